@@ -1,0 +1,5 @@
+//! Regression test selection for tests that run on a JVM.
+
+mod test_run;
+
+pub use test_run::{ClasspathEntry, Ending, Role, TestRun};

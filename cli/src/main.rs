@@ -1,0 +1,3 @@
+//! The `ekstazi` command.
+
+fn main() {}

@@ -1,0 +1,56 @@
+//! What can go wrong in the core.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+/// A failure, with its cause and where possible its cure.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The system refused to read or write a file.
+    #[error("cannot {action} {}: {source}", path.display())]
+    File {
+        /// A verb, such as `read`.
+        action: &'static str,
+        /// The file or folder.
+        path: PathBuf,
+        /// The system's answer.
+        source: io::Error,
+    },
+    /// One of our own files is truncated or altered.
+    #[error("{} is damaged: {detail}", path.display())]
+    Damaged {
+        /// The file.
+        path: PathBuf,
+        /// What is wrong with it.
+        detail: String,
+    },
+    /// One of our own files comes from a later release. It is never overwritten.
+    #[error("{} has format {found}, and this ekstazi knows formats up to {known}; upgrade ekstazi", path.display())]
+    NewerFormat {
+        /// The file.
+        path: PathBuf,
+        /// The file's format.
+        found: u16,
+        /// The newest format that this release reads.
+        known: u16,
+    },
+    /// A setting is mistyped or has a value that means nothing.
+    #[error("{place}: {detail}")]
+    Setting {
+        /// The file or variable that holds the setting.
+        place: String,
+        /// What is wrong, and what is expected.
+        detail: String,
+    },
+    /// A hook said something that the protocol does not allow.
+    #[error("a hook broke the protocol: {0}")]
+    Protocol(String),
+}
+
+impl Error {
+    /// Turns an [`io::Error`] into one that names the file, for use with `map_err`.
+    pub fn file(action: &'static str, path: &Path) -> impl FnOnce(io::Error) -> Self {
+        move |source| Self::File { action, path: path.to_owned(), source }
+    }
+}
