@@ -1,0 +1,154 @@
+//! Finds the compilers and build tools that the tests run.
+//!
+//! Each tool is looked for in its `EKSTAZI_TEST_*` variable, then in the folder that `.ci/toolchains` fills, and then
+//! in `JAVA_HOME` and on `PATH`, where its version must fit.
+
+use std::env;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use libtest_mimic::{Completion, Failed, Trial};
+
+/// A toolchain that this machine lacks, with the way to get it.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct Missing(String);
+
+/// A test that needs a toolchain.
+///
+/// Without the toolchain the test is ignored and shows why, or fails where `EKSTAZI_TEST_REQUIRE_TOOLCHAINS=1`.
+pub fn trial<T: Send + 'static>(
+    name: impl Into<String>,
+    requirement: Result<T, Missing>,
+    test: impl FnOnce(T) -> Result<(), Failed> + Send + 'static,
+) -> Trial {
+    let required = env::var_os("EKSTAZI_TEST_REQUIRE_TOOLCHAINS").is_some_and(|value| value == "1");
+    Trial::ignorable_test(name, move || match requirement {
+        Ok(toolchain) => test(toolchain).map(|()| Completion::Completed),
+        Err(missing) if required => Err(missing.into()),
+        Err(missing) => Ok(Completion::ignored_with(missing)),
+    })
+}
+
+/// The home of a JDK of this feature version, fit for `JAVA_HOME`.
+pub fn jdk(version: u32) -> Result<PathBuf, Missing> {
+    let folder = installed(&format!("jdk{version}"));
+    let candidates = [folder.join("lib/jvm"), folder].into_iter().chain(machine_jdks());
+    find(&format!("JDK {version}"), &format!("EKSTAZI_TEST_JDK{version}"), candidates, |home| {
+        jdk_version(home) == Some(version)
+    })
+}
+
+/// The home of the JDK for tests that ask for no version: the machine's own, if it is 17 or later.
+pub fn default_jdk() -> Result<PathBuf, Missing> {
+    let candidates = machine_jdks().chain(jdk(17)).chain(jdk(25));
+    find("JDK 17 or later", "EKSTAZI_TEST_JDK", candidates, |home| jdk_version(home) >= Some(17))
+}
+
+/// The `mvn` program for tests that ask for no version: the machine's own, if it has one.
+pub fn maven() -> Result<PathBuf, Missing> {
+    find("Maven", "EKSTAZI_TEST_MAVEN", on_path("mvn").chain(maven39()), Path::is_file)
+}
+
+/// The `mvn` program of Maven 3.9.
+pub fn maven39() -> Result<PathBuf, Missing> {
+    let candidates = [installed("maven39/bin/mvn")].into_iter().chain(on_path("mvn"));
+    find("Maven 3.9", "EKSTAZI_TEST_MAVEN39", candidates, is_maven39)
+}
+
+/// The `kotlinc` program.
+pub fn kotlinc() -> Result<PathBuf, Missing> {
+    let candidates = [installed("kotlin/libexec/kotlin/bin/kotlinc")].into_iter().chain(on_path("kotlinc"));
+    find("the Kotlin compiler", "EKSTAZI_TEST_KOTLINC", candidates, Path::is_file)
+}
+
+/// The `cargo-nextest` program.
+pub fn nextest() -> Result<PathBuf, Missing> {
+    let candidates = [installed("nextest/bin/cargo-nextest")].into_iter().chain(on_path("cargo-nextest"));
+    find("cargo-nextest", "EKSTAZI_TEST_NEXTEST", candidates, Path::is_file)
+}
+
+fn find(
+    tool: &str,
+    variable: &str,
+    mut candidates: impl Iterator<Item = PathBuf>,
+    fits: impl Fn(&Path) -> bool,
+) -> Result<PathBuf, Missing> {
+    // A variable that names the wrong thing is reported, since a quiet fallback would test another tool.
+    match path_in(variable) {
+        Some(chosen) if fits(&chosen) => Ok(chosen),
+        Some(chosen) => Err(Missing(format!("{variable} names {}, which is not {tool}", chosen.display()))),
+        None => candidates
+            .find(|candidate| fits(candidate))
+            .ok_or_else(|| Missing(format!("needs {tool}: run .ci/toolchains, or set {variable}"))),
+    }
+}
+
+fn path_in(variable: &str) -> Option<PathBuf> {
+    env::var_os(variable).filter(|value| !value.is_empty()).map(PathBuf::from)
+}
+
+fn installed(path: &str) -> PathBuf {
+    path_in("TOOLCHAINS").unwrap_or_else(|| env::home_dir().unwrap_or_default().join(".cache/toolchains")).join(path)
+}
+
+fn on_path(program: &str) -> impl Iterator<Item = PathBuf> {
+    let folders: Vec<PathBuf> = env::split_paths(&env::var_os("PATH").unwrap_or_default()).collect();
+    let suffixes: &[&str] = if cfg!(windows) { &[".exe", ".cmd", ".bat"] } else { &[""] };
+    folders
+        .into_iter()
+        .flat_map(move |folder| suffixes.iter().map(move |suffix| folder.join(format!("{program}{suffix}"))))
+        .filter(|path| path.is_file())
+}
+
+fn machine_jdks() -> impl Iterator<Item = PathBuf> {
+    path_in("JAVA_HOME").into_iter().chain(on_path("javac").filter_map(|javac| home_of(&javac)))
+}
+
+/// The folder above the `bin` that really holds a program.
+fn home_of(program: &Path) -> Option<PathBuf> {
+    Some(program.canonicalize().ok()?.parent()?.parent()?.to_owned())
+}
+
+fn jdk_version(home: &Path) -> Option<u32> {
+    if !home.join(format!("bin/javac{}", env::consts::EXE_SUFFIX)).is_file() {
+        return None;
+    }
+    match fs::read_to_string(home.join("release")) {
+        Ok(release) => version_in(&release),
+        // Some builds of JDK 8 have no release file, and no later JDK has this jar.
+        Err(_) => home.join("jre/lib/rt.jar").is_file().then_some(8),
+    }
+}
+
+fn version_in(release: &str) -> Option<u32> {
+    let version = release.lines().find_map(|line| line.strip_prefix("JAVA_VERSION="))?.trim_matches('"');
+    version.strip_prefix("1.").unwrap_or(version).split(['.', '-']).next()?.parse().ok()
+}
+
+fn is_maven39(program: &Path) -> bool {
+    let libraries = home_of(program).and_then(|home| fs::read_dir(home.join("lib")).ok());
+    libraries
+        .into_iter()
+        .flatten()
+        .flatten()
+        .any(|jar| jar.file_name().to_string_lossy().starts_with("maven-core-3.9."))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_feature_version_is_read_in_the_old_and_the_new_scheme() {
+        assert_eq!(version_in("JAVA_VERSION=\"1.8.0_472\"\n"), Some(8));
+        assert_eq!(version_in("IMPLEMENTOR=\"x\"\r\nJAVA_VERSION=\"17.0.15\"\r\n"), Some(17));
+        assert_eq!(version_in("JAVA_VERSION=\"26-ea\""), Some(26));
+        assert_eq!(version_in("JAVA_VERSION_DATE=\"2025-04-15\""), None);
+    }
+
+    #[test]
+    fn a_missing_toolchain_says_how_to_get_it() {
+        assert_eq!(jdk(3).unwrap_err().to_string(), "needs JDK 3: run .ci/toolchains, or set EKSTAZI_TEST_JDK3");
+    }
+}
