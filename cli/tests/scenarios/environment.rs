@@ -1,0 +1,106 @@
+//! The variables that a scenario's commands see, and the toolchains that they select.
+
+use std::collections::BTreeMap;
+use std::env;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::str::FromStr;
+
+use ekstazi_toolchains::Missing;
+
+/// A scenario's Maven lives for seconds, so the optimising compiler and a concurrent collector only cost time. And
+/// Maven 3.8 resumes a download in a file of a fixed name, which two Mavens that fill one repository would share.
+const MAVEN_OPTIONS: &str = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Daether.connector.resumeDownloads=false ";
+
+/// A toolchain as scenarios and `matrix.toml` name it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Toolchain {
+    Jdk(Option<u32>),
+    Maven,
+    Maven39,
+}
+
+pub struct Environment {
+    variables: BTreeMap<OsString, OsString>,
+}
+
+impl Environment {
+    /// The caller's variables without its settings of ekstazi, with the binary under test on `PATH`.
+    pub fn new() -> Self {
+        let variables = env::vars_os().filter(|(name, _)| !name.to_string_lossy().starts_with("EKSTAZI_")).collect();
+        let mut environment = Self { variables };
+        environment.set("EKSTAZI_CACHE_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join("hook-cache"));
+        environment.put_on_path(Path::new(env!("CARGO_BIN_EXE_ekstazi")));
+        environment
+    }
+
+    pub fn with_toolchains(toolchains: &[Toolchain]) -> Result<Self, Missing> {
+        let mut environment = Self::new();
+        for toolchain in toolchains {
+            match *toolchain {
+                Toolchain::Jdk(None) => environment.use_jdk(ekstazi_toolchains::default_jdk()?),
+                Toolchain::Jdk(Some(version)) => environment.use_jdk(ekstazi_toolchains::jdk(version)?),
+                Toolchain::Maven => environment.use_maven(&ekstazi_toolchains::maven()?),
+                Toolchain::Maven39 => environment.use_maven(&ekstazi_toolchains::maven39()?),
+            }
+        }
+        Ok(environment)
+    }
+
+    pub fn set(&mut self, name: &str, value: impl Into<OsString>) {
+        self.variables.insert(name.into(), value.into());
+    }
+
+    pub fn apply_to(&self, command: &mut Command) {
+        command.env_clear().envs(&self.variables);
+    }
+
+    fn use_jdk(&mut self, home: PathBuf) {
+        self.put_on_path(&home.join("bin/java"));
+        self.set("JAVA_HOME", home);
+    }
+
+    fn use_maven(&mut self, program: &Path) {
+        self.put_on_path(program);
+        self.prepend("MAVEN_OPTS", MAVEN_OPTIONS.into());
+    }
+
+    fn put_on_path(&mut self, program: &Path) {
+        // A link to the program may stand in a shared `bin`, whose other programs would shadow the chosen JDK.
+        let mut folder = program.canonicalize().unwrap_or_else(|_| program.into());
+        folder.pop();
+        let mut entry = folder.into_os_string();
+        entry.push(if cfg!(windows) { ";" } else { ":" });
+        self.prepend("PATH", entry);
+    }
+
+    fn prepend(&mut self, name: &str, mut value: OsString) {
+        value.push(self.variables.remove(&OsString::from(name)).unwrap_or_default());
+        self.set(name, value);
+    }
+}
+
+impl Toolchain {
+    /// Whether the two are versions of one tool, so that one replaces the other.
+    pub fn is_same_tool(self, other: Self) -> bool {
+        matches!(
+            (self, other),
+            (Self::Jdk(_), Self::Jdk(_)) | (Self::Maven | Self::Maven39, Self::Maven | Self::Maven39)
+        )
+    }
+}
+
+impl FromStr for Toolchain {
+    type Err = String;
+
+    fn from_str(name: &str) -> Result<Self, String> {
+        match (name, name.strip_prefix("jdk-").map(str::parse)) {
+            ("jdk", _) => Ok(Self::Jdk(None)),
+            (_, Some(Ok(version))) => Ok(Self::Jdk(Some(version))),
+            ("maven", _) => Ok(Self::Maven),
+            ("maven-3.9", _) => Ok(Self::Maven39),
+            _ => Err(format!("`{name}` is not a toolchain; there are jdk, jdk-VERSION, maven and maven-3.9")),
+        }
+    }
+}

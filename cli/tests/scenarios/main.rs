@@ -1,0 +1,51 @@
+//! Plays the scenarios in `testdata/scenarios` against the `ekstazi` binary, one test a scenario.
+//!
+//! `docs/testing.md` describes the format and the switches.
+
+mod environment;
+mod matrix;
+mod play;
+mod process;
+mod script;
+mod self_checks;
+mod verdict;
+
+use std::env;
+use std::path::Path;
+use std::process::ExitCode;
+
+use libtest_mimic::{Arguments, Trial};
+
+use crate::environment::Environment;
+use crate::matrix::Case;
+use crate::play::Play;
+
+fn main() -> ExitCode {
+    let arguments = Arguments::from_args();
+    let scenarios = Path::new(env!("CARGO_MANIFEST_DIR")).join("../testdata/scenarios");
+    match matrix::cases(&scenarios, is_on("EKSTAZI_TEST_MATRIX")) {
+        Ok(cases) => {
+            let trials = self_checks::trials(&scenarios).into_iter().chain(cases.into_iter().map(trial)).collect();
+            libtest_mimic::run(&arguments, trials).exit_code()
+        }
+        Err(error) => {
+            eprintln!("error: {error}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn trial(case: Case) -> Trial {
+    ekstazi_toolchains::trial(case.name, Environment::with_toolchains(&case.toolchains), move |environment| {
+        let selector = (!is_on("EKSTAZI_TEST_PLAIN")).then_some(&[env!("CARGO_BIN_EXE_ekstazi"), "run"][..]);
+        let mut play = Play::new(selector, environment)?;
+        if is_on("EKSTAZI_TEST_KEEP") {
+            eprintln!("keeping {}", play.keep().display());
+        }
+        Ok(play.perform(&case.steps)?)
+    })
+}
+
+fn is_on(switch: &str) -> bool {
+    env::var_os(switch).is_some_and(|value| value == "1")
+}

@@ -1,0 +1,199 @@
+//! Carries out a scenario's steps in a scratch folder.
+
+use std::fs::{self, OpenOptions};
+use std::io::{self, Write};
+use std::net::{Ipv4Addr, TcpListener};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::thread;
+use std::time::Duration;
+
+use tempfile::TempDir;
+
+use crate::environment::Environment;
+use crate::process;
+use crate::script::{Run, Step};
+use crate::verdict::{self, Fault, Names, Verdict};
+
+/// Long enough for a first build that downloads its plugins and libraries.
+const TIME_LIMIT: Duration = Duration::from_secs(600);
+
+/// How much of the start and of the end of a long output a failure shows.
+const SHOWN_LINES: usize = 40;
+
+/// One scenario in progress.
+pub struct Play<'a> {
+    /// The words before `-- COMMAND`. Without them the plain command runs.
+    selector: Option<&'a [&'a str]>,
+    environment: Environment,
+    scratch: TempDir,
+    project: PathBuf,
+    command: Vec<String>,
+    options: Vec<String>,
+    template: Option<(String, String)>,
+    tests: Names,
+    moves: usize,
+    runs: usize,
+    last_output: String,
+}
+
+impl<'a> Play<'a> {
+    pub fn new(selector: Option<&'a [&'a str]>, mut environment: Environment) -> io::Result<Self> {
+        // Outside the checkout, since build tools look for their settings in every folder above a project.
+        let scratch = TempDir::with_prefix("scenario-")?;
+        let project = scratch.path().join("project");
+        fs::create_dir(&project)?;
+        environment.set("SCENARIO_LOG", scratch.path().join("ran.log"));
+        Ok(Self {
+            selector,
+            environment,
+            scratch,
+            project,
+            command: Vec::new(),
+            options: Vec::new(),
+            template: None,
+            tests: Names::new(),
+            moves: 0,
+            runs: 0,
+            last_output: String::new(),
+        })
+    }
+
+    /// Leaves the scratch folder behind, with the project and the output of each run.
+    pub fn keep(&mut self) -> &Path {
+        self.scratch.disable_cleanup(true);
+        self.scratch.path()
+    }
+
+    /// Plays the steps and reports the worst that happened. A rerun does not end the play, as a miss may follow it.
+    pub fn perform(&mut self, steps: &[Step]) -> Result<(), Fault> {
+        let mut reruns = Vec::new();
+        for step in steps {
+            match self.take(step) {
+                Ok(()) => {}
+                Err(Fault { verdict: Verdict::Reran, .. }) if self.selector.is_none() => {}
+                Err(Fault { verdict: Verdict::Reran, detail }) => reruns.push(self.with_output(&detail)),
+                Err(Fault { verdict, detail }) => return Err(Fault { verdict, detail: self.with_output(&detail) }),
+            }
+        }
+        if reruns.is_empty() { Ok(()) } else { Err(Fault { verdict: Verdict::Reran, detail: reruns.join("\n") }) }
+    }
+
+    fn take(&mut self, step: &Step) -> Result<(), Fault> {
+        match step {
+            Step::File { path, text } => fs::write(self.place_for(path)?, text)?,
+            Step::Append { path, text } => self.append(path, text)?,
+            Step::Edit { path, old, new } => self.edit(path, old, new)?,
+            Step::Template { path, text } => self.template = Some((path.clone(), text.clone())),
+            Step::Test { name, body } => self.add_test(name, body)?,
+            Step::Marks(names) => self.tests.extend(names.iter().cloned()),
+            Step::Forget(names) => self.tests.retain(|name| !names.contains(name)),
+            Step::Command(words) => self.command.clone_from(words),
+            Step::Options(words) => self.options.clone_from(words),
+            Step::Env(pairs) => pairs.iter().for_each(|(name, value)| self.environment.set(name, value)),
+            Step::Serve(replies) => self.serve(replies.clone())?,
+            Step::Move(name) => self.move_project(name.as_deref())?,
+            Step::Run(run) => self.run(run)?,
+            Step::Inspect(_) | Step::Says(_) | Step::NeverSays(_) if self.selector.is_none() => {}
+            Step::Shell(script) | Step::Inspect(script) => self.shell(script)?,
+            Step::Says(text) => self.check_output(text, true)?,
+            Step::NeverSays(text) => self.check_output(text, false)?,
+        }
+        Ok(())
+    }
+
+    fn place_for(&self, path: &str) -> io::Result<PathBuf> {
+        let place = self.project.join(path);
+        fs::create_dir_all(place.parent().unwrap_or(&self.project))?;
+        Ok(place)
+    }
+
+    fn append(&self, path: &str, text: &str) -> io::Result<()> {
+        OpenOptions::new().create(true).append(true).open(self.place_for(path)?)?.write_all(text.as_bytes())
+    }
+
+    fn edit(&self, path: &str, old: &str, new: &str) -> Result<(), Fault> {
+        let place = self.project.join(path);
+        let text = fs::read_to_string(&place).map_err(|error| Fault::broke(format!("cannot edit {path}: {error}")))?;
+        match text.matches(old).count() {
+            1 => Ok(fs::write(place, text.replace(old, new))?),
+            count => Err(Fault::broke(format!("the scenario is wrong: {old:?} stands {count} times in {path}"))),
+        }
+    }
+
+    fn add_test(&mut self, name: &str, body: &str) -> Result<(), Fault> {
+        let (path, text) = self.template.as_ref().ok_or_else(|| Fault::broke("`test` needs a `template` before it"))?;
+        self.append(&path.replace("$NAME", name), &text.replace("$NAME", name).replace("$BODY", body))?;
+        self.tests.insert(name.into());
+        Ok(())
+    }
+
+    fn serve(&mut self, replies: Vec<String>) -> io::Result<()> {
+        let server = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
+        self.environment.set("SCENARIO_PORT", server.local_addr()?.port().to_string());
+        thread::spawn(move || replies.iter().try_for_each(|reply| server.accept()?.0.write_all(reply.as_bytes())));
+        Ok(())
+    }
+
+    fn move_project(&mut self, name: Option<&str>) -> io::Result<()> {
+        self.moves += 1;
+        let moved = self.scratch.path().join(name.map_or_else(|| format!("moved {}", self.moves), String::from));
+        fs::rename(&self.project, &moved)?;
+        self.project = moved;
+        Ok(())
+    }
+
+    fn run(&mut self, run: &Run) -> Result<(), Fault> {
+        self.runs += 1;
+        let log = self.scratch.path().join("ran.log");
+        fs::write(&log, "")?;
+        let mut words = Vec::new();
+        if let Some(selector) = self.selector {
+            words.extend(selector.iter().copied().chain(self.options.iter().map(String::as_str)).chain(["--"]));
+        }
+        words.extend(self.command.iter().chain(&run.arguments).map(String::as_str));
+        let command = self.prepare(&words)?;
+        self.execute(command, &format!("run-{}.out", self.runs))
+            .and_then(|succeeded| {
+                let ran = fs::read_to_string(log)?.split_whitespace().map(String::from).collect();
+                verdict::judge(run, &self.tests, succeeded, &ran)
+            })
+            .map_err(|fault| Fault { detail: format!("run {}: {}", self.runs, fault.detail), ..fault })
+    }
+
+    fn shell(&mut self, script: &str) -> Result<(), Fault> {
+        let command = self.prepare(&["bash", "-euc", script])?;
+        if self.execute(command, "sh.out")? { Ok(()) } else { Err(Fault::broke(format!("this failed:\n{script}"))) }
+    }
+
+    fn check_output(&self, text: &str, wanted: bool) -> Result<(), Fault> {
+        if self.last_output.contains(text) == wanted {
+            return Ok(());
+        }
+        let complaint = if wanted { "lacks" } else { "has" };
+        Err(Fault::broke(format!("after run {}, the output {complaint} {text:?}", self.runs)))
+    }
+
+    fn prepare(&self, words: &[&str]) -> Result<Command, Fault> {
+        let (program, arguments) = words.split_first().ok_or_else(|| Fault::broke("`run` needs a `command`"))?;
+        let mut command = Command::new(program);
+        command.args(arguments).current_dir(&self.project);
+        self.environment.apply_to(&mut command);
+        Ok(command)
+    }
+
+    fn execute(&mut self, command: Command, log_name: &str) -> Result<bool, Fault> {
+        let log = self.scratch.path().join(log_name);
+        let succeeded = process::succeeds(command, &log, TIME_LIMIT);
+        self.last_output = process::output(&log)?;
+        Ok(succeeded?)
+    }
+
+    fn with_output(&self, detail: &str) -> String {
+        let mut lines: Vec<&str> = self.last_output.lines().collect();
+        if lines.len() > 2 * SHOWN_LINES {
+            lines.splice(SHOWN_LINES..lines.len() - SHOWN_LINES, ["(EKSTAZI_TEST_KEEP=1 keeps the whole output)"]);
+        }
+        lines.iter().fold(detail.into(), |text, line| text + "\n  | " + line)
+    }
+}
