@@ -87,8 +87,15 @@ impl Stamp {
     }
 }
 
+/// Whether a file may have changed at or after `start`.
+pub(crate) fn changed_since(metadata: &Metadata, start: SystemTime) -> bool {
+    // A fine clock lags by less than a test process needs to start.
+    let rounding = |time| Some(tick_of(time)).filter(|tick| tick.as_secs() > 0).unwrap_or_default();
+    changed_at(metadata).is_none_or(|time| time + rounding(time) >= start)
+}
+
 /// When a file's content or attributes last changed.
-pub(crate) fn changed_at(metadata: &Metadata) -> Option<SystemTime> {
+fn changed_at(metadata: &Metadata) -> Option<SystemTime> {
     #[cfg(unix)]
     {
         use std::os::unix::fs::MetadataExt;
@@ -99,7 +106,7 @@ pub(crate) fn changed_at(metadata: &Metadata) -> Option<SystemTime> {
 }
 
 /// How coarse the clock that gave this time may be. Whole seconds suggest a file system like FAT.
-pub(crate) fn tick_of(time: SystemTime) -> Duration {
+fn tick_of(time: SystemTime) -> Duration {
     let fine = time.duration_since(UNIX_EPOCH).is_ok_and(|since| since.subsec_nanos() != 0);
     Duration::from_millis(if fine { 20 } else { 2000 })
 }

@@ -1,11 +1,45 @@
 //! Regression test selection that knows no build tool and starts no process.
 
+mod adapter;
 mod checksum;
+mod conversation;
 mod error;
+mod execution;
 mod file_cache;
+mod findings;
+pub mod generic;
+mod inputs;
+mod key;
 pub mod lines;
+mod options;
+mod patterns;
+mod project;
+mod reason;
+mod report;
+mod run;
+mod scope;
 pub mod sealed;
+mod selector;
+mod settings;
+mod store;
+pub mod trace;
 
+pub use adapter::{Adapter, AdapterError, Finding, Launch};
 pub use checksum::{Checksum, Hasher};
+pub use conversation::Conversation;
 pub use error::Error;
+pub use execution::{Execution, Suite};
 pub use file_cache::FileCache;
+pub use findings::{Findings, KeyId};
+pub use inputs::{Inputs, Surroundings};
+pub use key::{Key, Kind, Today};
+pub use options::{Mode, Options, Track};
+pub use patterns::{NamePatterns, PathPatterns, Patterns};
+pub use project::{Project, user_cache};
+pub use reason::Reason;
+pub use report::{Outcome, ScopeReport, UnitReport};
+pub use run::{Observer, Run};
+pub use scope::Scope;
+pub use selector::Selector;
+pub use settings::{CoverageGate, DeclaredInputs, Settings};
+pub use store::{Dependency, HISTORY, Passes, Records, Setback, Store};

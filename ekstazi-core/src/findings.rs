@@ -1,0 +1,80 @@
+//! What an adapter learnt from the traces of one execution.
+
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashMap;
+
+use crate::trace::{Input, Trace, UnitTrace};
+use crate::{Inputs, Key, Setback};
+
+/// A number that stands for a key within one [`Findings`].
+pub type KeyId = usize;
+
+/// The results of the units that ran. A unit that ran in several processes passes only if it did in all.
+#[derive(Debug, Default)]
+pub struct Findings {
+    pub(crate) keys: Vec<Key>,
+    ids: FxHashMap<Key, KeyId>,
+    pub(crate) units: BTreeMap<String, Result<(u64, Vec<KeyId>), Setback>>,
+}
+
+impl Findings {
+    /// The number for a key.
+    pub fn id(&mut self, key: Key) -> KeyId {
+        *self.ids.entry(key).or_insert_with_key(|key| {
+            self.keys.push(key.clone());
+            self.keys.len() - 1
+        })
+    }
+
+    /// The numbers for the keys of an input that a trace names, or why its users cannot be recorded.
+    pub fn ids_of(&mut self, input: &Input, trace: &Trace, inputs: &Inputs) -> Result<Vec<KeyId>, String> {
+        let keys = match input {
+            Input::File(used) => inputs.file_keys(used, &trace.outputs)?,
+            Input::Key(key) => vec![key.clone()],
+        };
+        Ok(keys.into_iter().map(|key| self.id(key)).collect())
+    }
+
+    /// Adds a pass that took `ms` milliseconds and used these keys.
+    pub fn pass(&mut self, unit: &str, ms: u64, keys: Vec<KeyId>) {
+        if let Ok((total, all)) = self.units.entry(unit.to_owned()).or_insert(Ok((0, Vec::new()))) {
+            *total = total.saturating_add(ms);
+            all.extend(keys);
+        }
+    }
+
+    /// Takes away a unit's pass. Of several setbacks the gravest stands.
+    pub fn set_back(&mut self, unit: &str, setback: Setback) {
+        let gravity = |setback: &Setback| match setback {
+            Setback::Unrecorded(_) => 0,
+            Setback::Retried => 1,
+            Setback::Failed => 2,
+        };
+        if !matches!(self.units.get(unit), Some(Err(earlier)) if gravity(earlier) >= gravity(&setback)) {
+            self.units.insert(unit.to_owned(), Err(setback));
+        }
+    }
+
+    /// Adds what a trace says of a unit. `keys` is asked only for a pass that the trace proves.
+    pub fn judge(
+        &mut self,
+        name: &str,
+        unit: &UnitTrace,
+        trace: &Trace,
+        keys: impl FnOnce() -> Result<Vec<KeyId>, String>,
+    ) {
+        if unit.failed || trace.failed_around {
+            return self.set_back(name, Setback::Failed);
+        }
+        match unit.incomplete.clone().or_else(|| trace.doubt.clone()).map_or_else(keys, Err) {
+            Ok(keys) => self.pass(name, unit.ms, keys),
+            Err(why) => self.set_back(name, Setback::Unrecorded(why)),
+        }
+    }
+
+    /// Whether anything is known of a unit.
+    pub fn knows(&self, unit: &str) -> bool {
+        self.units.contains_key(unit)
+    }
+}

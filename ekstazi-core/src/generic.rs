@@ -1,0 +1,98 @@
+//! The binary's side of the protocol for an adapter that is not built in. `docs/formats.md` describes it.
+
+use std::collections::BTreeMap;
+
+use crate::trace::Trace;
+use crate::{
+    Checksum, Conversation, Error, Execution, Findings, Inputs, Key, Kind, Mode, Run, Scope, Suite, Surroundings,
+};
+
+/// The adapter's name in a hook's greeting.
+pub const NAME: &str = "generic";
+
+/// The version of the rules by which a trace becomes a record.
+const RECORDER: u32 = 1;
+
+/// Answers a hook that lists its own units and checksums its own code.
+pub fn serve(conversation: &mut Conversation<'_>, run: &Run) -> Result<(), Error> {
+    let request = Request::parse(conversation.read_until("select")?)?;
+    let scope = request.scope.ok_or_else(|| Error::Protocol("it named no scope".to_owned()))?;
+    let mut inputs = Inputs::new(run, &scope, &request.surroundings);
+    request.setting.iter().for_each(|(name, value)| inputs.set_text(name, value));
+    let checksums: BTreeMap<&Key, Checksum> = request.code.iter().map(|(key, checksum)| (key, *checksum)).collect();
+    let code = |key: &Key| (key.kind == Kind::Code).then(|| checksums.get(key).copied().unwrap_or(Checksum::ABSENT));
+
+    let suite = Suite { scope, noun: "tests".to_owned(), units: request.units, recorder: RECORDER };
+    let mut execution = Execution::choose(run, suite, inputs, &code)?;
+    execution.announce();
+    for unit in execution.units().iter().filter(|unit| !unit.selected || run.options.mode == Mode::Plan) {
+        conversation.send(["skip", &unit.name])?;
+    }
+    conversation.send(["traces", &execution.folder().to_string_lossy()])?;
+    conversation.send(["go"])?;
+    conversation.read_until("finish")?;
+
+    let mut findings = Findings::default();
+    let code_ids: Vec<usize> = request.code.iter().map(|(key, _)| findings.id(key.clone())).collect();
+    for trace in Trace::read_all(execution.folder())? {
+        let uses: Vec<_> =
+            trace.uses.iter().map(|used| findings.ids_of(&used.input, &trace, execution.inputs())).collect();
+        for (name, unit) in trace.units.iter().filter(|(_, unit)| unit.executed || unit.failed) {
+            findings.judge(name, unit, &trace, || {
+                let mut keys = Vec::new();
+                for context in trace.closure([unit.context, Trace::AROUND]) {
+                    for number in &context.code {
+                        keys.push(
+                            *code_ids
+                                .get(*number)
+                                .ok_or(format!("its trace names code {number}, which was not listed"))?,
+                        );
+                    }
+                    for id in &context.uses {
+                        keys.extend(uses[*id].as_ref()?);
+                    }
+                }
+                Ok(keys)
+            });
+        }
+    }
+    execution.finish(findings, "no trace names it", &code);
+    conversation.send(["done"])
+}
+
+#[derive(Default)]
+struct Request {
+    scope: Option<Scope>,
+    units: Vec<String>,
+    code: Vec<(Key, Checksum)>,
+    setting: BTreeMap<String, String>,
+    surroundings: Surroundings,
+}
+
+impl Request {
+    fn parse(lines: Vec<Vec<String>>) -> Result<Self, Error> {
+        let mut request = Self::default();
+        for line in &lines {
+            match *line.iter().map(String::as_str).collect::<Vec<_>>() {
+                ["scope", ecosystem, module, execution] => {
+                    request.scope = Some(Scope::new(ecosystem, module, execution))
+                }
+                ["unit", name] => request.units.push(name.to_owned()),
+                ["code", name, version] => request.code.push((Key::new(Kind::Code, name), Checksum::of(version))),
+                ["setting", name, value] => _ = request.setting.insert(name.to_owned(), value.to_owned()),
+                ["variable", name, value] => {
+                    _ = request.surroundings.variables.insert(name.to_owned(), value.to_owned())
+                }
+                ["property", name, value] => {
+                    _ = request.surroundings.properties.insert(name.to_owned(), value.to_owned())
+                }
+                ["exempt", path] => request.surroundings.exempt.push(path.into()),
+                // The rest of the line may be a secret.
+                _ => {
+                    return Err(Error::Protocol(format!("a `{:.20}` line is unknown or has the wrong fields", line[0])));
+                }
+            }
+        }
+        Ok(request)
+    }
+}

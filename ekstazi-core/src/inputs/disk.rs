@@ -1,0 +1,104 @@
+//! Checksums of what is on disk.
+
+use std::fs::{self, Metadata};
+use std::io;
+use std::path::{Path, PathBuf};
+
+use walkdir::WalkDir;
+
+use super::names::Names;
+use crate::patterns::PathPatterns;
+use crate::{Checksum, FileCache, Hasher, Kind};
+
+/// The file system, without the paths that are no test's business.
+pub(crate) struct Disk {
+    pub names: Names,
+    pub files: FileCache,
+    /// The store, the run's folder and the runner's own files.
+    pub exempt: Vec<PathBuf>,
+    pub ignored: PathPatterns,
+}
+
+impl Disk {
+    /// The checksum of one aspect of a path.
+    pub fn checksum(&self, kind: Kind, name: &str) -> Option<Checksum> {
+        let path = self.names.path(name);
+        let Some(metadata) = metadata(&path).ok()? else { return Some(Checksum::ABSENT) };
+        let mut hasher = Hasher::new("path");
+        hasher.part([u8::from(metadata.is_dir()), u8::from(metadata.is_file()), u8::from(is_executable(&metadata))]);
+        match kind {
+            Kind::File | Kind::Leftover if metadata.is_file() => _ = hasher.checksum(self.files.content(&path).ok()?),
+            // A pipe or a device gives something else each time.
+            Kind::File if !metadata.is_dir() => return None,
+            Kind::Size if metadata.is_file() => _ = hasher.part(metadata.len().to_le_bytes()),
+            Kind::Listing if metadata.is_dir() => {
+                let mut entries: Vec<PathBuf> =
+                    fs::read_dir(&path).ok()?.map(|entry| Some(entry.ok()?.path())).collect::<Option<_>>()?;
+                entries.sort();
+                for entry in entries.iter().filter(|entry| self.counts(entry)) {
+                    hasher.part(entry.file_name()?.as_encoded_bytes());
+                }
+            }
+            _ => {}
+        }
+        Some(hasher.finish())
+    }
+
+    /// The checksum of the names and contents of all files that match.
+    pub fn matching(&self, patterns: &PathPatterns) -> Option<Checksum> {
+        let mut hasher = Hasher::new("paths");
+        for pattern in patterns.texts() {
+            let fixed: Vec<&str> = pattern.split('/').take_while(|part| !part.contains(['*', '?', '[', '{'])).collect();
+            let start = if fixed == [""] { "/".to_owned() } else { fixed.join("/") };
+            let folder = self.names.path(&start);
+            if metadata(&folder).ok()?.is_none() {
+                continue;
+            }
+            let walk = WalkDir::new(&folder).follow_links(true).sort_by_file_name().into_iter();
+            for entry in walk.filter_entry(|entry| {
+                entry.depth() == 0 || (entry.file_name() != ".git" && !self.is_exempt(entry.path()))
+            }) {
+                let entry = entry.ok()?;
+                let name: PathBuf =
+                    Path::new(&start).join(entry.path().strip_prefix(&folder).ok()?).components().collect();
+                let name = name.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+                if entry.file_type().is_file() && patterns.matches(&name) {
+                    hasher.part(name).checksum(self.files.content(entry.path()).ok()?);
+                }
+            }
+        }
+        Some(hasher.finish())
+    }
+
+    /// Whether a test can depend on this path.
+    pub fn counts(&self, path: &Path) -> bool {
+        let ignored = || {
+            self.names.of(path).iter().any(|name| self.ignored.matches(name))
+                || self.ignored.matches(&path.to_string_lossy())
+        };
+        !self.is_exempt(path) && (self.ignored.texts().is_empty() || !ignored())
+    }
+
+    fn is_exempt(&self, path: &Path) -> bool {
+        self.exempt.iter().any(|exempt| path.starts_with(exempt))
+    }
+}
+
+/// What is at a path, following links, or `None` if nothing is.
+pub(crate) fn metadata(path: &Path) -> io::Result<Option<Metadata>> {
+    use io::ErrorKind::{InvalidFilename, InvalidInput, NotADirectory, NotFound};
+    match fs::metadata(path) {
+        Err(error) if matches!(error.kind(), NotFound | NotADirectory | InvalidFilename | InvalidInput) => Ok(None),
+        other => other.map(Some),
+    }
+}
+
+#[cfg(unix)]
+fn is_executable(metadata: &Metadata) -> bool {
+    metadata.is_file() && std::os::unix::fs::MetadataExt::mode(metadata) & 0o100 != 0
+}
+
+#[cfg(not(unix))]
+fn is_executable(_: &Metadata) -> bool {
+    false
+}

@@ -1,0 +1,61 @@
+//! Which of the files that a test touched are its inputs.
+
+use std::path::Path;
+use std::time::SystemTime;
+
+use super::Inputs;
+use super::disk::metadata;
+use crate::file_cache::changed_since;
+use crate::trace::{Access, FileUse, Found, Outputs};
+use crate::{Key, Kind};
+
+impl Inputs {
+    /// The keys for a use of a file that the run had not made by then, or why the use cannot be recorded.
+    pub fn file_keys(&self, used: &FileUse, outputs: &Outputs) -> Result<Vec<Key>, String> {
+        let path = &used.path;
+        if !self.disk.counts(path) {
+            return Ok(Vec::new());
+        }
+        let names = self.disk.names.of(path);
+        match kind_of(used, outputs, self.started, self.is_temporary(path)) {
+            Ok(Some(kind)) => Ok(names.into_iter().map(|name| Key::new(kind, name)).collect()),
+            Ok(None) => Ok(Vec::new()),
+            Err(Unsteady) => Err(format!("{} changed during the run", names.first().map_or("", String::as_str))),
+        }
+    }
+
+    fn is_temporary(&self, path: &Path) -> bool {
+        path.starts_with(std::env::temp_dir()) && !path.starts_with(self.disk.names.path("./"))
+    }
+}
+
+/// What is on disk now may not be what the test saw.
+struct Unsteady;
+
+fn kind_of(used: &FileUse, outputs: &Outputs, started: SystemTime, temporary: bool) -> Result<Option<Kind>, Unsteady> {
+    let now = metadata(&used.path).map_err(|_| Unsteady)?;
+    let found_now = now.as_ref().map_or(Found::Absent, |now| if now.is_dir() { Found::Folder } else { Found::File });
+    let touched = now.as_ref().is_some_and(|now| changed_since(now, started));
+    let saw_content = matches!((used.access, used.found), (Access::Read, Found::File) | (Access::List, Found::Folder));
+
+    if outputs.contains(&used.path) && !(saw_content && used.access == Access::Read) {
+        // The test only looked before it, or another test, made or removed the path.
+        return Ok(match (used.found, found_now) {
+            (Found::Absent, Found::Absent) if !temporary => Some(Kind::Presence),
+            (Found::Absent, Found::File) if !temporary && outputs.was_read_back(&used.path) => Some(Kind::Leftover),
+            _ if saw_content => return Err(Unsteady),
+            _ => None,
+        });
+    }
+    if used.found != found_now {
+        return Err(Unsteady);
+    }
+    match (used.access, used.found) {
+        (Access::Read | Access::Measure, Found::File) if touched => Err(Unsteady),
+        (Access::List, Found::Folder) if touched && !outputs.has_any_in(&used.path) => Err(Unsteady),
+        (Access::Read, _) => Ok(Some(Kind::File)),
+        (Access::Measure, _) => Ok(Some(Kind::Size)),
+        (Access::List, _) => Ok(Some(Kind::Listing)),
+        (Access::Probe, _) => Ok(Some(Kind::Presence)),
+    }
+}

@@ -1,0 +1,65 @@
+//! The choices that hold for one run.
+
+use serde::{Deserialize, Serialize};
+
+use crate::Settings;
+
+/// How one run selects and records.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Options {
+    /// What is done with the selection.
+    pub mode: Mode,
+    /// How closely code is tracked.
+    pub track: Track,
+    /// Whether checksums leave out debug information.
+    pub smart_checksums: bool,
+    /// Whether the store is left as it is.
+    pub read_only: bool,
+    /// How much is said: below zero only warnings, above zero every decision.
+    pub verbosity: i8,
+    /// Whether messages are coloured. Hooks cannot tell, as they may write to a pipe.
+    pub color: bool,
+}
+
+impl From<&Settings> for Options {
+    fn from(settings: &Settings) -> Self {
+        Self {
+            mode: Mode::Select,
+            track: settings.track.unwrap_or_default(),
+            smart_checksums: settings.smart_checksums.unwrap_or(true),
+            read_only: settings.read_only.unwrap_or(false),
+            verbosity: 0,
+            color: false,
+        }
+    }
+}
+
+/// What is done with the selection.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Mode {
+    /// Run the affected tests.
+    Select,
+    /// Run every test.
+    All,
+    /// Run every test, to see which failures selection would have missed.
+    Verify,
+    /// Run no test, and only tell the selection.
+    Plan,
+}
+
+/// How closely code is tracked.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Track {
+    /// The methods that a test executed, and the shapes of the types that they name.
+    #[default]
+    Method,
+    /// The whole of each type that a test touched.
+    Class,
+    /// All the project's code that a test can reach.
+    Module,
+}

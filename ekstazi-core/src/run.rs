@@ -1,0 +1,107 @@
+//! One run of a build command, which the command and the hook processes below it share.
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Error, Options, Project, ScopeReport};
+
+const DESCRIPTION: &str = "run.json";
+const REPORTS: &str = "reports";
+
+/// Shows people what happens. The core itself prints nothing.
+pub trait Observer: Send + Sync {
+    /// Tests were chosen, and are about to run.
+    fn selected(&self, report: &ScopeReport, options: &Options);
+    /// Something went wrong that leads to a fuller run.
+    fn warn(&self, message: &str, options: &Options);
+}
+
+/// A run in progress.
+#[non_exhaustive]
+pub struct Run {
+    /// The project.
+    pub project: Project,
+    /// This run's choices.
+    pub options: Options,
+    /// A private scratch folder that lasts as long as the run.
+    pub folder: PathBuf,
+    /// Who is told what happens.
+    pub observer: Box<dyn Observer>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Description {
+    root: PathBuf,
+    store: PathBuf,
+    options: Options,
+}
+
+impl Run {
+    /// The variable that gives hooks the path of the `ekstazi` binary.
+    pub const BINARY_VARIABLE: &str = "EKSTAZI_BINARY";
+    /// The variable that gives hook processes the run's folder.
+    pub const FOLDER_VARIABLE: &str = "EKSTAZI_RUN";
+
+    /// Starts a run in an empty `folder`, which the caller removes afterwards.
+    pub fn start(
+        project: Project,
+        options: Options,
+        folder: PathBuf,
+        observer: Box<dyn Observer>,
+    ) -> Result<Self, Error> {
+        let description = Description { root: project.root.clone(), store: project.store.folder().to_owned(), options };
+        let write = || -> io::Result<()> {
+            fs::create_dir_all(folder.join(REPORTS))?;
+            fs::write(folder.join(DESCRIPTION), serde_json::to_vec(&description)?)
+        };
+        write().map_err(Error::file("write", &folder))?;
+        Ok(Self { project, options: description.options, folder, observer })
+    }
+
+    /// Joins the run that another process started in `folder`.
+    pub fn join(folder: PathBuf, observer: Box<dyn Observer>) -> Result<Self, Error> {
+        let Description { root, store, options } = read_json(&folder.join(DESCRIPTION))?;
+        Ok(Self { project: Project::open(&root, Some(store))?, options, folder, observer })
+    }
+
+    /// Tells the observer of a problem that does not stop the run.
+    pub fn warn(&self, message: impl AsRef<str>) {
+        self.observer.warn(message.as_ref(), &self.options);
+    }
+
+    /// A new empty folder inside the run's.
+    pub fn scratch_folder(&self) -> Result<PathBuf, Error> {
+        let folder = tempfile::Builder::new().prefix("scope-").tempdir_in(&self.folder);
+        Ok(folder.map_err(Error::file("write", &self.folder))?.keep())
+    }
+
+    /// What the processes of this run have reported so far, ordered by scope.
+    pub fn reports(&self) -> Result<Vec<ScopeReport>, Error> {
+        let folder = self.folder.join(REPORTS);
+        let mut reports: Vec<ScopeReport> = Vec::new();
+        for entry in fs::read_dir(&folder).map_err(Error::file("list", &folder))? {
+            reports.push(read_json(&entry.map_err(Error::file("list", &folder))?.path())?);
+        }
+        reports.sort_by(|left, right| left.scope.cmp(&right.scope));
+        Ok(reports)
+    }
+
+    /// Leaves a report for the process that started the run, in place of an earlier one of that name.
+    pub(crate) fn publish(&self, name: &str, report: &ScopeReport) -> Result<(), Error> {
+        let path = self.folder.join(REPORTS).join(name);
+        let write = || -> io::Result<File> {
+            let mut file = tempfile::NamedTempFile::new_in(&self.folder)?;
+            file.write_all(&serde_json::to_vec(report)?)?;
+            Ok(file.persist(&path)?)
+        };
+        write().map(drop).map_err(Error::file("write", &path))
+    }
+}
+
+fn read_json<T: serde::de::DeserializeOwned>(path: &Path) -> Result<T, Error> {
+    let bytes = fs::read(path).map_err(Error::file("read", path))?;
+    serde_json::from_slice(&bytes).map_err(|error| Error::Damaged { path: path.to_owned(), detail: error.to_string() })
+}

@@ -1,0 +1,138 @@
+//! `ekstazi.toml`.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+use std::{fs, io};
+
+use serde::{Deserialize, Deserializer};
+
+use crate::patterns::{NamePatterns, PathPatterns};
+use crate::{Error, Track};
+
+/// A project's settings. Every one is optional.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+#[non_exhaustive]
+pub struct Settings {
+    /// Where the store is, relative to the project root.
+    pub store: Option<PathBuf>,
+    /// How closely code is tracked.
+    pub track: Option<Track>,
+    /// Whether checksums leave out debug information.
+    pub smart_checksums: Option<bool>,
+    /// Whether the store is only read.
+    pub read_only: Option<bool>,
+    /// Tests that are never skipped.
+    pub always_run: NamePatterns,
+    /// Paths on which every test depends.
+    pub run_everything: PathPatterns,
+    /// Paths on which no test depends.
+    pub ignore_paths: PathPatterns,
+    /// Variables and properties on which no test depends.
+    pub ignore_variables: NamePatterns,
+    /// How old a pass may be and still spare a run.
+    #[serde(deserialize_with = "age")]
+    pub max_record_age: Option<Duration>,
+    /// What a coverage gate does to selection.
+    pub coverage_gate: CoverageGate,
+    /// Inputs that tracing cannot see.
+    pub inputs: Vec<DeclaredInputs>,
+}
+
+/// What to do in a module whose build fails below some coverage.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum CoverageGate {
+    /// Run every test, so that the gate gives its true verdict.
+    #[default]
+    RunAll,
+    /// Select as usual, and leave out the gate when a test was skipped.
+    Ignore,
+}
+
+/// One `[[inputs]]` table.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+#[non_exhaustive]
+pub struct DeclaredInputs {
+    /// The tests that depend on these inputs.
+    pub tests: NamePatterns,
+    /// The processes and servers for which these inputs stand.
+    pub stands_for: NamePatterns,
+    /// Files.
+    pub paths: PathPatterns,
+    /// Variables and properties.
+    pub variables: NamePatterns,
+}
+
+impl Settings {
+    /// The name of the file, which stands at the project root.
+    pub const FILE: &str = "ekstazi.toml";
+
+    /// Reads the settings of the project at `root`.
+    pub fn load(root: &Path) -> Result<Self, Error> {
+        let path = root.join(Self::FILE);
+        let text = match fs::read_to_string(&path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Self::default()),
+            other => other.map_err(Error::file("read", &path))?,
+        };
+        Self::parse(&text).map_err(|detail| Error::Setting { place: path.display().to_string(), detail })
+    }
+
+    pub(crate) fn parse(text: &str) -> Result<Self, String> {
+        let settings: Self = toml::from_str(text).map_err(|error| error.to_string().trim_end().to_owned())?;
+        match settings
+            .inputs
+            .iter()
+            .position(|table| table.tests.texts().is_empty() && table.stands_for.texts().is_empty())
+        {
+            Some(index) => Err(format!(
+                "[[inputs]] table {} applies to nothing; give it `tests` or `stands-for`, or use `run-everything`",
+                index + 1
+            )),
+            None => Ok(settings),
+        }
+    }
+}
+
+fn age<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Duration>, D::Error> {
+    let text = String::deserialize(deserializer)?;
+    let age = humantime::parse_duration(&text);
+    age.map(Some)
+        .map_err(|_| serde::de::Error::custom(format!("`{text}` is not an age; write one like \"30d\" or \"12h\"")))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_saved_on_windows_is_read() {
+        let settings = Settings::parse("\u{feff}always-run = [\"Smoke*\"]\r\nmax-record-age = \"2d\"\r\n").unwrap();
+        assert!(settings.always_run.matches_unit("app.SmokeTest"));
+        assert!(!settings.always_run.matches_unit("app.NoSmokeTest"));
+        assert_eq!(settings.max_record_age, Some(Duration::from_secs(2 * 86_400)));
+    }
+
+    #[test]
+    fn a_mistake_is_named_with_its_cure() {
+        for (text, cause, cure) in [
+            ("alway-run = []", "alway-run", "always-run"),
+            ("track = \"line\"", "line", "`method`"),
+            ("max-record-age = \"soon\"", "soon", "30d"),
+            ("ignore-paths = [\"a[\"]", "a[", "missing ']'"),
+            ("[[inputs]]\npaths = [\"a\"]", "table 1", "`tests`"),
+        ] {
+            let message = Settings::parse(text).unwrap_err();
+            assert!(message.contains(cause) && message.contains(cure), "{message}");
+        }
+    }
+
+    #[test]
+    fn a_folder_includes_its_content_and_a_star_stays_in_its_folder() {
+        let paths = Settings::parse("ignore-paths = [\"./logs/\", \"*.tmp\"]").unwrap().ignore_paths;
+        assert!(paths.matches("logs") && paths.matches("logs/a/b") && paths.matches("a.tmp"));
+        assert!(!paths.matches("logs2") && !paths.matches("src/a.tmp"));
+    }
+}

@@ -1,0 +1,153 @@
+//! The folder that holds a project's records.
+
+mod id_set;
+mod records;
+
+use std::fs::{self, File};
+use std::io;
+use std::path::{Path, PathBuf};
+
+pub(crate) use records::Record;
+pub use records::{Dependency, HISTORY, Passes, Records, Setback};
+
+use crate::sealed::Format;
+use crate::{Error, Scope, ScopeReport};
+
+const RECORDS: Format = Format { magic: *b"EKZ\0recs", version: 1 };
+const REPORT: Format = Format { magic: *b"EKZ\0last", version: 1 };
+
+// Every name ends in `.dat`, which licence checks such as Apache RAT take for binary.
+const RECORDS_FILE: &str = "records.dat";
+const REPORT_FILE: &str = "report.dat";
+const LOCK_FILE: &str = "lock.dat";
+const SCOPE_PREFIX: &str = "scope-";
+
+/// The first line is one by which Apache RAT knows a file that needs no licence.
+const IGNORE: &str = "# Automatically generated - do not modify!\n*\n";
+
+/// A project's store. Nothing is created before something is written.
+#[derive(Clone, Debug)]
+pub struct Store {
+    folder: PathBuf,
+}
+
+impl Store {
+    /// The store's usual name, at the project root.
+    pub const FOLDER: &str = ".ekstazi";
+
+    /// The store in this folder.
+    pub fn at(folder: PathBuf) -> Self {
+        Self { folder }
+    }
+
+    /// Where the store is.
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    /// The records of a scope, which are empty where it has never run.
+    pub fn records(&self, scope: &Scope) -> Result<Records, Error> {
+        let path = self.scope_folder(scope).join(RECORDS_FILE);
+        match RECORDS.read::<(Scope, Records)>(&path)? {
+            None => Ok(Records::default()),
+            Some((stored, records)) if stored == *scope && records.is_consistent() => Ok(records),
+            Some(_) => Err(Error::Damaged { path, detail: "its content contradicts itself".to_owned() }),
+        }
+    }
+
+    /// Changes the records of a scope under its lock, so that runs at the same time lose nothing.
+    /// Damaged records are replaced. Those of a newer format are left as they are.
+    pub fn update(&self, scope: &Scope, change: impl FnOnce(&mut Records)) -> Result<(), Error> {
+        let folder = self.create(scope)?;
+        let lock = folder.join(LOCK_FILE);
+        let _held =
+            File::create(&lock).and_then(|file| file.lock().map(|()| file)).map_err(Error::file("lock", &lock))?;
+        let mut records = match self.records(scope) {
+            Err(Error::Damaged { .. }) => Records::default(),
+            other => other?,
+        };
+        change(&mut records);
+        records.compact();
+        RECORDS.write(&folder.join(RECORDS_FILE), &(scope, records))
+    }
+
+    /// The last report of each scope, ordered by scope.
+    pub fn reports(&self) -> Result<Vec<ScopeReport>, Error> {
+        let mut reports = Vec::new();
+        for folder in self.scope_folders()? {
+            reports.extend(read_report(&folder)?);
+        }
+        reports.sort_by(|left, right| left.scope.cmp(&right.scope));
+        Ok(reports)
+    }
+
+    /// The bytes that the store takes.
+    pub fn size(&self) -> Result<u64, Error> {
+        let entries = self.scope_folders()?.into_iter().flat_map(walkdir::WalkDir::new).flatten();
+        Ok(entries.filter_map(|entry| entry.metadata().ok()).filter(|file| file.is_file()).map(|file| file.len()).sum())
+    }
+
+    /// Removes what we wrote and nothing else, since `--store` can name any folder.
+    pub fn clean(&self) -> Result<(), Error> {
+        for folder in self.scope_folders()? {
+            fs::remove_dir_all(&folder).map_err(Error::file("remove", &folder))?;
+        }
+        let ignore = self.folder.join(".gitignore");
+        if fs::read(&ignore).is_ok_and(|text| text == IGNORE.as_bytes()) {
+            fs::remove_file(&ignore).map_err(Error::file("remove", &ignore))?;
+        }
+        match fs::remove_dir(&self.folder) {
+            Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::DirectoryNotEmpty) => Ok(()),
+            other => other.map_err(Error::file("remove", &self.folder)),
+        }
+    }
+
+    pub(crate) fn report(&self, scope: &Scope) -> Result<Option<ScopeReport>, Error> {
+        read_report(&self.scope_folder(scope))
+    }
+
+    pub(crate) fn save_report(&self, report: &ScopeReport) -> Result<(), Error> {
+        let path = self.create(&report.scope)?.join(REPORT_FILE);
+        if let Err(newer @ Error::NewerFormat { .. }) = REPORT.read::<String>(&path) {
+            return Err(newer);
+        }
+        let json = serde_json::to_string(report).map_err(io::Error::from).map_err(Error::file("write", &path))?;
+        REPORT.write(&path, &json)
+    }
+
+    /// Makes a scope's folder, and the store around it.
+    pub(crate) fn create(&self, scope: &Scope) -> Result<PathBuf, Error> {
+        let folder = self.scope_folder(scope);
+        fs::create_dir_all(&folder).map_err(Error::file("create", &folder))?;
+        // In a folder that holds the user's files too, ignoring everything would hide those from git.
+        let shared = fs::read_dir(&self.folder).into_iter().flatten().flatten().any(|entry| !is_scope(&entry.path()));
+        let ignore = if shared { &folder } else { &self.folder }.join(".gitignore");
+        if !self.folder.join(".gitignore").exists() && !ignore.exists() {
+            fs::write(&ignore, IGNORE).map_err(Error::file("write", &ignore))?;
+        }
+        Ok(folder)
+    }
+
+    pub(crate) fn scope_folder(&self, scope: &Scope) -> PathBuf {
+        self.folder.join(format!("{SCOPE_PREFIX}{}", scope.id()))
+    }
+
+    fn scope_folders(&self) -> Result<Vec<PathBuf>, Error> {
+        let entries = match fs::read_dir(&self.folder) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
+            other => other.map_err(Error::file("list", &self.folder))?,
+        };
+        Ok(entries.flatten().map(|entry| entry.path()).filter(|path| is_scope(path)).collect())
+    }
+}
+
+fn is_scope(path: &Path) -> bool {
+    let id = path.file_name().and_then(|name| name.to_str()?.strip_prefix(SCOPE_PREFIX));
+    id.is_some_and(|id| id.len() == 32 && id.bytes().all(|digit| digit.is_ascii_hexdigit()))
+}
+
+fn read_report(folder: &Path) -> Result<Option<ScopeReport>, Error> {
+    let path = folder.join(REPORT_FILE);
+    let Some(json) = REPORT.read::<String>(&path)? else { return Ok(None) };
+    serde_json::from_str(&json).map_err(|error| Error::Damaged { path, detail: error.to_string() })
+}

@@ -1,0 +1,169 @@
+//! The records of one scope.
+
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+
+use super::id_set::IdSet;
+use crate::{Checksum, Hasher, Key, Today};
+
+/// How many records a unit keeps, so that going back to a recent branch reruns nothing.
+pub const HISTORY: usize = 8;
+
+/// How many revocations a unit keeps.
+const REVOCATIONS: usize = 4 * HISTORY;
+
+/// A key, with the checksum that it had at a pass.
+pub type Dependency = (Key, Checksum);
+
+/// The records of every unit of one scope.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Records {
+    /// Each dependency stands once, and records hold positions in this list.
+    pub(crate) dependencies: Vec<Dependency>,
+    pub(crate) units: BTreeMap<String, History>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct History {
+    /// The newest comes first.
+    pub records: Vec<Record>,
+    /// The identities of revoked records, with the time of the failure, so that a copy elsewhere stays revoked.
+    pub revoked: Vec<(Checksum, u64)>,
+    /// What went wrong since the last pass.
+    pub setback: Option<Setback>,
+    /// When the unit last ran.
+    pub time: u64,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Record {
+    pub dependencies: IdSet,
+    pub ms: u64,
+    pub time: u64,
+    pub recorder: u32,
+}
+
+/// Why a run of a unit left no record.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Setback {
+    /// It failed.
+    Failed,
+    /// It passed only on a retry.
+    Retried,
+    /// Its pass cannot be relied on, for this reason.
+    Unrecorded(String),
+}
+
+/// The passes of one execution. They share one list of dependencies.
+#[derive(Debug, Default)]
+pub struct Passes {
+    /// What any of the units depends on.
+    pub dependencies: Vec<Dependency>,
+    /// Each unit, with its duration in milliseconds and its positions in `dependencies`.
+    pub units: Vec<(String, u64, Vec<usize>)>,
+}
+
+impl Records {
+    /// Adds a record for each pass, at `time` in seconds since 1970, from this version of the recorder.
+    pub fn add(&mut self, passes: &Passes, time: u64, recorder: u32) {
+        let known: FxHashMap<&Dependency, usize> = self.dependencies.iter().zip(0..).collect();
+        let found: Vec<Option<usize>> = passes.dependencies.iter().map(|used| known.get(used).copied()).collect();
+        let mut position = |(found, dependency): (Option<usize>, &Dependency)| {
+            found.unwrap_or_else(|| {
+                self.dependencies.push(dependency.clone());
+                self.dependencies.len() - 1
+            })
+        };
+        let positions: Vec<usize> = found.into_iter().zip(&passes.dependencies).map(&mut position).collect();
+        for (unit, ms, used) in &passes.units {
+            let dependencies = used.iter().map(|&index| positions[index]).collect();
+            let history = self.units.entry(unit.clone()).or_default();
+            history.records.retain(|record| record.dependencies != dependencies);
+            history.records.insert(0, Record { dependencies, ms: *ms, time, recorder });
+            history.records.truncate(HISTORY);
+            history.setback = None;
+            history.time = time;
+        }
+    }
+
+    /// Notes a run that left no record. A failure revokes the records that would have hidden it.
+    pub fn set_back(&mut self, unit: &str, setback: Setback, today: &dyn Today, time: u64) {
+        let history = self.units.entry(unit.to_owned()).or_default();
+        history.time = time;
+        if matches!(setback, Setback::Unrecorded(_)) {
+            if !matches!(history.setback, Some(Setback::Failed | Setback::Retried)) {
+                history.setback = Some(setback);
+            }
+            return;
+        }
+        history.setback = Some(setback);
+        history.records.retain(|record| {
+            let used = || record.dependencies.iter().map(|index| &self.dependencies[index]);
+            let hides = used().all(|(key, checksum)| today.matches(key, *checksum));
+            if hides {
+                history.revoked.insert(0, (identity(used().collect()), time));
+            }
+            !hides
+        });
+        history.revoked.truncate(REVOCATIONS);
+    }
+
+    /// The units that have run in this scope.
+    pub fn units(&self) -> impl Iterator<Item = &str> {
+        self.units.keys().map(String::as_str)
+    }
+
+    /// How many records there are.
+    pub fn count(&self) -> usize {
+        self.units.values().map(|history| history.records.len()).sum()
+    }
+
+    /// What a unit depended on at its last pass.
+    pub fn dependencies_of(&self, unit: &str) -> impl Iterator<Item = &Key> {
+        let newest = self.units.get(unit).and_then(|history| history.records.first());
+        newest.into_iter().flat_map(|record| record.dependencies.iter()).map(|index| &self.dependencies[index].0)
+    }
+
+    /// Forgets the units that `keep` refuses, given each one's name and the time of its last run.
+    pub(crate) fn retain_units(&mut self, keep: impl Fn(&str, u64) -> bool) {
+        self.units.retain(|unit, history| keep(unit, history.time));
+    }
+
+    /// Drops the dependencies that no record holds, once they are a quarter of all.
+    pub(crate) fn compact(&mut self) {
+        let mut used = vec![false; self.dependencies.len()];
+        self.all().flat_map(|record| record.dependencies.iter()).for_each(|index| used[index] = true);
+        if used.iter().filter(|used| !**used).count() * 4 < used.len() {
+            return;
+        }
+        let positions: Vec<usize> =
+            used.iter().scan(0, |next, &used| Some(std::mem::replace(next, *next + usize::from(used)))).collect();
+        let mut used = used.into_iter();
+        self.dependencies.retain(|_| used.next() == Some(true));
+        for record in self.units.values_mut().flat_map(|history| &mut history.records) {
+            record.dependencies = record.dependencies.iter().map(|index| positions[index]).collect();
+        }
+    }
+
+    /// Whether every position is in range, which all other code relies on.
+    pub(crate) fn is_consistent(&self) -> bool {
+        self.all().all(|record| record.dependencies.iter().all(|index| index < self.dependencies.len()))
+    }
+
+    fn all(&self) -> impl Iterator<Item = &Record> {
+        self.units.values().flat_map(|history| &history.records)
+    }
+}
+
+/// Names a record by its content alone, so that every store names it alike.
+fn identity(mut dependencies: Vec<&Dependency>) -> Checksum {
+    dependencies.sort();
+    let mut hasher = Hasher::new("record");
+    for (key, checksum) in dependencies {
+        hasher.part([key.kind as u8]).part(&key.name).checksum(*checksum);
+    }
+    hasher.finish()
+}

@@ -1,0 +1,155 @@
+//! What one test process used, read from the trace that its hook wrote. `docs/formats.md` has the format.
+
+mod outputs;
+mod reader;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+pub use outputs::Outputs;
+
+use crate::{Error, Key};
+
+/// A position in [`Trace::contexts`].
+pub type ContextId = usize;
+
+/// The trace of one process.
+#[derive(Debug, Default)]
+#[non_exhaustive]
+pub struct Trace {
+    /// What was used on whose behalf. The first is [`Trace::AROUND`].
+    pub contexts: Vec<Context>,
+    /// Each use of an input, once.
+    pub uses: Vec<Use>,
+    /// The units that began.
+    pub units: BTreeMap<String, UnitTrace>,
+    /// The contexts of state that is built once and used by many units, by the hook's name for it.
+    pub states: BTreeMap<String, ContextId>,
+    /// What the tests made on disk.
+    pub outputs: Outputs,
+    /// Whether something failed that belongs to no unit, such as a shared clean-up.
+    pub failed_around: bool,
+    /// Why the trace may lack something, so that it proves no pass.
+    pub doubt: Option<String>,
+}
+
+/// What was used on behalf of one unit, one piece of state, or all.
+#[derive(Debug, Default)]
+#[non_exhaustive]
+pub struct Context {
+    /// The code that ran, by the numbers that the adapter gave its hook.
+    pub code: Vec<usize>,
+    /// Positions in [`Trace::uses`].
+    pub uses: Vec<usize>,
+    /// The contexts whose dependencies this one has too.
+    pub inherits: Vec<ContextId>,
+}
+
+/// A use of an input.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Use {
+    /// The input.
+    pub input: Input,
+    /// What the hook tells its own adapter of the circumstances.
+    pub note: String,
+}
+
+/// An input that a test used.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Input {
+    /// A path that the run had not made by then.
+    File(FileUse),
+    /// Anything else.
+    Key(Key),
+}
+
+/// A look at a path.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct FileUse {
+    /// The absolute path.
+    pub path: PathBuf,
+    /// What the test wanted to know.
+    pub access: Access,
+    /// What was there.
+    pub found: Found,
+}
+
+/// What a test can want to know of a path.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Access {
+    /// Whether it exists, and as what.
+    Probe,
+    /// Its size as well.
+    Measure,
+    /// Its content.
+    Read,
+    /// The names in it.
+    List,
+}
+
+/// What is at a path.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Found {
+    /// Nothing.
+    Absent,
+    /// Anything but a folder.
+    File,
+    /// A folder.
+    Folder,
+}
+
+/// How one unit fared in one process.
+#[derive(Debug, Default)]
+#[non_exhaustive]
+pub struct UnitTrace {
+    /// What it used.
+    pub context: ContextId,
+    /// How long it was open, in milliseconds.
+    pub ms: u64,
+    /// Whether the runner executed it, and did not only prepare it.
+    pub executed: bool,
+    /// Whether any of it failed, at any try.
+    pub failed: bool,
+    /// Why it may not have run in full.
+    pub incomplete: Option<String>,
+}
+
+impl Trace {
+    /// The context of work that was done while no unit was open. Every unit of the process depends on it.
+    pub const AROUND: ContextId = 0;
+
+    /// Reads a trace. One that is cut off or malformed comes back with a [`Trace::doubt`].
+    pub fn parse(bytes: &[u8]) -> Self {
+        reader::read(&String::from_utf8_lossy(bytes))
+    }
+
+    /// Reads every `*.trace` in a folder.
+    pub fn read_all(folder: &Path) -> Result<Vec<Self>, Error> {
+        let read = || -> io::Result<Vec<Self>> {
+            let mut traces = Vec::new();
+            for entry in fs::read_dir(folder)? {
+                let path = entry?.path();
+                if path.extension().is_some_and(|extension| extension == "trace") {
+                    traces.push(Self::parse(&fs::read(path)?));
+                }
+            }
+            Ok(traces)
+        };
+        read().map_err(Error::file("read the traces in", folder))
+    }
+
+    /// These contexts, with all that they inherit from.
+    pub fn closure(&self, start: impl IntoIterator<Item = ContextId>) -> Vec<&Context> {
+        let mut seen = rustc_hash::FxHashSet::default();
+        let mut waiting: Vec<ContextId> = start.into_iter().collect();
+        let mut contexts = Vec::new();
+        while let Some(id) = waiting.pop() {
+            if seen.insert(id) {
+                waiting.extend(&self.contexts[id].inherits);
+                contexts.push(&self.contexts[id]);
+            }
+        }
+        contexts
+    }
+}
