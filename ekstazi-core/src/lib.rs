@@ -1,7 +1,10 @@
 //! Regression test selection that knows no build tool and starts no process.
 
 mod adapter;
+pub mod archive;
+pub mod artifact;
 mod checksum;
+pub mod classfile;
 mod conversation;
 mod error;
 mod execution;

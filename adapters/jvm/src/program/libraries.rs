@@ -1,0 +1,179 @@
+//! The classpath entries that are tracked as a whole, and opened only to find a class.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, OnceLock, PoisonError};
+
+use ekstazi_core::archive::Archive;
+use ekstazi_core::artifact::{self, Artifact, Content, Entry};
+use ekstazi_core::{Checksum, Error, FileCache, Hasher};
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::classes::{ClassId, ProjectClass, split_path};
+use super::library_cache::{LibraryCache, Summary, package_key, package_of};
+use crate::{ClasspathEntry, Role};
+
+pub(super) struct Libraries {
+    checksums: Vec<(String, Checksum)>,
+    libraries: Vec<Library>,
+    conflicts: Checksum,
+    /// The project's classes that a library defines first.
+    shadowed: FxHashSet<ClassId>,
+}
+
+impl Libraries {
+    pub fn load(
+        classpath: &[ClasspathEntry],
+        classes: &[ProjectClass],
+        smart: bool,
+        files: &FileCache,
+        cache_folder: Option<&Path>,
+    ) -> Result<Self, Error> {
+        let cache = LibraryCache::open(cache_folder);
+        let libraries: Vec<_> = (classpath.par_iter().enumerate())
+            .filter(|(_, entry)| entry.role != Role::Project)
+            .map(|(position, entry)| Library::load(position, entry, smart, files, &cache))
+            .collect::<Result<_, _>>()?;
+        cache.save(&libraries.iter().filter_map(|it| Some((it.jar_bytes?, &it.summary))).collect::<Vec<_>>());
+
+        let mut packages: FxHashMap<&str, Vec<ClassId>> = FxHashMap::default();
+        for (id, class) in classes.iter().enumerate() {
+            packages.entry(package_of(&class.name)).or_default().push(id);
+        }
+        let (mut conflicts, mut shadowed) = (BTreeSet::new(), FxHashSet::default());
+        for (package, ids) in packages {
+            let key = package_key(package);
+            for library in libraries.iter().filter(|library| library.has_package(key)) {
+                for &id in ids.iter().filter(|&&id| library.defines(&classes[id].name)) {
+                    let comes_first = library.position < classes[id].position;
+                    conflicts.insert((&classes[id].stable_name, &classpath[library.position].name, comes_first));
+                    shadowed.extend(comes_first.then_some(id));
+                }
+            }
+        }
+        let mut hasher = Hasher::new("conflicts");
+        for (class, library, comes_first) in conflicts {
+            hasher.part(class).part(library).part([u8::from(comes_first)]);
+        }
+        let checksums = libraries.iter().map(|it| (classpath[it.position].name.clone(), it.checksum)).collect();
+        Ok(Self { checksums, libraries, conflicts: hasher.finish(), shadowed })
+    }
+
+    pub fn checksums(&self) -> &[(String, Checksum)] {
+        &self.checksums
+    }
+
+    pub fn conflicts(&self) -> Checksum {
+        self.conflicts
+    }
+
+    pub fn shadows(&self, class: ClassId) -> bool {
+        self.shadowed.contains(&class)
+    }
+
+    /// The definitions of a class, for any release of Java, in the first library that has it.
+    pub fn definitions(&self, class: &str) -> Option<Vec<Vec<u8>>> {
+        let key = package_key(package_of(class));
+        self.libraries.iter().find(|library| library.has_package(key) && library.defines(class))?.read(class)
+    }
+}
+
+struct Library {
+    position: usize,
+    path: PathBuf,
+    checksum: Checksum,
+    /// The checksum of its bytes, unless it is a folder or is missing.
+    jar_bytes: Option<Checksum>,
+    summary: Summary,
+    jar: OnceLock<Option<OpenJar>>,
+}
+
+struct OpenJar {
+    archive: Mutex<Archive>,
+    /// The entries that define each class.
+    definitions: FxHashMap<String, Vec<String>>,
+}
+
+impl Library {
+    fn load(
+        position: usize,
+        entry: &ClasspathEntry,
+        smart: bool,
+        files: &FileCache,
+        cache: &LibraryCache,
+    ) -> Result<Self, Error> {
+        let (path, smart) = (&entry.path, smart && entry.role == Role::Snapshot);
+        let (checksum, jar_bytes, summary) = if path.is_dir() {
+            let entries = artifact::entries(path, files)?;
+            let checksum = if smart { Artifact::of_entries(&entries).checksum } else { plain_checksum(&entries) };
+            (checksum, None, Summary { packages: packages(entries.iter().map(|entry| &entry.name)), smart: None })
+        } else if path.try_exists().map_err(Error::file("read", path))? {
+            let bytes = files.content(path).map_err(Error::file("read", path))?;
+            // A file that is no jar, such as a native library, has no classes and counts by its bytes.
+            let mut summary = cache.get(bytes).cloned().unwrap_or_else(|| Summary {
+                packages: Archive::open(path).map(|jar| packages(jar.names())).unwrap_or_default(),
+                smart: None,
+            });
+            if smart && summary.smart.is_none() {
+                summary.smart = artifact::entries(path, files).ok().map(|it| Artifact::of_entries(&it).checksum);
+            }
+            // A jar that was replaced meanwhile must not be remembered under its earlier checksum.
+            let is_settled = cache.get(bytes) == Some(&summary) || files.content(path).is_ok_and(|now| now == bytes);
+            (summary.smart.filter(|_| smart).unwrap_or(bytes), is_settled.then_some(bytes), summary)
+        } else {
+            (Checksum::ABSENT, None, Summary::default())
+        };
+        Ok(Self { position, path: path.clone(), checksum, jar_bytes, summary, jar: OnceLock::new() })
+    }
+
+    fn has_package(&self, key: u32) -> bool {
+        self.summary.packages.binary_search(&key).is_ok()
+    }
+
+    fn defines(&self, class: &str) -> bool {
+        match self.jar() {
+            Some(jar) => jar.definitions.contains_key(class),
+            None => self.path.join(format!("{class}.class")).is_file(),
+        }
+    }
+
+    fn read(&self, class: &str) -> Option<Vec<Vec<u8>>> {
+        let Some(jar) = self.jar() else { return Some(vec![fs::read(self.path.join(format!("{class}.class"))).ok()?]) };
+        let mut archive = jar.archive.lock().unwrap_or_else(PoisonError::into_inner);
+        jar.definitions.get(class)?.iter().map(|entry| archive.read(entry).ok()?).collect()
+    }
+
+    fn jar(&self) -> Option<&OpenJar> {
+        let open = || {
+            let archive = Archive::open(&self.path).ok()?;
+            let mut definitions: FxHashMap<String, Vec<String>> = FxHashMap::default();
+            for name in archive.names().filter(|name| name.ends_with(".class")) {
+                definitions.entry(split_path(&name).1.to_owned()).or_default().push(name.into_owned());
+            }
+            Some(OpenJar { archive: Mutex::new(archive), definitions })
+        };
+        self.jar.get_or_init(open).as_ref()
+    }
+}
+
+fn packages(names: impl Iterator<Item = impl AsRef<str>>) -> Vec<u32> {
+    let classes: Vec<_> = names.filter(|name| name.as_ref().ends_with(".class")).collect();
+    let packages: FxHashSet<_> = classes.iter().map(|path| package_of(split_path(path.as_ref()).1)).collect();
+    let keys: BTreeSet<_> = packages.into_iter().map(package_key).collect();
+    keys.into_iter().collect()
+}
+
+/// The checksum of a folder whose classes count by their bytes.
+fn plain_checksum(entries: &[Entry]) -> Checksum {
+    let mut hasher = Hasher::new("folder");
+    for entry in entries {
+        hasher.part(&entry.name).checksum(match &entry.content {
+            Content::Folder => Checksum::ABSENT,
+            Content::Class(bytes) => Checksum::of(bytes),
+            Content::Resource(checksum) => *checksum,
+        });
+    }
+    hasher.finish()
+}

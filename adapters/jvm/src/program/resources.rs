@@ -1,0 +1,129 @@
+//! The files and folders of the project's classpath entries, by the names that class loaders use.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::PathBuf;
+
+use ekstazi_core::archive::Archive;
+use ekstazi_core::artifact::Content;
+use ekstazi_core::classfile::is_numbered;
+use ekstazi_core::{Checksum, Hasher};
+
+use super::Root;
+
+pub(super) struct Resources {
+    roots: Vec<Tree>,
+    names: Vec<String>,
+}
+
+/// One classpath entry.
+struct Tree {
+    path: PathBuf,
+    name: String,
+    /// Sorted by name. A folder has no checksum.
+    items: Vec<(String, Option<Checksum>)>,
+}
+
+impl Resources {
+    pub fn new(roots: Vec<Root>, class_files: Vec<Checksum>) -> Self {
+        let (mut class_files, mut names) = (class_files.into_iter(), Vec::new());
+        let mut tree = |root: Root| {
+            let items = root.entries.into_iter().map(|entry| match entry.content {
+                Content::Folder => (entry.name, None),
+                Content::Class(_) => (entry.name, class_files.next()),
+                Content::Resource(checksum) => {
+                    names.push(entry.name.clone());
+                    (entry.name, Some(checksum))
+                }
+            });
+            Tree { path: root.entry.path.clone(), name: root.entry.name.clone(), items: items.collect() }
+        };
+        let roots = roots.into_iter().map(&mut tree).collect();
+        names.sort_unstable();
+        names.dedup();
+        Self { roots, names }
+    }
+
+    pub fn names(&self) -> &[String] {
+        &self.names
+    }
+
+    pub fn checksum(&self, name: &str) -> Checksum {
+        let name = normalise(name);
+        let (mut hasher, mut exists) = (Hasher::new("resource"), false);
+        for root in &self.roots {
+            for (release, item) in root.copies(&name) {
+                exists = true;
+                match item {
+                    Some(content) => hasher.part(release).part("file").checksum(content),
+                    // A test goes on to look inside the folder that it gets, so it matters whose that is.
+                    None => hasher.part(release).part("folder").part(&root.name),
+                };
+            }
+        }
+        if exists { hasher.finish() } else { Checksum::ABSENT }
+    }
+
+    pub fn read(&self, name: &str) -> Vec<Vec<u8>> {
+        let name = normalise(name);
+        let read = |root: &Tree| {
+            if root.path.is_dir() {
+                fs::read(root.path.join(&name)).ok()
+            } else {
+                Archive::open(&root.path).ok()?.read(&name).ok()?
+            }
+        };
+        self.roots.iter().filter(|root| matches!(root.item(&name), Some(Some(_)))).filter_map(read).collect()
+    }
+
+    pub fn listing(&self, folder: &str) -> Checksum {
+        let folder = normalise(folder);
+        let prefix = if folder.is_empty() { String::new() } else { format!("{folder}/") };
+        let below = self.roots.iter().flat_map(|root| root.below(&prefix));
+        let children = below.filter_map(|rest| rest.split('/').next());
+        let names: BTreeSet<_> = children.filter(|name| !(name.ends_with(".class") && is_numbered(name))).collect();
+        if names.is_empty() && self.roots.iter().all(|root| root.item(&folder).is_none()) {
+            return Checksum::ABSENT;
+        }
+        names.into_iter().fold(&mut Hasher::new("listing"), Hasher::part).finish()
+    }
+}
+
+impl Tree {
+    fn item(&self, name: &str) -> Option<Option<Checksum>> {
+        if name.is_empty() {
+            return (!self.items.is_empty()).then_some(None);
+        }
+        // Of a jar's entries with one name, Java reads the last.
+        let (found, item) = self.items[..self.items.partition_point(|(item, _)| item.as_str() <= name)].last()?;
+        (found == name).then_some(*item)
+    }
+
+    /// The item of this name, and those that a multi-release jar holds in its stead, by release.
+    fn copies(&self, name: &str) -> Vec<(&str, Option<Checksum>)> {
+        const VERSIONS: &str = "META-INF/versions/";
+        let mut releases: Vec<_> = self.below(VERSIONS).filter_map(|rest| Some(rest.split_once('/')?.0)).collect();
+        releases.dedup();
+        let versioned = |release| Some((release, self.item(&format!("{VERSIONS}{release}/{name}"))?));
+        self.item(name).map(|item| ("", item)).into_iter().chain(releases.into_iter().filter_map(versioned)).collect()
+    }
+
+    /// What follows the prefix in each name that has it.
+    fn below<'t>(&'t self, prefix: &'t str) -> impl Iterator<Item = &'t str> {
+        let start = self.items.partition_point(|(name, _)| name.as_str() < prefix);
+        self.items[start..].iter().map_while(move |(name, _)| name.strip_prefix(prefix))
+    }
+}
+
+/// A class loader finds `a/../b` and `a//b` in a folder, as the file system does.
+fn normalise(name: &str) -> String {
+    let mut parts = Vec::new();
+    for part in name.split('/') {
+        match part {
+            "" | "." => {}
+            ".." if parts.last().is_some_and(|&last| last != "..") => drop(parts.pop()),
+            _ => parts.push(part),
+        }
+    }
+    parts.join("/")
+}
