@@ -1,3 +1,5 @@
-//! The `ekstazi` command.
+//! The `ekstazi` binary.
 
-fn main() {}
+fn main() -> std::process::ExitCode {
+    ekstazi::main(std::env::args_os())
+}

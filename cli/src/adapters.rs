@@ -1,0 +1,18 @@
+//! The build tools that this binary supports.
+
+use std::ffi::OsString;
+
+use ekstazi_core::Adapter;
+
+/// Where several claim a folder, the first has it.
+pub const ALL: &[&dyn Adapter] = &[];
+
+/// The adapter of the build tool that `command` starts.
+pub fn recognising(command: &[OsString]) -> Option<&'static dyn Adapter> {
+    ALL.iter().copied().find(|adapter| adapter.recognises(command))
+}
+
+/// The tools' names, for a message.
+pub fn names() -> String {
+    ALL.iter().map(|adapter| adapter.name()).collect::<Vec<_>>().join(", ")
+}

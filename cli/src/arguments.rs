@@ -1,0 +1,129 @@
+//! The grammar of the command line. The comments on its items are the text of `--help`.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use clap::{Args, ColorChoice, Parser, Subcommand, ValueEnum};
+use ekstazi_core::Track;
+
+/// Runs only the tests that a change can affect
+#[derive(Debug, Parser)]
+#[command(name = "ekstazi", version, after_help = "Example:\n  ekstazi run -- mvn test")]
+pub struct Arguments {
+    #[command(flatten)]
+    pub global: Global,
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Debug, Args)]
+#[command(next_help_heading = "Global options")]
+pub struct Global {
+    /// Work as if started in this folder
+    #[arg(short = 'C', global = true, value_name = "DIR")]
+    pub folder: Option<PathBuf>,
+    /// Keep the records here, not in .ekstazi at the project root [env: EKSTAZI_STORE]
+    #[arg(long, global = true, value_name = "DIR")]
+    pub store: Option<PathBuf>,
+    /// When to colour messages [env: EKSTAZI_COLOR]
+    #[arg(long, global = true, value_name = "WHEN")]
+    pub color: Option<ColorChoice>,
+    /// Print only warnings, errors and data
+    #[arg(short, long, global = true, conflicts_with = "verbose")]
+    pub quiet: bool,
+    /// Print every decision, with full names and no list cut short
+    #[arg(short, long, global = true)]
+    pub verbose: bool,
+}
+
+#[derive(Debug, Subcommand)]
+pub enum Command {
+    /// Run the affected tests, and record what they use
+    #[command(after_help = "Examples:\n  ekstazi run\n  ekstazi run --verify -- mvn -pl core verify")]
+    Run(RunArguments),
+    /// Build, then print the tests that `run` would run and why
+    #[command(after_help = "Examples:\n  ekstazi select\n  ekstazi select --json -- mvn test > selection.json")]
+    Select(SelectArguments),
+    /// Answer a hook on standard input and output
+    #[command(
+        hide = true,
+        after_help = "Example, in a command that `ekstazi run` started:\n  \"$EKSTAZI_BINARY\" hook"
+    )]
+    Hook,
+}
+
+#[derive(Debug, Args)]
+pub struct RunArguments {
+    /// Skip nothing, and record [env: EKSTAZI_ALL]
+    #[arg(long, conflicts_with = "verify")]
+    pub all: bool,
+    /// Skip nothing, and name each failure that selection would have missed [env: EKSTAZI_VERIFY]
+    #[arg(long)]
+    pub verify: bool,
+    #[command(flatten)]
+    pub build: BuildArguments,
+    /// Write the decisions and outcomes to this file
+    #[arg(long, value_name = "FILE")]
+    pub json: Option<PathBuf>,
+}
+
+#[derive(Debug, Args)]
+pub struct SelectArguments {
+    #[command(flatten)]
+    pub build: BuildArguments,
+    /// Print every decision as JSON
+    #[arg(long)]
+    pub json: bool,
+}
+
+/// What `run` and `select` share.
+#[derive(Debug, Args)]
+pub struct BuildArguments {
+    /// How closely code is tracked [default: method] [env: EKSTAZI_TRACK]
+    #[arg(long, value_name = "LEVEL")]
+    pub track: Option<Level>,
+    /// Count debug information, such as line numbers, as code [env: EKSTAZI_NO_SMART_CHECKSUMS]
+    #[arg(long)]
+    pub no_smart_checksums: bool,
+    /// Use the store and leave it as it is [env: EKSTAZI_READ_ONLY]
+    #[arg(long)]
+    pub read_only: bool,
+    /// The build command [default: the project's usual test command]
+    #[arg(trailing_var_arg = true, value_name = "CMD")]
+    pub command: Vec<OsString>,
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+pub enum Level {
+    Method,
+    Class,
+    Module,
+}
+
+impl From<Level> for Track {
+    fn from(level: Level) -> Self {
+        match level {
+            Level::Method => Self::Method,
+            Level::Class => Self::Class,
+            Level::Module => Self::Module,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::CommandFactory;
+
+    use super::*;
+
+    #[test]
+    fn every_help_page_has_an_example() {
+        Arguments::command().debug_assert();
+        let mut commands = vec![Arguments::command()];
+        while let Some(command) = commands.pop() {
+            let help = command.get_after_help().map(ToString::to_string).unwrap_or_default();
+            assert!(help.starts_with("Example"), "{}", command.get_name());
+            commands.extend(command.get_subcommands().cloned());
+        }
+    }
+}

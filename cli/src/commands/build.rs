@@ -1,0 +1,143 @@
+//! The user's build command with our hooks in it, which `run` and `select` both start.
+
+use std::ffi::OsString;
+use std::process::Command;
+use std::{env, io};
+
+use ekstazi_core::{Adapter, AdapterError, Launch, Mode, Options, Project, Run, ScopeReport};
+
+use crate::adapters;
+use crate::arguments::BuildArguments;
+use crate::console::NEUTRAL;
+use crate::context::Context;
+use crate::exit::{Exit, Failure};
+use crate::process::Supervisor;
+use crate::selection::Announcer;
+
+/// A build command that has not started yet.
+pub struct Build<'a> {
+    context: &'a Context,
+    arguments: &'a BuildArguments,
+    /// The program and its arguments. There is at least one.
+    words: Vec<OsString>,
+    adapter: Option<&'static dyn Adapter>,
+}
+
+/// What came of a build.
+pub struct Built {
+    pub exit: Exit,
+    pub reports: Vec<ScopeReport>,
+}
+
+impl<'a> Build<'a> {
+    pub fn new(arguments: &'a BuildArguments, context: &'a Context) -> Result<Self, Failure> {
+        let usual = || adapters::ALL.iter().find_map(|adapter| adapter.usual_command(&context.folder));
+        let given = Some(arguments.command.clone()).filter(|words| !words.is_empty());
+        let words = given.or_else(usual).ok_or_else(|| {
+            Failure::usage(format!(
+                "{} holds no project of a supported build tool ({})\n\
+                 go to the project's folder, or give the test command after `--`",
+                context.folder.display(),
+                adapters::names()
+            ))
+        })?;
+        Ok(Self { context, arguments, adapter: adapters::recognising(&words), words })
+    }
+
+    /// Runs the command with hooks. Where they cannot be had, a plan fails and any other run goes without them.
+    pub fn run(&self, mode: Mode) -> Result<Built, Failure> {
+        let (folder, console) = (&self.context.folder, self.context.console);
+        let build_root = self.adapter.and_then(|adapter| adapter.project_root(folder, &self.words));
+        // A root that is not there comes from a mistake in the command, which the build tool will name.
+        let build_root = build_root.and_then(|root| dunce::canonicalize(root).ok());
+        let project = self.context.project_of(build_root.as_ref().unwrap_or(folder))?;
+        let mut options = self.context.options_with(self.arguments, &project.settings)?;
+        options.mode = mode;
+
+        let mut supervisor = Supervisor::new()?;
+        let prepared = self.prepare(project, options);
+        if let Some(exit) = supervisor.interruption() {
+            return Ok(Built { exit, reports: Vec::new() });
+        }
+        let (_scratch, run, mut command) = match prepared {
+            Ok(prepared) => prepared,
+            Err(error) if mode == Mode::Plan => return Err(Failure::new(error)),
+            Err(error) => {
+                console.warn(&format!("{error}\nevery test runs, and nothing is recorded"));
+                return self.run_plain_under(supervisor);
+            }
+        };
+        if mode == Mode::Plan {
+            command.stdout(io::stderr());
+        }
+        let exit = supervisor.run(self.placed(&mut command))?;
+        let reports = match run.reports() {
+            Err(error) if mode == Mode::Plan => return Err(error.into()),
+            Err(error) => {
+                console.warn(&format!("{error}; there is no summary of this run"));
+                return Ok(Built { exit, reports: Vec::new() });
+            }
+            Ok(reports) => reports,
+        };
+        if reports.is_empty() && self.adapter.is_some() && exit == Exit::SUCCESS {
+            console.warn("no test execution was seen, so nothing was skipped or recorded; does the command run tests?");
+        } else if reports.is_empty() && self.adapter.is_some() {
+            console.status(NEUTRAL, "Note", "no test execution was seen before the build ended");
+        }
+        Ok(Built { exit, reports })
+    }
+
+    /// Runs the command as it is, out of reach of any run that we are a part of.
+    pub fn run_plain(&self) -> Result<Built, Failure> {
+        self.run_plain_under(Supervisor::new()?)
+    }
+
+    /// Whether an adapter knows the build tool.
+    pub fn is_supported(&self) -> bool {
+        self.adapter.is_some()
+    }
+
+    fn run_plain_under(&self, mut supervisor: Supervisor) -> Result<Built, Failure> {
+        let mut command = self.plain();
+        command.env_remove(Run::BINARY_VARIABLE).env_remove(Run::FOLDER_VARIABLE);
+        Ok(Built { exit: supervisor.run(self.placed(&mut command))?, reports: Vec::new() })
+    }
+
+    fn prepare(&self, project: Project, options: Options) -> Result<(tempfile::TempDir, Run, Command), AdapterError> {
+        let binary = env::current_exe().map_err(|error| format!("cannot find the ekstazi binary: {error}"))?;
+        let mut scratch = tempfile::Builder::new();
+        #[cfg(unix)]
+        scratch.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
+        let scratch = scratch.prefix("ekstazi-").tempdir().map_err(|error| {
+            format!("cannot make a temporary folder: {error}; set TMPDIR to a folder that can be written")
+        })?;
+        let run = Run::start(project, options, scratch.path().to_owned(), Box::new(Announcer))?;
+        let mut command = match self.adapter {
+            Some(adapter) => {
+                adapter.prepare(&self.words, &Launch { run: &run, folder: &self.context.folder, binary: &binary })?
+            }
+            None => {
+                let note = format!(
+                    "`{}` is not a supported build tool ({}); it runs as it is, and only a hook of its own skips tests",
+                    self.words[0].display(),
+                    adapters::names()
+                );
+                self.context.console.status(NEUTRAL, "Note", &note);
+                self.plain()
+            }
+        };
+        command.env(Run::BINARY_VARIABLE, binary).env(Run::FOLDER_VARIABLE, &run.folder);
+        Ok((scratch, run, command))
+    }
+
+    fn plain(&self) -> Command {
+        let mut command = Command::new(&self.words[0]);
+        command.args(&self.words[1..]);
+        command
+    }
+
+    /// After `-C`, tells the command its folder as a shell's `cd` would have.
+    fn placed<'c>(&self, command: &'c mut Command) -> &'c mut Command {
+        if self.context.moved { command.env("PWD", &self.context.folder) } else { command }
+    }
+}

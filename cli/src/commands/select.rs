@@ -1,0 +1,32 @@
+//! `ekstazi select`.
+
+use ekstazi_core::Mode;
+
+use super::build::{Build, Built};
+use crate::arguments::SelectArguments;
+use crate::console::{print, printable};
+use crate::context::Context;
+use crate::exit::{Exit, Failure};
+use crate::{json, summary, variables};
+
+pub fn execute(arguments: &SelectArguments, context: &Context) -> Result<Exit, Failure> {
+    if variables::switch(variables::SKIP)? == Some(true) {
+        return Err(Failure::usage(format!("{} turns off the hooks that `select` needs; unset it", variables::SKIP)));
+    }
+    let build = Build::new(&arguments.build, context)?;
+    let Built { exit, reports } = build.run(Mode::Plan)?;
+    if reports.is_empty() && !build.is_supported() && exit == Exit::SUCCESS {
+        // An empty list would read as "no test needs to run".
+        return Err(Failure::new("no hook listed the command's tests; give `select` the build tool's own command"));
+    }
+    summary::show_hint(&reports, context.console);
+    if arguments.json {
+        print(&json::render(exit, &reports)?)?;
+    } else {
+        let selected = reports.iter().flat_map(|report| &report.units).filter(|unit| unit.selected);
+        let lines =
+            selected.map(|unit| format!("{}\t{}\n", printable(&unit.name), printable(&unit.reason.to_string())));
+        print(&lines.collect::<String>())?;
+    }
+    Ok(exit)
+}

@@ -1,0 +1,73 @@
+//! What every command starts with. Here flags come before variables, and variables before the file.
+
+use std::env;
+use std::path::{Path, PathBuf};
+
+use clap::ColorChoice;
+use ekstazi_core::{Options, Project, Settings};
+
+use crate::arguments::{BuildArguments, Global, Level};
+use crate::console::Console;
+use crate::exit::Failure;
+use crate::{root, variables};
+
+pub struct Context {
+    /// The current folder, with no symbolic link in it.
+    pub folder: PathBuf,
+    /// Whether `-C` led there.
+    pub moved: bool,
+    pub console: Console,
+    store: Option<PathBuf>,
+}
+
+impl Context {
+    /// Enters the folder that `-C` names.
+    pub fn new(global: Global, console: Console) -> Result<Self, Failure> {
+        if global.color.is_none() {
+            variables::choice::<ColorChoice>(variables::COLOR)?;
+        }
+        if let Some(folder) = &global.folder {
+            env::set_current_dir(folder).map_err(|error| {
+                Failure::usage(format!("cannot enter {}: {error}; give -C a folder", folder.display()))
+            })?;
+        }
+        let folder = env::current_dir()
+            .and_then(dunce::canonicalize)
+            .map_err(|error| Failure::new(format!("cannot open the current folder: {error}")))?;
+        let store = global.store.or_else(|| variables::text(variables::STORE).map(PathBuf::from));
+        Ok(Self { store: store.map(|store| folder.join(store)), folder, moved: global.folder.is_some(), console })
+    }
+
+    /// The project that holds `build_root`, the folder where a build tool's own project starts.
+    pub fn project_of(&self, build_root: &Path) -> Result<Project, Failure> {
+        let project = Project::open(&root::of(build_root), self.store.clone()).map_err(Failure::usage)?;
+        let inner = self.folder.ancestors().take_while(|folder| folder.starts_with(&project.root));
+        for file in inner.filter(|folder| *folder != project.root).map(|folder| folder.join(Settings::FILE)) {
+            if file.is_file() {
+                let root = project.root.display();
+                self.console.warn(&format!("{} is not read; move it to the project root, {root}", file.display()));
+            }
+        }
+        Ok(project)
+    }
+
+    /// The options that the variables and the file give.
+    pub fn options(&self, settings: &Settings) -> Result<Options, Failure> {
+        let mut options = Options::from(settings);
+        options.track = variables::choice::<Level>(variables::TRACK)?.map_or(options.track, Into::into);
+        options.smart_checksums =
+            variables::switch(variables::NO_SMART_CHECKSUMS)?.map_or(options.smart_checksums, |off| !off);
+        options.read_only = variables::switch(variables::READ_ONLY)?.unwrap_or(options.read_only);
+        (options.verbosity, options.color) = (self.console.verbosity, self.console.color);
+        Ok(options)
+    }
+
+    /// The options with these flags on top.
+    pub fn options_with(&self, flags: &BuildArguments, settings: &Settings) -> Result<Options, Failure> {
+        let mut options = self.options(settings)?;
+        options.track = flags.track.map_or(options.track, Into::into);
+        options.smart_checksums &= !flags.no_smart_checksums;
+        options.read_only |= flags.read_only;
+        Ok(options)
+    }
+}

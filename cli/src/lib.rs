@@ -1,0 +1,36 @@
+//! The command line of ekstazi: arguments, processes and output.
+
+mod adapters;
+mod arguments;
+mod commands;
+mod console;
+mod context;
+mod exit;
+mod json;
+mod phrases;
+mod process;
+mod root;
+mod selection;
+mod summary;
+mod variables;
+
+use std::ffi::OsString;
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use arguments::Arguments;
+use console::Console;
+use context::Context;
+
+/// Carries out a command line, whose first word is the program's name.
+pub fn main(words: impl IntoIterator<Item = OsString>) -> ExitCode {
+    let Arguments { global, command } = Arguments::parse_from(words);
+    let console = Console::new(&global);
+    let exit = Context::new(global, console).and_then(|context| commands::dispatch(command, &context));
+    exit.unwrap_or_else(|failure| {
+        console.error(&failure.message);
+        failure.exit
+    })
+    .conclude()
+}

@@ -1,0 +1,46 @@
+//! Names and quantities as people read them.
+
+/// A name without its package or namespace, if it has the form `some.package.Type...`.
+pub fn short(name: &str) -> &str {
+    let is_package = |part: &str| {
+        part.starts_with(char::is_lowercase) && part.chars().all(|letter| letter.is_alphanumeric() || letter == '_')
+    };
+    let mut rest = name;
+    while let Some((_, after)) = rest.split_once('.').filter(|(part, _)| is_package(part)) {
+        rest = after;
+    }
+    if rest.starts_with(char::is_uppercase) { rest } else { name }
+}
+
+/// A count with a noun whose plural ends in `s`.
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// A length of time, given in milliseconds.
+pub fn duration(ms: u64) -> String {
+    let seconds = ms.saturating_add(500) / 1000;
+    match ms {
+        ..1000 => format!("{ms} ms"),
+        1000..120_000 => format!("{seconds} s"),
+        _ => format!("{} min {} s", seconds / 60, seconds % 60),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_package_is_left_out_of_a_name() {
+        assert_eq!(short("org.app.Tax#on(java.util.List)"), "Tax#on(java.util.List)");
+        for name in ["Tax", "tests/tax.sh", "tax.sh", "app::tax", "docs/a.README"] {
+            assert_eq!(short(name), name);
+        }
+    }
+
+    #[test]
+    fn a_duration_takes_the_unit_that_fits() {
+        assert_eq!([40, 91_600, 125_000].map(duration), ["40 ms", "92 s", "2 min 5 s"]);
+    }
+}

@@ -1,0 +1,124 @@
+//! Runs the build command so that signals reach it as if we were not there.
+
+use std::io::{self, ErrorKind};
+use std::path::Path;
+use std::process::{Child, Command};
+
+use crate::exit::{Exit, Failure};
+
+pub use platform::Supervisor;
+
+fn spawn(command: &mut Command) -> Result<Child, Failure> {
+    command.spawn().map_err(|error| {
+        let program = Path::new(command.get_program());
+        let is_path = program.components().count() > 1;
+        let (exit, problem) = match error.kind() {
+            ErrorKind::NotFound if is_path && program.exists() => {
+                (Exit::CANNOT_START, "its interpreter is missing; check its `#!` line, and for CRLF line ends".into())
+            }
+            ErrorKind::NotFound if is_path => (Exit::NOT_FOUND, "there is no such file; check the path".into()),
+            ErrorKind::NotFound => (Exit::NOT_FOUND, "it is not on PATH; install it, or give its path".into()),
+            _ => (Exit::CANNOT_START, format!("{error}; check that it is an executable file")),
+        };
+        Failure { exit, message: format!("cannot start `{}`: {problem}", program.display()) }
+    })
+}
+
+fn lost(error: io::Error) -> Failure {
+    Failure::new(format!("cannot watch over the command: {error}"))
+}
+
+#[cfg(unix)]
+mod platform {
+    use std::process::Command;
+
+    use libc::{SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, c_int, siginfo_t};
+    use signal_hook::iterator::SignalsInfo;
+    use signal_hook::iterator::exfiltrator::WithRawSiginfo;
+
+    use super::{Exit, Failure, lost, spawn};
+
+    /// Holds back the signals that would end this process before it has cleaned up.
+    pub struct Supervisor(SignalsInfo<WithRawSiginfo>);
+
+    impl Supervisor {
+        pub fn new() -> Result<Self, Failure> {
+            // A child inherits that a signal is ignored, as under `nohup`, only if we do not handle it.
+            let signals = [SIGINT, SIGQUIT, SIGTERM, SIGHUP].into_iter().filter(|signal| !is_ignored(*signal));
+            SignalsInfo::new(signals.chain([SIGCHLD])).map(Self).map_err(lost)
+        }
+
+        /// The end that a signal has demanded while no command ran.
+        pub fn interruption(&mut self) -> Option<Exit> {
+            self.0.pending().map(|info| info.si_signo).find(|signal| *signal != SIGCHLD).map(Exit::Signal)
+        }
+
+        /// Starts the command and waits for its end.
+        pub fn run(&mut self, command: &mut Command) -> Result<Exit, Failure> {
+            let mut child = spawn(command)?;
+            loop {
+                if let Some(status) = child.try_wait().map_err(lost)? {
+                    return Ok(status.into());
+                }
+                for info in self.0.wait().filter(|info| info.si_signo != SIGCHLD && !was_typed(info)) {
+                    send(child.id(), info.si_signo);
+                }
+            }
+        }
+    }
+
+    /// Whether a terminal sent the signal, in which case the child has it already.
+    fn was_typed(info: &siginfo_t) -> bool {
+        #[cfg(target_os = "linux")]
+        let from_terminal = info.si_code == libc::SI_KERNEL;
+        // Other systems do not tell a terminal from `kill`.
+        #[cfg(not(target_os = "linux"))]
+        let from_terminal = std::fs::File::open("/dev/tty").is_ok();
+        from_terminal && matches!(info.si_signo, SIGINT | SIGQUIT)
+    }
+
+    #[expect(unsafe_code, reason = "the standard library can send no signal but SIGKILL")]
+    fn send(child: u32, signal: c_int) {
+        // SAFETY: `kill` touches no memory. The child has not been reaped, so the number is still its own.
+        unsafe { libc::kill(child.cast_signed(), signal) };
+    }
+
+    #[expect(unsafe_code, reason = "the standard library cannot ask how a signal is handled")]
+    fn is_ignored(signal: c_int) -> bool {
+        // SAFETY: all zeros is a valid `sigaction`, and without a new action the call only fills it in.
+        unsafe {
+            let mut action: libc::sigaction = std::mem::zeroed();
+            libc::sigaction(signal, std::ptr::null(), &mut action) == 0 && action.sa_sigaction == libc::SIG_IGN
+        }
+    }
+}
+
+#[cfg(not(unix))]
+mod platform {
+    use std::process::Command;
+    use std::sync::Arc;
+    use std::sync::atomic::{AtomicBool, Ordering};
+
+    use super::{Exit, Failure, lost, spawn};
+
+    /// Outlasts Ctrl-C, which the console sends to the command too.
+    pub struct Supervisor(Arc<AtomicBool>);
+
+    impl Supervisor {
+        pub fn new() -> Result<Self, Failure> {
+            let interrupted = Arc::default();
+            signal_hook::flag::register(signal_hook::consts::SIGINT, Arc::clone(&interrupted)).map_err(lost)?;
+            Ok(Self(interrupted))
+        }
+
+        /// The end that Ctrl-C has demanded while no command ran.
+        pub fn interruption(&mut self) -> Option<Exit> {
+            self.0.load(Ordering::Relaxed).then_some(Exit::FAILURE)
+        }
+
+        /// Starts the command and waits for its end.
+        pub fn run(&mut self, command: &mut Command) -> Result<Exit, Failure> {
+            spawn(command)?.wait().map(Exit::from).map_err(lost)
+        }
+    }
+}

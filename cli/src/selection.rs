@@ -1,0 +1,90 @@
+//! Shows which tests were chosen, just before they run.
+
+use std::collections::BTreeMap;
+
+use ekstazi_core::{Key, Mode, Observer, Options, Reason, ScopeReport, UnitReport};
+
+use crate::console::{Console, GOOD, NEUTRAL};
+use crate::phrases::{duration, short};
+
+/// More units than this with one reason share a row.
+const NAMED_UNITS: usize = 5;
+
+/// Tells the console what the core observes.
+pub struct Announcer;
+
+impl Observer for Announcer {
+    fn selected(&self, report: &ScopeReport, options: &Options) {
+        let console = Console::from(options);
+        let mut block = console.block();
+        block.status(GOOD, "Selected", &headline(report));
+        // A plan's list is data, and comes when the build has ended.
+        if options.mode != Mode::Plan {
+            let shown = report.units.iter().filter(|unit| unit.selected || console.is_verbose());
+            block.rows(&rows(report, shown.map(|unit| (unit, reason(unit, console))), console));
+        }
+        for note in &report.notes {
+            block.status(NEUTRAL, "Note", note);
+        }
+        block.show();
+    }
+
+    fn warn(&self, message: &str, options: &Options) {
+        Console::from(options).warn(message);
+    }
+}
+
+/// A row for each unit with its text. Unless `-v` is given, names are short and many units with one text share a row.
+pub fn rows<'a>(
+    report: &ScopeReport,
+    units: impl Iterator<Item = (&'a UnitReport, String)>,
+    console: Console,
+) -> Vec<(String, String)> {
+    let mut units: Vec<(&str, String)> = units.map(|(unit, text)| (unit.name.as_str(), text)).collect();
+    units.sort();
+    if console.is_verbose() {
+        return units.into_iter().map(|(name, text)| (name.to_owned(), text)).collect();
+    }
+    let namesakes = tally(report.units.iter().map(|unit| short(&unit.name)));
+    let texts = tally(units.iter().map(|(_, text)| text.as_str()));
+    let shared = texts.iter().filter(|(_, count)| **count > NAMED_UNITS);
+    let shared = shared.map(|(text, count)| (format!("{count} {}", report.noun), (*text).to_owned()));
+    let single = units.iter().filter(|(_, text)| texts[text.as_str()] <= NAMED_UNITS).map(|(name, text)| {
+        let name = if namesakes.get(short(name)) == Some(&1) { short(name) } else { name };
+        (name.to_owned(), text.clone())
+    });
+    shared.chain(single).collect()
+}
+
+/// How long these units took when they last passed, in milliseconds.
+pub fn expected_ms<'a>(units: impl Iterator<Item = &'a UnitReport>) -> u64 {
+    units.filter_map(|unit| unit.expected_ms).fold(0, u64::saturating_add)
+}
+
+fn headline(report: &ScopeReport) -> String {
+    let selected = || report.units.iter().filter(|unit| unit.selected);
+    let total = expected_ms(report.units.iter());
+    let estimate = if total > 0 && selected().all(|unit| unit.expected_ms.is_some()) && selected().next().is_some() {
+        format!(" (about {} of {})", duration(expected_ms(selected())), duration(total))
+    } else {
+        String::new()
+    };
+    format!("{} of {} {}{estimate} in {}", selected().count(), report.units.len(), report.noun, report.scope)
+}
+
+fn reason(unit: &UnitReport, console: Console) -> String {
+    match &unit.reason {
+        reason if !unit.selected => format!("skipped: {reason}"),
+        Reason::Changed { keys, count } if !console.is_verbose() => {
+            let shorten = |key: &Key| Key::new(key.kind, if key.kind.is_code() { short(&key.name) } else { &key.name });
+            Reason::Changed { keys: keys.iter().map(shorten).collect(), count: *count }.to_string()
+        }
+        reason => reason.to_string(),
+    }
+}
+
+fn tally<'a>(texts: impl Iterator<Item = &'a str>) -> BTreeMap<&'a str, usize> {
+    let mut counts = BTreeMap::new();
+    texts.for_each(|text| *counts.entry(text).or_default() += 1);
+    counts
+}

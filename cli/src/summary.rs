@@ -1,0 +1,95 @@
+//! What a run came to, shown when the build has ended.
+
+use ekstazi_core::{Outcome, Reason, ScopeReport, Settings, UnitReport};
+
+use crate::console::{BAD, Console, DOUBTFUL, GOOD, NEUTRAL};
+use crate::phrases::{counted, duration};
+use crate::selection::{expected_ms, rows};
+
+/// Shows the counts, and the units that will run again although they did not fail.
+pub fn show(reports: &[ScopeReport], succeeded: bool, console: Console) {
+    let failed = units(reports).any(|unit| unit.outcome == Some(Outcome::Failed));
+    let mut block = console.block();
+    block.status(if succeeded && !failed { GOOD } else { BAD }, "Finished", &counts(reports));
+    let unrecorded = |report| rows(report, with_obstacles(report), console);
+    let unrecorded: Vec<(String, String)> = reports.iter().flat_map(unrecorded).collect();
+    if !unrecorded.is_empty() {
+        block
+            .status(DOUBTFUL, "Unrecorded", "these runs prove no pass, so they cannot spare the next")
+            .rows(&unrecorded);
+    }
+    block.show();
+}
+
+/// Names each failure that selection would have hidden.
+pub fn show_verdict(reports: &[ScopeReport], console: Console) {
+    let mut missed = Vec::new();
+    for report in reports {
+        let failures = report.units.iter().filter(|unit| unit.unaffected && unit.outcome == Some(Outcome::Failed));
+        missed.extend(failures.map(|unit| format!("{} in {}", unit.name, report.scope)));
+    }
+    if missed.is_empty() {
+        let skipped = units(reports).filter(|unit| unit.unaffected && unit.outcome.is_some()).count();
+        let text = format!("no failure among the {} that selection would have skipped", counted(skipped, "test"));
+        return console.status(GOOD, "Verified", &text);
+    }
+    let mut block = console.block();
+    block.message(DOUBTFUL, "warning", &format!("selection would have missed {}", counted(missed.len(), "failure")));
+    for unit in &missed {
+        block.status(BAD, "Missed", unit);
+    }
+    let cure = "such a test is flaky or has an input that cannot be traced: declare it under [[inputs]] in";
+    block.status(NEUTRAL, "Hint", &format!("{cure} {}, or list the test under always-run", Settings::FILE));
+    block.show_even_if_quiet();
+}
+
+/// Tells, once for the whole run, how a test that uses a process or a server can be skipped.
+pub fn show_hint(reports: &[ScopeReport], console: Console) {
+    let outside = units(reports).find_map(|unit| match &unit.reason {
+        Reason::Outside { key } => Some(key),
+        _ => None,
+    });
+    if let Some(key) = outside {
+        console.status(NEUTRAL, "Hint", &stands_for_hint(&key.name));
+    }
+}
+
+/// The setting by which files stand for the process or server of this name.
+pub fn stands_for_hint(name: &str) -> String {
+    let file = Settings::FILE;
+    format!("to skip such tests, add an [[inputs]] table to {file} with stands-for = [{name:?}] and its `paths`")
+}
+
+fn counts(reports: &[ScopeReport]) -> String {
+    let count = |wanted: fn(&Option<Outcome>) -> bool| {
+        units(reports)
+            .filter(|unit| unit.selected || unit.outcome.is_some())
+            .filter(|unit| wanted(&unit.outcome))
+            .count()
+    };
+    let skipped = || units(reports).filter(|unit| !unit.selected && unit.outcome.is_none());
+    let mut parts = vec![format!("{} passed", count(|outcome| matches!(outcome, Some(Outcome::Passed { .. }))))];
+    let unusual = [
+        (count(|outcome| *outcome == Some(Outcome::Failed)), "failed"),
+        (count(|outcome| *outcome == Some(Outcome::Retried)), "passed on a retry"),
+        (count(|outcome| matches!(outcome, Some(Outcome::Unrecorded { .. }))), "unrecorded"),
+        (count(Option::is_none), "without a result"),
+    ];
+    parts.extend(unusual.iter().filter(|(count, _)| *count > 0).map(|(count, what)| format!("{count} {what}")));
+    parts.push(format!("{} skipped", skipped().count()));
+    parts.extend(Some(expected_ms(skipped())).filter(|ms| *ms > 0).map(|ms| format!("about {} saved", duration(ms))));
+    parts.join(", ")
+}
+
+/// The units that did not fail and got no record, each with what stood in the way.
+pub fn with_obstacles(report: &ScopeReport) -> impl Iterator<Item = (&UnitReport, String)> {
+    report.units.iter().filter_map(|unit| match &unit.outcome {
+        Some(Outcome::Unrecorded { why }) => Some((unit, why.clone())),
+        Some(Outcome::Retried) => Some((unit, "it passed only on a retry".to_owned())),
+        _ => None,
+    })
+}
+
+fn units(reports: &[ScopeReport]) -> impl Iterator<Item = &UnitReport> {
+    reports.iter().flat_map(|report| &report.units)
+}

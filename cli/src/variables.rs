@@ -1,0 +1,45 @@
+//! The `EKSTAZI_*` variables. An empty one counts as unset.
+
+use std::env;
+use std::ffi::OsString;
+
+use clap::ValueEnum;
+
+use crate::exit::Failure;
+
+pub const ALL: &str = "EKSTAZI_ALL";
+pub const COLOR: &str = "EKSTAZI_COLOR";
+pub const NO_SMART_CHECKSUMS: &str = "EKSTAZI_NO_SMART_CHECKSUMS";
+pub const READ_ONLY: &str = "EKSTAZI_READ_ONLY";
+pub const SKIP: &str = "EKSTAZI_SKIP";
+pub const STORE: &str = "EKSTAZI_STORE";
+pub const TRACK: &str = "EKSTAZI_TRACK";
+pub const VERIFY: &str = "EKSTAZI_VERIFY";
+
+/// A variable's value.
+pub fn text(name: &str) -> Option<OsString> {
+    env::var_os(name).filter(|value| !value.is_empty())
+}
+
+/// A variable that is on or off.
+pub fn switch(name: &str) -> Result<Option<bool>, Failure> {
+    let parse = |word: &str| match word.to_lowercase().as_str() {
+        "1" | "true" | "yes" | "on" => Some(true),
+        "0" | "false" | "no" | "off" => Some(false),
+        _ => None,
+    };
+    read(name, "1 or 0", parse)
+}
+
+/// A variable that takes the same words as a flag.
+pub fn choice<T: ValueEnum>(name: &str) -> Result<Option<T>, Failure> {
+    let words = T::value_variants().iter().filter_map(T::to_possible_value);
+    let words: Vec<String> = words.map(|word| word.get_name().to_owned()).collect();
+    read(name, &format!("one of {}", words.join(", ")), |word| T::from_str(word, true).ok())
+}
+
+fn read<T>(name: &str, expected: &str, parse: impl Fn(&str) -> Option<T>) -> Result<Option<T>, Failure> {
+    let Some(value) = text(name) else { return Ok(None) };
+    let value = value.to_string_lossy();
+    parse(value.trim()).map(Some).ok_or_else(|| Failure::usage(format!("{name} is `{value}`; set it to {expected}")))
+}
