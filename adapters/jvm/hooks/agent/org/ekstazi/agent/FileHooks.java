@@ -1,0 +1,216 @@
+package org.ekstazi.agent;
+
+import java.io.File;
+import java.io.IOException;
+import java.nio.file.FileSystems;
+import java.nio.file.OpenOption;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.util.Set;
+import java.util.zip.ZipEntry;
+import java.util.zip.ZipFile;
+
+/** What the JDK calls before it touches a file or a resource. A path comes as a string, a file or an NIO path. */
+public final class FileHooks {
+    private static final Use PROBE = new FileUse("probe");
+    private static final Use MEASURE = new FileUse("measure");
+    private static final Use READ = new FileUse("read");
+    private static final Use LIST = new FileUse("list");
+    private static final Use WRITE = new FileUse("write");
+    private static final Use REPLACE = new FileUse("replace");
+    private static final Use REMOVE = new FileUse("remove");
+    private static final Use LOOK_UP = Use.of("resource-presence");
+    private static final Use ENTRY = new ResourceUse("resource");
+    private static final Use ENTRIES = new ResourceUse("resource-listing");
+    private static final Use MADE = new Use("made") {
+        @Override
+        String[] describe(Plan plan, String path) {
+            return new String[] {"file", "replace", "absent", new File(path).getAbsolutePath()};
+        }
+    };
+
+    /** The bit of {@code RandomAccessFile}'s mode that allows writing. */
+    private static final int READ_WRITE = 2;
+
+    /** Whether a test made a link, through which its own folders can lead to real inputs. */
+    private static volatile boolean linked;
+
+    private FileHooks() {}
+
+    public static void probe(Object path) {
+        report(PROBE, path);
+    }
+
+    public static void measure(Object path) {
+        report(MEASURE, path);
+    }
+
+    public static void read(Object path) {
+        report(READ, path);
+    }
+
+    public static void list(Object path) {
+        report(LIST, path);
+    }
+
+    public static void remove(Object path) {
+        report(REMOVE, path);
+    }
+
+    /** Makes a file or a folder unless one is there, and tells the caller which it was. */
+    public static void create(Object path) {
+        report(PROBE, path);
+        report(WRITE, path);
+    }
+
+    public static void madeTemporary(Object file) {
+        MADE.report(((File) file).getPath());
+    }
+
+    public static void output(Object path, int append) {
+        report(append != 0 ? WRITE : REPLACE, path);
+    }
+
+    public static void randomAccess(Object path, int mode) {
+        if ((mode & READ_WRITE) != 0) {
+            create(path);
+        }
+        report(READ, path);
+    }
+
+    public static void channel(Object path, Object openOptions) {
+        Set<?> options = (Set<?>) openOptions;
+        boolean writes = has(options, StandardOpenOption.WRITE) || has(options, StandardOpenOption.APPEND);
+        if (writes && has(options, StandardOpenOption.TRUNCATE_EXISTING) && has(options, StandardOpenOption.CREATE)) {
+            report(REPLACE, path);
+        } else if (writes && has(options, StandardOpenOption.CREATE) && !has(options, StandardOpenOption.READ)) {
+            report(WRITE, path);
+        } else if (writes) {
+            create(path);
+        }
+        if (!writes || has(options, StandardOpenOption.READ)) {
+            report(READ, path);
+        }
+    }
+
+    public static void copy(Object source, Object target) {
+        report(READ, source);
+        report(REPLACE, target);
+    }
+
+    public static void move(Object source, Object target) {
+        copy(source, target);
+        report(REMOVE, source);
+    }
+
+    public static void hardLink(Object link, Object existing) {
+        copy(existing, link);
+    }
+
+    public static void symbolicLink(Object link) {
+        create(link);
+        linked = true;
+    }
+
+    /** A class loader is asked for a resource. Reading it is an event of its own. */
+    public static void resource(Object resource) {
+        String name = (String) resource;
+        if (name != null && name.endsWith(".class")) {
+            TypeHooks.lookUp(name.substring(0, name.length() - ".class".length()).replace('/', '.'));
+        } else {
+            LOOK_UP.report(name);
+        }
+    }
+
+    public static void zipEntry(Object zip, Object entry) {
+        if (entry != null && isProjectJar(zip)) {
+            ENTRY.report(((ZipEntry) entry).getName());
+        }
+    }
+
+    public static void zipLookUp(Object zip, Object name) {
+        // Every search for a class passes here, and is reported as one.
+        if (name != null && !((String) name).endsWith(".class") && isProjectJar(zip)) {
+            LOOK_UP.report((String) name);
+        }
+    }
+
+    public static void zipEntries(Object zip) {
+        if (isProjectJar(zip)) {
+            ENTRIES.report("**");
+        }
+    }
+
+    /** A package is asked for what its jar's manifest says. */
+    public static void manifest(Object self) {
+        ENTRY.report("META-INF/MANIFEST.MF");
+    }
+
+    private static boolean isProjectJar(Object zip) {
+        Plan plan = Recorder.plan;
+        return plan != null && !plan.projectJars.isEmpty() && plan.projectJars.contains(((ZipFile) zip).getName());
+    }
+
+    private static boolean has(Set<?> options, OpenOption option) {
+        return options != null && options.contains(option);
+    }
+
+    private static void report(Use use, Object path) {
+        Plan plan = Recorder.plan;
+        if (plan == null || path == null || path instanceof Path && ((Path) path).getFileSystem() != FileSystems.getDefault()) {
+            return;
+        }
+        String name = path.toString();
+        // Loaders look for every class of every library in the project's folders.
+        boolean isSearch = (use == PROBE || use == MEASURE) && name.endsWith(".class") && plan.inProjectFolder(name);
+        if (isSearch || plan.libraries.contains(name)) {
+            return;
+        }
+        use.report(name);
+        if (linked && use != REMOVE) {
+            try {
+                use.report(new File(name).getCanonicalPath());
+            } catch (IOException e) {
+                // The test cannot reach anything through this path either.
+            }
+        }
+    }
+
+    private static final class FileUse extends Use {
+        private final String action;
+
+        FileUse(String action) {
+            super(action);
+            this.action = action;
+        }
+
+        @Override
+        String[] describe(Plan plan, String path) {
+            File file = new File(path).getAbsoluteFile();
+            Origin origin = new Origin(plan);
+            boolean isOwnJar = plan.projectJars.contains(file.getPath());
+            if (origin.isRunner
+                    || origin.isLoading && plan.inProjectFolder(file.getPath())
+                    || isOwnJar && (origin.isInZipFile || !action.equals("read"))) {
+                return null;
+            }
+            String found = file.isDirectory() ? "folder" : file.exists() ? "file" : "absent";
+            return new String[] {"file", action, found, file.getPath(), origin.note};
+        }
+    }
+
+    private static final class ResourceUse extends Use {
+        private final String kind;
+
+        ResourceUse(String kind) {
+            super(kind);
+            this.kind = kind;
+        }
+
+        @Override
+        String[] describe(Plan plan, String name) {
+            Origin origin = new Origin(plan);
+            return origin.isLoading || origin.isRunner ? null : new String[] {"use", kind, name, origin.note};
+        }
+    }
+}

@@ -1,0 +1,130 @@
+package org.ekstazi.agent;
+
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.objectweb.asm.ClassReader;
+import org.objectweb.asm.ClassVisitor;
+import org.objectweb.asm.ClassWriter;
+import org.objectweb.asm.FieldVisitor;
+import org.objectweb.asm.MethodVisitor;
+import org.objectweb.asm.Opcodes;
+import org.objectweb.asm.Type;
+
+/** Puts the calls of {@link HookTable} into a class. References are passed as objects, and all else as ints. */
+final class HookInserter extends ClassVisitor {
+    private static final String OBJECT = "Ljava/lang/Object;";
+    private static final String RESULT = "result";
+
+    private final List<Hook> hooks;
+    private final Map<String, String> fields = new HashMap<>();
+    private String owner;
+    private int version;
+
+    private HookInserter(ClassVisitor next, List<Hook> hooks) {
+        super(Opcodes.ASM9, next);
+        this.hooks = hooks;
+    }
+
+    static byte[] insert(byte[] bytes, List<Hook> hooks) {
+        ClassReader reader = new ClassReader(bytes);
+        ClassWriter writer = new ClassWriter(reader, 0);
+        reader.accept(new HookInserter(writer, hooks), 0);
+        return writer.toByteArray();
+    }
+
+    @Override
+    public void visit(int classVersion, int access, String name, String signature, String superName, String[] interfaces) {
+        owner = name;
+        version = classVersion;
+        super.visit(classVersion, access, name, signature, superName, interfaces);
+    }
+
+    @Override
+    public FieldVisitor visitField(int access, String name, String descriptor, String signature, Object value) {
+        fields.put(name, descriptor);
+        return super.visitField(access, name, descriptor, signature, value);
+    }
+
+    @Override
+    public MethodVisitor visitMethod(int access, String name, String descriptor, String signature, String[] exceptions) {
+        MethodVisitor next = super.visitMethod(access, name, descriptor, signature, exceptions);
+        String method = name + descriptor;
+        for (Hook hook : hooks) {
+            if (method.startsWith(hook.method) && (access & Opcodes.ACC_BRIDGE) == 0) {
+                return new Calls(next, hook, (access & Opcodes.ACC_STATIC) != 0, Type.getArgumentTypes(descriptor));
+            }
+        }
+        return next;
+    }
+
+    private final class Calls extends Bracket {
+        private final Hook hook;
+        private final boolean isStatic;
+        private final Type[] parameters;
+        private final boolean takesResult;
+
+        Calls(MethodVisitor next, Hook hook, boolean isStatic, Type[] parameters) {
+            super(next, version, hook.exit != null);
+            this.hook = hook;
+            this.isStatic = isStatic;
+            this.parameters = parameters;
+            this.takesResult = hook.arguments.length == 1 && hook.arguments[0].equals(RESULT);
+        }
+
+        @Override
+        void onEntry() {
+            if (!takesResult && !hook.target.equals("-")) {
+                StringBuilder types = new StringBuilder();
+                for (String argument : hook.arguments) {
+                    types.append(load(argument));
+                }
+                call(hook.target, types.toString());
+            }
+        }
+
+        @Override
+        void onExit(int opcode) {
+            String exit = takesResult ? hook.target + " " + RESULT : hook.exit;
+            if (exit != null && exit.endsWith(" " + RESULT)) {
+                mv.visitInsn(opcode == Opcodes.ARETURN ? Opcodes.DUP : Opcodes.ACONST_NULL);
+                call(exit.substring(0, exit.indexOf(' ')), OBJECT);
+            } else if (exit != null) {
+                call(exit, "");
+            }
+        }
+
+        /** Throws where this version of the class lacks what is asked for, which leaves the class as it is. */
+        private String load(String argument) {
+            int dot = argument.indexOf('.');
+            if (dot >= 0) {
+                String field = argument.substring(dot + 1);
+                load(argument.substring(0, dot));
+                mv.visitFieldInsn(Opcodes.GETFIELD, owner, field, java.util.Objects.requireNonNull(fields.get(field)));
+            } else if (argument.equals("name")) {
+                mv.visitLdcInsn(owner);
+            } else if (argument.equals("this")) {
+                if (isStatic) {
+                    throw new IllegalStateException();
+                }
+                mv.visitVarInsn(Opcodes.ALOAD, 0);
+            } else {
+                int position = Integer.parseInt(argument);
+                int slot = isStatic ? 0 : 1;
+                for (int i = 0; i < position; i++) {
+                    slot += parameters[i].getSize();
+                }
+                int load = parameters[position].getOpcode(Opcodes.ILOAD);
+                mv.visitVarInsn(load, slot);
+                return load == Opcodes.ILOAD ? "I" : OBJECT;
+            }
+            return OBJECT;
+        }
+
+        private void call(String target, String types) {
+            int dot = target.indexOf('.');
+            String type = "org/ekstazi/agent/" + target.substring(0, dot);
+            mv.visitMethodInsn(Opcodes.INVOKESTATIC, type, target.substring(dot + 1), "(" + types + ")V", false);
+        }
+    }
+}

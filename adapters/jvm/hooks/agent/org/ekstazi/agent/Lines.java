@@ -1,0 +1,52 @@
+package org.ekstazi.agent;
+
+import java.util.ArrayList;
+import java.util.List;
+
+/** The encoding of plans and traces: one line a fact, with tabs between fields. */
+final class Lines {
+    private static final String SPECIAL = "\\\t\n\r";
+    private static final String ESCAPED = "\\tnr";
+
+    private Lines() {}
+
+    static String join(String... fields) {
+        StringBuilder line = new StringBuilder();
+        for (String field : fields) {
+            for (int i = 0; i < field.length(); i++) {
+                int special = SPECIAL.indexOf(field.charAt(i));
+                if (special < 0) {
+                    line.append(field.charAt(i));
+                } else {
+                    line.append('\\').append(ESCAPED.charAt(special));
+                }
+            }
+            line.append('\t');
+        }
+        line.setCharAt(line.length() - 1, '\n');
+        return line.toString();
+    }
+
+    static List<String> split(String line) {
+        List<String> fields = new ArrayList<>();
+        for (int start = 0; start <= line.length(); ) {
+            int tab = line.indexOf('\t', start);
+            int end = tab < 0 ? line.length() : tab;
+            fields.add(unescape(line.substring(start, end)));
+            start = end + 1;
+        }
+        return fields;
+    }
+
+    private static String unescape(String field) {
+        if (field.indexOf('\\') < 0) {
+            return field;
+        }
+        StringBuilder text = new StringBuilder();
+        for (int i = 0; i < field.length(); i++) {
+            char next = field.charAt(i);
+            text.append(next == '\\' ? SPECIAL.charAt(ESCAPED.indexOf(field.charAt(++i))) : next);
+        }
+        return text.toString();
+    }
+}

@@ -1,0 +1,87 @@
+package org.ekstazi.agent;
+
+import java.io.BufferedReader;
+import java.io.File;
+import java.io.FileInputStream;
+import java.io.IOException;
+import java.io.InputStreamReader;
+import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/** What the binary wants recorded: the project's classes with the numbers of their probes, and the units. */
+final class Plan {
+    /** A class of the project. Its first probe stands for a look-up by name, and the next for reflection. */
+    static final class Type {
+        final int first;
+        /** A line with a field for each method, split only if the class is loaded. */
+        final String methods;
+
+        Type(int first, String methods) {
+            this.first = first;
+            this.methods = methods;
+        }
+    }
+
+    final int probes;
+    final File traces;
+    final Set<String> projectJars = new HashSet<>();
+    final Set<String> libraries = new HashSet<>();
+
+    private final List<String> projectFolders = new ArrayList<>();
+    private final Map<String, Type> types = new HashMap<>();
+    private final Map<String, String> units = new HashMap<>();
+
+    Plan(String file) throws IOException {
+        try (BufferedReader lines = new BufferedReader(new InputStreamReader(new FileInputStream(file), StandardCharsets.UTF_8))) {
+            probes = Integer.parseInt(lines.readLine());
+            traces = new File(file).getParentFile();
+            for (String line = lines.readLine(); line != null; line = lines.readLine()) {
+                List<String> fields = Lines.split(line);
+                String name = fields.get(1);
+                switch (fields.get(0)) {
+                    case "class":
+                        types.put(name, new Type(Integer.parseInt(fields.get(2)), lines.readLine()));
+                        break;
+                    case "unit":
+                        units.put(name, fields.get(2));
+                        break;
+                    case "folder":
+                        projectFolders.add(name + File.separator);
+                        break;
+                    case "jar":
+                        projectJars.add(name);
+                        break;
+                    case "library":
+                        libraries.add(name);
+                        break;
+                    default:
+                        throw new IOException("unknown line in " + file);
+                }
+            }
+        }
+    }
+
+    /** The project's class of this binary name, or null. */
+    Type type(String name) {
+        return types.get(name);
+    }
+
+    /** The unit that a class belongs to, or null. */
+    String unit(String className) {
+        return units.get(className);
+    }
+
+    boolean inProjectFolder(String path) {
+        for (String folder : projectFolders) {
+            if (path.startsWith(folder)) {
+                return true;
+            }
+        }
+        return false;
+    }
+}

@@ -1,0 +1,103 @@
+package org.ekstazi.agent;
+
+import java.util.IdentityHashMap;
+import java.util.Map;
+import java.util.Optional;
+
+/** Boundaries and outcomes on the JUnit Platform, for every engine. A unit is the topmost node of a listed class. */
+public final class PlatformHooks {
+    private static final String SOURCES = "org.junit.platform.engine.support.descriptor.";
+
+    /** The running nodes, each with its unit or null. */
+    private static final Map<Object, String> RUNNING = new IdentityHashMap<>();
+    /** The listener of the build's own launcher. Any other belongs to a launcher that a test started. */
+    private static Object outermost;
+
+    private PlatformHooks() {}
+
+    public static void launch() {
+        if (!Recorder.isInUnit()) {
+            Runners.onPlatform = true;
+        }
+    }
+
+    /** An engine prepares a node and checks its conditions, before it says that the node has started. */
+    public static void enterNode(Object node) {
+        Object parent = parentOf(node);
+        boolean isTopmost;
+        synchronized (RUNNING) {
+            isTopmost = RUNNING.containsKey(parent) && RUNNING.get(parent) == null;
+        }
+        Runners.enter("prepare", isTopmost ? listedUnit(node) : null);
+    }
+
+    public static void started(Object listener, Object node) {
+        if (!Runners.onPlatform) {
+            return;
+        }
+        Object parent = parentOf(node);
+        String enclosing;
+        synchronized (RUNNING) {
+            outermost = RUNNING.isEmpty() ? listener : outermost;
+            if (listener != outermost) {
+                return;
+            }
+            enclosing = RUNNING.get(parent);
+        }
+        String unit = enclosing != null ? enclosing : listedUnit(node);
+        synchronized (RUNNING) {
+            RUNNING.put(node, unit);
+        }
+        if (enclosing == null && unit != null) {
+            Recorder.begin("begin", unit);
+        }
+    }
+
+    public static void skipped(Object listener, Object node) {
+        started(listener, node);
+        finished(listener, node, null);
+    }
+
+    public static void finished(Object listener, Object node, Object result) {
+        Object parent = parentOf(node);
+        String unit;
+        boolean isTopmost;
+        synchronized (RUNNING) {
+            if (listener != outermost || !Runners.onPlatform) {
+                return;
+            }
+            unit = RUNNING.remove(node);
+            isTopmost = RUNNING.get(parent) == null;
+        }
+        if (result != null && isFailure(result)) {
+            Recorder.outcome(unit == null ? new String[] {"fail"} : new String[] {"fail", unit});
+        }
+        if (unit != null && isTopmost) {
+            Recorder.end(unit);
+        }
+    }
+
+    /** An extension that retries reports each failed try as aborted, with the assertion as the cause. */
+    private static boolean isFailure(Object result) {
+        String status = String.valueOf(Runners.call(result, "getStatus"));
+        if (!status.equals("ABORTED")) {
+            return !status.equals("SUCCESSFUL");
+        }
+        Throwable thrown = (Throwable) content(Runners.call(result, "getThrowable"));
+        return thrown != null && thrown.getCause() != null;
+    }
+
+    private static String listedUnit(Object node) {
+        Object source = content(Runners.call(node, "getSource"));
+        boolean hasClass = Runners.isA(source, SOURCES + "ClassSource") || Runners.isA(source, SOURCES + "MethodSource");
+        return hasClass ? Runners.unitOf(Runners.call(source, "getClassName")) : null;
+    }
+
+    private static Object parentOf(Object node) {
+        return content(Runners.call(node, "getParent"));
+    }
+
+    private static Object content(Object optional) {
+        return optional == null ? null : ((Optional<?>) optional).orElse(null);
+    }
+}

@@ -1,0 +1,98 @@
+package org.ekstazi.agent;
+
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.objectweb.asm.ClassReader;
+import org.objectweb.asm.ClassVisitor;
+import org.objectweb.asm.ClassWriter;
+import org.objectweb.asm.MethodTooLargeException;
+import org.objectweb.asm.MethodVisitor;
+import org.objectweb.asm.Opcodes;
+
+/** Puts probes into a class of the project. It adds no member, so reflection and redefinition see no difference. */
+final class ProbeInserter extends ClassVisitor {
+    /** The state in whose name the trace lists the probes that could not be placed. */
+    static final String UNPROBED = "unprobed";
+
+    private static final String PROBES = "org/ekstazi/agent/Probes";
+    /** In the plan, marks a method that holds state. Alone, it makes all of a class that was not understood one holder. */
+    private static final String HOLDER = "*";
+
+    /** By name and descriptor. A holder's number is stored as its complement. */
+    private final Map<String, Integer> probes;
+    private int version;
+
+    private ProbeInserter(ClassVisitor next, Map<String, Integer> probes) {
+        super(Opcodes.ASM9, next);
+        this.probes = probes;
+    }
+
+    static byte[] insert(byte[] bytes, Plan.Type type) {
+        Map<String, Integer> probes = new HashMap<>();
+        List<String> methods = Lines.split(type.methods);
+        for (int i = 0; i < methods.size(); i++) {
+            String method = methods.get(i);
+            int probe = method.equals(HOLDER) ? type.first : type.first + 2 + i;
+            probes.put(method.substring(method.isEmpty() ? 0 : 1), method.startsWith(HOLDER) ? ~probe : probe);
+        }
+        if (type.methods.equals(HOLDER)) {
+            probes.put(HOLDER, probes.get(""));
+        }
+        while (true) {
+            ClassReader reader = new ClassReader(bytes);
+            ClassWriter writer = new ClassWriter(reader, 0);
+            reader.accept(new ProbeInserter(writer, probes), 0);
+            try {
+                return writer.toByteArray();
+            } catch (MethodTooLargeException e) {
+                Integer probe = probes.remove(e.getMethodName() + e.getDescriptor());
+                if (probe == null) {
+                    throw e;
+                }
+                Recorder.code(Recorder.state(UNPROBED), probe < 0 ? ~probe : probe);
+            }
+        }
+    }
+
+    @Override
+    public void visit(int classVersion, int access, String name, String signature, String superName, String[] interfaces) {
+        version = classVersion;
+        super.visit(classVersion, access, name, signature, superName, interfaces);
+    }
+
+    @Override
+    public MethodVisitor visitMethod(int access, String name, String descriptor, String signature, String[] exceptions) {
+        MethodVisitor next = super.visitMethod(access, name, descriptor, signature, exceptions);
+        Integer stored = probes.containsKey(HOLDER) ? probes.get(HOLDER) : probes.get(name + descriptor);
+        if (stored == null) {
+            // Another agent added it.
+            return next;
+        }
+        boolean holds = stored < 0;
+        boolean constructs = name.equals("<init>");
+        int probe = holds ? ~stored : stored;
+        return new Bracket(next, version, holds && !constructs) {
+            @Override
+            void onEntry() {
+                call(!holds ? "hit" : constructs ? "enterConstructor" : "enter");
+            }
+
+            @Override
+            void onExit(int opcode) {
+                if (holds) {
+                    call("exit");
+                }
+            }
+
+            private void call(String method) {
+                if (probe <= Short.MAX_VALUE) {
+                    mv.visitIntInsn(Opcodes.SIPUSH, probe);
+                } else {
+                    mv.visitLdcInsn(probe);
+                }
+                mv.visitMethodInsn(Opcodes.INVOKESTATIC, PROBES, method, "(I)V", false);
+            }
+        };
+    }
+}

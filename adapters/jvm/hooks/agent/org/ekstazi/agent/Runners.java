@@ -1,0 +1,121 @@
+package org.ekstazi.agent;
+
+import java.lang.reflect.Method;
+import java.lang.reflect.Modifier;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+
+/** What the hooks in test frameworks share. They reach the frameworks by reflection, and so need none to compile. */
+public final class Runners {
+    /** On the stack of a thread, a run that a test started itself. Its outcomes are that test's business. */
+    static final String NESTED_RUN = " ";
+
+    /** Whether the JUnit Platform tells the outcomes. The frameworks below it then only mark boundaries. */
+    static volatile boolean onPlatform;
+
+    /** For each bracket that a thread is in, the unit that it opened, {@link #NESTED_RUN} or null. */
+    private static final ThreadLocal<List<String>> BRACKETS = new ThreadLocal<>();
+    private static final Map<List<Object>, Method> METHODS = new ConcurrentHashMap<>();
+
+    private Runners() {}
+
+    /** Ends the innermost bracket of this thread. */
+    public static void leave() {
+        List<String> brackets = brackets();
+        String unit = brackets.isEmpty() ? null : brackets.remove(brackets.size() - 1);
+        if (unit != null && !unit.equals(NESTED_RUN)) {
+            Recorder.end(unit);
+        }
+    }
+
+    static void reset() {
+        onPlatform = false;
+        METHODS.clear();
+    }
+
+    /** Starts a bracket, which opens the unit unless that is null or the thread is inside one. */
+    static void enter(String verb, String unit) {
+        boolean opens = unit != null && ownUnit() == null && Recorder.plan != null;
+        brackets().add(opens ? unit : null);
+        if (opens) {
+            Recorder.begin(verb, unit);
+        }
+    }
+
+    static List<String> brackets() {
+        if (BRACKETS.get() == null) {
+            BRACKETS.set(new ArrayList<String>());
+        }
+        return BRACKETS.get();
+    }
+
+    /** The unit that this thread has opened, or null. */
+    static String ownUnit() {
+        for (String unit : brackets()) {
+            if (unit != null) {
+                return unit;
+            }
+        }
+        return null;
+    }
+
+    /** The unit of a class or a class name, or null. */
+    static String unitOf(Object type) {
+        Plan plan = Recorder.plan;
+        return plan == null || type == null ? null : plan.unit(type instanceof Class ? ((Class<?>) type).getName() : type.toString());
+    }
+
+    /** Calls a public method without arguments. A failure casts doubt on the trace, and gives null. */
+    static Object call(Object target, String name) {
+        if (target == null) {
+            return null;
+        }
+        Strand strand = Strand.current();
+        boolean muted = strand.muted;
+        strand.muted = true;
+        try {
+            List<Object> key = java.util.Arrays.<Object>asList(target.getClass(), name);
+            Method method = METHODS.get(key);
+            if (method == null) {
+                method = mostGeneral(target.getClass(), name);
+                METHODS.put(key, method);
+            }
+            return method.invoke(target);
+        } catch (ReflectiveOperationException | RuntimeException e) {
+            Recorder.doubt("the agent cannot call " + name + " of this test framework", e);
+            return null;
+        } finally {
+            strand.muted = muted;
+        }
+    }
+
+    static boolean isA(Object object, String className) {
+        for (Class<?> type = object == null ? null : object.getClass(); type != null; type = type.getSuperclass()) {
+            if (type.getName().equals(className)) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    /** The declaration highest in the hierarchy, which a module exports even where it hides the object's own class. */
+    private static Method mostGeneral(Class<?> type, String name) {
+        Method method;
+        try {
+            method = type.getMethod(name);
+        } catch (NoSuchMethodException e) {
+            return null;
+        }
+        List<Class<?>> supertypes = new ArrayList<>(java.util.Arrays.asList(type.getInterfaces()));
+        supertypes.add(type.getSuperclass());
+        for (Class<?> supertype : supertypes) {
+            Method inherited = supertype == null ? null : mostGeneral(supertype, name);
+            if (inherited != null && Modifier.isPublic(inherited.getDeclaringClass().getModifiers())) {
+                return inherited;
+            }
+        }
+        return method;
+    }
+}

@@ -1,0 +1,122 @@
+package org.ekstazi.agent;
+
+import java.lang.reflect.InvocationHandler;
+import java.lang.reflect.Method;
+import java.lang.reflect.Proxy;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Boundaries and outcomes in TestNG, which may interleave the methods of several classes. */
+public final class TestNgHooks implements InvocationHandler {
+    private static final String[] LISTENERS = {"IClassListener", "IInvokedMethodListener", "ITestListener", "IConfigurationListener"};
+    /** Set-up and clean-up of these kinds serve every class. */
+    private static final String[] SHARED = {"BeforeSuite", "AfterSuite", "BeforeTest", "AfterTest", "BeforeGroups", "AfterGroups"};
+
+    private final List<String> openClasses = new ArrayList<>();
+
+    private TestNgHooks() {}
+
+    public static void run(Object testNg) {
+        if (Runners.onPlatform || Recorder.plan == null || Recorder.isInUnit()) {
+            return;
+        }
+        try {
+            ClassLoader loader = testNg.getClass().getClassLoader();
+            Class<?>[] listeners = new Class<?>[LISTENERS.length];
+            for (int i = 0; i < listeners.length; i++) {
+                listeners[i] = loader.loadClass("org.testng." + LISTENERS[i]);
+            }
+            Object listener = Proxy.newProxyInstance(loader, listeners, new TestNgHooks());
+            testNg.getClass().getMethod("addListener", loader.loadClass("org.testng.ITestNGListener")).invoke(testNg, listener);
+        } catch (ReflectiveOperationException | RuntimeException e) {
+            Recorder.doubt("the agent cannot listen to this version of TestNG, and needs 6.10 or later", e);
+        }
+    }
+
+    @Override
+    public Object invoke(Object proxy, Method method, Object[] arguments) {
+        switch (method.getName()) {
+            case "onBeforeClass":
+                beginClass(Runners.unitOf(Runners.call(arguments[0], "getRealClass")));
+                return null;
+            case "onAfterClass":
+                endClass(Runners.unitOf(Runners.call(arguments[0], "getRealClass")));
+                return null;
+            case "onFinish":
+                endAll();
+                return null;
+            case "beforeInvocation":
+            case "afterInvocation":
+                invocation(method.getName(), arguments);
+                return null;
+            case "onTestFailure":
+            case "onTestFailedWithTimeout":
+            case "onTestFailedButWithinSuccessPercentage":
+            case "onConfigurationFailure":
+                String unit = unitOf(arguments[0]);
+                Recorder.outcome(unit == null ? new String[] {"fail"} : new String[] {"fail", unit});
+                return null;
+            case "onTestSkipped":
+                skipped(arguments[0]);
+                return null;
+            case "isEnabled":
+                return true;
+            case "equals":
+                return proxy == arguments[0];
+            case "hashCode":
+                return hashCode();
+            case "toString":
+                return "ekstazi";
+            default:
+                return null;
+        }
+    }
+
+    private synchronized void beginClass(String unit) {
+        if (unit != null) {
+            openClasses.add(unit);
+            Recorder.begin("begin", unit);
+        }
+    }
+
+    private synchronized void endClass(String unit) {
+        if (openClasses.remove(unit)) {
+            Recorder.end(unit);
+        }
+    }
+
+    private synchronized void endAll() {
+        while (!openClasses.isEmpty()) {
+            endClass(openClasses.get(0));
+        }
+    }
+
+    /** Some versions run a class's clean-up after they have said that the class is over. */
+    private synchronized void invocation(String event, Object[] arguments) {
+        String unit = arguments.length == 2 ? unitOf(arguments[1]) : null;
+        if (unit != null && event.startsWith("before")) {
+            beginClass(unit);
+        } else if (unit != null) {
+            endClass(unit);
+        }
+    }
+
+    /** Only a test's own {@code SkipException} is a condition. TestNG also skips a try that it repeats, and what a failure blocks. */
+    private static void skipped(Object result) {
+        if (!Runners.isA(Runners.call(result, "getThrowable"), "org.testng.SkipException")) {
+            String why = "TestNG skipped or retried one of its methods";
+            String unit = unitOf(result);
+            Recorder.outcome(unit == null ? new String[] {"doubt", why} : new String[] {"incomplete", unit, why});
+        }
+    }
+
+    private static String unitOf(Object result) {
+        Object method = Runners.call(result, "getMethod");
+        for (String kind : SHARED) {
+            if (Boolean.TRUE.equals(Runners.call(method, "is" + kind + "Configuration"))) {
+                return null;
+            }
+        }
+        return Runners.unitOf(Runners.call(Runners.call(result, "getTestClass"), "getRealClass"));
+    }
+}

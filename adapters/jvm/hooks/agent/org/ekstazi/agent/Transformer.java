@@ -1,0 +1,94 @@
+package org.ekstazi.agent;
+
+import java.lang.instrument.ClassFileTransformer;
+import java.lang.instrument.Instrumentation;
+import java.lang.instrument.UnmodifiableClassException;
+import java.security.ProtectionDomain;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.WeakHashMap;
+import java.util.concurrent.ConcurrentHashMap;
+
+/**
+ * Sees every class as it is loaded. It can retransform, which makes it run after JaCoCo, whose reports need
+ * the untouched bytes, and again whenever Mockito redefines a class.
+ */
+final class Transformer implements ClassFileTransformer {
+    private static final Set<String> LOADED = ConcurrentHashMap.newKeySet();
+    private static final Map<ClassLoader, Boolean> SEES_AGENT = Collections.synchronizedMap(new WeakHashMap<ClassLoader, Boolean>());
+
+    private Transformer() {}
+
+    static void install(Instrumentation instrumentation) throws UnmodifiableClassException {
+        SelfTest.loadAgent();
+        HookTable.of("");
+        instrumentation.addTransformer(new Transformer(), true);
+        List<Class<?>> hooked = new ArrayList<>();
+        for (Class<?> loaded : instrumentation.getAllLoadedClasses()) {
+            if (HookTable.of(loaded.getName().replace('.', '/')) != null) {
+                hooked.add(loaded);
+            }
+        }
+        instrumentation.retransformClasses(hooked.toArray(new Class<?>[0]));
+    }
+
+    static boolean wasLoaded(String className) {
+        return LOADED.contains(className);
+    }
+
+    @Override
+    public byte[] transform(ClassLoader loader, String name, Class<?> redefined, ProtectionDomain domain, byte[] bytes) {
+        if (name == null) {
+            return null;
+        }
+        Plan plan = Recorder.plan;
+        Plan.Type type = null;
+        if (loader != null) {
+            String binaryName = name.replace('/', '.');
+            LOADED.add(binaryName);
+            type = plan == null ? null : plan.type(binaryName);
+        }
+        List<Hook> hooks = HookTable.of(name);
+        byte[] changed = null;
+        try {
+            if (hooks != null && seesAgent(loader)) {
+                changed = HookInserter.insert(bytes, hooks);
+            }
+        } catch (RuntimeException | Error e) {
+            Recorder.doubt("the agent cannot hook " + name.replace('/', '.'), e);
+        }
+        if (type != null) {
+            try {
+                if (seesAgent(loader)) {
+                    return ProbeInserter.insert(changed != null ? changed : bytes, type);
+                }
+            } catch (RuntimeException | Error e) {
+                // The class is reported as unprobed, which makes every test depend on all code.
+            }
+            Recorder.code(Recorder.state(ProbeInserter.UNPROBED), type.first);
+        }
+        return changed;
+    }
+
+    /** A loader of an OSGi kind hides the boot class path, and a probe there would break the test. */
+    private static boolean seesAgent(ClassLoader loader) {
+        Boolean sees = loader == null ? Boolean.TRUE : SEES_AGENT.get(loader);
+        if (sees == null) {
+            Strand strand = Strand.current();
+            boolean muted = strand.muted;
+            strand.muted = true;
+            try {
+                sees = Class.forName(Probes.class.getName(), false, loader) == Probes.class;
+            } catch (ClassNotFoundException | LinkageError e) {
+                sees = false;
+            } finally {
+                strand.muted = muted;
+            }
+            SEES_AGENT.put(loader, sees);
+        }
+        return sees;
+    }
+}

@@ -1,0 +1,44 @@
+package org.ekstazi.agent;
+
+/** What the JDK calls when a class is looked up by name or reflected on. */
+public final class TypeHooks {
+    private TypeHooks() {}
+
+    public static void lookUp(Object className) {
+        Plan plan = Recorder.plan;
+        String name = (String) className;
+        if (plan == null || name == null || name.startsWith("java.") || name.startsWith("sun.") || name.startsWith("jdk.")) {
+            return;
+        }
+        if (name.startsWith("[") && name.endsWith(";")) {
+            name = name.substring(name.indexOf('L') + 1, name.length() - 1);
+        }
+        Plan.Type type = plan.type(name);
+        if (type != null) {
+            Probes.hit(type.first);
+        } else if (!Transformer.wasLoaded(name) && !Strand.current().muted) {
+            for (Sink sink : Strand.current().sinks()) {
+                if (Recorder.isNews(sink, "class", name)) {
+                    Recorder.lookup(sink, name);
+                }
+            }
+        }
+    }
+
+    public static void reflect(Object reflected) {
+        Plan plan = Recorder.plan;
+        Plan.Type type = plan == null || reflected == null ? null : plan.type(((Class<?>) reflected).getName());
+        if (type != null && !Strand.current().muted) {
+            Probes.hit(type.first + 1);
+        }
+    }
+
+    public static void reflectOnMethod(Object reflected, Object name) {
+        // The JDK finds an enum's constants this way, and those are in its shape.
+        if ("values".equals(name) && ((Class<?>) reflected).isEnum()) {
+            lookUp(((Class<?>) reflected).getName());
+        } else {
+            reflect(reflected);
+        }
+    }
+}
