@@ -1,0 +1,154 @@
+package org.ekstazi.maven;
+
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.apache.maven.execution.MojoExecutionEvent;
+
+/** The conversation about one execution of tests, from before its mojo starts until it has ended. */
+final class Execution {
+    private final MojoExecutionEvent event;
+    private final Surefire surefire;
+    private final LaterChecks laterChecks;
+    private final Map<String, List<String>> replies = new HashMap<>();
+
+    private Hook hook;
+    private MojoLog log;
+    private String checksum;
+    private Set<String> scanned;
+    private boolean agentStarted;
+
+    Execution(MojoExecutionEvent event, LaterChecks laterChecks) {
+        this.event = event;
+        this.surefire = new Surefire(event.getMojo());
+        this.laterChecks = laterChecks;
+    }
+
+    void begin(String binary, CoverageGates gates) throws IOException, ReflectiveOperationException {
+        if (surefire.isSkipped()) {
+            return;
+        }
+        hook = new Hook(binary);
+        try {
+            sendFacts(gates);
+            for (String[] reply : hook.ask("select", "go")) {
+                replies.computeIfAbsent(reply[0], kind -> new ArrayList<>()).add(reply[reply.length - 1]);
+            }
+        } catch (IOException failure) {
+            Hook broken = hook;
+            hook = null;
+            broken.close();
+            throw failure;
+        }
+        obey();
+    }
+
+    void end(Throwable thrown) throws IOException {
+        if (hook == null) {
+            return;
+        }
+        try (Hook closing = hook) {
+            if (agentStarted) {
+                stopAgent();
+            }
+            if (thrown != null) {
+                closing.send("thrown", thrown.getMessage() == null ? thrown : thrown.getMessage());
+            } else if (log != null && log.lastError != null) {
+                closing.send("logged", log.lastError);
+            }
+            closing.ask("finish", "done");
+        }
+    }
+
+    private void sendFacts(CoverageGates gates) throws IOException {
+        Facts facts = new Facts(hook, event, surefire);
+        facts.sendIdentity();
+        try {
+            for (Object[] gate : gates.facts(event.getSession())) {
+                hook.send(gate);
+            }
+            log = MojoLog.install(surefire.mojo);
+            log.muted = true;
+            try {
+                checksum = "ekstazi:" + surefire.configurationChecksum();
+                if (surefire.context().containsKey(checksum)) {
+                    hook.send("repeated");
+                }
+                scanned = facts.sendDetails();
+            } finally {
+                log.muted = false;
+                surefire.forgetForkCount();
+            }
+        } catch (Exception | LinkageError failure) {
+            hook.send("unreadable", Members.describe(failure));
+        }
+    }
+
+    private void obey() throws IOException, ReflectiveOperationException {
+        String module = Names.module(event.getProject());
+        boolean failsafe = Members.hasField(surefire.mojo, "summaryFile");
+        if (replies.containsKey("skip-execution")) {
+            Members.set(surefire.mojo, "skip", true);
+        }
+        if (failsafe && replies.containsKey("skip-verification")) {
+            laterChecks.skippedVerifications.add(module);
+        }
+        if (replies.containsKey("remember")) {
+            surefire.context().put(checksum, checksum);
+        }
+        for (String arguments : replies("arguments")) {
+            surefire.prependArguments(arguments);
+        }
+        if (!replies.containsKey("skip") || hideSkippedClasses(module, failsafe)) {
+            laterChecks.skippedGates.addAll(replies("skip-gate"));
+        }
+        for (String planFile : replies("start-agent")) {
+            startAgent(planFile);
+        }
+    }
+
+    private boolean hideSkippedClasses(String module, boolean failsafe) throws IOException {
+        log.muted = true;
+        try {
+            surefire.allowNoTests();
+            if (failsafe) {
+                surefire.removeStaleSummary();
+                laterChecks.verificationsThatAllowNoTests.add(module);
+            }
+            surefire.hide(new HashSet<>(replies("skip")), scanned);
+            return true;
+        } catch (Exception | LinkageError failure) {
+            hook.send("not-skipped", Members.describe(failure));
+            return false;
+        } finally {
+            log.muted = false;
+        }
+    }
+
+    private void startAgent(String planFile) throws IOException {
+        try {
+            agentStarted = DormantAgent.start(planFile);
+            if (!agentStarted) {
+                hook.send("not-recorded", "another module's tests were running in Maven's own JVM");
+            }
+        } catch (ReflectiveOperationException | LinkageError failure) {
+            hook.send("not-recorded", "the agent did not start: " + Members.describe(failure));
+        }
+    }
+
+    private void stopAgent() throws IOException {
+        try {
+            DormantAgent.stop();
+        } catch (ReflectiveOperationException | LinkageError failure) {
+            hook.send("not-recorded", "the agent did not stop: " + Members.describe(failure));
+        }
+    }
+
+    private List<String> replies(String kind) {
+        return replies.getOrDefault(kind, new ArrayList<>());
+    }
+}

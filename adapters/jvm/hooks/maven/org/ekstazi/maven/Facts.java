@@ -1,0 +1,178 @@
+package org.ekstazi.maven;
+
+import java.io.File;
+import java.io.IOException;
+import java.lang.management.ManagementFactory;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Properties;
+import java.util.Set;
+import java.util.TimeZone;
+import org.apache.maven.artifact.Artifact;
+import org.apache.maven.execution.MojoExecutionEvent;
+import org.apache.maven.model.Dependency;
+import org.apache.maven.plugin.descriptor.Parameter;
+import org.apache.maven.project.MavenProject;
+import org.codehaus.plexus.util.xml.Xpp3Dom;
+
+/** Tells the binary all that Maven and the mojo know of an execution. Values may be secrets, and go nowhere else. */
+final class Facts {
+    private final Hook hook;
+    private final MojoExecutionEvent event;
+    private final Surefire surefire;
+
+    Facts(Hook hook, MojoExecutionEvent event, Surefire surefire) {
+        this.hook = hook;
+        this.event = event;
+        this.surefire = surefire;
+    }
+
+    /** Sends what can be said of any version of the plugin. */
+    void sendIdentity() throws IOException {
+        hook.send("module", Names.module(event.getProject()));
+        hook.send("execution", event.getExecution().getArtifactId(), event.getExecution().getVersion(),
+                event.getExecution().getExecutionId());
+        hook.send("maven", event.getSession().getSystemProperties().getProperty("maven.version"));
+    }
+
+    /** Sends the rest, and returns the classes that the mojo finds. */
+    Set<String> sendDetails() throws IOException, ReflectiveOperationException {
+        Object jvm = surefire.chooseJvm();
+        sendJvm(jvm);
+        sendParameters();
+        sendPlugin();
+        sendClasspath();
+        sendEntries("property", (Map<?, ?>) Members.call(surefire.mojo, "setupProperties"));
+        sendEntries("maven-property", (Properties) System.getProperties().clone());
+        sendEntries("variable", System.getenv());
+        hook.send("locale", Locale.getDefault().toLanguageTag(), TimeZone.getDefault().getID());
+        hook.send("local-repository", event.getSession().getRequest().getLocalRepositoryPath().getAbsolutePath());
+        Object reporter = Members.hasField(surefire.mojo, "statelessTestsetReporter")
+                ? Members.get(surefire.mojo, "statelessTestsetReporter")
+                : null;
+        if (reporter != null && (Boolean) Members.call(reporter, "isDisable")) {
+            hook.send("no-xml-reports");
+        }
+        Set<String> classes = surefire.scan("scanForTestClasses");
+        for (String name : classes) {
+            hook.send("class", name);
+        }
+        for (String name : surefire.scan("scanDependencies")) {
+            hook.send("dependency-class", name);
+        }
+        return classes;
+    }
+
+    private void sendJvm(Object jvm) throws IOException, ReflectiveOperationException {
+        if (!surefire.forks()) {
+            hook.send("in-process", DormantAgent.isLoaded());
+            for (String option : ManagementFactory.getRuntimeMXBean().getInputArguments()) {
+                hook.send("maven-option", option);
+            }
+            return;
+        }
+        hook.send("java", Members.call(jvm, "getJvmExecutable"));
+        Object[] namedModule = surefire.namedModule(jvm);
+        if (namedModule != null) {
+            hook.send(namedModule);
+        }
+        String argLine = (String) Members.get(surefire.mojo, "argLine");
+        if (argLine != null) {
+            Properties late = event.getProject().getModel().getProperties();
+            for (String name : late.stringPropertyNames()) {
+                argLine = argLine.replace("@{" + name + "}", late.getProperty(name));
+            }
+            hook.send("arg-line", argLine);
+        }
+    }
+
+    private void sendParameters() throws IOException, ReflectiveOperationException {
+        for (Parameter parameter : event.getExecution().getMojoDescriptor().getParameters()) {
+            String name = parameter.getName();
+            Object value = Members.hasField(surefire.mojo, name) ? Members.get(surefire.mojo, name) : configured(name);
+            if (value instanceof Object[]) {
+                value = Arrays.asList((Object[]) value);
+            }
+            if (value instanceof Map) {
+                for (Map.Entry<?, ?> entry : ((Map<?, ?>) value).entrySet()) {
+                    hook.send("entry", name, entry.getKey(), text(entry.getValue()));
+                }
+            } else if (value instanceof Collection) {
+                for (Object element : (Collection<?>) value) {
+                    hook.send("parameter", name, text(element));
+                }
+            } else if (value != null) {
+                hook.send("parameter", name, text(value));
+            }
+        }
+    }
+
+    /** A parameter that has a setter and no field of its name is known only by its text in the POM. */
+    private String configured(String name) {
+        Xpp3Dom element = event.getExecution().getConfiguration().getChild(name);
+        return element == null ? null : element.toString();
+    }
+
+    /** Other objects stand by their type alone, because their text may hold an identity hash. */
+    private static String text(Object value) {
+        if (value == null) {
+            return "";
+        }
+        boolean plain = value instanceof CharSequence || value instanceof Number || value instanceof Boolean
+                || value instanceof File || value instanceof Enum;
+        return plain ? value.toString() : value.getClass().getName();
+    }
+
+    private void sendPlugin() throws IOException {
+        for (Dependency dependency : event.getExecution().getPlugin().getDependencies()) {
+            hook.send("plugin-dependency", dependency.getManagementKey() + ":" + dependency.getVersion());
+        }
+        for (Artifact artifact : event.getExecution().getMojoDescriptor().getPluginDescriptor().getArtifacts()) {
+            if (artifact.isSnapshot() && artifact.getFile() != null) {
+                hook.send("plugin-snapshot", name(artifact), artifact.getFile());
+            }
+        }
+    }
+
+    private void sendClasspath() throws IOException, ReflectiveOperationException {
+        Set<String> reactor = new HashSet<>();
+        for (MavenProject project : event.getSession().getAllProjects()) {
+            reactor.add(Names.module(project));
+        }
+        Map<String, List<String>> origins = new HashMap<>();
+        for (Artifact artifact : event.getProject().getArtifacts()) {
+            String origin = reactor.contains(artifact.getGroupId() + ":" + artifact.getArtifactId()) ? "reactor"
+                    : Artifact.SCOPE_SYSTEM.equals(artifact.getScope()) ? "system"
+                    : artifact.isSnapshot() ? "snapshot" : "release";
+            if (artifact.getFile() != null) {
+                origins.putIfAbsent(artifact.getFile().getAbsolutePath(), Arrays.asList(origin, name(artifact)));
+            }
+        }
+        String module = Names.module(event.getProject());
+        origins.put(surefire.mainClasses().getAbsolutePath(), Arrays.asList("reactor", module));
+        origins.put(surefire.testClasses().getAbsolutePath(), Arrays.asList("reactor", module + ":tests"));
+        for (String element : surefire.classpath()) {
+            String path = new File(element).getAbsolutePath();
+            List<String> fact = new ArrayList<>(Arrays.asList("classpath", path));
+            fact.addAll(origins.getOrDefault(path, Arrays.asList("additional", "")));
+            hook.send(fact.toArray());
+        }
+    }
+
+    private static String name(Artifact artifact) {
+        String name = artifact.getGroupId() + ":" + artifact.getArtifactId();
+        return artifact.hasClassifier() ? name + ":" + artifact.getClassifier() : name;
+    }
+
+    private void sendEntries(String kind, Map<?, ?> entries) throws IOException {
+        for (Map.Entry<?, ?> entry : entries.entrySet()) {
+            hook.send(kind, entry.getKey(), text(entry.getValue()));
+        }
+    }
+}

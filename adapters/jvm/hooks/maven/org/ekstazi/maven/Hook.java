@@ -1,0 +1,88 @@
+package org.ekstazi.maven;
+
+import java.io.BufferedReader;
+import java.io.BufferedWriter;
+import java.io.Closeable;
+import java.io.EOFException;
+import java.io.IOException;
+import java.io.InputStreamReader;
+import java.io.OutputStreamWriter;
+import java.io.Writer;
+import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
+import java.util.List;
+
+/** One `ekstazi hook` process, and the lines that go to it and come from it. */
+final class Hook implements Closeable {
+    private static final String PLAIN = "\\\t\n\r";
+    private static final String ESCAPED = "\\tnr";
+
+    private final Writer requests;
+    private final BufferedReader replies;
+
+    Hook(String binary) throws IOException {
+        Process process = new ProcessBuilder(binary, "hook").redirectError(ProcessBuilder.Redirect.INHERIT).start();
+        requests = new BufferedWriter(new OutputStreamWriter(process.getOutputStream(), StandardCharsets.UTF_8));
+        replies = new BufferedReader(new InputStreamReader(process.getInputStream(), StandardCharsets.UTF_8));
+        send("ekstazi-hook", "1", "maven");
+    }
+
+    void send(Object... fields) throws IOException {
+        StringBuilder line = new StringBuilder();
+        for (Object field : fields) {
+            for (char character : String.valueOf(field).toCharArray()) {
+                int special = PLAIN.indexOf(character);
+                if (special < 0) {
+                    line.append(character);
+                } else {
+                    line.append('\\').append(ESCAPED.charAt(special));
+                }
+            }
+            line.append('\t');
+        }
+        line.setCharAt(line.length() - 1, '\n');
+        requests.append(line);
+    }
+
+    /** Sends a request, and returns the lines that come before the one that ends its answer. */
+    List<String[]> ask(String request, String last) throws IOException {
+        send(request);
+        requests.flush();
+        List<String[]> lines = new ArrayList<>();
+        for (String line = replies.readLine(); !last.equals(line); line = replies.readLine()) {
+            if (line == null) {
+                throw new EOFException("`ekstazi hook` ended before it answered `" + request + "`");
+            }
+            String[] fields = line.split("\t", -1);
+            for (int index = 0; index < fields.length; index++) {
+                fields[index] = unescape(fields[index]);
+            }
+            lines.add(fields);
+        }
+        return lines;
+    }
+
+    /** The process ends when its input does. */
+    @Override
+    public void close() throws IOException {
+        try {
+            requests.close();
+        } finally {
+            replies.close();
+        }
+    }
+
+    private static String unescape(String field) {
+        StringBuilder text = new StringBuilder();
+        for (int index = 0; index < field.length(); index++) {
+            char character = field.charAt(index);
+            if (character == '\\' && index + 1 < field.length()) {
+                character = field.charAt(++index);
+                int special = ESCAPED.indexOf(character);
+                character = special < 0 ? character : PLAIN.charAt(special);
+            }
+            text.append(character);
+        }
+        return text.toString();
+    }
+}

@@ -1,0 +1,26 @@
+package org.ekstazi.maven;
+
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import org.apache.maven.execution.MojoExecutionEvent;
+
+/** What the binary has ordered for the mojos that judge tests after they ran, by module. */
+final class LaterChecks {
+    private static final String VERIFY = "org.apache.maven.plugins:maven-failsafe-plugin:verify";
+
+    final Set<String> skippedGates = ConcurrentHashMap.newKeySet();
+    final Set<String> skippedVerifications = ConcurrentHashMap.newKeySet();
+    final Set<String> verificationsThatAllowNoTests = ConcurrentHashMap.newKeySet();
+
+    void adjust(MojoExecutionEvent event) throws ReflectiveOperationException {
+        String module = Names.module(event.getProject());
+        boolean verifies = Names.goal(event.getExecution()).equals(VERIFY);
+        if (verifies && verificationsThatAllowNoTests.contains(module)) {
+            Members.set(event.getMojo(), "failIfNoTests", false);
+        }
+        if (verifies && skippedVerifications.contains(module)
+                || CoverageGates.isGate(event.getExecution()) && skippedGates.contains(module)) {
+            Members.set(event.getMojo(), "skip", true);
+        }
+    }
+}

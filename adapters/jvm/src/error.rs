@@ -1,0 +1,94 @@
+//! What can go wrong between ekstazi and a JVM's tools.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+/// A failure, with its cause and where possible its cure.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A failure that is not particular to the JVM.
+    #[error(transparent)]
+    Core(#[from] ekstazi_core::Error),
+    /// There is no Java compiler to build the hooks with.
+    #[error(
+        "cannot run {}: {source}; ekstazi compiles its hooks on first use, so install a JDK (8 or later, not only a \
+         JRE) and point JAVA_HOME at it",
+        javac.display()
+    )]
+    NoJdk {
+        /// Where the compiler was expected.
+        javac: PathBuf,
+        /// The system's answer.
+        source: io::Error,
+    },
+    /// The compiler refused a hook.
+    #[error("{} cannot compile the {hook} hook; point JAVA_HOME at a JDK from 8 to 25:\n{output}", javac.display())]
+    Compilation {
+        /// The compiler.
+        javac: PathBuf,
+        /// Which hook.
+        hook: &'static str,
+        /// What the compiler printed.
+        output: String,
+    },
+    /// Maven's launcher cannot be started.
+    #[error("cannot run {}: {source}; install Maven 3.8 or 3.9 and put it on PATH", program.display())]
+    NoMaven {
+        /// The launcher.
+        program: PathBuf,
+        /// The system's answer.
+        source: io::Error,
+    },
+    /// Maven does not say where it lives, most often because it finds no Java.
+    #[error("`{} -v` failed; install a JDK (8 or later) and point JAVA_HOME at it. Maven said:\n{output}", program.display())]
+    BrokenMaven {
+        /// The launcher.
+        program: PathBuf,
+        /// What it printed.
+        output: String,
+    },
+    /// A tool is of a version on which the hooks are not proven.
+    #[error("{tool} {version} is not supported; use {supported}")]
+    Unsupported {
+        /// The tool.
+        tool: String,
+        /// Its version.
+        version: String,
+        /// The versions that are.
+        supported: &'static str,
+    },
+    /// The agent's one library cannot be had.
+    #[error(
+        "cannot get {coordinates}, which the agent is built with; run `ekstazi hooks build` where Maven can download it:\n{detail}"
+    )]
+    NoAsm {
+        /// Its coordinates.
+        coordinates: String,
+        /// What went wrong.
+        detail: String,
+    },
+    /// A jar or a class file that goes into a hook is not what it should be.
+    #[error("cannot use {} for the hooks: {detail}", path.display())]
+    HookInput {
+        /// The file.
+        path: PathBuf,
+        /// What is wrong with it.
+        detail: String,
+    },
+    /// A JVM cannot be given a path with this character in it.
+    #[error("a JVM cannot load hooks from {}, which holds `{character}`; set EKSTAZI_CACHE_DIR to another folder", path.display())]
+    CachePath {
+        /// The cache.
+        path: PathBuf,
+        /// The character.
+        character: char,
+    },
+}
+
+impl Error {
+    /// Turns an [`io::Error`] into one that names the file, for use with `map_err`.
+    pub fn file(action: &'static str, path: &Path) -> impl FnOnce(io::Error) -> Self {
+        move |source| ekstazi_core::Error::file(action, path)(source).into()
+    }
+}

@@ -1,0 +1,132 @@
+//! The hooks are embedded as Java source, and built by the user's own JDK into a cache on first use.
+
+pub mod asm;
+mod jar;
+mod javac;
+
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+
+use ekstazi_core::Hasher;
+
+use crate::Error;
+pub use javac::Javac;
+
+/// A jar that ekstazi puts into a JVM.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Hook {
+    /// Records what tests use. It compiles against ASM, and knows no build tool.
+    Agent,
+    /// Asks what to skip, from inside Maven. It compiles against Maven's libraries.
+    Maven,
+}
+
+/// What a hook is built with.
+pub struct Tools {
+    /// The compiler.
+    pub javac: Javac,
+    /// The jars that the hook compiles against.
+    pub libraries: Vec<PathBuf>,
+}
+
+/// Returns the jar of a hook. Only when the cache lacks it is `tools` called, and the jar built.
+pub fn ensure(hook: Hook, cache: &Path, tools: impl FnOnce() -> Result<Tools, Error>) -> Result<PathBuf, Error> {
+    let jar = hook.jar(cache)?;
+    if jar.is_file() {
+        return Ok(jar);
+    }
+    let folder = jar.parent().unwrap_or(cache);
+    fs::create_dir_all(folder).map_err(Error::file("create", folder))?;
+    let lock_path = folder.join("lock");
+    let lock = File::create(&lock_path).map_err(Error::file("create", &lock_path))?;
+    lock.lock().map_err(Error::file("lock", &lock_path))?;
+    if !jar.is_file() {
+        let scratch = tempfile::tempdir_in(folder).map_err(Error::file("write in", folder))?;
+        let built = hook.build(&tools()?, scratch.path())?;
+        fs::rename(built, &jar).map_err(Error::file("create", &jar))?;
+    }
+    Ok(jar)
+}
+
+impl Hook {
+    /// The folder of the cache that holds all hooks.
+    pub fn folder(cache: &Path) -> PathBuf {
+        cache.join("hooks")
+    }
+
+    /// Where the cache keeps this hook, whether or not it has been built.
+    pub fn jar(self, cache: &Path) -> Result<PathBuf, Error> {
+        let cache = std::path::absolute(cache).map_err(Error::file("find", cache))?;
+        // One ends the path in `-javaagent`, and the other an element of a class path.
+        let reserved = ['=', if cfg!(windows) { ';' } else { ':' }];
+        if let Some(character) = cache.to_string_lossy().chars().find(|character| reserved.contains(character)) {
+            return Err(Error::CachePath { path: cache, character });
+        }
+        let mut hasher = Hasher::new("jvm hook");
+        hasher.part(env!("CARGO_PKG_VERSION")).part(asm::VERSION).part(self.manifest());
+        for (name, content) in self.files() {
+            hasher.part(name).part(content);
+        }
+        Ok(Self::folder(&cache).join(format!("{}-{}", self.name(), hasher.finish())).join(self.file_name()))
+    }
+
+    fn name(self) -> &'static str {
+        match self {
+            Self::Agent => "agent",
+            Self::Maven => "maven",
+        }
+    }
+
+    fn file_name(self) -> String {
+        format!("ekstazi-{}.jar", self.name())
+    }
+
+    fn manifest(self) -> &'static str {
+        match self {
+            Self::Agent => {
+                "Manifest-Version: 1.0\nPremain-Class: org.ekstazi.agent.Agent\nBoot-Class-Path: ekstazi-agent.jar\n\
+                 Can-Retransform-Classes: true\n"
+            }
+            Self::Maven => "Manifest-Version: 1.0\n",
+        }
+    }
+
+    /// The embedded files, by their paths inside the hook's folder.
+    fn files(self) -> impl Iterator<Item = (&'static str, &'static [u8])> {
+        const FILES: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/hook_files.rs"));
+        FILES
+            .iter()
+            .filter_map(move |&(path, content)| Some((path.strip_prefix(self.name())?.strip_prefix('/')?, content)))
+    }
+
+    fn build(self, tools: &Tools, scratch: &Path) -> Result<PathBuf, Error> {
+        let (sources, resources): (Vec<_>, Vec<_>) = self.files().partition(|(name, _)| name.ends_with(".java"));
+        let mut entries = tools.javac.compile(self.name(), &sources, &tools.libraries, scratch)?;
+        if self == Self::Agent {
+            entries = asm::bundle(entries, &tools.libraries)?;
+        }
+        entries.extend(resources.into_iter().map(|(name, content)| (name.to_owned(), content.to_vec())));
+        let jar = scratch.join(self.file_name());
+        jar::write(&jar, self.manifest(), &entries).map_err(Error::file("write", &jar))?;
+        Ok(jar)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_missing_compiler_names_the_cure_and_leaves_no_jar() {
+        let cache = tempfile::tempdir().unwrap();
+        let tools = || Ok(Tools { javac: Javac::of(&cache.path().join("jre"))?, libraries: Vec::new() });
+        let message = ensure(Hook::Maven, cache.path(), tools).unwrap_err().to_string();
+        assert!(message.contains("install a JDK") && message.contains("JAVA_HOME"), "{message}");
+        assert!(!Hook::Maven.jar(cache.path()).unwrap().exists());
+    }
+
+    #[test]
+    fn a_cache_that_a_jvm_cannot_name_is_refused() {
+        assert!(matches!(Hook::Agent.jar(Path::new("a=b")), Err(Error::CachePath { character: '=', .. })));
+    }
+}

@@ -1,0 +1,100 @@
+//! Names and roles for the entries of Surefire's class path.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use super::facts::Facts;
+use crate::{ClasspathEntry, Role};
+
+/// The class path of an execution, in order.
+pub fn entries(facts: &Facts) -> Vec<ClasspathEntry> {
+    let own_group = facts.one("module").and_then(|module| module.split(':').next());
+    let repository = Path::new(facts.one("local-repository").unwrap_or_default());
+    let mut entries = Vec::new();
+    for [path, origin, name] in facts.all("classpath") {
+        for path in expand(Path::new(path)) {
+            let (origin, name) =
+                if origin == "additional" { identify(&path, repository) } else { (origin, name.to_owned()) };
+            let role = match origin {
+                _ if path.is_dir() || name.split(':').next() == own_group => Role::Project,
+                "reactor" => Role::Project,
+                "release" => Role::Library,
+                _ => Role::Snapshot,
+            };
+            entries.push(ClasspathEntry { path, name, role });
+        }
+    }
+    let mut names = BTreeSet::new();
+    for entry in &mut entries {
+        while !names.insert(entry.name.clone()) {
+            entry.name.push('\'');
+        }
+    }
+    entries
+}
+
+/// A file's name without its extension and its version, as `h2` for `h2-2.3.232.jar`.
+pub fn unversioned(path: &Path) -> String {
+    let stem = path.file_stem().unwrap_or_default().to_string_lossy();
+    let version =
+        stem.match_indices('-').find(|(at, _)| stem[at + 1..].starts_with(|next: char| next.is_ascii_digit()));
+    stem[..version.map_or(stem.len(), |(at, _)| at)].to_owned()
+}
+
+/// To a JVM, `lib/*` means every jar in `lib`.
+fn expand(path: &Path) -> BTreeSet<PathBuf> {
+    let Some(folder) = path.parent().filter(|_| path.ends_with("*")) else { return [path.to_owned()].into() };
+    fs::read_dir(folder).into_iter().flatten().flatten().map(|file| file.path()).filter(|path| is_jar(path)).collect()
+}
+
+/// Finds an origin and a name for an entry that is no dependency of the project.
+fn identify(path: &Path, repository: &Path) -> (&'static str, String) {
+    let parts: Vec<_> =
+        path.strip_prefix(repository).into_iter().flatten().map(|part| part.to_string_lossy()).collect();
+    match parts.as_slice() {
+        [group @ .., artifact, version, _] if !group.is_empty() => (
+            if version.ends_with("SNAPSHOT") { "snapshot" } else { "release" },
+            format!("{}:{artifact}", group.join(".")),
+        ),
+        _ => (if is_jar(path) { "system" } else { "reactor" }, format!("additional {}", unversioned(path))),
+    }
+}
+
+fn is_jar(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("jar"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn entries_get_roles_and_names_without_versions() {
+        let facts = Facts::parse(
+            "module|shop:web
+             local-repository|/m2
+             classpath|/p/core/target/core-1.jar|reactor|other:core
+             classpath|/m2/shop/util/2/util-2.jar|release|shop:util
+             classpath|/m2/a/b/1/b-1.jar|release|a:b
+             classpath|/m2/a/c/1-SNAPSHOT/c.jar|snapshot|a:c
+             classpath|/m2/org/x/y/3/y-3.jar|additional|
+             classpath|/p/lib/my-driver-2.1.jar|additional|
+             classpath|/p/a/conf|additional|
+             classpath|/p/b/conf|additional|",
+        );
+        let found: Vec<_> =
+            entries(&facts).into_iter().map(|entry| format!("{} {:?}", entry.name, entry.role)).collect();
+        let expected = [
+            "other:core Project",
+            "shop:util Project",
+            "a:b Library",
+            "a:c Snapshot",
+            "org.x:y Library",
+            "additional my-driver Snapshot",
+            "additional conf Project",
+            "additional conf' Project",
+        ];
+        assert_eq!(found, expected);
+    }
+}

@@ -1,0 +1,136 @@
+//! The binary's side of the conversation with the extension, for one execution of tests.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::Path;
+
+use ekstazi_core::{AdapterError, Conversation, CoverageGate, Mode, Run};
+
+use super::facts::Facts;
+use super::gate::Gate;
+use super::jvm_options::quote;
+use super::reports::Reports;
+use super::{description, ending, version};
+use crate::hooks::Hook;
+use crate::{Error, Session};
+
+/// What the extension is told to do before the mojo starts.
+type Orders = Vec<Vec<String>>;
+
+/// Answers the extension. After a failure of ours the execution is left as it was, and the build goes on.
+pub fn serve(conversation: &mut Conversation<'_>, run: &Run) -> Result<(), AdapterError> {
+    let facts = Facts::new(conversation.read_until("select")?);
+    let [plugin, ..] = facts.execution();
+    let place = format!("{plugin} in {}", facts.one("module").unwrap_or_default());
+    let only_plans = run.options.mode == Mode::Plan;
+    let (session, mut orders) = select(&facts, run).unwrap_or_else(|error| {
+        let outcome = if only_plans { "would run" } else { "runs" };
+        run.warn(format!("{place} {outcome} every test and records none: {error}"));
+        (None, Orders::new())
+    });
+    if only_plans {
+        orders = vec![order(["skip-execution"]), order(["skip-verification"])];
+        orders.extend(skip_gates(&facts));
+    }
+    let reports = Reports::before(&facts);
+    let skips = orders.iter().any(|order| order[0] == "skip");
+    for order in orders {
+        conversation.send(order)?;
+    }
+    conversation.send(["go"])?;
+
+    let after = Facts::new(conversation.read_until("finish")?);
+    if let Some(mut session) = session {
+        if let Some(reason) = after.one("not-skipped") {
+            session.skip_nothing(format!("{plugin} could not be made to skip: {reason}"));
+        }
+        let skipped_some = skips && !after.has("not-skipped");
+        if let Err(error) = session.finish(ending::judge(&facts, &after, &reports, skipped_some)) {
+            run.warn(format!("{place} was not recorded: {error}"));
+        }
+    }
+    Ok(conversation.send(["done"])?)
+}
+
+fn select<'a>(facts: &Facts, run: &'a Run) -> Result<(Option<Session<'a>>, Orders), AdapterError> {
+    let [plugin, plugin_version, _] = facts.execution();
+    version::check_maven(facts.one("maven").unwrap_or_default())?;
+    version::check_plugin(plugin, plugin_version)?;
+    if let Some(failure) = facts.one("unreadable") {
+        return Err(format!("its configuration cannot be read: {failure}").into());
+    }
+    if facts.has("repeated") {
+        return Ok((None, vec![order(["skip-execution"])]));
+    }
+    let mut test_run = description::describe(facts);
+    if test_run.classes.is_empty() && test_run.runs_in_full.is_none() {
+        return Ok((None, Orders::new()));
+    }
+    if let (Some(gate), false) = (Gate::all(facts).first(), run.project.settings.coverage_gate == CoverageGate::Ignore)
+    {
+        test_run.runs_in_full.get_or_insert(gate.reason());
+    }
+    let classes = test_run.classes.clone();
+    let session = Session::open(test_run, run)?;
+    let skipped = session.skipped();
+
+    let mut orders = vec![order(["remember"])];
+    if !skipped.is_empty() {
+        orders.extend(skipped.iter().map(|class| order(["skip", class])));
+        orders.extend(skip_gates(facts));
+        orders.extend(open_packages(facts, &classes, &skipped, run)?);
+    }
+    match (session.plan_file(), facts.one("in-process")) {
+        (Some(plan), None) => orders.push(fork_agent(plan)?),
+        (Some(plan), Some("true")) => orders.push(order(["start-agent", &plan.to_string_lossy()])),
+        _ => {}
+    }
+    Ok((Some(session), orders))
+}
+
+fn order<const N: usize>(fields: [&str; N]) -> Vec<String> {
+    fields.map(String::from).into()
+}
+
+fn skip_gates(facts: &Facts) -> Orders {
+    Gate::all(facts).iter().map(|gate| order(["skip-gate", gate.module])).collect()
+}
+
+fn fork_agent(plan: &Path) -> Result<Vec<String>, Error> {
+    let agent = Hook::Agent.jar(&ekstazi_core::user_cache()?)?;
+    // A JVM that misses its agent does not start, which would turn the build red.
+    agent.metadata().map_err(Error::file("find", &agent))?;
+    Ok(order(["arguments", &quote(&format!("-javaagent:{}={}", agent.display(), plan.display()))]))
+}
+
+/// Surefire opens only the packages of the classes that it finds, and a test may inherit from a skipped one.
+fn open_packages(facts: &Facts, classes: &[String], skipped: &BTreeSet<String>, run: &Run) -> Result<Orders, Error> {
+    let Some([module, "patched"]) = facts.all("named-module").next() else { return Ok(Orders::new()) };
+    let option = version::package_option(facts.execution()[1]);
+    let lines: String =
+        closed_packages(classes, skipped).map(|package| format!("{option} {module}/{package}=ALL-UNNAMED\n")).collect();
+    // A file holds any number of them, where a command line does not.
+    let file = run.scratch_folder()?.join("packages");
+    fs::write(&file, lines).map_err(Error::file("write", &file))?;
+    Ok(vec![order(["arguments", &quote(&format!("@{}", file.display()))])])
+}
+
+/// The packages in which every class is skipped.
+fn closed_packages<'a>(classes: &'a [String], skipped: &'a BTreeSet<String>) -> impl Iterator<Item = &'a str> {
+    let package = |class: &'a String| Some(class.rsplit_once('.')?.0);
+    let open: BTreeSet<_> = classes.iter().filter(|class| !skipped.contains(*class)).filter_map(package).collect();
+    let affected: BTreeSet<_> = skipped.iter().filter_map(package).collect();
+    affected.into_iter().filter(move |package| !open.contains(package))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_package_closes_only_when_all_its_tests_are_skipped() {
+        let classes = ["a.OneTest", "a.TwoTest", "a.b.ThreeTest", "a.b.FourTest"].map(String::from);
+        let skipped = classes[1..].iter().cloned().collect();
+        assert_eq!(closed_packages(&classes, &skipped).collect::<Vec<_>>(), ["a.b"]);
+    }
+}

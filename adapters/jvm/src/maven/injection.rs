@@ -1,0 +1,115 @@
+//! How the hooks get into a Maven command, and how they are taken out again of what tests see.
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use ekstazi_core::Run;
+
+use super::command_line::CommandLine;
+use super::facts::Facts;
+use crate::Error;
+
+const EXTENSIONS: &str = "maven.ext.class.path";
+const SEPARATOR: &str = if cfg!(windows) { ";" } else { ":" };
+const AGENT: &str = "ekstazi-agent.jar";
+
+/// Adds the extension after those of the user. Of two definitions Maven takes the last.
+pub fn add_extension(maven: &mut Command, command: &CommandLine, extension: &Path) {
+    let own = command.property(EXTENSIONS).filter(|own| !own.is_empty());
+    let mut option =
+        OsString::from(format!("-D{EXTENSIONS}={}", own.map(|own| [own, SEPARATOR].concat()).unwrap_or_default()));
+    option.push(extension);
+    maven.arg(option);
+}
+
+/// Adds the agent, dormant, to Maven's own JVM. `scratch` is a folder that lasts as long as the build.
+pub fn add_dormant_agent(maven: &mut Command, agent: &Path, scratch: &Path) -> Result<(), Error> {
+    let Some(agent) = nameable(agent, scratch)? else { return Ok(()) };
+    let mut options = std::env::var_os("MAVEN_OPTS").unwrap_or_default();
+    let quote = if cfg!(windows) { "\"" } else { "" };
+    options.push(format!(" {quote}-javaagent:{}{quote}", agent.display()));
+    maven.env("MAVEN_OPTS", options);
+    Ok(())
+}
+
+/// On Unix the launcher splits `MAVEN_OPTS` at every space and knows no quotes, so the agent may need a copy.
+fn nameable(agent: &Path, scratch: &Path) -> Result<Option<PathBuf>, Error> {
+    let is_one_word = |path: &Path| cfg!(windows) || !path.to_string_lossy().contains([' ', '\t', '\n', '=']);
+    if is_one_word(agent) {
+        return Ok(Some(agent.to_owned()));
+    }
+    let copy = scratch.join(AGENT);
+    if !is_one_word(&copy) {
+        return Ok(None);
+    }
+    fs::copy(agent, &copy).map_err(Error::file("create", &copy))?;
+    Ok(Some(copy))
+}
+
+/// What we added to a running build.
+pub struct Injected {
+    /// The value that we gave `maven.ext.class.path`.
+    extensions: String,
+}
+
+impl Injected {
+    /// Finds our additions among the facts.
+    pub fn of(facts: &Facts) -> Self {
+        let mut properties = facts.all("property").chain(facts.all("maven-property"));
+        Self { extensions: properties.find(|[name, _]| *name == EXTENSIONS).map_or("", |[_, value]| value).to_owned() }
+    }
+
+    /// Whether an option of Maven's JVM is our dormant agent.
+    pub fn is_agent(&self, option: &str) -> bool {
+        option.starts_with("-javaagent:") && option.ends_with(AGENT)
+    }
+
+    /// The environment as it would be without us.
+    pub fn users_variables(&self, mut variables: BTreeMap<String, String>) -> BTreeMap<String, String> {
+        variables.retain(|name, _| !matches!(name.as_str(), Run::BINARY_VARIABLE | Run::FOLDER_VARIABLE));
+        variables.entry("MAVEN_CMD_LINE_ARGS".into()).and_modify(|line| *line = self.without_extension(line));
+        if let Some(options) = variables.remove("MAVEN_OPTS") {
+            let ours = options.rfind("-javaagent:").filter(|&at| self.is_agent(options[at..].trim_end_matches('"')));
+            let own = ours.map_or(options.as_str(), |at| options[..at].trim_end_matches('"')).trim();
+            // The launcher pads the variable, but passes it on only where it was set before.
+            if !own.is_empty() {
+                variables.insert("MAVEN_OPTS".into(), own.to_owned());
+            }
+        }
+        variables
+    }
+
+    /// The system properties as they would be without us.
+    pub fn users_properties(&self, mut properties: BTreeMap<String, String>) -> BTreeMap<String, String> {
+        properties.entry("sun.java.command".into()).and_modify(|line| *line = self.without_extension(line));
+        if let (Some(_), Some((own, _))) = (properties.remove(EXTENSIONS), self.extensions.rsplit_once(SEPARATOR)) {
+            properties.insert(EXTENSIONS.into(), own.to_owned());
+        }
+        properties
+    }
+
+    fn without_extension(&self, line: &str) -> String {
+        let option = format!("-D{EXTENSIONS}={}", self.extensions);
+        line.replace(&format!(" \"{option}\""), "").replace(&format!(" {option}"), "")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_users_extensions_stay_first_and_are_all_that_tests_see() {
+        let command =
+            CommandLine::new(Path::new("/none"), &["mvn".into(), format!("-D{EXTENSIONS}=own.jar").into()], |_| None);
+        let mut maven = command.launcher();
+        add_extension(&mut maven, &command, Path::new("ours.jar"));
+        let both = format!("own.jar{SEPARATOR}ours.jar");
+        assert_eq!(maven.get_args().last().unwrap(), format!("-D{EXTENSIONS}={both}").as_str());
+        let facts = Facts::parse(&format!("property|{EXTENSIONS}|{both}"));
+        assert_eq!(Injected::of(&facts).users_properties(facts.map("property"))[EXTENSIONS], "own.jar");
+    }
+}

@@ -1,0 +1,117 @@
+//! The adapter for Maven: it puts an extension into the build, and answers it for each execution of tests.
+
+mod classpath;
+mod command_line;
+mod description;
+mod dialogue;
+mod ending;
+mod facts;
+mod gate;
+mod injection;
+mod installation;
+mod jvm_options;
+mod reactor;
+mod reports;
+mod setting;
+mod version;
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use ekstazi_core::{Adapter, AdapterError, Conversation, Finding, Launch, Run, user_cache};
+
+use crate::Error;
+use crate::hooks::{Hook, Javac, Tools};
+use command_line::CommandLine;
+use installation::{Installation, ensure_hook};
+
+/// Selects the tests that Surefire and Failsafe run.
+#[derive(Clone, Copy, Debug)]
+pub struct Maven;
+
+impl Maven {
+    /// What the Maven that `launcher` starts in `folder` builds a hook with.
+    pub fn hook_tools(hook: Hook, folder: &Path, launcher: &Path) -> Result<Tools, Error> {
+        let line = command_line(folder, &[launcher.into()]);
+        Installation::ask(&line)?.tools(hook, &line)
+    }
+}
+
+impl Adapter for Maven {
+    fn name(&self) -> &'static str {
+        "maven"
+    }
+
+    fn recognises(&self, command: &[OsString]) -> bool {
+        command.first().is_some_and(|program| CommandLine::is_launcher(program))
+    }
+
+    fn usual_command(&self, folder: &Path) -> Option<Vec<OsString>> {
+        folder.join("pom.xml").is_file().then(|| vec![usual_launcher(folder), "test".into()])
+    }
+
+    fn project_root(&self, folder: &Path, command: &[OsString]) -> Option<PathBuf> {
+        reactor::root(&command_line(folder, command))
+    }
+
+    fn prepare(&self, command: &[OsString], launch: &Launch<'_>) -> Result<Command, AdapterError> {
+        let (line, cache) = (command_line(launch.folder, command), user_cache()?);
+        let extension = ensure_hook(Hook::Maven, &line, &cache)?;
+        let agent = ensure_hook(Hook::Agent, &line, &cache)?;
+        let mut maven = line.launcher();
+        maven.args(command.iter().skip(1));
+        injection::add_extension(&mut maven, &line, &extension);
+        // Any agent slows a JVM's start, so Maven's own gets one only where it may be needed.
+        if reactor::may_test_in_process(&line) {
+            injection::add_dormant_agent(&mut maven, &agent, &launch.run.folder)?;
+        }
+        Ok(maven)
+    }
+
+    fn build_hooks(&self, folder: &Path) -> Result<PathBuf, AdapterError> {
+        let (line, cache) = (command_line(folder, &[usual_launcher(folder)]), user_cache()?);
+        for hook in [Hook::Maven, Hook::Agent] {
+            ensure_hook(hook, &line, &cache)?;
+        }
+        Ok(Hook::folder(&cache))
+    }
+
+    fn diagnose(&self, folder: &Path) -> Vec<Finding> {
+        let maven = match Installation::ask(&command_line(folder, &[usual_launcher(folder)])) {
+            Ok(maven) => maven,
+            Err(error) => return vec![Finding::Problem(error.to_string())],
+        };
+        let mut findings = vec![Finding::Fine(format!("Maven {} in {}", maven.version, maven.home.display()))];
+        match Javac::of(&maven.java_home) {
+            Ok(javac) => findings.extend([
+                Finding::Fine(format!("JDK {} in {}", javac.version, maven.java_home.display())),
+                match self.build_hooks(folder) {
+                    Ok(hooks) => Finding::Fine(format!("the agent and the Maven extension in {}", hooks.display())),
+                    Err(error) => Finding::Problem(error.to_string()),
+                },
+            ]),
+            Err(error) => findings.push(Finding::Problem(error.to_string())),
+        }
+        findings
+    }
+
+    fn serve(&self, conversation: &mut Conversation<'_>, run: &Run) -> Result<(), AdapterError> {
+        dialogue::serve(conversation, run)
+    }
+}
+
+fn command_line(folder: &Path, command: &[OsString]) -> CommandLine {
+    CommandLine::new(folder, command, |name| std::env::var(name).ok())
+}
+
+/// The project's wrapper where it has one, since that pins its version of Maven.
+fn usual_launcher(folder: &Path) -> OsString {
+    let name = if cfg!(windows) { "mvnw.cmd" } else { "mvnw" };
+    let wrapper = folder.ancestors().position(|folder| folder.join(name).is_file() && folder.join(".mvn").is_dir());
+    match wrapper {
+        None => "mvn".into(),
+        Some(0) => Path::new(".").join(name).into(),
+        Some(levels) => std::iter::repeat_n("..", levels).chain([name]).collect::<PathBuf>().into(),
+    }
+}

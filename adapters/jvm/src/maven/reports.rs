@@ -1,0 +1,108 @@
+//! The XML files that an execution writes, told apart from those that were there before it.
+
+use std::collections::BTreeMap;
+use std::error::Error;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use quick_xml::events::{BytesStart, Event};
+use quick_xml::{Reader, XmlVersion};
+use walkdir::WalkDir;
+
+use super::facts::Facts;
+use crate::Ending;
+
+/// What Surefire replaces in a path by the number of a fork.
+pub const FORK_PLACEHOLDERS: [&str; 2] = ["${surefire.forkNumber}", "${surefire.threadNumber}"];
+
+/// The reports as they stood before an execution.
+pub struct Reports {
+    folder: PathBuf,
+    summary: Option<PathBuf>,
+    before: BTreeMap<PathBuf, Stamp>,
+}
+
+type Stamp = Option<(SystemTime, u64)>;
+
+impl Reports {
+    /// Notes which files are stale.
+    pub fn before(facts: &Facts) -> Self {
+        let folder = facts.path("reportsDirectory").unwrap_or_default();
+        let mut reports = Self { folder, summary: facts.path("summaryFile"), before: BTreeMap::new() };
+        reports.before = reports.stamps();
+        reports
+    }
+
+    /// Adds what the new files say to an ending.
+    pub fn read_into(&self, ending: &mut Ending) {
+        for (path, _) in self.stamps().into_iter().filter(|(path, stamp)| self.before.get(path) != Some(stamp)) {
+            if let Err(error) = read(&path, ending) {
+                ending.cut_short.get_or_insert(format!("cannot read {}: {error}", path.display()));
+            }
+        }
+    }
+
+    fn stamps(&self) -> BTreeMap<PathBuf, Stamp> {
+        let is_fixed = |folder: &&Path| !FORK_PLACEHOLDERS.iter().any(|mark| folder.to_string_lossy().contains(mark));
+        let (depth, top) =
+            self.folder.ancestors().enumerate().find(|(_, folder)| is_fixed(folder)).unwrap_or((0, &self.folder));
+        let files =
+            WalkDir::new(top).follow_links(true).min_depth(depth + 1).max_depth(depth + 1).into_iter().flatten();
+        let reports = files.filter(|file| {
+            let name = file.file_name().to_string_lossy();
+            name.starts_with("TEST-") && name.ends_with(".xml")
+        });
+        let paths = reports.map(|file| file.into_path()).chain(self.summary.clone().filter(|path| path.exists()));
+        let stamp = |path: &Path| path.metadata().and_then(|file| Ok((file.modified()?, file.len()))).ok();
+        paths.map(|path| (path.clone(), stamp(&path))).collect()
+    }
+}
+
+/// Reads a report of cases or Failsafe's summary, whose elements have no name in common.
+fn read(path: &Path, ending: &mut Ending) -> Result<(), Box<dyn Error>> {
+    let mut reader = Reader::from_file(path)?;
+    let (mut buffer, mut suite, mut class) = (Vec::new(), String::new(), String::new());
+    let (mut depth, mut has_root, mut in_failure_message) = (0_usize, false, false);
+    loop {
+        buffer.clear();
+        let event = reader.read_event_into(&mut buffer)?;
+        match &event {
+            Event::Start(element) | Event::Empty(element) => {
+                let opens = matches!(event, Event::Start(_));
+                depth += usize::from(opens);
+                has_root = true;
+                match element.local_name().as_ref() {
+                    b"testsuite" => suite = attribute(element, "name")?,
+                    b"testcase" => {
+                        ending.cases = Some(ending.cases.unwrap_or(0) + 1);
+                        class = Some(attribute(element, "classname")?)
+                            .filter(|name| !name.is_empty())
+                            .unwrap_or_else(|| suite.clone());
+                    }
+                    b"failure" | b"error" | b"rerunFailure" | b"rerunError" => _ = ending.failed.insert(class.clone()),
+                    b"flakyFailure" | b"flakyError" => _ = ending.retried.insert(class.clone()),
+                    b"failsafe-summary" => {
+                        ending.red |= attribute(element, "result")? == "255";
+                        if attribute(element, "timeout")? == "true" {
+                            ending.cut_short.get_or_insert("a fork timed out".into());
+                        }
+                    }
+                    b"failureMessage" => in_failure_message = opens,
+                    _ => {}
+                }
+            }
+            Event::Text(text) if in_failure_message && !text.trim_ascii().is_empty() => {
+                ending.cut_short.get_or_insert("a fork ended abnormally".into());
+            }
+            Event::End(_) => (depth, in_failure_message) = (depth.saturating_sub(1), false),
+            Event::Eof if depth == 0 && has_root => return Ok(()),
+            Event::Eof => return Err("it is incomplete".into()),
+            _ => {}
+        }
+    }
+}
+
+fn attribute(element: &BytesStart, name: &str) -> Result<String, Box<dyn Error>> {
+    let Some(attribute) = element.try_get_attribute(name)? else { return Ok(String::new()) };
+    Ok(attribute.normalized_value(XmlVersion::Implicit1_0)?.into_owned())
+}

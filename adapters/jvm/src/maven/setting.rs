@@ -1,0 +1,102 @@
+//! The part of a mojo's configuration that can change the result of any test.
+
+use std::collections::BTreeMap;
+use std::fs;
+
+use super::facts::Facts;
+
+/// Every parameter counts unless it stands here, so that one which a later Surefire adds is tracked.
+#[rustfmt::skip]
+const LEFT_OUT: &[&str] = &[
+    // These say which tests run, when, and what a failure does to the build.
+    "dependenciesToScan", "excludes", "excludesFile", "failIfNoSpecifiedTests", "failIfNoSpecifiedTestsDeprecated",
+    "failIfNoTests", "failOnFlakeCount", "includes", "includesFile", "rerunFailingTestsCount", "runOrder",
+    "runOrderRandomSeed", "runOrderStatisticsFileChecksum", "skip", "skipAfterFailureCount", "skipExec", "skipITs",
+    "skipTests", "test", "testFailureIgnore",
+    // These say how many JVMs there are, and how Maven talks to them.
+    "enableProcessChecker", "forkCount", "forkMode", "forkNode", "parallelMavenExecution", "reuseForks", "shutdown",
+    "tempDir",
+    // These shape reports.
+    "consoleOutputReporter", "disableXmlReport", "enableOutErrElements", "enablePropertiesElement", "printSummary",
+    "redirectTestOutputToFile", "reportFormat", "reportNameSuffix", "reportTestTimestamp", "reportsDirectory",
+    "stackTraceFilterPrefixes", "stackTraceMaxFrames", "statelessTestsetInfoReporter", "statelessTestsetReporter",
+    "summaryFile", "trimStackTrace", "useFile",
+    // These are tracked by their effect on the class path, the JVM, its properties and its environment.
+    "additionalClasspathDependencies", "additionalClasspathElements", "argLine", "basedir", "classesDirectory",
+    "classpathDependencyExcludes", "classpathDependencyScopeExclude", "debugForkedProcess", "defaultClassesDirectory",
+    "environmentVariables", "excludedEnvironmentVariables", "jdkToolchain", "jvm", "localRepository",
+    "projectBuildDirectory", "promoteUserPropertiesToSystemProperties", "systemProperties", "systemPropertiesFile",
+    "systemPropertyVariables", "testClassesDirectory", "testSourceDirectory",
+    // These are Maven's own objects.
+    "pluginArtifactMap", "pluginDescriptor", "project", "projectArtifactMap", "projectRemoteRepositories",
+    "remoteRepositories", "session",
+];
+
+/// The JVM and the test frameworks read these properties once, before any test starts.
+const STARTUP_PREFIXES: &[&str] = &[
+    "file.", "java.", "javax.", "jdk.", "junit.", "line.", "native.", "stderr.", "stdout.", "sun.", "testng.", "user.",
+];
+
+/// The setting of an execution, given the properties that the build defines and the tests' environment.
+pub fn of(
+    facts: &Facts,
+    defined: &BTreeMap<String, String>,
+    variables: &BTreeMap<String, String>,
+) -> BTreeMap<String, String> {
+    let mut setting = BTreeMap::<String, String>::new();
+    let mut add = |name: String, value: &str| {
+        setting.entry(name).and_modify(|values| *values += &format!("\n{value}")).or_insert_with(|| value.to_owned());
+    };
+    let [plugin, version, _] = facts.execution();
+    add(format!("version of {plugin}"), version);
+    facts.all("plugin-dependency").for_each(|[dependency]| add(format!("dependencies of {plugin}"), dependency));
+    for [name, value] in facts.all("parameter").filter(|[name, _]| !LEFT_OUT.contains(name)) {
+        add(format!("parameter {name}"), value);
+    }
+    for [name, key, value] in facts.all::<3>("entry").filter(|[name, ..]| !LEFT_OUT.contains(name)) {
+        add(format!("parameter {name}.{key}"), value);
+    }
+    method_filters(facts).iter().for_each(|filter| add("filters on methods".into(), filter));
+    facts.all("named-module").for_each(|[name, kind]| add("module path".into(), &format!("{name} {kind}")));
+    if facts.has("in-process") {
+        add("tests in Maven's own JVM".into(), facts.one("maven").unwrap_or_default());
+    }
+    for [locale, time_zone] in facts.all("locale") {
+        add("locale".into(), locale);
+        add("time zone".into(), time_zone);
+    }
+    for [name, value] in facts.all("maven-property").filter(|[name, _]| *name == "sun.jnu.encoding") {
+        add(format!("default {name}"), value);
+    }
+    // A fork takes its locale and time zone from these, whatever Maven's own options made of them.
+    for (name, value) in variables
+        .iter()
+        .filter(|(name, _)| matches!(name.as_str(), "LANG" | "LC_ALL" | "LC_CTYPE" | "LC_MESSAGES" | "TZ"))
+    {
+        add(format!("variable {name}"), value);
+    }
+    for (name, value) in defined.iter().filter(|(name, _)| STARTUP_PREFIXES.iter().any(|start| name.starts_with(start)))
+    {
+        add(format!("property {name}"), value);
+    }
+    setting
+}
+
+/// The patterns in includes and excludes that name methods. `-Dtest` overrides them all.
+fn method_filters(facts: &Facts) -> Vec<String> {
+    if facts.parameter("test").is_some() {
+        return Vec::new();
+    }
+    let mut filters = Vec::new();
+    for (list, file) in [("includes", "includesFile"), ("excludes", "excludesFile")] {
+        let bytes = facts.path(file).and_then(|path| fs::read(path).ok()).unwrap_or_default();
+        let text = String::from_utf8_lossy(&bytes);
+        let lines = text.lines().map(str::trim).filter(|line| !line.starts_with('#'));
+        let patterns: Vec<_> = facts.parameters(list).chain(lines).collect();
+        // Beside a pattern for methods, one for a class widens the filter, so it counts too.
+        if patterns.iter().any(|pattern| pattern.contains('#')) {
+            filters.extend(patterns.iter().map(|pattern| format!("{list} {pattern}")));
+        }
+    }
+    filters
+}
