@@ -44,12 +44,47 @@ pub enum Command {
     /// Build, then print the tests that `run` would run and why
     #[command(after_help = "Examples:\n  ekstazi select\n  ekstazi select --json -- mvn test > selection.json")]
     Select(SelectArguments),
+    /// Show a test's last decision and dependencies, or the tests that depend on a thing
+    #[command(after_help = "Examples:\n  ekstazi why TaxTest\n  ekstazi why src/main/java/app/Tax.java")]
+    Why {
+        /// A test, path, type, method, variable or property
+        name: String,
+    },
+    /// Print the smart checksums of class files, jars and folders
+    #[command(after_help = "Example:\n  ekstazi checksum --members target/classes/app/Tax.class")]
+    Checksum {
+        /// Print a line for each part too, such as a method
+        #[arg(long)]
+        members: bool,
+        /// The files and folders
+        #[arg(required = true, value_name = "PATH")]
+        paths: Vec<PathBuf>,
+    },
+    /// Show where the store is and what it holds
+    #[command(after_help = "Example:\n  ekstazi status")]
+    Status,
+    /// Remove the store, so that the next run runs every test
+    #[command(after_help = "Example:\n  ekstazi clean")]
+    Clean,
+    /// Check the tools, the settings and the store, and name what keeps tests from being skipped
+    #[command(after_help = "Example:\n  ekstazi doctor")]
+    Doctor,
+    /// Manage the hooks that run inside a build
+    #[command(subcommand, after_help = "Example:\n  ekstazi hooks build")]
+    Hooks(HooksCommand),
     /// Answer a hook on standard input and output
     #[command(
         hide = true,
         after_help = "Example, in a command that `ekstazi run` started:\n  \"$EKSTAZI_BINARY\" hook"
     )]
     Hook,
+}
+
+#[derive(Debug, Subcommand)]
+pub enum HooksCommand {
+    /// Build the hooks now and not on first use, for an image or an offline machine
+    #[command(after_help = "Example:\n  EKSTAZI_CACHE_DIR=/opt/ekstazi ekstazi hooks build")]
+    Build,
 }
 
 #[derive(Debug, Args)]

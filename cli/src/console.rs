@@ -140,6 +140,11 @@ pub fn print(data: &str) -> Result<(), Failure> {
     }
 }
 
+/// Writes lines of data to standard output, each made [`printable`].
+pub fn print_lines(lines: &[String]) -> Result<(), Failure> {
+    print(&lines.iter().map(|line| printable(line) + "\n").collect::<String>())
+}
+
 /// The text with its control characters escaped, so that a name can neither steer a terminal nor forge a line.
 pub fn printable(text: &str) -> String {
     let mut printable = String::with_capacity(text.len());

@@ -38,6 +38,11 @@ impl Context {
         Ok(Self { store: store.map(|store| folder.join(store)), folder, moved: global.folder.is_some(), console })
     }
 
+    /// The project around the current folder, for a command that starts no build.
+    pub fn project(&self) -> Result<Project, Failure> {
+        self.project_of(&root::nearest_build(&self.folder))
+    }
+
     /// The project that holds `build_root`, the folder where a build tool's own project starts.
     pub fn project_of(&self, build_root: &Path) -> Result<Project, Failure> {
         let project = Project::open(&root::of(build_root), self.store.clone()).map_err(Failure::usage)?;

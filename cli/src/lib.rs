@@ -9,6 +9,7 @@ mod exit;
 mod json;
 mod phrases;
 mod process;
+mod query;
 mod root;
 mod selection;
 mod summary;

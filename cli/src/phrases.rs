@@ -1,5 +1,7 @@
 //! Names and quantities as people read them.
 
+use std::time::{Duration, UNIX_EPOCH};
+
 /// A name without its package or namespace, if it has the form `some.package.Type...`.
 pub fn short(name: &str) -> &str {
     let is_package = |part: &str| {
@@ -24,6 +26,21 @@ pub fn duration(ms: u64) -> String {
         ..1000 => format!("{ms} ms"),
         1000..120_000 => format!("{seconds} s"),
         _ => format!("{} min {} s", seconds / 60, seconds % 60),
+    }
+}
+
+/// A moment, given in seconds since 1970.
+pub fn moment(seconds: u64) -> String {
+    const END_OF_9999: u64 = 253_402_300_799;
+    humantime::format_rfc3339_seconds(UNIX_EPOCH + Duration::from_secs(seconds.min(END_OF_9999))).to_string()
+}
+
+/// A number of bytes.
+pub fn size(bytes: u64) -> String {
+    match bytes {
+        ..1024 => format!("{bytes} B"),
+        1024..0x10_0000 => format!("{:.1} KiB", bytes as f64 / 1024.0),
+        _ => format!("{:.1} MiB", bytes as f64 / (1024.0 * 1024.0)),
     }
 }
 

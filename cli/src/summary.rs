@@ -60,7 +60,8 @@ pub fn stands_for_hint(name: &str) -> String {
     format!("to skip such tests, add an [[inputs]] table to {file} with stands-for = [{name:?}] and its `paths`")
 }
 
-fn counts(reports: &[ScopeReport]) -> String {
+/// How many units came to each end, as a phrase.
+pub fn counts(reports: &[ScopeReport]) -> String {
     let count = |wanted: fn(&Option<Outcome>) -> bool| {
         units(reports)
             .filter(|unit| unit.selected || unit.outcome.is_some())

@@ -1,11 +1,17 @@
 //! One module for each command.
 
 mod build;
+mod checksum;
+mod clean;
+mod doctor;
 mod hook;
+mod hooks;
 mod run;
 mod select;
+mod status;
+mod why;
 
-use crate::arguments::Command;
+use crate::arguments::{Command, HooksCommand};
 use crate::context::Context;
 use crate::exit::{Exit, Failure};
 
@@ -13,6 +19,12 @@ pub fn dispatch(command: Command, context: &Context) -> Result<Exit, Failure> {
     match command {
         Command::Run(arguments) => run::execute(&arguments, context),
         Command::Select(arguments) => select::execute(&arguments, context),
+        Command::Why { name } => why::execute(&name, context),
+        Command::Checksum { members, paths } => checksum::execute(&paths, members, context),
+        Command::Status => status::execute(context),
+        Command::Clean => clean::execute(context),
+        Command::Doctor => doctor::execute(context),
+        Command::Hooks(HooksCommand::Build) => hooks::build(context),
         Command::Hook => hook::execute(),
     }
 }

@@ -1,0 +1,144 @@
+//! `ekstazi doctor`.
+
+use ekstazi_core::{Finding, Key, Kind, Project, Reason, ScopeReport, Settings, user_cache};
+
+use crate::console::print_lines;
+use crate::context::Context;
+use crate::exit::{Exit, Failure};
+use crate::phrases::{counted, size};
+use crate::{adapters, root, summary, variables};
+
+/// An input that has caused this many runs in a row is taken to change on every run.
+const RUNS_IN_A_ROW: u32 = 2;
+
+pub fn execute(context: &Context) -> Result<Exit, Failure> {
+    let mut checkup = Checkup::default();
+    checkup.tools(context);
+    match context.project().and_then(|project| context.options(&project.settings).map(|_| project)) {
+        Ok(project) => {
+            checkup.settings(&project);
+            checkup.store(&project);
+        }
+        Err(failure) => checkup.problem(&failure.message),
+    }
+    print_lines(&checkup.lines)?;
+    match checkup.problems {
+        0 => Ok(Exit::SUCCESS),
+        problems => Err(Failure::new(format!("found {}", counted(problems, "problem")))),
+    }
+}
+
+/// A problem keeps ekstazi from working. A note is about something that only costs time.
+#[derive(Default)]
+struct Checkup {
+    lines: Vec<String>,
+    problems: usize,
+}
+
+impl Checkup {
+    fn tools(&mut self, context: &Context) {
+        let builds = root::builds_around(&context.folder);
+        if builds.is_empty() {
+            self.note(&format!("there is no project of a supported build tool ({}) here", adapters::names()));
+        }
+        for finding in builds.into_iter().flat_map(|(adapter, folder)| adapter.diagnose(folder)) {
+            match finding {
+                Finding::Fine(text) => self.fine(&text),
+                Finding::Problem(text) => self.problem(&text),
+            }
+        }
+        match user_cache() {
+            Ok(folder) => self.fine(&format!("the user's cache is {}", folder.display())),
+            Err(error) => self.problem(&format!("{error}\nset EKSTAZI_CACHE_DIR to a folder that can be written")),
+        }
+        match variables::switch(variables::SKIP) {
+            Ok(Some(true)) => self.note(&format!("{} is set, so every test runs", variables::SKIP)),
+            Ok(_) => {}
+            Err(failure) => self.problem(&failure.message),
+        }
+    }
+
+    fn settings(&mut self, project: &Project) {
+        let file = project.root.join(Settings::FILE);
+        if file.is_file() {
+            self.fine(&format!("{} is valid", file.display()));
+        } else {
+            self.fine(&format!("{} has no {}, so the defaults hold", project.root.display(), Settings::FILE));
+        }
+    }
+
+    fn store(&mut self, project: &Project) {
+        let (store, problems) = (&project.store, self.problems);
+        let (reports, bytes) = match store.reports().and_then(|reports| Ok((reports, store.size()?))) {
+            Ok(found) => found,
+            Err(error) => return self.problem(&Failure::from(error).message),
+        };
+        for error in reports.iter().filter_map(|report| store.records(&report.scope).err()) {
+            self.problem(&Failure::from(error).message);
+        }
+        if self.problems == problems {
+            let (place, scopes) = (store.folder().display(), counted(reports.len(), "scope"));
+            self.fine(&format!("the store at {place} is sound: {scopes}, {}", size(bytes)));
+        }
+        reports.iter().for_each(|report| self.waste(report));
+    }
+
+    fn waste(&mut self, report: &ScopeReport) {
+        let scope = &report.scope;
+        for note in &report.notes {
+            self.note(&format!("{scope}: {note}"));
+        }
+        for (key, runs) in report.changing.iter().filter(|(_, runs)| *runs >= RUNS_IN_A_ROW) {
+            self.note(&format!("{scope}: {key} changed in each of the last {runs} runs\n{}", cure_for_changing(key)));
+        }
+        for unit in &report.units {
+            let (name, reason) = (&unit.name, &unit.reason);
+            match reason {
+                Reason::Outside { key } => {
+                    self.note(&format!("{scope}: {name} {reason}\n{}", summary::stands_for_hint(&key.name)));
+                }
+                Reason::AlwaysRun => self.note(&format!("{scope}: {name} {reason}")),
+                _ => {}
+            }
+        }
+        for (unit, why) in summary::with_obstacles(report) {
+            self.note(&format!("{scope}: {} was not recorded: {why}", unit.name));
+        }
+    }
+
+    fn fine(&mut self, text: &str) {
+        self.add("ok", text);
+    }
+
+    fn note(&mut self, text: &str) {
+        self.add("note", text);
+    }
+
+    fn problem(&mut self, text: &str) {
+        self.problems += 1;
+        self.add("problem", text);
+    }
+
+    fn add(&mut self, label: &str, text: &str) {
+        let labels = std::iter::once(label).chain(std::iter::repeat(""));
+        self.lines.extend(labels.zip(text.lines()).map(|(label, line)| format!("{label:>7}  {line}")));
+    }
+}
+
+fn cure_for_changing(key: &Key) -> String {
+    let ignore = |setting: &str, pattern: &str| {
+        format!("if no verdict depends on it, add {setting} = [{pattern:?}] to {}", Settings::FILE)
+    };
+    match key.kind {
+        Kind::File | Kind::Leftover | Kind::Presence | Kind::Size => ignore("ignore-paths", &key.name),
+        Kind::Listing => {
+            "if no verdict depends on them, list the entries that come and go under ignore-paths".to_owned()
+        }
+        Kind::Variable | Kind::Property => ignore("ignore-variables", &key.name),
+        Kind::Variables | Kind::Properties => {
+            "if no verdict depends on them, list the ones that change under ignore-variables".to_owned()
+        }
+        Kind::Declared | Kind::Outside => format!("narrow its [[inputs]] table in {}", Settings::FILE),
+        _ => "no setting ignores it; make the build produce the same each time".to_owned(),
+    }
+}

@@ -1,0 +1,48 @@
+//! `ekstazi status`.
+
+use ekstazi_core::{Mode, ScopeReport};
+
+use crate::console::print_lines;
+use crate::context::Context;
+use crate::exit::{Exit, Failure};
+use crate::phrases::{counted, moment, size};
+use crate::summary;
+
+pub fn execute(context: &Context) -> Result<Exit, Failure> {
+    let project = context.project()?;
+    let (store, mut exit) = (&project.store, Exit::SUCCESS);
+    let reports = store.reports()?;
+    let mut lines = vec![
+        format!("project  {}", project.root.display()),
+        format!("store    {} ({})", store.folder().display(), size(store.size()?)),
+    ];
+    if reports.is_empty() {
+        lines.push("Nothing is recorded yet; `ekstazi run` runs the tests and records them.".to_owned());
+    }
+    for report in &reports {
+        let scope = &report.scope;
+        let records = store.records(scope).map(|records| counted(records.count(), "record")).unwrap_or_else(|error| {
+            context.console.error(&Failure::from(error).message);
+            exit = Exit::FAILURE;
+            "no readable records".to_owned()
+        });
+        lines.extend([
+            String::new(),
+            format!("{scope}, {} on {}", scope.ecosystem, scope.platform),
+            format!("  {} {}, {records}", report.units.len(), report.noun),
+            format!("  {}", last_run(report)),
+        ]);
+    }
+    print_lines(&lines)?;
+    Ok(exit)
+}
+
+fn last_run(report: &ScopeReport) -> String {
+    let time = moment(report.time);
+    match report.mode {
+        Mode::Plan => {
+            format!("last select {time}: {} to run", report.units.iter().filter(|unit| unit.selected).count())
+        }
+        _ => format!("last run {time}: {}", summary::counts(std::slice::from_ref(report))),
+    }
+}

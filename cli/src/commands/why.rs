@@ -1,0 +1,164 @@
+//! `ekstazi why`.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use ekstazi_core::{Key, Kind, Mode, Outcome, Reason, Records, ScopeReport, UnitReport};
+
+use crate::console::print_lines;
+use crate::context::Context;
+use crate::exit::{Exit, Failure};
+use crate::phrases::{duration, moment, short};
+use crate::query::{Query, ends_with};
+
+/// How many dependencies of one kind are shown without `-v`.
+const SHOWN_KEYS: usize = 20;
+
+/// How many near matches an unknown name gets, and how near they must be on a scale up to 1.
+const SUGGESTIONS: usize = 5;
+const NEARNESS: f64 = 0.6;
+
+pub fn execute(name: &str, context: &Context) -> Result<Exit, Failure> {
+    let project = context.project()?;
+    let mut scopes = Vec::new();
+    for report in project.store.reports()? {
+        let records = project.store.records(&report.scope)?;
+        scopes.push(Known { report, records, verbose: context.console.is_verbose() });
+    }
+    if scopes.is_empty() {
+        let place = project.store.folder().display();
+        return Err(Failure::new(format!("nothing is recorded in {place} yet; use `ekstazi run` first")));
+    }
+    let query = Query::new(name, &context.folder, &project);
+    let mut blocks: Vec<Vec<String>> = scopes.iter().flat_map(|scope| scope.tests_named(name)).collect();
+    if blocks.is_empty() && query.runs_everything() {
+        blocks.push(vec![format!("Every test depends on {name}, which run-everything names.")]);
+    } else if blocks.is_empty() {
+        blocks.extend(scopes.iter().filter_map(|scope| scope.dependents(name, &query)));
+    }
+    if blocks.is_empty() && !name.is_empty() && context.folder.join(name).exists() {
+        blocks.push(vec![format!("No recorded test depends on {name}.")]);
+    } else if blocks.is_empty() {
+        return Err(unknown(name, &scopes));
+    }
+    print_lines(&blocks.join(&String::new()))?;
+    Ok(Exit::SUCCESS)
+}
+
+/// What the store knows of one scope.
+struct Known {
+    report: ScopeReport,
+    records: Records,
+    verbose: bool,
+}
+
+impl Known {
+    fn units(&self) -> BTreeSet<&str> {
+        self.records.units().chain(self.report.units.iter().map(|unit| unit.name.as_str())).collect()
+    }
+
+    fn tests_named(&self, name: &str) -> Vec<Vec<String>> {
+        let named = self.units().into_iter().filter(|unit| ends_with(unit, name, &['.', ':', '/']));
+        named.map(|unit| self.describe(unit)).collect()
+    }
+
+    fn describe(&self, unit: &str) -> Vec<String> {
+        let mut lines = vec![format!("{unit} in {}", self.report.scope)];
+        match self.report.units.iter().find(|listed| listed.name == unit) {
+            Some(listed) => lines.extend(self.decision(listed)),
+            None => lines.push("  decision  the last build did not list it".to_owned()),
+        }
+        let mut groups: BTreeMap<(u8, &str), BTreeSet<String>> = BTreeMap::new();
+        for key in self.records.dependencies_of(unit).filter(|key| key.kind != Kind::Declared) {
+            groups.entry(heading(key.kind)).or_default().insert(key.to_string());
+        }
+        if groups.is_empty() {
+            lines.push("  It has no record, so its dependencies are not known.".to_owned());
+        }
+        for ((_, heading), keys) in groups {
+            lines.push(format!("  {heading} ({})", keys.len()));
+            let shown = if self.verbose { keys.len() } else { keys.len().min(SHOWN_KEYS) };
+            lines.extend(keys.iter().take(shown).map(|key| format!("    {key}")));
+            lines.extend((shown < keys.len()).then(|| format!("    and {} more; -v shows all", keys.len() - shown)));
+        }
+        lines
+    }
+
+    fn decision(&self, unit: &UnitReport) -> Vec<String> {
+        let verb = if unit.selected { "selected" } else { "skipped" };
+        let mut lines = vec![format!("  decision  {verb} at {}: {}", moment(self.report.time), unit.reason)];
+        if let Reason::Changed { keys, count: 2.. } = &unit.reason {
+            lines.extend(keys.iter().map(|key| format!("  changed   {key}")));
+        }
+        let outcome = match &unit.outcome {
+            Some(Outcome::Passed { ms }) => format!("passed in {}", duration(*ms)),
+            Some(Outcome::Failed) => "failed".to_owned(),
+            Some(Outcome::Retried) => "passed only on a retry".to_owned(),
+            Some(Outcome::Unrecorded { why }) => format!("not recorded: {why}"),
+            _ if self.report.mode == Mode::Plan => "none, as `select` runs no test".to_owned(),
+            _ => "none".to_owned(),
+        };
+        lines.push(format!("  outcome   {outcome}"));
+        lines
+    }
+
+    fn dependents(&self, name: &str, query: &Query<'_>) -> Option<Vec<String>> {
+        let wanted: BTreeSet<&Key> = self.keys().into_iter().filter(|key| query.matches(key)).collect();
+        let mut lines = vec![format!("Tests in {} that depend on {name}:", self.report.scope)];
+        for unit in self.records.units() {
+            let keys: BTreeSet<&Key> = self.records.dependencies_of(unit).filter(|key| wanted.contains(key)).collect();
+            let shown = if self.verbose { keys.len() } else { 1 };
+            let named: Vec<String> = keys.iter().take(shown).map(ToString::to_string).collect();
+            match keys.len() - named.len() {
+                _ if keys.is_empty() => {}
+                0 => lines.push(format!("  {unit}  {}", named.join(", "))),
+                more => lines.push(format!("  {unit}  {} and {more} more", named.join(", "))),
+            }
+        }
+        (lines.len() > 1).then_some(lines)
+    }
+
+    fn keys(&self) -> BTreeSet<&Key> {
+        self.records.units().flat_map(|unit| self.records.dependencies_of(unit)).collect()
+    }
+}
+
+/// The group in which a kind of dependency is shown, after its place among the groups.
+fn heading(kind: Kind) -> (u8, &'static str) {
+    match kind {
+        Kind::Outside => (0, "processes and servers"),
+        Kind::Code | Kind::Module => (1, "code"),
+        kind if kind.is_code() => (2, "types"),
+        Kind::File | Kind::Leftover | Kind::Presence | Kind::Size | Kind::Listing => (3, "files"),
+        Kind::Resource | Kind::ResourcePresence | Kind::ResourceListing | Kind::Stamp => (4, "resources"),
+        Kind::Variable | Kind::Variables | Kind::Property | Kind::Properties => (5, "variables and properties"),
+        _ => (6, "setting"),
+    }
+}
+
+fn unknown(name: &str, scopes: &[Known]) -> Failure {
+    let mut names: BTreeSet<String> = BTreeSet::new();
+    for scope in scopes {
+        names.extend(scope.units().into_iter().map(str::to_owned));
+        for key in scope.keys() {
+            let (owner, _) = key.name.split_once('#').unwrap_or((&key.name, ""));
+            names.extend([owner.to_owned(), key.name.split('(').next().unwrap_or(owner).replace('#', ".")]);
+        }
+    }
+    let wanted = name.to_lowercase();
+    let nearness = |known: &str| {
+        let forms = [known, short(known), known.rsplit('/').next().unwrap_or(known)];
+        forms
+            .map(|form| strsim::normalized_damerau_levenshtein(&form.to_lowercase(), &wanted))
+            .into_iter()
+            .fold(0.0, f64::max)
+    };
+    let mut near: Vec<(f64, &str)> = names.iter().map(|known| (nearness(known), known.as_str())).collect();
+    near.retain(|(nearness, _)| *nearness >= NEARNESS);
+    near.sort_by(|left, right| right.0.total_cmp(&left.0));
+    let near: Vec<&str> = near.iter().take(SUGGESTIONS).map(|(_, known)| *known).collect();
+    let cure = match near.as_slice() {
+        [] => "give a test, a path from the current folder, a type, a method or a variable".to_owned(),
+        near => format!("similar names: {}", near.join(", ")),
+    };
+    Failure::new(format!("no test is called `{name}`, and no recorded test depends on such a thing\n{cure}"))
+}

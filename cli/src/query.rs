@@ -1,0 +1,134 @@
+//! Which recorded keys a name that a person typed stands for.
+
+use std::path::{Component, Path, PathBuf};
+
+use ekstazi_core::{DeclaredInputs, Key, Kind, Project, Settings};
+
+/// The extensions of the files whose path tells the name of the type in them.
+const TYPE_FILES: [&str; 5] = ["java", "kt", "scala", "groovy", "class"];
+
+/// A path, type, method, variable or property. It is tried as each.
+pub struct Query<'a> {
+    text: &'a str,
+    settings: &'a Settings,
+    absolute: PathBuf,
+    /// The path from the project root with `/` between its parts, or the absolute one if it is outside.
+    path: String,
+}
+
+impl<'a> Query<'a> {
+    /// A path in `text` is relative to `folder`.
+    pub fn new(text: &'a str, folder: &Path, project: &'a Project) -> Self {
+        let mut absolute = PathBuf::new();
+        for component in folder.join(text).components() {
+            match component {
+                Component::ParentDir => _ = absolute.pop(),
+                other => absolute.push(other),
+            }
+        }
+        let path = absolute.strip_prefix(&project.root).unwrap_or(&absolute);
+        let path = path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+        Self { text, settings: &project.settings, absolute, path }
+    }
+
+    /// Whether the settings make every test depend on it.
+    pub fn runs_everything(&self) -> bool {
+        self.settings.run_everything.matches(&self.path)
+    }
+
+    /// Whether a test that depends on `key` depends on the thing asked for.
+    pub fn matches(&self, key: &Key) -> bool {
+        let name = key.name.as_str();
+        let declared = |applies: &dyn Fn(&DeclaredInputs) -> bool| {
+            let mut tables = self.settings.inputs.iter();
+            tables
+                .any(|table| applies(table) && (table.paths.matches(&self.path) || table.variables.matches(self.text)))
+        };
+        match key.kind {
+            Kind::Module => self.absolute.is_file() && without_type_extension(&self.path).is_some(),
+            kind if kind.is_code() => name == self.path || self.matches_code(name),
+            Kind::Listing if self.absolute.exists() && self.is_entry_of(name) => true,
+            Kind::File | Kind::Leftover | Kind::Presence | Kind::Size | Kind::Listing => {
+                name == self.text || self.holds(name)
+            }
+            Kind::Resource | Kind::ResourcePresence | Kind::ResourceListing | Kind::Stamp => {
+                let resource = name.split('#').next().unwrap_or(name);
+                resource == self.text.trim_start_matches('/') || ends_with(&self.path, resource, &['/'])
+            }
+            Kind::Variables => self.looks_like_a_variable() && letters(self.text).starts_with(&letters(name)),
+            Kind::Properties => !name.is_empty() && letters(self.text).starts_with(&letters(name)),
+            Kind::Declared => declared(&|table| table.tests.matches_unit(name)),
+            Kind::Outside => ends_with(name, self.text, &[':']) || declared(&|table| table.stands_for.matches(name)),
+            Kind::Setting => name == self.text || name.split([' ', ':']).any(|word| word == self.text),
+            _ => name == self.text,
+        }
+    }
+
+    fn matches_code(&self, name: &str) -> bool {
+        let (owner, _) = name.split_once('#').unwrap_or((name, ""));
+        let outermost = owner.split('$').next().unwrap_or(owner);
+        // Kotlin puts the functions of `Tax.kt` into a class `TaxKt`.
+        let is_in_file = [outermost, outermost.trim_end_matches("Kt"), owner].iter().any(|name| {
+            let place = name.replace('.', "/");
+            without_type_extension(&self.path).is_some_and(|file| ends_with(file, &place, &['/']))
+                || without_type_extension(self.text).is_some_and(|file| ends_with(&place, file, &['/']))
+        });
+        let dotted = |name: &str| name.replace(['#', '$'], ".").replace(' ', "");
+        let without_parameters = name.split('(').next().unwrap_or(name);
+        let wanted = dotted(self.text);
+        is_in_file
+            || [name, without_parameters, owner, outermost]
+                .iter()
+                .any(|name| ends_with(&dotted(name), &wanted, &['.', ':']))
+    }
+
+    /// Whether the path asked for is `name`, or a folder above it.
+    fn holds(&self, name: &str) -> bool {
+        Path::new(name.trim_start_matches("./")).starts_with(&self.path)
+    }
+
+    fn is_entry_of(&self, folder: &str) -> bool {
+        Path::new(&self.path).parent() == Some(Path::new(folder.trim_start_matches("./")))
+    }
+
+    fn looks_like_a_variable(&self) -> bool {
+        self.text.chars().all(|letter| letter.is_ascii_uppercase() || letter.is_ascii_digit() || letter == '_')
+    }
+}
+
+/// Whether `name` is `end`, or ends with it just after one of the separators.
+pub fn ends_with(name: &str, end: &str, separators: &[char]) -> bool {
+    !end.is_empty() && name.strip_suffix(end).is_some_and(|start| start.is_empty() || start.ends_with(separators))
+}
+
+fn without_type_extension(path: &str) -> Option<&str> {
+    path.rsplit_once('.').filter(|(_, extension)| TYPE_FILES.contains(extension)).map(|(stem, _)| stem)
+}
+
+fn letters(name: &str) -> String {
+    name.to_lowercase().replace(|letter: char| !letter.is_alphanumeric(), "")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_thing_is_found_by_each_of_its_names_and_by_no_other() {
+        let folder = tempfile::tempdir().unwrap();
+        let project = Project::open(folder.path(), None).unwrap();
+        let check = |kind, name: &str, right: &[&str], wrong: &[&str]| {
+            let found = |text| Query::new(text, &project.root.join("src"), &project).matches(&Key::new(kind, name));
+            right.iter().for_each(|text| assert!(found(text), "{text} misses {name}"));
+            wrong.iter().for_each(|text| assert!(!found(text), "{text} finds {name}"));
+        };
+        let tax = ["Tax", "app.Tax", "Tax.on", "Tax#on(int, long)", "main/java/app/Tax.java", "Tax.java"];
+        check(Kind::Code, "app.Tax#on(int,long)", &tax, &["ax", "app", "Tax.off", "Tax.on(int)", "other/Tax.java"]);
+        check(Kind::Shape, "app.Tax$Rate", &["Tax", "Tax.Rate", "Tax$Rate", "app/Tax.java"], &["app/Rate.java"]);
+        check(Kind::Type, "app.TaxKt", &["main/kotlin/app/Tax.kt"], &["app/Tax.txt"]);
+        check(Kind::File, "data/rates.txt", &["../data/rates.txt", "../data", "data/rates.txt"], &["../dat", "data"]);
+        check(Kind::Resource, "app/a.txt", &["/app/a.txt", "test/resources/app/a.txt"], &["myapp/a.txt"]);
+        check(Kind::Variables, "spring", &["SPRING_PORT"], &["PORT", "springboard"]);
+        check(Kind::Outside, "process:uname", &["uname", "process:uname"], &["name"]);
+    }
+}
