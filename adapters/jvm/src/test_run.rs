@@ -53,6 +53,14 @@ pub struct ClasspathEntry {
     pub role: Role,
 }
 
+impl ClasspathEntry {
+    /// The path as the build gives it, and as a class loader resolves it if that differs.
+    pub(crate) fn spellings(&self) -> impl Iterator<Item = PathBuf> {
+        let resolved = dunce::canonicalize(&self.path).ok().filter(|resolved| *resolved != self.path);
+        std::iter::once(self.path.clone()).chain(resolved)
+    }
+}
+
 /// How closely a classpath entry is tracked.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {

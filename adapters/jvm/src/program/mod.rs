@@ -135,6 +135,11 @@ impl Program {
         self.resources.checksum(name)
     }
 
+    /// The checksum of which of the project's entries have a resource, or [`Checksum::ABSENT`] if none has.
+    pub fn providers(&self, name: &str) -> Checksum {
+        self.resources.providers(name)
+    }
+
     /// The contents of every copy of a resource in the project that can still be read.
     pub fn read_resources(&self, name: &str) -> Vec<Vec<u8>> {
         self.resources.read(name)

@@ -64,6 +64,12 @@ impl Resources {
         if exists { hasher.finish() } else { Checksum::ABSENT }
     }
 
+    pub fn providers(&self, name: &str) -> Checksum {
+        let name = normalise(name);
+        let providers = self.roots.iter().filter(|root| !root.copies(&name).is_empty());
+        providers.fold(Checksum::ABSENT, |sum, root| Hasher::new("provider").checksum(sum).part(&root.name).finish())
+    }
+
     pub fn read(&self, name: &str) -> Vec<Vec<u8>> {
         let name = normalise(name);
         let read = |root: &Tree| {

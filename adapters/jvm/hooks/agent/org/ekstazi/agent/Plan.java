@@ -34,7 +34,7 @@ final class Plan {
 
     private final List<String> projectFolders = new ArrayList<>();
     private final Map<String, Type> types = new HashMap<>();
-    private final Map<String, String> units = new HashMap<>();
+    private final Set<String> units = new HashSet<>();
 
     Plan(String file) throws IOException {
         try (BufferedReader lines = new BufferedReader(new InputStreamReader(new FileInputStream(file), StandardCharsets.UTF_8))) {
@@ -48,7 +48,7 @@ final class Plan {
                         types.put(name, new Type(Integer.parseInt(fields.get(2)), lines.readLine()));
                         break;
                     case "unit":
-                        units.put(name, fields.get(2));
+                        units.add(name);
                         break;
                     case "folder":
                         projectFolders.add(name + File.separator);
@@ -71,9 +71,9 @@ final class Plan {
         return types.get(name);
     }
 
-    /** The unit that a class belongs to, or null. */
+    /** The name of the class if it is a unit, or null. */
     String unit(String className) {
-        return units.get(className);
+        return units.contains(className) ? className : null;
     }
 
     boolean inProjectFolder(String path) {

@@ -1,0 +1,107 @@
+//! One execution of JVM tests, for any build tool: what to skip before it, and what to remember after it.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use ekstazi_core::trace::Trace;
+use ekstazi_core::{Error, Execution, Findings, Inputs, Mode, Reason, Run, Scope, Suite};
+
+use crate::numbering::Numbering;
+use crate::program::Program;
+use crate::state::Holders;
+use crate::testng::Ties;
+use crate::today::Code;
+use crate::usage::{InputKeys, Subject};
+use crate::{Ending, TestRun, plan, setting, verdict};
+
+/// Goes up with every fix after which earlier records may lack a dependency.
+const RECORDER: u32 = 1;
+
+const NO_TRACE: &str = "the agent left no trace, so something may have replaced the JVM's options";
+
+/// An execution whose test classes have been chosen.
+pub struct Session<'a> {
+    run: &'a Run,
+    test_run: TestRun,
+    code: Code,
+    ties: Ties,
+    execution: Execution<'a>,
+    /// Made only where some test is to run.
+    plan: Option<(PathBuf, Holders)>,
+}
+
+impl<'a> Session<'a> {
+    /// Chooses the classes, shows the choice, and prepares the agent's plan.
+    pub fn open(test_run: TestRun, run: &'a Run) -> Result<Self, Error> {
+        let in_process = if test_run.in_process { ", in process" } else { "" };
+        let scope = Scope::new("jvm", &test_run.module, &format!("{}{in_process}", test_run.execution));
+        let mut inputs = Inputs::new(run, &scope, &setting::surroundings(&test_run));
+        let smart = run.options.smart_checksums;
+        let code = Code::new(Program::load(&test_run.classpath, &test_run.java_home, smart, inputs.files(), inputs.cache_folder())?);
+        let numbering = Numbering::new(&code.program);
+        let ties = Ties::new(&numbering, &test_run.classes);
+        setting::describe(&test_run, &code.program, &mut inputs);
+        inputs.set("what TestNG runs around all classes", Some(ties.checksum(&numbering)));
+
+        let suite = Suite { scope, noun: "test classes".to_owned(), units: test_run.classes.clone(), recorder: RECORDER };
+        let mut execution = Execution::choose(run, suite, inputs, &code)?;
+        execution.add(|unit| test_run.unskippable.contains(unit).then(|| Reason::Forced { why: "it comes from a library".to_owned() }));
+        if let Some(why) = &test_run.runs_in_full {
+            execution.run_in_full(why);
+        }
+        let needed = ties.needed(&selected(&execution).into_iter().collect(), &test_run.classes);
+        execution.add(|unit| needed.get(unit).map(|by| Reason::Needed { by: by.clone() }));
+        execution.announce();
+
+        let mut plan = None;
+        if run.options.mode != Mode::Plan && !selected(&execution).is_empty() {
+            let mut holders = Holders::new(&numbering);
+            // What these run must be known apart from whatever else runs between tests, or in one.
+            let listed = test_run.classes.iter().filter_map(|name| numbering.find_binary(name));
+            let constructors = listed.flat_map(|class| numbering.methods(class)).filter(|(_, method)| &*method.name == "<init>");
+            holders.windows.extend(constructors.map(|(probe, _)| probe).chain(ties.shared_methods.iter().copied()));
+            plan = Some((plan::write(execution.folder(), &test_run, &numbering, &holders)?, holders));
+        }
+        Ok(Self { run, test_run, code, ties, execution, plan })
+    }
+
+    /// The classes that must not run.
+    pub fn skipped(&self) -> BTreeSet<String> {
+        let skipped = self.execution.units().iter().filter(|unit| !unit.selected || self.run.options.mode == Mode::Plan);
+        skipped.map(|unit| unit.name.clone()).collect()
+    }
+
+    /// The agent's argument, unless nothing is to run.
+    pub fn plan_file(&self) -> Option<&Path> {
+        self.plan.as_ref().map(|(file, _)| file.as_path())
+    }
+
+    /// Notes that the build tool ran every class after all, for this reason.
+    pub fn skip_nothing(&mut self, why: &str) {
+        self.run.warn(format!("{why}; every test class ran"));
+        self.execution.run_in_full(why);
+    }
+
+    /// Records what the traces prove and the ending does not contradict.
+    pub fn finish(self, ending: &Ending) -> Result<(), Error> {
+        let mut findings = Findings::default();
+        if let Some((_, holders)) = &self.plan {
+            let (test_run, program) = (&self.test_run, &self.code.program);
+            let numbering = Numbering::new(program);
+            let mut is_test_type = vec![false; numbering.classes()];
+            let listed = test_run.classes.iter().filter_map(|name| numbering.find_binary(name));
+            listed.flat_map(|class| numbering.family(class)).for_each(|class| is_test_type[class] = true);
+            let input_keys = InputKeys::new(test_run, program, self.execution.inputs());
+            let subject = Subject { numbering: &numbering, holders, ties: &self.ties, input_keys, is_test_type, track: self.run.options.track };
+            let traces = Trace::read_all(self.execution.folder())?;
+            let units = (test_run.classes.as_slice(), &*selected(&self.execution));
+            findings = verdict::judge(&subject, traces, ending, units, test_run.unrecordable.as_deref());
+        }
+        self.execution.finish(findings, NO_TRACE, &self.code);
+        Ok(())
+    }
+}
+
+fn selected<'e>(execution: &'e Execution) -> Vec<&'e str> {
+    execution.units().iter().filter(|unit| unit.selected).map(|unit| unit.name.as_str()).collect()
+}

@@ -1,0 +1,52 @@
+//! What surrounds every test on a JVM without being asked for.
+
+use ekstazi_core::{Checksum, Hasher, Inputs, Surroundings};
+
+use crate::TestRun;
+use crate::program::Program;
+
+/// The JVM and the test frameworks read these once, before any test or while the first one runs.
+const PLATFORM_PROPERTIES: [&str; 10] = ["java.", "javax.", "jdk.", "sun.", "com.sun.", "user.", "file.", "line.", "junit.", "testng."];
+
+/// The JVM reads these in native code, where no hook sees it.
+const NATIVE_VARIABLES: [&str; 8] = ["TZ", "LANG", "LC_ALL", "LC_CTYPE", "LC_MESSAGES", "LD_LIBRARY_PATH", "LD_PRELOAD", "DISPLAY"];
+
+pub(crate) fn surroundings(test_run: &TestRun) -> Surroundings {
+    let mut properties = test_run.default_properties.clone();
+    properties.extend(test_run.properties.clone());
+    // The JDK's own files count through its release, and a library's through its content.
+    let libraries = test_run.classpath.iter().filter(|entry| entry.role != crate::Role::Project).map(|entry| entry.path.clone());
+    let exempt = test_run.runner_paths.iter().cloned().chain(libraries).chain([test_run.java_home.clone()]).collect();
+    Surroundings { variables: test_run.variables.clone(), properties, aliases: test_run.aliases.clone(), exempt }
+}
+
+pub(crate) fn describe(test_run: &TestRun, program: &Program, inputs: &mut Inputs) {
+    inputs.set("the JDK", Some(program.java_release()));
+    inputs.set("a module descriptor", Some(program.module_descriptors()));
+    inputs.set("a class that a library defines too", Some(program.conflicts()));
+    let mut order = Hasher::new("libraries");
+    for (position, (name, checksum)) in program.libraries().iter().enumerate() {
+        let namesakes = program.libraries()[..position].iter().filter(|(earlier, _)| earlier == name).count();
+        inputs.set(format!("library {name}{}", "'".repeat(namesakes)), Some(*checksum));
+        order.part(name);
+    }
+    inputs.set("the order of the libraries", Some(order.finish()));
+    inputs.set_text("the working folder", &test_run.working_folder.to_string_lossy());
+    for (name, value) in &test_run.setting {
+        inputs.set_text(name, value);
+    }
+    for (name, path) in &test_run.setting_files {
+        let checksum = if path.exists() { inputs.files().content(path).ok() } else { Some(Checksum::ABSENT) };
+        inputs.set(name, checksum);
+    }
+    for (name, value) in &test_run.properties {
+        // Inside the build tool's JVM, these two hold the whole command line.
+        let is_command = matches!(name.as_str(), "sun.java.command" | "java.class.path");
+        if !is_command && PLATFORM_PROPERTIES.iter().any(|prefix| name.starts_with(prefix)) {
+            inputs.set_text(&format!("property {name}"), value);
+        }
+    }
+    for (name, value) in test_run.variables.iter().filter(|(name, _)| NATIVE_VARIABLES.contains(&name.as_str())) {
+        inputs.set_text(&format!("variable {name}"), value);
+    }
+}

@@ -1,0 +1,46 @@
+//! Who may call which of the project's methods.
+
+use ekstazi_core::classfile::{Method, access};
+use rustc_hash::FxHashMap;
+
+use crate::numbering::{Numbering, Probe, ProbeId};
+use crate::program::ClassId;
+
+/// The calls in the project's code, by the name and the descriptor of what they call.
+pub(super) struct Callers<'a> {
+    numbering: &'a Numbering<'a>,
+    lineages: &'a [Vec<ClassId>],
+    calls: FxHashMap<(&'a str, &'a str), Vec<CallSite<'a>>>,
+}
+
+struct CallSite<'a> {
+    owner: ClassId,
+    probe: ProbeId,
+    method: &'a Method,
+}
+
+impl<'a> Callers<'a> {
+    pub fn new(numbering: &'a Numbering<'a>, lineages: &'a [Vec<ClassId>]) -> Self {
+        let mut calls: FxHashMap<_, Vec<_>> = FxHashMap::default();
+        for (_, probe, method) in numbering.all_methods() {
+            for call in &method.calls {
+                if let Some(owner) = numbering.program.find(&call.owner) {
+                    calls.entry((&*call.name, &*call.descriptor)).or_default().push(CallSite { owner, probe, method });
+                }
+            }
+        }
+        Self { numbering, lineages, calls }
+    }
+
+    /// The methods with a call that may arrive at this one, through a subclass or through a supertype.
+    pub fn of(&self, probe: ProbeId, method: &'a Method) -> Vec<(ProbeId, &'a Method)> {
+        let Some(Probe::Method(class, _)) = self.numbering.probe(probe) else { return Vec::new() };
+        let constructs = &*method.name == "<init>";
+        let is_virtual = method.access & (access::STATIC | access::PRIVATE) == 0;
+        let arrives = |owner: ClassId| {
+            owner == class || (!constructs && (self.lineages[owner].contains(&class) || (is_virtual && self.lineages[class].contains(&owner))))
+        };
+        let sites = self.calls.get(&(&*method.name, &*method.descriptor)).into_iter().flatten();
+        sites.filter(|site| arrives(site.owner)).map(|site| (site.probe, site.method)).collect()
+    }
+}

@@ -1,0 +1,148 @@
+//! The project's fields, with every use of each, and which uses may change what a field leads to.
+
+use ekstazi_core::classfile::{Field, Method, Use, access};
+use rustc_hash::FxHashMap;
+
+use super::known_types as known;
+use crate::numbering::{Numbering, ProbeId};
+use crate::program::ClassId;
+
+const VOLATILE: u16 = 0x0040;
+
+/// A field of the project.
+pub(super) struct UsedField<'a> {
+    pub class: ClassId,
+    pub field: &'a Field,
+    /// Its uses outside its own class's initialisers.
+    pub uses: Vec<(ProbeId, &'a Method, &'a Use)>,
+    /// Whether it is an `Object` that its class makes itself, as locks and markers are.
+    is_token: bool,
+}
+
+impl UsedField<'_> {
+    pub fn is_static(&self) -> bool {
+        self.field.access & access::STATIC != 0
+    }
+
+    pub fn type_name(&self) -> &str {
+        class_in(&self.field.descriptor).unwrap_or_default()
+    }
+}
+
+/// All fields, and which of the project's types have instances that can change.
+pub(super) struct Fields<'a> {
+    numbering: &'a Numbering<'a>,
+    pub all: Vec<UsedField<'a>>,
+    mutable: Vec<bool>,
+}
+
+impl<'a> Fields<'a> {
+    pub fn new(numbering: &'a Numbering<'a>, lineages: &[Vec<ClassId>]) -> Self {
+        let mut fields = Self { numbering, all: collect(numbering, lineages), mutable: vec![false; numbering.classes()] };
+        // The classes that declare or inherit state that can change. Nothing is taken for one until a use shows it.
+        let mut stateful: Vec<bool> = (0..numbering.classes()).map(|class| has_unseen_state(numbering, class)).collect();
+        for (_, _, method) in numbering.all_methods().filter(|(_, _, method)| method.has_dynamic_call) {
+            // A lambda can capture anything, and is an instance of some interface that its maker names.
+            let named = method.body_types.iter().filter_map(|name| numbering.program.find(name));
+            named.filter(|&class| is_functional(numbering, class, lineages)).for_each(|class| stateful[class] = true);
+        }
+        loop {
+            for lineage in lineages.iter().filter(|lineage| lineage.iter().any(|&class| stateful[class])) {
+                lineage.iter().for_each(|&class| fields.mutable[class] = true);
+            }
+            let changing = fields.all.iter().filter(|used| !used.is_static() && !stateful[used.class]);
+            let more: Vec<ClassId> =
+                changing.filter(|used| used.uses.iter().any(|(_, _, how)| fields.may_change(used, how))).map(|used| used.class).collect();
+            if more.is_empty() {
+                return fields;
+            }
+            more.into_iter().for_each(|class| stateful[class] = true);
+        }
+    }
+
+    /// Whether this use may change the field, or anything that can be reached from it.
+    pub fn may_change(&self, used: &UsedField, how: &Use) -> bool {
+        let descriptor = &*used.field.descriptor;
+        // A volatile field may be written through a handle, which no instruction shows.
+        if *how == Use::Write || used.field.access & VOLATILE != 0 {
+            return true;
+        }
+        if used.is_token || self.is_immutable(descriptor) {
+            return false;
+        }
+        let element = descriptor.strip_prefix('[');
+        let has_fixed_elements = || match (element, &used.field.signature) {
+            (Some(element), _) => self.is_immutable(element),
+            (None, Some(signature)) => self.has_immutable_arguments(signature),
+            (None, None) => false,
+        };
+        let is_container = element.is_some() || known::is_collection(used.type_name());
+        let only_reads = match how {
+            Use::Inspected | Use::Branch => true,
+            Use::Element => has_fixed_elements(),
+            Use::Receiver(method) => is_container && (known::only_asks(method) || (known::only_reads(method) && has_fixed_elements())),
+            Use::Argument(owner, method) => element.is_some() && known::only_reads_array(owner, method) && has_fixed_elements(),
+            Use::Write | Use::Returned | Use::Other => false,
+        };
+        !only_reads
+    }
+
+    /// Whether values of the type with this descriptor never change.
+    pub fn is_immutable(&self, descriptor: &str) -> bool {
+        match class_in(descriptor) {
+            Some(name) => self.numbering.program.find(name).map_or_else(|| known::is_immutable(name), |class| !self.mutable[class]),
+            None => !descriptor.starts_with('['),
+        }
+    }
+
+    /// Whether a signature such as `Ljava/util/Map<Ljava/lang/String;Lapp/Tag;>;` has only plain, immutable arguments.
+    fn has_immutable_arguments(&self, signature: &str) -> bool {
+        let arguments = signature.split_once('<').and_then(|(_, rest)| rest.strip_suffix(">;"));
+        let is_fixed = |argument: &str| argument.starts_with('L') && !argument.contains('<') && self.is_immutable(argument);
+        arguments.is_some_and(|arguments| arguments.split_inclusive(';').all(is_fixed))
+    }
+}
+
+fn collect<'a>(numbering: &Numbering<'a>, lineages: &[Vec<ClassId>]) -> Vec<UsedField<'a>> {
+    let mut all = Vec::new();
+    let mut positions: FxHashMap<(ClassId, &str, &str), usize> = FxHashMap::default();
+    for (class, facts) in (0..numbering.classes()).filter_map(|class| Some((class, numbering.facts(class)?))) {
+        let initialiser = facts.methods.iter().find(|method| &*method.name == "<clinit>");
+        let makes_object = initialiser.is_some_and(|method| method.calls.iter().any(|call| &*call.owner == "java/lang/Object" && &*call.name == "<init>"));
+        // What a compiler or a coverage tool keeps in a static field of its own carries no test's work.
+        let is_generated = |field: &Field| field.access & (access::STATIC | access::SYNTHETIC) == access::STATIC | access::SYNTHETIC && field.name.starts_with(['$', '_']);
+        for field in facts.fields.iter().filter(|field| !is_generated(field)) {
+            positions.insert((class, &field.name, &field.descriptor), all.len());
+            let is_token = makes_object && field.access & access::STATIC != 0 && &*field.descriptor == "Ljava/lang/Object;";
+            all.push(UsedField { class, field, uses: Vec::new(), is_token });
+        }
+    }
+    for (class, probe, method) in numbering.all_methods() {
+        for used in &method.field_uses {
+            let lineage = numbering.program.find(&used.owner).map_or(&[][..], |owner| &lineages[owner]);
+            let declared = lineage.iter().find_map(|&owner| positions.get(&(owner, &*used.name, &*used.descriptor)));
+            let Some(field) = declared.map(|&position| &mut all[position]) else { continue };
+            if field.class != class || &*method.name != if used.is_static { "<clinit>" } else { "<init>" } {
+                field.uses.push((probe, method, &used.how));
+            }
+        }
+    }
+    all
+}
+
+fn has_unseen_state(numbering: &Numbering, class: ClassId) -> bool {
+    let is_foreign = |base: &str| numbering.program.find(base).is_none() && !known::is_stateless_base(base);
+    numbering.facts(class).is_none_or(|facts| facts.superclass.as_deref().is_some_and(is_foreign))
+}
+
+fn is_functional(numbering: &Numbering, class: ClassId, lineages: &[Vec<ClassId>]) -> bool {
+    let is_interface = numbering.facts(class).is_some_and(|facts| facts.access & access::INTERFACE != 0);
+    let own_abstract = || numbering.methods(class).filter(|(_, method)| method.access & access::ABSTRACT != 0).count();
+    // One that extends another may declare again what it inherits.
+    is_interface && (own_abstract() <= 1 || lineages[class].len() > 1)
+}
+
+/// The class that a descriptor names, unless it is a primitive or an array.
+fn class_in(descriptor: &str) -> Option<&str> {
+    descriptor.strip_prefix('L')?.strip_suffix(';')
+}

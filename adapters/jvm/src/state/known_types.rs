@@ -1,0 +1,91 @@
+//! What is known of the JDK's and of common libraries' types, without reading them.
+
+use ekstazi_core::classfile::Call;
+
+/// Whether nothing that a test builds can be stored in an instance of this type from outside the project.
+pub(super) fn is_immutable(name: &str) -> bool {
+    const PACKAGES: [&str; 5] = ["java/time/", "java/math/", "java/lang/reflect/", "java/lang/invoke/", "java/util/concurrent/locks/"];
+    const TYPES: [&str; 14] = [
+        "java/io/File",
+        "java/lang/Class",
+        "java/lang/String",
+        "java/net/URI",
+        "java/net/URL",
+        "java/nio/charset/Charset",
+        "java/nio/file/Path",
+        "java/util/Comparator",
+        "java/util/Locale",
+        "java/util/UUID",
+        "java/util/concurrent/TimeUnit",
+        "java/util/logging/Level",
+        "java/util/regex/Pattern",
+        "kotlin/text/Regex",
+    ];
+    let is_logger = name.ends_with("Logger") || name.ends_with("/logging/Log");
+    is_logger || is_box(name) || TYPES.contains(&name) || PACKAGES.iter().any(|package| name.starts_with(package))
+}
+
+/// Whether a class of the project can extend this one and gain no state from it.
+pub(super) fn is_stateless_base(name: &str) -> bool {
+    matches!(name, "java/lang/Object" | "java/lang/Enum" | "java/lang/Record")
+}
+
+/// Whether this is one of the JDK's or Guava's plain collections.
+pub(super) fn is_collection(name: &str) -> bool {
+    let is_named_so = ["List", "Set", "Map", "Collection"].iter().any(|ending| name.ends_with(ending));
+    is_named_so && (name.starts_with("java/util/") || name.starts_with("com/google/common/collect/"))
+}
+
+/// Whether this method of a collection changes nothing and gives out no element.
+pub(super) fn only_asks(method: &str) -> bool {
+    matches!(method, "size" | "isEmpty" | "contains" | "containsKey" | "containsValue" | "containsAll" | "indexOf")
+}
+
+/// Whether this method of a collection or an array adds nothing, though it gives out elements.
+pub(super) fn only_reads(method: &str) -> bool {
+    matches!(
+        method,
+        "get" | "getOrDefault" | "iterator" | "stream" | "forEach" | "keySet" | "values" | "toArray" | "clone" | "toString"
+    )
+}
+
+/// Whether this method leaves an array that it is given as it is, and keeps no way to change it.
+pub(super) fn only_reads_array(owner: &str, method: &str) -> bool {
+    match owner {
+        "java/util/Arrays" => matches!(method, "binarySearch" | "equals" | "copyOf" | "copyOfRange" | "hashCode" | "toString" | "stream"),
+        "java/lang/String" => matches!(method, "<init>" | "valueOf"),
+        "java/lang/StringBuilder" => method == "append",
+        _ => false,
+    }
+}
+
+/// Whether calling this method on a field of this type may compute a value and keep it.
+pub(super) fn fills_on_demand(field_type: &str, method: &str) -> bool {
+    let is_lazy_value = ["Lazy", "Supplier", "Cache", "ThreadLocal", "ClassValue", "Provider"].iter().any(|word| field_type.contains(word));
+    matches!(method, "computeIfAbsent" | "putIfAbsent" | "compute" | "compareAndSet" | "updateAndGet")
+        || (is_lazy_value && method.starts_with("get"))
+}
+
+/// Whether a call can neither come back into the project nor read an input.
+pub(super) fn is_inert(call: &Call) -> bool {
+    let parameters = call.descriptor.split(')').next().unwrap_or_default();
+    let owner = &*call.owner;
+    let is_plain = match owner {
+        "java/lang/String" | "java/lang/StringBuilder" | "java/lang/Math" => true,
+        _ if &*call.name == "<init>" => is_stateless_base(owner) || is_collection(owner) || (owner.starts_with("java/lang/") && owner.ends_with("Exception")),
+        // `Integer.getInteger` and its kin read a property.
+        _ => is_box(owner) && !call.name.starts_with("get"),
+    };
+    is_plain && !parameters.replace("Ljava/lang/String;", "").contains('L')
+}
+
+/// Whether code that names this type uses a library other than the JDK and the test framework.
+pub(crate) fn is_library(name: &str) -> bool {
+    const OWN: [&str; 9] = ["java/", "jdk/", "sun/", "org/junit/", "junit/", "org/testng/", "org/opentest4j/", "org/hamcrest/", "org/apiguardian/"];
+    !OWN.iter().any(|package| name.starts_with(package))
+}
+
+fn is_box(name: &str) -> bool {
+    let simple = name.strip_prefix("java/lang/");
+    matches!(simple, Some("Boolean" | "Byte" | "Character" | "Short" | "Integer" | "Long" | "Float" | "Double"))
+}

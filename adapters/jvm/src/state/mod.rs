@@ -1,0 +1,130 @@
+//! State that one test builds and later tests only find: which methods build it, and which can see it.
+
+mod callers;
+mod fields;
+mod known_types;
+
+use callers::Callers;
+use ekstazi_core::classfile::{Method, Use, access};
+use fields::{Fields, UsedField};
+pub(crate) use known_types::is_library;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::numbering::{Numbering, ProbeId};
+use crate::program::ClassId;
+
+/// Where a Jupiter extension keeps things between test classes.
+const EXTENSION_STORE: &str = "org/junit/jupiter/api/extension/ExtensionContext$Store";
+
+/// One place that can keep something from one test to the next.
+pub(crate) struct State {
+    /// The class that declares the place.
+    pub class: ClassId,
+    /// Whether it is a field of an instance, which outlasts a test only if the instance does.
+    pub in_instance: bool,
+    /// The methods under which its content may be made.
+    pub builders: Vec<ProbeId>,
+}
+
+/// The states of a program, and the methods that hold them.
+pub(crate) struct Holders {
+    pub states: Vec<State>,
+    /// For each probe of a method, the states that it can see.
+    pub seen_by: FxHashMap<ProbeId, Vec<usize>>,
+    /// The methods whose exit is probed too, so that what runs under them is known.
+    pub windows: FxHashSet<ProbeId>,
+}
+
+impl Holders {
+    pub fn new(numbering: &Numbering) -> Self {
+        let lineages: Vec<Vec<ClassId>> = (0..numbering.classes()).map(|class| numbering.lineage(class)).collect();
+        let (fields, callers) = (Fields::new(numbering, &lineages), Callers::new(numbering, &lineages));
+        let mut holders = Self { states: Vec::new(), seen_by: FxHashMap::default(), windows: FxHashSet::default() };
+        for used in &fields.all {
+            let builders = if used.is_static() { static_builders(used, &fields, &callers) } else { lazy_builders(used) };
+            holders.add(used.class, !used.is_static(), &builders, used.uses.iter().map(|(probe, ..)| *probe));
+        }
+        for class in 0..numbering.classes() {
+            let uses_store = |method: &Method| method.calls.iter().any(|call| &*call.owner == EXTENSION_STORE);
+            let builders: Vec<_> = numbering.methods(class).filter(|(_, method)| uses_store(method)).collect();
+            holders.add(class, false, &builders, []);
+        }
+        let initialisers = numbering.all_methods().filter(|(_, _, method)| &*method.name == "<clinit>");
+        holders.windows.extend(initialisers.map(|(_, probe, _)| probe));
+        holders
+    }
+
+    fn add(&mut self, class: ClassId, in_instance: bool, builders: &[(ProbeId, &Method)], readers: impl IntoIterator<Item = ProbeId>) {
+        if builders.is_empty() {
+            return;
+        }
+        let state = self.states.len();
+        for probe in readers.into_iter().chain(builders.iter().map(|(probe, _)| *probe)) {
+            let seen = self.seen_by.entry(probe).or_default();
+            if seen.last() != Some(&state) {
+                seen.push(state);
+            }
+        }
+        let runs_other_code = |method: &Method| method.has_dynamic_call || !method.calls.iter().all(known_types::is_inert);
+        self.windows.extend(builders.iter().filter(|(_, method)| runs_other_code(method)).map(|(probe, _)| *probe));
+        self.states.push(State { class, in_instance, builders: builders.iter().map(|(probe, _)| *probe).collect() });
+    }
+}
+
+/// The methods that may change a static field or what it leads to, and those that do so through an accessor.
+fn static_builders<'a>(used: &UsedField<'a>, fields: &Fields, callers: &Callers<'a>) -> Vec<(ProbeId, &'a Method)> {
+    let gives_out = |method: &Method| !fields.is_immutable(result_of(method));
+    let takes_in = |method: &Method| !method.descriptor.starts_with("()");
+    let mut builders: FxHashMap<ProbeId, &Method> = FxHashMap::default();
+    let mut accessors = Vec::new();
+    for &(probe, method, how) in used.uses.iter().filter(|(_, _, how)| fields.may_change(used, how)) {
+        builders.insert(probe, method);
+        // What `computeIfAbsent` stores is made under it, and its argument is only the key.
+        let stores_argument = takes_in(method) && !matches!(how, Use::Receiver(name) if &**name == "computeIfAbsent");
+        if gives_out(method) || stores_argument {
+            accessors.push((probe, method));
+        }
+    }
+    let mut followed = FxHashSet::default();
+    while let Some((probe, accessor)) = accessors.pop() {
+        if !followed.insert(probe) {
+            continue;
+        }
+        for (caller_probe, caller) in callers.of(probe, accessor) {
+            builders.insert(caller_probe, caller);
+            // A caller is an accessor in turn where it only forwards: it hands the same thing on, or sets a part of it.
+            let hands_on = gives_out(caller) && result_of(caller) == result_of(accessor) && !takes_in(caller);
+            let sets_part = caller.access & access::STATIC != 0 && takes_in(caller) && result_of(caller) == "V" && !takes_in(accessor);
+            let stands_in = accessor.access & access::SYNTHETIC != 0 && (gives_out(caller) || takes_in(caller));
+            if hands_on || sets_part || stands_in {
+                accessors.push((caller_probe, caller));
+            }
+        }
+    }
+    builders.into_iter().collect()
+}
+
+/// The methods that fill an instance's field on demand: they test it and assign it, or use it as a cache.
+fn lazy_builders<'a>(used: &UsedField<'a>) -> Vec<(ProbeId, &'a Method)> {
+    let is_flag = &*used.field.descriptor == "Z";
+    let is_reference = used.field.descriptor.len() > 1;
+    let mut builders = Vec::new();
+    for uses in used.uses.chunk_by(|(left, ..), (right, ..)| left == right) {
+        let (probe, method, _) = uses[0];
+        let has = |wanted: &dyn Fn(&Use) -> bool| uses.iter().any(|(_, _, how)| wanted(how));
+        let calls = |names: &[&str]| has(&|how| matches!(how, Use::Receiver(name) if names.contains(&&**name)));
+        let tests = (is_flag && has(&|how| *how == Use::Branch)) || (is_reference && method.tests_null && has(&|how| *how != Use::Write));
+        let assigns_once = tests && has(&|how| *how == Use::Write);
+        let caches = calls(&["get", "containsKey"]) && calls(&["put"]);
+        let asks = has(&|how| matches!(how, Use::Receiver(name) if known_types::fills_on_demand(used.type_name(), name)));
+        // Kotlin reads a delegated property through a local variable.
+        if assigns_once || caches || asks || used.type_name() == "kotlin/Lazy" {
+            builders.push((probe, method));
+        }
+    }
+    builders
+}
+
+fn result_of(method: &Method) -> &str {
+    method.descriptor.rsplit(')').next().unwrap_or_default()
+}

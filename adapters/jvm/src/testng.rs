@@ -1,0 +1,111 @@
+//! What TestNG lets one class mean for another: set-up for the whole suite, factories, and declared dependencies.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use ekstazi_core::classfile::{Annotation, access};
+use ekstazi_core::{Checksum, Hasher};
+
+use crate::numbering::{Numbering, Probe, ProbeId};
+use crate::program::ClassId;
+
+const PACKAGE: &str = "org/testng/annotations/";
+const SHARED: [&str; 6] = ["BeforeSuite", "AfterSuite", "BeforeTest", "AfterTest", "BeforeGroups", "AfterGroups"];
+
+/// The ties among the listed classes.
+#[derive(Default)]
+pub(crate) struct Ties {
+    /// The methods that run for the sake of all classes.
+    pub shared_methods: BTreeSet<ProbeId>,
+    /// Each class that declares something for all, with the units through which it takes part.
+    servants: BTreeMap<ClassId, Vec<String>>,
+    /// For each unit, the groups that it is in.
+    groups: BTreeMap<String, Vec<String>>,
+    /// For each unit, the patterns of the groups and of the methods that it depends on.
+    needs: BTreeMap<String, (Vec<String>, Vec<String>)>,
+}
+
+impl Ties {
+    pub fn new(numbering: &Numbering, units: &[String]) -> Self {
+        let mut ties = Self::default();
+        for (unit, class) in units.iter().filter_map(|unit| Some((unit, numbering.find_binary(unit)?))) {
+            let is_concrete = numbering.facts(class).is_some_and(|facts| facts.access & access::ABSTRACT == 0);
+            for (class, facts) in numbering.family(class).into_iter().filter_map(|class| Some((class, numbering.facts(class)?))) {
+                let mut serves_all = facts.annotations.iter().any(|annotation| is(annotation, &["Listeners"]));
+                for (probe, method) in numbering.methods(class) {
+                    if method.annotations.iter().any(|annotation| is(annotation, &SHARED)) {
+                        ties.shared_methods.insert(probe);
+                        serves_all = true;
+                    }
+                    serves_all |= &*method.name != "<init>" && method.annotations.iter().any(|annotation| is(annotation, &["Factory"]));
+                }
+                // An abstract class is listed too, but takes part only through a subclass.
+                if serves_all && is_concrete {
+                    ties.servants.entry(class).or_default().push(unit.clone());
+                }
+                let annotations = facts.annotations.iter().chain(facts.methods.iter().flat_map(|method| &method.annotations));
+                for (element, values) in annotations.filter(|annotation| annotation.type_name.starts_with(PACKAGE)).flat_map(|annotation| &annotation.values) {
+                    let list = match element.as_str() {
+                        "groups" => ties.groups.entry(unit.clone()).or_default(),
+                        "dependsOnGroups" => &mut ties.needs.entry(unit.clone()).or_default().0,
+                        "dependsOnMethods" => &mut ties.needs.entry(unit.clone()).or_default().1,
+                        _ => continue,
+                    };
+                    list.extend(values.iter().cloned());
+                }
+            }
+        }
+        ties
+    }
+
+    /// Changes when something that serves all classes appears or goes. What it runs is traced.
+    pub fn checksum(&self, numbering: &Numbering) -> Checksum {
+        let program = numbering.program;
+        let mut hasher = Hasher::new("testng");
+        for &class in self.servants.keys() {
+            hasher.part(&program.classes()[class].stable_name).checksum(program.shape(class));
+        }
+        for probe in &self.shared_methods {
+            if let Some(Probe::Method(class, index)) = numbering.probe(*probe) {
+                hasher.checksum(program.method(class, &program.method_name(class, index)).unwrap_or(Checksum::ABSENT));
+            }
+        }
+        // A class that depends on a group fails when the group's last member leaves it.
+        for pattern in self.needs.values().flat_map(|(groups, _)| groups).collect::<BTreeSet<_>>() {
+            hasher.part(pattern).part([u8::from(self.groups.values().flatten().any(|group| may_match(pattern, group)))]);
+        }
+        hasher.finish()
+    }
+
+    /// The skipped units without which the selected ones cannot run, each with a unit that needs it.
+    pub fn needed(&self, selected: &BTreeSet<&str>, units: &[String]) -> BTreeMap<String, String> {
+        let mut needed: BTreeMap<String, String> = BTreeMap::new();
+        let Some(&first) = selected.first() else { return needed };
+        for heirs in self.servants.values() {
+            if !heirs.iter().any(|unit| selected.contains(unit.as_str())) {
+                needed.extend(heirs.iter().take(1).map(|unit| (unit.clone(), first.to_owned())));
+            }
+        }
+        let mut waiting: Vec<String> = selected.iter().map(|&unit| unit.to_owned()).chain(needed.keys().cloned()).collect();
+        while let Some(unit) = waiting.pop() {
+            let Some((groups, methods)) = self.needs.get(&unit) else { continue };
+            let in_group = |other: &String| self.groups.get(other).into_iter().flatten().any(|group| groups.iter().any(|pattern| may_match(pattern, group)));
+            let has_method = |other: &String| methods.iter().filter_map(|method| method.rsplit_once('.')).any(|(class, _)| may_match(class, other));
+            for other in units.iter().filter(|other| !selected.contains(other.as_str()) && (in_group(other) || has_method(other))) {
+                if !needed.contains_key(other) {
+                    needed.insert(other.clone(), unit.clone());
+                    waiting.push(other.clone());
+                }
+            }
+        }
+        needed
+    }
+}
+
+fn is(annotation: &Annotation, names: &[&str]) -> bool {
+    annotation.type_name.strip_prefix(PACKAGE).is_some_and(|name| names.contains(&name))
+}
+
+/// Whether a regular expression may match. One with any operator but the dot is taken to match all.
+fn may_match(pattern: &str, name: &str) -> bool {
+    pattern == name || pattern.contains(['*', '+', '?', '[', '(', '|', '\\', '{'])
+}

@@ -1,0 +1,69 @@
+//! The checksums of the kinds of key that belong to the JVM.
+
+use std::sync::OnceLock;
+
+use ekstazi_core::{Checksum, Hasher, Key, Kind, Today};
+
+use crate::program::{ClassId, Program};
+
+/// The name of the listing of all resources and classes, as a walk over a jar sees them.
+const ALL_NAMES: &str = "**";
+
+/// A program, answering by key.
+pub(crate) struct Code {
+    pub program: Program,
+    everything: OnceLock<Checksum>,
+}
+
+impl Code {
+    pub fn new(program: Program) -> Self {
+        Self { program, everything: OnceLock::new() }
+    }
+
+    fn class(&self, name: &str, checksum: impl Fn(&Program, ClassId) -> Checksum) -> Checksum {
+        // A class that was absent is known only by the name that was asked for.
+        let class = self.program.find_stable(name).or_else(|| self.program.find(&name.replace('.', "/")));
+        class.map_or(Checksum::ABSENT, |class| checksum(&self.program, class))
+    }
+
+    fn all_names(&self) -> Checksum {
+        let mut classes: Vec<&String> = self.program.classes().iter().map(|class| &class.stable_name).collect();
+        classes.sort_unstable();
+        classes.into_iter().chain(self.program.resource_names()).fold(&mut Hasher::new("names"), Hasher::part).finish()
+    }
+
+    /// The lines of a properties file that set this entry, or all entries if none is named.
+    fn stamp(&self, resource: &str, entry: &str) -> Checksum {
+        let mut hasher = Hasher::new("stamp");
+        for content in self.program.read_resources(resource) {
+            let lines = content.split(|&byte| byte == b'\n');
+            for line in lines.filter(|line| !line.starts_with(b"#") && line.starts_with(entry.as_bytes())) {
+                hasher.part(line);
+            }
+        }
+        hasher.finish()
+    }
+}
+
+impl Today for Code {
+    fn checksum(&self, key: &Key) -> Option<Checksum> {
+        let (program, name) = (&self.program, key.name.as_str());
+        Some(match key.kind {
+            Kind::Code => {
+                let (class, method) = name.split_once('#')?;
+                self.class(class, |program, class| program.method(class, method).unwrap_or(Checksum::ABSENT))
+            }
+            Kind::Shape => self.class(name, Program::shape),
+            Kind::Members => self.class(name, Program::members),
+            Kind::Type => self.class(name, Program::whole),
+            Kind::TypeBytes => self.class(name, Program::bytes),
+            Kind::Module => *self.everything.get_or_init(|| program.everything()),
+            Kind::Resource => program.resource(name),
+            Kind::ResourcePresence => program.providers(name),
+            Kind::ResourceListing if name == ALL_NAMES => self.all_names(),
+            Kind::ResourceListing => program.listing(name),
+            Kind::Stamp => name.split_once('#').map(|(resource, entry)| self.stamp(resource, entry))?,
+            _ => return None,
+        })
+    }
+}

@@ -1,0 +1,131 @@
+//! What running a method or touching a type depends on, as its bytecode shows.
+
+use ekstazi_core::classfile::{Class, Method, Name, access};
+use ekstazi_core::{Key, Kind};
+
+use super::Builder;
+use super::graph::NodeId;
+use crate::numbering::{Probe, ProbeId};
+use crate::program::ClassId;
+use crate::state::is_library;
+
+impl Builder<'_, '_> {
+    /// Adds the edges and the keys of every class, of every method that ran, and of every state.
+    pub(super) fn add_code(&mut self) {
+        let numbering = self.subject.numbering;
+        let mut reflected = vec![false; numbering.classes()];
+        for class in (0..numbering.classes()).filter(|&class| self.subject.is_test_type[class] || self.ran[numbering.look_up(class) + 1]) {
+            numbering.lineage(class).into_iter().for_each(|class| reflected[class] = true);
+        }
+        for (class, &is_reflected) in reflected.iter().enumerate() {
+            let (touch, initialise, look_up) = (self.layout.touch(class), self.layout.initialise(class), numbering.look_up(class));
+            self.usage.graph.link(look_up, [touch, initialise]);
+            self.usage.graph.link(look_up + 1, [touch, initialise]);
+            let name = &numbering.program.classes()[class].stable_name;
+            self.add_key(touch, Key::new(if is_reflected { Kind::Members } else { Kind::Shape }, name));
+            match numbering.facts(class) {
+                Some(facts) => self.add_class(class, facts, is_reflected),
+                // Nothing says what its methods name, so whoever may have run one depends on all code.
+                None => {
+                    if let Some(window) = self.window(look_up) {
+                        self.usage.graph.link(touch, [window]);
+                        self.add_key(touch, Key::new(Kind::Module, ""));
+                    }
+                }
+            }
+        }
+        self.add_states();
+    }
+
+    fn add_class(&mut self, class: ClassId, facts: &Class, is_reflected: bool) {
+        let numbering = self.subject.numbering;
+        let (touch, initialise) = (self.layout.touch(class), self.layout.initialise(class));
+        let supertypes = || facts.superclass.iter().chain(&facts.interfaces);
+        self.add_types(touch, supertypes().chain(facts.annotations.iter().map(|annotation| &annotation.type_name)));
+        let inherited: Vec<NodeId> = supertypes().filter_map(|name| numbering.program.find(name)).map(|base| self.layout.initialise(base)).collect();
+        self.usage.graph.link(initialise, inherited);
+        if is_reflected {
+            // Serialisers and containers remember what they learnt, so a later test may not ask again.
+            let in_members = facts.fields.iter().flat_map(|field| &field.types).chain(facts.methods.iter().flat_map(|method| &method.signature_types));
+            self.add_types(touch, in_members.chain(&facts.header_types));
+        }
+        // The JDK keeps an enum's constants, and reflection can read a static field, with no instruction to show it.
+        if is_reflected || facts.access & access::ENUM != 0 {
+            self.usage.graph.link(touch, [initialise]);
+        }
+        for (index, (probe, method)) in numbering.methods(class).enumerate().filter(|(_, (probe, _))| self.ran[*probe]).collect::<Vec<_>>() {
+            self.add_method(class, index, probe, method);
+            if &*method.name == "<clinit>" {
+                self.usage.graph.link(initialise, [probe]);
+            }
+        }
+    }
+
+    fn add_method(&mut self, class: ClassId, index: usize, probe: ProbeId, method: &Method) {
+        let (numbering, layout) = (self.subject.numbering, self.layout);
+        let owner = &numbering.program.classes()[class].stable_name;
+        self.add_key(probe, Key::new(Kind::Code, format!("{owner}#{}", numbering.program.method_name(class, index))));
+        self.add_types(probe, method.body_types.iter().chain(&method.signature_types));
+        let static_owners = method.field_uses.iter().filter(|used| used.is_static).filter_map(|used| numbering.program.find(&used.owner));
+        let states = self.subject.holders.seen_by.get(&probe).into_iter().flatten().map(|&state| layout.state(state));
+        let window = self.window(probe);
+        let next = static_owners.chain([class]).map(|owner| layout.initialise(owner)).chain([layout.touch(class)]).chain(states).chain(window);
+        self.usage.graph.link(probe, next);
+
+        let lines = self.findings.id(Key::new(Kind::TypeBytes, owner));
+        let node = &mut self.usage.graph.nodes[probe];
+        node.lines = Some(lines);
+        node.reads_lines = method.calls.iter().any(|call| {
+            matches!(&*call.owner, "java/lang/StackTraceElement" | "java/lang/StackWalker$StackFrame")
+                && matches!(&*call.name, "getLineNumber" | "getFileName" | "toString")
+        });
+    }
+
+    /// Whoever can see a state depends on every method that ran and may have built it.
+    fn add_states(&mut self) {
+        let (numbering, holders) = (self.subject.numbering, self.subject.holders);
+        let mut has_lasting_instance = vec![false; numbering.classes()];
+        let is_test_constructor = |name: &str| name.parse().is_ok_and(|probe| self.subject.is_test_constructor(probe));
+        for (_, &context) in self.trace.states.iter().filter(|(name, _)| !is_test_constructor(name)) {
+            let made = self.trace.contexts[context].code.iter().filter_map(|&probe| self.subject.method(probe));
+            made.filter(|(_, method)| &*method.name == "<init>").for_each(|(class, _)| has_lasting_instance[class] = true);
+        }
+        // What a runner makes between tests, such as an extension, lasts too.
+        for (class, method) in self.trace.contexts[ekstazi_core::trace::Trace::AROUND].code.iter().filter_map(|&probe| self.subject.method(probe)) {
+            has_lasting_instance[class] |= &*method.name == "<init>" && !self.subject.is_test_type[class];
+        }
+        for (id, state) in holders.states.iter().enumerate().filter(|(_, state)| !state.in_instance || has_lasting_instance[state.class]) {
+            let builders = state.builders.iter().copied().filter(|&probe| self.ran[probe]);
+            self.usage.graph.link(self.layout.state(id), builders);
+            if !state.in_instance {
+                self.usage.graph.link(numbering.look_up(state.class) + 1, [self.layout.state(id)]);
+            }
+        }
+    }
+
+    /// A method that could not be probed counts as run wherever its class is touched.
+    pub(super) fn add_unprobed(&mut self, probe: ProbeId) {
+        let Some(Probe::Method(class, _)) = self.subject.numbering.probe(probe) else {
+            self.add_key(self.layout.all, Key::new(Kind::Module, ""));
+            return self.usage.graph.link(self.layout.all, [self.layout.everything]);
+        };
+        self.usage.graph.link(self.layout.touch(class), [probe]);
+        if self.subject.holders.windows.contains(&probe) {
+            self.usage.graph.link(probe, [self.layout.everything]);
+        }
+    }
+
+    fn add_types<'n>(&mut self, node: NodeId, names: impl Iterator<Item = &'n Name>) {
+        let (program, layout) = (self.subject.numbering.program, self.layout);
+        let target = |name: &Name| program.find(name).map(|class| layout.touch(class)).or_else(|| is_library(name).then_some(layout.libraries));
+        let next = &mut self.usage.graph.nodes[node].next;
+        next.extend(names.filter_map(target));
+        next.sort_unstable();
+        next.dedup();
+    }
+
+    /// The node of what ran under a holder.
+    fn window(&self, probe: ProbeId) -> Option<NodeId> {
+        self.trace.states.get(&probe.to_string()).map(|&context| self.layout.context(context))
+    }
+}

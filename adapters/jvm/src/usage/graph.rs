@@ -1,0 +1,59 @@
+//! A graph of what depends on what within one process, in which a unit's record is all that it reaches.
+
+use ekstazi_core::KeyId;
+
+/// A position in a [`Graph`].
+pub(super) type NodeId = usize;
+
+#[derive(Clone, Default)]
+pub(super) struct Node {
+    pub next: Vec<NodeId>,
+    /// What all who reach this node depend on.
+    pub keys: Vec<KeyId>,
+    /// What they depend on too if they also reach a node that `reads_lines`.
+    pub lines: Option<KeyId>,
+    pub reads_lines: bool,
+    /// Why none of them can be recorded.
+    pub obstacle: Option<String>,
+}
+
+#[derive(Default)]
+pub(super) struct Graph {
+    pub nodes: Vec<Node>,
+}
+
+impl Graph {
+    /// Adds so many nodes, and gives the first.
+    pub fn reserve(&mut self, count: usize) -> NodeId {
+        let first = self.nodes.len();
+        self.nodes.resize(first + count, Node::default());
+        first
+    }
+
+    pub fn link(&mut self, from: NodeId, to: impl IntoIterator<Item = NodeId>) {
+        self.nodes[from].next.extend(to);
+    }
+
+    /// The keys of all that can be reached from these nodes.
+    pub fn keys(&self, mut waiting: Vec<NodeId>) -> Result<Vec<KeyId>, String> {
+        let mut seen = vec![false; self.nodes.len()];
+        let (mut keys, mut lines, mut reads_lines) = (Vec::new(), Vec::new(), false);
+        while let Some(id) = waiting.pop() {
+            if std::mem::replace(&mut seen[id], true) {
+                continue;
+            }
+            let node = &self.nodes[id];
+            if let Some(obstacle) = &node.obstacle {
+                return Err(obstacle.clone());
+            }
+            keys.extend(&node.keys);
+            lines.extend(node.lines);
+            reads_lines |= node.reads_lines;
+            waiting.extend(node.next.iter().filter(|&&next| !seen[next]));
+        }
+        if reads_lines {
+            keys.append(&mut lines);
+        }
+        Ok(keys)
+    }
+}

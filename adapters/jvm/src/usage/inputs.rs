@@ -1,0 +1,95 @@
+//! The keys of the inputs that a trace names, and who else than the first user depends on them.
+
+use std::path::PathBuf;
+
+use ekstazi_core::trace::{Input, Trace, Use};
+use ekstazi_core::{Inputs, Key, Kind};
+
+use crate::program::Program;
+use crate::{Role, TestRun};
+
+/// Spring Boot loads these into beans, whose getters the agent hooks.
+const STAMP_FILES: [&str; 2] = ["META-INF/build-info.properties", "git.properties"];
+
+/// Who depends on an input, beside the one for whom it was read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Reach {
+    /// Nobody.
+    User,
+    /// Those who name it to a library, which may answer from a cache. If nobody names it, the library
+    /// chose it, and `chosen_counts` says whether it then counts for all who use any library.
+    Namers { chosen_counts: bool },
+    /// All who use any library.
+    LibraryUsers,
+    /// Every unit of the process.
+    All,
+}
+
+/// Turns uses into keys.
+pub(crate) struct InputKeys<'a> {
+    program: &'a Program,
+    inputs: &'a Inputs,
+    folders: Vec<PathBuf>,
+}
+
+impl<'a> InputKeys<'a> {
+    pub fn new(test_run: &TestRun, program: &'a Program, inputs: &'a Inputs) -> Self {
+        let own = test_run.classpath.iter().filter(|entry| entry.role == Role::Project && !entry.path.is_file());
+        Self { program, inputs, folders: own.flat_map(|entry| entry.spellings()).collect() }
+    }
+
+    /// The keys of a use, or why its users cannot be recorded.
+    pub(super) fn of(&self, used: &Use, trace: &Trace) -> Result<Vec<Key>, String> {
+        let keys = match &used.input {
+            Input::Key(key) => vec![key.clone()],
+            Input::File(file) => {
+                let keys = self.inputs.file_keys(file, &trace.outputs)?;
+                // A file on the classpath goes by its name there, since tomorrow it may come from a jar.
+                let name = self.folders.iter().find_map(|folder| file.path.strip_prefix(folder).ok());
+                let name = name.map(|name| name.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"));
+                match (name, keys.first().map(|key| key.kind)) {
+                    (Some(name), Some(Kind::File | Kind::Size)) => vec![Key::new(Kind::Resource, name)],
+                    (Some(name), Some(Kind::Presence)) => vec![Key::new(Kind::ResourcePresence, name)],
+                    (Some(name), Some(Kind::Listing)) => vec![Key::new(Kind::ResourceListing, name)],
+                    _ => keys,
+                }
+            }
+        };
+        Ok(keys.into_iter().map(|key| self.narrowed(key, &used.note)).collect())
+    }
+
+    fn narrowed(&self, key: Key, note: &str) -> Key {
+        if key.kind != Kind::Resource {
+            return key;
+        }
+        if note == "stamps" && STAMP_FILES.contains(&key.name.as_str()) {
+            return Key::new(Kind::ResourcePresence, key.name);
+        }
+        match key.name.strip_suffix(".class").and_then(|name| self.program.find(name)) {
+            Some(class) => {
+                let kind = if note == "declarations" { Kind::Members } else { Kind::Type };
+                Key::new(kind, &self.program.classes()[class].stable_name)
+            }
+            None => key,
+        }
+    }
+}
+
+/// The reach of a use with this note from the agent, and with this key.
+pub(super) fn reach(note: &str, key: &Key) -> Reach {
+    match (note, key.kind) {
+        ("platform-set-up", _) => Reach::All,
+        ("library-set-up", _) => Reach::LibraryUsers,
+        ("library", Kind::File | Kind::Size | Kind::Presence) => Reach::Namers { chosen_counts: false },
+        ("library", Kind::Resource | Kind::ResourcePresence | Kind::Shape | Kind::Variable | Kind::Property) => {
+            Reach::Namers { chosen_counts: true }
+        }
+        ("library", Kind::Variables | Kind::Properties) => Reach::LibraryUsers,
+        _ => Reach::User,
+    }
+}
+
+/// The part of an input's name that code would spell out, whatever folder it puts before it.
+pub(super) fn last_part(name: &str) -> &str {
+    name.rsplit(['/', ':']).next().unwrap_or(name)
+}

@@ -1,0 +1,250 @@
+//! From the trace of one JVM to the dependencies of each unit that ran in it.
+
+mod code;
+mod graph;
+mod inputs;
+
+use ekstazi_core::classfile::Method;
+use ekstazi_core::trace::{ContextId, Trace};
+use ekstazi_core::{Findings, Key, KeyId, Kind, Track};
+use graph::{Graph, NodeId};
+pub(crate) use inputs::InputKeys;
+use inputs::Reach;
+use rustc_hash::FxHashMap;
+
+use crate::numbering::{Numbering, Probe, ProbeId};
+use crate::program::ClassId;
+use crate::state::Holders;
+use crate::testng::Ties;
+
+/// The agent's name for the state that every user of a library inherits.
+const LIBRARIES: &str = "libraries";
+/// The agent's name for the probes that it could not place.
+const UNPROBED: &str = "unprobed";
+
+/// What all traces of one execution are read against.
+pub(crate) struct Subject<'a> {
+    pub numbering: &'a Numbering<'a>,
+    pub holders: &'a Holders,
+    pub ties: &'a Ties,
+    pub input_keys: InputKeys<'a>,
+    /// For each class, whether it is in the family of a listed one.
+    pub is_test_type: Vec<bool>,
+    pub track: Track,
+}
+
+impl<'a> Subject<'a> {
+    fn method(&self, probe: ProbeId) -> Option<(ClassId, &'a Method)> {
+        let Probe::Method(class, index) = self.numbering.probe(probe)? else { return None };
+        Some((class, self.numbering.facts(class)?.methods.get(index)?))
+    }
+
+    fn is_test_constructor(&self, probe: ProbeId) -> bool {
+        self.method(probe).is_some_and(|(class, method)| self.is_test_type[class] && &*method.name == "<init>")
+    }
+
+    /// Whether a runner does this between tests only to find and to make the test classes.
+    fn is_discovery(&self, probe: ProbeId) -> bool {
+        match self.numbering.probe(probe) {
+            Some(Probe::LookUp(class)) => self.numbering.facts(class).is_some(),
+            Some(Probe::Method(..)) => self.method(probe).is_some_and(|(class, method)| self.is_test_type[class] && method.name.starts_with('<')),
+            Some(Probe::Reflection(_)) | None => true,
+        }
+    }
+}
+
+/// What was used in one JVM.
+pub(crate) struct Usage<'a> {
+    subject: &'a Subject<'a>,
+    trace: &'a Trace,
+    graph: Graph,
+    layout: Layout,
+}
+
+impl<'a> Usage<'a> {
+    pub fn new(subject: &'a Subject<'a>, trace: &'a Trace, findings: &mut Findings) -> Self {
+        let mut graph = Graph::default();
+        let layout = Layout::new(&mut graph, subject, trace);
+        let mut ran = vec![false; subject.numbering.len()];
+        for &probe in trace.contexts.iter().flat_map(|context| &context.code) {
+            match ran.get_mut(probe) {
+                Some(ran) => *ran = true,
+                None => graph.nodes[layout.all].obstacle = Some("its trace names code that the plan does not".to_owned()),
+            }
+        }
+        let mut builder = Builder { usage: Self { subject, trace, graph, layout }, subject, trace, layout, findings, ran };
+        builder.add_code();
+        builder.add_contexts();
+        builder.add_uses();
+        builder.usage
+    }
+
+    /// All that a listed class depends on, given the context in which it ran, if it had one.
+    pub fn keys(&self, unit: &str, context: Option<ContextId>) -> Result<Vec<KeyId>, String> {
+        let numbering = self.subject.numbering;
+        let mut roots = vec![self.layout.all];
+        roots.extend(context.map(|context| self.layout.context(context)));
+        if let Some(class) = numbering.find_binary(unit) {
+            roots.extend(numbering.family(class).into_iter().map(|class| self.layout.touch(class)));
+            // TestNG makes all its instances before the first test. A constructor that did not run has no edge.
+            roots.extend(numbering.methods(class).filter(|(_, method)| &*method.name == "<init>").map(|(probe, _)| probe));
+        }
+        if self.ran_unheard(unit) {
+            roots.push(self.layout.everything);
+        }
+        self.graph.keys(roots)
+    }
+
+    /// Whether a class's own methods ran although no hook said that it began, as with a runner that we do not know.
+    pub fn ran_unheard(&self, unit: &str) -> bool {
+        let numbering = self.subject.numbering;
+        let around = &self.trace.contexts[Trace::AROUND].code;
+        let family = numbering.find_binary(unit).map(|class| numbering.family(class)).unwrap_or_default();
+        let mut methods = family.into_iter().flat_map(|class| numbering.methods(class));
+        let is_own_work = |probe, method: &Method| !method.name.starts_with('<') && !self.subject.ties.shared_methods.contains(&probe);
+        !self.trace.units.get(unit).is_some_and(|unit| unit.executed)
+            && methods.any(|(probe, method)| is_own_work(probe, method) && around.binary_search(&probe).is_ok())
+    }
+}
+
+/// Where each sort of node starts. The probes come first, so a probe's number is its node.
+#[derive(Clone, Copy)]
+struct Layout {
+    touches: NodeId,
+    initialisers: NodeId,
+    states: NodeId,
+    contexts: NodeId,
+    uses: NodeId,
+    /// What every unit of the process depends on.
+    all: NodeId,
+    /// What every user of a library depends on.
+    libraries: NodeId,
+    /// All that the process did.
+    everything: NodeId,
+}
+
+impl Layout {
+    fn new(graph: &mut Graph, subject: &Subject, trace: &Trace) -> Self {
+        let classes = subject.numbering.classes();
+        let sizes = [subject.numbering.len(), classes, classes, subject.holders.states.len(), trace.contexts.len(), trace.uses.len(), 1, 1, 1];
+        let [_, touches, initialisers, states, contexts, uses, all, libraries, everything] = sizes.map(|size| graph.reserve(size));
+        Self { touches, initialisers, states, contexts, uses, all, libraries, everything }
+    }
+
+    fn touch(self, class: ClassId) -> NodeId {
+        self.touches + class
+    }
+
+    fn initialise(self, class: ClassId) -> NodeId {
+        self.initialisers + class
+    }
+
+    fn state(self, state: usize) -> NodeId {
+        self.states + state
+    }
+
+    fn context(self, context: ContextId) -> NodeId {
+        self.contexts + context
+    }
+}
+
+struct Builder<'a, 'f> {
+    usage: Usage<'a>,
+    subject: &'a Subject<'a>,
+    trace: &'a Trace,
+    layout: Layout,
+    findings: &'f mut Findings,
+    /// For each probe, whether it was hit anywhere in the process.
+    ran: Vec<bool>,
+}
+
+impl Builder<'_, '_> {
+    fn add_contexts(&mut self) {
+        let (subject, trace, layout) = (self.subject, self.trace, self.layout);
+        let graph = &mut self.usage.graph;
+        for (id, context) in trace.contexts.iter().enumerate() {
+            let code = context.code.iter().copied().filter(|&probe| probe < self.ran.len());
+            let own = code.clone().filter(|&probe| id != Trace::AROUND || !subject.is_discovery(probe));
+            let uses = context.uses.iter().map(|used| layout.uses + used);
+            graph.link(layout.context(id), own.chain(uses).chain(context.inherits.iter().map(|&other| layout.context(other))));
+            graph.link(layout.everything, code.chain([layout.context(id)]));
+        }
+        graph.link(layout.all, subject.ties.shared_methods.iter().copied().chain([layout.context(Trace::AROUND)]));
+        for (name, &context) in &trace.states {
+            match name.parse::<ProbeId>() {
+                // A unit inherits the window of a holder that another thread is still in, and so depends on the holder.
+                Ok(probe) if probe < self.ran.len() => graph.link(layout.context(context), [probe]),
+                _ if name == LIBRARIES => graph.link(layout.libraries, [layout.context(context)]),
+                _ => {}
+            }
+        }
+        for &probe in trace.states.get(UNPROBED).map_or(&[][..], |&context| &trace.contexts[context].code) {
+            self.add_unprobed(probe);
+        }
+        if subject.track == Track::Module {
+            self.add_key(layout.all, Key::new(Kind::Module, ""));
+        }
+    }
+
+    fn add_uses(&mut self) {
+        let (trace, layout) = (self.trace, self.layout);
+        // What is read under a library's cache that has a name reaches that cache's users, and needs no guess.
+        let mut is_loose = vec![false; trace.uses.len()];
+        let named: Vec<ContextId> = trace.states.iter().filter(|(name, _)| name.parse::<ProbeId>().is_err()).map(|(_, id)| *id).collect();
+        for (_, context) in trace.contexts.iter().enumerate().filter(|(id, _)| !named.contains(id)) {
+            context.uses.iter().for_each(|&used| is_loose[used] = true);
+        }
+        let namers = self.namers();
+        for (id, used) in trace.uses.iter().enumerate() {
+            let node = layout.uses + id;
+            let keys = self.subject.input_keys.of(used, trace).unwrap_or_else(|obstacle| {
+                self.usage.graph.nodes[node].obstacle = Some(obstacle);
+                Vec::new()
+            });
+            // An input that changed during the run has no key, and reaches as far as a file does.
+            let example = keys.first().cloned().unwrap_or_else(|| Key::new(Kind::File, ""));
+            let sharers = match inputs::reach(&used.note, &example) {
+                Reach::All => &[layout.all][..],
+                Reach::LibraryUsers if is_loose[id] || used.note != "library" => &[layout.libraries],
+                Reach::Namers { chosen_counts } if is_loose[id] => match namers.get(inputs::last_part(&example.name)) {
+                    Some(namers) => namers,
+                    None if chosen_counts => &[layout.libraries][..],
+                    None => &[],
+                },
+                _ => &[],
+            };
+            sharers.iter().for_each(|&sharer| self.usage.graph.link(sharer, [node]));
+            keys.into_iter().for_each(|key| self.add_key(node, key));
+        }
+    }
+
+    /// For the last part of each string in the code that ran, the nodes of that code.
+    fn namers(&self) -> FxHashMap<String, Vec<NodeId>> {
+        let numbering = self.subject.numbering;
+        let mut namers: FxHashMap<String, Vec<NodeId>> = FxHashMap::default();
+        let mut add = |text: &str, node| namers.entry(inputs::last_part(text).to_owned()).or_default().push(node);
+        for (class, facts) in (0..numbering.classes()).filter_map(|class| Some((class, numbering.facts(class)?))) {
+            let methods = numbering.methods(class).filter(|(probe, _)| self.ran[*probe]);
+            let mut annotated = vec![(self.layout.touch(class), &facts.annotations)];
+            for (probe, method) in methods {
+                method.strings.iter().for_each(|text| add(text, probe));
+                annotated.push((probe, &method.annotations));
+            }
+            for (node, annotations) in annotated {
+                annotations.iter().flat_map(|annotation| &annotation.values).flat_map(|(_, texts)| texts).for_each(|text| add(text, node));
+            }
+        }
+        namers.remove("");
+        namers
+    }
+
+    /// Gives a node a key, made as coarse as the level of tracking asks.
+    fn add_key(&mut self, node: NodeId, key: Key) {
+        let key = match (self.subject.track, key.kind) {
+            (Track::Module, kind) if kind.is_code() => Key::new(Kind::Module, ""),
+            (Track::Class, Kind::Code | Kind::Shape | Kind::Members) => Key::new(Kind::Type, key.name.split('#').next().unwrap_or_default()),
+            _ => key,
+        };
+        self.usage.graph.nodes[node].keys.push(self.findings.id(key));
+    }
+}
