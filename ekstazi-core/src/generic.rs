@@ -89,7 +89,10 @@ impl Request {
                 ["exempt", path] => request.surroundings.exempt.push(path.into()),
                 // The rest of the line may be a secret.
                 _ => {
-                    return Err(Error::Protocol(format!("a `{:.20}` line is unknown or has the wrong fields", line[0])));
+                    return Err(Error::Protocol(format!(
+                        "a `{:.20}` line is unknown or has the wrong fields",
+                        line[0]
+                    )));
                 }
             }
         }

@@ -2,8 +2,20 @@
 
 mod error;
 pub mod hooks;
+mod maven;
+mod numbering;
+mod plan;
 pub mod program;
+mod session;
+mod setting;
+mod state;
 mod test_run;
+mod testng;
+mod today;
+mod usage;
+mod verdict;
 
 pub use error::Error;
+pub use maven::Maven;
+pub use session::Session;
 pub use test_run::{ClasspathEntry, Ending, Role, TestRun};

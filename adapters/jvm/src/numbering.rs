@@ -85,14 +85,17 @@ impl<'a> Numbering<'a> {
 
     /// What a runner looks through to find a class's tests: its lineage and their member classes, and so on.
     pub fn family(&self, class: ClassId) -> Vec<ClassId> {
-        self.closure(class, |facts| facts.interfaces.iter().chain(&facts.superclass).chain(&facts.member_classes).collect())
+        self.closure(class, |facts| {
+            facts.interfaces.iter().chain(&facts.superclass).chain(&facts.member_classes).collect()
+        })
     }
 
     fn closure(&self, class: ClassId, next: impl Fn(&Class) -> Vec<&ekstazi_core::classfile::Name>) -> Vec<ClassId> {
         let mut found = vec![class];
         let mut done = 0;
         while let Some(&class) = found.get(done) {
-            for related in self.facts(class).map(&next).into_iter().flatten().filter_map(|name| self.program.find(name)) {
+            for related in self.facts(class).map(&next).into_iter().flatten().filter_map(|name| self.program.find(name))
+            {
                 if !found.contains(&related) {
                     found.push(related);
                 }

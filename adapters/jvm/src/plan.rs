@@ -13,7 +13,12 @@ const HOLDER: &str = "*";
 const PLAIN: &str = "-";
 
 /// Writes the plan into `folder`, where the agent puts its traces too.
-pub(crate) fn write(folder: &Path, test_run: &TestRun, numbering: &Numbering, holders: &Holders) -> Result<PathBuf, Error> {
+pub(crate) fn write(
+    folder: &Path,
+    test_run: &TestRun,
+    numbering: &Numbering,
+    holders: &Holders,
+) -> Result<PathBuf, Error> {
     let mut text = lines::join([numbering.len().to_string()]);
     for class in &test_run.classes {
         text += &lines::join(["unit", class]);
@@ -32,7 +37,9 @@ pub(crate) fn write(folder: &Path, test_run: &TestRun, numbering: &Numbering, ho
         text += &lines::join(["class", &class.name.replace('/', "."), &numbering.look_up(id).to_string()]);
         let mark = |probe| if holders.windows.contains(&probe) { HOLDER } else { PLAIN };
         text += &match class.facts {
-            Some(_) => lines::join(numbering.methods(id).map(|(probe, method)| [mark(probe), &method.name, &method.descriptor].concat())),
+            Some(_) => lines::join(
+                numbering.methods(id).map(|(probe, method)| [mark(probe), &method.name, &method.descriptor].concat()),
+            ),
             None => lines::join([HOLDER]),
         };
     }

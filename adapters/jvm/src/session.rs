@@ -37,15 +37,24 @@ impl<'a> Session<'a> {
         let scope = Scope::new("jvm", &test_run.module, &format!("{}{in_process}", test_run.execution));
         let mut inputs = Inputs::new(run, &scope, &setting::surroundings(&test_run));
         let smart = run.options.smart_checksums;
-        let code = Code::new(Program::load(&test_run.classpath, &test_run.java_home, smart, inputs.files(), inputs.cache_folder())?);
+        let code = Code::new(Program::load(
+            &test_run.classpath,
+            &test_run.java_home,
+            smart,
+            inputs.files(),
+            inputs.cache_folder(),
+        )?);
         let numbering = Numbering::new(&code.program);
         let ties = Ties::new(&numbering, &test_run.classes);
         setting::describe(&test_run, &code.program, &mut inputs);
         inputs.set("what TestNG runs around all classes", Some(ties.checksum(&numbering)));
 
-        let suite = Suite { scope, noun: "test classes".to_owned(), units: test_run.classes.clone(), recorder: RECORDER };
+        let suite =
+            Suite { scope, noun: "test classes".to_owned(), units: test_run.classes.clone(), recorder: RECORDER };
         let mut execution = Execution::choose(run, suite, inputs, &code)?;
-        execution.add(|unit| test_run.unskippable.contains(unit).then(|| Reason::Forced { why: "it comes from a library".to_owned() }));
+        execution.add(|unit| {
+            test_run.unskippable.contains(unit).then(|| Reason::Forced { why: "it comes from a library".to_owned() })
+        });
         if let Some(why) = &test_run.runs_in_full {
             execution.run_in_full(why);
         }
@@ -58,7 +67,8 @@ impl<'a> Session<'a> {
             let mut holders = Holders::new(&numbering);
             // What these run must be known apart from whatever else runs between tests, or in one.
             let listed = test_run.classes.iter().filter_map(|name| numbering.find_binary(name));
-            let constructors = listed.flat_map(|class| numbering.methods(class)).filter(|(_, method)| &*method.name == "<init>");
+            let constructors =
+                listed.flat_map(|class| numbering.methods(class)).filter(|(_, method)| &*method.name == "<init>");
             holders.windows.extend(constructors.map(|(probe, _)| probe).chain(ties.shared_methods.iter().copied()));
             plan = Some((plan::write(execution.folder(), &test_run, &numbering, &holders)?, holders));
         }
@@ -67,7 +77,8 @@ impl<'a> Session<'a> {
 
     /// The classes that must not run.
     pub fn skipped(&self) -> BTreeSet<String> {
-        let skipped = self.execution.units().iter().filter(|unit| !unit.selected || self.run.options.mode == Mode::Plan);
+        let skipped =
+            self.execution.units().iter().filter(|unit| !unit.selected || self.run.options.mode == Mode::Plan);
         skipped.map(|unit| unit.name.clone()).collect()
     }
 
@@ -92,7 +103,14 @@ impl<'a> Session<'a> {
             let listed = test_run.classes.iter().filter_map(|name| numbering.find_binary(name));
             listed.flat_map(|class| numbering.family(class)).for_each(|class| is_test_type[class] = true);
             let input_keys = InputKeys::new(test_run, program, self.execution.inputs());
-            let subject = Subject { numbering: &numbering, holders, ties: &self.ties, input_keys, is_test_type, track: self.run.options.track };
+            let subject = Subject {
+                numbering: &numbering,
+                holders,
+                ties: &self.ties,
+                input_keys,
+                is_test_type,
+                track: self.run.options.track,
+            };
             let traces = Trace::read_all(self.execution.folder())?;
             let units = (test_run.classes.as_slice(), &*selected(&self.execution));
             findings = verdict::judge(&subject, traces, ending, units, test_run.unrecordable.as_deref());

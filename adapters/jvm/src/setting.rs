@@ -6,16 +6,19 @@ use crate::TestRun;
 use crate::program::Program;
 
 /// The JVM and the test frameworks read these once, before any test or while the first one runs.
-const PLATFORM_PROPERTIES: [&str; 10] = ["java.", "javax.", "jdk.", "sun.", "com.sun.", "user.", "file.", "line.", "junit.", "testng."];
+const PLATFORM_PROPERTIES: [&str; 10] =
+    ["java.", "javax.", "jdk.", "sun.", "com.sun.", "user.", "file.", "line.", "junit.", "testng."];
 
 /// The JVM reads these in native code, where no hook sees it.
-const NATIVE_VARIABLES: [&str; 8] = ["TZ", "LANG", "LC_ALL", "LC_CTYPE", "LC_MESSAGES", "LD_LIBRARY_PATH", "LD_PRELOAD", "DISPLAY"];
+const NATIVE_VARIABLES: [&str; 8] =
+    ["TZ", "LANG", "LC_ALL", "LC_CTYPE", "LC_MESSAGES", "LD_LIBRARY_PATH", "LD_PRELOAD", "DISPLAY"];
 
 pub(crate) fn surroundings(test_run: &TestRun) -> Surroundings {
     let mut properties = test_run.default_properties.clone();
     properties.extend(test_run.properties.clone());
     // The JDK's own files count through its release, and a library's through its content.
-    let libraries = test_run.classpath.iter().filter(|entry| entry.role != crate::Role::Project).map(|entry| entry.path.clone());
+    let libraries =
+        test_run.classpath.iter().filter(|entry| entry.role != crate::Role::Project).map(|entry| entry.path.clone());
     let exempt = test_run.runner_paths.iter().cloned().chain(libraries).chain([test_run.java_home.clone()]).collect();
     Surroundings { variables: test_run.variables.clone(), properties, aliases: test_run.aliases.clone(), exempt }
 }

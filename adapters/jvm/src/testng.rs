@@ -29,21 +29,28 @@ impl Ties {
         let mut ties = Self::default();
         for (unit, class) in units.iter().filter_map(|unit| Some((unit, numbering.find_binary(unit)?))) {
             let is_concrete = numbering.facts(class).is_some_and(|facts| facts.access & access::ABSTRACT == 0);
-            for (class, facts) in numbering.family(class).into_iter().filter_map(|class| Some((class, numbering.facts(class)?))) {
+            for (class, facts) in
+                numbering.family(class).into_iter().filter_map(|class| Some((class, numbering.facts(class)?)))
+            {
                 let mut serves_all = facts.annotations.iter().any(|annotation| is(annotation, &["Listeners"]));
                 for (probe, method) in numbering.methods(class) {
                     if method.annotations.iter().any(|annotation| is(annotation, &SHARED)) {
                         ties.shared_methods.insert(probe);
                         serves_all = true;
                     }
-                    serves_all |= &*method.name != "<init>" && method.annotations.iter().any(|annotation| is(annotation, &["Factory"]));
+                    serves_all |= &*method.name != "<init>"
+                        && method.annotations.iter().any(|annotation| is(annotation, &["Factory"]));
                 }
                 // An abstract class is listed too, but takes part only through a subclass.
                 if serves_all && is_concrete {
                     ties.servants.entry(class).or_default().push(unit.clone());
                 }
-                let annotations = facts.annotations.iter().chain(facts.methods.iter().flat_map(|method| &method.annotations));
-                for (element, values) in annotations.filter(|annotation| annotation.type_name.starts_with(PACKAGE)).flat_map(|annotation| &annotation.values) {
+                let annotations =
+                    facts.annotations.iter().chain(facts.methods.iter().flat_map(|method| &method.annotations));
+                for (element, values) in annotations
+                    .filter(|annotation| annotation.type_name.starts_with(PACKAGE))
+                    .flat_map(|annotation| &annotation.values)
+                {
                     let list = match element.as_str() {
                         "groups" => ties.groups.entry(unit.clone()).or_default(),
                         "dependsOnGroups" => &mut ties.needs.entry(unit.clone()).or_default().0,
@@ -71,7 +78,9 @@ impl Ties {
         }
         // A class that depends on a group fails when the group's last member leaves it.
         for pattern in self.needs.values().flat_map(|(groups, _)| groups).collect::<BTreeSet<_>>() {
-            hasher.part(pattern).part([u8::from(self.groups.values().flatten().any(|group| may_match(pattern, group)))]);
+            hasher
+                .part(pattern)
+                .part([u8::from(self.groups.values().flatten().any(|group| may_match(pattern, group)))]);
         }
         hasher.finish()
     }
@@ -85,12 +94,24 @@ impl Ties {
                 needed.extend(heirs.iter().take(1).map(|unit| (unit.clone(), first.to_owned())));
             }
         }
-        let mut waiting: Vec<String> = selected.iter().map(|&unit| unit.to_owned()).chain(needed.keys().cloned()).collect();
+        let mut waiting: Vec<String> =
+            selected.iter().map(|&unit| unit.to_owned()).chain(needed.keys().cloned()).collect();
         while let Some(unit) = waiting.pop() {
             let Some((groups, methods)) = self.needs.get(&unit) else { continue };
-            let in_group = |other: &String| self.groups.get(other).into_iter().flatten().any(|group| groups.iter().any(|pattern| may_match(pattern, group)));
-            let has_method = |other: &String| methods.iter().filter_map(|method| method.rsplit_once('.')).any(|(class, _)| may_match(class, other));
-            for other in units.iter().filter(|other| !selected.contains(other.as_str()) && (in_group(other) || has_method(other))) {
+            let in_group = |other: &String| {
+                self.groups
+                    .get(other)
+                    .into_iter()
+                    .flatten()
+                    .any(|group| groups.iter().any(|pattern| may_match(pattern, group)))
+            };
+            let has_method = |other: &String| {
+                methods.iter().filter_map(|method| method.rsplit_once('.')).any(|(class, _)| may_match(class, other))
+            };
+            for other in units
+                .iter()
+                .filter(|other| !selected.contains(other.as_str()) && (in_group(other) || has_method(other)))
+            {
                 if !needed.contains_key(other) {
                     needed.insert(other.clone(), unit.clone());
                     waiting.push(other.clone());

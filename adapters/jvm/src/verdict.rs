@@ -40,8 +40,12 @@ pub(crate) fn judge(
 }
 
 fn add_passes(findings: &mut Findings, subject: &Subject, traces: &[Trace], ending: &Ending, selected: &[&str]) {
-    let executed: BTreeSet<&str> =
-        traces.iter().flat_map(|trace| &trace.units).filter(|(_, unit)| unit.executed).map(|(name, _)| name.as_str()).collect();
+    let executed: BTreeSet<&str> = traces
+        .iter()
+        .flat_map(|trace| &trace.units)
+        .filter(|(_, unit)| unit.executed)
+        .map(|(name, _)| name.as_str())
+        .collect();
     for trace in traces {
         let usage = Usage::new(subject, trace, findings);
         for &name in selected {
@@ -54,7 +58,9 @@ fn add_passes(findings: &mut Findings, subject: &Subject, traces: &[Trace], endi
             let obstacle = match own {
                 Some(unit) if unit.failed => Some("it, or the class around it, reported a failure".to_owned()),
                 Some(unit) if unit.incomplete.is_some() => unit.incomplete.clone(),
-                _ if ending.red && host.is_none() && usage.ran_unheard(name) => Some("its runner is not known, and some test failed".to_owned()),
+                _ if ending.red && host.is_none() && usage.ran_unheard(name) => {
+                    Some("its runner is not known, and some test failed".to_owned())
+                }
                 _ => None,
             };
             match obstacle.map_or_else(|| usage.keys(name, own.map(|unit| unit.context)), Err) {

@@ -42,10 +42,10 @@ pub fn serve(conversation: &mut Conversation<'_>, run: &Run) -> Result<(), Adapt
     let after = Facts::new(conversation.read_until("finish")?);
     if let Some(mut session) = session {
         if let Some(reason) = after.one("not-skipped") {
-            session.skip_nothing(format!("{plugin} could not be made to skip: {reason}"));
+            session.skip_nothing(&format!("{plugin} could not be made to skip: {reason}"));
         }
         let skipped_some = skips && !after.has("not-skipped");
-        if let Err(error) = session.finish(ending::judge(&facts, &after, &reports, skipped_some)) {
+        if let Err(error) = session.finish(&ending::judge(&facts, &after, &reports, skipped_some)) {
             run.warn(format!("{place} was not recorded: {error}"));
         }
     }

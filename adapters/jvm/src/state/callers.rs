@@ -38,7 +38,9 @@ impl<'a> Callers<'a> {
         let constructs = &*method.name == "<init>";
         let is_virtual = method.access & (access::STATIC | access::PRIVATE) == 0;
         let arrives = |owner: ClassId| {
-            owner == class || (!constructs && (self.lineages[owner].contains(&class) || (is_virtual && self.lineages[class].contains(&owner))))
+            owner == class
+                || (!constructs
+                    && (self.lineages[owner].contains(&class) || (is_virtual && self.lineages[class].contains(&owner))))
         };
         let sites = self.calls.get(&(&*method.name, &*method.descriptor)).into_iter().flatten();
         sites.filter(|site| arrives(site.owner)).map(|site| (site.probe, site.method)).collect()

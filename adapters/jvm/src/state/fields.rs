@@ -38,9 +38,11 @@ pub(super) struct Fields<'a> {
 
 impl<'a> Fields<'a> {
     pub fn new(numbering: &'a Numbering<'a>, lineages: &[Vec<ClassId>]) -> Self {
-        let mut fields = Self { numbering, all: collect(numbering, lineages), mutable: vec![false; numbering.classes()] };
+        let mut fields =
+            Self { numbering, all: collect(numbering, lineages), mutable: vec![false; numbering.classes()] };
         // The classes that declare or inherit state that can change. Nothing is taken for one until a use shows it.
-        let mut stateful: Vec<bool> = (0..numbering.classes()).map(|class| has_unseen_state(numbering, class)).collect();
+        let mut stateful: Vec<bool> =
+            (0..numbering.classes()).map(|class| has_unseen_state(numbering, class)).collect();
         for (_, _, method) in numbering.all_methods().filter(|(_, _, method)| method.has_dynamic_call) {
             // A lambda can capture anything, and is an instance of some interface that its maker names.
             let named = method.body_types.iter().filter_map(|name| numbering.program.find(name));
@@ -51,8 +53,10 @@ impl<'a> Fields<'a> {
                 lineage.iter().for_each(|&class| fields.mutable[class] = true);
             }
             let changing = fields.all.iter().filter(|used| !used.is_static() && !stateful[used.class]);
-            let more: Vec<ClassId> =
-                changing.filter(|used| used.uses.iter().any(|(_, _, how)| fields.may_change(used, how))).map(|used| used.class).collect();
+            let more: Vec<ClassId> = changing
+                .filter(|used| used.uses.iter().any(|(_, _, how)| fields.may_change(used, how)))
+                .map(|used| used.class)
+                .collect();
             if more.is_empty() {
                 return fields;
             }
@@ -80,8 +84,12 @@ impl<'a> Fields<'a> {
         let only_reads = match how {
             Use::Inspected | Use::Branch => true,
             Use::Element => has_fixed_elements(),
-            Use::Receiver(method) => is_container && (known::only_asks(method) || (known::only_reads(method) && has_fixed_elements())),
-            Use::Argument(owner, method) => element.is_some() && known::only_reads_array(owner, method) && has_fixed_elements(),
+            Use::Receiver(method) => {
+                is_container && (known::only_asks(method) || (known::only_reads(method) && has_fixed_elements()))
+            }
+            Use::Argument(owner, method) => {
+                element.is_some() && known::only_reads_array(owner, method) && has_fixed_elements()
+            }
             Use::Write | Use::Returned | Use::Other => false,
         };
         !only_reads
@@ -90,7 +98,11 @@ impl<'a> Fields<'a> {
     /// Whether values of the type with this descriptor never change.
     pub fn is_immutable(&self, descriptor: &str) -> bool {
         match class_in(descriptor) {
-            Some(name) => self.numbering.program.find(name).map_or_else(|| known::is_immutable(name), |class| !self.mutable[class]),
+            Some(name) => self
+                .numbering
+                .program
+                .find(name)
+                .map_or_else(|| known::is_immutable(name), |class| !self.mutable[class]),
             None => !descriptor.starts_with('['),
         }
     }
@@ -98,7 +110,8 @@ impl<'a> Fields<'a> {
     /// Whether a signature such as `Ljava/util/Map<Ljava/lang/String;Lapp/Tag;>;` has only plain, immutable arguments.
     fn has_immutable_arguments(&self, signature: &str) -> bool {
         let arguments = signature.split_once('<').and_then(|(_, rest)| rest.strip_suffix(">;"));
-        let is_fixed = |argument: &str| argument.starts_with('L') && !argument.contains('<') && self.is_immutable(argument);
+        let is_fixed =
+            |argument: &str| argument.starts_with('L') && !argument.contains('<') && self.is_immutable(argument);
         arguments.is_some_and(|arguments| arguments.split_inclusive(';').all(is_fixed))
     }
 }
@@ -108,12 +121,18 @@ fn collect<'a>(numbering: &Numbering<'a>, lineages: &[Vec<ClassId>]) -> Vec<Used
     let mut positions: FxHashMap<(ClassId, &str, &str), usize> = FxHashMap::default();
     for (class, facts) in (0..numbering.classes()).filter_map(|class| Some((class, numbering.facts(class)?))) {
         let initialiser = facts.methods.iter().find(|method| &*method.name == "<clinit>");
-        let makes_object = initialiser.is_some_and(|method| method.calls.iter().any(|call| &*call.owner == "java/lang/Object" && &*call.name == "<init>"));
+        let makes_object = initialiser.is_some_and(|method| {
+            method.calls.iter().any(|call| &*call.owner == "java/lang/Object" && &*call.name == "<init>")
+        });
         // What a compiler or a coverage tool keeps in a static field of its own carries no test's work.
-        let is_generated = |field: &Field| field.access & (access::STATIC | access::SYNTHETIC) == access::STATIC | access::SYNTHETIC && field.name.starts_with(['$', '_']);
+        let is_generated = |field: &Field| {
+            field.access & (access::STATIC | access::SYNTHETIC) == access::STATIC | access::SYNTHETIC
+                && field.name.starts_with(['$', '_'])
+        };
         for field in facts.fields.iter().filter(|field| !is_generated(field)) {
             positions.insert((class, &field.name, &field.descriptor), all.len());
-            let is_token = makes_object && field.access & access::STATIC != 0 && &*field.descriptor == "Ljava/lang/Object;";
+            let is_token =
+                makes_object && field.access & access::STATIC != 0 && &*field.descriptor == "Ljava/lang/Object;";
             all.push(UsedField { class, field, uses: Vec::new(), is_token });
         }
     }

@@ -4,7 +4,8 @@ use ekstazi_core::classfile::Call;
 
 /// Whether nothing that a test builds can be stored in an instance of this type from outside the project.
 pub(super) fn is_immutable(name: &str) -> bool {
-    const PACKAGES: [&str; 5] = ["java/time/", "java/math/", "java/lang/reflect/", "java/lang/invoke/", "java/util/concurrent/locks/"];
+    const PACKAGES: [&str; 5] =
+        ["java/time/", "java/math/", "java/lang/reflect/", "java/lang/invoke/", "java/util/concurrent/locks/"];
     const TYPES: [&str; 14] = [
         "java/io/File",
         "java/lang/Class",
@@ -45,14 +46,25 @@ pub(super) fn only_asks(method: &str) -> bool {
 pub(super) fn only_reads(method: &str) -> bool {
     matches!(
         method,
-        "get" | "getOrDefault" | "iterator" | "stream" | "forEach" | "keySet" | "values" | "toArray" | "clone" | "toString"
+        "get"
+            | "getOrDefault"
+            | "iterator"
+            | "stream"
+            | "forEach"
+            | "keySet"
+            | "values"
+            | "toArray"
+            | "clone"
+            | "toString"
     )
 }
 
 /// Whether this method leaves an array that it is given as it is, and keeps no way to change it.
 pub(super) fn only_reads_array(owner: &str, method: &str) -> bool {
     match owner {
-        "java/util/Arrays" => matches!(method, "binarySearch" | "equals" | "copyOf" | "copyOfRange" | "hashCode" | "toString" | "stream"),
+        "java/util/Arrays" => {
+            matches!(method, "binarySearch" | "equals" | "copyOf" | "copyOfRange" | "hashCode" | "toString" | "stream")
+        }
         "java/lang/String" => matches!(method, "<init>" | "valueOf"),
         "java/lang/StringBuilder" => method == "append",
         _ => false,
@@ -61,7 +73,9 @@ pub(super) fn only_reads_array(owner: &str, method: &str) -> bool {
 
 /// Whether calling this method on a field of this type may compute a value and keep it.
 pub(super) fn fills_on_demand(field_type: &str, method: &str) -> bool {
-    let is_lazy_value = ["Lazy", "Supplier", "Cache", "ThreadLocal", "ClassValue", "Provider"].iter().any(|word| field_type.contains(word));
+    let is_lazy_value = ["Lazy", "Supplier", "Cache", "ThreadLocal", "ClassValue", "Provider"]
+        .iter()
+        .any(|word| field_type.contains(word));
     matches!(method, "computeIfAbsent" | "putIfAbsent" | "compute" | "compareAndSet" | "updateAndGet")
         || (is_lazy_value && method.starts_with("get"))
 }
@@ -72,7 +86,11 @@ pub(super) fn is_inert(call: &Call) -> bool {
     let owner = &*call.owner;
     let is_plain = match owner {
         "java/lang/String" | "java/lang/StringBuilder" | "java/lang/Math" => true,
-        _ if &*call.name == "<init>" => is_stateless_base(owner) || is_collection(owner) || (owner.starts_with("java/lang/") && owner.ends_with("Exception")),
+        _ if &*call.name == "<init>" => {
+            is_stateless_base(owner)
+                || is_collection(owner)
+                || (owner.starts_with("java/lang/") && owner.ends_with("Exception"))
+        }
         // `Integer.getInteger` and its kin read a property.
         _ => is_box(owner) && !call.name.starts_with("get"),
     };
@@ -81,7 +99,17 @@ pub(super) fn is_inert(call: &Call) -> bool {
 
 /// Whether code that names this type uses a library other than the JDK and the test framework.
 pub(crate) fn is_library(name: &str) -> bool {
-    const OWN: [&str; 9] = ["java/", "jdk/", "sun/", "org/junit/", "junit/", "org/testng/", "org/opentest4j/", "org/hamcrest/", "org/apiguardian/"];
+    const OWN: [&str; 9] = [
+        "java/",
+        "jdk/",
+        "sun/",
+        "org/junit/",
+        "junit/",
+        "org/testng/",
+        "org/opentest4j/",
+        "org/hamcrest/",
+        "org/apiguardian/",
+    ];
     !OWN.iter().any(|package| name.starts_with(package))
 }
 

@@ -41,7 +41,8 @@ impl Holders {
         let (fields, callers) = (Fields::new(numbering, &lineages), Callers::new(numbering, &lineages));
         let mut holders = Self { states: Vec::new(), seen_by: FxHashMap::default(), windows: FxHashSet::default() };
         for used in &fields.all {
-            let builders = if used.is_static() { static_builders(used, &fields, &callers) } else { lazy_builders(used) };
+            let builders =
+                if used.is_static() { static_builders(used, &fields, &callers) } else { lazy_builders(used) };
             holders.add(used.class, !used.is_static(), &builders, used.uses.iter().map(|(probe, ..)| *probe));
         }
         for class in 0..numbering.classes() {
@@ -54,7 +55,13 @@ impl Holders {
         holders
     }
 
-    fn add(&mut self, class: ClassId, in_instance: bool, builders: &[(ProbeId, &Method)], readers: impl IntoIterator<Item = ProbeId>) {
+    fn add(
+        &mut self,
+        class: ClassId,
+        in_instance: bool,
+        builders: &[(ProbeId, &Method)],
+        readers: impl IntoIterator<Item = ProbeId>,
+    ) {
         if builders.is_empty() {
             return;
         }
@@ -65,7 +72,8 @@ impl Holders {
                 seen.push(state);
             }
         }
-        let runs_other_code = |method: &Method| method.has_dynamic_call || !method.calls.iter().all(known_types::is_inert);
+        let runs_other_code =
+            |method: &Method| method.has_dynamic_call || !method.calls.iter().all(known_types::is_inert);
         self.windows.extend(builders.iter().filter(|(_, method)| runs_other_code(method)).map(|(probe, _)| *probe));
         self.states.push(State { class, in_instance, builders: builders.iter().map(|(probe, _)| *probe).collect() });
     }
@@ -94,7 +102,10 @@ fn static_builders<'a>(used: &UsedField<'a>, fields: &Fields, callers: &Callers<
             builders.insert(caller_probe, caller);
             // A caller is an accessor in turn where it only forwards: it hands the same thing on, or sets a part of it.
             let hands_on = gives_out(caller) && result_of(caller) == result_of(accessor) && !takes_in(caller);
-            let sets_part = caller.access & access::STATIC != 0 && takes_in(caller) && result_of(caller) == "V" && !takes_in(accessor);
+            let sets_part = caller.access & access::STATIC != 0
+                && takes_in(caller)
+                && result_of(caller) == "V"
+                && !takes_in(accessor);
             let stands_in = accessor.access & access::SYNTHETIC != 0 && (gives_out(caller) || takes_in(caller));
             if hands_on || sets_part || stands_in {
                 accessors.push((caller_probe, caller));
@@ -113,10 +124,12 @@ fn lazy_builders<'a>(used: &UsedField<'a>) -> Vec<(ProbeId, &'a Method)> {
         let (probe, method, _) = uses[0];
         let has = |wanted: &dyn Fn(&Use) -> bool| uses.iter().any(|(_, _, how)| wanted(how));
         let calls = |names: &[&str]| has(&|how| matches!(how, Use::Receiver(name) if names.contains(&&**name)));
-        let tests = (is_flag && has(&|how| *how == Use::Branch)) || (is_reference && method.tests_null && has(&|how| *how != Use::Write));
+        let tests = (is_flag && has(&|how| *how == Use::Branch))
+            || (is_reference && method.tests_null && has(&|how| *how != Use::Write));
         let assigns_once = tests && has(&|how| *how == Use::Write);
         let caches = calls(&["get", "containsKey"]) && calls(&["put"]);
-        let asks = has(&|how| matches!(how, Use::Receiver(name) if known_types::fills_on_demand(used.type_name(), name)));
+        let asks =
+            has(&|how| matches!(how, Use::Receiver(name) if known_types::fills_on_demand(used.type_name(), name)));
         // Kotlin reads a delegated property through a local variable.
         if assigns_once || caches || asks || used.type_name() == "kotlin/Lazy" {
             builders.push((probe, method));

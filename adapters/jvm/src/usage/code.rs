@@ -14,11 +14,14 @@ impl Builder<'_, '_> {
     pub(super) fn add_code(&mut self) {
         let numbering = self.subject.numbering;
         let mut reflected = vec![false; numbering.classes()];
-        for class in (0..numbering.classes()).filter(|&class| self.subject.is_test_type[class] || self.ran[numbering.look_up(class) + 1]) {
+        for class in (0..numbering.classes())
+            .filter(|&class| self.subject.is_test_type[class] || self.ran[numbering.look_up(class) + 1])
+        {
             numbering.lineage(class).into_iter().for_each(|class| reflected[class] = true);
         }
         for (class, &is_reflected) in reflected.iter().enumerate() {
-            let (touch, initialise, look_up) = (self.layout.touch(class), self.layout.initialise(class), numbering.look_up(class));
+            let (touch, initialise, look_up) =
+                (self.layout.touch(class), self.layout.initialise(class), numbering.look_up(class));
             self.usage.graph.link(look_up, [touch, initialise]);
             self.usage.graph.link(look_up + 1, [touch, initialise]);
             let name = &numbering.program.classes()[class].stable_name;
@@ -42,18 +45,27 @@ impl Builder<'_, '_> {
         let (touch, initialise) = (self.layout.touch(class), self.layout.initialise(class));
         let supertypes = || facts.superclass.iter().chain(&facts.interfaces);
         self.add_types(touch, supertypes().chain(facts.annotations.iter().map(|annotation| &annotation.type_name)));
-        let inherited: Vec<NodeId> = supertypes().filter_map(|name| numbering.program.find(name)).map(|base| self.layout.initialise(base)).collect();
+        let inherited: Vec<NodeId> = supertypes()
+            .filter_map(|name| numbering.program.find(name))
+            .map(|base| self.layout.initialise(base))
+            .collect();
         self.usage.graph.link(initialise, inherited);
         if is_reflected {
             // Serialisers and containers remember what they learnt, so a later test may not ask again.
-            let in_members = facts.fields.iter().flat_map(|field| &field.types).chain(facts.methods.iter().flat_map(|method| &method.signature_types));
+            let in_members = facts
+                .fields
+                .iter()
+                .flat_map(|field| &field.types)
+                .chain(facts.methods.iter().flat_map(|method| &method.signature_types));
             self.add_types(touch, in_members.chain(&facts.header_types));
         }
         // The JDK keeps an enum's constants, and reflection can read a static field, with no instruction to show it.
         if is_reflected || facts.access & access::ENUM != 0 {
             self.usage.graph.link(touch, [initialise]);
         }
-        for (index, (probe, method)) in numbering.methods(class).enumerate().filter(|(_, (probe, _))| self.ran[*probe]).collect::<Vec<_>>() {
+        for (index, (probe, method)) in
+            numbering.methods(class).enumerate().filter(|(_, (probe, _))| self.ran[*probe]).collect::<Vec<_>>()
+        {
             self.add_method(class, index, probe, method);
             if &*method.name == "<clinit>" {
                 self.usage.graph.link(initialise, [probe]);
@@ -66,10 +78,19 @@ impl Builder<'_, '_> {
         let owner = &numbering.program.classes()[class].stable_name;
         self.add_key(probe, Key::new(Kind::Code, format!("{owner}#{}", numbering.program.method_name(class, index))));
         self.add_types(probe, method.body_types.iter().chain(&method.signature_types));
-        let static_owners = method.field_uses.iter().filter(|used| used.is_static).filter_map(|used| numbering.program.find(&used.owner));
+        let static_owners = method
+            .field_uses
+            .iter()
+            .filter(|used| used.is_static)
+            .filter_map(|used| numbering.program.find(&used.owner));
         let states = self.subject.holders.seen_by.get(&probe).into_iter().flatten().map(|&state| layout.state(state));
         let window = self.window(probe);
-        let next = static_owners.chain([class]).map(|owner| layout.initialise(owner)).chain([layout.touch(class)]).chain(states).chain(window);
+        let next = static_owners
+            .chain([class])
+            .map(|owner| layout.initialise(owner))
+            .chain([layout.touch(class)])
+            .chain(states)
+            .chain(window);
         self.usage.graph.link(probe, next);
 
         let lines = self.findings.id(Key::new(Kind::TypeBytes, owner));
@@ -88,13 +109,23 @@ impl Builder<'_, '_> {
         let is_test_constructor = |name: &str| name.parse().is_ok_and(|probe| self.subject.is_test_constructor(probe));
         for (_, &context) in self.trace.states.iter().filter(|(name, _)| !is_test_constructor(name)) {
             let made = self.trace.contexts[context].code.iter().filter_map(|&probe| self.subject.method(probe));
-            made.filter(|(_, method)| &*method.name == "<init>").for_each(|(class, _)| has_lasting_instance[class] = true);
+            made.filter(|(_, method)| &*method.name == "<init>")
+                .for_each(|(class, _)| has_lasting_instance[class] = true);
         }
         // What a runner makes between tests, such as an extension, lasts too.
-        for (class, method) in self.trace.contexts[ekstazi_core::trace::Trace::AROUND].code.iter().filter_map(|&probe| self.subject.method(probe)) {
+        for (class, method) in self.trace.contexts[ekstazi_core::trace::Trace::AROUND]
+            .code
+            .iter()
+            .filter_map(|&probe| self.subject.method(probe))
+        {
             has_lasting_instance[class] |= &*method.name == "<init>" && !self.subject.is_test_type[class];
         }
-        for (id, state) in holders.states.iter().enumerate().filter(|(_, state)| !state.in_instance || has_lasting_instance[state.class]) {
+        for (id, state) in holders
+            .states
+            .iter()
+            .enumerate()
+            .filter(|(_, state)| !state.in_instance || has_lasting_instance[state.class])
+        {
             let builders = state.builders.iter().copied().filter(|&probe| self.ran[probe]);
             self.usage.graph.link(self.layout.state(id), builders);
             if !state.in_instance {
@@ -117,7 +148,9 @@ impl Builder<'_, '_> {
 
     fn add_types<'n>(&mut self, node: NodeId, names: impl Iterator<Item = &'n Name>) {
         let (program, layout) = (self.subject.numbering.program, self.layout);
-        let target = |name: &Name| program.find(name).map(|class| layout.touch(class)).or_else(|| is_library(name).then_some(layout.libraries));
+        let target = |name: &Name| {
+            program.find(name).map(|class| layout.touch(class)).or_else(|| is_library(name).then_some(layout.libraries))
+        };
         let next = &mut self.usage.graph.nodes[node].next;
         next.extend(names.filter_map(target));
         next.sort_unstable();

@@ -47,7 +47,9 @@ impl<'a> Subject<'a> {
     fn is_discovery(&self, probe: ProbeId) -> bool {
         match self.numbering.probe(probe) {
             Some(Probe::LookUp(class)) => self.numbering.facts(class).is_some(),
-            Some(Probe::Method(..)) => self.method(probe).is_some_and(|(class, method)| self.is_test_type[class] && method.name.starts_with('<')),
+            Some(Probe::Method(..)) => self
+                .method(probe)
+                .is_some_and(|(class, method)| self.is_test_type[class] && method.name.starts_with('<')),
             Some(Probe::Reflection(_)) | None => true,
         }
     }
@@ -69,10 +71,13 @@ impl<'a> Usage<'a> {
         for &probe in trace.contexts.iter().flat_map(|context| &context.code) {
             match ran.get_mut(probe) {
                 Some(ran) => *ran = true,
-                None => graph.nodes[layout.all].obstacle = Some("its trace names code that the plan does not".to_owned()),
+                None => {
+                    graph.nodes[layout.all].obstacle = Some("its trace names code that the plan does not".to_owned())
+                }
             }
         }
-        let mut builder = Builder { usage: Self { subject, trace, graph, layout }, subject, trace, layout, findings, ran };
+        let mut builder =
+            Builder { usage: Self { subject, trace, graph, layout }, subject, trace, layout, findings, ran };
         builder.add_code();
         builder.add_contexts();
         builder.add_uses();
@@ -87,7 +92,9 @@ impl<'a> Usage<'a> {
         if let Some(class) = numbering.find_binary(unit) {
             roots.extend(numbering.family(class).into_iter().map(|class| self.layout.touch(class)));
             // TestNG makes all its instances before the first test. A constructor that did not run has no edge.
-            roots.extend(numbering.methods(class).filter(|(_, method)| &*method.name == "<init>").map(|(probe, _)| probe));
+            roots.extend(
+                numbering.methods(class).filter(|(_, method)| &*method.name == "<init>").map(|(probe, _)| probe),
+            );
         }
         if self.ran_unheard(unit) {
             roots.push(self.layout.everything);
@@ -101,7 +108,9 @@ impl<'a> Usage<'a> {
         let around = &self.trace.contexts[Trace::AROUND].code;
         let family = numbering.find_binary(unit).map(|class| numbering.family(class)).unwrap_or_default();
         let mut methods = family.into_iter().flat_map(|class| numbering.methods(class));
-        let is_own_work = |probe, method: &Method| !method.name.starts_with('<') && !self.subject.ties.shared_methods.contains(&probe);
+        let is_own_work = |probe, method: &Method| {
+            !method.name.starts_with('<') && !self.subject.ties.shared_methods.contains(&probe)
+        };
         !self.trace.units.get(unit).is_some_and(|unit| unit.executed)
             && methods.any(|(probe, method)| is_own_work(probe, method) && around.binary_search(&probe).is_ok())
     }
@@ -126,8 +135,19 @@ struct Layout {
 impl Layout {
     fn new(graph: &mut Graph, subject: &Subject, trace: &Trace) -> Self {
         let classes = subject.numbering.classes();
-        let sizes = [subject.numbering.len(), classes, classes, subject.holders.states.len(), trace.contexts.len(), trace.uses.len(), 1, 1, 1];
-        let [_, touches, initialisers, states, contexts, uses, all, libraries, everything] = sizes.map(|size| graph.reserve(size));
+        let sizes = [
+            subject.numbering.len(),
+            classes,
+            classes,
+            subject.holders.states.len(),
+            trace.contexts.len(),
+            trace.uses.len(),
+            1,
+            1,
+            1,
+        ];
+        let [_, touches, initialisers, states, contexts, uses, all, libraries, everything] =
+            sizes.map(|size| graph.reserve(size));
         Self { touches, initialisers, states, contexts, uses, all, libraries, everything }
     }
 
@@ -166,7 +186,10 @@ impl Builder<'_, '_> {
             let code = context.code.iter().copied().filter(|&probe| probe < self.ran.len());
             let own = code.clone().filter(|&probe| id != Trace::AROUND || !subject.is_discovery(probe));
             let uses = context.uses.iter().map(|used| layout.uses + used);
-            graph.link(layout.context(id), own.chain(uses).chain(context.inherits.iter().map(|&other| layout.context(other))));
+            graph.link(
+                layout.context(id),
+                own.chain(uses).chain(context.inherits.iter().map(|&other| layout.context(other))),
+            );
             graph.link(layout.everything, code.chain([layout.context(id)]));
         }
         graph.link(layout.all, subject.ties.shared_methods.iter().copied().chain([layout.context(Trace::AROUND)]));
@@ -190,7 +213,8 @@ impl Builder<'_, '_> {
         let (trace, layout) = (self.trace, self.layout);
         // What is read under a library's cache that has a name reaches that cache's users, and needs no guess.
         let mut is_loose = vec![false; trace.uses.len()];
-        let named: Vec<ContextId> = trace.states.iter().filter(|(name, _)| name.parse::<ProbeId>().is_err()).map(|(_, id)| *id).collect();
+        let named: Vec<ContextId> =
+            trace.states.iter().filter(|(name, _)| name.parse::<ProbeId>().is_err()).map(|(_, id)| *id).collect();
         for (_, context) in trace.contexts.iter().enumerate().filter(|(id, _)| !named.contains(id)) {
             context.uses.iter().for_each(|&used| is_loose[used] = true);
         }
@@ -231,7 +255,11 @@ impl Builder<'_, '_> {
                 annotated.push((probe, &method.annotations));
             }
             for (node, annotations) in annotated {
-                annotations.iter().flat_map(|annotation| &annotation.values).flat_map(|(_, texts)| texts).for_each(|text| add(text, node));
+                annotations
+                    .iter()
+                    .flat_map(|annotation| &annotation.values)
+                    .flat_map(|(_, texts)| texts)
+                    .for_each(|text| add(text, node));
             }
         }
         namers.remove("");
@@ -242,7 +270,9 @@ impl Builder<'_, '_> {
     fn add_key(&mut self, node: NodeId, key: Key) {
         let key = match (self.subject.track, key.kind) {
             (Track::Module, kind) if kind.is_code() => Key::new(Kind::Module, ""),
-            (Track::Class, Kind::Code | Kind::Shape | Kind::Members) => Key::new(Kind::Type, key.name.split('#').next().unwrap_or_default()),
+            (Track::Class, Kind::Code | Kind::Shape | Kind::Members) => {
+                Key::new(Kind::Type, key.name.split('#').next().unwrap_or_default())
+            }
             _ => key,
         };
         self.usage.graph.nodes[node].keys.push(self.findings.id(key));
