@@ -7,8 +7,8 @@ use std::time::{SystemTime, UNIX_EPOCH};
 use rayon::prelude::*;
 
 use crate::{
-    Checksum, Error, Findings, Inputs, Key, Kind, Mode, Outcome, Passes, Reason, Records, Run, Scope, ScopeReport,
-    Selector, Setback, Today, UnitReport,
+    Checksum, Error, Findings, Inputs, Key, Kind, Mode, NamePatterns, Outcome, Passes, Reason, Records, Run, Scope,
+    ScopeReport, Selector, Setback, Today, UnitReport,
 };
 
 /// A unit that the build no longer lists is forgotten after this many seconds.
@@ -144,6 +144,8 @@ impl<'a> Execution<'a> {
     /// Gives each passed unit its checksums. A unit with a dependency that has none is not recorded.
     fn settle(&self, mut findings: Findings, today: &dyn Today) -> (Passes, Vec<(String, Setback)>) {
         let setting: Vec<usize> = self.inputs.setting_keys().map(|key| findings.id(key)).collect();
+        let ids = |(tests, keys): (_, Vec<Key>)| (tests, keys.into_iter().map(|key| findings.id(key)).collect());
+        let tables: Vec<(&NamePatterns, Vec<usize>)> = self.inputs.declared_keys().map(ids).collect();
         let steady = self.inputs.declared_are_steady();
         let mut results = std::mem::take(&mut findings.units);
         let mut listed = Vec::new();
@@ -163,6 +165,7 @@ impl<'a> Execution<'a> {
         for (unit, declared, result) in listed {
             let pass = result.and_then(|(ms, mut used)| {
                 used.extend(setting.iter().chain([&declared]));
+                used.extend(tables.iter().filter(|(tests, _)| tests.matches_unit(&unit)).flat_map(|(_, ids)| ids));
                 match used.iter().find(|&&id| checksums[id].is_none()) {
                     Some(&id) => Err(Setback::Unrecorded(format!("{} cannot be read", findings.keys[id]))),
                     None if !steady => {

@@ -72,7 +72,14 @@ struct Request {
 impl Request {
     fn parse(lines: Vec<Vec<String>>) -> Result<Self, Error> {
         let mut request = Self::default();
+        let mut values = BTreeMap::new();
         for line in &lines {
+            // Only one of two values would count, and a change to the other would go unseen.
+            if let [verb, name, value] = line.as_slice()
+                && values.insert((verb, name), value).is_some_and(|earlier| earlier != value)
+            {
+                return Err(Error::Protocol(format!("it gave two values for {verb} {name}")));
+            }
             match *line.iter().map(String::as_str).collect::<Vec<_>>() {
                 ["scope", ecosystem, module, execution] => {
                     request.scope = Some(Scope::new(ecosystem, module, execution))
@@ -96,6 +103,8 @@ impl Request {
                 }
             }
         }
+        request.units.sort();
+        request.units.dedup();
         Ok(request)
     }
 }

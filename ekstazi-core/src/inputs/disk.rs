@@ -8,13 +8,14 @@ use walkdir::WalkDir;
 
 use super::names::Names;
 use crate::patterns::PathPatterns;
-use crate::{Checksum, FileCache, Hasher, Kind};
+use crate::{Checksum, FileCache, Hasher, Kind, Store};
 
 /// The file system, without the paths that are no test's business.
 pub(crate) struct Disk {
     pub names: Names,
     pub files: FileCache,
-    /// The store, the run's folder and the runner's own files.
+    pub store: Store,
+    /// The run's folder and the runner's own files.
     pub exempt: Vec<PathBuf>,
     pub ignored: PathPatterns,
 }
@@ -47,6 +48,15 @@ impl Disk {
     /// The checksum of the names and contents of all files that match.
     pub fn matching(&self, patterns: &PathPatterns) -> Option<Checksum> {
         let mut hasher = Hasher::new("paths");
+        for name in self.names_matching(patterns)? {
+            hasher.part(&name).checksum(self.files.content(&self.names.path(&name)).ok()?);
+        }
+        Some(hasher.finish())
+    }
+
+    /// The names of all files that match.
+    pub fn names_matching(&self, patterns: &PathPatterns) -> Option<Vec<String>> {
+        let mut names = Vec::new();
         for pattern in patterns.texts() {
             let fixed: Vec<&str> = pattern.split('/').take_while(|part| !part.contains(['*', '?', '[', '{'])).collect();
             let start = if fixed == [""] { "/".to_owned() } else { fixed.join("/") };
@@ -63,11 +73,11 @@ impl Disk {
                     Path::new(&start).join(entry.path().strip_prefix(&folder).ok()?).components().collect();
                 let name = name.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
                 if entry.file_type().is_file() && patterns.matches(&name) {
-                    hasher.part(name).checksum(self.files.content(entry.path()).ok()?);
+                    names.push(name);
                 }
             }
         }
-        Some(hasher.finish())
+        Some(names)
     }
 
     /// Whether a test can depend on this path.
@@ -80,7 +90,7 @@ impl Disk {
     }
 
     fn is_exempt(&self, path: &Path) -> bool {
-        self.exempt.iter().any(|exempt| path.starts_with(exempt))
+        self.store.owns(path) || self.exempt.iter().any(|exempt| path.starts_with(exempt))
     }
 }
 

@@ -41,7 +41,7 @@ fn kind_of(used: &FileUse, outputs: &Outputs, started: SystemTime, temporary: bo
     if outputs.contains(&used.path) && !(saw_content && used.access == Access::Read) {
         // The test only looked before it, or another test, made or removed the path.
         return Ok(match (used.found, found_now) {
-            (Found::Absent, Found::Absent) if !temporary => Some(Kind::Presence),
+            (Found::Absent, Found::Absent) | (Found::File, Found::File) if !temporary => Some(Kind::Presence),
             (Found::Absent, Found::File) if !temporary && outputs.was_read_back(&used.path) => Some(Kind::Leftover),
             _ if saw_content => return Err(Unsteady),
             _ => None,

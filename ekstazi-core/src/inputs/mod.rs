@@ -58,7 +58,7 @@ impl Inputs {
         let settings = &project.settings;
         let names = Names::new(&project.root, &surroundings.aliases);
         let cache_folder = (!run.options.read_only).then(|| project.store.create(scope).ok()).flatten();
-        let mut exempt = vec![project.store.folder().to_owned(), run.folder.clone()];
+        let mut exempt = vec![run.folder.clone()];
         exempt.extend(surroundings.exempt.iter().map(|path| normalised(path)));
         exempt.extend(VIRTUAL_FOLDERS.map(PathBuf::from));
         // A project may live in /dev/shm, or a runner may keep its files in the project's root.
@@ -69,6 +69,7 @@ impl Inputs {
             disk: Disk {
                 names,
                 files: FileCache::open(project.store.scope_folder(scope).join("files.dat")),
+                store: project.store.clone(),
                 exempt,
                 ignored: settings.ignore_paths.clone(),
             },
@@ -83,6 +84,7 @@ impl Inputs {
             tables.map(|table| (inputs.table(&table), table)).map(|(checksum, table)| (table, checksum)).collect();
         inputs.setting.insert(RUN_EVERYTHING.to_owned(), inputs.declared.last().and_then(|(_, checksum)| *checksum));
         inputs.set_text("ignore-paths", &settings.ignore_paths.texts().join("\n"));
+        inputs.set("ignore-variables", Some(Checksum::of(settings.ignore_variables.texts().join("\n"))));
         inputs.set_text("the level of tracking", &format!("{:?} {}", run.options.track, run.options.smart_checksums));
         inputs
     }
@@ -130,6 +132,20 @@ impl Inputs {
 
     pub(crate) fn setting_keys(&self) -> impl Iterator<Item = Key> {
         self.setting.keys().map(String::as_str).chain([PARTS]).map(|name| Key::new(Kind::Setting, name))
+    }
+
+    /// The tests of each `[[inputs]]` table, with its files and variables one by one, so that a reason can name them.
+    pub(crate) fn declared_keys(&self) -> impl Iterator<Item = (&NamePatterns, Vec<Key>)> {
+        self.declared.iter().filter(|(table, _)| !table.tests.texts().is_empty()).map(|(table, _)| {
+            let files = self.disk.names_matching(&table.paths).unwrap_or_default();
+            let mut keys: Vec<Key> = files.into_iter().map(|name| Key::new(Kind::File, name)).collect();
+            for (kind, values) in [(Kind::Variable, &self.variables), (Kind::Property, &self.properties)] {
+                keys.extend(
+                    values.names().filter(|name| table.variables.matches(name)).map(|name| Key::new(kind, name)),
+                );
+            }
+            (&table.tests, keys)
+        })
     }
 
     /// Whether the declared inputs are still as they were at the start.

@@ -17,6 +17,10 @@ impl Values {
         Self(counted.map(|(name, value)| (name.clone(), checksum(name, value, names))).collect())
     }
 
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.0.keys().map(String::as_str)
+    }
+
     pub fn one(&self, name: &str) -> Option<Checksum> {
         self.0.get(name).copied().unwrap_or(Some(Checksum::ABSENT))
     }

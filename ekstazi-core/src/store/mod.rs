@@ -102,6 +102,19 @@ impl Store {
         }
     }
 
+    /// Whether a path is one that we write. The store's folder may hold the user's files too, and is then theirs.
+    pub(crate) fn owns(&self, path: &Path) -> bool {
+        let is_ours = |entry: &Path| {
+            is_scope(entry)
+                || (entry.ends_with(".gitignore") && fs::read(entry).is_ok_and(|text| text == IGNORE.as_bytes()))
+        };
+        match path.strip_prefix(&self.folder).map(|inside| inside.iter().next()) {
+            Ok(Some(entry)) => is_ours(&self.folder.join(entry)),
+            Ok(None) => fs::read_dir(path).into_iter().flatten().flatten().all(|entry| is_ours(&entry.path())),
+            Err(_) => false,
+        }
+    }
+
     pub(crate) fn report(&self, scope: &Scope) -> Result<Option<ScopeReport>, Error> {
         read_report(&self.scope_folder(scope))
     }
