@@ -1,0 +1,88 @@
+//! Flags, variables, `ekstazi.toml` and the project root.
+
+use crate::project::Project;
+
+const EVERY_TEST: &str = "Idle Mode Tax";
+
+#[test]
+fn a_mistake_is_a_usage_error_that_names_its_cure() {
+    let project = Project::new();
+    project.run("EKSTAZI_TRACK=line").exits(2).ran("").says("EKSTAZI_TRACK is `line`").says("method, class, module");
+    project.run("EKSTAZI_READ_ONLY=ture").exits(2).says("1 or 0");
+    project.run("EKSTAZI_COLOR=red").exits(2).says("auto, always, never");
+    project.run("--verfy").exits(2).ran("").says("--verify");
+    project.run("--all --verify").exits(2).ran("");
+    project.ekstazi("stats").exits(2).says("'status'");
+    project.ekstazi("run").exits(2).says("holds no project").says("after `--`");
+    project.ekstazi("-C nowhere status").exits(2).says("cannot enter nowhere");
+    project.write("ekstazi.toml", "alway-run = []");
+    project.run("").exits(2).ran("").says("ekstazi.toml").says("alway-run").says("always-run");
+}
+
+#[test]
+fn flags_come_before_variables_and_variables_before_the_file() {
+    let project = Project::recorded();
+    project.write("ekstazi.toml", "track = \"class\"\nread-only = true");
+    project.run("").ran(EVERY_TEST).says("the level of tracking changed");
+    project.run("EKSTAZI_TRACK=method").ran("");
+    project.run("EKSTAZI_TRACK=module --track method").ran("");
+    project.run("EKSTAZI_READ_ONLY=0").ran(EVERY_TEST);
+    project.run("EKSTAZI_TRACK=").ran("");
+    for options in ["EKSTAZI_ALL=1", "EKSTAZI_VERIFY=1", "EKSTAZI_NO_SMART_CHECKSUMS=1", "--no-smart-checksums"] {
+        project.run(options).ran(EVERY_TEST);
+    }
+    project.run("EKSTAZI_STORE=elsewhere").ran(EVERY_TEST);
+    project.run("EKSTAZI_STORE=elsewhere --store .ekstazi").ran("");
+}
+
+#[test]
+fn colour_is_for_terminals_unless_asked_for() {
+    let project = Project::new();
+    project.run("").never_mentions("\x1b");
+    project.run("EKSTAZI_COLOR=always").says("\x1b[32m   Selected");
+    project.run("EKSTAZI_COLOR=always --color never").never_mentions("\x1b");
+}
+
+#[test]
+fn skip_runs_the_plain_command() {
+    let project = Project::recorded();
+    assert_eq!(project.run("EKSTAZI_SKIP=1 EKSTAZI_RUN=outer").exits(0).ran(EVERY_TEST).stderr, "");
+}
+
+#[test]
+fn the_root_is_the_nearest_folder_with_settings_inside_the_work_tree() {
+    let project = Project::new();
+    project.write("../ekstazi.toml", "not read");
+    project.run("").exits(0);
+    let place = format!("store    {}", project.root.join(".ekstazi").display());
+    project.ekstazi("-C data status").prints(&place).prints("3 records");
+
+    project.write("ekstazi.toml", "");
+    project.write("part/tests/Part", "text part.txt");
+    project.ekstazi("MODULE=part -C part run -- sh ../runner.sh").exits(0).ran("Part");
+    project.ekstazi("why Part").prints("file part/part.txt");
+}
+
+#[test]
+fn a_declared_input_that_changed_is_named() {
+    let project = Project::new();
+    project.write("ekstazi.toml", "[[inputs]]\ntests = [\"Idle\"]\npaths = [\"native\"]\nvariables = [\"API_*\"]");
+    project.write("native/table.bin", "one");
+    project.run("API_TOKEN=1").ran(EVERY_TEST);
+    project.write("native/table.bin", "two");
+    project.run("API_TOKEN=1").ran("Idle").says("native/table.bin");
+    project.run("API_TOKEN=2").ran("Idle").says("API_TOKEN");
+    project.write("native/new.bin", "");
+    project.run("API_TOKEN=2").ran("Idle");
+    project.run("API_TOKEN=2").ran("");
+}
+
+#[test]
+fn a_pass_under_an_ignored_variable_does_not_prove_one_without_it() {
+    let project = Project::new();
+    project.write("tests/Mode", "variable MODE");
+    project.write("ekstazi.toml", "ignore-variables = [\"MODE\"]");
+    project.run("MODE=needed").exits(0);
+    project.write("ekstazi.toml", "");
+    project.run("").exits(1);
+}

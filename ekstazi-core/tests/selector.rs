@@ -1,0 +1,138 @@
+//! Plays random histories against the store and the selector, and against an oracle that keeps only a diary.
+
+use std::collections::BTreeMap;
+
+use ekstazi_core::{Checksum, HISTORY, Key, Kind, Passes, Reason, Scope, Selector, Setback, Store};
+use proptest::collection::{btree_map, btree_set, vec};
+use proptest::prelude::*;
+use proptest::test_runner::{Config, RngSeed};
+
+const UNITS: usize = 3;
+const KINDS: [Kind; 5] = [Kind::Code, Kind::Code, Kind::File, Kind::Leftover, Kind::Outside];
+
+/// The state of each thing: a version, where 0 is absence, or `None` if it cannot be told.
+type World = [Option<u8>; KINDS.len()];
+
+/// The things that a pass used, with their versions.
+type Seen = BTreeMap<usize, u8>;
+
+#[derive(Clone, Debug)]
+enum Event {
+    Edit(usize, Option<u8>),
+    /// One execution, in which each unit passes with the things it used.
+    Pass(BTreeMap<usize, std::collections::BTreeSet<usize>>),
+    SetBack(usize, Setback),
+    NewRecorder(u32),
+    GreatestAge(u64),
+}
+
+fn event() -> impl Strategy<Value = Event> {
+    let setback = prop_oneof![Just(Setback::Failed), Just(Setback::Retried), Just(Setback::Unrecorded("why".into()))];
+    prop_oneof![
+        10 => (0..KINDS.len(), proptest::option::weighted(0.9, 0..3_u8)).prop_map(|(thing, to)| Event::Edit(thing, to)),
+        10 => btree_map(0..UNITS, btree_set(0..KINDS.len(), 1..=4), 1..=UNITS).prop_map(Event::Pass),
+        4 => (0..UNITS, setback).prop_map(|(unit, setback)| Event::SetBack(unit, setback)),
+        1 => (1..3_u32).prop_map(Event::NewRecorder),
+        1 => (0..60_u64).prop_map(Event::GreatestAge),
+    ]
+}
+
+/// A line in one unit's diary.
+enum Entry {
+    Passed { seen: Seen, time: u64, recorder: u32 },
+    Failed(World),
+}
+
+fn holds(seen: &Seen, world: &World) -> bool {
+    seen.iter().all(|(&thing, &then)| {
+        world[thing] == Some(then) || (KINDS[thing] == Kind::Leftover && world[thing] == Some(0))
+    })
+}
+
+/// Judges each pass by the lines after it, with no state carried along.
+fn may_skip(diary: &[Entry], world: &World, today_recorder: u32, not_before: u64) -> bool {
+    let spares = |(line, entry): (usize, &Entry)| match entry {
+        Entry::Passed { seen, time, recorder } => {
+            holds(seen, world) && *recorder == today_recorder && *time >= not_before && survives(diary, line, seen)
+        }
+        Entry::Failed(_) => false,
+    };
+    matches!(diary.last(), Some(Entry::Passed { .. })) && diary.iter().enumerate().any(spares)
+}
+
+/// Whether a pass has not been repeated, refuted, or buried under a full history of newer ones.
+fn survives(diary: &[Entry], line: usize, seen: &Seen) -> bool {
+    let ends = |entry: &Entry, seen: &Seen| match entry {
+        Entry::Passed { seen: again, .. } => again == seen,
+        Entry::Failed(world) => holds(seen, world),
+    };
+    let standing = |line: usize, until: usize| match &diary[line] {
+        Entry::Passed { seen, .. } => !diary[line + 1..=until].iter().any(|later| ends(later, seen)),
+        Entry::Failed(_) => false,
+    };
+    (line + 1..diary.len()).all(|until| {
+        !ends(&diary[until], seen) && (line + 1..=until).filter(|newer| standing(*newer, until)).count() < HISTORY
+    })
+}
+
+fn key(thing: usize) -> Key {
+    Key::new(KINDS[thing], thing.to_string())
+}
+
+fn checksum(version: u8) -> Checksum {
+    if version == 0 { Checksum::ABSENT } else { Checksum::of([version]) }
+}
+
+proptest! {
+    #![proptest_config(Config {
+        cases: 200, rng_seed: RngSeed::Fixed(4), failure_persistence: None, ..Config::default()
+    })]
+
+    #[test]
+    fn a_unit_is_skipped_exactly_when_the_oracle_allows_it(events in vec(event(), 1..100)) {
+        let folder = tempfile::tempdir().unwrap();
+        let (store, scope) = (Store::at(folder.path().to_owned()), Scope::new("any", "app", "test"));
+        let (mut world, mut recorder, mut greatest_age): (World, _, _) = ([Some(1); KINDS.len()], 1, u64::MAX);
+        let mut diaries: [Vec<Entry>; UNITS] = Default::default();
+        for (event, time) in events.into_iter().zip(0_u64..) {
+            let today = |world: World| move |key: &Key| world[key.name.parse::<usize>().unwrap()].map(checksum);
+            match event {
+                Event::Edit(thing, to) => world[thing] = to,
+                Event::NewRecorder(version) => recorder = version,
+                Event::GreatestAge(age) => greatest_age = age,
+                Event::Pass(units) => {
+                    let version = |thing: usize| world[thing].unwrap_or(0);
+                    let dependencies = (0..KINDS.len()).map(|thing| (key(thing), checksum(version(thing)))).collect();
+                    let mut passes = Passes { dependencies, units: Vec::new() };
+                    for (unit, used) in units {
+                        let seen = used.iter().map(|&thing| (thing, version(thing))).collect();
+                        diaries[unit].push(Entry::Passed { seen, time, recorder });
+                        passes.units.push((unit.to_string(), 1, used.into_iter().collect()));
+                    }
+                    store.update(&scope, |records| records.add(&passes, time, recorder)).unwrap();
+                }
+                Event::SetBack(unit, setback) => {
+                    if matches!(setback, Setback::Failed | Setback::Retried) {
+                        diaries[unit].push(Entry::Failed(world));
+                    }
+                    let (name, today) = (unit.to_string(), today(world));
+                    store.update(&scope, |records| records.set_back(&name, setback, &today, time)).unwrap();
+                }
+            }
+            let (records, not_before) = (store.records(&scope).unwrap(), time.saturating_sub(greatest_age));
+            let selector = Selector::new(&records, &today(world), recorder, not_before);
+            for (unit, diary) in diaries.iter().enumerate() {
+                let reason = selector.decide(&unit.to_string());
+                let expected = may_skip(diary, &world, recorder, not_before);
+                prop_assert_eq!(!reason.runs(), expected, "unit {} at {}: {:?}", unit, time, reason);
+                if let Reason::Changed { keys, count } = reason {
+                    let explains = |entry: &Entry| matches!(entry, Entry::Passed { seen, .. } if {
+                        let differs = |thing: &&usize| !holds(&Seen::from([(**thing, seen[*thing])]), &world);
+                        seen.keys().filter(differs).map(|thing| key(*thing)).eq(keys.iter().cloned())
+                    });
+                    prop_assert!(count > 0 && count == keys.len() && diary.iter().any(explains), "{:?}", keys);
+                }
+            }
+        }
+    }
+}
