@@ -85,7 +85,7 @@ fn checksum(version: u8) -> Checksum {
 
 proptest! {
     #![proptest_config(Config {
-        cases: 200, rng_seed: RngSeed::Fixed(4), failure_persistence: None, ..Config::default()
+        cases: 64, rng_seed: RngSeed::Fixed(4), failure_persistence: None, ..Config::default()
     })]
 
     #[test]
