@@ -1,6 +1,6 @@
 //! The hooks are embedded as Java source, and built by the user's own JDK into a cache on first use.
 
-pub mod asm;
+pub(crate) mod asm;
 mod jar;
 mod javac;
 

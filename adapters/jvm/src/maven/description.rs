@@ -33,14 +33,13 @@ pub fn describe(facts: &Facts) -> TestRun {
         options(facts, &variables).into_iter().filter(|option| !injected.is_agent(option)),
         &working_folder,
     );
-    let mut defined = options.properties;
-    defined.extend(facts.map("property"));
-    let mut setting = setting::of(facts, &defined, &variables);
+    let mut setting = setting::of(facts);
     if !options.rest.is_empty() {
         setting.insert("JVM options".into(), options.rest.join("\n"));
     }
     let mut properties = if in_process { maven_properties.clone() } else { BTreeMap::new() };
-    properties.extend(defined);
+    properties.extend(options.properties);
+    properties.extend(facts.map("property"));
 
     let mut default_properties = maven_properties.clone();
     default_properties.retain(|name, _| DEFAULT_PROPERTIES.contains(&name.as_str()));
@@ -146,14 +145,14 @@ mod tests {
             "java|/none/jdk/bin/java
              variable|JAVA_TOOL_OPTIONS|-Da=tool -Db=tool -Xss1m
              variable|_JAVA_OPTIONS|-Dc=last
-             arg-line|-Db=line -Dc=line -Dd=line -Duser.timezone=UTC
+             arg-line|-Db=line -Dc=line -Dd=line
              property|d|surefire
              maven-property|user.name|someone
              maven-property|maven.home|/maven",
         );
         assert_eq!(["a", "b", "c", "d"].map(|name| &run.properties[name]), ["tool", "line", "last", "surefire"]);
         assert_eq!(run.default_properties.keys().collect::<Vec<_>>(), ["user.dir", "user.name"]);
-        assert_eq!((&*run.setting["JVM options"], &*run.setting["property user.timezone"]), ("-Xss1m", "UTC"));
+        assert_eq!(run.setting["JVM options"], "-Xss1m");
         assert_eq!((&*run.execution, run.java_home), ("surefire:default-test", "/none/jdk".into()));
     }
 

@@ -84,6 +84,7 @@ fn read(path: &Path, ending: &mut Ending) -> Result<(), Box<dyn Error>> {
                     b"failsafe-summary" => {
                         ending.red |= attribute(element, "result")? == "255";
                         if attribute(element, "timeout")? == "true" {
+                            ending.red = true;
                             ending.cut_short.get_or_insert("a fork timed out".into());
                         }
                     }
@@ -92,6 +93,7 @@ fn read(path: &Path, ending: &mut Ending) -> Result<(), Box<dyn Error>> {
                 }
             }
             Event::Text(text) if in_failure_message && !text.trim_ascii().is_empty() => {
+                ending.red = true;
                 ending.cut_short.get_or_insert("a fork ended abnormally".into());
             }
             Event::End(_) => (depth, in_failure_message) = (depth.saturating_sub(1), false),

@@ -32,17 +32,8 @@ const LEFT_OUT: &[&str] = &[
     "remoteRepositories", "session",
 ];
 
-/// The JVM and the test frameworks read these properties once, before any test starts.
-const STARTUP_PREFIXES: &[&str] = &[
-    "file.", "java.", "javax.", "jdk.", "junit.", "line.", "native.", "stderr.", "stdout.", "sun.", "testng.", "user.",
-];
-
-/// The setting of an execution, given the properties that the build defines and the tests' environment.
-pub fn of(
-    facts: &Facts,
-    defined: &BTreeMap<String, String>,
-    variables: &BTreeMap<String, String>,
-) -> BTreeMap<String, String> {
+/// The setting of an execution.
+pub fn of(facts: &Facts) -> BTreeMap<String, String> {
     let mut setting = BTreeMap::<String, String>::new();
     let mut add = |name: String, value: &str| {
         setting.entry(name).and_modify(|values| *values += &format!("\n{value}")).or_insert_with(|| value.to_owned());
@@ -67,17 +58,6 @@ pub fn of(
     }
     for [name, value] in facts.all("maven-property").filter(|[name, _]| *name == "sun.jnu.encoding") {
         add(format!("default {name}"), value);
-    }
-    // A fork takes its locale and time zone from these, whatever Maven's own options made of them.
-    for (name, value) in variables
-        .iter()
-        .filter(|(name, _)| matches!(name.as_str(), "LANG" | "LC_ALL" | "LC_CTYPE" | "LC_MESSAGES" | "TZ"))
-    {
-        add(format!("variable {name}"), value);
-    }
-    for (name, value) in defined.iter().filter(|(name, _)| STARTUP_PREFIXES.iter().any(|start| name.starts_with(start)))
-    {
-        add(format!("property {name}"), value);
     }
     setting
 }
