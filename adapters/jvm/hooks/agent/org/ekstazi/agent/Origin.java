@@ -14,7 +14,7 @@ final class Origin {
     /** What these do for themselves is no test's doing. */
     private static final String[] RUNNER = {"org.apache.maven.surefire.", "org.apache.maven.plugin.surefire.", "org.jacoco."};
     /** A test of a Maven plugin calls these as libraries, so they are exempt only where nothing else is on the stack. */
-    private static final String[] BUILD_TOOL = {"org.apache.maven.", "org.codehaus.plexus.", "org.eclipse.aether.", "org.ekstazi."};
+    private static final String[] BUILD_TOOL = {"org.apache.maven.", "org.codehaus.plexus.", "org.eclipse.aether.", "org.ekstazi.maven."};
     /** Mockito attaches its agent through a child process and files in the temporary folder. */
     private static final String[] ATTACHER = {"net.bytebuddy.agent.", "sun.tools.attach."};
     private static final String[] CLASS_PATH = {"jdk.internal.loader.URLClassPath", "sun.misc.URLClassPath"};
