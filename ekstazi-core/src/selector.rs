@@ -46,8 +46,8 @@ impl<'a> Selector<'a> {
             // An older record may hold again, but what made the unit fail may be something that we cannot see.
             Some(Setback::Failed) => Reason::Failed,
             Some(Setback::Retried) => Reason::Retried,
-            _ if usable.clone().any(holds) => Reason::Unchanged,
             Some(Setback::Unrecorded(why)) => Reason::Unrecorded { why: why.clone() },
+            None if usable.clone().any(holds) => Reason::Unchanged,
             None => match usable.min_by_key(|record| self.differences(record).count()) {
                 Some(closest) => self.explain(closest),
                 None => Reason::Retired,

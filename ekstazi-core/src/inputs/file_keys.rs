@@ -36,14 +36,13 @@ fn kind_of(used: &FileUse, outputs: &Outputs, started: SystemTime, temporary: bo
     let now = metadata(&used.path).map_err(|_| Unsteady)?;
     let found_now = now.as_ref().map_or(Found::Absent, |now| if now.is_dir() { Found::Folder } else { Found::File });
     let touched = now.as_ref().is_some_and(|now| changed_since(now, started));
-    let saw_content = matches!((used.access, used.found), (Access::Read, Found::File) | (Access::List, Found::Folder));
+    let saw_content = (used.access, used.found) == (Access::Read, Found::File);
 
-    if outputs.contains(&used.path) && !(saw_content && used.access == Access::Read) {
+    if outputs.contains(&used.path) && !saw_content {
         // The test only looked before it, or another test, made or removed the path.
         return Ok(match (used.found, found_now) {
             (Found::Absent, Found::Absent) | (Found::File, Found::File) if !temporary => Some(Kind::Presence),
             (Found::Absent, Found::File) if !temporary && outputs.was_read_back(&used.path) => Some(Kind::Leftover),
-            _ if saw_content => return Err(Unsteady),
             _ => None,
         });
     }

@@ -4,13 +4,14 @@ package org.ekstazi.agent;
 final class Origin {
     static final String PROJECT = "project";
     static final String LIBRARY = "library";
+    static final String PLATFORM_SET_UP = "platform-set-up";
 
     /** Frames that only pass on what others ask for. */
     private static final String[] PLATFORM = {
         "java.", "javax.", "jdk.", "sun.", "com.sun.", "org.junit.", "junit.", "org.testng.", "org.opentest4j.",
     };
     /** Parts of the JDK that read their configuration once, outside any static initialiser. */
-    private static final String[] PLATFORM_SET_UP = {"java.util.logging.LogManager", "sun.security.ssl."};
+    private static final String[] READ_ONCE = {"java.util.logging.LogManager", "sun.security.ssl."};
     /** What these do for themselves is no test's doing. */
     private static final String[] RUNNER = {"org.apache.maven.surefire.", "org.apache.maven.plugin.surefire.", "org.jacoco."};
     /** A test of a Maven plugin calls these as libraries, so they are exempt only where nothing else is on the stack. */
@@ -67,8 +68,8 @@ final class Origin {
                 zip |= type.startsWith("java.util.zip.ZipFile");
                 nearest = platform ? null : type;
             }
-            if (frame.getMethodName().equals("<clinit>") || startsWithAny(type, PLATFORM_SET_UP)) {
-                initialiser = platform ? "platform-set-up" : initialiser != null ? initialiser : "library-set-up";
+            if (frame.getMethodName().equals("<clinit>") || startsWithAny(type, READ_ONCE)) {
+                initialiser = platform ? PLATFORM_SET_UP : initialiser != null ? initialiser : "library-set-up";
             }
             // The runner calls the framework that calls a library, so only the nearest of them counts as the copier.
             if (copier == null && (nearest == null || nearest.startsWith("org.springframework.") || nearest.equals(type))) {

@@ -7,7 +7,7 @@ public final class TypeHooks {
     public static void lookUp(Object className) {
         Plan plan = Recorder.plan;
         String name = (String) className;
-        if (plan == null || name == null || name.startsWith("java.") || name.startsWith("sun.") || name.startsWith("jdk.")) {
+        if (plan == null || name == null || name.startsWith("java.") || name.startsWith("sun.") || name.startsWith("org.ekstazi.agent.")) {
             return;
         }
         if (name.startsWith("[") && name.endsWith(";")) {

@@ -19,7 +19,10 @@ abstract class Use {
         return new Use(kind) {
             @Override
             String[] describe(Plan plan, String thing) {
-                return new String[] {"use", kind, thing, new Origin(plan).note};
+                Origin origin = new Origin(plan);
+                // What the JDK sets up at the runner's request, it keeps for the tests.
+                boolean counts = !origin.isRunner || origin.note.equals(Origin.PLATFORM_SET_UP);
+                return counts ? new String[] {"use", kind, thing, origin.note} : null;
             }
         };
     }
