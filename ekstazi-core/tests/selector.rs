@@ -41,6 +41,7 @@ fn event() -> impl Strategy<Value = Event> {
 enum Entry {
     Passed { seen: Seen, time: u64, recorder: u32 },
     Failed(World),
+    Unrecorded,
 }
 
 fn holds(seen: &Seen, world: &World) -> bool {
@@ -55,7 +56,7 @@ fn may_skip(diary: &[Entry], world: &World, today_recorder: u32, not_before: u64
         Entry::Passed { seen, time, recorder } => {
             holds(seen, world) && *recorder == today_recorder && *time >= not_before && survives(diary, line, seen)
         }
-        Entry::Failed(_) => false,
+        Entry::Failed(_) | Entry::Unrecorded => false,
     };
     matches!(diary.last(), Some(Entry::Passed { .. })) && diary.iter().enumerate().any(spares)
 }
@@ -65,10 +66,11 @@ fn survives(diary: &[Entry], line: usize, seen: &Seen) -> bool {
     let ends = |entry: &Entry, seen: &Seen| match entry {
         Entry::Passed { seen: again, .. } => again == seen,
         Entry::Failed(world) => holds(seen, world),
+        Entry::Unrecorded => false,
     };
     let standing = |line: usize, until: usize| match &diary[line] {
         Entry::Passed { seen, .. } => !diary[line + 1..=until].iter().any(|later| ends(later, seen)),
-        Entry::Failed(_) => false,
+        Entry::Failed(_) | Entry::Unrecorded => false,
     };
     (line + 1..diary.len()).all(|until| {
         !ends(&diary[until], seen) && (line + 1..=until).filter(|newer| standing(*newer, until)).count() < HISTORY
@@ -112,9 +114,8 @@ proptest! {
                     store.update(&scope, |records| records.add(&passes, time, recorder)).unwrap();
                 }
                 Event::SetBack(unit, setback) => {
-                    if matches!(setback, Setback::Failed | Setback::Retried) {
-                        diaries[unit].push(Entry::Failed(world));
-                    }
+                    let refutes = matches!(setback, Setback::Failed | Setback::Retried);
+                    diaries[unit].push(if refutes { Entry::Failed(world) } else { Entry::Unrecorded });
                     let (name, today) = (unit.to_string(), today(world));
                     store.update(&scope, |records| records.set_back(&name, setback, &today, time)).unwrap();
                 }
