@@ -59,7 +59,6 @@ impl<'c> Body<'c> {
         }
         code.handlers.iter().try_for_each(|handler| scan.constant(handler.catches, 0))?;
         collector.add_attributes(&code.attributes, 0)?;
-        method.body_types = collector.take_types();
         self.instructions = instructions;
         Ok(())
     }
@@ -84,7 +83,7 @@ impl<'c> Scan<'_, 'c> {
             Constant::MethodType(descriptor) => self.collector.add_descriptor(pool.text(descriptor)?),
             Constant::String(text) => self.method.strings.push(self.collector.name(pool.text(text)?)),
             Constant::Member { class, name_and_type, .. } => {
-                self.constant(class, deeper(depth)?)?;
+                self.collector.add_class(pool.class(class)?);
                 self.collector.add_descriptor(pool.name_and_type(name_and_type)?.1);
             }
             Constant::Handle { kind, member } => {

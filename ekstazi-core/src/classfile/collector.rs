@@ -9,19 +9,18 @@ use super::attribute::{self, Attribute, Kind};
 use super::body::Body;
 use super::code::Code;
 use super::descriptor;
-use super::digest::Digest;
 use super::facts::{Annotation, Class, Field, Method, Name};
 use super::malformed::{Result, deeper};
-use super::stable_names::StableNames;
 use super::structure::{ClassFile, Member};
 
 impl ClassFile<'_> {
-    /// The checksums and the facts of the class. The limits on the first bound the work for both.
-    pub fn analyse(&self, names: &StableNames) -> Result<(Digest, Class)> {
-        let digest = Digest::of(self, names)?;
+    /// The facts of a class that has a [`Digest`](super::Digest), whose limits bound this work too.
+    ///
+    /// A reference to the wrong kind of constant ends the facts of the part that holds it. The JVM
+    /// refuses such a class, so none of its code runs.
+    pub fn facts(&self) -> Class {
         let texts = FxHashMap::with_capacity_and_hasher(self.pool.len() / 2, Default::default());
-        let facts = Collector { class: self, texts, types: Vec::new(), list: 1 }.class()?;
-        Ok((digest, facts))
+        Collector { class: self, texts, types: Vec::new(), list: 1 }.class()
     }
 }
 
@@ -101,53 +100,49 @@ impl<'c> Collector<'c> {
         self.types.split_off(0)
     }
 
-    fn class(mut self) -> Result<Class> {
+    fn class(mut self) -> Class {
         let (class, pool) = (self.class, &self.class.pool);
-        let annotations = self.add_attributes(&class.attributes, 0)?;
+        let annotations = self.add_attributes(&class.attributes, 0).unwrap_or_default();
         let mut member_classes = Vec::new();
-        let table = attribute::find(&class.attributes, Kind::InnerClasses).map(Attribute::inner_classes);
-        for row in table.transpose()?.unwrap_or_default() {
-            match (pool.class(row.class)?, pool.optional_class(row.outer)?) {
-                (inner, Some(outer)) if outer == class.name() => member_classes.push(self.name(inner)),
-                (inner, Some(outer)) if inner == class.name() => self.add_class(outer),
+        let table = attribute::find(&class.attributes, Kind::InnerClasses).and_then(|table| table.inner_classes().ok());
+        for row in table.unwrap_or_default() {
+            match (pool.class(row.class), pool.class(row.outer)) {
+                (Ok(inner), Ok(outer)) if outer == class.name() => member_classes.push(self.name(inner)),
+                (Ok(inner), Ok(outer)) if inner == class.name() => self.add_class(outer),
                 _ => {}
             }
         }
         let mut body = Body::new(pool.len());
-        Ok(Class {
+        Class {
             header_types: self.take_types(),
             name: self.name(class.name()),
             access: class.access,
-            superclass: pool.optional_class(class.superclass)?.map(|name| self.name(name)),
-            interfaces: class
-                .interfaces
-                .iter()
-                .map(|&index| Ok(self.name(pool.class(index)?)))
-                .collect::<Result<_>>()?,
-            fields: each(&class.fields, |field| self.field(field))?,
-            methods: each(&class.methods, |method| self.method(method, &mut body))?,
+            superclass: pool.class(class.superclass).ok().map(|name| self.name(name)),
+            interfaces: class.interfaces.iter().filter_map(|&index| Some(self.name(pool.class(index).ok()?))).collect(),
+            fields: class.fields.iter().map(|field| self.field(field)).collect(),
+            methods: class.methods.iter().map(|method| self.method(method, &mut body)).collect(),
             annotations,
             member_classes,
-        })
+        }
     }
 
-    fn field(&mut self, field: &Member) -> Result<Field> {
+    fn field(&mut self, field: &Member) -> Field {
         let class = self.class;
         let (name, descriptor) = class.name_and_descriptor(field);
         self.add_descriptor(descriptor);
         let signature = attribute::find(&field.attributes, Kind::Signature);
-        let signature = signature.map(|attribute| class.pool.text(attribute.index()?)).transpose()?;
-        Ok(Field {
+        let signature = signature.and_then(|attribute| class.pool.text(attribute.index().ok()?).ok());
+        Field {
             name: self.name(name),
             descriptor: self.name(descriptor),
             signature: signature.map(|signature| self.name(signature)),
             access: field.access,
-            annotations: self.add_attributes(&field.attributes, 0)?,
+            annotations: self.add_attributes(&field.attributes, 0).unwrap_or_default(),
             types: self.take_types(),
-        })
+        }
     }
 
-    fn method(&mut self, member: &Member<'c>, body: &mut Body<'c>) -> Result<Method> {
+    fn method(&mut self, member: &Member<'c>, body: &mut Body<'c>) -> Method {
         let (name, descriptor) = self.class.name_and_descriptor(member);
         self.add_descriptor(descriptor);
         let code = attribute::find(&member.attributes, Kind::Code);
@@ -155,7 +150,7 @@ impl<'c> Collector<'c> {
             name: self.name(name),
             descriptor: self.name(descriptor),
             access: member.access,
-            annotations: self.add_attributes(&member.attributes, 0)?,
+            annotations: self.add_attributes(&member.attributes, 0).unwrap_or_default(),
             has_code: code.is_some(),
             signature_types: self.take_types(),
             body_types: Vec::new(),
@@ -166,9 +161,10 @@ impl<'c> Collector<'c> {
             tests_null: false,
         };
         if let Some(code) = code {
-            body.collect(&Code::read(code, &self.class.pool)?, self, &mut method)?;
+            let _ = Code::read(code, &self.class.pool).and_then(|code| body.collect(&code, self, &mut method));
+            method.body_types = self.take_types();
         }
-        Ok(method)
+        method
     }
 
     fn add_signature(&mut self, signature: &'c str) {
@@ -210,13 +206,4 @@ impl<'c> Collector<'c> {
         }
         Ok(())
     }
-}
-
-/// Collecting results would lose the length, and grow the list step by step.
-fn each<'a, T>(members: &[Member<'a>], mut facts: impl FnMut(&Member<'a>) -> Result<T>) -> Result<Vec<T>> {
-    let mut list = Vec::with_capacity(members.len());
-    for member in members {
-        list.push(facts(member)?);
-    }
-    Ok(list)
 }

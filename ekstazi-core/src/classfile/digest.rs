@@ -1,5 +1,7 @@
 //! The smart checksums of one class.
 
+use serde::{Deserialize, Serialize};
+
 use super::access::{ANNOTATION, BRIDGE, NATIVE, SYNTHETIC};
 use super::annotation::KOTLIN_METADATA;
 use super::attribute::Kind;
@@ -13,7 +15,7 @@ use super::structure::{ClassFile, Member};
 use crate::Checksum;
 
 /// The checksums of a class by itself, without what it inherits. Each covers the one before it.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Digest {
     /// Flags, version, supertypes, annotations, fields, native methods and an annotation's elements.
     pub header: Checksum,
@@ -28,7 +30,7 @@ pub struct Digest {
 }
 
 /// The checksum of a method.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct MethodDigest {
     /// Stable, and unique in the class: `on(int)`, or `on(int)$lambda$1` for its first lambda.
     pub name: String,

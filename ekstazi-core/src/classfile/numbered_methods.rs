@@ -42,12 +42,12 @@ pub(super) fn rename(class: &ClassFile, names: &StableNames) -> Result<FxHashMap
     Ok(unique.map(|(name, stable)| ((*name).to_owned(), stable.clone())).collect())
 }
 
-/// javac writes `lambda$on$3`. kotlinc writes `on$lambda$3` or `on$lambda-3`, not always as synthetic.
+/// javac writes `lambda$on$3`. kotlinc writes `on$lambda$3$0` or `on$lambda-3`, not always as synthetic.
 fn is_lambda(name: &str, access: u16) -> bool {
     let from_javac = access & SYNTHETIC != 0 && name.starts_with("lambda$") && is_numbered(name);
-    let stem = name.trim_end_matches(|letter: char| letter.is_ascii_digit());
+    let ends_with_digit = name.ends_with(|letter: char| letter.is_ascii_digit());
     let from_kotlinc =
-        access & STATIC != 0 && stem != name && (stem.ends_with("$lambda$") || stem.ends_with("$lambda-"));
+        access & STATIC != 0 && ends_with_digit && (name.contains("$lambda$") || name.contains("$lambda-"));
     access & PRIVATE != 0 && name.len() <= NAME_LIMIT && (from_javac || from_kotlinc)
 }
 

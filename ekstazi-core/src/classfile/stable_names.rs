@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 use super::numbered_classes::{self, is_numbered};
 use super::structure::ClassFile;
 use super::{descriptor, numbered_methods};
+use crate::{Checksum, Hasher};
 
 /// Stable names for the numbered classes and methods of a set of classes.
 ///
@@ -35,6 +36,18 @@ impl StableNames {
             })
             .collect();
         names
+    }
+
+    /// Stands for all the names. While it stays the same, equal bytes have equal digests.
+    pub fn checksum(&self) -> Checksum {
+        let classes = self.classes.iter().map(|(real, stable)| [real.as_str(), "", stable]);
+        let methods = self
+            .methods
+            .iter()
+            .flat_map(|(owner, all)| all.iter().map(move |(real, stable)| [owner.as_str(), real, stable]));
+        let mut renamings: Vec<[&str; 3]> = classes.chain(methods).collect();
+        renamings.sort_unstable();
+        renamings.into_iter().flatten().fold(&mut Hasher::new("names"), Hasher::part).finish()
     }
 
     /// The stable name of any class, with dots, from its internal name.

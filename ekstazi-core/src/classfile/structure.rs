@@ -27,8 +27,8 @@ pub struct ClassFile<'a> {
 pub struct Declarations<'c> {
     /// The superclass and the interfaces.
     pub supertypes: Vec<&'c str>,
-    /// The name and the descriptor of each method.
-    pub methods: Vec<(&'c str, &'c str)>,
+    /// The name, the descriptor and the access flags of each method, in the order of the file.
+    pub methods: Vec<(&'c str, &'c str, u16)>,
 }
 
 pub(super) struct Member<'a> {
@@ -83,7 +83,8 @@ impl<'a> ClassFile<'a> {
     pub fn declarations(&self) -> Result<Declarations<'_>> {
         let superclass = Some(&self.superclass).filter(|&&index| index != 0);
         let supertypes = superclass.into_iter().chain(&self.interfaces).map(|&index| self.pool.class(index));
-        let methods = self.methods.iter().map(|method| self.name_and_descriptor(method)).collect();
+        let methods = self.methods.iter().map(|method| (self.name_and_descriptor(method), method.access));
+        let methods = methods.map(|((name, descriptor), access)| (name, descriptor, access)).collect();
         Ok(Declarations { supertypes: supertypes.collect::<Result<_>>()?, methods })
     }
 

@@ -1,10 +1,16 @@
 //! The project's classes, from the class files that define them.
 
-use ekstazi_core::classfile::{Class, ClassFile, Digest, StableNames};
+use std::mem;
+use std::ops::Deref;
+use std::path::Path;
+use std::sync::OnceLock;
+
+use ekstazi_core::artifact::Content;
+use ekstazi_core::classfile::{Class, ClassFile};
 use ekstazi_core::{Checksum, Hasher};
-use rayon::prelude::*;
 
 use super::Root;
+use super::summary::{self, Summary};
 
 /// An index into [`Program::classes`](super::Program::classes).
 pub type ClassId = usize;
@@ -17,16 +23,32 @@ pub struct ProjectClass {
     /// A dotted name that no other edit shifts, such as `app.Foo$Inner` or `app.Foo$on(int)$1`.
     pub stable_name: String,
     /// What it declares and mentions. Without facts, a class has one checksum for all its parts.
-    pub facts: Option<Class>,
+    pub facts: Option<Facts>,
     /// Why there are no facts.
     pub problem: Option<String>,
     /// Present exactly where the facts are.
-    pub(super) digest: Option<Digest>,
+    pub(super) summary: Option<Summary>,
     /// The checksum of all its definitions, without what it inherits.
     pub(super) content: Checksum,
     pub(super) bytes: Checksum,
     /// The place on the classpath of its first definition.
     pub(super) position: usize,
+}
+
+/// A [`Class`] that is gathered when it is first looked at. Choosing tests needs none.
+#[derive(Debug)]
+pub struct Facts {
+    bytes: Vec<u8>,
+    class: OnceLock<Class>,
+}
+
+impl Deref for Facts {
+    type Target = Class;
+
+    fn deref(&self) -> &Class {
+        // These bytes were parsed before, or they would have no summary.
+        self.class.get_or_init(|| ClassFile::parse(&self.bytes).map(|class| class.facts()).unwrap_or_default())
+    }
 }
 
 pub(super) struct Loaded {
@@ -36,31 +58,38 @@ pub(super) struct Loaded {
     pub module_descriptors: Checksum,
 }
 
-pub(super) fn load(roots: &[Root], smart: bool) -> Loaded {
-    let files: Vec<_> = (roots.iter())
-        .flat_map(|root| root.entries.iter().filter_map(move |entry| Some((root, &entry.name, entry.class_bytes()?))))
-        .collect();
-    let parsed: Vec<_> = files.par_iter().map(|&(_, path, bytes)| parse(path, bytes)).collect();
-    let names = StableNames::of(parsed.iter().flatten());
-    let mut definitions: Vec<_> = (files.into_par_iter().zip(parsed))
-        .map(|((root, path, bytes), class)| {
-            let analysis = class.and_then(|class| class.analyse(&names).map_err(|why| why.to_string()));
-            let bytes = Checksum::of(bytes);
-            let content = analysis.as_ref().ok().filter(|_| smart).map_or(bytes, |(digest, _)| digest.whole);
+/// Takes the bytes of the class files out of the roots.
+pub(super) fn load(roots: &mut [Root], smart: bool, cache_folder: Option<&Path>) -> Loaded {
+    // Classpaths share 256 files, which bounds the cache.
+    let paths = roots.iter().map(|root| root.entry.path.as_os_str().as_encoded_bytes());
+    let slot = paths.fold(&mut Hasher::new("classpath"), Hasher::part).finish().as_bytes()[0];
+    let cache = cache_folder.map(|folder| folder.join(format!("classes-{slot:02x}.dat")));
+    let mut files = Vec::new();
+    for root in roots {
+        for entry in &mut root.entries {
+            if let Content::Class(bytes) = &mut entry.content {
+                files.push((root.position, root.entry.name.as_str(), entry.name.as_str(), mem::take(bytes)));
+            }
+        }
+    }
+    let borrowed: Vec<_> = files.iter().map(|(_, _, path, bytes)| (*path, bytes.as_slice())).collect();
+    let summarised = summary::summarise(&borrowed, cache.as_deref());
+    let mut definitions: Vec<_> = (files.into_iter().zip(summarised))
+        .map(|((position, root, path, file), summary::Summarised { bytes, stable_name, summary, .. })| {
+            let content = summary.as_ref().ok().filter(|_| smart).map_or(bytes, |summary| summary.digest.whole);
             let (release, name) = split_path(path);
-            Definition { root, release, name, bytes, content, analysis }
+            Definition { position, root, release, name, stable_name, file, bytes, content, summary }
         })
         .collect();
     let class_files = definitions.iter().map(|definition| definition.content).collect();
     let modules: Vec<_> = definitions.extract_if(.., |definition| definition.name == "module-info").collect();
     // The sort is stable, so the definitions of one name stay in classpath order.
     definitions.sort_by_key(|definition| definition.name);
-    let groups = definitions.chunk_by_mut(|left, right| left.name == right.name);
-    let classes = groups.map(|group| class_of(group, &names)).collect();
+    let classes = definitions.chunk_by_mut(|left, right| left.name == right.name).map(class_of).collect();
     let module_descriptors = match modules.as_slice() {
         [] => Checksum::ABSENT,
-        modules => together(modules, |module| match &module.analysis {
-            Ok((digest, _)) if smart => digest.header,
+        modules => together(modules, |module| match &module.summary {
+            Ok(summary) if smart => summary.digest.header,
             _ => module.bytes,
         }),
     };
@@ -74,25 +103,21 @@ pub(super) fn split_path(path: &str) -> (&str, &str) {
 }
 
 struct Definition<'r> {
-    root: &'r Root<'r>,
+    position: usize,
+    root: &'r str,
     release: &'r str,
     name: &'r str,
+    stable_name: String,
+    file: Vec<u8>,
     bytes: Checksum,
     content: Checksum,
-    analysis: Result<(Digest, Class), String>,
+    summary: Result<Summary, String>,
 }
 
-/// A class file under another name cannot be loaded from there, so it is some test's data.
-fn parse<'a>(path: &str, bytes: &'a [u8]) -> Result<ClassFile<'a>, String> {
-    let class = ClassFile::parse(bytes).map_err(|why| why.to_string())?;
-    if class.name() == split_path(path).1 { Ok(class) } else { Err(format!("it declares the class {}", class.name())) }
-}
-
-fn class_of(definitions: &mut [Definition], names: &StableNames) -> ProjectClass {
-    let (name, position) = (definitions[0].name, definitions[0].root.position);
-    let (analysis, content, bytes) = match definitions {
+fn class_of(definitions: &mut [Definition]) -> ProjectClass {
+    let (summary, content, bytes) = match definitions {
         [only] if only.release.is_empty() => {
-            (std::mem::replace(&mut only.analysis, Err(String::new())), only.content, only.bytes)
+            (mem::replace(&mut only.summary, Err(String::new())), only.content, only.bytes)
         }
         _ => {
             let places: Vec<_> = definitions.iter().map(Definition::place).collect();
@@ -100,10 +125,17 @@ fn class_of(definitions: &mut [Definition], names: &StableNames) -> ProjectClass
             (Err(problem), together(definitions, |it| it.content), together(definitions, |it| it.bytes))
         }
     };
-    let problem = analysis.as_ref().err().cloned();
-    let (digest, facts) = analysis.ok().unzip();
-    let stable_name = names.dotted(name);
-    ProjectClass { name: name.to_owned(), stable_name, facts, problem, digest, content, bytes, position }
+    let first = &mut definitions[0];
+    ProjectClass {
+        name: first.name.to_owned(),
+        stable_name: mem::take(&mut first.stable_name),
+        facts: summary.is_ok().then(|| Facts { bytes: mem::take(&mut first.file), class: OnceLock::new() }),
+        problem: summary.as_ref().err().cloned(),
+        summary: summary.ok(),
+        content,
+        bytes,
+        position: first.position,
+    }
 }
 
 fn together(definitions: &[Definition], checksum: impl Fn(&Definition) -> Checksum) -> Checksum {
@@ -117,8 +149,8 @@ fn together(definitions: &[Definition], checksum: impl Fn(&Definition) -> Checks
 impl Definition<'_> {
     fn place(&self) -> String {
         match self.release {
-            "" => self.root.entry.name.clone(),
-            release => format!("{} for Java {release}", self.root.entry.name),
+            "" => self.root.to_owned(),
+            release => format!("{} for Java {release}", self.root),
         }
     }
 }

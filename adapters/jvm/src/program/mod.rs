@@ -7,16 +7,18 @@ mod libraries;
 mod library_cache;
 mod resources;
 mod shape;
+mod summary;
 
 use std::path::Path;
 
 use ekstazi_core::artifact::{self, Entry};
+use ekstazi_core::classfile::Digest;
 use ekstazi_core::{Checksum, Error, FileCache, Hasher};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use crate::{ClasspathEntry, Role};
-pub use classes::{ClassId, ProjectClass};
+pub use classes::{ClassId, Facts, ProjectClass};
 use jdk::Jdk;
 use libraries::Libraries;
 use resources::Resources;
@@ -40,8 +42,7 @@ pub struct Program {
 impl Program {
     /// Reads a classpath. Without `smart`, every checksum of a class is that of its bytes.
     ///
-    /// What is learnt of libraries is kept in `cache_folder`. The project's classes are parsed each
-    /// time, which is faster than reading their facts back.
+    /// What is learnt of class files and of libraries is kept in `cache_folder`.
     pub fn load(
         classpath: &[ClasspathEntry],
         java_home: &Path,
@@ -50,7 +51,7 @@ impl Program {
         cache_folder: Option<&Path>,
     ) -> Result<Self, Error> {
         let jdk = Jdk::open(java_home, files)?;
-        let roots: Vec<Root> = (classpath.par_iter().enumerate())
+        let mut roots: Vec<Root> = (classpath.par_iter().enumerate())
             .filter(|(_, entry)| entry.role == Role::Project)
             .map(|(position, entry)| {
                 let exists = entry.path.try_exists().map_err(Error::file("read", &entry.path))?;
@@ -58,7 +59,8 @@ impl Program {
                 Ok(Root { position, entry, entries })
             })
             .collect::<Result<_, Error>>()?;
-        let classes::Loaded { classes, class_files, module_descriptors } = classes::load(&roots, smart);
+        let classes::Loaded { classes, class_files, module_descriptors } =
+            classes::load(&mut roots, smart, cache_folder);
         let index = |name: fn(&ProjectClass) -> &String| classes.iter().map(name).cloned().zip(0..).collect();
         Ok(Self {
             by_name: index(|class| &class.name),
@@ -92,7 +94,7 @@ impl Program {
     ///
     /// It is empty for a class without facts.
     pub fn method_name(&self, class: ClassId, method_index: usize) -> String {
-        let method = self.classes[class].digest.as_ref().and_then(|digest| digest.methods.get(method_index));
+        let method = self.classes[class].summary.as_ref().and_then(|it| it.digest.methods.get(method_index));
         method.map(|method| method.name.clone()).unwrap_or_default()
     }
 
@@ -100,16 +102,15 @@ impl Program {
     ///
     /// A class without facts gives its one checksum for every name.
     pub fn method(&self, class: ClassId, stable_method_name: &str) -> Option<Checksum> {
-        let class = &self.classes[class];
-        match class.digest.as_ref().filter(|_| self.smart) {
+        match self.digest(class) {
             Some(digest) => digest.method(stable_method_name).map(|method| method.checksum),
-            None => Some(class.content),
+            None => Some(self.classes[class].content),
         }
     }
 
     /// The checksum of a class's header, and of which methods override, hide or implement another.
     pub fn shape(&self, class: ClassId) -> Checksum {
-        match self.classes[class].digest.as_ref().filter(|_| self.smart) {
+        match self.digest(class) {
             Some(digest) => self.hierarchy.shape(self, class, digest.header),
             None => self.classes[class].content,
         }
@@ -195,8 +196,13 @@ impl Program {
         &self.jdk.version
     }
 
-    fn with_shape(&self, class: ClassId, part: fn(&ekstazi_core::classfile::Digest) -> Checksum) -> Checksum {
-        match self.classes[class].digest.as_ref().filter(|_| self.smart) {
+    /// The checksums of a class's parts, unless it counts only as a whole.
+    fn digest(&self, class: ClassId) -> Option<&Digest> {
+        self.classes[class].summary.as_ref().filter(|_| self.smart).map(|summary| &summary.digest)
+    }
+
+    fn with_shape(&self, class: ClassId, part: fn(&Digest) -> Checksum) -> Checksum {
+        match self.digest(class) {
             Some(digest) => Hasher::new("class").checksum(self.shape(class)).checksum(part(digest)).finish(),
             None => self.classes[class].content,
         }

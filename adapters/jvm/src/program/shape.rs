@@ -3,13 +3,13 @@
 //! A method that only one type of a hierarchy declares cannot capture a call that went elsewhere
 //! before, so it is no part of the shape.
 
-use std::hash::BuildHasher;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use ekstazi_core::classfile::ClassFile;
 use ekstazi_core::{Checksum, Hasher};
-use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::summary::method_key;
 use super::{ClassId, Program, ProjectClass};
 
 /// Remembers shapes, and the types that were read for them.
@@ -22,8 +22,8 @@ pub(super) struct Hierarchy {
 #[derive(Default)]
 struct Type {
     supertypes: Vec<String>,
-    /// The [`key`] of each method.
-    methods: FxHashSet<u64>,
+    /// The [`method_key`] of each method.
+    methods: FxHashSet<Checksum>,
 }
 
 /// A class and all its supertypes.
@@ -95,20 +95,13 @@ impl Hierarchy {
 
 impl Closure {
     fn add_contested_methods(&self, class: &ProjectClass, hasher: &mut Hasher) {
-        let (Some(facts), Some(digest)) = (&class.facts, &class.digest) else {
+        let Some(summary) = &class.summary else {
             hasher.part(&class.stable_name).checksum(class.content);
             return;
         };
-        for &index in digest.sorted_methods() {
-            let (method, stable) = (&facts.methods[index], &digest.methods[index]);
-            // Constructors, initialisers, lambdas and accessors are never found by inheritance.
-            if method.name.starts_with('<') || stable.is_renamed {
-                continue;
-            }
-            let key = key(&method.name, &method.descriptor);
-            if self.has_gap || self.types.iter().filter(|it| it.methods.contains(&key)).nth(1).is_some() {
-                let result = method.descriptor.rsplit(')').next().unwrap_or_default();
-                hasher.part(&class.stable_name).part(&stable.name).part(result).part(method.access.to_le_bytes());
+        for (key, declaration) in &summary.inheritable {
+            if self.has_gap || self.types.iter().filter(|it| it.methods.contains(key)).nth(1).is_some() {
+                hasher.part(&class.stable_name).checksum(*declaration);
             }
         }
     }
@@ -116,10 +109,10 @@ impl Closure {
 
 impl Type {
     fn of_project(class: &ProjectClass) -> Option<Self> {
-        let facts = class.facts.as_ref()?;
+        let summary = class.summary.as_ref()?;
         Some(Self {
-            supertypes: facts.superclass.iter().chain(&facts.interfaces).map(ToString::to_string).collect(),
-            methods: facts.methods.iter().map(|method| key(&method.name, &method.descriptor)).collect(),
+            supertypes: summary.supertypes.clone(),
+            methods: summary.inheritable.iter().map(|it| it.0).collect(),
         })
     }
 
@@ -130,13 +123,10 @@ impl Type {
             let class = ClassFile::parse(bytes).ok()?;
             let declarations = class.declarations().ok()?;
             united.supertypes.extend(declarations.supertypes.into_iter().map(str::to_owned));
-            united.methods.extend(declarations.methods.into_iter().map(|(name, descriptor)| key(name, descriptor)));
+            united
+                .methods
+                .extend(declarations.methods.into_iter().map(|(name, descriptor, _)| method_key(name, descriptor)));
         }
         Some(united)
     }
-}
-
-/// Stands for a name and a descriptor. Two that share a key only make a shape cover more.
-fn key(name: &str, descriptor: &str) -> u64 {
-    FxBuildHasher.hash_one((name, descriptor))
 }

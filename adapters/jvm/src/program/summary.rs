@@ -1,0 +1,103 @@
+//! What selection needs of each class file, kept between runs so that few are hashed again.
+
+use std::path::Path;
+
+use ekstazi_core::classfile::{ClassFile, Digest, Malformed, StableNames};
+use ekstazi_core::sealed::Format;
+use ekstazi_core::{Checksum, Hasher};
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+
+use super::classes::split_path;
+
+/// The version also goes up when the meaning of a smart checksum changes.
+const FORMAT: Format = Format { magic: *b"EKZ\0clas", version: 1 };
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct Summary {
+    pub digest: Digest,
+    pub supertypes: Vec<String>,
+    /// The [`method_key`] and the declaration of each method that a call may find by inheritance.
+    pub inheritable: Vec<(Checksum, Checksum)>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Summarised {
+    /// Stands for the file's path and its bytes.
+    identity: Checksum,
+    pub bytes: Checksum,
+    pub stable_name: String,
+    /// Or else why the file cannot be read as the class that its path names.
+    pub summary: Result<Summary, String>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+struct Stored {
+    names: Option<Checksum>,
+    files: Vec<Summarised>,
+}
+
+/// Summarises class files, given by path and bytes. A lost write to the cache only costs time later.
+pub(super) fn summarise(files: &[(&str, &[u8])], cache: Option<&Path>) -> Vec<Summarised> {
+    let identify = |&(path, bytes): &(&str, &[u8])| {
+        let bytes = Checksum::of(bytes);
+        (Hasher::new(env!("CARGO_PKG_VERSION")).part(path).checksum(bytes).finish(), bytes)
+    };
+    let (earlier, checksums): (Stored, Vec<_>) = rayon::join(
+        || cache.and_then(|path| FORMAT.read(path).ok()?).unwrap_or_default(),
+        || files.par_iter().map(identify).collect(),
+    );
+    if earlier.files.iter().map(|file| file.identity).eq(checksums.iter().map(|&(identity, _)| identity)) {
+        return earlier.files;
+    }
+    let parsed: Vec<_> = files.par_iter().map(|&(path, bytes)| parse(path, bytes)).collect();
+    let names = StableNames::of(parsed.iter().flatten());
+    // A digest holds the stable names of what its class mentions, so it lasts only as long as they do.
+    let names_checksum = Some(names.checksum());
+    let lasting = if earlier.names == names_checksum { earlier.files } else { Vec::new() };
+    let mut lasting: FxHashMap<_, _> = lasting.into_iter().map(|file| (file.identity, file)).collect();
+    let known: Vec<_> = checksums.iter().map(|(identity, _)| lasting.remove(identity)).collect();
+    let summarised =
+        (files, checksums, parsed, known).into_par_iter().map(|((path, _), (identity, bytes), class, known)| {
+            known.unwrap_or_else(|| Summarised {
+                identity,
+                bytes,
+                stable_name: names.dotted(split_path(path).1),
+                summary: class.and_then(|class| Summary::of(&class, &names).map_err(|why| why.to_string())),
+            })
+        });
+    let stored = Stored { names: names_checksum, files: summarised.collect() };
+    if let Some(path) = cache {
+        let _ = FORMAT.write(path, &stored);
+    }
+    stored.files
+}
+
+/// Stands for what one method must share with another to override or hide it.
+pub(super) fn method_key(name: &str, descriptor: &str) -> Checksum {
+    Checksum::of([name, ";", descriptor].concat())
+}
+
+impl Summary {
+    fn of(class: &ClassFile, names: &StableNames) -> Result<Self, Malformed> {
+        let (digest, declarations) = (Digest::of(class, names)?, class.declarations()?);
+        let inheritable = digest.sorted_methods().iter().filter_map(|&index| {
+            let ((name, descriptor, access), stable) = (declarations.methods[index], &digest.methods[index]);
+            // Constructors, initialisers, lambdas and accessors are never found by inheritance.
+            (!name.starts_with('<') && !stable.is_renamed).then(|| {
+                let result = descriptor.rsplit(')').next().unwrap_or_default();
+                let declaration = [&access.to_le_bytes(), stable.name.as_bytes(), b"#", result.as_bytes()].concat();
+                (method_key(name, descriptor), Checksum::of(declaration))
+            })
+        });
+        let supertypes = declarations.supertypes.iter().map(|&name| name.to_owned()).collect();
+        Ok(Self { supertypes, inheritable: inheritable.collect(), digest })
+    }
+}
+
+/// A class file under another name cannot be loaded from there, so it is some test's data.
+fn parse<'a>(path: &str, bytes: &'a [u8]) -> Result<ClassFile<'a>, String> {
+    let class = ClassFile::parse(bytes).map_err(|why| why.to_string())?;
+    if class.name() == split_path(path).1 { Ok(class) } else { Err(format!("it declares the class {}", class.name())) }
+}
