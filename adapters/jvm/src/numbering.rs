@@ -31,8 +31,7 @@ impl<'a> Numbering<'a> {
     pub fn new(program: &'a Program) -> Self {
         let mut first = vec![0];
         for (id, class) in program.classes().iter().enumerate() {
-            let methods = class.facts.as_ref().map_or(0, |facts| facts.methods.len());
-            first.push(first[id] + Self::PROBES_BEFORE_METHODS + methods);
+            first.push(first[id] + Self::PROBES_BEFORE_METHODS + class.method_count());
         }
         Self { program, first }
     }
@@ -59,7 +58,7 @@ impl<'a> Numbering<'a> {
     }
 
     pub fn facts(&self, class: ClassId) -> Option<&'a Class> {
-        self.program.classes()[class].facts.as_ref()
+        self.program.classes()[class].facts.as_deref()
     }
 
     /// A class's methods, with their probes.

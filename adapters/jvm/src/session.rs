@@ -45,7 +45,7 @@ impl<'a> Session<'a> {
             inputs.cache_folder(),
         )?);
         let numbering = Numbering::new(&code.program);
-        let ties = Ties::new(&numbering, &test_run.classes);
+        let ties = Ties::new(&numbering, &test_run);
         setting::describe(&test_run, &code.program, &mut inputs);
         inputs.set("what TestNG runs around all classes", Some(ties.checksum(&numbering)));
 
@@ -57,6 +57,10 @@ impl<'a> Session<'a> {
         });
         if let Some(why) = &test_run.runs_in_full {
             execution.run_in_full(why);
+        }
+        // A skipped test is what lets an execution pass without running one.
+        if execution.units().iter().all(|unit| unit.selected || unit.expected_ms == Some(verdict::NO_CASES)) {
+            execution.add(|_| Some(Reason::Forced { why: "it holds no test, and nothing else is skipped".to_owned() }));
         }
         let needed = ties.needed(&selected(&execution).into_iter().collect(), &test_run.classes);
         execution.add(|unit| needed.get(unit).map(|by| Reason::Needed { by: by.clone() }));

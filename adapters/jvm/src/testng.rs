@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use ekstazi_core::classfile::{Annotation, access};
 use ekstazi_core::{Checksum, Hasher};
 
+use crate::TestRun;
 use crate::numbering::{Numbering, Probe, ProbeId};
 use crate::program::ClassId;
 
@@ -25,8 +26,11 @@ pub(crate) struct Ties {
 }
 
 impl Ties {
-    pub fn new(numbering: &Numbering, units: &[String]) -> Self {
+    pub fn new(numbering: &Numbering, test_run: &TestRun) -> Self {
         let mut ties = Self::default();
+        // Reading the test classes' annotations would double the time of choosing for everyone else.
+        let has_testng = test_run.classpath.iter().any(|entry| entry.name.to_lowercase().contains("testng"));
+        let units = if has_testng { test_run.classes.as_slice() } else { &[] };
         for (unit, class) in units.iter().filter_map(|unit| Some((unit, numbering.find_binary(unit)?))) {
             let is_concrete = numbering.facts(class).is_some_and(|facts| facts.access & access::ABSTRACT == 0);
             for (class, facts) in

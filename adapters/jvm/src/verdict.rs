@@ -11,6 +11,9 @@ use crate::usage::{Subject, Usage};
 /// Stands in where no JVM was started because none of the selected classes holds a test.
 const NOTHING_RAN: &[u8] = b"ekstazi-trace\t1\nexit\n";
 
+/// The duration of a class that the runner did not execute by itself. All others take at least a millisecond.
+pub(crate) const NO_CASES: u64 = 0;
+
 /// Judges the `selected` among the `listed` units. `unrecordable` says why no pass counts.
 pub(crate) fn judge(
     subject: &Subject,
@@ -64,7 +67,11 @@ fn add_passes(findings: &mut Findings, subject: &Subject, traces: &[Trace], endi
                 _ => None,
             };
             match obstacle.map_or_else(|| usage.keys(name, own.map(|unit| unit.context)), Err) {
-                Ok(keys) => findings.pass(name, own.filter(|_| host == Some(name)).map_or(0, |unit| unit.ms), keys),
+                Ok(keys) => findings.pass(
+                    name,
+                    own.filter(|_| host == Some(name)).map_or(NO_CASES, |unit| unit.ms.max(1)),
+                    keys,
+                ),
                 Err(why) => findings.set_back(name, Setback::Unrecorded(why)),
             }
         }

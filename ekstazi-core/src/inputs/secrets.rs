@@ -27,7 +27,7 @@ pub(crate) fn is_secret(name: &str, value: &str) -> bool {
     let name = name.to_lowercase();
     let has_login =
         value.split_once("://").is_some_and(|(_, rest)| rest.split('/').next().is_some_and(|host| host.contains('@')));
-    has_login || value.to_lowercase().contains("password=") || WORDS.iter().any(|word| name.contains(word))
+    has_login || value.to_lowercase().contains("password") || WORDS.iter().any(|word| name.contains(word))
 }
 
 /// A checksum under this user's key, or `None` where no key can be kept.

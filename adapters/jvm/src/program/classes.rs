@@ -51,6 +51,13 @@ impl Deref for Facts {
     }
 }
 
+impl ProjectClass {
+    /// How many methods its facts have, which is known without gathering them.
+    pub fn method_count(&self) -> usize {
+        self.summary.as_ref().map_or(0, |summary| summary.digest.methods.len())
+    }
+}
+
 pub(super) struct Loaded {
     pub classes: Vec<ProjectClass>,
     /// The checksum of each class file, in the order of the roots and of their entries.

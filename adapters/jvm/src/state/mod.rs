@@ -8,6 +8,7 @@ use callers::Callers;
 use ekstazi_core::classfile::{Method, Use, access};
 use fields::{Fields, UsedField};
 pub(crate) use known_types::is_library;
+use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::numbering::{Numbering, ProbeId};
@@ -37,7 +38,9 @@ pub(crate) struct Holders {
 
 impl Holders {
     pub fn new(numbering: &Numbering) -> Self {
-        let lineages: Vec<Vec<ClassId>> = (0..numbering.classes()).map(|class| numbering.lineage(class)).collect();
+        // This is the first look at most classes' facts, and gathers them.
+        let lineages: Vec<Vec<ClassId>> =
+            (0..numbering.classes()).into_par_iter().map(|class| numbering.lineage(class)).collect();
         let (fields, callers) = (Fields::new(numbering, &lineages), Callers::new(numbering, &lineages));
         let mut holders = Self { states: Vec::new(), seen_by: FxHashMap::default(), windows: FxHashSet::default() };
         for used in &fields.all {
