@@ -116,6 +116,7 @@ fn a_look_before_a_write_still_counts() {
     let started = Started::new("");
     started.write("cache").write("data/in");
     assert_eq!(started.dependencies("probe absent cache; write absent cache; read file cache"), "Leftover cache");
+    assert_eq!(started.dependencies("probe absent cache; replace absent cache"), "Leftover cache");
     assert_eq!(started.dependencies("probe absent lock; write absent lock; remove file lock"), "Presence lock");
     assert_eq!(started.dependencies("probe file data/in; replace file data/in"), "Presence data/in");
 }

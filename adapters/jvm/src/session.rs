@@ -3,11 +3,12 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use ekstazi_core::classfile::access;
 use ekstazi_core::trace::Trace;
 use ekstazi_core::{Error, Execution, Findings, Inputs, Mode, Reason, Run, Scope, Suite};
 
 use crate::numbering::Numbering;
-use crate::program::Program;
+use crate::program::{ClassId, Program};
 use crate::state::Holders;
 use crate::testng::Ties;
 use crate::today::Code;
@@ -71,8 +72,12 @@ impl<'a> Session<'a> {
             let mut holders = Holders::new(&numbering);
             // What these run must be known apart from whatever else runs between tests, or in one.
             let listed = test_run.classes.iter().filter_map(|name| numbering.find_binary(name));
-            let constructors =
-                listed.flat_map(|class| numbering.methods(class)).filter(|(_, method)| &*method.name == "<init>");
+            let is_concrete =
+                |class: &ClassId| numbering.facts(*class).is_some_and(|facts| facts.access & access::ABSTRACT == 0);
+            let constructors = listed
+                .filter(is_concrete)
+                .flat_map(|class| numbering.methods(class))
+                .filter(|(_, method)| &*method.name == "<init>");
             holders.windows.extend(constructors.map(|(probe, _)| probe).chain(ties.shared_methods.iter().copied()));
             plan = Some((plan::write(execution.folder(), &test_run, &numbering, &holders)?, holders));
         }

@@ -47,7 +47,12 @@ impl<'c> Body<'c> {
             scan.constant(index, 0)?;
             match opcode {
                 GETSTATIC | GETFIELD => {
-                    scan.field(index, opcode == GETSTATIC, field_use::follow(&instructions[place + 1..], pool))?;
+                    for fate in field_use::fates(&instructions, place, pool) {
+                        scan.field(index, opcode == GETSTATIC, fate)?;
+                    }
+                }
+                PUTSTATIC if &*scan.method.name == "<clinit>" => {
+                    scan.field(index, true, field_use::source(&instructions[..place], pool).unwrap_or(Fate::Write))?;
                 }
                 PUTSTATIC | PUTFIELD => scan.field(index, opcode == PUTSTATIC, Fate::Write)?,
                 INVOKESTATIC => scan.call(index, CallKind::Static)?,
@@ -123,6 +128,7 @@ impl<'c> Scan<'_, 'c> {
             let mut share = |text| self.collector.name(text);
             let how = match fate {
                 Fate::Write => Use::Write,
+                Fate::ResultOf(owner, method) => Use::ResultOf(share(owner), share(method)),
                 Fate::Inspected => Use::Inspected,
                 Fate::Element => Use::Element,
                 Fate::Branch => Use::Branch,

@@ -131,6 +131,9 @@ pub struct FieldUse {
 pub enum Use {
     /// Assigns the field.
     Write,
+    /// In a static initialiser, assigns it the result of the static method with this owner and name.
+    /// Both are empty for a lambda that captures nothing.
+    ResultOf(Name, Name),
     /// Gives it to `arraylength`, a primitive array's load, a null test, a comparison or `instanceof`.
     Inspected,
     /// Loads a reference from the array.

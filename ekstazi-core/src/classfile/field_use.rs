@@ -12,6 +12,7 @@ const REACH: usize = 64;
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Fate<'p> {
     Write,
+    ResultOf(&'p str, &'p str),
     Inspected,
     Element,
     Branch,
@@ -21,8 +22,32 @@ pub(super) enum Fate<'p> {
     Other,
 }
 
+/// All that may become of the value which the instruction at `place` loads.
+pub(super) fn fates<'p>(method: &[Instruction], place: usize, pool: &'p Pool) -> Vec<Fate<'p>> {
+    let following = &method[place + 1..];
+    let Some(&Instruction { opcode: ASTORE, operand: Operand::Number(stored), .. }) = following.first() else {
+        return vec![follow(following, pool)];
+    };
+    // A loop over an array keeps it in a local. Any load of that slot may be of this value.
+    let loads = method.iter().enumerate();
+    let loads = loads
+        .filter(|(_, load)| matches!((load.opcode, load.operand), (ALOAD, Operand::Number(slot)) if slot == stored));
+    loads.map(|(place, _)| follow(&method[place + 1..], pool)).chain([Fate::Inspected]).collect()
+}
+
+/// The call whose result the last of these instructions leaves on the stack, if no other path can lead there.
+pub(super) fn source<'p>(before: &[Instruction], pool: &'p Pool) -> Option<Fate<'p>> {
+    let mut statement = before.iter().rev().take_while(|instruction| instruction.opcode != PUTSTATIC);
+    let last = before.last().filter(|_| !statement.any(|instruction| transfers_control(instruction.opcode)))?;
+    match last.opcode {
+        INVOKESTATIC => reference(last, pool).map(|method| Fate::ResultOf(method.owner, method.name)),
+        INVOKEDYNAMIC if effect(last, pool)?.0 == 0 => Some(Fate::ResultOf("", "")),
+        _ => None,
+    }
+}
+
 /// Follows the value on top of the stack through the instructions after its load.
-pub(super) fn follow<'p>(following: &[Instruction], pool: &'p Pool) -> Fate<'p> {
+fn follow<'p>(following: &[Instruction], pool: &'p Pool) -> Fate<'p> {
     let mut slots_above = 0;
     for instruction in following.iter().take(REACH) {
         let Some((pops, pushes)) = effect(instruction, pool) else { break };

@@ -42,7 +42,7 @@ fn kind_of(used: &FileUse, outputs: &Outputs, started: SystemTime, temporary: bo
         // The test only looked before it, or another test, made or removed the path.
         return Ok(match (used.found, found_now) {
             (Found::Absent, Found::Absent) | (Found::File, Found::File) if !temporary => Some(Kind::Presence),
-            (Found::Absent, Found::File) if !temporary && outputs.was_read_back(&used.path) => Some(Kind::Leftover),
+            (Found::Absent, Found::File) if !temporary => Some(Kind::Leftover),
             _ => None,
         });
     }

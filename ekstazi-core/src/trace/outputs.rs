@@ -6,24 +6,14 @@ use std::path::{Path, PathBuf};
 
 use super::ContextId;
 
-/// The paths whose state comes from the run itself, and is therefore no input.
+/// The paths whose state comes from the run itself, and is therefore no input, each with its writers.
 #[derive(Debug, Default)]
-pub struct Outputs(BTreeMap<PathBuf, Output>);
-
-#[derive(Debug, Default)]
-struct Output {
-    writers: Vec<ContextId>,
-    read_back: bool,
-}
+pub struct Outputs(BTreeMap<PathBuf, Vec<ContextId>>);
 
 impl Outputs {
     /// Whether the run made or removed this path, or a folder above it.
     pub(crate) fn contains(&self, path: &Path) -> bool {
         path.ancestors().any(|path| self.0.contains_key(path))
-    }
-
-    pub(crate) fn was_read_back(&self, path: &Path) -> bool {
-        self.0.get(path).is_some_and(|output| output.read_back)
     }
 
     /// Whether the run made or removed something inside this folder.
@@ -33,27 +23,24 @@ impl Outputs {
 
     /// Notes that nothing of what was at the path is left.
     pub(super) fn replace(&mut self, path: PathBuf, writers: &[ContextId]) {
-        self.0.entry(path).or_default().writers = writers.to_vec();
+        self.0.insert(path, writers.to_vec());
     }
 
     /// Notes a write that keeps what was there.
     pub(super) fn extend(&mut self, path: PathBuf, writers: &[ContextId]) {
         if self.contains(&path) {
-            self.0.entry(path).or_default().writers.extend(writers);
+            self.0.entry(path).or_default().extend(writers);
         }
     }
 
-    /// Notes a read of an output or a listing of one, and gives the contexts that decided what it sees.
-    pub(super) fn read(&mut self, path: &Path) -> Vec<ContextId> {
-        if let Some(output) = self.0.get_mut(path) {
-            output.read_back = true;
-        }
+    /// The contexts that decided what a read or a listing of an output sees.
+    pub(super) fn writers(&self, path: &Path) -> Vec<ContextId> {
         let nearest = path.ancestors().find_map(|path| self.0.get(path));
-        nearest.into_iter().chain(self.below(path)).flat_map(|output| output.writers.iter().copied()).collect()
+        nearest.into_iter().chain(self.below(path)).flatten().copied().collect()
     }
 
-    fn below<'a>(&'a self, folder: &'a Path) -> impl Iterator<Item = &'a Output> {
+    fn below<'a>(&'a self, folder: &'a Path) -> impl Iterator<Item = &'a Vec<ContextId>> {
         let after = self.0.range::<Path, _>((Bound::Excluded(folder), Bound::Unbounded));
-        after.take_while(move |(path, _)| path.starts_with(folder)).map(|(_, output)| output)
+        after.take_while(move |(path, _)| path.starts_with(folder)).map(|(_, writers)| writers)
     }
 }

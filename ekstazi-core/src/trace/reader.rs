@@ -113,7 +113,7 @@ impl Reader {
             // The open units' own scratch files must not tie them to state that happened to read one.
             let own = self.open_contexts();
             let writers: Vec<ContextId> =
-                self.trace.outputs.read(&path).into_iter().filter(|writer| !own.contains(writer)).collect();
+                self.trace.outputs.writers(&path).into_iter().filter(|writer| !own.contains(writer)).collect();
             self.each(|context| context.inherits.extend(&writers));
         }
         Some(())

@@ -18,6 +18,8 @@ class Facts<L extends Number> implements Cloneable {
     static Object object;
     static boolean flag;
     static long wide;
+    static final List<String> NONE = java.util.Collections.emptyList();
+    static final List<String> EITHER = Math.random() > 0.5 ? new java.util.ArrayList<>() : java.util.Collections.emptyList();
     Object own;
 
     static void write() { object = null; }
@@ -33,6 +35,8 @@ class Facts<L extends Number> implements Cloneable {
     static Object staticArgument() { return java.util.Objects.toString(object, "none"); }
     Object returned() { return own; }
     static Object stored() { Object local = object; return local; }
+    static int looped() { int sum = 0; for (int number : numbers) sum += number; return sum; }
+    static void writtenThroughLocal() { int[] local = numbers; local[0] = 1; }
     static Object branchBetween(boolean b) { return map.get(b ? "a" : "b"); }
     static void arrayStore() { numbers[0] = 1; }
 

@@ -7,8 +7,6 @@ use super::known_types as known;
 use crate::numbering::{Numbering, ProbeId};
 use crate::program::ClassId;
 
-const VOLATILE: u16 = 0x0040;
-
 /// A field of the project.
 pub(super) struct UsedField<'a> {
     pub class: ClassId,
@@ -17,6 +15,10 @@ pub(super) struct UsedField<'a> {
     pub uses: Vec<(ProbeId, &'a Method, &'a Use)>,
     /// Whether it is an `Object` that its class makes itself, as locks and markers are.
     is_token: bool,
+    /// Whether its class may write it through a handle, which no instruction shows.
+    has_handle: bool,
+    /// What its class's static initialiser does to assign it.
+    assignments: Vec<&'a Use>,
 }
 
 impl UsedField<'_> {
@@ -67,8 +69,7 @@ impl<'a> Fields<'a> {
     /// Whether this use may change the field, or anything that can be reached from it.
     pub fn may_change(&self, used: &UsedField, how: &Use) -> bool {
         let descriptor = &*used.field.descriptor;
-        // A volatile field may be written through a handle, which no instruction shows.
-        if *how == Use::Write || used.field.access & VOLATILE != 0 {
+        if is_assignment(how) || used.has_handle {
             return true;
         }
         if used.is_token || self.is_immutable(descriptor) {
@@ -87,12 +88,17 @@ impl<'a> Fields<'a> {
             Use::Receiver(method) => {
                 is_container && (known::only_asks(method) || (known::only_reads(method) && has_fixed_elements()))
             }
-            Use::Argument(owner, method) => {
-                element.is_some() && known::only_reads_array(owner, method) && has_fixed_elements()
-            }
-            Use::Write | Use::Returned | Use::Other => false,
+            Use::Argument(owner, method) => is_container && known::only_copies(owner, method) && has_fixed_elements(),
+            Use::Write | Use::ResultOf(..) | Use::Returned | Use::Other => false,
         };
-        !only_reads
+        let is_frozen = used.field.access & access::FINAL != 0
+            && matches!(used.assignments[..], [Use::ResultOf(owner, method)] if owner.is_empty() || (known::freezes(owner, method) && has_fixed_elements()));
+        !only_reads && !is_frozen
+    }
+
+    /// How many of the project's methods this one calls.
+    pub fn project_calls(&self, method: &Method) -> usize {
+        method.calls.iter().filter(|call| self.numbering.program.find(&call.owner).is_some()).count()
     }
 
     /// Whether values of the type with this descriptor never change.
@@ -124,6 +130,11 @@ fn collect<'a>(numbering: &Numbering<'a>, lineages: &[Vec<ClassId>]) -> Vec<Used
         let makes_object = initialiser.is_some_and(|method| {
             method.calls.iter().any(|call| &*call.owner == "java/lang/Object" && &*call.name == "<init>")
         });
+        let makes_handles: Vec<&Method> = facts
+            .methods
+            .iter()
+            .filter(|method| method.body_types.iter().any(|name| known::reaches_fields(name)))
+            .collect();
         // What a compiler or a coverage tool keeps in a static field of its own carries no test's work.
         let is_generated = |field: &Field| {
             field.access & (access::STATIC | access::SYNTHETIC) == access::STATIC | access::SYNTHETIC
@@ -133,7 +144,8 @@ fn collect<'a>(numbering: &Numbering<'a>, lineages: &[Vec<ClassId>]) -> Vec<Used
             positions.insert((class, &field.name, &field.descriptor), all.len());
             let is_token =
                 makes_object && field.access & access::STATIC != 0 && &*field.descriptor == "Ljava/lang/Object;";
-            all.push(UsedField { class, field, uses: Vec::new(), is_token });
+            let has_handle = makes_handles.iter().any(|method| method.strings.contains(&field.name));
+            all.push(UsedField { class, field, uses: Vec::new(), is_token, has_handle, assignments: Vec::new() });
         }
     }
     for (class, probe, method) in numbering.all_methods() {
@@ -143,10 +155,16 @@ fn collect<'a>(numbering: &Numbering<'a>, lineages: &[Vec<ClassId>]) -> Vec<Used
             let Some(field) = declared.map(|&position| &mut all[position]) else { continue };
             if field.class != class || &*method.name != if used.is_static { "<clinit>" } else { "<init>" } {
                 field.uses.push((probe, method, &used.how));
+            } else if is_assignment(&used.how) {
+                field.assignments.push(&used.how);
             }
         }
     }
     all
+}
+
+fn is_assignment(how: &Use) -> bool {
+    matches!(how, Use::Write | Use::ResultOf(..))
 }
 
 fn has_unseen_state(numbering: &Numbering, class: ClassId) -> bool {

@@ -59,15 +59,35 @@ pub(super) fn only_reads(method: &str) -> bool {
     )
 }
 
-/// Whether this method leaves an array that it is given as it is, and keeps no way to change it.
-pub(super) fn only_reads_array(owner: &str, method: &str) -> bool {
+/// Whether this static method gives a collection to which nothing can be added.
+pub(super) fn freezes(owner: &str, method: &str) -> bool {
+    match owner {
+        "java/util/Collections" => ["unmodifiable", "empty", "singleton"].iter().any(|start| method.starts_with(start)),
+        "java/util/List" | "java/util/Set" | "java/util/Map" => matches!(method, "of" | "copyOf" | "ofEntries"),
+        _ => owner.starts_with("com/google/common/collect/Immutable") && matches!(method, "of" | "copyOf"),
+    }
+}
+
+/// Whether code can write a field by its name through this type.
+pub(super) fn reaches_fields(name: &str) -> bool {
+    ["/VarHandle", "FieldUpdater", "/Unsafe"].iter().any(|ending| name.ends_with(ending))
+}
+
+/// Whether this method leaves an array or a collection that it is given as it is, and keeps no way to change it.
+pub(super) fn only_copies(owner: &str, method: &str) -> bool {
     match owner {
         "java/util/Arrays" => {
             matches!(method, "binarySearch" | "equals" | "copyOf" | "copyOfRange" | "hashCode" | "toString" | "stream")
         }
-        "java/lang/String" => matches!(method, "<init>" | "valueOf"),
+        "java/lang/String" => matches!(method, "<init>" | "valueOf" | "join"),
         "java/lang/StringBuilder" => method == "append",
-        _ => false,
+        _ => {
+            is_collection(owner)
+                && matches!(
+                    method,
+                    "<init>" | "addAll" | "putAll" | "containsAll" | "removeAll" | "retainAll" | "copyOf"
+                )
+        }
     }
 }
 

@@ -110,7 +110,10 @@ fn static_builders<'a>(used: &UsedField<'a>, fields: &Fields, callers: &Callers<
                 && result_of(caller) == "V"
                 && !takes_in(accessor);
             let stands_in = accessor.access & access::SYNTHETIC != 0 && (gives_out(caller) || takes_in(caller));
-            if hands_on || sets_part || stands_in {
+            let is_overload = takes_in(caller) && takes_in(accessor) && caller.name == accessor.name;
+            let passes_on =
+                takes_in(caller) && takes_in(accessor) && result_of(caller) == "V" && fields.project_calls(caller) == 1;
+            if hands_on || sets_part || stands_in || is_overload || passes_on {
                 accessors.push((caller_probe, caller));
             }
         }
@@ -119,26 +122,30 @@ fn static_builders<'a>(used: &UsedField<'a>, fields: &Fields, callers: &Callers<
 }
 
 /// The methods that fill an instance's field on demand: they test it and assign it, or use it as a cache.
-fn lazy_builders<'a>(used: &UsedField<'a>) -> Vec<(ProbeId, &'a Method)> {
-    let is_flag = &*used.field.descriptor == "Z";
-    let is_reference = used.field.descriptor.len() > 1;
-    let mut builders = Vec::new();
-    for uses in used.uses.chunk_by(|(left, ..), (right, ..)| left == right) {
-        let (probe, method, _) = uses[0];
-        let has = |wanted: &dyn Fn(&Use) -> bool| uses.iter().any(|(_, _, how)| wanted(how));
-        let calls = |names: &[&str]| has(&|how| matches!(how, Use::Receiver(name) if names.contains(&&**name)));
-        let tests = (is_flag && has(&|how| *how == Use::Branch))
-            || (is_reference && method.tests_null && has(&|how| *how != Use::Write));
-        let assigns_once = tests && has(&|how| *how == Use::Write);
-        let caches = calls(&["get", "containsKey"]) && calls(&["put"]);
-        let asks =
-            has(&|how| matches!(how, Use::Receiver(name) if known_types::fills_on_demand(used.type_name(), name)));
-        // Kotlin reads a delegated property through a local variable.
-        if assigns_once || caches || asks || used.type_name() == "kotlin/Lazy" {
-            builders.push((probe, method));
-        }
+fn lazy_builders<'a>(used: &'a UsedField<'a>) -> Vec<(ProbeId, &'a Method)> {
+    type Uses<'u> = &'u [(ProbeId, &'u Method, &'u Use)];
+    fn has(uses: Uses, wanted: &[Use]) -> bool {
+        uses.iter().any(|(_, _, how)| wanted.contains(how))
     }
-    builders
+    fn calls(uses: Uses, wanted: impl Fn(&str) -> bool) -> bool {
+        uses.iter().any(|(_, _, how)| matches!(how, Use::Receiver(name) if wanted(name)))
+    }
+    let tests = |uses: Uses| match &*used.field.descriptor {
+        "Z" => has(uses, &[Use::Branch]),
+        descriptor => descriptor.len() > 1 && uses[0].1.tests_null && has(uses, &[Use::Inspected, Use::Other]),
+    };
+    let asks = |uses: Uses| calls(uses, |name| matches!(name, "get" | "containsKey" | "isEmpty"));
+    let by_method = || used.uses.chunk_by(|(left, ..), (right, ..)| left == right);
+    let (is_tested, is_asked) = (by_method().any(tests), by_method().any(asks));
+    let builds = |uses: Uses| {
+        // One method may test the field, and have another that takes no argument fill it.
+        let loads = uses[0].1.descriptor.starts_with("()");
+        let assigns = (tests(uses) || (is_tested && loads)) && has(uses, &[Use::Write]);
+        let caches = (asks(uses) || (is_asked && loads))
+            && calls(uses, |name| matches!(name, "put" | "putAll" | "add" | "addAll"));
+        assigns || caches || calls(uses, |name| known_types::fills_on_demand(used.type_name(), name))
+    };
+    by_method().filter(|uses| builds(uses)).map(|uses| (uses[0].0, uses[0].1)).collect()
 }
 
 fn result_of(method: &Method) -> &str {

@@ -67,7 +67,11 @@ impl<'a> InputKeys<'a> {
         }
         match key.name.strip_suffix(".class").and_then(|name| self.program.find(name)) {
             Some(class) => {
-                let kind = if note == "declarations" { Kind::Members } else { Kind::Type };
+                let kind = match note {
+                    "declarations" => Kind::Members,
+                    "debug-information" => Kind::TypeBytes,
+                    _ => Kind::Type,
+                };
                 Key::new(kind, &self.program.classes()[class].stable_name)
             }
             None => key,
@@ -78,6 +82,8 @@ impl<'a> InputKeys<'a> {
 /// The reach of a use with this note from the agent, and with this key.
 pub(super) fn reach(note: &str, key: &Key) -> Reach {
     match (note, key.kind) {
+        // The JDK's TLS and JDBC code is on the stack of each connection, not only while it sets itself up.
+        ("platform-set-up", Kind::Outside) => Reach::User,
         ("platform-set-up", _) => Reach::All,
         ("library-set-up", _) => Reach::LibraryUsers,
         ("library", Kind::File | Kind::Size | Kind::Presence) => Reach::Namers { chosen_counts: false },

@@ -4,7 +4,7 @@ mod code;
 mod graph;
 mod inputs;
 
-use ekstazi_core::classfile::Method;
+use ekstazi_core::classfile::{Method, access};
 use ekstazi_core::trace::{ContextId, Trace};
 use ekstazi_core::{Findings, Key, KeyId, Kind, Track};
 use graph::{Graph, NodeId};
@@ -43,13 +43,30 @@ impl<'a> Subject<'a> {
         self.method(probe).is_some_and(|(class, method)| self.is_test_type[class] && &*method.name == "<init>")
     }
 
+    /// Whether a class has an annotation of the JUnit Platform's suites, of its own or through another.
+    fn is_suite(&self, class: ClassId) -> bool {
+        let annotations = |class| {
+            self.numbering
+                .facts(class)
+                .into_iter()
+                .flat_map(|facts| &facts.annotations)
+                .map(|annotation| &annotation.type_name)
+        };
+        let own = || self.numbering.lineage(class).into_iter().flat_map(annotations);
+        let composed = own().filter_map(|name| self.numbering.program.find(name)).flat_map(annotations);
+        own().chain(composed).any(|name| name.starts_with("org/junit/platform/suite/"))
+    }
+
     /// Whether a runner does this between tests only to find and to make the test classes.
     fn is_discovery(&self, probe: ProbeId) -> bool {
         match self.numbering.probe(probe) {
             Some(Probe::LookUp(class)) => self.numbering.facts(class).is_some(),
-            Some(Probe::Method(..)) => self
-                .method(probe)
-                .is_some_and(|(class, method)| self.is_test_type[class] && method.name.starts_with('<')),
+            Some(Probe::Method(..)) => self.method(probe).is_some_and(|(class, method)| {
+                // Reading an annotation initialises the enums in its values.
+                let is_enum = self.numbering.facts(class).is_some_and(|facts| facts.access & access::ENUM != 0);
+                (is_enum && &*method.name == "values")
+                    || ((is_enum || self.is_test_type[class]) && method.name.starts_with('<'))
+            }),
             Some(Probe::Reflection(_)) | None => true,
         }
     }
@@ -95,6 +112,10 @@ impl<'a> Usage<'a> {
             roots.extend(
                 numbering.methods(class).filter(|(_, method)| &*method.name == "<init>").map(|(probe, _)| probe),
             );
+        }
+        if numbering.find_binary(unit).is_some_and(|class| self.subject.is_suite(class)) {
+            // Its members are found with all other classes, so which of them it looked at is not known.
+            roots.extend(self.trace.contexts[Trace::AROUND].code.iter().filter(|&&probe| probe < numbering.len()));
         }
         if self.ran_unheard(unit) {
             roots.push(self.layout.everything);

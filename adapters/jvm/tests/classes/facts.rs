@@ -38,7 +38,6 @@ fn a_loaded_field_is_followed_to_its_consumer(workshop: &Workshop) {
         ("argument", Use::Argument("java/util/List".into(), "add".into())),
         ("staticArgument", Use::Argument("java/util/Objects".into(), "toString".into())),
         ("returned", Use::Returned),
-        ("stored", Use::Other),
         ("branchBetween", Use::Other),
         ("arrayStore", Use::Other),
     ] {
@@ -46,6 +45,15 @@ fn a_loaded_field_is_followed_to_its_consumer(workshop: &Workshop) {
         let found: Vec<_> = method.field_uses.iter().map(|it| (&it.how, it.is_static)).collect();
         assert_eq!(found, [(&how, name != "returned")], "{name}");
         assert_eq!(method.tests_null, name == "isNull", "{name}");
+    }
+    for (name, uses) in [
+        ("stored", vec![Use::Returned, Use::Inspected]),
+        ("looped", vec![Use::Inspected]),
+        ("writtenThroughLocal", vec![Use::Other, Use::Inspected]),
+        ("<clinit>", vec![Use::ResultOf("java/util/Collections".into(), "emptyList".into()), Use::Write]),
+    ] {
+        let method = class.methods.iter().find(|method| &*method.name == name).unwrap();
+        assert_eq!(method.field_uses.iter().map(|it| it.how.clone()).collect::<Vec<_>>(), uses, "{name}");
     }
 }
 

@@ -1,23 +1,43 @@
 package org.ekstazi.agent;
 
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.List;
 import org.objectweb.asm.Label;
 import org.objectweb.asm.MethodVisitor;
 import org.objectweb.asm.Opcodes;
+import org.objectweb.asm.Type;
 
 /** Puts code at a method's start, and before each way out of it. It adds no local variable and no branch. */
 abstract class Bracket extends MethodVisitor {
     /** The most stack that the added code needs. */
     private static final int ADDED_STACK = 4;
 
+    /** In the order of the instructions that store them. */
+    private static final List<Object> PRIMITIVES = Arrays.<Object>asList(Opcodes.INTEGER, Opcodes.LONG, Opcodes.FLOAT, Opcodes.DOUBLE);
+
     private final boolean catches;
     private final boolean hasFrames;
     private final Label start = new Label();
+    /** The locals of the handler's frame. Byte Buddy, and so Mockito, refuses a frame without the parameters. */
+    private List<Object> parameters = new ArrayList<>();
+    private int locals;
 
-    /** With {@code catches}, an exception passes through {@link #onExit} too. */
-    Bracket(MethodVisitor next, int classVersion, boolean catches) {
+    /** With {@code catches}, an exception passes through {@link #onExit} too. The receiver is null for a static method. */
+    Bracket(MethodVisitor next, int classVersion, String receiver, String descriptor, boolean catches) {
         super(Opcodes.ASM9, next);
         this.catches = catches;
         this.hasFrames = (classVersion & 0xFFFF) >= Opcodes.V1_6;
+        if (catches) {
+            if (receiver != null) {
+                parameters.add(receiver);
+            }
+            for (Type type : Type.getArgumentTypes(descriptor)) {
+                parameters.add(inFrame(type));
+            }
+            locals = parameters.size();
+        }
     }
 
     abstract void onEntry();
@@ -42,6 +62,31 @@ abstract class Bracket extends MethodVisitor {
         super.visitInsn(opcode);
     }
 
+    /** Compilers other than javac may drop a parameter that is dead, and then the handler cannot claim it. */
+    @Override
+    public void visitFrame(int type, int localCount, Object[] local, int stackCount, Object[] stack) {
+        locals = type == Opcodes.F_FULL ? localCount : type == Opcodes.F_CHOP ? locals - localCount : locals + localCount;
+        if (locals < parameters.size() || type == Opcodes.F_FULL && !Arrays.asList(local).subList(0, parameters.size()).equals(parameters)) {
+            parameters = new ArrayList<>();
+        }
+        super.visitFrame(type, localCount, local, stackCount, stack);
+    }
+
+    /** An optimiser may reuse a parameter's slot for another kind of value. */
+    @Override
+    public void visitVarInsn(int opcode, int slot) {
+        int next = 0;
+        for (Object parameter : opcode >= Opcodes.ISTORE && opcode <= Opcodes.ASTORE ? parameters : Collections.emptyList()) {
+            int store = parameter instanceof String ? Opcodes.ASTORE : Opcodes.ISTORE + PRIMITIVES.indexOf(parameter);
+            int size = store == Opcodes.LSTORE || store == Opcodes.DSTORE ? 2 : 1;
+            if (slot < next + size && slot >= next && (slot != next || opcode != store)) {
+                parameters = new ArrayList<>();
+            }
+            next += size;
+        }
+        super.visitVarInsn(opcode, slot);
+    }
+
     @Override
     public void visitMaxs(int maxStack, int maxLocals) {
         if (catches) {
@@ -50,11 +95,15 @@ abstract class Bracket extends MethodVisitor {
             mv.visitTryCatchBlock(start, handler, handler, null);
             mv.visitLabel(handler);
             if (hasFrames) {
-                mv.visitFrame(Opcodes.F_FULL, 0, new Object[0], 1, new Object[] {"java/lang/Throwable"});
+                mv.visitFrame(Opcodes.F_FULL, parameters.size(), parameters.toArray(), 1, new Object[] {"java/lang/Throwable"});
             }
             onExit(Opcodes.ATHROW);
             mv.visitInsn(Opcodes.ATHROW);
         }
         super.visitMaxs(maxStack + ADDED_STACK, maxLocals);
+    }
+
+    private static Object inFrame(Type type) {
+        return type.getSort() >= Type.ARRAY ? type.getInternalName() : PRIMITIVES.get(type.getOpcode(Opcodes.ISTORE) - Opcodes.ISTORE);
     }
 }

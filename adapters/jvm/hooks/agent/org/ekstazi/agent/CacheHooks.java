@@ -1,9 +1,15 @@
 package org.ekstazi.agent;
 
+import java.util.Collections;
+import java.util.Map;
+import java.util.WeakHashMap;
+
 /** What the caches inside libraries call, so that they count as holders of state. */
 public final class CacheHooks {
     /** The state that every unit which uses any library inherits. */
     private static final String LIBRARIES = "libraries";
+
+    private static final Map<Object, String> CONTAINERS = Collections.synchronizedMap(new WeakHashMap<Object, String>());
 
     private CacheHooks() {}
 
@@ -12,10 +18,20 @@ public final class CacheHooks {
         enterState("cache " + (key == null ? 0 : key.hashCode()));
     }
 
-    /** A library sets itself up, and no later use of it passes this way. */
-    public static void enterSetUp() {
-        Sink outer = Strand.current().namedHolder();
-        enterState(outer != null ? outer.name : LIBRARIES);
+    /** A bundle that is a class builds its table when it is first asked. */
+    public static void enterBundle(Object bundle) {
+        enter(bundle.getClass().getName());
+    }
+
+    /** A container makes an object that it keeps. One made late still belongs to the cache that holds the container. */
+    public static void enterContainer(Object container) {
+        Strand strand = Strand.current();
+        Sink outer = strand.namedHolder();
+        if (outer != null) {
+            CONTAINERS.putIfAbsent(container, outer.name);
+        }
+        String cache = CONTAINERS.get(container);
+        enterState(cache != null ? cache : "container " + System.identityHashCode(container));
     }
 
     /** The logging system is set up, which outlives whatever first asked for it. */
@@ -29,13 +45,12 @@ public final class CacheHooks {
 
     private static void enterState(String name) {
         Strand strand = Strand.current();
+        Sink state = Recorder.state(name);
         if (Recorder.plan != null) {
             for (Sink sink : strand.sinks()) {
-                if (Recorder.isNews(sink, "inherit", name)) {
-                    Recorder.fact(sink, "inherit", name);
-                }
+                Recorder.inherit(sink, state);
             }
         }
-        strand.enterNamed(Recorder.state(name));
+        strand.enterNamed(state);
     }
 }

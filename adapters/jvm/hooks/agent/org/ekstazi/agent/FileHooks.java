@@ -5,7 +5,9 @@ import java.io.IOException;
 import java.nio.file.FileSystems;
 import java.nio.file.OpenOption;
 import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
+import java.util.Arrays;
 import java.util.Set;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipFile;
@@ -24,7 +26,7 @@ public final class FileHooks {
     private static final Use ENTRIES = new ResourceUse("resource-listing");
     private static final Use MADE = new Use("made") {
         @Override
-        String[] describe(Plan plan, String path) {
+        String[] describe(Plan plan, String path, Origin origin) {
             return new String[] {"file", "replace", "absent", new File(path).getAbsolutePath()};
         }
     };
@@ -35,7 +37,14 @@ public final class FileHooks {
     /** Whether a test made a link, through which its own folders can lead to real inputs. */
     private static volatile boolean linked;
 
+    /** Whether {@code Files.find} was called, whose stream alone shows the attributes that it reads. */
+    private static volatile boolean streamsShowAttributes;
+
     private FileHooks() {}
+
+    public static void find() {
+        streamsShowAttributes = true;
+    }
 
     public static void probe(Object path) {
         report(PROBE, path);
@@ -93,18 +102,33 @@ public final class FileHooks {
         }
     }
 
-    public static void copy(Object source, Object target) {
+    public static void copy(Object source, Object target, Object copyOptions) {
         report(READ, source);
-        report(REPLACE, target);
+        if (copyOptions != null && Arrays.asList((Object[]) copyOptions).contains(StandardCopyOption.REPLACE_EXISTING)) {
+            report(REPLACE, target);
+        } else {
+            // It may fail, and leave a file that is an input.
+            create(target);
+        }
     }
 
-    public static void move(Object source, Object target) {
-        copy(source, target);
+    public static void move(Object source, Object target, Object copyOptions) {
+        if (copyOptions != null && Arrays.asList((Object[]) copyOptions).contains(StandardCopyOption.ATOMIC_MOVE)) {
+            rename(source, target);
+        } else {
+            copy(source, target, copyOptions);
+            report(REMOVE, source);
+        }
+    }
+
+    public static void rename(Object source, Object target) {
+        report(READ, source);
+        report(REPLACE, target);
         report(REMOVE, source);
     }
 
     public static void hardLink(Object link, Object existing) {
-        copy(existing, link);
+        copy(existing, link, null);
     }
 
     public static void symbolicLink(Object link) {
@@ -185,9 +209,8 @@ public final class FileHooks {
         }
 
         @Override
-        String[] describe(Plan plan, String path) {
+        String[] describe(Plan plan, String path, Origin origin) {
             File file = new File(path).getAbsoluteFile();
-            Origin origin = new Origin(plan);
             boolean isOwnJar = plan.projectJars.contains(file.getPath());
             if (origin.isRunner
                     || origin.isLoading && plan.inProjectFolder(file.getPath())
@@ -195,7 +218,16 @@ public final class FileHooks {
                 return null;
             }
             String found = file.isDirectory() ? "folder" : file.exists() ? "file" : "absent";
-            return new String[] {"file", action, found, file.getPath(), origin.note};
+            return new String[] {"file", isOnlyProbe(origin) ? "probe" : action, found, file.getPath(), origin.note};
+        }
+
+        @Override
+        boolean isNarrow(Origin origin) {
+            return isOnlyProbe(origin) || super.isNarrow(origin);
+        }
+
+        private boolean isOnlyProbe(Origin origin) {
+            return this == MEASURE && (origin.asksForKind || origin.streamsPaths && !streamsShowAttributes);
         }
     }
 
@@ -208,8 +240,7 @@ public final class FileHooks {
         }
 
         @Override
-        String[] describe(Plan plan, String name) {
-            Origin origin = new Origin(plan);
+        String[] describe(Plan plan, String name, Origin origin) {
             return origin.isLoading || origin.isRunner ? null : new String[] {"use", kind, name, origin.note};
         }
     }

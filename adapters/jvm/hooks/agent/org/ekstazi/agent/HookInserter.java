@@ -52,7 +52,7 @@ final class HookInserter extends ClassVisitor {
         String method = name + descriptor;
         for (Hook hook : hooks) {
             if (method.startsWith(hook.method) && (access & Opcodes.ACC_BRIDGE) == 0) {
-                return new Calls(next, hook, (access & Opcodes.ACC_STATIC) != 0, Type.getArgumentTypes(descriptor));
+                return new Calls(next, hook, (access & Opcodes.ACC_STATIC) != 0, descriptor);
             }
         }
         return next;
@@ -64,11 +64,11 @@ final class HookInserter extends ClassVisitor {
         private final Type[] parameters;
         private final boolean takesResult;
 
-        Calls(MethodVisitor next, Hook hook, boolean isStatic, Type[] parameters) {
-            super(next, version, hook.exit != null);
+        Calls(MethodVisitor next, Hook hook, boolean isStatic, String descriptor) {
+            super(next, version, isStatic ? null : owner, descriptor, hook.exit != null);
             this.hook = hook;
             this.isStatic = isStatic;
-            this.parameters = parameters;
+            this.parameters = Type.getArgumentTypes(descriptor);
             this.takesResult = hook.arguments.length == 1 && hook.arguments[0].equals(RESULT);
         }
 

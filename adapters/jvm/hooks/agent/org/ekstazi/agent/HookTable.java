@@ -38,7 +38,7 @@ final class HookTable {
         add(file, "list listFiles", "FileHooks.list this.path");
         add(file, "mkdir createNewFile", "FileHooks.create this.path");
         add(file, "delete", "FileHooks.remove this.path");
-        add(file, "renameTo", "FileHooks.move this.path 0.path");
+        add(file, "renameTo", "FileHooks.rename this.path 0.path");
         add(file, "createTempFile", "FileHooks.madeTemporary result");
         // Java 8 opens archives in native code, as every version does libraries.
         add("java/util/zip/ZipFile", "<init>(Ljava/io/File;ILjava/nio/charset/Charset;", "FileHooks.read 0");
@@ -51,10 +51,11 @@ final class HookTable {
         add(providers, "newDirectoryStream", "FileHooks.list 0");
         add(providers, "createDirectory", "FileHooks.create 0");
         add(providers, "implDelete", "FileHooks.remove 0");
-        add(providers, "copy", "FileHooks.copy 0 1");
-        add(providers, "move", "FileHooks.move 0 1");
+        add(providers, "copy", "FileHooks.copy 0 1 2");
+        add(providers, "move", "FileHooks.move 0 1 2");
         add(providers, "createLink", "FileHooks.hardLink 0 1");
         add(providers, "createSymbolicLink", "FileHooks.symbolicLink 0");
+        add("java/nio/file/Files", "find", "FileHooks.find");
         add("sun/nio/fs/UnixPath sun/nio/fs/WindowsPath", "toRealPath", "FileHooks.probe this");
     }
 
@@ -119,13 +120,14 @@ final class HookTable {
     private static void caches() {
         String exit = " / CacheHooks.exit";
         add("java/util/ResourceBundle", "getBundle" + STRING, "CacheHooks.enter 0" + exit);
+        add("java/util/ListResourceBundle", "handleGetObject getKeys handleKeySet", "CacheHooks.enterBundle this" + exit);
         add("org/springframework/test/context/cache/DefaultCacheAwareContextLoaderDelegate", "loadContext", "CacheHooks.enter 0" + exit);
         add("org/springframework/boot/test/context/AnnotatedClassFinder", "findFromPackage", "CacheHooks.enter name" + exit);
         add("org/springframework/cache/interceptor/CacheAspectSupport",
                 "execute(Lorg/springframework/cache/interceptor/CacheOperationInvoker;Ljava/lang/Object;Ljava/lang/reflect/Method;", "CacheHooks.enter 2" + exit);
         add("org/testcontainers/DockerClientFactory", "isDockerAvailable client getOrInitializeStrategy", "CacheHooks.enter name" + exit);
         add("org/springframework/beans/factory/support/DefaultSingletonBeanRegistry",
-                "getSingleton" + STRING + "Lorg/springframework/beans/factory/ObjectFactory;", "CacheHooks.enterSetUp" + exit);
+                "getSingleton" + STRING + "Lorg/springframework/beans/factory/ObjectFactory;", "CacheHooks.enterContainer this" + exit);
         add("org/slf4j/LoggerFactory", "performInitialization", "CacheHooks.enterLogging" + exit);
         add("org/apache/logging/log4j/core/LoggerContext", "start", "CacheHooks.enterLogging" + exit);
     }

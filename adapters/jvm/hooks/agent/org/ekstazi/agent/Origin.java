@@ -6,12 +6,11 @@ final class Origin {
     static final String LIBRARY = "library";
     static final String PLATFORM_SET_UP = "platform-set-up";
 
-    /** Frames that only pass on what others ask for. */
-    private static final String[] PLATFORM = {
-        "java.", "javax.", "jdk.", "sun.", "com.sun.", "org.junit.", "junit.", "org.testng.", "org.opentest4j.",
-    };
+    /** The JDK and the test frameworks only pass on what others ask for. */
+    private static final String[] JDK = {"java.", "javax.", "jdk.", "sun.", "com.sun."};
+    private static final String[] FRAMEWORK = {"org.junit.", "junit.", "org.testng.", "org.opentest4j."};
     /** Parts of the JDK that read their configuration once, outside any static initialiser. */
-    private static final String[] READ_ONCE = {"java.util.logging.LogManager", "sun.security.ssl."};
+    private static final String[] READ_ONCE = {"java.util.logging.LogManager", "java.sql.DriverManager", "sun.security.ssl."};
     /** What these do for themselves is no test's doing. */
     private static final String[] RUNNER = {"org.apache.maven.surefire.", "org.apache.maven.plugin.surefire.", "org.jacoco."};
     /** A test of a Maven plugin calls these as libraries, so they are exempt only where nothing else is on the stack. */
@@ -27,9 +26,10 @@ final class Origin {
         {"org.junit.platform.", "junit"},
         {"org.testng.", "testng"},
     };
-    /** Code that uses only a part of a file, with the word by which the binary knows that part. */
+    /** Code that uses a particular part of a file, with the word by which the binary knows that part. */
     private static final String[][] PARTIAL_READERS = {
         {"org.springframework.core.type.classreading.", "declarations"},
+        {"org.springframework.core.LocalVariableTableParameterNameDiscoverer", "debug-information"},
         {"org.springframework.boot.autoconfigure.info.", "stamps"},
     };
 
@@ -39,21 +39,32 @@ final class Origin {
     /** Whether a class loader is searching its path, or reading a class to define it. */
     final boolean isLoading;
     final boolean isInZipFile;
+    /** Whether the JDK reads a file's attributes only to tell what kind of file it is. */
+    final boolean asksForKind;
+    /** Whether the JDK reads a file's attributes to make a stream of paths. */
+    final boolean streamsPaths;
+    /** Whether the reader uses only a part of what it reads. */
+    final boolean isPartial;
     /** The group of variables or properties that a walk over all of them uses: empty for all, null for none. */
     final String group;
 
     Origin(Plan plan) {
+        // The nearest frame that is neither the JDK's nor a test framework's.
         String nearest = null;
         String initialiser = null;
-        String part = null;
+        String[] reader = null;
         String[] copier = null;
+        boolean throughFramework = false;
         boolean attaching = false;
         boolean loading = false;
         boolean zip = false;
+        boolean kind = false;
+        boolean stream = false;
         boolean onlyTools = true;
         boolean inAgent = true;
         for (StackTraceElement frame : new Throwable().getStackTrace()) {
             String type = frame.getClassName();
+            String method = frame.getMethodName();
             inAgent &= type.startsWith("org.ekstazi.agent.");
             if (inAgent) {
                 continue;
@@ -62,28 +73,36 @@ final class Origin {
                 onlyTools = false;
                 break;
             }
-            boolean platform = startsWithAny(type, PLATFORM);
-            if (nearest == null) {
-                loading |= frame.getMethodName().equals("defineClass") || startsWithAny(type, CLASS_PATH);
+            boolean jdk = startsWithAny(type, JDK);
+            boolean framework = !jdk && startsWithAny(type, FRAMEWORK);
+            if (nearest == null && !throughFramework) {
+                loading |= method.equals("defineClass") || startsWithAny(type, CLASS_PATH);
                 zip |= type.startsWith("java.util.zip.ZipFile");
-                nearest = platform ? null : type;
-            }
-            if (frame.getMethodName().equals("<clinit>") || startsWithAny(type, READ_ONCE)) {
-                initialiser = platform ? PLATFORM_SET_UP : initialiser != null ? initialiser : "library-set-up";
-            }
-            // The runner calls the framework that calls a library, so only the nearest of them counts as the copier.
-            if (copier == null && (nearest == null || nearest.startsWith("org.springframework.") || nearest.equals(type))) {
+                kind |= type.equals("java.nio.file.Files") && (method.startsWith("is") || method.endsWith("xists"));
+                stream |= type.equals("java.nio.file.FileTreeIterator");
+                throughFramework = framework;
                 copier = rowFor(type, COPIERS);
+            } else if (copier == null && nearest != null && nearest.startsWith("org.springframework.")) {
+                // Spring Boot copies through Spring's own classes.
+                copier = type.startsWith("org.springframework.") ? rowFor(type, COPIERS) : null;
             }
-            String[] reader = part == null ? rowFor(type, PARTIAL_READERS) : null;
-            part = reader != null ? reader[1] : part;
+            nearest = nearest != null || jdk || framework ? nearest : type;
+            if (method.equals("<clinit>") || startsWithAny(type, READ_ONCE)) {
+                initialiser = jdk || framework ? PLATFORM_SET_UP : initialiser != null ? initialiser : "library-set-up";
+            }
+            reader = reader != null ? reader : rowFor(type, PARTIAL_READERS);
             attaching |= startsWithAny(type, ATTACHER);
-            onlyTools &= platform ? !type.contains("junit.") && !type.contains("testng.") : startsWithAny(type, BUILD_TOOL);
+            onlyTools &= jdk || startsWithAny(type, BUILD_TOOL);
         }
-        note = part != null ? part : initialiser != null ? initialiser : nearest != null ? LIBRARY : PROJECT;
-        isRunner = attaching || nearest != null && startsWithAny(nearest, RUNNER) || nearest != null && onlyTools;
+        boolean nearestIsRunner = nearest != null && startsWithAny(nearest, RUNNER);
+        note = reader != null ? reader[1] : initialiser != null ? initialiser : nearest == null || nearestIsRunner ? PROJECT : LIBRARY;
+        // What a framework reads below the runner, such as a file of rows or a condition's variable, is for a test.
+        isRunner = attaching || nearestIsRunner && !throughFramework || nearest != null && onlyTools;
         isLoading = loading;
         isInZipFile = zip;
+        asksForKind = kind;
+        streamsPaths = stream;
+        isPartial = reader != null;
         group = copier == null ? "" : copier[1];
     }
 

@@ -1,6 +1,7 @@
 package org.ekstazi.agent;
 
 import java.io.File;
+import java.io.IOException;
 import java.net.DatagramPacket;
 import java.net.DatagramSocket;
 import java.net.InetAddress;
@@ -8,7 +9,6 @@ import java.net.InetSocketAddress;
 import java.net.NetworkInterface;
 import java.net.ServerSocket;
 import java.net.SocketAddress;
-import java.io.IOException;
 import java.nio.channels.NetworkChannel;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -20,8 +20,7 @@ import java.util.WeakHashMap;
 public final class OutsideHooks {
     private static final Use OUTSIDE = new Use("outside") {
         @Override
-        String[] describe(Plan plan, String thing) {
-            Origin origin = new Origin(plan);
+        String[] describe(Plan plan, String thing, Origin origin) {
             return origin.isRunner ? null : new String[] {"use", "outside", thing, origin.note};
         }
     };

@@ -6,6 +6,7 @@ import java.util.Map;
 import org.objectweb.asm.ClassReader;
 import org.objectweb.asm.ClassVisitor;
 import org.objectweb.asm.ClassWriter;
+import org.objectweb.asm.Label;
 import org.objectweb.asm.MethodTooLargeException;
 import org.objectweb.asm.MethodVisitor;
 import org.objectweb.asm.Opcodes;
@@ -21,6 +22,7 @@ final class ProbeInserter extends ClassVisitor {
 
     /** By name and descriptor. A holder's number is stored as its complement. */
     private final Map<String, Integer> probes;
+    private String owner;
     private int version;
 
     private ProbeInserter(ClassVisitor next, Map<String, Integer> probes) {
@@ -33,11 +35,12 @@ final class ProbeInserter extends ClassVisitor {
         List<String> methods = Lines.split(type.methods);
         for (int i = 0; i < methods.size(); i++) {
             String method = methods.get(i);
-            int probe = method.equals(HOLDER) ? type.first : type.first + 2 + i;
-            probes.put(method.substring(method.isEmpty() ? 0 : 1), method.startsWith(HOLDER) ? ~probe : probe);
-        }
-        if (type.methods.equals(HOLDER)) {
-            probes.put(HOLDER, probes.get(""));
+            int probe = type.first + 2 + i;
+            if (method.equals(HOLDER)) {
+                probes.put(HOLDER, ~type.first);
+            } else if (!method.isEmpty()) {
+                probes.put(method.substring(1), method.startsWith(HOLDER) ? ~probe : probe);
+            }
         }
         while (true) {
             ClassReader reader = new ClassReader(bytes);
@@ -57,6 +60,7 @@ final class ProbeInserter extends ClassVisitor {
 
     @Override
     public void visit(int classVersion, int access, String name, String signature, String superName, String[] interfaces) {
+        owner = name;
         version = classVersion;
         super.visit(classVersion, access, name, signature, superName, interfaces);
     }
@@ -72,7 +76,24 @@ final class ProbeInserter extends ClassVisitor {
         boolean holds = stored < 0;
         boolean constructs = name.equals("<init>");
         int probe = holds ? ~stored : stored;
-        return new Bracket(next, version, holds && !constructs) {
+        return new Bracket(next, version, (access & Opcodes.ACC_STATIC) != 0 ? null : owner, descriptor, holds && !constructs) {
+            private boolean hasHandlers;
+
+            @Override
+            public void visitTryCatchBlock(Label start, Label end, Label handler, String type) {
+                hasHandlers = true;
+                super.visitTryCatchBlock(start, end, handler, type);
+            }
+
+            @Override
+            public void visitInsn(int opcode) {
+                // A constructor has no handler of ours, but what it throws itself is sure to leave it.
+                if (opcode == Opcodes.ATHROW && constructs && !hasHandlers) {
+                    onExit(opcode);
+                }
+                super.visitInsn(opcode);
+            }
+
             @Override
             void onEntry() {
                 call(!holds ? "hit" : constructs ? "enterConstructor" : "enter");

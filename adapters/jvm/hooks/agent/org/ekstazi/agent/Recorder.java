@@ -75,7 +75,7 @@ final class Recorder {
         // A thread that entered a holder earlier, such as a server's loop, now works for this unit too.
         for (Strand strand : Threads.alive()) {
             for (Sink holder : strand.holders()) {
-                fact(segment, "inherit", holder.name);
+                inherit(segment, holder);
             }
         }
     }
@@ -116,27 +116,35 @@ final class Recorder {
         return state;
     }
 
-    /** Whether this is the first time since the last boundary that a sink meets this use of this thing. */
-    static boolean isNews(Sink sink, String use, String thing) {
-        return KNOWN.add(new Fact(sink, use, thing));
+    /** Whether a sink has met this use of this thing since the last boundary. */
+    static boolean isKnown(Sink sink, String use, String thing) {
+        return KNOWN.contains(new Fact(sink, use, thing));
     }
 
-    /** Undoes {@link #isNews} for a fact that was not written, and that another caller may yet need. */
-    static void forget(Sink sink, String use, String thing) {
-        KNOWN.remove(new Fact(sink, use, thing));
-    }
-
-    static synchronized void fact(Sink sink, String... fields) {
-        String line = Lines.join(fields);
-        switchTo(sink);
-        TEXT.append(line);
-        if (exiting) {
-            write();
+    /** Writes a line unless its use of its thing is known. It becomes known only once it is written. */
+    static synchronized void factOnce(Sink sink, String use, String thing, String... fields) {
+        if (!isKnown(sink, use, thing)) {
+            String line = Lines.join(fields);
+            switchTo(sink);
+            TEXT.append(line);
+            KNOWN.add(new Fact(sink, use, thing));
+            if (exiting) {
+                write();
+            }
         }
     }
 
-    static synchronized void lookup(Sink sink, String className) {
-        flushLater(sink).lookups.add(className);
+    static void inherit(Sink heir, Sink state) {
+        if (!isKnown(heir, "inherit", state.name)) {
+            factOnce(heir, "inherit", state.name, "inherit", state.name);
+        }
+    }
+
+    static synchronized void lookUp(Sink sink, String className) {
+        if (!isKnown(sink, "class", className)) {
+            flushLater(sink).lookups.add(className);
+            KNOWN.add(new Fact(sink, "class", className));
+        }
     }
 
     private static synchronized void addCode(Sink sink, int probe) {

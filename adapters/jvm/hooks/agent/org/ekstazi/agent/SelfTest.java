@@ -23,8 +23,8 @@ final class SelfTest {
         TypeHooks.lookUp(null);
         OutsideHooks.talk(null);
         CacheHooks.exit();
-        new Origin(Recorder.plan).note.length();
-        Recorder.isNews(Recorder.segment, NAME, NAME);
+        new Origin(Recorder.plan);
+        Recorder.isKnown(Recorder.segment, NAME, NAME);
         Transformer.wasLoaded(NAME);
     }
 
@@ -61,7 +61,7 @@ final class SelfTest {
             {"variable", NAME}, {"property", NAME}, {"resource-presence", NAME}, {"class", NAME}, {"probe", path}, {"read", path}, {"list", path},
         };
         for (String[] use : expected) {
-            if (Recorder.isNews(sink, use[0], use[1])) {
+            if (!Recorder.isKnown(sink, use[0], use[1])) {
                 Recorder.outcome("doubt", "the agent's " + use[0] + " hook has no effect on this JVM");
             }
         }

@@ -18,9 +18,7 @@ public final class TypeHooks {
             Probes.hit(type.first);
         } else if (!Transformer.wasLoaded(name) && !Strand.current().muted) {
             for (Sink sink : Strand.current().sinks()) {
-                if (Recorder.isNews(sink, "class", name)) {
-                    Recorder.lookup(sink, name);
-                }
+                Recorder.lookUp(sink, name);
             }
         }
     }

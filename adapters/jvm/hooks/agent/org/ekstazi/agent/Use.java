@@ -12,14 +12,18 @@ abstract class Use {
     }
 
     /** The trace line for a use of this thing, or null if it is none of a test's business. */
-    abstract String[] describe(Plan plan, String thing);
+    abstract String[] describe(Plan plan, String thing, Origin origin);
+
+    /** Whether a line from this origin says less than one from elsewhere might, and so must not silence those. */
+    boolean isNarrow(Origin origin) {
+        return origin.isPartial;
+    }
 
     /** A kind of use whose line needs no more than the thing's name and who asked. */
     static Use of(String kind) {
         return new Use(kind) {
             @Override
-            String[] describe(Plan plan, String thing) {
-                Origin origin = new Origin(plan);
+            String[] describe(Plan plan, String thing, Origin origin) {
                 // What the JDK sets up at the runner's request, it keeps for the tests.
                 boolean counts = !origin.isRunner || origin.note.equals(Origin.PLATFORM_SET_UP);
                 return counts ? new String[] {"use", kind, thing, origin.note} : null;
@@ -38,21 +42,23 @@ abstract class Use {
         }
         strand.muted = true;
         try {
-            String[] line = null;
             for (Sink sink : strand.sinks()) {
-                if (Recorder.isNews(sink, name, thing)) {
-                    line = line != null ? line : describe(plan, thing);
-                    if (line == null) {
-                        Recorder.forget(sink, name, thing);
-                        return;
-                    }
-                    Recorder.fact(sink, line);
+                if (!Recorder.isKnown(sink, name, thing)) {
+                    write(plan, sink, thing);
                 }
             }
         } catch (RuntimeException | LinkageError e) {
             Recorder.doubt("the agent could not trace a use of the kind " + name, e);
         } finally {
             strand.muted = false;
+        }
+    }
+
+    private void write(Plan plan, Sink sink, String thing) {
+        Origin origin = new Origin(plan);
+        String[] line = describe(plan, thing, origin);
+        if (line != null) {
+            Recorder.factOnce(sink, name, isNarrow(origin) ? Lines.join(line) : thing, line);
         }
     }
 }

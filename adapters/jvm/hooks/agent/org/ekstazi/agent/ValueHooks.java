@@ -74,22 +74,13 @@ public final class ValueHooks {
         }
 
         @Override
-        String[] describe(Plan plan, String nothing) {
-            Origin origin = new Origin(plan);
-            if (origin.isRunner || origin.group == null) {
-                return null;
-            }
-            String[] line = {"use", kind, origin.group, origin.note};
-            if (origin.group.isEmpty()) {
-                return line;
-            }
-            // A narrow walk must not hide a later, full one.
-            for (Sink sink : Strand.current().sinks()) {
-                if (Recorder.isNews(sink, kind, origin.group)) {
-                    Recorder.fact(sink, line);
-                }
-            }
-            return null;
+        String[] describe(Plan plan, String nothing, Origin origin) {
+            return origin.isRunner || origin.group == null ? null : new String[] {"use", kind, origin.group, origin.note};
+        }
+
+        @Override
+        boolean isNarrow(Origin origin) {
+            return !origin.group.isEmpty();
         }
     }
 }
