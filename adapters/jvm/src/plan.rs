@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use ekstazi_core::{Error, lines};
 
 use crate::numbering::Numbering;
-use crate::state::Holders;
+use crate::state::{Holders, Place};
 use crate::{Role, TestRun};
 
 const HOLDER: &str = "*";
@@ -33,8 +33,15 @@ pub(crate) fn write(
             text += &lines::join([kind, &path.to_string_lossy()]);
         }
     }
+    let mut watched = vec![Vec::new(); numbering.classes()];
+    for state in &holders.states {
+        if let Place::StaticField(name) = &state.place {
+            watched[state.class].push(&**name);
+        }
+    }
     for (id, class) in numbering.program.classes().iter().enumerate() {
-        text += &lines::join(["class", &class.name.replace('/', "."), &numbering.look_up(id).to_string()]);
+        let head = ["class", &class.name.replace('/', "."), &numbering.look_up(id).to_string()];
+        text += &lines::join(head.into_iter().chain(watched[id].iter().copied()));
         let mark = |probe| if holders.windows.contains(&probe) { HOLDER } else { PLAIN };
         text += &match class.facts {
             Some(_) => lines::join(

@@ -15,6 +15,14 @@ const CHECKSUM: &str = "d805199e7381a72e8e8c8af012344d88";
 const ORIGINAL: &str = "org/objectweb/asm";
 const RELOCATED: &str = "org/ekstazi/asm";
 
+/// The agent's stand-ins for the JIT compiler's annotations, which `Inline.java` explains, with their real names.
+const ANNOTATIONS: [(&str, &str); 4] = [
+    ("Lorg/ekstazi/agent/Inline$Always;", "Ljdk/internal/vm/annotation/ForceInline;"),
+    ("Lorg/ekstazi/agent/Inline$Never;", "Ljdk/internal/vm/annotation/DontInline;"),
+    ("Lorg/ekstazi/agent/Inline$AlwaysOn8;", "Ljava/lang/invoke/ForceInline;"),
+    ("Lorg/ekstazi/agent/Inline$NeverOn8;", "Ljava/lang/invoke/DontInline;"),
+];
+
 /// Where a Maven repository keeps the jar.
 pub fn in_repository(repository: &Path) -> PathBuf {
     repository.join(format!("org/ow2/asm/asm/{VERSION}/asm-{VERSION}.jar"))
@@ -56,7 +64,8 @@ fn relocate(class: &[u8]) -> Option<Vec<u8>> {
         // Text that is not UTF-8 holds a NUL or a surrogate, so it is no name of ASM's.
         match (tag, constant.get(3..).map(str::from_utf8)) {
             (1, Some(Ok(text))) => {
-                let text = text.replace(ORIGINAL, RELOCATED);
+                let annotation = ANNOTATIONS.iter().find(|(stand_in, _)| *stand_in == text);
+                let text = annotation.map_or(text, |(_, real)| real).replace(ORIGINAL, RELOCATED);
                 moved.push(tag);
                 moved.extend(u16::try_from(text.len()).ok()?.to_be_bytes());
                 moved.extend(text.bytes());

@@ -5,7 +5,7 @@ mod fields;
 mod known_types;
 
 use callers::Callers;
-use ekstazi_core::classfile::{Method, Use, access};
+use ekstazi_core::classfile::{Method, Name, Use, access};
 use fields::{Fields, UsedField};
 pub(crate) use known_types::is_library;
 use rayon::prelude::*;
@@ -21,10 +21,20 @@ const EXTENSION_STORE: &str = "org/junit/jupiter/api/extension/ExtensionContext$
 pub(crate) struct State {
     /// The class that declares the place.
     pub class: ClassId,
-    /// Whether it is a field of an instance, which outlasts a test only if the instance does.
-    pub in_instance: bool,
+    pub place: Place,
     /// The methods under which its content may be made.
     pub builders: Vec<ProbeId>,
+}
+
+/// Where a state is kept.
+#[derive(Debug)]
+pub(crate) enum Place {
+    /// In the static field of this name, which the agent watches for changes.
+    StaticField(Name),
+    /// In a field of an instance, which outlasts a test only if the instance does.
+    InstanceField,
+    /// Inside a library.
+    Library,
 }
 
 /// The states of a program, and the methods that hold them.
@@ -46,12 +56,14 @@ impl Holders {
         for used in &fields.all {
             let builders =
                 if used.is_static() { static_builders(used, &fields, &callers) } else { lazy_builders(used) };
-            holders.add(used.class, !used.is_static(), &builders, used.uses.iter().map(|(probe, ..)| *probe));
+            let place =
+                if used.is_static() { Place::StaticField(used.field.name.clone()) } else { Place::InstanceField };
+            holders.add(used.class, place, &builders, used.uses.iter().map(|(probe, ..)| *probe));
         }
         for class in 0..numbering.classes() {
             let uses_store = |method: &Method| method.calls.iter().any(|call| &*call.owner == EXTENSION_STORE);
             let builders: Vec<_> = numbering.methods(class).filter(|(_, method)| uses_store(method)).collect();
-            holders.add(class, false, &builders, []);
+            holders.add(class, Place::Library, &builders, builders.iter().map(|(probe, _)| *probe));
         }
         let initialisers = numbering.all_methods().filter(|(_, _, method)| &*method.name == "<clinit>");
         holders.windows.extend(initialisers.map(|(_, probe, _)| probe));
@@ -61,7 +73,7 @@ impl Holders {
     fn add(
         &mut self,
         class: ClassId,
-        in_instance: bool,
+        place: Place,
         builders: &[(ProbeId, &Method)],
         readers: impl IntoIterator<Item = ProbeId>,
     ) {
@@ -69,7 +81,7 @@ impl Holders {
             return;
         }
         let state = self.states.len();
-        for probe in readers.into_iter().chain(builders.iter().map(|(probe, _)| *probe)) {
+        for probe in readers {
             let seen = self.seen_by.entry(probe).or_default();
             if seen.last() != Some(&state) {
                 seen.push(state);
@@ -78,7 +90,7 @@ impl Holders {
         let runs_other_code =
             |method: &Method| method.has_dynamic_call || !method.calls.iter().all(known_types::is_inert);
         self.windows.extend(builders.iter().filter(|(_, method)| runs_other_code(method)).map(|(probe, _)| *probe));
-        self.states.push(State { class, in_instance, builders: builders.iter().map(|(probe, _)| *probe).collect() });
+        self.states.push(State { class, place, builders: builders.iter().map(|(probe, _)| *probe).collect() });
     }
 }
 

@@ -30,14 +30,15 @@ impl Builder<'_, '_> {
                 Some(facts) => self.add_class(class, facts, is_reflected),
                 // Nothing says what its methods name, so whoever may have run one depends on all code.
                 None => {
-                    if let Some(window) = self.window(look_up) {
-                        self.usage.graph.link(touch, [window]);
+                    if self.usage.windows.of(look_up).next().is_some() {
+                        self.usage
+                            .graph
+                            .link(touch, self.usage.windows.of(look_up).map(|window| self.layout.context(window)));
                         self.add_key(touch, Key::new(Kind::Module, ""));
                     }
                 }
             }
         }
-        self.add_states();
     }
 
     fn add_class(&mut self, class: ClassId, facts: &Class, is_reflected: bool) {
@@ -68,7 +69,8 @@ impl Builder<'_, '_> {
         {
             self.add_method(class, index, probe, method);
             if &*method.name == "<clinit>" {
-                self.usage.graph.link(initialise, [probe]);
+                let windows = self.usage.windows.of(probe).map(|window| self.layout.context(window));
+                self.usage.graph.link(initialise, windows.chain([probe]));
             }
         }
     }
@@ -84,13 +86,11 @@ impl Builder<'_, '_> {
             .filter(|used| used.is_static)
             .filter_map(|used| numbering.program.find(&used.owner));
         let states = self.subject.holders.seen_by.get(&probe).into_iter().flatten().map(|&state| layout.state(state));
-        let window = self.window(probe);
         let next = static_owners
             .chain([class])
             .map(|owner| layout.initialise(owner))
             .chain([layout.touch(class)])
-            .chain(states)
-            .chain(window);
+            .chain(states);
         self.usage.graph.link(probe, next);
 
         let lines = self.findings.id(Key::new(Kind::TypeBytes, owner));
@@ -100,38 +100,6 @@ impl Builder<'_, '_> {
             matches!(&*call.owner, "java/lang/StackTraceElement" | "java/lang/StackWalker$StackFrame")
                 && matches!(&*call.name, "getLineNumber" | "getFileName" | "toString")
         });
-    }
-
-    /// Whoever can see a state depends on every method that ran and may have built it.
-    fn add_states(&mut self) {
-        let (numbering, holders) = (self.subject.numbering, self.subject.holders);
-        let mut has_lasting_instance = vec![false; numbering.classes()];
-        let is_test_constructor = |name: &str| name.parse().is_ok_and(|probe| self.subject.is_test_constructor(probe));
-        for (_, &context) in self.trace.states.iter().filter(|(name, _)| !is_test_constructor(name)) {
-            let made = self.trace.contexts[context].code.iter().filter_map(|&probe| self.subject.method(probe));
-            made.filter(|(_, method)| &*method.name == "<init>")
-                .for_each(|(class, _)| has_lasting_instance[class] = true);
-        }
-        // What a runner makes between tests, such as an extension, lasts too.
-        for (class, method) in self.trace.contexts[ekstazi_core::trace::Trace::AROUND]
-            .code
-            .iter()
-            .filter_map(|&probe| self.subject.method(probe))
-        {
-            has_lasting_instance[class] |= &*method.name == "<init>" && !self.subject.is_test_type[class];
-        }
-        for (id, state) in holders
-            .states
-            .iter()
-            .enumerate()
-            .filter(|(_, state)| !state.in_instance || has_lasting_instance[state.class])
-        {
-            let builders = state.builders.iter().copied().filter(|&probe| self.ran[probe]);
-            self.usage.graph.link(self.layout.state(id), builders);
-            if !state.in_instance {
-                self.usage.graph.link(numbering.look_up(state.class) + 1, [self.layout.state(id)]);
-            }
-        }
     }
 
     /// A method that could not be probed counts as run wherever its class is touched.
@@ -155,10 +123,5 @@ impl Builder<'_, '_> {
         next.extend(names.filter_map(target));
         next.sort_unstable();
         next.dedup();
-    }
-
-    /// The node of what ran under a holder.
-    fn window(&self, probe: ProbeId) -> Option<NodeId> {
-        self.trace.states.get(&probe.to_string()).map(|&context| self.layout.context(context))
     }
 }

@@ -3,6 +3,8 @@
 mod code;
 mod graph;
 mod inputs;
+mod states;
+mod windows;
 
 use ekstazi_core::classfile::{Method, access};
 use ekstazi_core::trace::{ContextId, Trace};
@@ -11,6 +13,7 @@ use graph::{Graph, NodeId};
 pub(crate) use inputs::InputKeys;
 use inputs::Reach;
 use rustc_hash::FxHashMap;
+use windows::Windows;
 
 use crate::numbering::{Numbering, Probe, ProbeId};
 use crate::program::ClassId;
@@ -37,10 +40,6 @@ impl<'a> Subject<'a> {
     fn method(&self, probe: ProbeId) -> Option<(ClassId, &'a Method)> {
         let Probe::Method(class, index) = self.numbering.probe(probe)? else { return None };
         Some((class, self.numbering.facts(class)?.methods.get(index)?))
-    }
-
-    fn is_test_constructor(&self, probe: ProbeId) -> bool {
-        self.method(probe).is_some_and(|(class, method)| self.is_test_type[class] && &*method.name == "<init>")
     }
 
     /// Whether a class has an annotation of the JUnit Platform's suites, of its own or through another.
@@ -78,6 +77,7 @@ pub(crate) struct Usage<'a> {
     trace: &'a Trace,
     graph: Graph,
     layout: Layout,
+    windows: Windows,
 }
 
 impl<'a> Usage<'a> {
@@ -93,9 +93,16 @@ impl<'a> Usage<'a> {
                 }
             }
         }
-        let mut builder =
-            Builder { usage: Self { subject, trace, graph, layout }, subject, trace, layout, findings, ran };
+        let mut builder = Builder {
+            usage: Self { subject, trace, graph, layout, windows: Windows::new(trace) },
+            subject,
+            trace,
+            layout,
+            findings,
+            ran,
+        };
         builder.add_code();
+        builder.add_states();
         builder.add_contexts();
         builder.add_uses();
         builder.usage
@@ -108,9 +115,10 @@ impl<'a> Usage<'a> {
         roots.extend(context.map(|context| self.layout.context(context)));
         if let Some(class) = numbering.find_binary(unit) {
             roots.extend(numbering.family(class).into_iter().map(|class| self.layout.touch(class)));
-            // TestNG makes all its instances before the first test. A constructor that did not run has no edge.
+            // TestNG makes all its instances before the first test.
+            let constructors = numbering.methods(class).filter(|(_, method)| &*method.name == "<init>");
             roots.extend(
-                numbering.methods(class).filter(|(_, method)| &*method.name == "<init>").map(|(probe, _)| probe),
+                constructors.flat_map(|(probe, _)| self.windows.of(probe)).map(|window| self.layout.context(window)),
             );
         }
         if numbering.find_binary(unit).is_some_and(|class| self.subject.is_suite(class)) {
@@ -202,26 +210,20 @@ struct Builder<'a, 'f> {
 impl Builder<'_, '_> {
     fn add_contexts(&mut self) {
         let (subject, trace, layout) = (self.subject, self.trace, self.layout);
-        let graph = &mut self.usage.graph;
+        let (graph, windows) = (&mut self.usage.graph, &self.usage.windows);
         for (id, context) in trace.contexts.iter().enumerate() {
+            let counts = |probe: &ProbeId| id != Trace::AROUND || !subject.is_discovery(*probe);
             let code = context.code.iter().copied().filter(|&probe| probe < self.ran.len());
-            let own = code.clone().filter(|&probe| id != Trace::AROUND || !subject.is_discovery(probe));
             let uses = context.uses.iter().map(|used| layout.uses + used);
-            graph.link(
-                layout.context(id),
-                own.chain(uses).chain(context.inherits.iter().map(|&other| layout.context(other))),
-            );
+            let inherited = context.inherits.iter().filter(|other| windows.holders.get(other).is_none_or(counts));
+            let holder = windows.holders.get(&id).copied().filter(|&probe| probe < self.ran.len());
+            let next = code.clone().filter(counts).chain(holder).chain(uses);
+            graph.link(layout.context(id), next.chain(inherited.map(|&other| layout.context(other))));
             graph.link(layout.everything, code.chain([layout.context(id)]));
         }
-        graph.link(layout.all, subject.ties.shared_methods.iter().copied().chain([layout.context(Trace::AROUND)]));
-        for (name, &context) in &trace.states {
-            match name.parse::<ProbeId>() {
-                // A unit inherits the window of a holder that another thread is still in, and so depends on the holder.
-                Ok(probe) if probe < self.ran.len() => graph.link(layout.context(context), [probe]),
-                _ if name == LIBRARIES => graph.link(layout.libraries, [layout.context(context)]),
-                _ => {}
-            }
-        }
+        let shared = subject.ties.shared_methods.iter().flat_map(|&probe| windows.of(probe));
+        graph.link(layout.all, shared.chain([Trace::AROUND]).map(|context| layout.context(context)));
+        graph.link(layout.libraries, trace.states.get(LIBRARIES).map(|&context| layout.context(context)));
         for &probe in trace.states.get(UNPROBED).map_or(&[][..], |&context| &trace.contexts[context].code) {
             self.add_unprobed(probe);
         }
@@ -234,8 +236,7 @@ impl Builder<'_, '_> {
         let (trace, layout) = (self.trace, self.layout);
         // What is read under a library's cache that has a name reaches that cache's users, and needs no guess.
         let mut is_loose = vec![false; trace.uses.len()];
-        let named: Vec<ContextId> =
-            trace.states.iter().filter(|(name, _)| name.parse::<ProbeId>().is_err()).map(|(_, id)| *id).collect();
+        let named = [&self.usage.windows.caches[..], &self.usage.windows.containers].concat();
         for (_, context) in trace.contexts.iter().enumerate().filter(|(id, _)| !named.contains(id)) {
             context.uses.iter().for_each(|&used| is_loose[used] = true);
         }

@@ -9,13 +9,8 @@ import java.lang.instrument.UnmodifiableClassException;
  * No class of the agent uses lambdas, whose first use would run the very hooks that they serve.
  */
 public final class Agent {
-    /** Room for the probes of any execution that a build tool may start in its own JVM. */
-    private static final int IN_PROCESS_CAPACITY = 1 << 21;
+    static Instrumentation instrumentation;
 
-    /** The size of the table of probes, which is fixed when {@link Probes} is initialised. */
-    static int capacity = IN_PROCESS_CAPACITY;
-
-    private static Instrumentation instrumentation;
     private static boolean installed;
 
     private Agent() {}
@@ -23,7 +18,7 @@ public final class Agent {
     /** Starts to record at once if there is a plan file, and otherwise waits for {@link #start}. */
     public static void premain(String planFile, Instrumentation given) {
         instrumentation = given;
-        if (planFile != null && !planFile.isEmpty() && begin(planFile, true)) {
+        if (planFile != null && !planFile.isEmpty() && begin(planFile)) {
             Runtime.getRuntime().addShutdownHook(new Thread("ekstazi") {
                 @Override
                 public void run() {
@@ -35,7 +30,7 @@ public final class Agent {
 
     /** Records an execution inside the build tool's own JVM. Returns false if that cannot be done now. */
     public static synchronized boolean start(String planFile) {
-        return instrumentation != null && Recorder.plan == null && begin(planFile, false);
+        return instrumentation != null && Recorder.plan == null && begin(planFile);
     }
 
     /** Ends what {@link #start} began. */
@@ -43,16 +38,11 @@ public final class Agent {
         Recorder.close();
     }
 
-    private static boolean begin(String planFile, boolean forked) {
+    private static boolean begin(String planFile) {
         try {
             Plan plan = new Plan(planFile);
-            if (forked) {
-                capacity = plan.probes;
-            }
-            if (plan.probes > capacity) {
-                return false;
-            }
             Runners.reset();
+            StaticFields.reset();
             ValueHooks.propertiesReplaced();
             Recorder.open(plan);
         } catch (IOException | RuntimeException e) {

@@ -115,7 +115,7 @@ final class Origin {
         return null;
     }
 
-    private static boolean startsWithAny(String type, String[] prefixes) {
+    static boolean startsWithAny(String type, String[] prefixes) {
         for (String prefix : prefixes) {
             if (type.startsWith(prefix)) {
                 return true;

@@ -20,9 +20,12 @@ final class Plan {
         final int first;
         /** A line with a field for each method, split only if the class is loaded. */
         final String methods;
+        /** The static fields that some method may change. */
+        final List<String> staticFields;
 
-        Type(int first, String methods) {
+        Type(int first, List<String> staticFields, String methods) {
             this.first = first;
+            this.staticFields = staticFields;
             this.methods = methods;
         }
     }
@@ -34,6 +37,7 @@ final class Plan {
 
     private final List<String> projectFolders = new ArrayList<>();
     private final Map<String, Type> types = new HashMap<>();
+    private final Map<Integer, Type> typesByFirstProbe = new HashMap<>();
     private final Set<String> units = new HashSet<>();
 
     Plan(String file) throws IOException {
@@ -45,7 +49,9 @@ final class Plan {
                 String name = fields.get(1);
                 switch (fields.get(0)) {
                     case "class":
-                        types.put(name, new Type(Integer.parseInt(fields.get(2)), lines.readLine()));
+                        Type type = new Type(Integer.parseInt(fields.get(2)), fields.subList(3, fields.size()), lines.readLine());
+                        types.put(name, type);
+                        typesByFirstProbe.put(type.first, type);
                         break;
                     case "unit":
                         units.add(name);
@@ -69,6 +75,10 @@ final class Plan {
     /** The project's class of this binary name, or null. */
     Type type(String name) {
         return types.get(name);
+    }
+
+    Type type(int firstProbe) {
+        return typesByFirstProbe.get(firstProbe);
     }
 
     /** The name of the class if it is a unit, or null. */

@@ -22,11 +22,13 @@ final class ProbeInserter extends ClassVisitor {
 
     /** By name and descriptor. A holder's number is stored as its complement. */
     private final Map<String, Integer> probes;
+    private final Plan.Type type;
     private String owner;
     private int version;
 
-    private ProbeInserter(ClassVisitor next, Map<String, Integer> probes) {
+    private ProbeInserter(ClassVisitor next, Map<String, Integer> probes, Plan.Type type) {
         super(Opcodes.ASM9, next);
+        this.type = type;
         this.probes = probes;
     }
 
@@ -45,7 +47,7 @@ final class ProbeInserter extends ClassVisitor {
         while (true) {
             ClassReader reader = new ClassReader(bytes);
             ClassWriter writer = new ClassWriter(reader, 0);
-            reader.accept(new ProbeInserter(writer, probes), 0);
+            reader.accept(new ProbeInserter(writer, probes, type), 0);
             try {
                 return writer.toByteArray();
             } catch (MethodTooLargeException e) {
@@ -80,9 +82,9 @@ final class ProbeInserter extends ClassVisitor {
             private boolean hasHandlers;
 
             @Override
-            public void visitTryCatchBlock(Label start, Label end, Label handler, String type) {
+            public void visitTryCatchBlock(Label start, Label end, Label handler, String caught) {
                 hasHandlers = true;
-                super.visitTryCatchBlock(start, end, handler, type);
+                super.visitTryCatchBlock(start, end, handler, caught);
             }
 
             @Override
@@ -96,21 +98,24 @@ final class ProbeInserter extends ClassVisitor {
 
             @Override
             void onEntry() {
-                call(!holds ? "hit" : constructs ? "enterConstructor" : "enter");
+                call(!holds ? "hit" : constructs ? "enterConstructor" : "enter", probe);
             }
 
             @Override
             void onExit(int opcode) {
+                if (opcode == Opcodes.RETURN && name.equals("<clinit>") && !type.staticFields.isEmpty()) {
+                    call("initialised", type.first);
+                }
                 if (holds) {
-                    call("exit");
+                    call("exit", probe);
                 }
             }
 
-            private void call(String method) {
-                if (probe <= Short.MAX_VALUE) {
-                    mv.visitIntInsn(Opcodes.SIPUSH, probe);
+            private void call(String method, int number) {
+                if (number <= Short.MAX_VALUE) {
+                    mv.visitIntInsn(Opcodes.SIPUSH, number);
                 } else {
-                    mv.visitLdcInsn(probe);
+                    mv.visitLdcInsn(number);
                 }
                 mv.visitMethodInsn(Opcodes.INVOKESTATIC, PROBES, method, "(I)V", false);
             }

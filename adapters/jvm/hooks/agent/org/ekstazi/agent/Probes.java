@@ -1,57 +1,53 @@
 package org.ekstazi.agent;
 
-import java.util.Arrays;
-
 /** What the project's methods call. */
 public final class Probes {
-    /** For each probe, a window that has already reported it. */
-    private static final Window[] REPORTED = new Window[Agent.capacity];
-
-    static {
-        Arrays.fill(REPORTED, Window.NONE);
-    }
-
     private Probes() {}
 
-    /** A method starts. The usual case is three loads and no store, so threads do not slow each other. */
+    /** A method starts. */
+    @Inline.Always
+    @Inline.AlwaysOn8
     public static void hit(int probe) {
-        if (REPORTED[probe].activeOn != Thread.currentThread()) {
-            report(probe);
+        Strand strand = Strand.busiest;
+        long[] marks = strand.marks;
+        int word = strand.row + (probe >> 6);
+        if (strand.thread != Thread.currentThread() || word >= marks.length || (marks[word] & 1L << probe) == 0) {
+            miss(probe);
         }
     }
 
     /** A holder of state starts. */
+    @Inline.Never
+    @Inline.NeverOn8
     public static void enter(int probe) {
-        hit(probe);
         Strand.current().enter(probe, false);
     }
 
     /** A holder starts that is a constructor, around whose call of the superclass no handler can stand. */
+    @Inline.Never
+    @Inline.NeverOn8
     public static void enterConstructor(int probe) {
-        hit(probe);
         Strand.current().enter(probe, true);
     }
 
     /** A holder returns or throws. */
+    @Inline.Never
+    @Inline.NeverOn8
     public static void exit(int probe) {
         Strand.current().exit(probe);
     }
 
-    /** Makes the first so many probes report again. */
-    static void rearm(int probes) {
-        Arrays.fill(REPORTED, 0, probes, Window.NONE);
+    /** The static initialiser of the class with this first probe returns. */
+    public static void initialised(int firstProbe) {
+        Plan plan = Recorder.plan;
+        if (plan != null && plan.type(firstProbe) != null) {
+            StaticFields.initialised(plan.type(firstProbe));
+        }
     }
 
-    private static void report(int probe) {
-        Strand strand = Strand.current();
-        Sink segment = Recorder.segment;
-        Window window = strand.credit(probe);
-        // A thread that is idle or dead must not keep a probe, and two busy ones must not fight over it.
-        if (REPORTED[probe].activeOn == null || strand.takesTurn()) {
-            REPORTED[probe] = window;
-            if (Recorder.segment != segment) {
-                REPORTED[probe] = Window.NONE;
-            }
-        }
+    @Inline.Never
+    @Inline.NeverOn8
+    private static void miss(int probe) {
+        Strand.current().hit(probe);
     }
 }

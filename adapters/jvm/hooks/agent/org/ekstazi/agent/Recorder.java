@@ -6,26 +6,34 @@ import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 
-/** Writes the trace. Facts wait in memory until the next boundary of a unit. */
+/** Writes the trace. A segment is a time in which the same units are open, and facts wait in memory until it ends. */
 final class Recorder {
     /** Null while nothing is recorded. */
     static volatile Plan plan;
     /** Collects for the units that are open. Each boundary starts a new one. */
-    static volatile Sink segment = new Sink(null);
+    static volatile Sink segment = new Sink(null, null);
 
     private static final Set<Fact> KNOWN = ConcurrentHashMap.newKeySet();
     private static final Map<String, Sink> STATES = new HashMap<>();
+    /** The sinks of the holders that were entered in this segment, by probe. */
+    private static final Map<Integer, Sink> HOLDERS = new HashMap<>();
+    /** The sinks of earlier segments under which work may still go on. */
+    private static final List<Sink> CARRIED = new ArrayList<>();
+    /** The open units, each as often as it was opened. */
+    private static final List<String> OPEN = new ArrayList<>();
     private static final List<Sink> UNFLUSHED = new ArrayList<>();
     private static final StringBuilder TEXT = new StringBuilder();
     private static OutputStream trace;
     private static String within;
-    private static int openUnits;
+    private static int segments;
+    private static boolean hasChange;
     private static boolean exiting;
 
     private Recorder() {}
@@ -39,10 +47,8 @@ final class Recorder {
         UNFLUSHED.clear();
         TEXT.setLength(0);
         within = null;
-        openUnits = 0;
-        for (Strand strand : Threads.alive()) {
-            strand.forgetHolders();
-        }
+        OPEN.clear();
+        HOLDERS.clear();
         Strand.current().drivesUnits = true;
         plan = next;
         boundary("ekstazi-trace", "1");
@@ -68,26 +74,84 @@ final class Recorder {
     }
 
     /** Opens a unit. The verb is {@code begin} if the runner executes it, or {@code prepare}. */
-    static synchronized void begin(String verb, String unit) {
+    static void begin(String verb, String unit) {
         Strand.current().drivesUnits = true;
-        openUnits++;
-        boundary(verb, unit, now());
-        // A thread that entered a holder earlier, such as a server's loop, now works for this unit too.
-        for (Strand strand : Threads.alive()) {
-            for (Sink holder : strand.holders()) {
-                inherit(segment, holder);
-            }
+        if (timesOpen(unit) == 0 && hasRunCode()) {
+            StaticFields.compare();
         }
+        mark(verb, unit, true);
     }
 
-    static synchronized void end(String unit) {
+    static void end(String unit) {
         Strand.current().dropLeaked();
-        openUnits--;
-        boundary("end", unit, now());
+        if (timesOpen(unit) == 1 && hasRunCode()) {
+            StaticFields.compare();
+        }
+        mark("end", unit, false);
     }
 
     static synchronized boolean isInUnit() {
-        return openUnits > 0;
+        return !OPEN.isEmpty();
+    }
+
+    /** The sink of a holder for this segment, which its first callers inherit at once. */
+    static synchronized Sink holder(int probe, Sink[] callers) {
+        Sink holder = HOLDERS.get(probe);
+        if (holder == null) {
+            holder = new Sink(probe + " in " + segments, segment);
+            HOLDERS.put(probe, holder);
+        }
+        for (Sink caller : callers) {
+            // The probe may have been reported just before the segment began.
+            code(caller, probe);
+        }
+        return holder;
+    }
+
+    /** Notes that the thing with this name changed in this segment. */
+    static synchronized void changed(String name) {
+        hasChange = true;
+        inherit(state(name), state("segment " + segments));
+    }
+
+    private static synchronized int timesOpen(String unit) {
+        return Collections.frequency(OPEN, unit);
+    }
+
+    /** Whether any of the project's code has run in this segment. */
+    private static synchronized boolean hasRunCode() {
+        for (Sink sink : UNFLUSHED) {
+            if (sink.hasCode()) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    private static synchronized void mark(String verb, String unit, boolean opens) {
+        boolean overlaps = OPEN.size() > timesOpen(unit);
+        if (opens) {
+            OPEN.add(unit);
+        } else {
+            OPEN.remove(unit);
+        }
+        if (timesOpen(unit) != (opens ? 1 : 0)) {
+            outcome(verb, unit, now());
+            return;
+        }
+        // Another unit may have changed a field since it was compared, and that shows only in the next segment.
+        List<Sink> carried = new ArrayList<>(overlaps ? HOLDERS.values() : Collections.<Sink>emptyList());
+        boundary(verb, unit, now());
+        // A thread that entered a holder earlier, such as a server's loop, now works for the open units too.
+        for (Strand strand : Threads.alive()) {
+            for (Sink holder : strand.holders()) {
+                carried.add(holder);
+                if (!OPEN.isEmpty()) {
+                    inherit(segment, holder);
+                }
+            }
+        }
+        CARRIED.addAll(carried);
     }
 
     /** Writes a line on the outcome of a unit, or of the process. */
@@ -110,7 +174,7 @@ final class Recorder {
     static synchronized Sink state(String name) {
         Sink state = STATES.get(name);
         if (state == null) {
-            state = new Sink(name);
+            state = new Sink(name, segment);
             STATES.put(name, state);
         }
         return state;
@@ -168,17 +232,40 @@ final class Recorder {
             return;
         }
         flush();
+        if (hasChange) {
+            CARRIED.addAll(HOLDERS.values());
+            for (Sink holder : CARRIED) {
+                inherit(state("segment " + segments), holder);
+            }
+        }
         TEXT.append(Lines.join(line));
         write();
-        segment = new Sink(null);
+        hasChange = false;
+        segments++;
+        HOLDERS.clear();
+        CARRIED.clear();
+        segment = new Sink(null, null);
         KNOWN.clear();
-        Probes.rearm(plan.probes);
+        for (Strand strand : Threads.alive()) {
+            strand.forgetMarks();
+        }
     }
 
     private static void flush() {
         for (Sink sink : UNFLUSHED) {
             switchTo(sink);
-            TEXT.append(sink.takeFresh());
+            int[] probes = sink.take();
+            TEXT.append("code");
+            for (int probe : probes) {
+                TEXT.append('\t').append(probe);
+            }
+            TEXT.append('\n');
+            for (int probe : probes) {
+                Sink holder = HOLDERS.get(probe);
+                if (holder != null) {
+                    TEXT.append("inherit\t").append(holder.name).append('\n');
+                }
+            }
             for (String name : sink.lookups) {
                 if (!Transformer.wasLoaded(name)) {
                     TEXT.append(Lines.join("use", "shape", name, Origin.LIBRARY));

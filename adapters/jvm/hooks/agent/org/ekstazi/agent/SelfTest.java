@@ -22,10 +22,11 @@ final class SelfTest {
         ValueHooks.variable(null);
         TypeHooks.lookUp(null);
         OutsideHooks.talk(null);
-        CacheHooks.exit();
+        Probes.exit(0);
         new Origin(Recorder.plan);
         Recorder.isKnown(Recorder.segment, NAME, NAME);
         Transformer.wasLoaded(NAME);
+        StaticFields.compare();
     }
 
     static void run() throws IOException {

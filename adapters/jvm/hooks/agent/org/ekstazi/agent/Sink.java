@@ -5,7 +5,7 @@ import java.util.Arrays;
 import java.util.List;
 
 /**
- * Collects what runs on behalf of one holder of state, or of the units that are open between two boundaries.
+ * Collects what runs under one holder of state in one segment, under a library's cache, or for the open units.
  * Only {@link #has} and the count of entries may be used without the recorder's lock.
  */
 final class Sink {
@@ -16,25 +16,37 @@ final class Sink {
     /** The names of classes that were looked for, to be reported if none of them is ever loaded. */
     final List<String> lookups = new ArrayList<>(0);
 
-    /** How often the holder was entered since the boundary that began {@link #segment}. */
+    /** The segment in which it was made. */
+    final Sink born;
+
+    /** How often it was entered in the segment {@link #counted}. */
     int entries;
-    Sink segment;
+    Sink counted;
     boolean waitsForFlush;
 
-    private final long[][] pages = new long[(Agent.capacity >> PAGE_BITS) + 1][];
+    private long[][] pages = {};
     private int[] fresh = new int[8];
     private int freshCount;
 
-    Sink(String name) {
+    Sink(String name, Sink born) {
         this.name = name;
+        this.born = born;
     }
 
     boolean has(int probe) {
-        long[] page = pages[probe >> PAGE_BITS];
+        long[][] known = pages;
+        long[] page = probe >> PAGE_BITS < known.length ? known[probe >> PAGE_BITS] : null;
         return page != null && (page[(probe >> 6) & 63] & 1L << probe) != 0;
     }
 
+    boolean hasCode() {
+        return freshCount > 0;
+    }
+
     void add(int probe) {
+        if (probe >> PAGE_BITS >= pages.length) {
+            pages = Arrays.copyOf(pages, (probe >> PAGE_BITS) + 1);
+        }
         if (pages[probe >> PAGE_BITS] == null) {
             pages[probe >> PAGE_BITS] = new long[64];
         }
@@ -46,13 +58,11 @@ final class Sink {
         pages[probe >> PAGE_BITS][(probe >> 6) & 63] |= 1L << probe;
     }
 
-    /** The trace line for the probes added since the last call. */
-    String takeFresh() {
-        StringBuilder line = new StringBuilder("code");
-        for (int i = 0; i < freshCount; i++) {
-            line.append('\t').append(fresh[i]);
-        }
+    /** The probes added since the last call. They are forgotten, as a holder among them has a new sink in each segment. */
+    int[] take() {
+        int[] taken = Arrays.copyOf(fresh, freshCount);
         freshCount = 0;
-        return line.append('\n').toString();
+        Arrays.fill(pages, null);
+        return taken;
     }
 }

@@ -2,52 +2,67 @@ package org.ekstazi.agent;
 
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.IdentityHashMap;
 import java.util.List;
+import java.util.Map;
 
 /**
- * One thread's stack of windows. Work goes to the innermost holder only: whoever ran that holder inherits all of it.
+ * One thread's stack of holders. Work goes to the innermost holder only, since whoever ran that holder inherits it.
  * Outside all holders it goes to the open units, and to the holders that this thread may be working for.
+ *
+ * <p>Each sink has a row of bits for the probes that this thread has reported to it. Entering and leaving a holder
+ * changes only ints, because storing a reference costs a barrier of the garbage collector.
  */
 final class Strand {
-    static final int NO_HOLDER = -1;
-    /** A cache inside a library, which has a name and no probe. */
-    static final int NAMED_HOLDER = -2;
+    /** Stands for the probe of a cache inside a library, which has a name instead. */
+    static final int NAMED_HOLDER = -1;
 
-    /** How many calls of a holder, in each unit, are watched for work that they hand to other threads. */
+    /** How many calls of a holder, in each segment, are watched for work that they hand to other threads. */
     private static final int WATCHED_ENTRIES = 4;
     private static final int PAGE_BITS = 8;
+    private static final long[] NO_MARKS = {};
+
+    // The ints of one entry of the stack, and the bits of its flags.
+    private static final int HOLDER = 0;
+    private static final int ROW = 1;
+    private static final int FLAGS = 2;
+    private static final int ENTRY = 3;
+    private static final int WATCHED = 1;
+    private static final int LEAKS = 2;
 
     private static final ThreadLocal<Strand> OWN = new ThreadLocal<>();
     /** The holder that was running when a thread was made. */
     private static final ThreadLocal<Sink> BIRTH = new InheritableThreadLocal<Sink>() {
         @Override
         protected Sink childValue(Sink parentsOwn) {
-            Sink innermost = current().innermost.sink;
-            return innermost != null ? innermost : parentsOwn;
+            Strand parent = current();
+            return parent.top > 0 ? parent.sinkOf(parent.row) : parentsOwn;
         }
     };
 
     /** Spares the busiest thread the look-up of its own strand. */
-    private static Strand busiest = new Strand(null, null);
+    static Strand busiest = new Strand(null, null);
 
     final Thread thread;
+    /** The rows, one after the other. Any thread may take them away, and all is then reported again. */
+    long[] marks = NO_MARKS;
+    /** Where the row of the innermost holder starts. The first row is for work outside all holders. */
+    int row;
     /** Set while the agent itself works on this thread, whose use of the JDK is then no event. */
     boolean muted;
     /** Whether the test runner drives units on this thread, which then does not work for other threads' holders. */
     boolean drivesUnits;
 
     private final Sink birth;
-    private final Window[][] windows = new Window[(Agent.capacity >> PAGE_BITS) + 1][];
-    private Window[] stack = new Window[8];
-    private boolean[] watched = new boolean[8];
-    private int depth;
-    private Window innermost = new Window(null, NO_HOLDER);
-    private int reports;
+    private int[] stack = new int[8 * ENTRY];
+    /** Where the innermost entry starts. The entry at zero is no holder. */
+    private int top;
+    private Rows rows = new Rows(0);
+    private int lookUps;
 
     private Strand(Thread thread, Sink birth) {
         this.thread = thread;
         this.birth = birth;
-        stack[0] = innermost;
     }
 
     static Strand current() {
@@ -63,50 +78,62 @@ final class Strand {
             strand = Threads.register(new Strand(thread, BIRTH.get()));
             OWN.set(strand);
         }
-        if (strand.takesTurn()) {
+        if ((++strand.lookUps & 4095) == 0) {
             busiest = strand;
         }
         return strand;
     }
 
-    /** Forgets the numbers of holders, between two executions in one JVM. */
-    void forgetHolders() {
-        Arrays.fill(windows, null);
+    void forgetMarks() {
+        marks = NO_MARKS;
     }
 
-    /** True once in a while. */
-    boolean takesTurn() {
-        return (++reports & 63) == 0;
+    void hit(int probe) {
+        long[] known = marks;
+        int word = row + (probe >> 6);
+        if (word >= known.length || (known[word] & 1L << probe) == 0) {
+            report(probe);
+        }
     }
 
-    /** Reports a probe, and returns the window that need not do so again. */
-    Window credit(int probe) {
-        if (depth > 0) {
-            Recorder.code(innermost.sink, probe);
-            return innermost;
+    void enter(int probe, boolean leaks) {
+        hit(probe);
+        int[][] pages = rows.settled;
+        int[] page = probe >> PAGE_BITS < pages.length ? pages[probe >> PAGE_BITS] : null;
+        int next = page == null ? 0 : page[probe & (1 << PAGE_BITS) - 1];
+        if (next == 0 || top + ENTRY == stack.length) {
+            enterSlowly(probe, leaks ? LEAKS : 0, Recorder.holder(probe, sinks()));
+        } else {
+            push(probe, next, leaks ? LEAKS : 0);
         }
-        if (innermost.activeOn == null) {
-            // Another thread has entered a holder, so what this one reported before must be heard again.
-            stack[0] = innermost = new Window(null, NO_HOLDER);
-            innermost.activeOn = thread;
-            if (!drivesUnits) {
-                Threads.awake(innermost);
-            }
+    }
+
+    void enterNamed(Sink state) {
+        enterSlowly(NAMED_HOLDER, 0, state);
+    }
+
+    /** Leaves the innermost entry of this holder, and any that leaked above it. */
+    void exit(int holder) {
+        int found = top;
+        while (found > 0 && stack[found + HOLDER] != holder) {
+            found -= ENTRY;
         }
-        Recorder.code(Recorder.segment, probe);
-        if (birth != null && !drivesUnits) {
-            Recorder.code(birth, probe);
+        while (found > 0 && top >= found) {
+            pop();
         }
-        for (Sink holder : drivesUnits ? Threads.NOBODY : Threads.waiting) {
-            Recorder.code(holder, probe);
+    }
+
+    /** Leaves the entries of constructors that threw. */
+    void dropLeaked() {
+        while ((stack[top + FLAGS] & LEAKS) != 0) {
+            pop();
         }
-        return innermost;
     }
 
     /** Those on whose behalf this thread works now. */
     Sink[] sinks() {
-        if (depth > 0 || drivesUnits) {
-            return new Sink[] {depth > 0 ? innermost.sink : Recorder.segment};
+        if (top > 0 || drivesUnits) {
+            return new Sink[] {top > 0 ? sinkOf(row) : Recorder.segment};
         }
         Sink[] waiting = Threads.waiting;
         Sink[] sinks = Arrays.copyOf(waiting, waiting.length + 2);
@@ -115,96 +142,155 @@ final class Strand {
         return sinks;
     }
 
-    void enter(int probe, boolean leaks) {
-        Window[] page = windows[probe >> PAGE_BITS];
-        if (page == null) {
-            page = windows[probe >> PAGE_BITS] = new Window[1 << PAGE_BITS];
-        }
-        int slot = probe & ((1 << PAGE_BITS) - 1);
-        if (page[slot] == null) {
-            page[slot] = new Window(Recorder.state(Integer.toString(probe)), probe);
-            page[slot].leaks = leaks;
-        }
-        push(page[slot]);
-    }
-
-    void enterNamed(Sink state) {
-        push(new Window(state, NAMED_HOLDER));
-    }
-
-    /** Leaves the innermost window of this holder, and any that leaked above it. */
-    void exit(int holder) {
-        int found = depth;
-        while (found > 0 && stack[found].holder != holder) {
-            found--;
-        }
-        while (found > 0 && depth >= found) {
-            pop();
-        }
-    }
-
-    /** Leaves the windows of constructors that threw. */
-    void dropLeaked() {
-        while (innermost.leaks) {
-            pop();
-        }
-    }
-
     /** The innermost library cache that this thread is in, or null. */
     Sink namedHolder() {
-        for (int i = depth; i > 0; i--) {
-            if (stack[i].holder == NAMED_HOLDER) {
-                return stack[i].sink;
+        for (int entry = top; entry > 0; entry -= ENTRY) {
+            if (stack[entry + HOLDER] == NAMED_HOLDER) {
+                return sinkOf(stack[entry + ROW]);
             }
         }
         return null;
     }
 
     /** The holders that this thread is in. Another thread may ask, and gets a recent answer. */
-    List<Sink> holders() {
+    synchronized List<Sink> holders() {
         List<Sink> holders = new ArrayList<>(0);
-        Window[] seen = stack;
-        for (int i = Math.min(depth, seen.length - 1); i > 0; i--) {
-            if (seen[i] != null) {
-                holders.add(seen[i].sink);
+        int[] seen = stack;
+        for (int entry = top; entry > 0; entry -= ENTRY) {
+            int index = seen[entry + ROW] / rows.words;
+            if (index > 0 && index < rows.sinks.size()) {
+                holders.add(rows.sinks.get(index));
             }
         }
         return holders;
     }
 
-    private void push(Window window) {
-        if (depth + 1 == stack.length) {
-            watched = Arrays.copyOf(watched, 2 * stack.length);
-            stack = Arrays.copyOf(stack, 2 * stack.length);
+    @Inline.Never
+    @Inline.NeverOn8
+    private void report(int probe) {
+        if (marks == NO_MARKS) {
+            startOver();
         }
-        Sink sink = window.sink;
-        if (sink.segment != Recorder.segment) {
-            sink.segment = Recorder.segment;
+        // Taken before the report, so that a mark can only land in rows that were valid for it.
+        long[] known = marks;
+        // A class of an earlier execution in this JVM has probes that this plan does not.
+        if (probe >> 6 < rows.words) {
+            for (Sink sink : sinks()) {
+                Recorder.code(sink, probe);
+            }
+            if (known != NO_MARKS) {
+                known[row + (probe >> 6)] |= 1L << probe;
+            }
+        }
+    }
+
+    private void startOver() {
+        Sink segment = Recorder.segment;
+        Plan plan = Recorder.plan;
+        Rows fresh = new Rows(plan == null ? 0 : plan.probes);
+        int[] renumbered = stack.clone();
+        for (int entry = ENTRY; entry <= top; entry += ENTRY) {
+            renumbered[entry + ROW] = fresh.rowOf(sinkOf(stack[entry + ROW]));
+        }
+        long[] blank = new long[(fresh.sinks.size() + 1) * fresh.words];
+        synchronized (this) {
+            rows = fresh;
+            stack = renumbered;
+            row = renumbered[top + ROW];
+            marks = blank;
+        }
+        if (!drivesUnits) {
+            Threads.awake(this);
+        }
+        if (Recorder.segment != segment) {
+            forgetMarks();
+        }
+    }
+
+    @Inline.Never
+    @Inline.NeverOn8
+    private void enterSlowly(int probe, int flags, Sink sink) {
+        if (marks == NO_MARKS) {
+            startOver();
+        }
+        Sink segment = Recorder.segment;
+        int next;
+        synchronized (this) {
+            next = rows.rowOf(sink);
+            stack = top + ENTRY == stack.length ? Arrays.copyOf(stack, 2 * stack.length) : stack;
+            long[] known = marks;
+            if (known != NO_MARKS && next + rows.words > known.length) {
+                marks = Arrays.copyOf(known, 2 * (next + rows.words));
+            }
+        }
+        if (Recorder.segment != segment) {
+            forgetMarks();
+        }
+        if (sink.counted != segment) {
+            sink.counted = segment;
             sink.entries = 0;
         }
-        boolean watch = sink.entries < WATCHED_ENTRIES;
-        if (watch) {
+        if (sink.entries < WATCHED_ENTRIES) {
             sink.entries++;
-            Threads.mayWait(sink);
+            Threads.mayWait(sink, this);
+            push(probe, next, flags | WATCHED);
+            return;
         }
-        // No call follows, so a test that overflows its stack cannot leave this half done.
-        innermost.activeOn = null;
-        stack[++depth] = innermost = window;
-        watched[depth] = watch;
-        window.activeOn = thread;
+        int[][] pages = rows.settled;
+        if (probe >= 0 && probe >> PAGE_BITS < pages.length && sink.born == segment) {
+            pages[probe >> PAGE_BITS] = pages[probe >> PAGE_BITS] != null ? pages[probe >> PAGE_BITS] : new int[1 << PAGE_BITS];
+            pages[probe >> PAGE_BITS][probe & (1 << PAGE_BITS) - 1] = next;
+        }
+        push(probe, next, flags);
+    }
+
+    /** It makes no call, so a test that overflows its stack cannot leave it half done. */
+    private void push(int holder, int next, int flags) {
+        int entry = top + ENTRY;
+        stack[entry + HOLDER] = holder;
+        stack[entry + ROW] = next;
+        stack[entry + FLAGS] = flags;
+        top = entry;
+        row = next;
     }
 
     private void pop() {
-        Window left = innermost;
-        boolean wasWatched = watched[depth];
-        left.activeOn = null;
-        innermost = stack[--depth];
-        // A helper's outermost window may have been retired meanwhile, so it starts a new one.
-        if (depth > 0 || drivesUnits) {
-            innermost.activeOn = thread;
+        int left = top;
+        top = left - ENTRY;
+        row = stack[top + ROW];
+        if ((stack[left + FLAGS] & WATCHED) != 0) {
+            Threads.waitsNoMore(sinkOf(stack[left + ROW]));
         }
-        if (wasWatched) {
-            Threads.waitsNoMore(left.sink);
+    }
+
+    private Sink sinkOf(int start) {
+        return rows.sinks.get(start / rows.words);
+    }
+
+    /** Which sink has which row. */
+    private static final class Rows {
+        /** The length of a row. */
+        final int words;
+        final List<Sink> sinks = new ArrayList<>();
+        /** By probe, in pages, the rows of the holders whose calls are no longer watched. */
+        final int[][] settled;
+
+        private final Map<Sink, Integer> starts = new IdentityHashMap<>(4);
+
+        Rows(int probes) {
+            words = (probes >> 6) + 1;
+            settled = new int[(probes >> PAGE_BITS) + 1][];
+            sinks.add(null);
+        }
+
+        int rowOf(Sink sink) {
+            Integer start = starts.get(sink);
+            if (start == null) {
+                start = sinks.size() * words;
+                sinks.add(sink);
+                starts.put(sink, start);
+            }
+            return start;
         }
     }
 }

@@ -15,8 +15,8 @@ final class Threads {
     static volatile Sink[] waiting = NOBODY;
 
     private static final Map<Thread, Strand> STRANDS = new IdentityHashMap<>();
-    /** The outermost windows of helper threads, whose probes are silent until they are retired. */
-    private static final List<Window> AWAKE = new ArrayList<>();
+    /** The helper threads that have marks, and so would not report the same work again for a holder. */
+    private static final List<Strand> AWAKE = new ArrayList<>();
     private static int sweepAt = 64;
 
     private Threads() {}
@@ -43,18 +43,18 @@ final class Threads {
         return new ArrayList<>(STRANDS.values());
     }
 
-    static synchronized void awake(Window outermost) {
+    static synchronized void awake(Strand helper) {
         if (AWAKE.size() >= 1024) {
-            retireAwake();
+            forgetMarks(helper);
         }
-        AWAKE.add(outermost);
+        AWAKE.add(helper);
     }
 
-    static synchronized void mayWait(Sink holder) {
+    static synchronized void mayWait(Sink holder, Strand caller) {
         Sink[] more = Arrays.copyOf(waiting, waiting.length + 1);
         more[waiting.length] = holder;
         waiting = more;
-        retireAwake();
+        forgetMarks(caller);
     }
 
     static synchronized void waitsNoMore(Sink holder) {
@@ -69,10 +69,16 @@ final class Threads {
         }
     }
 
-    private static void retireAwake() {
-        for (int i = 0; i < AWAKE.size(); i++) {
-            AWAKE.get(i).activeOn = null;
+    private static void forgetMarks(Strand except) {
+        boolean wasAwake = AWAKE.contains(except);
+        for (Strand helper : AWAKE) {
+            if (helper != except) {
+                helper.forgetMarks();
+            }
         }
         AWAKE.clear();
+        if (wasAwake) {
+            AWAKE.add(except);
+        }
     }
 }

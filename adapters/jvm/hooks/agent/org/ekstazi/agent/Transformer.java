@@ -61,6 +61,9 @@ final class Transformer implements ClassFileTransformer {
             Recorder.doubt("the agent cannot hook " + name.replace('/', '.'), e);
         }
         if (type != null) {
+            if (redefined == null) {
+                StaticFields.watch(loader, name.replace('/', '.'), type);
+            }
             try {
                 if (seesAgent(loader)) {
                     return ProbeInserter.insert(changed != null ? changed : bytes, type);

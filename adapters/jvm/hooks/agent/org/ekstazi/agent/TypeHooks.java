@@ -14,9 +14,11 @@ public final class TypeHooks {
             name = name.substring(name.indexOf('L') + 1, name.length() - 1);
         }
         Plan.Type type = plan.type(name);
-        if (type != null) {
+        if (Strand.current().muted) {
+            return;
+        } else if (type != null) {
             Probes.hit(type.first);
-        } else if (!Transformer.wasLoaded(name) && !Strand.current().muted) {
+        } else if (!Transformer.wasLoaded(name)) {
             for (Sink sink : Strand.current().sinks()) {
                 Recorder.lookUp(sink, name);
             }
