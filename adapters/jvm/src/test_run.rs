@@ -32,6 +32,8 @@ pub struct TestRun {
     pub setting_files: BTreeMap<String, PathBuf>,
     /// Folders that differ between machines, each with what stands for it inside values and paths.
     pub aliases: Vec<(PathBuf, String)>,
+    /// Where the build keeps the jars that it downloads, some of them only after the choice.
+    pub repository: Option<PathBuf>,
     /// The runner's own files and folders, which are no test's input.
     pub runner_paths: Vec<PathBuf>,
     /// Whether the tests run inside the build tool's own JVM.

@@ -24,6 +24,12 @@ impl Inputs {
         }
     }
 
+    /// The keys for the content of a file that never changes once it is there, so that it may have come during the run.
+    pub fn immutable_file_keys(&self, path: &Path) -> Vec<Key> {
+        let names = if self.disk.counts(path) { self.disk.names.of(path) } else { Vec::new() };
+        names.into_iter().map(|name| Key::new(Kind::File, name)).collect()
+    }
+
     fn is_temporary(&self, path: &Path) -> bool {
         path.starts_with(std::env::temp_dir()) && !path.starts_with(self.disk.names.path("./"))
     }

@@ -48,7 +48,8 @@ pub fn describe(facts: &Facts) -> TestRun {
     let mut setting_files = options.files;
     setting_files
         .extend(facts.all("plugin-snapshot").map(|[name, path]| (format!("plugin dependency {name}"), path.into())));
-    let repository = facts.one("local-repository").map(|folder| (folder.into(), "${maven.repo.local}".into()));
+    let repository = facts.one("local-repository").map(PathBuf::from);
+    let repository_alias = repository.clone().map(|folder| (folder, "${maven.repo.local}".into()));
     let whole_run = whole_run_reason(facts, options.debugged);
     let [plugin, _, id] = facts.execution();
     TestRun {
@@ -57,11 +58,12 @@ pub fn describe(facts: &Facts) -> TestRun {
         classes: facts.all("class").map(|[name]| name.to_owned()).collect(),
         unskippable: facts.all("dependency-class").map(|[name]| name.to_owned()).collect(),
         classpath: classpath::entries(facts),
-        aliases: repository.into_iter().chain([(java_home.clone(), "${java.home}".into())]).collect(),
-        runner_paths: runner_paths(facts).into_iter().chain(options.outputs).collect(),
+        aliases: repository_alias.into_iter().chain([(java_home.clone(), "${java.home}".into())]).collect(),
+        runner_paths: runner_paths(facts, &working_folder).into_iter().chain(options.outputs).collect(),
         properties: injected.users_properties(properties),
         unrecordable: whole_run.clone().or_else(|| unrecordable_reason(facts)),
         runs_in_full: whole_run,
+        repository,
         java_home,
         working_folder,
         default_properties,
@@ -102,10 +104,12 @@ fn options(facts: &Facts, variables: &BTreeMap<String, String>) -> Vec<String> {
     lines.into_iter().flatten().flat_map(split).collect()
 }
 
-fn runner_paths(facts: &Facts) -> Vec<PathBuf> {
+fn runner_paths(facts: &Facts, working_folder: &Path) -> Vec<PathBuf> {
     let temporary =
         facts.path("projectBuildDirectory").zip(facts.parameter("tempDir")).map(|(build, name)| build.join(name));
-    let paths = [facts.path("reportsDirectory"), facts.path("summaryFile"), temporary].into_iter().flatten();
+    // jqwik notes there which properties failed, and those run again in any case.
+    let failures = Some(working_folder.join(".jqwik-database"));
+    let paths = [facts.path("reportsDirectory"), facts.path("summaryFile"), temporary, failures].into_iter().flatten();
     // A folder for each fork has a name that we cannot know, and the folder above it may hold inputs.
     paths.filter(|path| !FORK_PLACEHOLDERS.iter().any(|mark| path.to_string_lossy().contains(mark))).collect()
 }

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use ekstazi_core::trace::{Input, Trace, Use};
+use ekstazi_core::trace::{FileUse, Found, Input, Trace, Use};
 use ekstazi_core::{Inputs, Key, Kind};
 
 use crate::program::Program;
@@ -30,18 +30,21 @@ pub(crate) struct InputKeys<'a> {
     program: &'a Program,
     inputs: &'a Inputs,
     folders: Vec<PathBuf>,
+    repository: Option<PathBuf>,
 }
 
 impl<'a> InputKeys<'a> {
     pub fn new(test_run: &TestRun, program: &'a Program, inputs: &'a Inputs) -> Self {
         let own = test_run.classpath.iter().filter(|entry| entry.role == Role::Project && !entry.path.is_file());
-        Self { program, inputs, folders: own.flat_map(|entry| entry.spellings()).collect() }
+        let folders = own.flat_map(|entry| entry.spellings()).collect();
+        Self { program, inputs, folders, repository: test_run.repository.clone() }
     }
 
     /// The keys of a use, or why its users cannot be recorded.
     pub(super) fn of(&self, used: &Use, trace: &Trace) -> Result<Vec<Key>, String> {
         let keys = match &used.input {
             Input::Key(key) => vec![key.clone()],
+            Input::File(file) if self.is_release(file) => self.inputs.immutable_file_keys(&file.path),
             Input::File(file) => {
                 let keys = self.inputs.file_keys(file, &trace.outputs)?;
                 // A file on the classpath goes by its name there, since tomorrow it may come from a jar.
@@ -56,6 +59,14 @@ impl<'a> InputKeys<'a> {
             }
         };
         Ok(keys.into_iter().map(|key| self.narrowed(key, &used.note)).collect())
+    }
+
+    /// Surefire downloads its launcher and engines after the choice. A released jar is never replaced.
+    fn is_release(&self, file: &FileUse) -> bool {
+        let inside = self.repository.as_ref().and_then(|folder| file.path.strip_prefix(folder).ok()?.to_str());
+        file.found == Found::File
+            && file.path.is_file()
+            && inside.is_some_and(|name| name.ends_with(".jar") && !name.contains("-SNAPSHOT"))
     }
 
     fn narrowed(&self, key: Key, note: &str) -> Key {
