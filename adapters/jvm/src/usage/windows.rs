@@ -9,6 +9,7 @@ use crate::numbering::ProbeId;
 #[derive(Default)]
 pub(super) struct Windows {
     /// For each holder, what ran under it in each segment in which it was entered: `PROBE in SEGMENT`.
+    /// What its callers do not inherit stands apart, as `PROBE in SEGMENT aside`.
     by_holder: FxHashMap<ProbeId, Vec<ContextId>>,
     /// The holder of each of those.
     pub holders: FxHashMap<ContextId, ProbeId>,

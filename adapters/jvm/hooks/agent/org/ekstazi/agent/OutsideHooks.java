@@ -18,10 +18,12 @@ import java.util.WeakHashMap;
 
 /** What the JDK calls before it starts a process or talks to a server. */
 public final class OutsideHooks {
-    private static final Use OUTSIDE = new Use("outside") {
+    private static final Use OUTSIDE = new Outside();
+    /** A look-up brings no data, so it counts for the holders that it happened under, not for all their other callers. */
+    private static final Use LOOK_UP = new Outside() {
         @Override
-        String[] describe(Plan plan, String thing, Origin origin) {
-            return origin.isRunner ? null : new String[] {"use", "outside", thing, origin.note};
+        Sink[] sinks(Strand strand) {
+            return strand.drivesUnits ? Recorder.exactly(strand.holders()) : strand.sinks();
         }
     };
 
@@ -69,7 +71,7 @@ public final class OutsideHooks {
     public static void resolve(Object hostName) {
         String name = (String) hostName;
         if (name != null && !name.equalsIgnoreCase("localhost") && name.indexOf(':') < 0 && !name.matches("[0-9.]*")) {
-            OUTSIDE.report("server:" + name + ":dns");
+            LOOK_UP.report("server:" + name + ":dns");
         }
     }
 
@@ -115,5 +117,16 @@ public final class OutsideHooks {
             }
         }
         return addresses;
+    }
+
+    private static class Outside extends Use {
+        Outside() {
+            super("outside");
+        }
+
+        @Override
+        String[] describe(Plan plan, String thing, Origin origin) {
+            return origin.isRunner ? null : new String[] {"use", "outside", thing, origin.note};
+        }
     }
 }

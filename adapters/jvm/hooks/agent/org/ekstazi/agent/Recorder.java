@@ -108,6 +108,17 @@ final class Recorder {
         return holder;
     }
 
+    /** The sinks for a fact that goes to the open units and to these holders' states, and to no other caller. */
+    static synchronized Sink[] exactly(List<Sink> holders) {
+        List<Sink> sinks = new ArrayList<>(Collections.singleton(segment));
+        for (Sink holder : holders) {
+            boolean isNamed = !Character.isDigit(holder.name.charAt(0));
+            holder.aside = isNamed ? null : state(holder.name + " aside");
+            sinks.add(isNamed ? holder : holder.aside);
+        }
+        return sinks.toArray(new Sink[0]);
+    }
+
     /** Notes that the thing with this name changed in this segment. */
     static synchronized void changed(String name) {
         hasChange = true;
@@ -236,6 +247,9 @@ final class Recorder {
             CARRIED.addAll(HOLDERS.values());
             for (Sink holder : CARRIED) {
                 inherit(state("segment " + segments), holder);
+                if (holder.aside != null) {
+                    inherit(state("segment " + segments), holder.aside);
+                }
             }
         }
         TEXT.append(Lines.join(line));

@@ -19,6 +19,9 @@ final class Sink {
     /** The segment in which it was made. */
     final Sink born;
 
+    /** Takes the facts that hold for this holder's state, but not for every caller of the holder. Often null. */
+    Sink aside;
+
     /** How often it was entered in the segment {@link #counted}. */
     int entries;
     Sink counted;

@@ -19,6 +19,11 @@ abstract class Use {
         return origin.isPartial;
     }
 
+    /** Those for whom this thread makes such a use. */
+    Sink[] sinks(Strand strand) {
+        return strand.sinks();
+    }
+
     /** A kind of use whose line needs no more than the thing's name and who asked. */
     static Use of(String kind) {
         return new Use(kind) {
@@ -42,7 +47,7 @@ abstract class Use {
         }
         strand.muted = true;
         try {
-            for (Sink sink : strand.sinks()) {
+            for (Sink sink : sinks(strand)) {
                 if (!Recorder.isKnown(sink, name, thing)) {
                     write(plan, sink, thing);
                 }
