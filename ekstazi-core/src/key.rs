@@ -61,11 +61,12 @@ pub enum Kind {
     Stamp,
     /// An environment variable, or its absence.
     Variable,
-    /// The variables whose letters and digits start with the name, in any case. No name means all.
+    /// The variables whose letters and digits start with the name, in any case, or end with it if it starts
+    /// with `*`. No name means all.
     Variables,
     /// A property of the runtime, or its absence.
     Property,
-    /// The properties whose letters and digits start with the name, in any case. No name means all.
+    /// The properties of a group, named as for [`Kind::Variables`].
     Properties,
     /// The inputs that the settings declare for the unit of this name.
     Declared,
@@ -103,9 +104,11 @@ impl fmt::Display for Key {
             Kind::Stamp => write!(f, "stamp {}", name.trim_end_matches('#')),
             Kind::Variable => write!(f, "variable {name}"),
             Kind::Variables if name.is_empty() => write!(f, "the whole environment"),
+            Kind::Variables if name.starts_with('*') => write!(f, "variables {name}"),
             Kind::Variables => write!(f, "variables {}*", name.to_uppercase()),
             Kind::Property => write!(f, "property {name}"),
             Kind::Properties if name.is_empty() => write!(f, "the whole set of properties"),
+            Kind::Properties if name.starts_with('*') => write!(f, "properties {name}"),
             Kind::Properties => write!(f, "properties {name}*"),
             Kind::Declared => write!(f, "what ekstazi.toml declares for {name}"),
             Kind::Outside => write!(f, "{}", name.replacen(':', " ", 1)),

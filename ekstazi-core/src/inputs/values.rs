@@ -25,11 +25,11 @@ impl Values {
         self.0.get(name).copied().unwrap_or(Some(Checksum::ABSENT))
     }
 
-    /// All values whose name's letters and digits start with `prefix`, in any case.
-    pub fn group(&self, prefix: &str) -> Option<Checksum> {
+    /// All values whose name's letters and digits start with those of `group`, in any case, or after a `*` end with them.
+    pub fn group(&self, group: &str) -> Option<Checksum> {
         let letters = |name: &str| name.to_lowercase().replace(|letter: char| !letter.is_alphanumeric(), "");
-        let prefix = letters(prefix);
-        self.matching(|name| letters(name).starts_with(&prefix))
+        let (part, at_end) = (letters(group), group.starts_with('*'));
+        self.matching(|name| if at_end { letters(name).ends_with(&part) } else { letters(name).starts_with(&part) })
     }
 
     pub fn matching(&self, wanted: impl Fn(&str) -> bool) -> Option<Checksum> {
@@ -44,4 +44,17 @@ impl Values {
 pub(crate) fn checksum(name: &str, value: &str, names: &Names) -> Option<Checksum> {
     let value = names.portable(value);
     if secrets::is_secret(name, &value) { secrets::checksum(&value) } else { Some(Checksum::of(value)) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_group_is_named_by_its_start_or_by_its_end() {
+        let with = |name: &str| Values(BTreeMap::from([(name.to_owned(), Some(Checksum::of("1")))]));
+        let is_in = |name, group| with(name).group(group) != Values(BTreeMap::new()).group(group);
+        assert!(is_in("SHOP_SIZE", "shop") && is_in("DB_SERVICE_HOST", "*_SERVICE_HOST") && is_in("ANY", ""));
+        assert!(!is_in("MY_SHOP", "shop") && !is_in("SERVICE_HOST_2", "*_SERVICE_HOST"));
+    }
 }

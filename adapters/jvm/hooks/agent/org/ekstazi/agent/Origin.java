@@ -22,6 +22,7 @@ final class Origin {
     /** Code that copies all variables or properties, with the only group of them that it goes on to use. */
     private static final String[][] COPIERS = {
         {"org.springframework.boot.context.properties.source.", null},
+        {"org.springframework.boot.cloud.CloudPlatform", "*_SERVICE_HOST"},
         {"org.apache.logging.log4j.util.", "log4j"},
         {"org.junit.platform.", "junit"},
         {"org.testng.", "testng"},
