@@ -26,10 +26,14 @@ impl Values {
     }
 
     /// All values whose name's letters and digits start with those of `group`, in any case, or after a `*` end with them.
+    /// A `|` stands between alternatives.
     pub fn group(&self, group: &str) -> Option<Checksum> {
         let letters = |name: &str| name.to_lowercase().replace(|letter: char| !letter.is_alphanumeric(), "");
-        let (part, at_end) = (letters(group), group.starts_with('*'));
-        self.matching(|name| if at_end { letters(name).ends_with(&part) } else { letters(name).starts_with(&part) })
+        let parts: Vec<(String, bool)> = group.split('|').map(|part| (letters(part), part.starts_with('*'))).collect();
+        self.matching(|name| {
+            let name = letters(name);
+            parts.iter().any(|(part, at_end)| if *at_end { name.ends_with(part) } else { name.starts_with(part) })
+        })
     }
 
     pub fn matching(&self, wanted: impl Fn(&str) -> bool) -> Option<Checksum> {
@@ -55,6 +59,7 @@ mod tests {
         let with = |name: &str| Values(BTreeMap::from([(name.to_owned(), Some(Checksum::of("1")))]));
         let is_in = |name, group| with(name).group(group) != Values(BTreeMap::new()).group(group);
         assert!(is_in("SHOP_SIZE", "shop") && is_in("DB_SERVICE_HOST", "*_SERVICE_HOST") && is_in("ANY", ""));
+        assert!(is_in("jakarta.x", "hibernate|jakarta") && !is_in("git.dirty", "hibernate|jakarta"));
         assert!(!is_in("MY_SHOP", "shop") && !is_in("SERVICE_HOST_2", "*_SERVICE_HOST"));
     }
 }

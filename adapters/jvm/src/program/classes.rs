@@ -122,10 +122,11 @@ struct Definition<'r> {
 }
 
 fn class_of(definitions: &mut [Definition]) -> ProjectClass {
+    // A build may put a folder for one Java release on the classpath as well, so that a class stands there twice.
+    let is_one = definitions.iter().all(|it| it.bytes == definitions[0].bytes)
+        && definitions.iter().any(|it| it.release.is_empty());
     let (summary, content, bytes) = match definitions {
-        [only] if only.release.is_empty() => {
-            (mem::replace(&mut only.summary, Err(String::new())), only.content, only.bytes)
-        }
+        [only, ..] if is_one => (mem::replace(&mut only.summary, Err(String::new())), only.content, only.bytes),
         _ => {
             let places: Vec<_> = definitions.iter().map(Definition::place).collect();
             let problem = format!("the JVM chooses its definition from {}", places.join(" and "));

@@ -102,6 +102,8 @@ fn a_class_with_two_definitions_depends_on_both(workshop: &Workshop) {
     assert!(programs[1..].iter().all(|it| it.classes().len() == 1 && it.classes()[0].facts.is_none()));
     let problem = programs[4].classes()[0].problem.as_deref();
     assert_eq!(problem, Some("the JVM chooses its definition from one and later for Java 11"));
+    assert!(workshop.project(&["later"]).classes()[0].facts.is_none());
+    assert!(workshop.project(&["later", "two"]).classes()[0].facts.is_some(), "the two definitions are the same");
 }
 
 fn a_library_that_defines_a_class_of_the_project_is_a_conflict(workshop: &Workshop) {

@@ -19,11 +19,16 @@ final class Origin {
     private static final String[] ATTACHER = {"net.bytebuddy.agent.", "sun.tools.attach."};
     private static final String[] CLASS_PATH = {"jdk.internal.loader.URLClassPath", "sun.misc.URLClassPath"};
 
+    private static final String DOCKER_KEYS = "docker|api.version|registry";
     /** Code that copies all variables or properties, with the only group of them that it goes on to use. */
     private static final String[][] COPIERS = {
         {"org.springframework.boot.context.properties.source.", null},
         {"org.springframework.boot.cloud.CloudPlatform", "*_SERVICE_HOST"},
         {"org.apache.logging.log4j.util.", "log4j"},
+        {"org.apache.logging.log4j.status.StatusLogger", "log4j"},
+        {"org.hibernate.cfg.Environment", "hibernate|jakarta|javax"},
+        {"com.github.dockerjava.core.DefaultDockerClientConfig", DOCKER_KEYS},
+        {"org.testcontainers.shaded.com.github.dockerjava.core.DefaultDockerClientConfig", DOCKER_KEYS},
         {"org.junit.platform.", "junit"},
         {"org.testng.", "testng"},
     };
