@@ -8,7 +8,7 @@ use ekstazi_core::Track;
 
 /// Runs only the tests that a change can affect
 #[derive(Debug, Parser)]
-#[command(name = "ekstazi", version, after_help = "Example:\n  ekstazi run -- mvn test")]
+#[command(name = "ekstazi", version, after_help = "Examples:\n  ekstazi run -- mvn test\n  ekstazi run -- cargo test")]
 pub struct Arguments {
     #[command(flatten)]
     pub global: Global,

@@ -12,6 +12,8 @@ mod process;
 mod query;
 mod root;
 mod selection;
+mod short_form;
+mod stand_in;
 mod summary;
 mod variables;
 
@@ -23,9 +25,14 @@ use clap::Parser;
 use arguments::Arguments;
 use console::Console;
 use context::Context;
+pub use short_form::cargo_words;
 
 /// Carries out a command line, whose first word is the program's name.
 pub fn main(words: impl IntoIterator<Item = OsString>) -> ExitCode {
+    let words: Vec<OsString> = words.into_iter().collect();
+    if let Some(exit) = stand_in::play(&words) {
+        return exit.conclude();
+    }
     let Arguments { global, command } = Arguments::parse_from(words);
     let console = Console::new(&global);
     let exit = Context::new(global, console).and_then(|context| commands::dispatch(command, &context));

@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, ExitStatus};
 
 use crate::{Conversation, Run};
 
@@ -33,7 +33,30 @@ pub trait Adapter: Sync {
     fn diagnose(&self, folder: &Path) -> Vec<Finding>;
 
     /// Answers one hook, whose greeting has been read.
-    fn serve(&self, conversation: &mut Conversation<'_>, run: &Run) -> Result<(), AdapterError>;
+    fn serve(&self, _conversation: &mut Conversation<'_>, _run: &Run) -> Result<(), AdapterError> {
+        Err(format!("the {} adapter has no hook that talks", self.name()).into())
+    }
+
+    /// Does the work of one of the build's own programs, if the binary was started under a name of this adapter's.
+    fn stand_in(&self, _call: &StandIn<'_>) -> Option<Result<ExitStatus, AdapterError>> {
+        None
+    }
+
+    /// Finishes what the hooks left once the command has ended. It may give a status in place of a success.
+    fn conclude(&self, _run: &Run) -> Result<Option<i32>, AdapterError> {
+        Ok(None)
+    }
+}
+
+/// A start of the binary under another name.
+#[derive(Clone, Copy)]
+pub struct StandIn<'a> {
+    /// That name, without folder or extension.
+    pub name: &'a str,
+    /// The arguments after it.
+    pub arguments: &'a [OsString],
+    /// Joins the run that the process belongs to.
+    pub join: &'a dyn Fn() -> Result<Run, AdapterError>,
 }
 
 /// The circumstances of a command that is about to start.

@@ -5,10 +5,12 @@ use std::path::{Path, PathBuf};
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
+use crate::inputs::Stock;
 use crate::{
     Checksum, Error, Findings, Inputs, Key, Kind, Mode, NamePatterns, Outcome, Passes, Reason, Records, Run, Scope,
-    ScopeReport, Selector, Setback, Today, UnitReport,
+    ScopeReport, Selector, Setback, Surroundings, Today, UnitReport,
 };
 
 /// A unit that the build no longer lists is forgotten after this many seconds.
@@ -31,6 +33,15 @@ pub struct Suite {
 pub struct Execution<'a> {
     run: &'a Run,
     inputs: Inputs,
+    recorder: u32,
+    folder: PathBuf,
+    report: ScopeReport,
+}
+
+/// An announced execution, for a runner whose tests are chosen in one process and end in another.
+#[derive(Serialize, Deserialize)]
+pub struct Suspended {
+    stock: Stock,
     recorder: u32,
     folder: PathBuf,
     report: ScopeReport,
@@ -113,6 +124,31 @@ impl<'a> Execution<'a> {
         self.report.choosing_ms = self.inputs.started.elapsed().map_or(0, |time| time.as_millis() as u64);
         self.run.observer.selected(&self.report, &self.run.options);
         self.publish();
+    }
+
+    /// Puts the execution aside, to be sent as JSON to another process of the run.
+    pub fn suspend(self) -> Suspended {
+        let Self { inputs, recorder, folder, report, .. } = self;
+        // The cache only spares work, and `finish` reports a store that cannot be written.
+        _ = inputs.save_cache();
+        Suspended { stock: inputs.into_stock(), recorder, folder, report }
+    }
+
+    /// Takes up an execution. Of `surroundings` only the paths count: the values stay those of the choice.
+    pub fn resume(run: &'a Run, suspended: Suspended, surroundings: &Surroundings) -> Self {
+        let Suspended { stock, recorder, folder, report } = suspended;
+        let inputs = Inputs::new(run, &report.scope, surroundings).with_stock(stock);
+        Self { run, inputs, recorder, folder, report }
+    }
+
+    /// Drops the units that the build turned out not to want, as when its own filter came after the choice.
+    pub fn retain(&mut self, wanted: impl Fn(&str) -> bool) {
+        self.report.units.retain(|unit| wanted(&unit.name));
+    }
+
+    /// All that is decided so far.
+    pub fn report(&self) -> &ScopeReport {
+        &self.report
     }
 
     /// Records the passes and revokes what the failures refute. A selected unit of which

@@ -27,11 +27,11 @@ mod settings;
 mod store;
 pub mod trace;
 
-pub use adapter::{Adapter, AdapterError, Finding, Launch};
+pub use adapter::{Adapter, AdapterError, Finding, Launch, StandIn};
 pub use checksum::{Checksum, Hasher};
 pub use conversation::Conversation;
 pub use error::Error;
-pub use execution::{Execution, Suite};
+pub use execution::{Execution, Suite, Suspended};
 pub use file_cache::FileCache;
 pub use findings::{Findings, KeyId};
 pub use inputs::{Inputs, Surroundings};

@@ -28,6 +28,11 @@ impl Format {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
             other => other.map_err(Error::file("read", path))?,
         };
+        self.decode(&bytes, path).map(Some)
+    }
+
+    /// Opens an envelope that is in memory. `path` names its origin in an error.
+    pub fn decode<T: DeserializeOwned>(self, bytes: &[u8], path: &Path) -> Result<T, Error> {
         let damaged = |detail: &str| Error::Damaged { path: path.to_owned(), detail: detail.to_owned() };
         let (sealed, crc) = bytes.split_last_chunk::<4>().ok_or_else(|| damaged("it is too short"))?;
         if crc32c::crc32c(sealed) != u32::from_le_bytes(*crc) {
@@ -46,16 +51,22 @@ impl Format {
         let config = bincode::config::standard().with_limit::<DECODE_LIMIT>();
         let (value, _) =
             bincode::serde::decode_from_slice(body, config).map_err(|error| damaged(&error.to_string()))?;
-        Ok(Some(value))
+        Ok(value)
+    }
+
+    /// Puts a value into its envelope.
+    pub fn encode<T: Serialize>(self, value: &T) -> io::Result<Vec<u8>> {
+        let mut bytes = [&self.magic[..], &self.version.to_le_bytes()].concat();
+        bincode::serde::encode_into_std_write(value, &mut bytes, bincode::config::standard())
+            .map_err(io::Error::other)?;
+        bytes.extend(crc32c::crc32c(&bytes).to_le_bytes());
+        Ok(bytes)
     }
 
     /// Replaces a file atomically, so that a reader sees the old value or the new one.
     pub fn write<T: Serialize>(self, path: &Path, value: &T) -> Result<(), Error> {
         let replace = || -> io::Result<()> {
-            let mut bytes = [&self.magic[..], &self.version.to_le_bytes()].concat();
-            bincode::serde::encode_into_std_write(value, &mut bytes, bincode::config::standard())
-                .map_err(io::Error::other)?;
-            bytes.extend(crc32c::crc32c(&bytes).to_le_bytes());
+            let bytes = self.encode(value)?;
             let folder = path.parent().unwrap_or(Path::new("."));
             fs::create_dir_all(folder)?;
             // Licence checks take `.dat` for binary, and may meet the file that a killed run left.

@@ -70,7 +70,12 @@ impl<'a> Build<'a> {
         if mode == Mode::Plan {
             command.stdout(io::stderr());
         }
-        let exit = supervisor.run(self.placed(&mut command))?;
+        let mut exit = supervisor.run(self.placed(&mut command))?;
+        match self.adapter.map_or(Ok(None), |adapter| adapter.conclude(&run)) {
+            Ok(Some(status)) if exit == Exit::SUCCESS => exit = Exit::Code(status),
+            Ok(_) => {}
+            Err(error) => console.warn(&format!("{error}; this run is not recorded in full")),
+        }
         let reports = match run.reports() {
             Err(error) if mode == Mode::Plan => return Err(error.into()),
             Err(error) => {

@@ -13,12 +13,16 @@ use ekstazi_toolchains::Missing;
 /// Maven 3.8 resumes a download in a file of a fixed name, which two Mavens that fill one repository would share.
 const MAVEN_OPTIONS: &str = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Daether.connector.resumeDownloads=false ";
 
+/// The starts of the names that would give every scenario one store, one target folder or our own flags.
+const OWN_VARIABLES: [&str; 5] = ["EKSTAZI_", "CARGO_TARGET_", "CARGO_BUILD_", "CARGO_PROFILE_", "RUSTFLAGS"];
+
 /// A toolchain as scenarios and `matrix.toml` name it.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Toolchain {
     Jdk(Option<u32>),
     Maven,
     Maven39,
+    Nextest,
 }
 
 pub struct Environment {
@@ -26,9 +30,10 @@ pub struct Environment {
 }
 
 impl Environment {
-    /// The caller's variables without its settings of ekstazi, with the binary under test on `PATH`.
+    /// The caller's variables without its settings of ekstazi and of this build, with the binary under test on `PATH`.
     pub fn new() -> Self {
-        let variables = env::vars_os().filter(|(name, _)| !name.to_string_lossy().starts_with("EKSTAZI_")).collect();
+        let is_ours = |name: &OsString| OWN_VARIABLES.iter().any(|start| name.to_string_lossy().starts_with(start));
+        let variables = env::vars_os().filter(|(name, _)| !is_ours(name)).collect();
         let mut environment = Self { variables };
         environment.set("EKSTAZI_CACHE_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join("hook-cache"));
         environment.put_on_path(Path::new(env!("CARGO_BIN_EXE_ekstazi")));
@@ -43,6 +48,7 @@ impl Environment {
                 Toolchain::Jdk(Some(version)) => environment.use_jdk(ekstazi_toolchains::jdk(version)?),
                 Toolchain::Maven => environment.use_maven(&ekstazi_toolchains::maven()?),
                 Toolchain::Maven39 => environment.use_maven(&ekstazi_toolchains::maven39()?),
+                Toolchain::Nextest => environment.put_on_path(&ekstazi_toolchains::nextest()?),
             }
         }
         Ok(environment)
@@ -100,7 +106,8 @@ impl FromStr for Toolchain {
             (_, Some(Ok(version))) => Ok(Self::Jdk(Some(version))),
             ("maven", _) => Ok(Self::Maven),
             ("maven-3.9", _) => Ok(Self::Maven39),
-            _ => Err(format!("`{name}` is not a toolchain; there are jdk, jdk-VERSION, maven and maven-3.9")),
+            ("nextest", _) => Ok(Self::Nextest),
+            _ => Err(format!("`{name}` is not a toolchain; there are jdk, jdk-VERSION, maven, maven-3.9 and nextest")),
         }
     }
 }

@@ -30,6 +30,16 @@ impl Inputs {
         names.into_iter().map(|name| Key::new(Kind::File, name)).collect()
     }
 
+    /// Whether a test can depend on this path, as the settings and the adapter have it.
+    pub fn counts(&self, path: &Path) -> bool {
+        self.disk.counts(path)
+    }
+
+    /// Whether a file may have changed since stock was taken.
+    pub fn has_changed_since_start(&self, path: &Path) -> bool {
+        metadata(path).ok().flatten().is_none_or(|now| changed_since(&now, self.started))
+    }
+
     fn is_temporary(&self, path: &Path) -> bool {
         path.starts_with(std::env::temp_dir()) && !path.starts_with(self.disk.names.path("./"))
     }

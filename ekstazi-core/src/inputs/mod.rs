@@ -13,6 +13,7 @@ use std::time::SystemTime;
 use disk::Disk;
 use names::Names;
 pub(crate) use names::normalised;
+use serde::{Deserialize, Serialize};
 use values::Values;
 
 use crate::patterns::NamePatterns;
@@ -49,6 +50,16 @@ pub struct Inputs {
     declared: Vec<(DeclaredInputs, Option<Checksum>)>,
     cache_folder: Option<PathBuf>,
     pub(crate) started: SystemTime,
+}
+
+/// All that [`Inputs`] took stock of at the start. It holds checksums, and no value.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Stock {
+    variables: Values,
+    properties: Values,
+    setting: BTreeMap<String, Option<Checksum>>,
+    declared: Vec<Option<Checksum>>,
+    started: SystemTime,
 }
 
 impl Inputs {
@@ -151,6 +162,18 @@ impl Inputs {
     /// Whether the declared inputs are still as they were at the start.
     pub(crate) fn declared_are_steady(&self) -> bool {
         self.declared.iter().all(|(table, checksum)| self.table(table) == *checksum)
+    }
+
+    pub(crate) fn into_stock(self) -> Stock {
+        let Self { variables, properties, setting, declared, started, .. } = self;
+        Stock { variables, properties, setting, declared: declared.into_iter().map(|(_, sum)| sum).collect(), started }
+    }
+
+    /// Goes back to the stock that another process took.
+    pub(crate) fn with_stock(mut self, stock: Stock) -> Self {
+        let Stock { variables, properties, setting, declared, started } = stock;
+        self.declared.iter_mut().zip(declared).for_each(|((_, sum), earlier)| *sum = earlier);
+        Self { variables, properties, setting, started, ..self }
     }
 
     pub(crate) fn save_cache(&self) -> Result<(), Error> {

@@ -2,12 +2,15 @@
 
 use std::collections::BTreeMap;
 
+use serde::{Deserialize, Serialize};
+
 use super::names::Names;
 use super::secrets;
 use crate::patterns::NamePatterns;
 use crate::{Checksum, Hasher};
 
 /// Named values, of which only the checksums are kept.
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Values(BTreeMap<String, Option<Checksum>>);
 
 impl Values {

@@ -1,0 +1,56 @@
+//! The layout of the log, which the runtime writes and the adapter reads.
+//!
+//! The log is shared memory, so it survives an abort, and all processes of one execution append to it in one order.
+//! A record starts with a word whose high half is the thread. Its low half is the number of a probe, or [`EVENT`] with
+//! a kind. An event goes on with a word that holds the count of its numbers and the length of its text, and then those.
+
+/// Children inherit the log under this descriptor, which outlasts `env_clear`.
+pub const DESCRIPTOR: i32 = 213;
+/// The size of the log. Only what is written takes memory.
+pub const SIZE: u64 = 1 << 32;
+/// The first word.
+pub const MAGIC: u64 = u64::from_le_bytes(*b"EKZ\0log1");
+
+/// Where the end of the records stands, counted from [`RECORDS`].
+pub const CURSOR: usize = 8;
+/// Where the number of the last thread stands.
+pub const THREADS: usize = 16;
+/// Where a word says whether the first thread's standard output is copied.
+pub const COPIES_OUTPUT: usize = 24;
+/// Where plain cargo's target folder is named, as a C string.
+pub const PLAIN_TARGET: usize = 4096;
+/// Where our own target folder is named, as a C string.
+pub const OWN_TARGET: usize = 2 * 4096;
+/// Where the records start.
+pub const RECORDS: usize = 3 * 4096;
+
+/// Marks an event.
+pub const EVENT: u32 = 1 << 31;
+
+// The kinds of event. Those from `FILE` on have two numbers, and then the return addresses on the stack.
+
+/// A process starts, as a new thread. Numbers: its id, its count of probes and the time. Text: its program.
+pub const PROCESS: u32 = 1;
+/// A thread starts. Numbers: its parent and the time.
+pub const THREAD: u32 = 2;
+/// A thread ends. Number: the time.
+pub const END: u32 = 3;
+/// A process ends in order. Numbers: the start and the end of the watched data, then for each word that changed its
+/// address, the bits that ever differed and those that differ now.
+pub const CHANGES: u32 = 4;
+/// Text: what the first thread wrote to standard output.
+pub const OUTPUT: u32 = 5;
+/// A process has printed where it panicked.
+pub const PANIC: u32 = 6;
+/// Numbers: the action and what was found, by their places in the trace format's lists. Text: the absolute path.
+pub const FILE: u32 = 7;
+/// Text: the variable's name.
+pub const VARIABLE: u32 = 8;
+/// Number: the child's id, or zero. Text: the program.
+pub const SPAWN: u32 = 9;
+/// Text: the socket address that this process now has.
+pub const BIND: u32 = 10;
+/// Text: the socket address that it talks to.
+pub const CONNECT: u32 = 11;
+/// Text: a host name that it looks up.
+pub const RESOLVE: u32 = 12;

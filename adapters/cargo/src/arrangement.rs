@@ -1,0 +1,112 @@
+//! What the start of a run tells the stand-ins that cargo will call.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs, io};
+
+use ekstazi_core::Run;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::Error;
+use crate::toolchain::Hooks;
+
+const FILE: &str = "cargo.json";
+
+#[derive(Serialize, Deserialize)]
+pub struct Arrangement {
+    /// The run's folder.
+    pub folder: PathBuf,
+    pub workspace: PathBuf,
+    pub plain_target: PathBuf,
+    pub own_target: PathBuf,
+    /// The compiler's description of itself.
+    pub version: String,
+    pub host: String,
+    pub sysroot: PathBuf,
+    /// Without them whole test programs are selected.
+    pub hooks: Option<Hooks>,
+    /// The user's own programs, for which we stand in.
+    pub wrapper: Option<PathBuf>,
+    pub rustdoc: PathBuf,
+    /// By target, a program with its first arguments.
+    pub runners: BTreeMap<String, Vec<String>>,
+    /// The variables that we set, with the values that they had.
+    pub replaced: BTreeMap<String, Option<String>>,
+    pub nextest: Option<Skipping>,
+}
+
+/// How nextest is made to skip a test.
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Skipping {
+    /// The test is left out of its program's list.
+    Hide,
+    /// The test is listed and passes at once, since nextest's own filters must see the true list.
+    Pass,
+}
+
+impl Arrangement {
+    /// That of the run which this process belongs to.
+    pub fn current() -> Result<Self, Error> {
+        let missing =
+            || Error::Unsupported(format!("{} is not set; start cargo through `ekstazi run`", Run::FOLDER_VARIABLE));
+        Self::read(Path::new(&env::var_os(Run::FOLDER_VARIABLE).ok_or_else(missing)?))
+    }
+
+    pub fn read(folder: &Path) -> Result<Self, Error> {
+        read_json(&folder.join(FILE))
+    }
+
+    pub fn write(&self) -> Result<(), Error> {
+        write_json(&self.folder.join(FILE), self)
+    }
+
+    /// Starts a test program as plain cargo would: through the user's runner, and with the user's variables.
+    pub fn test_command(&self, program: &Path, target: Option<&str>) -> Command {
+        let mut words = self.runner(target).iter().map(Path::new).chain([program]);
+        let mut command = self.users_command(words.next().unwrap_or(program));
+        command.args(words);
+        command
+    }
+
+    pub fn runner(&self, target: Option<&str>) -> &[String] {
+        self.runners.get(target.unwrap_or(&self.host)).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn users_command(&self, program: &Path) -> Command {
+        let mut command = Command::new(program);
+        for (name, value) in self.restored() {
+            match value {
+                Some(value) => command.env(name, value),
+                None => command.env_remove(name),
+            };
+        }
+        command
+    }
+
+    /// This process's variables as they would be without us.
+    pub fn users_variables(&self) -> BTreeMap<String, String> {
+        let text = |word: std::ffi::OsString| word.to_string_lossy().into_owned();
+        let mut variables: BTreeMap<_, _> = env::vars_os().map(|(name, value)| (text(name), text(value))).collect();
+        for (name, value) in self.restored() {
+            variables.remove(name);
+            variables.extend(value.map(|value| (name.to_owned(), value.to_owned())));
+        }
+        variables
+    }
+
+    fn restored(&self) -> impl Iterator<Item = (&str, Option<&str>)> {
+        let own = [Run::FOLDER_VARIABLE, Run::BINARY_VARIABLE].map(|name| (name, None));
+        self.replaced.iter().map(|(name, value)| (name.as_str(), value.as_deref())).chain(own)
+    }
+}
+
+pub fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T, Error> {
+    fs::read(path).and_then(|bytes| Ok(serde_json::from_slice(&bytes)?)).map_err(Error::file("read", path))
+}
+
+pub fn write_json(path: &Path, value: &impl Serialize) -> Result<(), Error> {
+    let bytes = serde_json::to_vec(value).map_err(io::Error::from);
+    bytes.and_then(|bytes| fs::write(path, bytes)).map_err(Error::file("write", path))
+}

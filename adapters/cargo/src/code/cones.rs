@@ -1,0 +1,207 @@
+//! A node's cone is the node with all that it reaches, short of the functions that report their own entry.
+//!
+//! Those stand in a cone by name. Everything else stands by content, so that neither the names of anonymous data nor
+//! the hashes in a library's symbols count.
+
+use std::rc::Rc;
+
+use ekstazi_core::{Checksum, Hasher};
+use petgraph::graph::{DiGraph, NodeIndex};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::graph::{Edge, Graph, NodeId, Target};
+use super::map::Sums;
+use super::names::{self, Traits};
+
+#[derive(Clone)]
+pub struct Cone {
+    pub sums: Sums,
+    pub traits: Traits,
+    /// The reporting functions at its border and the statics inside it, sorted.
+    pub marks: Rc<[NodeId]>,
+}
+
+/// What the cones of a graph are cut by.
+pub struct Rules<'a> {
+    /// The functions that report their own entry, each with the checksum of its name.
+    pub borders: &'a FxHashMap<NodeId, Checksum>,
+    /// For some nodes, the bytes that only tell a place in the source.
+    pub places: &'a FxHashMap<NodeId, std::ops::Range<usize>>,
+    /// For each input, whether its code may read a line with no call that we could see.
+    pub hides_line_reads: &'a [bool],
+}
+
+pub struct Cones<'a> {
+    graph: &'a Graph<'a>,
+    rules: &'a Rules<'a>,
+    edges: FxHashMap<NodeId, Vec<Edge<'a>>>,
+    cones: FxHashMap<NodeId, Cone>,
+    external_traits: FxHashMap<&'a [u8], Traits>,
+}
+
+impl<'a> Cones<'a> {
+    /// The cones of these nodes, and of all nodes inside those.
+    pub fn of(graph: &'a Graph<'a>, rules: &'a Rules<'a>, roots: impl Iterator<Item = NodeId>) -> Self {
+        let mut this = Self {
+            graph,
+            rules,
+            edges: Default::default(),
+            cones: Default::default(),
+            external_traits: Default::default(),
+        };
+        let mut inner: DiGraph<NodeId, ()> = DiGraph::new();
+        let mut indices: FxHashMap<NodeId, NodeIndex> = FxHashMap::default();
+        roots.for_each(|root| _ = indices.entry(root).or_insert_with(|| inner.add_node(root)));
+        let mut next = 0;
+        while let Some(&node) = inner.node_weight(NodeIndex::new(next)) {
+            let edges = graph.edges(node);
+            for target in edges.iter().filter_map(|edge| this.inner_target(edge)) {
+                let index = *indices.entry(target).or_insert_with(|| inner.add_node(target));
+                inner.add_edge(NodeIndex::new(next), index, ());
+            }
+            this.edges.insert(node, edges);
+            next += 1;
+        }
+        // Each component comes after all that it reaches.
+        for component in petgraph::algo::kosaraju_scc(&inner) {
+            this.add_component(&component.into_iter().map(|index| inner[index]).collect::<Vec<_>>());
+        }
+        this
+    }
+
+    pub fn get(&self, node: NodeId) -> &Cone {
+        &self.cones[&node]
+    }
+
+    /// Each function that was reached, with the statics that it names itself.
+    pub fn uses_of_statics(&self) -> impl Iterator<Item = (NodeId, NodeId)> {
+        let functions = self.edges.iter().filter(|(node, _)| self.graph.nodes[**node].is_code);
+        functions.flat_map(move |(&function, edges)| {
+            let targets = edges.iter().filter_map(|edge| self.inner_target(edge));
+            targets.filter(|&target| self.graph.nodes[target].is_static).map(move |target| (function, target))
+        })
+    }
+
+    fn inner_target(&self, edge: &Edge) -> Option<NodeId> {
+        let Target::Node(target) = edge.target else { return None };
+        let is_probe = self.graph.nodes[target].name.starts_with(b"__sancov");
+        (!is_probe && !self.rules.borders.contains_key(&target)).then_some(target)
+    }
+
+    fn add_component(&mut self, members: &[NodeId]) {
+        let (traits, marks) = self.reach(members);
+        let mut sums: Vec<Sums> = members.iter().map(|&member| self.own_sums(member)).collect();
+        if members.len() > 1 {
+            sums = self.refined(members, sums);
+        }
+        for (&member, sums) in members.iter().zip(sums) {
+            self.cones.insert(member, Cone { sums, traits, marks: marks.clone() });
+        }
+    }
+
+    /// The sums of a node, in which the members of its own component do not count yet.
+    fn own_sums(&self, id: NodeId) -> Sums {
+        let (node, edges) = (&self.graph.nodes[id], &self.edges[&id]);
+        let (mut code, mut lines) = (Hasher::default(), None::<Hasher>);
+        if let Some(file) = self.file_of_location(id) {
+            return Sums { code: Checksum::of("a location"), lines: code.part(file).part(node.bytes).finish() };
+        }
+        match self.rules.places.get(&id) {
+            Some(place) => code.part(&node.bytes[..place.start]).part(&node.bytes[place.end..]),
+            None => code.part(node.bytes).part(node.size.to_le_bytes()),
+        };
+        if !node.is_code {
+            // Two statics with equal values are not the same thing.
+            node.symbols
+                .iter()
+                .filter(|name| names::is_mangled(name))
+                .for_each(|it| _ = code.part(names::readable(it)));
+        }
+        for edge in edges {
+            let is_probe =
+                matches!(edge.target, Target::Node(it) if self.graph.nodes[it].name.starts_with(b"__sancov"));
+            let mut place = [0; 20];
+            place[..8].copy_from_slice(&edge.offset.to_le_bytes());
+            place[8..12].copy_from_slice(&edge.kind.to_le_bytes());
+            place[12..].copy_from_slice(&if is_probe { 0 } else { edge.addend }.to_le_bytes());
+            code.part(place);
+            match edge.target {
+                Target::Piece(bytes) | Target::External(bytes) => _ = code.part(bytes),
+                Target::Node(target) => match (self.rules.borders.get(&target), self.cones.get(&target)) {
+                    (Some(name), _) => _ = code.checksum(*name),
+                    (None, Some(Cone { sums, .. })) => {
+                        code.checksum(sums.code);
+                        if sums.lines != Checksum::ABSENT {
+                            lines.get_or_insert_default().part(place).checksum(sums.lines);
+                        }
+                    }
+                    (None, None) => _ = code.part([u8::from(target == id)]),
+                },
+            }
+        }
+        Sums { code: code.finish(), lines: lines.map_or(Checksum::ABSENT, |lines| lines.finish()) }
+    }
+
+    /// Mixes each member's sum with those of its successors until that tells no more members apart. The sums then
+    /// describe the cycle in full, whatever the order of its members.
+    fn refined(&self, members: &[NodeId], own: Vec<Sums>) -> Vec<Sums> {
+        let places: FxHashMap<NodeId, usize> = members.iter().copied().zip(0..).collect();
+        let successors = |member| self.edges[member].iter().filter_map(|edge| places.get(&self.inner_target(edge)?));
+        let successors: Vec<Vec<usize>> = members.iter().map(|member| successors(member).copied().collect()).collect();
+        let (mut codes, mut kinds): (Vec<Checksum>, usize) = (own.iter().map(|sums| sums.code).collect(), 0);
+        loop {
+            let mix = |(code, next): (&Checksum, &Vec<usize>)| {
+                next.iter().fold(Hasher::default().checksum(*code), |all, &it| all.checksum(codes[it])).finish()
+            };
+            codes = codes.iter().zip(&successors).map(mix).collect();
+            if std::mem::replace(&mut kinds, codes.iter().collect::<FxHashSet<_>>().len()) == kinds {
+                break;
+            }
+        }
+        let whole = Sums::together(codes.iter().zip(&own).map(|(&code, own)| Sums { code, lines: own.lines }));
+        let code = |code| Hasher::default().checksum(whole.code).checksum(code).finish();
+        codes.into_iter().map(|own| Sums { code: code(own), lines: whole.lines }).collect()
+    }
+
+    fn reach(&mut self, members: &[NodeId]) -> (Traits, Rc<[NodeId]>) {
+        let traits_of =
+            |name| if names::may_have_traits(name) { Traits::of(&names::readable(name)) } else { Traits::default() };
+        let (mut traits, mut marks, mut largest) = (Traits::default(), Vec::new(), None::<&Rc<[NodeId]>>);
+        for &member in members {
+            let node = &self.graph.nodes[member];
+            marks.extend(node.is_static.then_some(member));
+            if node.is_code {
+                traits = node.symbols.iter().fold(traits, |all, name| all | traits_of(name));
+                traits = if self.rules.hides_line_reads[node.input] { traits | Traits::READS_LINES } else { traits };
+            }
+            for edge in &self.edges[&member] {
+                match edge.target {
+                    Target::External(name) => {
+                        traits = traits | *self.external_traits.entry(name).or_insert_with(|| traits_of(name));
+                    }
+                    Target::Node(target) if self.rules.borders.contains_key(&target) => marks.push(target),
+                    Target::Node(target) => {
+                        let Some(cone) = self.cones.get(&target) else { continue };
+                        traits = traits | cone.traits;
+                        marks.extend(cone.marks.iter());
+                        largest = largest.filter(|it| it.len() >= cone.marks.len()).or(Some(&cone.marks));
+                    }
+                    Target::Piece(_) => {}
+                }
+            }
+        }
+        marks.sort_unstable();
+        marks.dedup();
+        (traits, largest.filter(|it| it.len() == marks.len()).cloned().unwrap_or_else(|| marks.into()))
+    }
+
+    /// The file that a `core::panic::Location` names, if the node is one. Only the compiler ends such a name with zero.
+    fn file_of_location(&self, id: NodeId) -> Option<&'a [u8]> {
+        let node = &self.graph.nodes[id];
+        let ([edge @ Edge { offset: 0, .. }], 24, []) = (&self.edges[&id][..], node.size, &node.symbols[..]) else {
+            return None;
+        };
+        let length = usize::try_from(u64::from_le_bytes(*node.bytes.get(8..)?.first_chunk()?)).ok()?;
+        self.graph.bytes_at(edge)?.get(..length.checked_add(1)?).filter(|file| file.ends_with(b".rs\0"))
+    }
+}

@@ -1,0 +1,166 @@
+//! What is known of a program's code. It stands at the end of the program's own file, so the two cannot part.
+
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom};
+use std::ops::Range;
+use std::path::Path;
+
+use ekstazi_core::sealed::Format;
+use ekstazi_core::{Checksum, Hasher};
+use rustc_hash::FxHashMap;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use super::Traits;
+
+const FORMAT: Format = Format { magic: *b"EKZ\0code", version: 1 };
+
+/// A position in [`Structure::functions`].
+pub type FunctionId = u32;
+/// A position in [`Structure::statics`].
+pub type StaticId = u32;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Sums {
+    /// Of the code and the data, without places in the source.
+    pub code: Checksum,
+    /// Of those places alone.
+    pub lines: Checksum,
+}
+
+/// All that choosing tests needs.
+#[derive(Serialize, Deserialize)]
+pub struct Checksums {
+    /// By the name of a function, or of a test's attributes.
+    pub parts: FxHashMap<String, Sums>,
+    /// Of what runs although no function of the project calls it.
+    pub start_up: Sums,
+    pub whole: Sums,
+}
+
+/// What turns a log into dependencies.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Structure {
+    /// The functions that report their entry.
+    pub functions: Vec<Function>,
+    /// The function of each probe, unless the probe was taken out.
+    pub probes: Vec<Option<FunctionId>>,
+    pub statics: Vec<Static>,
+    /// By each string in their descriptors, the tests of the standard harness.
+    pub tests: FxHashMap<String, Vec<Reach>>,
+    /// The harness's own `main`.
+    pub harness: Option<FunctionId>,
+    /// What the start-up code reaches.
+    pub start_up: Reach,
+    /// What a return address can show, sorted by address.
+    pub frames: Vec<(Range<u64>, Frame)>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Function {
+    pub name: String,
+    pub reach: Reach,
+}
+
+/// What is reached with no other probe in between.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Reach {
+    pub functions: Vec<FunctionId>,
+    pub statics: Vec<StaticId>,
+    pub traits: Traits,
+}
+
+/// Data that all threads share and can change.
+#[derive(Serialize, Deserialize)]
+pub struct Static {
+    pub name: String,
+    /// Whether a crate of the project defines it.
+    pub is_own: bool,
+    pub size: u64,
+    /// Where it is, if that is known.
+    pub places: Vec<Range<u64>>,
+    /// The functions that its first value points to, such as a lazy value's initialiser.
+    pub functions: Vec<FunctionId>,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Frame {
+    pub function: Option<FunctionId>,
+    /// The statics that the function names itself.
+    pub statics: Vec<StaticId>,
+    /// Whether it runs the initialiser of a cell that is filled once.
+    pub fills_once: bool,
+    /// Whether it is the standard library's reader of debug information.
+    pub prints_backtrace: bool,
+}
+
+impl Sums {
+    /// The sums of a set, whatever its order.
+    pub fn together(all: impl IntoIterator<Item = Self>) -> Self {
+        let mut all: Vec<Self> = all.into_iter().collect();
+        all.sort_unstable();
+        all.dedup();
+        let (mut code, mut lines, mut last) = (Hasher::new("code"), Hasher::new("lines"), None);
+        for sums in all {
+            if last.replace(sums.code) != Some(sums.code) {
+                code.checksum(sums.code);
+            }
+            lines.checksum(sums.code).checksum(sums.lines);
+        }
+        Self { code: code.finish(), lines: lines.finish() }
+    }
+
+    /// The checksum with the places or without.
+    pub fn checksum(self, with_lines: bool) -> Checksum {
+        if with_lines { Hasher::default().checksum(self.code).checksum(self.lines).finish() } else { self.code }
+    }
+}
+
+impl Checksums {
+    /// The key's name for a test's descriptor.
+    pub fn attributes_of(test: &str) -> String {
+        format!("the attributes of {test}")
+    }
+
+    /// Reads them from a program, if it has any.
+    pub fn read(program: &Path) -> Option<Self> {
+        read_part(program, 0)
+    }
+}
+
+impl Structure {
+    /// Reads it from a program, if it has one.
+    pub fn read(program: &Path) -> Option<Self> {
+        read_part(program, 1)
+    }
+
+    /// The reporting functions that these probes belong to. Probes count from one.
+    pub fn functions_at(&self, probes: &[u32]) -> impl Iterator<Item = FunctionId> {
+        probes.iter().filter_map(|&probe| *self.probes.get((probe as usize).checked_sub(1)?)?)
+    }
+
+    pub fn frame(&self, address: u64) -> Option<&Frame> {
+        let (addresses, frame) = self.frames.get(self.frames.partition_point(|(it, _)| it.end <= address))?;
+        addresses.contains(&address).then_some(frame)
+    }
+}
+
+/// The bytes to append to a program. Each part ends with its length and the magic number.
+pub fn trailer(checksums: &Checksums, structure: &Structure) -> io::Result<Vec<u8>> {
+    let parts = [FORMAT.encode(structure)?, FORMAT.encode(checksums)?];
+    Ok(parts.map(|part| [&part[..], &(part.len() as u64).to_le_bytes(), &FORMAT.magic].concat()).concat())
+}
+
+fn read_part<T: DeserializeOwned>(program: &Path, parts_after: usize) -> Option<T> {
+    let mut file = File::open(program).ok()?;
+    let mut part = file.metadata().ok()?.len()..0;
+    for _ in 0..=parts_after {
+        let mut foot = [[0; 8]; 2];
+        let end = file.seek(SeekFrom::Start(part.start.checked_sub(16)?)).ok()?;
+        file.read_exact(foot.as_flattened_mut()).ok().filter(|()| foot[1] == FORMAT.magic)?;
+        part = end.checked_sub(u64::from_le_bytes(foot[0]))?..end;
+    }
+    let mut bytes = vec![0; usize::try_from(part.end - part.start).ok()?];
+    file.seek(SeekFrom::Start(part.start)).and_then(|_| file.read_exact(&mut bytes)).ok()?;
+    FORMAT.decode(&bytes, program).ok()
+}

@@ -1,0 +1,15 @@
+//! From the objects of one link to a checksum for each function, which is appended to the linked program.
+
+mod cones;
+mod graph;
+mod harness;
+mod image;
+mod link_line;
+mod map;
+mod names;
+mod survey;
+
+pub use link_line::LinkLine;
+pub use map::{Checksums, Frame, FunctionId, Static, StaticId, Structure};
+pub use names::Traits;
+pub use survey::survey;

@@ -1,0 +1,260 @@
+//! Decides which functions of a linked program report their entry, and gives the program its map.
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::Write;
+use std::path::Path;
+
+use ekstazi_core::{Checksum, Hasher};
+use memmap2::{Mmap, MmapMut};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::cones::{Cone, Cones, Rules};
+use super::graph::{Graph, NodeId};
+use super::harness::Harness;
+use super::image::{Image, NO_CALL};
+use super::map::{self, Checksums, Frame, Function, FunctionId, Reach, Static, StaticId, Structure, Sums};
+use super::{LinkLine, Traits, names};
+use crate::Error;
+use crate::compilation::Crates;
+
+const PROBE: &[u8] = b"__sanitizer_cov_trace_pc_guard";
+
+/// Appends the map to the program that a link has just written.
+pub fn survey(line: &LinkLine, crates: &Crates) -> Result<(), Error> {
+    let unreadable = |path: &Path| {
+        let path = path.to_owned();
+        move |source| Error::Object { path, source }
+    };
+    let files: Vec<Mmap> = line.inputs.iter().map(|path| mapped(path)).collect::<Result<_, _>>()?;
+    let mut graph = Graph::default();
+    for (input, (path, bytes)) in line.inputs.iter().zip(&files).enumerate() {
+        graph.add_input(input, bytes).map_err(unreadable(path))?;
+    }
+    // The probes' own callback would otherwise count as code of whichever library carries its stub.
+    graph.globals.remove(PROBE);
+    let program = mapped(&line.output)?;
+    let image = Image::parse(&program).map_err(unreadable(&line.output))?;
+    let survey = Survey::new(&graph, &image, crates);
+    let (checksums, structure) = survey.map(line)?;
+    let calls = survey.needless_probes(&structure);
+
+    let finish = || {
+        let mut file = File::options().read(true).append(true).open(&line.output)?;
+        #[expect(unsafe_code, reason = "thousands of small writes to a large file")]
+        // SAFETY: the linker has just written this file for us alone.
+        let mut bytes = unsafe { MmapMut::map_mut(&File::options().read(true).write(true).open(&line.output)?)? };
+        calls.iter().for_each(|&call| bytes[call..][..NO_CALL.len()].copy_from_slice(&NO_CALL));
+        file.write_all(&map::trailer(&checksums, &structure)?)
+    };
+    finish().map_err(Error::file("write", &line.output))
+}
+
+#[expect(unsafe_code, reason = "most of an archive is debug information, which is never read")]
+fn mapped(path: &Path) -> Result<Mmap, Error> {
+    // SAFETY: cargo holds the lock of the build folder, and the compiler waits for this link.
+    File::open(path).and_then(|file| unsafe { Mmap::map(&file) }).map_err(Error::file("read", path))
+}
+
+struct Survey<'a> {
+    graph: &'a Graph<'a>,
+    image: &'a Image<'a>,
+    crates: &'a Crates,
+    harness: Option<Harness>,
+    /// The nodes of each reporting function, by its name. Several objects may have a private copy.
+    functions: BTreeMap<String, Vec<NodeId>>,
+}
+
+impl<'a> Survey<'a> {
+    fn new(graph: &'a Graph<'a>, image: &'a Image<'a>, crates: &'a Crates) -> Self {
+        let harness = Harness::find(graph);
+        let entries: FxHashSet<NodeId> = harness.iter().flat_map(|it| &it.descriptors).map(|it| it.function).collect();
+        let probed: FxHashSet<u64> = image.probes.iter().copied().collect();
+        let mut by_name: BTreeMap<String, BTreeMap<&[u8], Vec<NodeId>>> = BTreeMap::new();
+        for (id, node) in graph.nodes.iter().enumerate().filter(|(_, node)| node.has_probe) {
+            let Some(&symbol) = node.symbols.iter().min() else { continue };
+            let is_linked = image.symbols.get(symbol).is_some_and(|it| it.iter().all(|it| probed.contains(&it.start)));
+            if is_linked && (entries.contains(&id) || is_worth_a_probe(symbol, crates)) {
+                by_name.entry(names::readable(symbol)).or_default().entry(symbol).or_default().push(id);
+            }
+        }
+        let mut functions = BTreeMap::new();
+        for (name, symbols) in by_name {
+            // Functions that read alike, such as two of one name in two blocks, must not stand in for each other.
+            let is_ambiguous = symbols.len() > 1;
+            for (symbol, nodes) in symbols {
+                let mark =
+                    if is_ambiguous { format!(" [{:.8}]", Checksum::of(symbol).to_string()) } else { String::new() };
+                functions.insert(format!("{name}{mark}"), nodes);
+            }
+        }
+        Self { graph, image, crates, harness, functions }
+    }
+
+    fn map(&self, line: &LinkLine) -> Result<(Checksums, Structure), Error> {
+        let named = || {
+            self.functions.iter().zip(0..).flat_map(|((name, nodes), id)| nodes.iter().map(move |&it| (it, name, id)))
+        };
+        let descriptors = || self.harness.iter().flat_map(|harness| &harness.descriptors);
+        let rules = Rules {
+            borders: &named().map(|(node, name, _)| (node, Checksum::of(name))).collect(),
+            places: &descriptors().filter_map(|it| Some((it.node, it.place.clone()?))).collect(),
+            hides_line_reads: &line.inputs.iter().map(|input| self.crates.hides_line_reads(input)).collect::<Vec<_>>(),
+        };
+        let start_up = self.start_up();
+        let roots =
+            rules.borders.keys().copied().chain(descriptors().map(|it| it.node)).chain(start_up.iter().copied());
+        let cones = Cones::of(self.graph, &rules, roots);
+        let mut ids =
+            Ids { functions: named().map(|(node, _, id)| (node, id)).collect(), statics: FxHashMap::default() };
+
+        let (mut parts, mut structure) = (FxHashMap::default(), Structure::default());
+        for (name, nodes) in &self.functions {
+            let copies = || nodes.iter().map(|&node| cones.get(node));
+            parts.insert(name.clone(), Sums::together(copies().map(|cone| cone.sums)));
+            structure.functions.push(Function { name: name.clone(), reach: ids.reach(copies()) });
+        }
+        let mut tests: BTreeMap<&String, Vec<&Cone>> = BTreeMap::new();
+        descriptors()
+            .for_each(|it| it.texts.iter().for_each(|text| tests.entry(text).or_default().push(cones.get(it.node))));
+        for (text, cones) in tests.into_iter().filter(|(text, _)| !text.ends_with(".rs")) {
+            parts.insert(Checksums::attributes_of(text), Sums::together(cones.iter().map(|cone| cone.sums)));
+            structure.tests.insert(text.clone(), cones.into_iter().map(|cone| ids.reach([cone])).collect());
+        }
+        structure.harness = self.harness.as_ref().and_then(|harness| ids.functions.get(&harness.main).copied());
+        parts.retain(|name, _| structure.harness.is_none_or(|main| structure.functions[main as usize].name != *name));
+        structure.start_up = ids.reach(start_up.iter().map(|&node| cones.get(node)));
+        structure.frames = self.frames(&cones, &ids);
+        structure.probes = self.image.probes.iter().map(|&address| structure.frame(address)?.function).collect();
+        structure.statics = self.statics(&cones, &ids);
+        let reporting: FxHashSet<FunctionId> = structure.probes.iter().flatten().copied().collect();
+        if reporting.len() != structure.functions.len() || !self.image.symbols.contains_key(&b"main"[..]) {
+            return Err(Error::Unsupported("the linked program's symbols do not match its objects".into()));
+        }
+
+        let mut rest = Hasher::new("link");
+        line.options.iter().for_each(|option| _ = rest.part(option));
+        self.graph.opaque.iter().for_each(|bytes| _ = rest.checksum(Checksum::of(bytes)));
+        let named_sums = |name: &str, sums: Sums| Sums { code: Hasher::new(name).checksum(sums.code).finish(), ..sums };
+        let start_up = start_up.iter().map(|&id| {
+            let node = &self.graph.nodes[id];
+            let name = if node.is_code { node.symbols.iter().min() } else { Some(&node.name) };
+            named_sums(&name.map(|name| names::readable(name)).unwrap_or_default(), cones.get(id).sums)
+        });
+        let start_up = Sums::together(start_up.chain([Sums { code: rest.finish(), lines: Checksum::ABSENT }]));
+        let whole = Sums::together(parts.iter().map(|(name, sums)| named_sums(name, *sums)).chain([start_up]));
+        Ok((Checksums { parts, start_up, whole }, structure))
+    }
+
+    /// What the loader, the C library or the standard library can call: constructors, the allocator and plain names.
+    fn start_up(&self) -> Vec<NodeId> {
+        let lists = [&b".init_array"[..], b".fini_array", b".preinit_array", b".ctors", b".dtors"];
+        let is_list = |name: &[u8]| lists.iter().any(|list| name.starts_with(list)) && name != b".init_array.2";
+        let mut roots: Vec<NodeId> =
+            (0..self.graph.nodes.len()).filter(|&id| is_list(self.graph.nodes[id].name)).collect();
+        for (&name, &(node, ..)) in &self.graph.globals {
+            let is_called = match names::is_mangled(name) {
+                true => names::home_crate(name) == Some(b"__rustc"),
+                false if name == b"main" => self.harness.is_none(),
+                false => self.graph.nodes[node].has_probe || name.starts_with(b"__rust_"),
+            };
+            roots.extend((is_called && self.image.symbols.contains_key(name)).then_some(node));
+        }
+        roots.extend(self.image.exported.iter().filter_map(|name| Some(self.graph.globals.get(name)?.0)));
+        roots
+    }
+
+    fn frames(&self, cones: &Cones, ids: &Ids) -> Vec<(std::ops::Range<u64>, Frame)> {
+        let mut frames: BTreeMap<(u64, u64), Frame> = BTreeMap::new();
+        let mut mark = |symbols: &[&[u8]], change: &dyn Fn(&mut Frame)| {
+            let places = symbols.iter().filter_map(|symbol| self.image.symbols.get(symbol)).flatten();
+            places.for_each(|place| change(frames.entry((place.start, place.end)).or_default()));
+        };
+        for (&node, &id) in &ids.functions {
+            let symbol = self.graph.nodes[node].symbols.iter().min().copied();
+            mark(symbol.as_slice(), &|frame| frame.function = Some(id));
+        }
+        for (function, used) in cones.uses_of_statics() {
+            mark(&self.graph.nodes[function].symbols, &|frame| frame.statics.extend(ids.statics.get(&used)));
+        }
+        let is_reader = |name: &&[u8]| str::from_utf8(name).is_ok_and(|name| name.contains("3std12backtrace_rs"));
+        let readers: Vec<&[u8]> = self.image.symbols.keys().copied().filter(is_reader).collect();
+        mark(&readers, &|frame| frame.prints_backtrace = true);
+        let fills = |name: &&[u8]| {
+            str::from_utf8(name).is_ok_and(|name| name.contains("Once"))
+                && Traits::of(&names::readable(name)).has(Traits::FILLS_ONCE)
+        };
+        let fillers: Vec<&[u8]> = self.image.symbols.keys().copied().filter(fills).collect();
+        mark(&fillers, &|frame| frame.fills_once = true);
+        frames.into_iter().map(|((start, end), frame)| (start..end, frame)).collect()
+    }
+
+    fn statics(&self, cones: &Cones, ids: &Ids) -> Vec<Static> {
+        let in_order: BTreeMap<StaticId, NodeId> = ids.statics.iter().map(|(&node, &id)| (id, node)).collect();
+        let describe = |id: NodeId| {
+            let node = &self.graph.nodes[id];
+            let symbol = node.symbols.first().copied().unwrap_or(node.name);
+            let places = node.symbols.iter().map(|symbol| self.image.symbols.get(symbol).cloned());
+            Static {
+                name: names::readable(symbol),
+                is_own: names::home_crate(symbol).is_some_and(|name| self.crates.is_own(name)),
+                size: node.size,
+                places: places.collect::<Option<Vec<_>>>().unwrap_or_default().concat(),
+                functions: cones.get(id).marks.iter().filter_map(|mark| ids.functions.get(mark).copied()).collect(),
+            }
+        };
+        in_order.into_values().map(describe).collect()
+    }
+
+    /// Where in the file those probes are called whose functions count as entered anyway.
+    fn needless_probes(&self, structure: &Structure) -> Vec<usize> {
+        let Some(callee) = self.image.symbols.get(PROBE).and_then(|places| places.first()) else { return Vec::new() };
+        let probes = self.image.probes.iter().zip(&structure.probes);
+        let needless: FxHashSet<u64> = probes.filter(|(_, function)| function.is_none()).map(|(&it, _)| it).collect();
+        let functions = self.image.symbols.values().flatten().filter(|place| needless.contains(&place.start));
+        functions.filter_map(|function| self.image.first_call(function, callee.start)).collect()
+    }
+}
+
+/// Most functions in a crate's objects are instances of other crates' generics. They run hottest, and change only
+/// with their callers. Drop glue is kept since it spans whole trees of types, and a look at a location since it is rare.
+fn is_worth_a_probe(symbol: &[u8], crates: &Crates) -> bool {
+    let is_own_path = |path: &str| path.split("::").next().is_some_and(|name| crates.is_own(name.as_bytes()));
+    let text = String::from_utf8_lossy(symbol);
+    match names::home_crate(symbol) {
+        Some(name) if crates.is_own(name) => true,
+        Some(_) if text.contains("13drop_in_place") || text.contains("9drop_glue") => {
+            names::readable(symbol).split_once("::<").is_some_and(|(_, dropped)| is_own_path(dropped))
+        }
+        Some(_) => text.contains("8Location") && Traits::of(&names::readable(symbol)).has(Traits::READS_LINES),
+        None if names::is_mangled(symbol) => names::readable(symbol).split(" as ").skip(1).any(is_own_path),
+        None => symbol != b"main",
+    }
+}
+
+/// The numbers that the map gives to nodes.
+struct Ids {
+    functions: FxHashMap<NodeId, FunctionId>,
+    statics: FxHashMap<NodeId, StaticId>,
+}
+
+impl Ids {
+    fn reach<'c>(&mut self, cones: impl IntoIterator<Item = &'c Cone>) -> Reach {
+        let mut reach = Reach::default();
+        for cone in cones {
+            reach.traits = reach.traits | cone.traits;
+            for mark in cone.marks.iter() {
+                let next = self.statics.len() as StaticId;
+                match self.functions.get(mark) {
+                    Some(&function) => reach.functions.push(function),
+                    None => reach.statics.push(*self.statics.entry(*mark).or_insert(next)),
+                }
+            }
+        }
+        for ids in [&mut reach.functions, &mut reach.statics] {
+            ids.sort_unstable();
+            ids.dedup();
+        }
+        reach
+    }
+}

@@ -1,0 +1,162 @@
+//! What the words of a cargo command say.
+
+use std::ffi::{OsStr, OsString};
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+/// The options of cargo and of nextest whose value may be a word of its own.
+const WITH_VALUE: &[&str] = &[
+    "-C",
+    "-F",
+    "-P",
+    "-Z",
+    "-j",
+    "-p",
+    "--bench",
+    "--bin",
+    "--build-jobs",
+    "--cargo-message-format",
+    "--cargo-profile",
+    "--color",
+    "--config",
+    "--config-file",
+    "--example",
+    "--exclude",
+    "--failure-output",
+    "--features",
+    "--final-status-level",
+    "--jobs",
+    "--manifest-path",
+    "--max-fail",
+    "--message-format",
+    "--package",
+    "--profile",
+    "--retries",
+    "--show-progress",
+    "--status-level",
+    "--success-output",
+    "--target",
+    "--target-dir",
+    "--test",
+    "--test-threads",
+    "--tool-config-file",
+];
+
+/// The options by which nextest picks tests from the lists that it gets, or judges their number.
+const NEXTEST_FILTERS: &[&str] =
+    &["-E", "-R", "--filterset", "--filter-expr", "--partition", "--run-ignored", "--no-tests", "--rerun"];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Tool {
+    CargoTest,
+    Nextest,
+}
+
+#[derive(Clone, Debug)]
+pub struct CommandLine {
+    pub folder: PathBuf,
+    pub words: Vec<OsString>,
+}
+
+impl CommandLine {
+    pub fn new(folder: &Path, words: &[OsString]) -> Self {
+        Self { folder: folder.to_owned(), words: words.to_vec() }
+    }
+
+    pub fn usual(folder: &Path) -> Self {
+        Self::new(folder, &["cargo".into(), "test".into()])
+    }
+
+    pub fn is_cargo(words: &[OsString]) -> bool {
+        words.first().and_then(|program| Path::new(program).file_stem()).is_some_and(|name| name == "cargo")
+    }
+
+    /// The choice of a toolchain, with its plus sign.
+    pub fn toolchain(&self) -> Option<&OsStr> {
+        self.words.get(1).map(OsString::as_os_str).filter(|word| word.as_encoded_bytes().starts_with(b"+"))
+    }
+
+    /// The same cargo, with no arguments yet.
+    pub fn cargo(&self) -> Command {
+        let mut command = Command::new(&self.words[0]);
+        command.args(self.toolchain()).current_dir(&self.folder);
+        command
+    }
+
+    /// The tool that runs the tests, and the position of the last word that names it.
+    pub fn tool(&self) -> Option<(Tool, usize)> {
+        let mut names = self.positional().map(|index| (self.words[index].to_str(), index));
+        match (names.next()?, names.next()) {
+            ((Some("test" | "t"), index), _) => Some((Tool::CargoTest, index)),
+            ((Some("nextest"), _), Some((Some("run" | "r"), index))) => Some((Tool::Nextest, index)),
+            _ => None,
+        }
+    }
+
+    /// The values of an option, each with the words that give it.
+    pub fn values(&self, option: &str) -> impl Iterator<Item = (&str, Range<usize>)> {
+        self.own_words().filter_map(move |index| match self.words[index].to_str()?.strip_prefix(option)? {
+            "" => Some((self.words.get(index + 1)?.to_str()?, index..index + 2)),
+            rest => Some((rest.strip_prefix('=')?, index..index + 1)),
+        })
+    }
+
+    pub fn has(&self, option: &str) -> bool {
+        let is_it = |rest: &str| rest.is_empty() || rest.starts_with('=') || !option.starts_with("--");
+        self.own_words().any(|index| self.words[index].to_string_lossy().strip_prefix(option).is_some_and(is_it))
+    }
+
+    /// Whether nextest may run only some of the tests that are listed. An unknown word counts as a filter.
+    pub fn filters_tests(&self) -> bool {
+        self.positional().count() > 2
+            || self.own_words().end + 1 < self.words.len()
+            || NEXTEST_FILTERS.iter().any(|option| self.has(option))
+    }
+
+    /// The positions before `--`.
+    fn own_words(&self) -> Range<usize> {
+        1..self.words.iter().position(|word| word == "--").unwrap_or(self.words.len())
+    }
+
+    fn positional(&self) -> impl Iterator<Item = usize> {
+        self.own_words().filter(|&index| {
+            !self.words[index].to_string_lossy().starts_with(['-', '+'])
+                && !WITH_VALUE.iter().any(|option| self.words[index - 1] == *option)
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn line(text: &str) -> CommandLine {
+        CommandLine::new(Path::new("."), &text.split(' ').map(OsString::from).collect::<Vec<_>>())
+    }
+
+    #[test]
+    fn the_tool_is_found_among_options() {
+        assert_eq!(line("cargo +nightly --color never t -p nextest").tool(), Some((Tool::CargoTest, 4)));
+        assert_eq!(line("cargo nextest --profile ci run").tool(), Some((Tool::Nextest, 4)));
+        assert_eq!(line("cargo build -p test").tool(), None);
+        assert_eq!(line("cargo nextest list").tool(), None);
+    }
+
+    #[test]
+    fn an_option_ends_at_the_two_dashes() {
+        let line = line("cargo test --target-dir a --target=b --target-dir=c -- --target d");
+        assert_eq!(line.values("--target-dir").collect::<Vec<_>>(), [("a", 2..4), ("c", 5..6)]);
+        assert_eq!(line.values("--target").collect::<Vec<_>>(), [("b", 4..5)]);
+    }
+
+    #[test]
+    fn a_filter_of_nextest_is_told_from_a_value() {
+        let filters = |rest: &str| line(&format!("cargo nextest run {rest}")).filters_tests();
+        assert!(!filters("-p app --features wide --no-fail-fast") && !filters("--"));
+        assert!(
+            ["loose", "-Etest(a)", "--partition=count:1/2", "-- --skip a", "--new-option value"].map(filters)
+                == [true; 5]
+        );
+    }
+}

@@ -1,0 +1,47 @@
+//! What can go wrong in this adapter.
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+/// A failure, with its cause and where possible its cure.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Core(#[from] ekstazi_core::Error),
+    #[error("cannot start `{program}`: {source}")]
+    Start { program: String, source: io::Error },
+    #[error("`{program}` failed: {output}")]
+    Tool { program: String, output: String },
+    #[error("cannot read cargo's configuration: {0}")]
+    Configuration(#[from] cargo_config2::Error),
+    #[error("cannot read {} as machine code: {source}", path.display())]
+    Object { path: PathBuf, source: object::Error },
+    #[error("the self-test of this compiler failed: {0}")]
+    SelfTest(String),
+    #[error("{0}")]
+    Unsupported(String),
+}
+
+impl Error {
+    pub fn file(action: &'static str, path: &Path) -> impl FnOnce(io::Error) -> Self {
+        move |source| ekstazi_core::Error::file(action, path)(source).into()
+    }
+
+    pub fn start(command: &Command) -> impl FnOnce(io::Error) -> Self + use<> {
+        let program = command.get_program().display().to_string();
+        move |source| Self::Start { program, source }
+    }
+}
+
+/// Runs a tool to its end, and gives what it printed.
+pub fn output_of(command: &mut Command) -> Result<String, Error> {
+    let output = command.output().map_err(Error::start(command))?;
+    if output.status.success() {
+        return Ok(String::from_utf8_lossy(&output.stdout).into_owned());
+    }
+    let message = String::from_utf8_lossy(&output.stderr);
+    let lines: Vec<&str> = message.lines().filter(|line| !line.trim().is_empty()).take(3).collect();
+    let output = if lines.is_empty() { output.status.to_string() } else { lines.join("\n") };
+    Err(Error::Tool { program: command.get_program().display().to_string(), output })
+}

@@ -1,0 +1,79 @@
+//! Selects the tests of `cargo test` and `cargo nextest run`. `docs/cargo.md` describes how.
+
+mod arrangement;
+mod code;
+mod command_line;
+mod compilation;
+mod error;
+mod launch;
+mod log;
+mod stand_ins;
+mod suites;
+mod toolchain;
+mod usage;
+mod workspace;
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitStatus};
+
+use ekstazi_core::{Adapter, AdapterError, Finding, Launch, Run, StandIn};
+
+use command_line::CommandLine;
+use error::Error;
+use toolchain::Toolchain;
+use workspace::Workspace;
+
+/// Selects `#[test]` functions, test programs and doctests.
+#[derive(Clone, Copy, Debug)]
+pub struct Cargo;
+
+impl Adapter for Cargo {
+    fn name(&self) -> &'static str {
+        "cargo"
+    }
+
+    fn recognises(&self, command: &[OsString]) -> bool {
+        CommandLine::is_cargo(command)
+    }
+
+    fn usual_command(&self, folder: &Path) -> Option<Vec<OsString>> {
+        folder.join("Cargo.toml").is_file().then(|| vec!["cargo".into(), "test".into()])
+    }
+
+    fn project_root(&self, folder: &Path, command: &[OsString]) -> Option<PathBuf> {
+        Some(Workspace::of(&CommandLine::new(folder, command)).ok()?.root)
+    }
+
+    fn prepare(&self, command: &[OsString], launch: &Launch<'_>) -> Result<Command, AdapterError> {
+        Ok(launch::prepare(&CommandLine::new(launch.folder, command), launch)?)
+    }
+
+    fn build_hooks(&self, folder: &Path) -> Result<PathBuf, AdapterError> {
+        Ok(Toolchain::of(&CommandLine::usual(folder))?.hooks(true)?.folder)
+    }
+
+    fn diagnose(&self, folder: &Path) -> Vec<Finding> {
+        let toolchain = match Toolchain::of(&CommandLine::usual(folder)) {
+            Ok(toolchain) => toolchain,
+            Err(error) => return vec![Finding::Problem(error.to_string())],
+        };
+        let version = toolchain.version.lines().next().unwrap_or_default();
+        let hooks = match toolchain.hooks(true) {
+            Ok(hooks) => {
+                Finding::Fine(format!("the probes pass their self-test, and are in {}", hooks.folder.display()))
+            }
+            Err(error) if toolchain.is_covered() => Finding::Problem(format!("{error}\n{}", launch::COARSE)),
+            Err(error) => Finding::Fine(format!("{error}, so {}", launch::COARSE)),
+        };
+        vec![Finding::Fine(format!("{version} for {}", toolchain.host)), hooks]
+    }
+
+    fn stand_in(&self, call: &StandIn<'_>) -> Option<Result<ExitStatus, AdapterError>> {
+        Some(stand_ins::Role::named(call.name)?.play(call).map_err(Into::into))
+    }
+
+    fn conclude(&self, run: &Run) -> Result<Option<i32>, AdapterError> {
+        Ok(suites::nextest::conclude(run)?)
+    }
+}

@@ -1,0 +1,154 @@
+//! What the runtime reported during one execution.
+
+#[path = "../../runtime/format.rs"]
+#[expect(dead_code, reason = "a part of it is the runtime's alone")]
+pub mod format;
+mod recording;
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::path::PathBuf;
+
+pub use recording::Recording;
+
+pub type ThreadId = u32;
+
+#[derive(Default)]
+pub struct Log {
+    /// A parent comes before its children, unless they are in different processes.
+    pub threads: BTreeMap<ThreadId, Thread>,
+    /// By their first threads.
+    pub processes: BTreeMap<ThreadId, Process>,
+    /// The uses of inputs, in their order.
+    pub events: Vec<Event>,
+    pub output: Vec<u8>,
+}
+
+#[derive(Default)]
+pub struct Thread {
+    /// Its process's first thread.
+    pub process: ThreadId,
+    /// The thread of that process which started it.
+    pub parent: Option<ThreadId>,
+    /// The probes that it passed, each once and in order. They count from one.
+    pub probes: Vec<u32>,
+    /// In nanoseconds. One that never ended lasts for ever.
+    pub life: Range<u64>,
+}
+
+#[derive(Default)]
+pub struct Process {
+    pub id: u64,
+    pub program: PathBuf,
+    pub probes: u64,
+    pub has_panicked: bool,
+    /// The numbers of its [`format::CHANGES`] event.
+    changes: Vec<u64>,
+}
+
+pub struct Event {
+    pub thread: ThreadId,
+    pub kind: u32,
+    pub details: [u64; 2],
+    /// The return addresses, innermost first.
+    pub stack: Vec<u64>,
+    pub text: Vec<u8>,
+    /// How many probes its thread had passed.
+    pub after_probes: usize,
+}
+
+impl Log {
+    /// Reads the records. A thread that died while it wrote one leaves zeros, and never did what it meant to report.
+    pub fn parse(bytes: &[u8]) -> Self {
+        let (mut log, (mut words, _)) = (Self::default(), bytes.as_chunks::<8>());
+        let halves = |word: &[u8; 8]| ((u64::from_le_bytes(*word) >> 32) as u32, u64::from_le_bytes(*word) as u32);
+        while let Some((thread, tag)) = words.split_off_first().map(halves) {
+            if tag & format::EVENT == 0 {
+                log.threads.get_mut(&thread).into_iter().for_each(|thread| thread.probes.push(tag));
+                continue;
+            }
+            let (count, length) = words.split_off_first().map_or((0, 0), halves);
+            let (Some(numbers), Some(text)) =
+                (words.split_off(..count as usize), words.split_off(..length.div_ceil(8) as usize))
+            else {
+                break;
+            };
+            let numbers: Vec<u64> = numbers.iter().copied().map(u64::from_le_bytes).collect();
+            log.add(thread, tag & !format::EVENT, &numbers, &text.as_flattened()[..length as usize]);
+        }
+        log
+    }
+
+    fn add(&mut self, thread: ThreadId, kind: u32, numbers: &[u64], text: &[u8]) -> Option<()> {
+        match (kind, numbers) {
+            (format::PROCESS, &[id, probes, now]) => {
+                let program = String::from_utf8_lossy(text).into_owned().into();
+                self.processes.insert(thread, Process { id, program, probes, ..Process::default() });
+                self.threads.insert(thread, Thread { process: thread, life: now..u64::MAX, ..Thread::default() });
+            }
+            (format::THREAD, &[parent, now]) => {
+                let (process, parent) = (self.threads.get(&(parent as u32))?.process, Some(parent as u32));
+                self.threads.insert(thread, Thread { process, parent, probes: Vec::new(), life: now..u64::MAX });
+            }
+            (format::END, &[now]) => self.threads.get_mut(&thread)?.life.end = now,
+            (format::CHANGES, _) => self.process_mut(thread)?.changes = numbers.to_vec(),
+            (format::PANIC, _) => self.process_mut(thread)?.has_panicked = true,
+            (format::OUTPUT, _) => self.output.extend(text),
+            (format::FILE.., [first, second, stack @ ..]) => {
+                let (details, after_probes) = ([*first, *second], self.threads.get(&thread)?.probes.len());
+                self.events.push(Event {
+                    thread,
+                    kind,
+                    details,
+                    stack: stack.to_vec(),
+                    text: text.to_vec(),
+                    after_probes,
+                });
+            }
+            _ => {}
+        }
+        Some(())
+    }
+
+    fn process_mut(&mut self, thread: ThreadId) -> Option<&mut Process> {
+        self.processes.get_mut(&self.threads.get(&thread)?.process)
+    }
+}
+
+impl Process {
+    /// Whether the data at these addresses may have differed from its first value: at any time, or at the end.
+    pub fn has_changed(&self, place: &Range<u64>, at_end: bool) -> bool {
+        let [start, end, changes @ ..] = &self.changes[..] else { return true };
+        let (words, _) = changes.as_chunks::<3>();
+        let words = &words[words.partition_point(|[address, ..]| address + 8 <= place.start)..];
+        let differs = |&[address, ever, now]: &[u64; 3]| {
+            let bytes = if at_end { now } else { ever }.to_le_bytes();
+            (address..).zip(bytes).any(|(address, bits)| bits != 0 && place.contains(&address))
+        };
+        place.start < *start || place.end > *end || words.iter().take_while(|[it, ..]| *it < place.end).any(differs)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_change_counts_for_the_byte_that_it_is_in() {
+        let process = Process { changes: vec![64, 128, 72, 0xFF00, 0, 96, 1, 1], ..Process::default() };
+        assert!(process.has_changed(&(73..74), false) && !process.has_changed(&(73..74), true));
+        assert!(!process.has_changed(&(64..73), false) && !process.has_changed(&(74..96), false));
+        assert!(process.has_changed(&(90..100), true) && process.has_changed(&(120..130), true));
+        assert!(Process::default().has_changed(&(64..65), true), "a process that died tells nothing");
+    }
+
+    #[test]
+    fn a_log_that_is_cut_anywhere_gives_what_came_before() {
+        let event = |kind: u32| 1 << 32 | u64::from(format::EVENT | kind);
+        let words = [event(format::PROCESS), 3 << 32 | 2, 77, 9, 5, 0x612F, 1 << 32 | 4, 0, 1 << 32 | 6];
+        let bytes = words.map(u64::to_le_bytes).concat();
+        let log = Log::parse(&bytes);
+        assert_eq!((&log.processes[&1].program, &log.threads[&1].probes), (&"/a".into(), &vec![4, 6]));
+        assert!((0..48).all(|length| Log::parse(&bytes[..length]).processes.is_empty()));
+    }
+}

@@ -1,0 +1,157 @@
+//! The names under which cargo and the compiler start the `ekstazi` binary in place of their usual programs.
+
+pub mod compiler;
+mod linker;
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitStatus};
+use std::{env, fs, io};
+
+use ekstazi_core::{Checksum, StandIn, user_cache};
+
+use crate::{Error, suites};
+
+#[derive(Clone, Copy)]
+pub enum Role {
+    Compiler,
+    Linker,
+    Runner,
+    Rustdoc,
+}
+
+impl Role {
+    pub fn named(name: &str) -> Option<Self> {
+        [Self::Compiler, Self::Linker, Self::Runner, Self::Rustdoc].into_iter().find(|role| role.name() == name)
+    }
+
+    pub fn play(self, call: &StandIn<'_>) -> Result<ExitStatus, Error> {
+        match self {
+            Self::Compiler => compiler::compile(call.arguments),
+            Self::Linker => linker::link(call.arguments),
+            Self::Runner => suites::run_program(call),
+            Self::Rustdoc => suites::doctests::run(call),
+        }
+    }
+
+    /// A link of this name to the running binary. It stays the same from run to run, as cargo's caches need.
+    pub fn path(self) -> Result<PathBuf, Error> {
+        let binary = env::current_exe().map_err(Error::file("find", Path::new("the ekstazi binary")))?;
+        let mut identity = binary.as_os_str().as_encoded_bytes().to_vec();
+        if cfg!(not(unix)) {
+            // A copy does not follow an upgrade.
+            identity.extend(format!("{:?}", fs::metadata(&binary).and_then(|it| it.modified()).ok()).bytes());
+        }
+        let folder = user_cache()?.join("hooks").join(format!("names-{:.16}", Checksum::of(identity).to_string()));
+        let path = folder.join(self.name()).with_extension(env::consts::EXE_EXTENSION);
+        if !path.exists() {
+            let place = || -> io::Result<()> {
+                fs::create_dir_all(&folder)?;
+                #[cfg(unix)]
+                let make = |draft: &Path| std::os::unix::fs::symlink(&binary, draft);
+                #[cfg(not(unix))]
+                let make = |draft: &Path| fs::copy(&binary, draft).map(drop);
+                tempfile::Builder::new().make_in(&folder, make)?.persist(&path).map_err(|error| error.error)
+            };
+            place().map_err(Error::file("create", &path))?;
+        }
+        Ok(path)
+    }
+
+    fn name(self) -> &'static str {
+        match self {
+            Self::Compiler => "ekstazi-rustc",
+            Self::Linker => "ekstazi-linker",
+            Self::Runner => "ekstazi-runner",
+            Self::Rustdoc => "ekstazi-rustdoc",
+        }
+    }
+}
+
+/// Runs a command with our own streams.
+pub fn status_of(command: &mut Command) -> Result<ExitStatus, Error> {
+    command.status().map_err(Error::start(command))
+}
+
+/// A command line that may have come in a file, since it is too long for the system.
+pub struct Arguments {
+    pub words: Vec<OsString>,
+    came_in_file: bool,
+}
+
+impl Arguments {
+    /// `decode` turns a line of such a file into a word.
+    pub fn expand(given: &[OsString], decode: fn(&str) -> String) -> Self {
+        let (mut words, mut came_in_file) = (Vec::new(), false);
+        for word in given {
+            match word.to_str().and_then(|word| fs::read_to_string(word.strip_prefix('@')?).ok()) {
+                Some(text) => {
+                    words.extend(text.lines().map(|line| decode(line).into()));
+                    came_in_file = true;
+                }
+                None => words.push(word.clone()),
+            }
+        }
+        Self { words, came_in_file }
+    }
+
+    /// The values of an option of the compiler or of rustdoc, whose name may end with `=`, as `-Clinker=` does.
+    pub fn values(&self, option: &str) -> Vec<String> {
+        self.find(option).into_iter().map(|(value, _)| value).collect()
+    }
+
+    pub fn has(&self, flag: &str) -> bool {
+        self.words.iter().any(|word| word == flag)
+    }
+
+    pub fn remove(&mut self, option: &str) {
+        self.find(option).into_iter().rev().for_each(|(_, place)| _ = self.words.drain(place));
+    }
+
+    /// Gives the words to the compiler or to rustdoc, through a new file in `folder` if they came in one.
+    pub fn add_to(&self, command: &mut Command, folder: &Path) -> Result<(), Error> {
+        if !self.came_in_file {
+            command.args(&self.words);
+            return Ok(());
+        }
+        let write = || -> io::Result<OsString> {
+            let (_, path) = tempfile::NamedTempFile::new_in(folder)?.keep()?;
+            fs::write(&path, self.words.join("\n".as_ref()).as_encoded_bytes())?;
+            Ok([OsString::from("@"), path.into()].into_iter().collect())
+        };
+        command.arg(write().map_err(Error::file("write in", folder))?);
+        Ok(())
+    }
+
+    fn find(&self, option: &str) -> Vec<(String, std::ops::Range<usize>)> {
+        let (flag, key) = if option.starts_with("--") { (option, "") } else { option.split_at(2) };
+        let at = |index: usize| {
+            let (value, length) = match self.words[index].to_str()?.strip_prefix(flag)? {
+                "" => (self.words.get(index + 1)?.to_str()?, 2),
+                rest if flag.starts_with("--") => (rest.strip_prefix('=')?, 1),
+                rest => (rest, 1),
+            };
+            Some((value.strip_prefix(key)?.to_owned(), index..index + length))
+        };
+        (0..self.words.len()).filter_map(at).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_option_is_found_in_each_spelling_and_in_a_file() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        fs::write(&file, "-C\nmetadata=a b\n--target=x\n").unwrap();
+        let given = ["-Cmetadata=c", &format!("@{}", file.path().display()), "--target-dir", "y", "-Cmeta"];
+        let mut arguments = Arguments::expand(&given.map(OsString::from), str::to_owned);
+        assert_eq!(
+            (arguments.values("-Cmetadata="), arguments.values("--target")),
+            (vec!["c".into(), "a b".into()], vec!["x".into()])
+        );
+        arguments.remove("-Cmetadata=");
+        assert_eq!(arguments.words, ["--target=x", "--target-dir", "y", "-Cmeta"]);
+    }
+}

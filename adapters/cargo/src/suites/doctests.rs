@@ -1,0 +1,87 @@
+//! A crate's doctests are one unit, since compiling them is most of their time and the older editions do not name them.
+//!
+//! They depend on every file that rustdoc, the compiler, the linker and the doctests themselves read.
+
+use std::env;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitStatus};
+
+use ekstazi_core::{Run, StandIn};
+
+use super::today::Code;
+use super::whole::Unit;
+use super::{NOT_FOR_TESTS, choose, coarse, scope, setting, with_run};
+use crate::Error;
+use crate::arrangement::Arrangement;
+use crate::stand_ins::{Arguments, status_of};
+use crate::usage::tools_keys;
+
+/// Stands in for rustdoc.
+pub fn run(call: &StandIn<'_>) -> Result<ExitStatus, Error> {
+    let Ok(arrangement) = Arrangement::current() else {
+        return status_of(Command::new("rustdoc").args(call.arguments));
+    };
+    let mut arguments = Arguments::expand(call.arguments, str::to_owned);
+    let target = arguments.values("--target").pop();
+    // Cargo hands on our runner, where the doctests need the user's own or none.
+    for (tool, word) in [("--test-runtool", "--test-runtool-arg"), ("--runtool", "--runtool-arg")] {
+        if !arguments.values(tool).is_empty() {
+            arguments.remove(tool);
+            let options = [tool].into_iter().chain(std::iter::repeat(word));
+            arguments.words.extend(
+                options.zip(arrangement.runner(target.as_deref())).map(|(it, value)| format!("{it}={value}").into()),
+            );
+        }
+    }
+    let command = || {
+        let mut command = arrangement.users_command(&arrangement.rustdoc);
+        arguments.add_to(&mut command, &arrangement.folder).map(|()| command)
+    };
+    let plain = || status_of(&mut command()?);
+    if !arguments.has("--test") || arguments.values("--test-args").iter().any(|it| NOT_FOR_TESTS.contains(&it.as_str()))
+    {
+        return plain();
+    }
+    with_run(call, plain, |run| select(run, &arrangement, &arguments, target.as_deref(), command()?))
+}
+
+fn select(
+    run: &Run,
+    arrangement: &Arrangement,
+    arguments: &Arguments,
+    target: Option<&str>,
+    mut command: Command,
+) -> Result<ExitStatus, Error> {
+    let libraries = arguments.values("--extern");
+    let libraries: Vec<PathBuf> = libraries.iter().filter_map(|named| Some(named.split_once('=')?.1.into())).collect();
+    let feature = |setting: String| Some(setting.strip_prefix("feature=")?.trim_matches('"').to_owned());
+    let features: Vec<String> = arguments.values("--cfg").into_iter().filter_map(feature).collect();
+    let scope =
+        scope("doctests", libraries.first().map_or(Path::new(""), PathBuf::as_path), &features, None, arrangement);
+    let is_for_output = |word: &&OsString| word.to_string_lossy().starts_with("--diagnostic-width");
+    let options: Vec<OsString> = arguments.words.iter().filter(|word| !is_for_output(word)).cloned().collect();
+    let mut inputs = setting::inputs(run, &scope, arrangement, target, &options);
+
+    // The loader splits its variable at spaces and colons, and the run's folder is the likelier to have none.
+    let hooks = arrangement.hooks.as_ref().filter(|_| target.is_none_or(|target| target == arrangement.host));
+    let preload = hooks.and_then(|hooks| {
+        let copy = arrangement.folder.join("preload.so");
+        let is_nameable = |path: &PathBuf| !path.to_string_lossy().contains([' ', ':']);
+        let copied = || Some(copy).filter(|copy| is_nameable(copy) && std::fs::copy(hooks.preload(), copy).is_ok());
+        Some(hooks.preload()).filter(is_nameable).or_else(copied)
+    });
+    match &preload {
+        Some(preload) => {
+            let words = [preload.clone().into_os_string()].into_iter().chain(env::var_os("LD_PRELOAD"));
+            command.env("LD_PRELOAD", words.collect::<Vec<_>>().join(":".as_ref()));
+        }
+        None => coarse::describe(&mut inputs, run, arrangement, &libraries),
+    }
+    let code = Code::new(None, &arrangement.own_target);
+    let execution = choose(run, scope, "doctest sets", vec!["doctests".into()], inputs, &code)?;
+    let unit = Unit { run, arrangement, is_traced: preload.is_some(), has_summary: true };
+    unit.execute(execution, command, &code, |log, execution, findings| {
+        tools_keys(log, execution.inputs(), [&run.project.root, &arrangement.plain_target], findings)
+    })
+}

@@ -1,0 +1,113 @@
+//! The tests that a program of the standard harness lists.
+
+use std::collections::BTreeSet;
+use std::ffi::OsString;
+use std::fs;
+
+use ekstazi_core::sealed::Format;
+use ekstazi_core::{Checksum, Hasher};
+
+use super::Program;
+use crate::Error;
+use crate::error::output_of;
+
+const FORMAT: Format = Format { magic: *b"EKZ\0list", version: 1 };
+
+/// The options of the harness that take a value.
+const WITH_VALUE: [&str; 7] = ["--skip", "--logfile", "--test-threads", "--color", "--format", "-Z", "--shuffle-seed"];
+/// Those that pick tests, or only shape the output.
+const WITHOUT_EFFECT: [&str; 10] = [
+    "--ignored",
+    "--include-ignored",
+    "--color",
+    "--format",
+    "--logfile",
+    "--quiet",
+    "-q",
+    "--show-output",
+    "--nocapture",
+    "--no-capture",
+];
+
+/// The arguments of the harness, sorted by what they do.
+#[derive(Debug, Default, PartialEq)]
+pub struct Options {
+    /// The words that pick tests by name.
+    pub filters: Vec<OsString>,
+    /// All others.
+    pub rest: Vec<OsString>,
+    /// Those of the others that can change a result.
+    pub effective: Vec<OsString>,
+}
+
+impl Options {
+    pub fn parse(arguments: &[OsString]) -> Self {
+        let (mut options, mut words) = (Self::default(), arguments.iter());
+        while let Some(word) = words.next() {
+            let text = word.to_string_lossy();
+            let name = text.split('=').next().unwrap_or_default();
+            let group: Vec<&OsString> = match &*text {
+                "--" => [word].into_iter().chain(&mut words).collect(),
+                text if WITH_VALUE.contains(&text) => [word].into_iter().chain(words.next()).collect(),
+                _ => vec![word],
+            };
+            let group = group.into_iter().cloned();
+            if !text.starts_with('-') || matches!(name, "--" | "--skip" | "--exact") {
+                options.filters.extend(group);
+            } else {
+                options.effective.extend(group.clone().filter(|_| !WITHOUT_EFFECT.contains(&name)));
+                options.rest.extend(group);
+            }
+        }
+        options
+    }
+
+    fn has(&self, flag: &str) -> bool {
+        self.rest.iter().any(|word| word == flag)
+    }
+}
+
+/// The tests that the arguments pick: those that would run, and those that would be shown as ignored.
+pub fn list(program: &Program, options: &Options) -> Result<(Vec<String>, Vec<String>), Error> {
+    // The harness's list depends on nothing else, and asking takes two starts of the program.
+    let (cache, file) = (program.path.with_extension("list"), fs::metadata(&program.path).ok());
+    let mut identity = Hasher::new(&format!("{:?}", file.map(|file| (file.len(), file.modified().ok()))));
+    let identity = program.arguments.iter().fold(&mut identity, |all, word| all.part(word.as_encoded_bytes())).finish();
+    if let Ok(Some((cached, lists))) = FORMAT.read::<(Checksum, _)>(&cache)
+        && cached == identity
+    {
+        return Ok(lists);
+    }
+    let ask = |extra: &[&str]| {
+        let picking = ["--ignored", "--exclude-should-panic"].into_iter().filter(|flag| options.has(flag));
+        let mut command = program.command();
+        command.args(["--list", "--format=terse"]).args(picking).args(extra).args(&options.filters);
+        output_of(&mut command).map(|text| names(&text).map(str::to_owned).collect::<BTreeSet<_>>())
+    };
+    let runs_ignored = options.has("--ignored") || options.has("--include-ignored");
+    let (all, ignored) = (ask(&[])?, if runs_ignored { BTreeSet::new() } else { ask(&["--ignored"])? });
+    let lists = (all.difference(&ignored).cloned().collect(), ignored.into_iter().collect());
+    _ = FORMAT.write(&cache, &(identity, &lists));
+    Ok(lists)
+}
+
+/// The names in a terse list.
+pub fn names(text: &str) -> impl Iterator<Item = &str> {
+    text.lines().filter_map(|line| [": test", ": bench", ": benchmark"].iter().find_map(|kind| line.strip_suffix(kind)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_value_goes_with_its_option() {
+        let words = |text: &str| text.split(' ').map(OsString::from).collect::<Vec<_>>();
+        let options = Options::parse(&words("a --skip b --test-threads 1 --color=never --exact --format terse -- -c"));
+        let rest = words("--test-threads 1 --color=never --format terse");
+        assert_eq!(
+            options,
+            Options { filters: words("a --skip b --exact -- -c"), rest, effective: words("--test-threads 1") }
+        );
+    }
+}

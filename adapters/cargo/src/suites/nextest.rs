@@ -1,0 +1,236 @@
+//! nextest asks each program for its list, and then starts it once for each test.
+//!
+//! The choice is made at the list and put aside. Each test leaves its log, and the end of the run records them all.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+use std::process::ExitStatus;
+use std::time::Instant;
+use std::{fs, io};
+
+use ekstazi_core::sealed::Format;
+use ekstazi_core::{
+    Checksum, Execution, Findings, Hasher, Observer, Options, Run, ScopeReport, Setback, StandIn, Suspended,
+};
+use serde::{Deserialize, Serialize};
+
+use super::today::Code;
+use super::{Program, coarse, listing, setting, starts};
+use crate::Error;
+use crate::arrangement::{Arrangement, Skipping, read_json, write_json};
+use crate::code::{Checksums, Structure};
+use crate::error::output_of;
+use crate::log::{Log, Recording};
+use crate::stand_ins::status_of;
+use crate::usage::{Keys, Usage};
+
+const ATTEMPT: Format = Format { magic: *b"EKZ\0next", version: 1 };
+
+// The files in a program's folder.
+const CHOICE: &str = "choice.json";
+const VARIABLES: &str = "variables.json";
+const WARNINGS: &str = "warnings.txt";
+
+/// nextest's status when it finds no test.
+const NO_TESTS: i32 = 4;
+
+#[derive(Serialize, Deserialize)]
+struct Choice {
+    program: PathBuf,
+    /// The checksum of all its code, if it has any.
+    whole: Option<Checksum>,
+    execution: Suspended,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+struct Attempt {
+    test: String,
+    passed: bool,
+    ms: u64,
+    unsteady_variables: BTreeSet<String>,
+    log: Vec<u8>,
+}
+
+pub(super) fn serve(program: &Program, skipping: Skipping, call: &StandIn<'_>) -> Result<ExitStatus, Error> {
+    let name = Checksum::of(program.path.as_os_str().as_encoded_bytes());
+    let folder = program.arrangement.folder.join("nextest").join(name.to_string());
+    let words: Vec<&str> = program.arguments.iter().filter_map(|word| word.to_str()).collect();
+    match words[..] {
+        ["--list", "--format", "terse"] => {
+            let list = output_of(program.command().args(program.arguments));
+            let Ok(list) = list else { return program.run_plain() };
+            let hidden = choose(program, &list, &folder, call).unwrap_or_else(|error| {
+                Keeper(folder.clone()).keep(&format!("{error}; every test of {} runs", program.note.source));
+                BTreeSet::new()
+            });
+            let is_hidden =
+                |line: &str| skipping == Skipping::Hide && listing::names(line).any(|it| hidden.contains(it));
+            anstream::print!("{}", list.split_inclusive('\n').filter(|line| !is_hidden(line)).collect::<String>());
+            Ok(ExitStatus::default())
+        }
+        ["--exact", test, ..] if folder.join(CHOICE).exists() => attempt(program, test, &folder),
+        _ => program.run_plain(),
+    }
+}
+
+/// Gives the tests that are not to run.
+fn choose(program: &Program, list: &str, folder: &Path, call: &StandIn<'_>) -> Result<BTreeSet<String>, Error> {
+    fs::create_dir_all(folder).map_err(Error::file("create", folder))?;
+    let ignored = output_of(program.command().args(program.arguments).arg("--ignored"))?;
+    // Where nextest is told to run the ignored tests, those that it does not ask for are dropped at the end.
+    let ignored: BTreeSet<&str> =
+        listing::names(&ignored).filter(|_| program.arrangement.nextest == Some(Skipping::Hide)).collect();
+    let units: BTreeSet<String> = listing::names(list).filter(|name| !ignored.contains(name)).map(Into::into).collect();
+    if units.is_empty() {
+        return Ok(units);
+    }
+    let mut run = (call.join)().map_err(|error| Error::Unsupported(error.to_string()))?;
+    run.observer = Box::new(Keeper(folder.to_owned()));
+    let code = program.code();
+    let mut execution = program.choose(&run, &code, "tests", units.into_iter().collect(), &[])?;
+    execution.announce();
+    let skipped: BTreeSet<String> =
+        execution.units().iter().filter(|it| !starts(&run, it)).map(|it| it.name.clone()).collect();
+    if program.arrangement.nextest == Some(Skipping::Pass) {
+        for test in &skipped {
+            fs::write(mark(folder, test, "skip"), "").map_err(Error::file("write in", folder))?;
+        }
+    }
+    write_json(&folder.join(VARIABLES), &variables(program.arrangement))?;
+    let whole = code.own.map(|own| own.whole.checksum(true));
+    write_json(&folder.join(CHOICE), &Choice { program: program.real_path(), whole, execution: execution.suspend() })?;
+    Ok(skipped)
+}
+
+fn attempt(program: &Program, test: &str, folder: &Path) -> Result<ExitStatus, Error> {
+    if fs::rename(mark(folder, test, "skip"), mark(folder, test, "skipped")).is_ok()
+        || mark(folder, test, "skipped").exists()
+    {
+        return Ok(ExitStatus::default());
+    }
+    let mut command = program.command();
+    command.args(program.arguments);
+    // nextest kills a slow test together with us, so the attempt counts as failed until it is known to have passed.
+    let path = mark(folder, test, &format!("{}.attempt", std::process::id()));
+    let mut attempt = Attempt { test: test.to_owned(), ..Attempt::default() };
+    let ready = ATTEMPT.write(&path, &attempt).is_ok();
+    let (recording, start) = (Recording::attach(&mut command, Some(program.arrangement), false), Instant::now());
+    let status = status_of(&mut command)?;
+    if let (true, Ok(before)) = (ready, read_json::<BTreeMap<String, Checksum>>(&folder.join(VARIABLES))) {
+        (attempt.passed, attempt.ms) = (status.success(), start.elapsed().as_millis() as u64);
+        attempt.log = recording.and_then(Recording::bytes).unwrap_or_default();
+        let now = variables(program.arrangement);
+        let differing = now.keys().chain(before.keys()).filter(|name| now.get(*name) != before.get(*name));
+        // nextest's own variables name the test and the run, and its paths lead to programs that count by themselves.
+        let is_own = |name: &str| ["NEXTEST", "__NEXTEST", "CARGO_BIN_EXE_"].iter().any(|it| name.starts_with(it));
+        attempt.unsteady_variables = differing.filter(|name| !is_own(name)).cloned().collect();
+        _ = ATTEMPT.write(&path, &attempt);
+    }
+    Ok(status)
+}
+
+/// Records what the tests left. It gives nextest's own status where that would have found no test.
+pub fn conclude(run: &Run) -> Result<Option<i32>, Error> {
+    let arrangement = Arrangement::read(&run.folder)?;
+    let Some(skipping) = arrangement.nextest else { return Ok(None) };
+    let mut folders: Vec<PathBuf> =
+        fs::read_dir(run.folder.join("nextest")).into_iter().flatten().flatten().map(|it| it.path()).collect();
+    folders.sort();
+    let mut has_tests = folders.is_empty();
+    for folder in folders {
+        for warning in fs::read_to_string(folder.join(WARNINGS)).unwrap_or_default().lines() {
+            run.warn(warning);
+            has_tests = true;
+        }
+        if folder.join(CHOICE).exists() {
+            has_tests = true;
+            record(run, &arrangement, &folder)?;
+        }
+    }
+    if has_tests || skipping == Skipping::Pass {
+        return Ok(None);
+    }
+    run.warn("there are no tests to run, which nextest takes for an error; give it `--no-tests=pass` to allow that");
+    Ok(Some(NO_TESTS))
+}
+
+fn record(run: &Run, arrangement: &Arrangement, folder: &Path) -> Result<(), Error> {
+    let Choice { program, whole, execution } = read_json(&folder.join(CHOICE))?;
+    let mut execution = Execution::resume(run, execution, &setting::surroundings(arrangement));
+    let files: io::Result<Vec<PathBuf>> = fs::read_dir(folder).and_then(|all| all.map(|it| Ok(it?.path())).collect());
+    let mut files = files.map_err(Error::file("list", folder))?;
+    files.retain(|path| path.extension().is_some_and(|extension| extension == "attempt"));
+
+    let code = Code::new(Checksums::read(&program), &arrangement.own_target);
+    let is_same = code.own.as_ref().map(|own| own.whole.checksum(true)) == whole;
+    let structure = whole.and_then(|_| Structure::read(&program)).unwrap_or_default();
+    let mut keys = Keys::new(&structure, &program, &arrangement.own_target, execution.inputs(), &run.options);
+    let (mut findings, mut coarse, mut outcomes) = (Findings::default(), None, BTreeMap::<String, [bool; 2]>::new());
+    for path in files {
+        let Some(Attempt { test, passed, ms, unsteady_variables, log }) = ATTEMPT.read(&path)? else { continue };
+        outcomes.entry(test.clone()).or_default()[usize::from(passed)] = true;
+        keys.unsteady_variables = unsteady_variables;
+        let found = match whole {
+            _ if !passed => continue,
+            _ if !is_same => Err("its program changed during the run".to_owned()),
+            None => {
+                coarse.get_or_insert_with(|| coarse::keys(execution.inputs(), run, arrangement, &mut findings)).clone()
+            }
+            Some(_) => keys_of(&test, &Log::parse(&log), &mut keys, &mut findings),
+        };
+        match found {
+            Ok(found) => findings.pass(&test, ms, found),
+            Err(why) => findings.set_back(&test, Setback::Unrecorded(why)),
+        }
+    }
+    for (test, [_, passed]) in outcomes.iter().filter(|(_, [failed, _])| *failed) {
+        findings.set_back(test, if *passed { Setback::Retried } else { Setback::Failed });
+    }
+    if arrangement.nextest == Some(Skipping::Pass) {
+        execution.retain(|test| outcomes.contains_key(test) || mark(folder, test, "skipped").exists());
+    }
+    // nextest keeps what a program prints while it lists, so the choice can be shown only now.
+    run.observer.selected(execution.report(), &run.options);
+    execution.finish(findings, "nextest did not start it", &code);
+    Ok(())
+}
+
+fn keys_of(
+    test: &str,
+    log: &Log,
+    keys: &mut Keys,
+    findings: &mut Findings,
+) -> Result<Vec<ekstazi_core::KeyId>, String> {
+    Usage::new(log, keys, findings)?.keys_of_all(Some(test), keys, findings)
+}
+
+/// A file about one test, whose name may hold any character.
+fn mark(folder: &Path, test: &str, extension: &str) -> PathBuf {
+    folder.join(format!("{}.{extension}", Checksum::of(test)))
+}
+
+/// Checksums of the variables, which mean nothing outside this run.
+fn variables(arrangement: &Arrangement) -> BTreeMap<String, Checksum> {
+    let checksum = |value: String| Hasher::new(&arrangement.folder.to_string_lossy()).part(value).finish();
+    arrangement.users_variables().into_iter().map(|(name, value)| (name, checksum(value))).collect()
+}
+
+/// Keeps warnings in a program's folder until the end of the run.
+struct Keeper(PathBuf);
+
+impl Keeper {
+    fn keep(&self, message: &str) {
+        let file = fs::File::options().create(true).append(true).open(self.0.join(WARNINGS));
+        _ = file.and_then(|mut file| {
+            io::Write::write_all(&mut file, format!("{}\n", message.replace('\n', " ")).as_bytes())
+        });
+    }
+}
+
+impl Observer for Keeper {
+    fn selected(&self, _: &ScopeReport, _: &Options) {}
+
+    fn warn(&self, message: &str, _: &Options) {
+        self.keep(message);
+    }
+}

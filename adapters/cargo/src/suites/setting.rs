@@ -1,0 +1,73 @@
+//! What surrounds every test of a program without being asked for.
+
+use std::ffi::OsString;
+use std::path::Path;
+
+use ekstazi_core::{Checksum, Inputs, Run, Scope, Surroundings};
+
+use crate::arrangement::Arrangement;
+
+/// The loader and the C library read these where no hook sees it, and the standard library reads its own only once.
+const READ_UNSEEN: [&str; 12] = [
+    "LD_PRELOAD",
+    "LD_LIBRARY_PATH",
+    "GLIBC_TUNABLES",
+    "TZ",
+    "LANG",
+    "LC_ALL",
+    "LC_CTYPE",
+    "RUST_BACKTRACE",
+    "RUST_LIB_BACKTRACE",
+    "RUST_MIN_STACK",
+    "RUST_TEST_THREADS",
+    "NEXTEST_PROFILE",
+];
+
+pub fn surroundings(arrangement: &Arrangement) -> Surroundings {
+    let aliases = [(&arrangement.own_target, "${target}"), (&arrangement.sysroot, "${sysroot}")];
+    // The compiler's own files count through its version.
+    let hooks = arrangement.hooks.iter().map(|hooks| hooks.folder.clone());
+    let toolchain = ["bin", "lib/rustlib"].map(|folder| arrangement.sysroot.join(folder));
+    let libraries = std::fs::read_dir(arrangement.sysroot.join("lib")).into_iter().flatten().flatten();
+    let libraries = libraries.map(|entry| entry.path()).filter(|path| is_compilers(path));
+    Surroundings {
+        variables: arrangement.users_variables(),
+        aliases: aliases.map(|(folder, alias)| (folder.clone(), alias.to_owned())).into(),
+        exempt: hooks.chain(toolchain).chain(libraries).collect(),
+        ..Surroundings::default()
+    }
+}
+
+pub fn inputs(
+    run: &Run,
+    scope: &Scope,
+    arrangement: &Arrangement,
+    target: Option<&str>,
+    options: &[OsString],
+) -> Inputs {
+    let surroundings = surroundings(arrangement);
+    let mut inputs = Inputs::new(run, scope, &surroundings);
+    inputs.set("the compiler", Some(Checksum::of(&arrangement.version)));
+    inputs.set_text("the arguments", &options.join("\n".as_ref()).to_string_lossy());
+    inputs.set_text("the working folder", &std::env::current_dir().unwrap_or_default().to_string_lossy());
+    for (name, value) in surroundings.variables.iter().filter(|(name, _)| READ_UNSEEN.contains(&name.as_str())) {
+        inputs.set_text(&format!("variable {name}"), value);
+    }
+    let runner = arrangement.runner(target);
+    inputs.set_text("the runner", &runner.join("\n"));
+    let files =
+        runner.iter().enumerate().map(|(position, word)| (format!("word {} of the runner", position + 1), word.into()));
+    let nextest =
+        arrangement.nextest.map(|_| ("nextest's settings".into(), arrangement.workspace.join(".config/nextest.toml")));
+    for (name, path) in files.chain(nextest).filter(|(_, path)| path.is_file()) {
+        let checksum = inputs.files().content(&path).ok();
+        inputs.set(name, checksum);
+    }
+    inputs
+}
+
+/// A system's own compiler shares its folder with all other libraries.
+fn is_compilers(library: &Path) -> bool {
+    let name = library.file_name().unwrap_or_default().to_string_lossy();
+    ["librustc_driver", "libLLVM", "libstd-"].iter().any(|start| name.starts_with(start))
+}

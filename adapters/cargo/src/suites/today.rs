@@ -1,0 +1,55 @@
+//! Today's checksums of the code that the build has just made.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
+
+use ekstazi_core::{Checksum, Key, Kind, Today};
+use rustc_hash::FxHashMap;
+
+use crate::code::Checksums;
+
+/// The name of the key for what runs although no function of the project calls it.
+pub const START_UP: &str = "the start-up code";
+
+const IN_PROGRAM: &str = " in program ";
+
+/// The name of a key for a part of another program, whose `place` is its path in the target folder.
+pub fn in_program(part: &str, place: &str) -> String {
+    format!("{part}{IN_PROGRAM}{place}")
+}
+
+pub struct Code {
+    /// Those of the test program, if it has any.
+    pub own: Option<Checksums>,
+    target: PathBuf,
+    others: Mutex<FxHashMap<String, Option<Checksums>>>,
+}
+
+impl Code {
+    pub fn new(own: Option<Checksums>, target: &Path) -> Self {
+        Self { own, target: target.to_owned(), others: Mutex::default() }
+    }
+}
+
+impl Today for Code {
+    fn checksum(&self, key: &Key) -> Option<Checksum> {
+        let with_lines = match key.kind {
+            Kind::Code | Kind::Module => false,
+            Kind::TypeBytes => true,
+            _ => return None,
+        };
+        let of = |program: &Option<Checksums>, part: &str| {
+            let program = program.as_ref()?;
+            let sums = match part {
+                "" => Some(&program.whole),
+                START_UP => Some(&program.start_up),
+                part => program.parts.get(part),
+            };
+            Some(sums.map_or(Checksum::ABSENT, |sums| sums.checksum(with_lines)))
+        };
+        let Some((part, place)) = key.name.split_once(IN_PROGRAM) else { return of(&self.own, &key.name) };
+        let mut others = self.others.lock().unwrap_or_else(PoisonError::into_inner);
+        let other = others.entry(place.to_owned()).or_insert_with(|| Checksums::read(&self.target.join(place)));
+        of(other, part)
+    }
+}

@@ -1,0 +1,77 @@
+//! A test program that is one unit: one with a harness of its own, or one that has no probes.
+
+use std::process::{Command, ExitStatus};
+use std::time::Instant;
+
+use ekstazi_core::{Execution, Findings, KeyId, Run, Setback};
+
+use super::today::Code;
+use super::{Program, coarse, starts};
+use crate::Error;
+use crate::arrangement::Arrangement;
+use crate::code::Structure;
+use crate::log::{Log, Recording};
+use crate::stand_ins::status_of;
+use crate::usage::{Keys, Usage};
+
+/// The harness's own words for a run of nothing, so that each program still ends with one summary.
+const NOTHING_RAN: &str = "\nrunning 0 tests\n\n\
+    test result: ok. 0 passed; 0 failed; 0 ignored; 0 measured; 0 filtered out; finished in 0.00s\n";
+
+pub fn run(program: &Program, run: &Run, code: &Code) -> Result<ExitStatus, Error> {
+    let execution = program.choose(run, code, "programs", vec![program.note.source.clone()], program.arguments)?;
+    let mut command = program.command();
+    command.args(program.arguments);
+    let unit = Unit {
+        run,
+        arrangement: program.arrangement,
+        is_traced: code.own.is_some(),
+        has_summary: program.note.has_harness,
+    };
+    unit.execute(execution, command, code, |log, execution, findings| {
+        let path = program.real_path();
+        let structure = Structure::read(&path).ok_or("its program changed during the run")?;
+        let mut keys = Keys::new(&structure, &path, &program.arrangement.own_target, execution.inputs(), &run.options);
+        Usage::new(log, &keys, findings)?.keys_of_all(None, &mut keys, findings)
+    })
+}
+
+/// The one unit of an execution, whose verdict is its command's status.
+pub struct Unit<'a> {
+    pub run: &'a Run,
+    pub arrangement: &'a Arrangement,
+    pub is_traced: bool,
+    pub has_summary: bool,
+}
+
+impl Unit<'_> {
+    pub fn execute(
+        &self,
+        mut execution: Execution,
+        mut command: Command,
+        code: &Code,
+        keys: impl FnOnce(&Log, &Execution, &mut Findings) -> Result<Vec<KeyId>, String>,
+    ) -> Result<ExitStatus, Error> {
+        execution.announce();
+        let (mut findings, mut status) = (Findings::default(), ExitStatus::default());
+        if let Some(unit) = execution.units().iter().find(|unit| starts(self.run, unit)) {
+            let attach = || Recording::attach(&mut command, Some(self.arrangement), false);
+            let (recording, start) = (self.is_traced.then(attach).transpose()?, Instant::now());
+            status = status_of(&mut command)?;
+            let ms = start.elapsed().as_millis() as u64;
+            let found = || match recording.map(Recording::bytes) {
+                Some(bytes) => keys(&Log::parse(&bytes.map_err(|error| error.to_string())?), &execution, &mut findings),
+                None => coarse::keys(execution.inputs(), self.run, self.arrangement, &mut findings),
+            };
+            match status.success().then(found) {
+                Some(Ok(found)) => findings.pass(&unit.name, ms, found),
+                Some(Err(why)) => findings.set_back(&unit.name, Setback::Unrecorded(why)),
+                None => findings.set_back(&unit.name, Setback::Failed),
+            }
+        } else if self.has_summary && self.run.options.mode != ekstazi_core::Mode::Plan {
+            anstream::println!("{NOTHING_RAN}");
+        }
+        execution.finish(findings, "", code);
+        Ok(status)
+    }
+}

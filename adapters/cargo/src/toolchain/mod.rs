@@ -1,0 +1,149 @@
+//! The user's compiler, and the hooks that it builds for us on first use.
+
+mod self_test;
+
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use cargo_config2::Config;
+use ekstazi_core::{Checksum, Hasher, user_cache};
+use serde::{Deserialize, Serialize};
+
+use crate::error::output_of;
+use crate::stand_ins::Role;
+use crate::{CommandLine, Error};
+
+/// The one platform whose machine code and C library the probes know.
+const COVERED_HOST: &str = "x86_64-unknown-linux-gnu";
+
+/// Goes up with each change to the flags or the map, after which all must be built anew.
+const BUILD_VERSION: u8 = 1;
+
+macro_rules! sources {
+    ($($name:literal)*) => { &[$(($name, include_str!(concat!("../../runtime/", $name)))),*] };
+}
+
+const SOURCES: &[(&str, &str)] = sources! {
+    "lib.rs" "files.rs" "format.rs" "log.rs" "outside.rs" "process.rs" "statics.rs" "stub.rs" "sys.rs" "threads.rs"
+};
+
+pub struct Toolchain {
+    pub version: String,
+    pub host: String,
+    pub sysroot: PathBuf,
+    pub config: Config,
+    line: CommandLine,
+}
+
+/// The built hooks of one compiler.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Hooks {
+    pub folder: PathBuf,
+    /// Our stand-in for the linker.
+    pub linker: PathBuf,
+}
+
+impl Hooks {
+    /// The name by which the linker finds the callbacks that do nothing.
+    pub const STUB: &str = "ekstazi_stub";
+
+    pub fn runtime(&self) -> PathBuf {
+        self.folder.join("runtime.o")
+    }
+
+    pub fn preload(&self) -> PathBuf {
+        self.folder.join("preload.so")
+    }
+}
+
+impl Toolchain {
+    pub fn of(line: &CommandLine) -> Result<Self, Error> {
+        let config = Config::load_with_cwd(&line.folder)?;
+        let mut this =
+            Self { version: String::new(), host: String::new(), sysroot: PathBuf::new(), config, line: line.clone() };
+        let (mut first, mut second) = (this.rustc(), this.rustc());
+        let (version, sysroot) =
+            rayon::join(|| output_of(first.arg("-vV")), || output_of(second.args(["--print", "sysroot"])));
+        (this.version, this.sysroot) = (version?, sysroot?.trim_end().into());
+        this.host = this.version.lines().find_map(|line| line.strip_prefix("host: ")).unwrap_or_default().to_owned();
+        Ok(this)
+    }
+
+    pub fn is_covered(&self) -> bool {
+        self.host == COVERED_HOST && cfg!(target_os = "linux")
+    }
+
+    /// Builds and tests the hooks, once for each compiler. A failure is remembered too, unless this is a `retry`.
+    pub fn hooks(&self, retry: bool) -> Result<Hooks, Error> {
+        if !self.is_covered() {
+            return Err(Error::Unsupported(format!("the probes cover {COVERED_HOST}, and this is {}", self.host)));
+        }
+        let mut ours = Hasher::new(env!("CARGO_PKG_VERSION"));
+        SOURCES.iter().fold(ours.part([BUILD_VERSION]), |hasher, (_, text)| hasher.part(text));
+        let theirs = Checksum::of(format!("{}{:?}", self.version, self.config.build.rustc));
+        let name = format!("cargo-{:.16}-{:.16}", ours.finish().to_string(), theirs.to_string());
+        let hooks = Hooks { folder: user_cache()?.join("hooks").join(name), linker: Role::Linker.path()? };
+
+        let (verdict, lock) = (hooks.folder.join("verdict.txt"), hooks.folder.join("lock"));
+        let known = || fs::read_to_string(&verdict).ok().filter(|failure| failure.is_empty() || !retry);
+        let failure = match known() {
+            Some(failure) => failure,
+            None => {
+                let held = fs::create_dir_all(&hooks.folder).and_then(|()| File::create(&lock));
+                let _held = held.and_then(|file| file.lock().map(|()| file)).map_err(Error::file("lock", &lock))?;
+                known().map_or_else(|| self.build_and_test(&hooks, &verdict), Ok)?
+            }
+        };
+        match failure.is_empty() {
+            true => Ok(hooks),
+            false => Err(Error::SelfTest(format!("{failure}\n`ekstazi hooks build` tries again"))),
+        }
+    }
+
+    fn build_and_test(&self, hooks: &Hooks, verdict: &Path) -> Result<String, Error> {
+        let scratch = tempfile::tempdir_in(&hooks.folder).map_err(Error::file("write in", &hooks.folder))?;
+        let failure = match self.build(hooks, scratch.path()).and_then(|()| self_test::run(self, hooks, scratch.path()))
+        {
+            Ok(()) => String::new(),
+            Err(Error::SelfTest(failure)) => failure,
+            Err(error @ Error::Tool { .. }) => error.to_string(),
+            Err(error) => return Err(error),
+        };
+        let draft = scratch.path().join("verdict");
+        fs::write(&draft, &failure)
+            .and_then(|()| fs::rename(&draft, verdict))
+            .map_err(Error::file("write", verdict))?;
+        Ok(failure)
+    }
+
+    fn build(&self, hooks: &Hooks, scratch: &Path) -> Result<(), Error> {
+        for (name, text) in SOURCES {
+            fs::write(scratch.join(name), text).map_err(Error::file("write in", scratch))?;
+        }
+        let compile = |source: &str, options: &[&str], output: &Path| {
+            let mut rustc = self.rustc();
+            rustc.args(["--edition=2021", "--cap-lints=allow", "--cfg=standalone", "--crate-name=ekstazi_runtime"]);
+            rustc.args(["-Copt-level=2", "-Cpanic=abort", "-Ccodegen-units=1", "-Cforce-unwind-tables=yes"]);
+            output_of(rustc.args(self.linker_option()?).args(options).arg(scratch.join(source)).arg("-o").arg(output))
+        };
+        let (stub, archive) = (hooks.folder.join("stub.o"), hooks.folder.join(format!("lib{}.a", Hooks::STUB)));
+        compile("lib.rs", &["--crate-type=staticlib", "--emit=obj", "-Clto"], &hooks.runtime())?;
+        compile("lib.rs", &["--crate-type=cdylib", "--cfg=preload", "-Clto"], &hooks.preload())?;
+        compile("stub.rs", &["--crate-type=lib", "--emit=obj"], &stub)?;
+        let pack = File::create(&archive).and_then(|file| ar::Builder::new(file).append_path(&stub));
+        pack.map_err(Error::file("write", &archive))
+    }
+
+    /// The compiler that the user's cargo calls, without any wrapper.
+    fn rustc(&self) -> Command {
+        let chosen = self.config.build.rustc.as_deref();
+        let mut rustc = Command::new(chosen.unwrap_or("rustc".as_ref()));
+        rustc.args(self.line.toolchain().filter(|_| chosen.is_none())).current_dir(&self.line.folder);
+        rustc
+    }
+
+    fn linker_option(&self) -> Result<Option<String>, Error> {
+        Ok(self.config.linker(self.host.as_str())?.map(|linker| format!("-Clinker={}", linker.display())))
+    }
+}

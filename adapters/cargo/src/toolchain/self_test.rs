@@ -1,0 +1,80 @@
+//! Proves on a small crate that a compiler's output is what the probes and the checksums take it for.
+//!
+//! Much of that is private to the compiler, and a wrong guess would silently select nothing.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use super::{Hooks, Toolchain};
+use crate::Error;
+use crate::arrangement::write_json;
+use crate::code::{Checksums, Structure};
+use crate::compilation::Compilation;
+use crate::error::output_of;
+use crate::log::{Log, Recording, format};
+use crate::stand_ins::compiler;
+
+const SAMPLE: &str = r#"
+fn kept(items: &[u32]) -> u32 { items[0] }
+fn edited() -> u32 { 1 }
+#[test] fn first() {
+    assert_eq!(kept(&[1]), 1);
+    assert!(std::env::var("SAMPLE_VARIABLE").is_err() && std::fs::read("/sample/read").is_err());
+    assert!(std::fs::metadata("/sample/measured").is_err() && std::fs::read_dir("/sample/listed").is_err());
+    assert!(std::process::Command::new("/sample/started").status().is_err());
+}
+#[test] fn second() { assert_eq!(std::thread::spawn(edited).join().unwrap(), 1); }
+#[test] fn third() {}
+"#;
+
+pub fn run(toolchain: &Toolchain, hooks: &Hooks, scratch: &Path) -> Result<(), Error> {
+    let check = |holds: bool, failure: &str| if holds { Ok(()) } else { Err(Error::SelfTest(failure.to_owned())) };
+    let missing = || Error::SelfTest("the linked program got no checksums".into());
+    let program = compile(toolchain, hooks, scratch, SAMPLE)?;
+    let (before, structure) = Checksums::read(&program).zip(Structure::read(&program)).ok_or_else(missing)?;
+
+    let mut command = Command::new(&program);
+    let recording = Recording::attach(&mut command, None, true)?;
+    output_of(&mut command)?;
+    let log = Log::parse(&recording.bytes()?);
+    let texts: BTreeSet<&[u8]> = log.events.iter().map(|event| event.text.as_slice()).collect();
+    for name in ["SAMPLE_VARIABLE", "/sample/read", "/sample/measured", "/sample/listed", "/sample/started"] {
+        check(texts.contains(name.as_bytes()), &format!("no hook saw the use of {name}"))?;
+    }
+    check(String::from_utf8_lossy(&log.output).contains("3 passed"), "no hook saw the harness's summary")?;
+    check(log.events.iter().any(|it| it.kind == format::FILE && !it.stack.is_empty()), "no stack was seen")?;
+    let thread_of = |name: &str| {
+        let is_it = |probe: &u32| {
+            let function = structure.probes.get(*probe as usize - 1).copied().flatten();
+            function.is_some_and(|function| structure.functions[function as usize].name == name)
+        };
+        log.threads.iter().find(|(_, thread)| thread.probes.iter().any(is_it)).map(|(id, it)| (*id, it.parent))
+    };
+    let [first, kept, second, edited] =
+        ["first", "kept", "second", "edited"].map(|it| thread_of(&format!("sample::{it}")));
+    let is_child = edited.zip(second).is_some_and(|((_, parent), (id, _))| parent == Some(id));
+    check(first.is_some() && first == kept && first != second && is_child, "the probes do not tell tests apart")?;
+
+    let moved =
+        SAMPLE.replace("\n", "\n\n  ").replace("{ 1 }", "{ 2 }").replace("fn third", "#[should_panic] fn third");
+    let after = Checksums::read(&compile(toolchain, hooks, scratch, &moved)?).ok_or_else(missing)?;
+    let changed =
+        before.parts.iter().filter(|(name, sums)| after.parts.get(*name).is_none_or(|it| it.code != sums.code));
+    let changed: BTreeSet<&str> = changed.map(|(name, _)| name.as_str()).collect();
+    let attributes = Checksums::attributes_of("third");
+    check(changed == BTreeSet::from(["sample::edited", &attributes]), &format!("two edits changed {changed:?}"))
+}
+
+fn compile(toolchain: &Toolchain, hooks: &Hooks, scratch: &Path, text: &str) -> Result<PathBuf, Error> {
+    let (source, program) = (scratch.join("sample.rs"), scratch.join("sample"));
+    fs::write(&source, text).map_err(Error::file("write", &source))?;
+    let note = Compilation::place_for_program(&program);
+    write_json(&note, &Compilation { name: "sample".into(), has_probes: true, ..Compilation::default() })?;
+    let mut rustc = toolchain.rustc();
+    rustc.args(["--edition=2021", "--test"]).arg(&source).arg("-o").arg(&program).args(compiler::PROBES);
+    let linker = toolchain.config.linker(toolchain.host.as_str())?;
+    compiler::link_through_us(&mut rustc, hooks, &toolchain.sysroot, &note, linker.as_deref());
+    output_of(&mut rustc).map(|_| program)
+}

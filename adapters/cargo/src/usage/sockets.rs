@@ -1,0 +1,58 @@
+//! Tells a server outside from one that the tests started themselves.
+
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
+
+use crate::log::{Event, Log, format};
+
+#[derive(PartialEq)]
+enum Address {
+    Internet(SocketAddr),
+    Local(String),
+}
+
+/// The addresses that any process of an execution has bound.
+pub struct Sockets(Vec<Address>);
+
+impl Sockets {
+    pub fn of(log: &Log) -> Self {
+        Self(log.events.iter().filter(|event| event.kind == format::BIND).filter_map(|it| address(&it.text)).collect())
+    }
+
+    /// The name of the outside thing that a connection or a look-up is for.
+    pub fn outside(&self, event: &Event) -> Option<String> {
+        if event.kind == format::RESOLVE {
+            let host = String::from_utf8_lossy(&event.text);
+            let is_local = host.is_empty() || host.eq_ignore_ascii_case("localhost") || host.parse::<IpAddr>().is_ok();
+            return (!is_local).then(|| format!("server:{host}:dns"));
+        }
+        let target = address(&event.text)?;
+        let is_this_machine = |it: &SocketAddr| it.ip().is_loopback() || it.ip().is_unspecified();
+        let serves = |bound: &Address| match (bound, &target) {
+            // `localhost` is tried under both of its addresses.
+            (Address::Internet(bound), Address::Internet(target))
+                if is_this_machine(bound) && is_this_machine(target) =>
+            {
+                bound.port() == target.port()
+            }
+            _ => *bound == target,
+        };
+        (!self.0.iter().any(serves)).then(|| match &target {
+            Address::Internet(target) => format!("server:{target}"),
+            Address::Local(path) => format!("server:{path}"),
+        })
+    }
+}
+
+/// Reads a `sockaddr`. No family and the kernel's own, by which the C library lists interfaces, lead nowhere.
+fn address(bytes: &[u8]) -> Option<Address> {
+    let (family, rest) = bytes.split_first_chunk::<2>()?;
+    let port = || Some(u16::from_be_bytes(*rest.first_chunk()?));
+    let ip: IpAddr = match u16::from_le_bytes(*family) {
+        0 | 16 => return None,
+        1 => return Some(Address::Local(String::from_utf8_lossy(rest).trim_end_matches('\0').replace('\0', "@"))),
+        2 => Ipv4Addr::from(*rest.get(2..)?.first_chunk::<4>()?).into(),
+        10 => Ipv6Addr::from(*rest.get(6..)?.first_chunk::<16>()?).to_canonical(),
+        other => return Some(Address::Local(format!("a socket of family {other}"))),
+    };
+    Some(Address::Internet(SocketAddr::new(ip, port()?)))
+}

@@ -1,0 +1,29 @@
+//! A build tool may start the binary under another name, in place of one of its own programs.
+
+use std::ffi::OsString;
+use std::path::Path;
+
+use ekstazi_core::{AdapterError, Run, StandIn};
+
+use crate::exit::Exit;
+use crate::selection::Announcer;
+use crate::{adapters, variables};
+
+/// Plays the part that the first word names, if it is any adapter's.
+pub fn play(words: &[OsString]) -> Option<Exit> {
+    let (program, arguments) = words.split_first()?;
+    let name = Path::new(program).file_stem()?.to_str()?;
+    let join = || -> Result<Run, AdapterError> {
+        let folder = variables::text(Run::FOLDER_VARIABLE).ok_or(format!("{} is not set", Run::FOLDER_VARIABLE))?;
+        Ok(Run::join(folder.into(), Box::new(Announcer))?)
+    };
+    let result =
+        adapters::ALL.iter().find_map(|adapter| adapter.stand_in(&StandIn { name, arguments, join: &join }))?;
+    Some(result.map_or_else(
+        |error| {
+            anstream::eprintln!("error: {name}: {error}");
+            Exit::FAILURE
+        },
+        Exit::from,
+    ))
+}
