@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 /// The first 128 bits of a BLAKE3 hash. It prints as 32 hexadecimal digits.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub struct Checksum([u8; 16]);
+pub struct Checksum(#[serde(with = "serde_bytes")] [u8; 16]);
 
 impl Checksum {
     /// Stands for a thing that does not exist, which is a state like any other.

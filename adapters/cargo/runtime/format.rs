@@ -40,8 +40,8 @@ pub const END: u32 = 3;
 pub const CHANGES: u32 = 4;
 /// Text: what the first thread wrote to standard output.
 pub const OUTPUT: u32 = 5;
-/// A process has printed where it panicked.
-pub const PANIC: u32 = 6;
+/// A process has printed a place in its source to standard error, as a panic and `dbg!` do.
+pub const PLACE: u32 = 6;
 /// Numbers: the action and what was found, by their places in the trace format's lists. Text: the absolute path.
 pub const FILE: u32 = 7;
 /// Text: the variable's name.

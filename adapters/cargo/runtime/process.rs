@@ -103,11 +103,11 @@ hooks! {
 /// The harness says only in its output which tests failed, and a pipe there would change what tests see.
 #[cfg(not(preload))]
 fn printed(file: c_int, text: &[u8]) {
-    const PANICKED: &[u8] = b"panicked at";
+    let has = |word: &[u8]| text.windows(word.len()).take(512).any(|part| part == word);
     let thread = threads::current();
     if file == 1 && thread.id() == 1 && log::word(format::COPIES_OUTPUT).load(Relaxed) != 0 {
         log::event(thread.id(), format::OUTPUT, &[], text);
-    } else if file == 2 && text.windows(PANICKED.len()).take(512).any(|part| part == PANICKED) {
-        log::event(thread.id(), format::PANIC, &[], &[]);
+    } else if file == 2 && (has(b"panicked at") || has(b".rs:")) {
+        log::event(thread.id(), format::PLACE, &[], &[]);
     }
 }

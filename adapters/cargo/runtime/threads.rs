@@ -4,8 +4,8 @@ use core::arch::{asm, global_asm};
 use core::cell::Cell;
 use core::ffi::c_int;
 use core::ptr::null_mut;
-use core::sync::atomic::Ordering::Relaxed;
-use core::sync::atomic::{AtomicU32, AtomicUsize};
+use core::sync::atomic::Ordering::{AcqRel, Relaxed};
+use core::sync::atomic::{AtomicPtr, AtomicU32, AtomicUsize};
 
 use crate::sys::{self, Pointer};
 use crate::{format, log, statics};
@@ -14,6 +14,8 @@ use crate::{format, log, statics};
 pub static PROBES: AtomicUsize = AtomicUsize::new(0);
 static FIRST: AtomicU32 = AtomicU32::new(0);
 static AT_END: AtomicU32 = AtomicU32::new(0);
+/// The cleared tables of threads that have ended. Unmapping one would interrupt every other core.
+static SPARE: [AtomicPtr<u8>; 64] = [const { AtomicPtr::new(null_mut()) }; 64];
 
 /// One thread's own state. All zeros is its start.
 #[repr(C)]
@@ -98,7 +100,8 @@ extern "C" fn report(probe: u32) {
     }
     let thread = current();
     if thread.seen.get().is_null() && !thread.ended.get() {
-        thread.seen.set(sys::map(PROBES.load(Relaxed) + 1, -1));
+        let spare = SPARE.iter().map(|slot| slot.swap(null_mut(), AcqRel)).find(|table| !table.is_null());
+        thread.seen.set(spare.unwrap_or_else(|| sys::map(PROBES.load(Relaxed) + 1, -1)));
     }
     log::hit(thread.id(), probe);
     if !thread.seen.get().is_null() {
@@ -156,7 +159,12 @@ unsafe extern "C" fn end(_: Pointer) {
     let seen = thread.seen.replace(null_mut());
     if !seen.is_null() {
         // SAFETY: `report` mapped this, and no probe can reach it any more.
-        unsafe { sys::munmap(seen.cast(), PROBES.load(Relaxed) + 1) };
+        unsafe {
+            seen.write_bytes(0, PROBES.load(Relaxed) + 1);
+            if !SPARE.iter().any(|slot| slot.compare_exchange(null_mut(), seen, AcqRel, Relaxed).is_ok()) {
+                sys::munmap(seen.cast(), PROBES.load(Relaxed) + 1);
+            }
+        }
     }
     if thread.is_test.get() {
         statics::compare();

@@ -117,6 +117,7 @@ impl<'a> Cones<'a> {
                 .filter(|name| names::is_mangled(name))
                 .for_each(|it| _ = code.part(names::readable(it)));
         }
+        let prints = edges.iter().any(|it| matches!(it.target, Target::External(name) if name.ends_with(b"7__eprint")));
         for edge in edges {
             let is_probe =
                 matches!(edge.target, Target::Node(it) if self.graph.nodes[it].name.starts_with(b"__sancov"));
@@ -125,6 +126,11 @@ impl<'a> Cones<'a> {
             place[8..12].copy_from_slice(&edge.kind.to_le_bytes());
             place[12..].copy_from_slice(&if is_probe { 0 } else { edge.addend }.to_le_bytes());
             code.part(place);
+            if let Some((message, unplaced)) = self.graph.bytes_at(edge).filter(|_| prints).and_then(debug_message) {
+                code.part(unplaced);
+                lines.get_or_insert_default().part(message);
+                continue;
+            }
             match edge.target {
                 Target::Piece(bytes) | Target::External(bytes) => _ = code.part(bytes),
                 Target::Node(target) => match (self.rules.borders.get(&target), self.cones.get(&target)) {
@@ -204,4 +210,18 @@ impl<'a> Cones<'a> {
         let length = usize::try_from(u64::from_le_bytes(*node.bytes.get(8..)?.first_chunk()?)).ok()?;
         self.graph.bytes_at(edge)?.get(..length.checked_add(1)?).filter(|file| file.ends_with(b".rs\0"))
     }
+}
+
+/// The template of a message from `dbg!`, whole and without its place. It starts with the length of its first text,
+/// which is `[FILE:LINE:COLUMN] EXPRESSION = `.
+fn debug_message(template: &[u8]) -> Option<(&[u8], &[u8])> {
+    let (length, text) = match template {
+        [0x80, low, high, text @ ..] => (usize::from(u16::from_le_bytes([*low, *high])), text),
+        [length, text @ ..] => (usize::from(*length), text),
+        [] => return None,
+    };
+    let first = str::from_utf8(text.get(..length).filter(|it| it.starts_with(b"[") && it.ends_with(b" = "))?).ok()?;
+    let (place, _) = first.split_once("] ")?;
+    let is_place = place.split_once(".rs:")?.1.split(':').all(|number| number.parse::<u32>().is_ok());
+    is_place.then(|| (template, &text[place.len()..]))
 }

@@ -119,7 +119,9 @@ impl<'a> Graph<'a> {
             Target::Piece(bytes) => bytes,
             Target::External(_) => return None,
         };
-        bytes.get(usize::try_from(edge.addend).ok()?..)
+        // An instruction counts from its own end, which is four bytes on.
+        let offset = edge.addend + if edge.kind == elf::R_X86_64_PC32.0 { 4 } else { 0 };
+        bytes.get(usize::try_from(offset).ok()?..)
     }
 
     fn resolve(&self, object: &Object<'a>, index: SymbolIndex, relocation: &Rela64<LE>) -> (Target<'a>, i64) {

@@ -41,7 +41,7 @@ pub struct Process {
     pub id: u64,
     pub program: PathBuf,
     pub probes: u64,
-    pub has_panicked: bool,
+    pub has_printed_place: bool,
     /// The numbers of its [`format::CHANGES`] event.
     changes: Vec<u64>,
 }
@@ -92,7 +92,7 @@ impl Log {
             }
             (format::END, &[now]) => self.threads.get_mut(&thread)?.life.end = now,
             (format::CHANGES, _) => self.process_mut(thread)?.changes = numbers.to_vec(),
-            (format::PANIC, _) => self.process_mut(thread)?.has_panicked = true,
+            (format::PLACE, _) => self.process_mut(thread)?.has_printed_place = true,
             (format::OUTPUT, _) => self.output.extend(text),
             (format::FILE.., [first, second, stack @ ..]) => {
                 let (details, after_probes) = ([*first, *second], self.threads.get(&thread)?.probes.len());

@@ -6,7 +6,7 @@ use std::process::ExitStatus;
 use ekstazi_core::{Execution, Findings, Mode, Run, Setback};
 
 use super::listing::{self, Options};
-use super::summary::Summary;
+use super::summary::{self, Summary};
 use super::today::Code;
 use super::{Program, starts};
 use crate::Error;
@@ -43,6 +43,9 @@ pub fn run(program: &Program, run: &Run, code: &Code) -> Result<ExitStatus, Erro
     let mut findings = Findings::default();
     let (status, unheard) = match (run.options.mode, selected.is_empty()) {
         (Mode::Plan, _) => (ExitStatus::default(), None),
+        (_, true) if ignored.is_empty() && !options.chooses_format() => {
+            (summary::show_empty(execution.units().len()), None)
+        }
         (_, true) => (status_of(&mut command)?, None),
         (_, false) => {
             let recording = Recording::attach(&mut command, Some(program.arrangement), true)?;

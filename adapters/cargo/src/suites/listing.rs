@@ -62,6 +62,10 @@ impl Options {
         options
     }
 
+    pub fn chooses_format(&self) -> bool {
+        self.rest.iter().any(|word| ["--format", "--logfile"].iter().any(|it| word.to_string_lossy().starts_with(it)))
+    }
+
     fn has(&self, flag: &str) -> bool {
         self.rest.iter().any(|word| word == flag)
     }

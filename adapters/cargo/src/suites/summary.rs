@@ -1,6 +1,9 @@
 //! What the standard harness says at the end of its run.
 
 use std::collections::BTreeSet;
+use std::process::ExitStatus;
+
+use anstyle::AnsiColor;
 
 #[derive(Debug, PartialEq)]
 pub struct Summary {
@@ -21,6 +24,16 @@ impl Summary {
             names.lines().filter_map(|line| line.strip_prefix("    ")).map(Into::into).collect();
         (failures.len() == failed).then_some(Self { passed, failures })
     }
+}
+
+/// Says what the harness would of a run of nothing, so that a program which is not started still has its summary.
+pub fn show_empty(skipped: usize) -> ExitStatus {
+    let green = AnsiColor::Green.on_default();
+    anstream::println!(
+        "\nrunning 0 tests\n\ntest result: {green}ok{green:#}. 0 passed; 0 failed; 0 ignored; 0 measured; \
+         {skipped} filtered out; finished in 0.00s\n"
+    );
+    ExitStatus::default()
 }
 
 #[cfg(test)]

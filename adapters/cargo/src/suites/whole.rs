@@ -3,20 +3,16 @@
 use std::process::{Command, ExitStatus};
 use std::time::Instant;
 
-use ekstazi_core::{Execution, Findings, KeyId, Run, Setback};
+use ekstazi_core::{Execution, Findings, KeyId, Mode, Run, Setback};
 
 use super::today::Code;
-use super::{Program, coarse, starts};
+use super::{Program, coarse, starts, summary};
 use crate::Error;
 use crate::arrangement::Arrangement;
 use crate::code::Structure;
 use crate::log::{Log, Recording};
 use crate::stand_ins::status_of;
 use crate::usage::{Keys, Usage};
-
-/// The harness's own words for a run of nothing, so that each program still ends with one summary.
-const NOTHING_RAN: &str = "\nrunning 0 tests\n\n\
-    test result: ok. 0 passed; 0 failed; 0 ignored; 0 measured; 0 filtered out; finished in 0.00s\n";
 
 pub fn run(program: &Program, run: &Run, code: &Code) -> Result<ExitStatus, Error> {
     let execution = program.choose(run, code, "programs", vec![program.note.source.clone()], program.arguments)?;
@@ -68,8 +64,8 @@ impl Unit<'_> {
                 Some(Err(why)) => findings.set_back(&unit.name, Setback::Unrecorded(why)),
                 None => findings.set_back(&unit.name, Setback::Failed),
             }
-        } else if self.has_summary && self.run.options.mode != ekstazi_core::Mode::Plan {
-            anstream::println!("{NOTHING_RAN}");
+        } else if self.has_summary && self.run.options.mode != Mode::Plan {
+            summary::show_empty(0);
         }
         execution.finish(findings, "", code);
         Ok(status)

@@ -6,7 +6,7 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use cargo_config2::Config;
+use cargo_config2::{Config, ResolveOptions};
 use ekstazi_core::{Checksum, Hasher, user_cache};
 use serde::{Deserialize, Serialize};
 
@@ -67,6 +67,8 @@ impl Toolchain {
             rayon::join(|| output_of(first.arg("-vV")), || output_of(second.args(["--print", "sysroot"])));
         (this.version, this.sysroot) = (version?, sysroot?.trim_end().into());
         this.host = this.version.lines().find_map(|line| line.strip_prefix("host: ")).unwrap_or_default().to_owned();
+        // Otherwise each question to the configuration would start a cargo to learn the host.
+        this.config = Config::load_with_options(&line.folder, ResolveOptions::default().host_triple(&this.host))?;
         Ok(this)
     }
 

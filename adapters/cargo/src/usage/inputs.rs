@@ -206,5 +206,5 @@ fn is_debug_information(event: &Event, log: &Log) -> bool {
     let (text, process) = (String::from_utf8_lossy(&event.text), &log.processes[&log.threads[&event.thread].process]);
     event.kind == format::FILE
         && (text.starts_with("/usr/lib/debug")
-            || (process.has_panicked && Path::new(&*text).with_extension("") == process.program))
+            || (process.has_printed_place && Path::new(&*text).with_extension("") == process.program))
 }

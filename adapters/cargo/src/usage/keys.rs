@@ -92,7 +92,7 @@ impl<'a> Keys<'a> {
         let probes: Vec<u32> = probes.copied().collect();
         let functions = || structure.functions_at(&probes).map(|function| &structure.functions[function as usize]);
         let traits = functions().fold(structure.start_up.traits, |all, function| all | function.reach.traits);
-        let kind = self.kind(if process.has_panicked { Traits::READS_LINES } else { traits });
+        let kind = self.kind(if process.has_printed_place { Traits::READS_LINES } else { traits });
         let names: Vec<&str> = match self.options.track {
             Track::Method => functions().map(|function| function.name.as_str()).chain([START_UP]).collect(),
             _ => vec![""],

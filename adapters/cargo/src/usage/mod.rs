@@ -155,8 +155,8 @@ impl<'a> Usage<'a> {
         for first in processes.into_iter().filter(|&first| first != self.root) {
             let process = &self.log.processes[&first];
             match self.entered.contains_key(&first) {
-                // What a child prints as it panics, a test may compare.
-                true if process.has_panicked => traits = traits | Traits::READS_LINES,
+                // A test may compare the lines that a child prints.
+                true if process.has_printed_place => traits = traits | Traits::READS_LINES,
                 true => {}
                 false => {
                     let own = threads.iter().map(|thread| &self.log.threads[thread]).filter(|it| it.process == first);
