@@ -46,7 +46,7 @@ impl<'a> Query<'a> {
         };
         match key.kind {
             Kind::Module => self.absolute.is_file() && without_type_extension(&self.path).is_some(),
-            kind if kind.is_code() => name == self.path || self.matches_code(name),
+            kind if kind.is_code() => name == self.path || self.matches_code(name) || self.matches_function(name),
             Kind::Listing if self.absolute.exists() && self.is_entry_of(name) => true,
             Kind::File | Kind::Leftover | Kind::Presence | Kind::Size | Kind::Listing => {
                 name == self.text || self.holds(name)
@@ -80,6 +80,22 @@ impl<'a> Query<'a> {
             || [name, without_parameters, owner, outermost]
                 .iter()
                 .any(|name| ends_with(&dotted(name), &wanted, &['.', ':']))
+    }
+
+    /// A Rust function is found by any run of its path's parts, or by the file of its module.
+    fn matches_function(&self, name: &str) -> bool {
+        let module = self.path.strip_suffix(".rs").map(|file| {
+            let inside = file.rsplit_once("src/").map_or(file.rsplit('/').next().unwrap_or(file), |(_, inside)| inside);
+            inside.trim_end_matches("/mod").replace('/', "::")
+        });
+        let path = name.split(" in program ").next().unwrap_or(name);
+        // `<app::Cart as core::fmt::Debug>::fmt` reads as `app::Cart::fmt`.
+        let plain = match path.split_once(" as ").zip(path.rsplit_once(">::")) {
+            Some(((owner, _), (_, method))) => format!("{owner}::{method}"),
+            None => path.to_owned(),
+        };
+        let plain = format!("::{}::", plain.replace(['<', '>'], ""));
+        name.contains("::") && plain.contains(&format!("::{}::", module.as_deref().unwrap_or(self.text)))
     }
 
     /// Whether the path asked for is `name`, or a folder above it.
@@ -126,6 +142,9 @@ mod tests {
         check(Kind::Code, "app.Tax#on(int,long)", &tax, &["ax", "app", "Tax.off", "Tax.on(int)", "other/Tax.java"]);
         check(Kind::Shape, "app.Tax$Rate", &["Tax", "Tax.Rate", "Tax$Rate", "app/Tax.java"], &["app/Rate.java"]);
         check(Kind::Type, "app.TaxKt", &["main/kotlin/app/Tax.kt"], &["app/Tax.txt"]);
+        let total = ["total", "Cart::total", "shop::cart", "cart.rs", "cart/mod.rs"];
+        check(Kind::Code, "<shop::cart::Cart>::total", &total, &["tota", "art::total", "art.rs"]);
+        check(Kind::Code, "<app::Cart as core::fmt::Debug>::fmt in program debug/app", &["Cart::fmt"], &["debug"]);
         check(Kind::File, "data/rates.txt", &["../data/rates.txt", "../data", "data/rates.txt"], &["../dat", "data"]);
         check(Kind::Resource, "app/a.txt", &["/app/a.txt", "test/resources/app/a.txt"], &["myapp/a.txt"]);
         check(Kind::Variables, "spring", &["SPRING_PORT"], &["PORT", "springboard"]);

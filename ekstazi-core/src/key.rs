@@ -37,7 +37,7 @@ pub enum Kind {
     Members,
     /// All of a type but its debug information.
     Type,
-    /// All of a type, line numbers included.
+    /// All of a type or of a function, line numbers included.
     TypeBytes,
     /// All the project's code and resources that a scope can reach.
     Module,
@@ -92,6 +92,7 @@ impl fmt::Display for Key {
             },
             Kind::Shape => write!(f, "the shape of {name}"),
             Kind::Members => write!(f, "the members of {name}"),
+            Kind::TypeBytes if name.is_empty() => write!(f, "the code or the lines of the program"),
             Kind::TypeBytes => write!(f, "the lines of {name}"),
             Kind::Module => write!(f, "the code of the module"),
             Kind::File | Kind::Leftover => write!(f, "file {name}"),

@@ -1,5 +1,6 @@
 //! What is known of a program's code. It stands at the end of the program's own file, so the two cannot part.
 
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::ops::Range;
@@ -31,8 +32,10 @@ pub struct Sums {
 /// All that choosing tests needs.
 #[derive(Serialize, Deserialize)]
 pub struct Checksums {
-    /// By the name of a function, or of a test's attributes.
-    pub parts: FxHashMap<String, Sums>,
+    /// The names of the functions and of the tests' attributes, sorted and joined, since every run loads them.
+    names: String,
+    /// For each of those, the place of its name and its sums.
+    parts: Vec<(Range<usize>, Sums)>,
     /// Of what runs although no function of the project calls it.
     pub start_up: Sums,
     pub whole: Sums,
@@ -117,6 +120,24 @@ impl Sums {
 }
 
 impl Checksums {
+    pub(super) fn new(by_name: BTreeMap<String, Sums>, start_up: Sums, whole: Sums) -> Self {
+        let (mut names, mut parts) = (String::new(), Vec::new());
+        for (name, sums) in by_name {
+            parts.push((names.len()..names.len() + name.len(), sums));
+            names += &name;
+        }
+        Self { names, parts, start_up, whole }
+    }
+
+    pub fn parts(&self) -> impl Iterator<Item = (&str, Sums)> {
+        self.parts.iter().filter_map(|(place, sums)| Some((self.names.get(place.clone())?, *sums)))
+    }
+
+    pub fn part(&self, name: &str) -> Option<Sums> {
+        let found = self.parts.binary_search_by_key(&Some(name), |(place, _)| self.names.get(place.clone()));
+        Some(self.parts[found.ok()?].1)
+    }
+
     /// The key's name for a test's descriptor.
     pub fn attributes_of(test: &str) -> String {
         format!("the attributes of {test}")

@@ -82,6 +82,7 @@ impl<'a> Survey<'a> {
         for (name, symbols) in by_name {
             // Functions that read alike, such as two of one name in two blocks, must not stand in for each other.
             let is_ambiguous = symbols.len() > 1;
+            let name = shortened(name);
             for (symbol, nodes) in symbols {
                 let mark =
                     if is_ambiguous { format!(" [{:.8}]", Checksum::of(symbol).to_string()) } else { String::new() };
@@ -108,7 +109,7 @@ impl<'a> Survey<'a> {
         let mut ids =
             Ids { functions: named().map(|(node, _, id)| (node, id)).collect(), statics: FxHashMap::default() };
 
-        let (mut parts, mut structure) = (FxHashMap::default(), Structure::default());
+        let (mut parts, mut structure) = (BTreeMap::new(), Structure::default());
         for (name, nodes) in &self.functions {
             let copies = || nodes.iter().map(|&node| cones.get(node));
             parts.insert(name.clone(), Sums::together(copies().map(|cone| cone.sums)));
@@ -143,7 +144,7 @@ impl<'a> Survey<'a> {
         });
         let start_up = Sums::together(start_up.chain([Sums { code: rest.finish(), lines: Checksum::ABSENT }]));
         let whole = Sums::together(parts.iter().map(|(name, sums)| named_sums(name, *sums)).chain([start_up]));
-        Ok((Checksums { parts, start_up, whole }, structure))
+        Ok((Checksums::new(parts, start_up, whole), structure))
     }
 
     /// What the loader, the C library or the standard library can call: constructors, the allocator and plain names.
@@ -214,6 +215,17 @@ impl<'a> Survey<'a> {
         let functions = self.image.symbols.values().flatten().filter(|place| needless.contains(&place.start));
         functions.filter_map(|function| self.image.first_call(function, callee.start)).collect()
     }
+}
+
+/// A closure in nested generics has a name of thousands of characters, and every run reads every name.
+fn shortened(name: String) -> String {
+    const KEPT: usize = 60;
+    let letters: Vec<char> = name.chars().collect();
+    if letters.len() <= 2 * KEPT + 20 {
+        return name;
+    }
+    let [start, end] = [&letters[..KEPT], &letters[letters.len() - KEPT..]].map(String::from_iter);
+    format!("{start}..{:.16}..{end}", Checksum::of(&name).to_string())
 }
 
 /// Most functions in a crate's objects are instances of other crates' generics. They run hottest, and change only

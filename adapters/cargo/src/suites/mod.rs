@@ -32,6 +32,8 @@ const NOT_FOR_TESTS: [&str; 4] = ["--list", "--help", "-h", "--bench"];
 
 /// Stands in for the runner: the arguments are a program and its own.
 pub fn run_program(call: &StandIn<'_>) -> Result<ExitStatus, Error> {
+    // One program has little to choose, and starting a thread for each core would take longer.
+    _ = rayon::ThreadPoolBuilder::new().num_threads(1).use_current_thread().build_global();
     let arrangement = Arrangement::current()?;
     let Some((path, arguments)) = call.arguments.split_first() else {
         return Err(Error::Unsupported("no program is named".into()));

@@ -11,11 +11,12 @@ use crate::code::Checksums;
 /// The name of the key for what runs although no function of the project calls it.
 pub const START_UP: &str = "the start-up code";
 
+const ALL: &str = "all code";
 const IN_PROGRAM: &str = " in program ";
 
 /// The name of a key for a part of another program, whose `place` is its path in the target folder.
 pub fn in_program(part: &str, place: &str) -> String {
-    format!("{part}{IN_PROGRAM}{place}")
+    format!("{}{IN_PROGRAM}{place}", if part.is_empty() { ALL } else { part })
 }
 
 pub struct Code {
@@ -41,9 +42,9 @@ impl Today for Code {
         let of = |program: &Option<Checksums>, part: &str| {
             let program = program.as_ref()?;
             let sums = match part {
-                "" => Some(&program.whole),
-                START_UP => Some(&program.start_up),
-                part => program.parts.get(part),
+                "" | ALL => Some(program.whole),
+                START_UP => Some(program.start_up),
+                part => program.part(part),
             };
             Some(sums.map_or(Checksum::ABSENT, |sums| sums.checksum(with_lines)))
         };

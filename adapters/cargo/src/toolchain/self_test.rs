@@ -60,9 +60,8 @@ pub fn run(toolchain: &Toolchain, hooks: &Hooks, scratch: &Path) -> Result<(), E
     let moved =
         SAMPLE.replace("\n", "\n\n  ").replace("{ 1 }", "{ 2 }").replace("fn third", "#[should_panic] fn third");
     let after = Checksums::read(&compile(toolchain, hooks, scratch, &moved)?).ok_or_else(missing)?;
-    let changed =
-        before.parts.iter().filter(|(name, sums)| after.parts.get(*name).is_none_or(|it| it.code != sums.code));
-    let changed: BTreeSet<&str> = changed.map(|(name, _)| name.as_str()).collect();
+    let changed = before.parts().filter(|(name, sums)| after.part(name).is_none_or(|now| now.code != sums.code));
+    let changed: BTreeSet<&str> = changed.map(|(name, _)| name).collect();
     let attributes = Checksums::attributes_of("third");
     check(changed == BTreeSet::from(["sample::edited", &attributes]), &format!("two edits changed {changed:?}"))
 }
