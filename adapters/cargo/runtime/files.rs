@@ -137,7 +137,11 @@ pub unsafe fn note(actions: &[u64], folder: c_int, path: Text) {
         let (mut buffer, found) = ([0; 2 * sys::PATH_MAX], found(folder, path));
         let report = |path| actions.iter().for_each(|action| log::used(format::FILE, [*action, found], path));
         // A path that cannot be made absolute goes as it is, which leaves its user unrecorded.
-        report(absolute(folder, name, &mut buffer).unwrap_or(name));
+        let whole = absolute(folder, name, &mut buffer).unwrap_or(name);
+        if found == 0 && matches!(actions, [.., WRITE | REPLACE]) {
+            probe_parent(whole);
+        }
+        report(whole);
         if HAS_LINKED.load(Relaxed) && folder == AT_FDCWD && matches!(actions, [MEASURE | READ | LIST]) {
             // SAFETY: the result is null or a C string of our own.
             unsafe {
@@ -151,8 +155,17 @@ pub unsafe fn note(actions: &[u64], folder: c_int, path: Text) {
     });
 }
 
+/// Nothing can be made where the folder is missing.
+fn probe_parent(path: &[u8]) -> Option<()> {
+    let parent = path.get(..path.strip_suffix(b"/").unwrap_or(path).iter().rposition(|byte| *byte == b'/')?)?;
+    let mut text = [0_u8; sys::PATH_MAX + 1];
+    text.get_mut(..sys::PATH_MAX)?.get_mut(..parent.len()).filter(|it| !it.is_empty())?.copy_from_slice(parent);
+    log::used(format::FILE, [PROBE, found(AT_FDCWD, text.as_ptr().cast())], parent);
+    Some(())
+}
+
 /// Zero for nothing, two for a folder, and one for anything else.
-pub fn found(folder: c_int, path: Text) -> u64 {
+fn found(folder: c_int, path: Text) -> u64 {
     const MODE: usize = 6;
     let mut status = [0_u64; 18];
     // SAFETY: the buffer has the size of a `stat`, and the kernel checks the path's address.
@@ -160,7 +173,7 @@ pub fn found(folder: c_int, path: Text) -> u64 {
     if failed { 0 } else { 1 + u64::from(status[MODE / 2] & 0o170_000 == 0o040_000) }
 }
 
-pub fn absolute<'a>(folder: c_int, name: &'a [u8], buffer: &'a mut [u8; 2 * sys::PATH_MAX]) -> Option<&'a [u8]> {
+fn absolute<'a>(folder: c_int, name: &'a [u8], buffer: &'a mut [u8; 2 * sys::PATH_MAX]) -> Option<&'a [u8]> {
     if name.starts_with(b"/") {
         return Some(name);
     }
@@ -191,6 +204,7 @@ fn opening(flags: c_int) -> &'static [u64] {
         _ if flags & EXCLUSIVE != 0 => &[PROBE, WRITE],
         _ if flags & TRUNCATE != 0 && flags & CREATE != 0 => &[REPLACE],
         _ if flags & TRUNCATE != 0 => &[PROBE, REPLACE],
+        1 if flags & CREATE == 0 => &[PROBE, WRITE],
         1 => &[WRITE],
         _ => &[READ, WRITE],
     }

@@ -17,19 +17,15 @@ pub const CURSOR: usize = 8;
 pub const THREADS: usize = 16;
 /// Where a word says whether the first thread's standard output is copied.
 pub const COPIES_OUTPUT: usize = 24;
-/// Where plain cargo's target folder is named, as a C string.
-pub const PLAIN_TARGET: usize = 4096;
-/// Where our own target folder is named, as a C string.
-pub const OWN_TARGET: usize = 2 * 4096;
 /// Where the records start.
-pub const RECORDS: usize = 3 * 4096;
+pub const RECORDS: usize = 64;
 
 /// Marks an event.
 pub const EVENT: u32 = 1 << 31;
 
 // The kinds of event. Those from `FILE` on have two numbers, and then the return addresses on the stack.
 
-/// A process starts, as a new thread. Numbers: its id, its count of probes and the time. Text: its program.
+/// A process starts, as a new thread. Numbers: its id, its parent's, its count of probes and the time. Text: its program.
 pub const PROCESS: u32 = 1;
 /// A thread starts. Numbers: its parent and the time.
 pub const THREAD: u32 = 2;

@@ -29,12 +29,6 @@ pub fn word(offset: usize) -> &'static AtomicU64 {
     unsafe { AtomicU64::from_ptr(LOG.load(Relaxed).add(offset).cast()) }
 }
 
-/// A C string in the open log's header.
-pub fn text(offset: usize) -> &'static [u8] {
-    // SAFETY: the header is written before any process starts, and its strings end within it.
-    unsafe { sys::bytes(LOG.load(Relaxed).add(offset).cast()) }
-}
-
 pub fn hit(thread: u32, probe: u32) {
     if let Some(at) = reserve(8) {
         word(at).store(u64::from(thread) << 32 | u64::from(probe), Relaxed);

@@ -4,7 +4,7 @@ use core::ffi::c_int;
 use core::slice;
 
 use crate::sys::{self, Pointer, Text};
-use crate::{files, format, log};
+use crate::{format, log};
 
 hooks! {
     fn [getenv secure_getenv](name: Text) -> Text = |real| {
@@ -14,15 +14,11 @@ hooks! {
     fn [posix_spawn posix_spawnp](
         child: *mut c_int, program: Text, actions: Pointer, attributes: Pointer, arguments: Pointer, variables: Pointer
     ) -> c_int = |real| {
-        let mut buffer = [0; sys::PATH_MAX];
-        let program = own_build(program, &mut buffer).unwrap_or(program);
         let error = real(child, program, actions, attributes, arguments, variables);
         spawned(if error == 0 && !child.is_null() { *child } else { 0 }, program);
         error
     };
     fn [execv execvp](program: Text, arguments: Pointer) -> c_int = |real| {
-        let mut buffer = [0; sys::PATH_MAX];
-        let program = own_build(program, &mut buffer).unwrap_or(program);
         spawned(sys::getpid(), program);
         real(program, arguments)
     };
@@ -87,28 +83,4 @@ unsafe fn talks_to(address: *const u8, length: u32) {
         // SAFETY: the caller gives an address of this length.
         log::quietly(|| log::used(format::CONNECT, [0; 2], unsafe { slice::from_raw_parts(address, length as usize) }));
     }
-}
-
-/// A test that starts `target/debug/app` by that name means the program of this build, not a stale one.
-unsafe fn own_build(program: Text, buffer: &mut [u8; sys::PATH_MAX]) -> Option<Text> {
-    // SAFETY: the caller gives a C string.
-    let name = unsafe { (log::is_open() && sys::has(program, b'/')).then(|| sys::bytes(program))? };
-    let (mut scratch, mut plain, mut length) = ([0; 2 * sys::PATH_MAX], [0; sys::PATH_MAX], 0);
-    for part in files::absolute(sys::AT_FDCWD, name, &mut scratch)?.split(|byte| *byte == b'/') {
-        match part {
-            b"" | b"." => {}
-            b".." => length = plain.get(..length)?.iter().rposition(|byte| *byte == b'/')?,
-            part => length = append(&mut plain, length, &[b"/", part])?,
-        }
-    }
-    let inside = plain.get(..length)?.strip_prefix(log::text(format::PLAIN_TARGET))?.strip_prefix(b"/")?;
-    append(buffer, 0, &[log::text(format::OWN_TARGET), b"/", inside, b"\0"])?;
-    Some(buffer.as_ptr().cast()).filter(|own| files::found(sys::AT_FDCWD, *own) == 1)
-}
-
-fn append(buffer: &mut [u8], length: usize, parts: &[&[u8]]) -> Option<usize> {
-    parts.iter().try_fold(length, |length, part| {
-        buffer.get_mut(length..length + part.len())?.copy_from_slice(part);
-        Some(length + part.len())
-    })
 }

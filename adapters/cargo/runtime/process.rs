@@ -42,7 +42,7 @@ extern "C" fn start() {
     // SAFETY: the call writes no more than the buffer holds.
     let length =
         unsafe { sys::syscall(sys::SYS_READLINK, c"/proc/self/exe".as_ptr(), program.as_mut_ptr(), program.len()) };
-    let numbers = [sys::getpid() as u64, threads::PROBES.load(Relaxed) as u64, sys::now()];
+    let numbers = [sys::getpid() as u64, sys::getppid() as u64, threads::PROBES.load(Relaxed) as u64, sys::now()];
     log::event(threads::start(), format::PROCESS, &numbers, program.get(..length as usize).unwrap_or_default());
     libraries();
     if cfg!(not(preload)) {

@@ -22,6 +22,7 @@ unsafe extern "C" {
     #[cfg(standalone)]
     pub safe fn abort() -> !;
     pub safe fn getpid() -> c_int;
+    pub safe fn getppid() -> c_int;
     pub safe fn __errno_location() -> *mut c_int;
     pub fn syscall(number: c_long, ...) -> c_long;
     pub fn snprintf(buffer: *mut u8, size: usize, format: Text, ...) -> c_int;

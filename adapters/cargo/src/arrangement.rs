@@ -35,6 +35,8 @@ pub struct Arrangement {
     /// The variables that we set, with the values that they had.
     pub replaced: BTreeMap<String, Option<String>>,
     pub nextest: Option<Skipping>,
+    /// The file need not exist.
+    pub nextest_settings: PathBuf,
 }
 
 /// How nextest is made to skip a test.

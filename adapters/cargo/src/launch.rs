@@ -11,7 +11,7 @@ use ekstazi_core::{Checksum, Launch};
 use crate::arrangement::{Arrangement, Skipping};
 use crate::command_line::Tool;
 use crate::stand_ins::Role;
-use crate::{CommandLine, Error, Toolchain, Workspace};
+use crate::{CommandLine, Error, Toolchain, Workspace, loans};
 
 pub const COARSE: &str = "whole test programs are selected, not single tests";
 
@@ -25,11 +25,11 @@ pub fn prepare(line: &CommandLine, launch: &Launch<'_>) -> Result<Command, Error
     let own_target = workspace.target.join("ekstazi");
     claim(&own_target, hooks.as_ref().map(|hooks| hooks.folder.as_path()))
         .map_err(Error::file("prepare", &own_target))?;
+    loans::begin(&own_target).map_err(Error::file("prepare", &own_target))?;
 
     let mut variables: BTreeMap<String, OsString> = BTreeMap::new();
     variables.insert("RUSTC_WRAPPER".into(), Role::Compiler.path()?.into());
     variables.insert("RUSTDOC".into(), Role::Rustdoc.path()?.into());
-    variables.insert("CARGO_BUILD_BUILD_DIR".into(), own_target.clone().into());
     let mut runner = Role::Runner.path()?;
     if runner.to_string_lossy().contains(char::is_whitespace) {
         // Cargo splits this variable at spaces, and knows no quotes.
@@ -56,14 +56,21 @@ pub fn prepare(line: &CommandLine, launch: &Launch<'_>) -> Result<Command, Error
 
     let mut words = line.words.clone();
     line.values("--target-dir").collect::<Vec<_>>().into_iter().rev().for_each(|(_, place)| _ = words.drain(place));
-    // An option, and not a variable, so that a cargo which a test starts builds where it always does.
-    words.splice(position + 1..position + 1, ["--target-dir".into(), own_target.clone().into()]);
+    // Options, and not variables, so that a cargo which a test or a build script starts builds where it always does.
+    let mut options = vec!["--target-dir".into(), own_target.clone().into()];
+    if toolchain.config.build.build_dir.is_some() {
+        let quoted = serde_json::Value::from(own_target.to_string_lossy());
+        options.extend(["--config".into(), format!("build.build-dir={quoted}").into()]);
+    }
+    words.splice(position + 1..position + 1, options);
     let mut cargo = Command::new(&words[0]);
     cargo.args(&words[1..]).envs(&variables);
 
     let Toolchain { version, host, sysroot, config, .. } = toolchain;
     let installed = sysroot.join("bin").join(format!("rustdoc{}", env::consts::EXE_SUFFIX));
+    let chosen = line.values("--config-file").last().map(|(file, _)| line.folder.join(file));
     Arrangement {
+        nextest_settings: chosen.unwrap_or_else(|| workspace.root.join(".config/nextest.toml")),
         folder: launch.run.folder.clone(),
         workspace: workspace.root,
         plain_target: workspace.target,

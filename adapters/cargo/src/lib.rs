@@ -6,6 +6,7 @@ mod command_line;
 mod compilation;
 mod error;
 mod launch;
+mod loans;
 mod log;
 mod stand_ins;
 mod suites;
@@ -19,6 +20,7 @@ use std::process::{Command, ExitStatus};
 
 use ekstazi_core::{Adapter, AdapterError, Finding, Launch, Run, StandIn};
 
+use arrangement::Arrangement;
 use command_line::CommandLine;
 use error::Error;
 use toolchain::Toolchain;
@@ -74,6 +76,10 @@ impl Adapter for Cargo {
     }
 
     fn conclude(&self, run: &Run) -> Result<Option<i32>, AdapterError> {
-        Ok(suites::nextest::conclude(run)?)
+        let arrangement = Arrangement::read(&run.folder)?;
+        let status = suites::nextest::conclude(run, &arrangement);
+        loans::end(&arrangement.own_target)
+            .map_err(Error::file("put back the programs in", &arrangement.plain_target))?;
+        Ok(status?)
     }
 }

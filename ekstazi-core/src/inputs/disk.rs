@@ -37,7 +37,7 @@ impl Disk {
                     fs::read_dir(&path).ok()?.map(|entry| Some(entry.ok()?.path())).collect::<Option<_>>()?;
                 entries.sort();
                 for entry in entries.iter().filter(|entry| self.counts(entry)) {
-                    hasher.part(entry.file_name()?.as_encoded_bytes());
+                    hasher.part(entry.file_name()?.as_encoded_bytes()).part([u8::from(entry.is_dir())]);
                 }
             }
             _ => {}

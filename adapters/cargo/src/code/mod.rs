@@ -10,6 +10,6 @@ mod names;
 mod survey;
 
 pub use link_line::LinkLine;
-pub use map::{Checksums, Frame, FunctionId, Static, StaticId, Structure};
+pub use map::{Checksums, Frame, Function, FunctionId, Static, StaticId, Structure};
 pub use names::Traits;
 pub use survey::survey;

@@ -39,6 +39,7 @@ pub struct Thread {
 #[derive(Default)]
 pub struct Process {
     pub id: u64,
+    pub parent_id: u64,
     pub program: PathBuf,
     pub probes: u64,
     pub has_printed_place: bool,
@@ -81,9 +82,9 @@ impl Log {
 
     fn add(&mut self, thread: ThreadId, kind: u32, numbers: &[u64], text: &[u8]) -> Option<()> {
         match (kind, numbers) {
-            (format::PROCESS, &[id, probes, now]) => {
+            (format::PROCESS, &[id, parent_id, probes, now]) => {
                 let program = String::from_utf8_lossy(text).into_owned().into();
-                self.processes.insert(thread, Process { id, program, probes, ..Process::default() });
+                self.processes.insert(thread, Process { id, parent_id, program, probes, ..Process::default() });
                 self.threads.insert(thread, Thread { process: thread, life: now..u64::MAX, ..Thread::default() });
             }
             (format::THREAD, &[parent, now]) => {
@@ -145,10 +146,10 @@ mod tests {
     #[test]
     fn a_log_that_is_cut_anywhere_gives_what_came_before() {
         let event = |kind: u32| 1 << 32 | u64::from(format::EVENT | kind);
-        let words = [event(format::PROCESS), 3 << 32 | 2, 77, 9, 5, 0x612F, 1 << 32 | 4, 0, 1 << 32 | 6];
+        let words = [event(format::PROCESS), 4 << 32 | 2, 77, 76, 9, 5, 0x612F, 1 << 32 | 4, 0, 1 << 32 | 6];
         let bytes = words.map(u64::to_le_bytes).concat();
         let log = Log::parse(&bytes);
         assert_eq!((&log.processes[&1].program, &log.threads[&1].probes), (&"/a".into(), &vec![4, 6]));
-        assert!((0..48).all(|length| Log::parse(&bytes[..length]).processes.is_empty()));
+        assert!((0..56).all(|length| Log::parse(&bytes[..length]).processes.is_empty()));
     }
 }

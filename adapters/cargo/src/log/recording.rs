@@ -7,27 +7,16 @@ use std::process::Command;
 
 use super::format;
 use crate::Error;
-use crate::arrangement::Arrangement;
 
 /// It is never on disk, since the harness's output in it may show a secret.
 pub struct Recording(File);
 
 impl Recording {
     /// Hands a new log to a command. `copies_output` asks for what the harness prints.
-    pub fn attach(
-        command: &mut Command,
-        arrangement: Option<&Arrangement>,
-        copies_output: bool,
-    ) -> Result<Self, Error> {
+    pub fn attach(command: &mut Command, copies_output: bool) -> Result<Self, Error> {
         let mut header = vec![0; format::RECORDS];
         header[..8].copy_from_slice(&format::MAGIC.to_le_bytes());
         header[format::COPIES_OUTPUT] = copies_output.into();
-        let targets =
-            arrangement.map(|it| [(format::PLAIN_TARGET, &it.plain_target), (format::OWN_TARGET, &it.own_target)]);
-        for (offset, folder) in targets.into_iter().flatten() {
-            let name = folder.as_os_str().as_encoded_bytes();
-            header[offset..][..4095].iter_mut().zip(name).for_each(|(slot, byte)| *slot = *byte);
-        }
         let create = |command| {
             let mut file = inherited_memory(command)?;
             file.set_len(format::SIZE)?;

@@ -102,9 +102,9 @@ fn takes_probes(arguments: &Arguments, note: &Compilation, arrangement: &Arrange
     let is_local = arguments.values("--cap-lints").is_empty() || env::var_os("CARGO_PRIMARY_PACKAGE").is_some();
     let runs_in_build =
         note.name.starts_with("build_script_") || arguments.values("--crate-type").iter().any(|it| it == "proc-macro");
-    // A sanitizer stands in front of the same functions as the runtime.
-    let is_sanitized = !arguments.values("-Zsanitizer").is_empty();
-    is_local && !runs_in_build && !is_sanitized && note.target.as_ref().is_none_or(|target| *target == arrangement.host)
+    // A sanitizer stands in front of the same functions as the runtime, and only LLVM has the probes.
+    let is_unusual = ["-Zsanitizer", "-Zcodegen-backend"].iter().any(|option| !arguments.values(option).is_empty());
+    is_local && !runs_in_build && !is_unusual && note.target.as_ref().is_none_or(|target| *target == arrangement.host)
 }
 
 /// Cargo's own hash holds the package's version, and with it the order of stack slots and every `TypeId` change.

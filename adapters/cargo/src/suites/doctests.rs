@@ -11,7 +11,7 @@ use ekstazi_core::{Run, StandIn};
 
 use super::today::Code;
 use super::whole::Unit;
-use super::{NOT_FOR_TESTS, choose, coarse, scope, setting, with_run};
+use super::{NOT_FOR_TESTS, choose, coarse, lend, scope, setting, with_run};
 use crate::Error;
 use crate::arrangement::Arrangement;
 use crate::stand_ins::{Arguments, status_of};
@@ -57,6 +57,7 @@ fn select(
     let libraries: Vec<PathBuf> = libraries.iter().filter_map(|named| Some(named.split_once('=')?.1.into())).collect();
     let feature = |setting: String| Some(setting.strip_prefix("feature=")?.trim_matches('"').to_owned());
     let features: Vec<String> = arguments.values("--cfg").into_iter().filter_map(feature).collect();
+    libraries.first().map_or(Ok(()), |library| lend(arrangement, library))?;
     let scope =
         scope("doctests", libraries.first().map_or(Path::new(""), PathBuf::as_path), &features, None, arrangement);
     let is_for_output = |word: &&OsString| word.to_string_lossy().starts_with("--diagnostic-width");

@@ -48,7 +48,7 @@ pub fn run(program: &Program, run: &Run, code: &Code) -> Result<ExitStatus, Erro
         }
         (_, true) => (status_of(&mut command)?, None),
         (_, false) => {
-            let recording = Recording::attach(&mut command, Some(program.arrangement), true)?;
+            let recording = Recording::attach(&mut command, true)?;
             let status = status_of(&mut command)?;
             let log = recording.bytes().map(|bytes| Log::parse(&bytes)).map_err(|error| error.to_string());
             let ran = Ran { program, run, execution: &execution, selected: &selected, succeeded: status.success() };

@@ -17,11 +17,11 @@ use std::{env, fs};
 
 use ekstazi_core::{Execution, Inputs, Mode, Run, Scope, StandIn, Suite};
 
-use crate::Error;
 use crate::arrangement::Arrangement;
 use crate::code::Checksums;
 use crate::compilation::Compilation;
 use crate::stand_ins::status_of;
+use crate::{Error, loans};
 use today::Code;
 
 /// The version of the rules by which a log becomes a record. Raising it retires all earlier records.
@@ -38,6 +38,7 @@ pub fn run_program(call: &StandIn<'_>) -> Result<ExitStatus, Error> {
     let Some((path, arguments)) = call.arguments.split_first() else {
         return Err(Error::Unsupported("no program is named".into()));
     };
+    lend(&arrangement, path.as_ref())?;
     let note = Compilation::read(&Compilation::place_for_program(path.as_ref()));
     let program =
         Program { path: path.into(), arguments, note: note.clone().unwrap_or_default(), arrangement: &arrangement };
@@ -60,6 +61,12 @@ pub fn run_program(call: &StandIn<'_>) -> Result<ExitStatus, Error> {
             },
         ),
     }
+}
+
+/// A test could pass against a stale program, so a failure here fails the run.
+fn lend(arrangement: &Arrangement, built: &Path) -> Result<(), Error> {
+    loans::lend(&arrangement.own_target, built)
+        .map_err(Error::file("link this build's programs into", &arrangement.plain_target))
 }
 
 /// Our own failure leads to a warning and a full run. `selected` fails only before it has started any test.
@@ -130,7 +137,8 @@ impl Program<'_> {
         let mut execution = choose(run, scope, noun, units, inputs, code)?;
         if code.own.is_none() && arrangement.hooks.is_some() {
             let obstacle = fs::read_to_string(self.path.with_extension("obstacle"));
-            let obstacle = obstacle.unwrap_or_else(|_| "it is built for another platform, or with a sanitizer".into());
+            let obstacle = obstacle
+                .unwrap_or_else(|_| "it is built for another platform, with a sanitizer or by another back end".into());
             execution.note(format!("its tests depend on the whole program: {obstacle}"));
         }
         if note.measures_coverage {

@@ -88,6 +88,11 @@ fn choose(program: &Program, list: &str, folder: &Path, call: &StandIn<'_>) -> R
     run.observer = Box::new(Keeper(folder.to_owned()));
     let code = program.code();
     let mut execution = program.choose(&run, &code, "tests", units.into_iter().collect(), &[])?;
+    let settings = fs::read_to_string(&program.arrangement.nextest_settings).unwrap_or_default();
+    // nextest refuses scripts that are not turned on by these names.
+    if ["setup-scripts", "wrapper-scripts"].iter().any(|feature| settings.contains(feature)) {
+        execution.run_in_full("nextest's scripts run after the choice and cannot be traced; remove them to select");
+    }
     execution.announce();
     let skipped: BTreeSet<String> =
         execution.units().iter().filter(|it| !starts(&run, it)).map(|it| it.name.clone()).collect();
@@ -114,7 +119,7 @@ fn attempt(program: &Program, test: &str, folder: &Path) -> Result<ExitStatus, E
     let path = mark(folder, test, &format!("{}.attempt", std::process::id()));
     let mut attempt = Attempt { test: test.to_owned(), ..Attempt::default() };
     let ready = ATTEMPT.write(&path, &attempt).is_ok();
-    let (recording, start) = (Recording::attach(&mut command, Some(program.arrangement), false), Instant::now());
+    let (recording, start) = (Recording::attach(&mut command, false), Instant::now());
     let status = status_of(&mut command)?;
     if let (true, Ok(before)) = (ready, read_json::<BTreeMap<String, Checksum>>(&folder.join(VARIABLES))) {
         (attempt.passed, attempt.ms) = (status.success(), start.elapsed().as_millis() as u64);
@@ -130,8 +135,7 @@ fn attempt(program: &Program, test: &str, folder: &Path) -> Result<ExitStatus, E
 }
 
 /// Records what the tests left. It gives nextest's own status where that would have found no test.
-pub fn conclude(run: &Run) -> Result<Option<i32>, Error> {
-    let arrangement = Arrangement::read(&run.folder)?;
+pub fn conclude(run: &Run, arrangement: &Arrangement) -> Result<Option<i32>, Error> {
     let Some(skipping) = arrangement.nextest else { return Ok(None) };
     let mut folders: Vec<PathBuf> =
         fs::read_dir(run.folder.join("nextest")).into_iter().flatten().flatten().map(|it| it.path()).collect();
@@ -144,7 +148,7 @@ pub fn conclude(run: &Run) -> Result<Option<i32>, Error> {
         }
         if folder.join(CHOICE).exists() {
             has_tests = true;
-            record(run, &arrangement, &folder)?;
+            record(run, arrangement, &folder)?;
         }
     }
     if has_tests || skipping == Skipping::Pass {

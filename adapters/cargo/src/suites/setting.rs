@@ -57,8 +57,7 @@ pub fn inputs(
     inputs.set_text("the runner", &runner.join("\n"));
     let files =
         runner.iter().enumerate().map(|(position, word)| (format!("word {} of the runner", position + 1), word.into()));
-    let nextest =
-        arrangement.nextest.map(|_| ("nextest's settings".into(), arrangement.workspace.join(".config/nextest.toml")));
+    let nextest = arrangement.nextest.map(|_| ("nextest's settings".into(), arrangement.nextest_settings.clone()));
     for (name, path) in files.chain(nextest).filter(|(_, path)| path.is_file()) {
         let checksum = inputs.files().content(&path).ok();
         inputs.set(name, checksum);

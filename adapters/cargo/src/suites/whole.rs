@@ -51,7 +51,7 @@ impl Unit<'_> {
         execution.announce();
         let (mut findings, mut status) = (Findings::default(), ExitStatus::default());
         if let Some(unit) = execution.units().iter().find(|unit| starts(self.run, unit)) {
-            let attach = || Recording::attach(&mut command, Some(self.arrangement), false);
+            let attach = || Recording::attach(&mut command, false);
             let (recording, start) = (self.is_traced.then(attach).transpose()?, Instant::now());
             status = status_of(&mut command)?;
             let ms = start.elapsed().as_millis() as u64;

@@ -36,7 +36,7 @@ pub fn run(toolchain: &Toolchain, hooks: &Hooks, scratch: &Path) -> Result<(), E
     let (before, structure) = Checksums::read(&program).zip(Structure::read(&program)).ok_or_else(missing)?;
 
     let mut command = Command::new(&program);
-    let recording = Recording::attach(&mut command, None, true)?;
+    let recording = Recording::attach(&mut command, true)?;
     output_of(&mut command)?;
     let log = Log::parse(&recording.bytes()?);
     let texts: BTreeSet<&[u8]> = log.events.iter().map(|event| event.text.as_slice()).collect();

@@ -1,14 +1,15 @@
 //! The files, variables, processes and servers in a log, as keys.
 
 use std::collections::BTreeMap;
+use std::fs;
 use std::path::Path;
 
-use ekstazi_core::trace::Trace;
-use ekstazi_core::{Findings, Inputs, KeyId, lines};
+use ekstazi_core::trace::{Input, Trace, Use};
+use ekstazi_core::{Findings, Inputs, Key, KeyId, Kind, lines};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Keys;
-use super::sockets::Sockets;
+use super::sockets::{Peer, Sockets};
 use crate::code::Frame;
 use crate::log::{Event, Log, ThreadId, format};
 
@@ -58,10 +59,16 @@ impl Children {
                 parents.insert(first, event.thread);
             }
         }
+        for (&first, process) in log.processes.iter().filter(|(first, _)| !starts.contains_key(first)) {
+            let is_above =
+                |event: &&Event| [process.id, process.parent_id].contains(&event.details[0]) && event.thread < first;
+            let through_foreign = log.events.iter().filter(|event| event.kind == format::SPAWN).rfind(is_above);
+            parents.extend(through_foreign.map(|event| (first, event.thread)));
+        }
         Self { starts, parents }
     }
 
-    /// A process that a foreign one started has none, and so counts for all.
+    /// A process far below a foreign one has none, and so counts for all.
     pub fn parent_of(&self, first: ThreadId) -> Option<ThreadId> {
         self.parents.get(&first).copied()
     }
@@ -73,7 +80,7 @@ type Found = Result<Vec<KeyId>, String>;
 pub struct Uses<'a> {
     /// Each use, with the known frames that led to it.
     all: Vec<(Found, Vec<&'a Frame>)>,
-    /// Each thread's uses, and the threads whose files it read.
+    /// Each thread's uses, and the threads whose files it read or whose servers it asked.
     threads: FxHashMap<ThreadId, (Vec<usize>, Vec<ThreadId>)>,
     children: Vec<(ThreadId, Vec<&'a Frame>)>,
 }
@@ -172,7 +179,18 @@ pub fn tools_keys(log: &Log, inputs: &Inputs, own: [&Path; 2], findings: &mut Fi
     let trace = trace(log, log.events.iter().filter(|event| counts(event)).map(|event| (event, 0)));
     trace.doubt.clone().map_or(Ok(()), Err)?;
     let ids = trace.uses.iter().map(|used| findings.ids_of(&used.input, &trace, inputs));
-    Ok(ids.collect::<Result<Vec<_>, _>>()?.concat())
+    let mut ids = ids.collect::<Result<Vec<_>, _>>()?.concat();
+    // A doctest has no map, so only its text shows a walk over the environment.
+    let walks = |used: &Use| match &used.input {
+        Input::File(file)
+            if file.path.starts_with(project) && !file.path.starts_with(target) && file.path.is_file() =>
+        {
+            fs::read_to_string(&file.path).is_ok_and(|text| text.contains("vars()") || text.contains("vars_os()"))
+        }
+        _ => false,
+    };
+    ids.extend(trace.uses.iter().any(walks).then(|| findings.id(Key::new(Kind::Variables, ""))));
+    Ok(ids)
 }
 
 /// Puts events into the trace format, each thread as a state, so that the core tells inputs from scratch files.
@@ -188,7 +206,13 @@ fn trace<'e>(log: &Log, events: impl Iterator<Item = (&'e Event, usize)>) -> Tra
             }
             format::VARIABLE => lines::join(["use", "variable", &name, &note]),
             format::SPAWN => outside(format!("process:{}", name.rsplit('/').next().unwrap_or_default())),
-            format::CONNECT | format::RESOLVE => sockets.outside(event).map(outside).unwrap_or_default(),
+            format::CONNECT | format::RESOLVE => match sockets.peer(event) {
+                Some(Peer::Outside(name)) => outside(name),
+                Some(Peer::Threads(owners)) => {
+                    owners.iter().map(|it| lines::join(["inherit", &it.to_string()])).collect()
+                }
+                None => continue,
+            },
             _ => continue,
         };
         text += &(lines::join(["within", &event.thread.to_string()]) + &line);

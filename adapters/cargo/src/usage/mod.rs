@@ -105,7 +105,7 @@ impl<'a> Usage<'a> {
             if seen.insert(top) {
                 work.threads.extend(self.threads_of(top));
                 self.add_shared(top, &mut work);
-                // Whoever reads what another test wrote depends on all that the writer does.
+                // Whoever reads what another test wrote, or asks its server, depends on all that the other does.
                 let writers = work.threads.iter().flat_map(|thread| self.uses.writers_for(*thread));
                 waiting.extend(writers.map(|writer| self.branch_of[writer]).filter(|top| !seen.contains(top)));
             }

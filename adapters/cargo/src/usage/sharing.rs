@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Branch, Usage, Work};
-use crate::code::{Frame, FunctionId, StaticId, Structure, Traits};
+use crate::code::{Frame, Function, FunctionId, Static, StaticId, Structure, Traits};
 use crate::log::{Process, ThreadId};
 
 /// A static of at most this many bytes is a bare lock, a counter or a flag.
@@ -35,7 +35,7 @@ impl Sharing {
         entered: &FxHashMap<ThreadId, Vec<FunctionId>>,
         branches: &BTreeMap<ThreadId, Branch>,
     ) -> Self {
-        let has_changed = |it: &crate::code::Static| {
+        let has_changed = |it: &Static| {
             // A lock that another test held at the moment of a comparison has carried nothing.
             it.places.is_empty() || it.places.iter().any(|place| process.has_changed(place, it.size <= WORD))
         };
@@ -136,7 +136,7 @@ impl Usage<'_> {
         // An instance that hangs on a static may have a cache of its own, which needs a lock or a cell.
         for &function in own.iter().filter(|&&it| keeps_instances && traits(it).has(Traits::FILLS_ONCE | Traits::LOCKS))
         {
-            add(&mut holders, function, only_fills_once(traits(function)));
+            self.add_with_callers(function, only_fills_once(traits(function)), 1, own, &mut holders);
         }
         holders
     }
@@ -156,8 +156,14 @@ impl Usage<'_> {
                 continue;
             }
             add(holders, function, only_once);
-            let name = &self.structure.functions[function as usize].name;
-            let only_forwards = name.contains("Deref>::deref") || name.ends_with('}');
+            let Function { name, reach } = &self.structure.functions[function as usize];
+            let calls_only_closures =
+                || reach.functions.iter().all(|&it| self.structure.functions[it as usize].name.ends_with('}'));
+            let gives_out = function == first
+                && !reach.statics.is_empty()
+                && !reach.traits.has(Traits::LOCKS)
+                && calls_only_closures();
+            let only_forwards = name.contains("Deref>::deref") || name.ends_with('}') || gives_out;
             if let Some(levels) = levels.checked_sub(usize::from(!only_forwards)) {
                 let callers = self.sharing.callers[&function].iter().filter(|caller| own.contains(caller));
                 waiting.extend(callers.map(|&caller| (caller, levels)));

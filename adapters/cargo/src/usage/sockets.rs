@@ -2,7 +2,7 @@
 
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 
-use crate::log::{Event, Log, format};
+use crate::log::{Event, Log, ThreadId, format};
 
 #[derive(PartialEq)]
 enum Address {
@@ -10,20 +10,28 @@ enum Address {
     Local(String),
 }
 
-/// The addresses that any process of an execution has bound.
-pub struct Sockets(Vec<Address>);
+pub enum Peer {
+    /// By the name of its key.
+    Outside(String),
+    /// Those that bound the address. What they do and start may be the server.
+    Threads(Vec<ThreadId>),
+}
+
+/// The addresses that any process of an execution has bound, each with the thread that did.
+pub struct Sockets(Vec<(Address, ThreadId)>);
 
 impl Sockets {
     pub fn of(log: &Log) -> Self {
-        Self(log.events.iter().filter(|event| event.kind == format::BIND).filter_map(|it| address(&it.text)).collect())
+        let bindings = log.events.iter().filter(|event| event.kind == format::BIND);
+        Self(bindings.filter_map(|event| Some((address(&event.text)?, event.thread))).collect())
     }
 
-    /// The name of the outside thing that a connection or a look-up is for.
-    pub fn outside(&self, event: &Event) -> Option<String> {
+    /// Who answers a connection or a look-up, unless this machine's own system does.
+    pub fn peer(&self, event: &Event) -> Option<Peer> {
         if event.kind == format::RESOLVE {
             let host = String::from_utf8_lossy(&event.text);
             let is_local = host.is_empty() || host.eq_ignore_ascii_case("localhost") || host.parse::<IpAddr>().is_ok();
-            return (!is_local).then(|| format!("server:{host}:dns"));
+            return (!is_local).then(|| Peer::Outside(format!("server:{host}:dns")));
         }
         let target = address(&event.text)?;
         let is_this_machine = |it: &SocketAddr| it.ip().is_loopback() || it.ip().is_unspecified();
@@ -36,9 +44,11 @@ impl Sockets {
             }
             _ => *bound == target,
         };
-        (!self.0.iter().any(serves)).then(|| match &target {
-            Address::Internet(target) => format!("server:{target}"),
-            Address::Local(path) => format!("server:{path}"),
+        let owners: Vec<ThreadId> = self.0.iter().filter(|(bound, _)| serves(bound)).map(|(_, owner)| *owner).collect();
+        Some(match &target {
+            _ if !owners.is_empty() => Peer::Threads(owners),
+            Address::Internet(target) => Peer::Outside(format!("server:{target}")),
+            Address::Local(path) => Peer::Outside(format!("server:{path}")),
         })
     }
 }
