@@ -144,6 +144,7 @@ impl<'a> Execution<'a> {
     /// Drops the units that the build turned out not to want, as when its own filter came after the choice.
     pub fn retain(&mut self, wanted: impl Fn(&str) -> bool) {
         self.report.units.retain(|unit| wanted(&unit.name));
+        self.publish();
     }
 
     /// All that is decided so far.
@@ -167,10 +168,10 @@ impl<'a> Execution<'a> {
         let mut outcomes: BTreeMap<String, Outcome> = BTreeMap::new();
         outcomes.extend(passes.units.into_iter().map(|(unit, ms, _)| (unit, Outcome::Passed { ms })));
         outcomes.extend(setbacks.into_iter().map(|(unit, setback)| (unit, setback.into())));
-        for unit in &mut self.report.units {
-            unit.outcome = outcomes.remove(&unit.name);
+        if !outcomes.is_empty() {
+            self.report.units.iter_mut().for_each(|unit| unit.outcome = outcomes.remove(&unit.name));
+            self.publish();
         }
-        self.publish();
         let save = || self.run.project.store.save_report(&self.report).and_then(|()| self.inputs.save_cache());
         if let Err(error) = stored.and_then(|()| if self.run.options.read_only { Ok(()) } else { save() }) {
             self.run.warn(format!("{error}; this run of {} may not be remembered", self.report.scope));
@@ -239,15 +240,18 @@ impl<'a> Execution<'a> {
 
     /// The inputs that cause runs now, each with the number of runs in a row in which it has.
     fn changing(&self) -> Vec<(Key, u32)> {
-        let before = self.run.project.store.report(&self.report.scope).ok().flatten();
-        // A plan records nothing, so the next run meets the same changes again.
-        let step = u32::from(before.as_ref().is_none_or(|report| report.mode != Mode::Plan));
-        let before: BTreeMap<Key, u32> = before.into_iter().flat_map(|report| report.changing).collect();
         let changed = self.report.units.iter().flat_map(|unit| match &unit.reason {
             Reason::Changed { keys, .. } => keys.as_slice(),
             _ => &[],
         });
         let inputs: BTreeSet<&Key> = changed.filter(|key| !key.kind.is_code()).collect();
+        if inputs.is_empty() {
+            return Vec::new();
+        }
+        let before = self.run.project.store.report(&self.report.scope).ok().flatten();
+        // A plan records nothing, so the next run meets the same changes again.
+        let step = u32::from(before.as_ref().is_none_or(|report| report.mode != Mode::Plan));
+        let before: BTreeMap<Key, u32> = before.into_iter().flat_map(|report| report.changing).collect();
         inputs.into_iter().map(|key| (key.clone(), before.get(key).map_or(1, |runs| runs + step))).collect()
     }
 
