@@ -7,6 +7,7 @@ mod image;
 mod link_line;
 mod map;
 mod names;
+mod reporters;
 mod survey;
 
 pub use link_line::LinkLine;

@@ -1,4 +1,4 @@
-//! Decides which functions of a linked program report their entry, and gives the program its map.
+//! Gives a linked program its map, and takes out the probes that it does not need.
 
 use std::collections::BTreeMap;
 use std::fs::File;
@@ -14,7 +14,7 @@ use super::graph::{Graph, NodeId};
 use super::harness::Harness;
 use super::image::{Image, NO_CALL};
 use super::map::{self, Checksums, Frame, Function, FunctionId, Reach, Static, StaticId, Structure, Sums};
-use super::{LinkLine, Traits, names};
+use super::{LinkLine, Traits, names, reporters};
 use crate::Error;
 use crate::compilation::Crates;
 
@@ -61,34 +61,14 @@ struct Survey<'a> {
     image: &'a Image<'a>,
     crates: &'a Crates,
     harness: Option<Harness>,
-    /// The nodes of each reporting function, by its name. Several objects may have a private copy.
+    /// The nodes of each reporting function, by its name.
     functions: BTreeMap<String, Vec<NodeId>>,
 }
 
 impl<'a> Survey<'a> {
     fn new(graph: &'a Graph<'a>, image: &'a Image<'a>, crates: &'a Crates) -> Self {
         let harness = Harness::find(graph);
-        let entries: FxHashSet<NodeId> = harness.iter().flat_map(|it| &it.descriptors).map(|it| it.function).collect();
-        let probed: FxHashSet<u64> = image.probes.iter().copied().collect();
-        let mut by_name: BTreeMap<String, BTreeMap<&[u8], Vec<NodeId>>> = BTreeMap::new();
-        for (id, node) in graph.nodes.iter().enumerate().filter(|(_, node)| node.has_probe) {
-            let Some(&symbol) = node.symbols.iter().min() else { continue };
-            let is_linked = image.symbols.get(symbol).is_some_and(|it| it.iter().all(|it| probed.contains(&it.start)));
-            if is_linked && (entries.contains(&id) || is_worth_a_probe(symbol, crates)) {
-                by_name.entry(names::readable(symbol)).or_default().entry(symbol).or_default().push(id);
-            }
-        }
-        let mut functions = BTreeMap::new();
-        for (name, symbols) in by_name {
-            // Functions that read alike, such as two of one name in two blocks, must not stand in for each other.
-            let is_ambiguous = symbols.len() > 1;
-            let name = shortened(name);
-            for (symbol, nodes) in symbols {
-                let mark =
-                    if is_ambiguous { format!(" [{:.8}]", Checksum::of(symbol).to_string()) } else { String::new() };
-                functions.insert(format!("{name}{mark}"), nodes);
-            }
-        }
+        let functions = reporters::find(graph, image, harness.as_ref(), crates);
         Self { graph, image, crates, harness, functions }
     }
 
@@ -214,33 +194,6 @@ impl<'a> Survey<'a> {
         let needless: FxHashSet<u64> = probes.filter(|(_, function)| function.is_none()).map(|(&it, _)| it).collect();
         let functions = self.image.symbols.values().flatten().filter(|place| needless.contains(&place.start));
         functions.filter_map(|function| self.image.first_call(function, callee.start)).collect()
-    }
-}
-
-/// A closure in nested generics has a name of thousands of characters, and every run reads every name.
-fn shortened(name: String) -> String {
-    const KEPT: usize = 60;
-    let letters: Vec<char> = name.chars().collect();
-    if letters.len() <= 2 * KEPT + 20 {
-        return name;
-    }
-    let [start, end] = [&letters[..KEPT], &letters[letters.len() - KEPT..]].map(String::from_iter);
-    format!("{start}..{:.16}..{end}", Checksum::of(&name).to_string())
-}
-
-/// Most functions in a crate's objects are instances of other crates' generics. They run hottest, and change only
-/// with their callers. Drop glue is kept since it spans whole trees of types, and a look at a location since it is rare.
-fn is_worth_a_probe(symbol: &[u8], crates: &Crates) -> bool {
-    let is_own_path = |path: &str| path.split("::").next().is_some_and(|name| crates.is_own(name.as_bytes()));
-    let text = String::from_utf8_lossy(symbol);
-    match names::home_crate(symbol) {
-        Some(name) if crates.is_own(name) => true,
-        Some(_) if text.contains("13drop_in_place") || text.contains("9drop_glue") => {
-            names::readable(symbol).split_once("::<").is_some_and(|(_, dropped)| is_own_path(dropped))
-        }
-        Some(_) => text.contains("8Location") && Traits::of(&names::readable(symbol)).has(Traits::READS_LINES),
-        None if names::is_mangled(symbol) => names::readable(symbol).split(" as ").skip(1).any(is_own_path),
-        None => symbol != b"main",
     }
 }
 

@@ -1,5 +1,8 @@
 //! From the log of one execution to the dependencies of each test in it.
 
+mod children;
+mod doctests;
+mod events;
 mod inputs;
 mod keys;
 mod sharing;
@@ -9,9 +12,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::path::Path;
 
+use children::Children;
+pub use doctests::tools_keys;
 use ekstazi_core::{Findings, KeyId};
-pub use inputs::tools_keys;
-use inputs::{Children, Uses};
+use inputs::Uses;
 pub use keys::Keys;
 use rustc_hash::FxHashMap;
 use sharing::Sharing;

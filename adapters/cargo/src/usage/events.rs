@@ -1,0 +1,67 @@
+//! Which events of a log are about inputs, and how they read in the core's trace format.
+
+use std::path::Path;
+
+use ekstazi_core::lines;
+use ekstazi_core::trace::Trace;
+
+use super::sockets::{Peer, Sockets};
+use crate::log::{Event, Log, format};
+
+// The runtime's numbers, in the words of the trace format.
+pub const ACTIONS: [&str; 7] = ["probe", "measure", "read", "list", "write", "replace", "remove"];
+const FOUND: [&str; 3] = ["absent", "file", "folder"];
+
+/// What the harness and the compiler read only to know how to print, and how many jobs to start.
+const FOR_OUTPUT: [&str; 10] = [
+    "TERM",
+    "TERMINFO",
+    "TERMINFO_DIRS",
+    "HOME",
+    "NO_COLOR",
+    "COLUMNS",
+    "COLORTERM",
+    "CARGO_MAKEFLAGS",
+    "MAKEFLAGS",
+    "MFLAGS",
+];
+
+/// Puts events into the trace format, each thread as a state, so that the core tells inputs from scratch files.
+pub fn trace<'e>(log: &Log, events: impl Iterator<Item = (&'e Event, usize)>) -> Trace {
+    let (sockets, mut text) = (Sockets::of(log), lines::join(["ekstazi-trace", "1"]));
+    for (event, note) in events {
+        let (name, note) = (String::from_utf8_lossy(&event.text), note.to_string());
+        let word = |words: &[&'static str], number: u64| words.get(number as usize).copied().unwrap_or_default();
+        let outside = |name: String| lines::join(["use", "outside", &name, &note]);
+        let line = match event.kind {
+            format::FILE => {
+                lines::join(["file", word(&ACTIONS, event.details[0]), word(&FOUND, event.details[1]), &name, &note])
+            }
+            format::VARIABLE => lines::join(["use", "variable", &name, &note]),
+            format::SPAWN => outside(format!("process:{}", name.rsplit('/').next().unwrap_or_default())),
+            format::CONNECT | format::RESOLVE => match sockets.peer(event) {
+                Some(Peer::Outside(name)) => outside(name),
+                Some(Peer::Threads(owners)) => {
+                    owners.iter().map(|it| lines::join(["inherit", &it.to_string()])).collect()
+                }
+                None => continue,
+            },
+            _ => continue,
+        };
+        text += &(lines::join(["within", &event.thread.to_string()]) + &line);
+    }
+    Trace::parse((text + "exit\n").as_bytes())
+}
+
+pub fn is_for_output(event: &Event) -> bool {
+    let text = String::from_utf8_lossy(&event.text);
+    if event.kind == format::FILE { text.contains("terminfo") } else { FOR_OUTPUT.contains(&&*text) }
+}
+
+/// What a process other than the test program reads only to print a backtrace: its own file, and those beside it.
+pub fn is_debug_information(event: &Event, log: &Log) -> bool {
+    let (text, process) = (String::from_utf8_lossy(&event.text), &log.processes[&log.threads[&event.thread].process]);
+    event.kind == format::FILE
+        && (text.starts_with("/usr/lib/debug")
+            || (process.has_printed_place && Path::new(&*text).with_extension("") == process.program))
+}
