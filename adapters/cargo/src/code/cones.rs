@@ -196,6 +196,13 @@ impl<'a> Cones<'a> {
                 }
             }
         }
+        if let [only] = members
+            && !self.graph.nodes[*only].has_probe
+            && self.graph.nodes[*only].symbols.iter().any(|name| names::is_logging(name))
+        {
+            // A library that logs reads the line of its own message.
+            traits = traits.without(Traits::READS_LINES);
+        }
         marks.sort_unstable();
         marks.dedup();
         (traits, largest.filter(|it| it.len() == marks.len()).cloned().unwrap_or_else(|| marks.into()))

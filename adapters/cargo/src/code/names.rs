@@ -25,6 +25,10 @@ impl Traits {
         self.0 & any.0 != 0
     }
 
+    pub fn without(self, other: Self) -> Self {
+        Self(self.0 & !other.0)
+    }
+
     /// The traits of the function or the variable with this readable name.
     pub fn of(name: &str) -> Self {
         // Generic arguments name types that the function need not touch.
@@ -76,6 +80,12 @@ pub fn may_have_traits(symbol: &[u8]) -> bool {
         "DashMap", "ArcSwap", "3env",
     ];
     str::from_utf8(symbol).is_ok_and(|symbol| HINTS.iter().any(|hint| symbol.contains(hint)))
+}
+
+/// Whether it is what the macros of the `log` crate expand to.
+pub fn is_logging(symbol: &[u8]) -> bool {
+    symbol.starts_with(b"_ZN3log13__private_api")
+        || (home_crate(symbol) == Some(b"log") && readable(symbol).starts_with("log::__private_api::"))
 }
 
 pub fn is_mangled(symbol: &[u8]) -> bool {

@@ -18,7 +18,7 @@ use crate::{CommandLine, Error};
 const COVERED_HOST: &str = "x86_64-unknown-linux-gnu";
 
 /// Goes up with each change to the flags or the map, after which all must be built anew.
-const BUILD_VERSION: u8 = 2;
+const BUILD_VERSION: u8 = 3;
 
 macro_rules! sources {
     ($($name:literal)*) => { &[$(($name, include_str!(concat!("../../runtime/", $name)))),*] };
