@@ -4,6 +4,7 @@
 //! in `JAVA_HOME` and on `PATH`, where its version must fit.
 
 use std::env;
+use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -66,6 +67,48 @@ pub fn kotlinc() -> Result<PathBuf, Missing> {
 pub fn nextest() -> Result<PathBuf, Missing> {
     let candidates = [installed("nextest/bin/cargo-nextest")].into_iter().chain(on_path("cargo-nextest"));
     find("cargo-nextest", "EKSTAZI_TEST_NEXTEST", candidates, Path::is_file)
+}
+
+/// A .NET SDK, and how to start it.
+#[derive(Clone, Debug)]
+pub struct Dotnet {
+    /// The folder that holds the `dotnet` program.
+    pub root: PathBuf,
+}
+
+impl Dotnet {
+    /// The `dotnet` program.
+    pub fn program(&self) -> PathBuf {
+        self.root.join(format!("dotnet{}", env::consts::EXE_SUFFIX))
+    }
+
+    /// The variables under which it is quiet, calls nobody, and leaves no server running.
+    pub fn variables(&self) -> Vec<(&'static str, OsString)> {
+        let switches = [
+            ("DOTNET_NOLOGO", "1"),
+            ("DOTNET_LTTNG", "0"),
+            ("DOTNET_CLI_TELEMETRY_OPTOUT", "1"),
+            ("TESTINGPLATFORM_TELEMETRY_OPTOUT", "1"),
+            ("DOTNET_CLI_WORKLOAD_UPDATE_NOTIFY_DISABLE", "true"),
+            ("DOTNET_GENERATE_ASPNET_CERTIFICATE", "false"),
+            ("MSBUILDDISABLENODEREUSE", "1"),
+            ("NuGetAudit", "false"),
+        ];
+        let switches = switches.into_iter().map(|(name, value)| (name, value.into()));
+        switches.chain([("DOTNET_ROOT", self.root.clone().into())]).collect()
+    }
+}
+
+/// The .NET SDK 10, with the runtimes 8 and 10.
+pub fn dotnet() -> Result<Dotnet, Missing> {
+    let has = |root: &Path, folder: &str, version: &str| {
+        let mut versions = fs::read_dir(root.join(folder)).into_iter().flatten().flatten();
+        versions.any(|entry| entry.file_name().to_string_lossy().starts_with(version))
+    };
+    let machine = on_path("dotnet").filter_map(|program| Some(program.canonicalize().ok()?.parent()?.to_owned()));
+    let candidates = [installed("dotnet/lib/dotnet")].into_iter().chain(machine);
+    let fits = |root: &Path| has(root, "sdk", "10.") && has(root, "shared/Microsoft.NETCore.App", "8.");
+    find("the .NET SDK 10 with the runtime 8", "EKSTAZI_TEST_DOTNET", candidates, fits).map(|root| Dotnet { root })
 }
 
 fn find(
