@@ -3,6 +3,7 @@
 mod adapter;
 pub mod archive;
 pub mod artifact;
+pub mod assembly;
 mod checksum;
 pub mod classfile;
 mod conversation;
