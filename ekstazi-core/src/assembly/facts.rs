@@ -12,7 +12,8 @@ pub type Name = Arc<str>;
 pub struct Reading<'a> {
     /// The project's folder. Where it occurs in a string literal or in an attribute, a placeholder is hashed.
     pub root: Option<&'a str>,
-    /// Reads names, bases and attributes only. Every checksum is then [`Checksum::ABSENT`], and every `code_size` 0.
+    /// Reads names, bases and attributes only. Every checksum is then [`Checksum::ABSENT`] and every `code_size` 0,
+    /// the lists of resources and of named types are empty, and lambdas and closures keep their numbered names.
     pub skip_bodies: bool,
 }
 

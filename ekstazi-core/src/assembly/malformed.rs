@@ -29,3 +29,13 @@ pub enum Malformed {
     #[error("it is past the limit on {0}")]
     Limit(&'static str),
 }
+
+pub(super) type Result<T, E = Malformed> = std::result::Result<T, E>;
+
+/// How deep types, signatures and the values of attributes may lie within each other.
+const NESTING_LIMIT: usize = 100;
+
+/// The depth of the next level, if there may be one.
+pub(super) fn deeper(depth: usize) -> Result<usize> {
+    if depth < NESTING_LIMIT { Ok(depth + 1) } else { Err(Malformed::Limit("nesting")) }
+}
