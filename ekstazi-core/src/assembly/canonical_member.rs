@@ -90,7 +90,7 @@ impl Canonical<'_> {
         for constant in metadata.children(CONSTANT, token) {
             let [kind, _, value, ..] = metadata.row(constant)?;
             part.bytes("constant").number(kind);
-            if kind == STRING.into() {
+            if kind == u32::from(STRING) {
                 self.utf16_root.add(part, metadata.blob(value)?);
             } else {
                 part.bytes(metadata.blob(value)?);
