@@ -112,6 +112,10 @@ impl Block {
         self
     }
 
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
     /// Writes the block to standard error, unless `-q` is given.
     pub fn show(&self) {
         if self.console.verbosity >= 0 {

@@ -10,6 +10,7 @@ mod json;
 mod phrases;
 mod process;
 mod query;
+mod relay;
 mod root;
 mod selection;
 mod short_form;

@@ -4,14 +4,29 @@ use std::collections::BTreeMap;
 
 use ekstazi_core::{Key, Mode, Observer, Options, Reason, ScopeReport, UnitReport};
 
-use crate::console::{Console, GOOD, NEUTRAL};
+use crate::console::{Block, Console, DOUBTFUL, GOOD, NEUTRAL};
 use crate::phrases::{duration, short};
+use crate::relay::Relay;
 
 /// More units than this with one reason share a row.
 const NAMED_UNITS: usize = 5;
 
 /// Tells the console what the core observes.
-pub struct Announcer;
+pub enum Announcer {
+    /// On this process's own standard error.
+    Direct,
+    /// Through the process that started the run.
+    Relayed(Relay),
+}
+
+impl Announcer {
+    fn show(&self, block: &Block) {
+        match self {
+            Self::Relayed(relay) if relay.send(block.text()).is_ok() => {}
+            _ => block.show_even_if_quiet(),
+        }
+    }
+}
 
 impl Observer for Announcer {
     fn selected(&self, report: &ScopeReport, options: &Options) {
@@ -26,11 +41,13 @@ impl Observer for Announcer {
         for note in &report.notes {
             block.status(NEUTRAL, "Note", note);
         }
-        block.show();
+        if console.verbosity >= 0 {
+            self.show(&block);
+        }
     }
 
     fn warn(&self, message: &str, options: &Options) {
-        Console::from(options).warn(message);
+        self.show(Console::from(options).block().message(DOUBTFUL, "warning", message));
     }
 }
 

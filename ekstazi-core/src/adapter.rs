@@ -3,8 +3,9 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
+use std::{env, fs, io};
 
-use crate::{Conversation, Run};
+use crate::{Checksum, Conversation, Error, Run, user_cache};
 
 /// An adapter's own error, whose text names the cause and the cure.
 pub type AdapterError = Box<dyn std::error::Error + Send + Sync>;
@@ -42,6 +43,11 @@ pub trait Adapter: Sync {
         None
     }
 
+    /// Whether the build tool hides what a stand-in prints, so that the process which started the run must show it.
+    fn hides_output(&self) -> bool {
+        false
+    }
+
     /// Finishes what the hooks left once the command has ended. It may give a status in place of a success.
     fn conclude(&self, _run: &Run) -> Result<Option<i32>, AdapterError> {
         Ok(None)
@@ -57,6 +63,32 @@ pub struct StandIn<'a> {
     pub arguments: &'a [OsString],
     /// Joins the run that the process belongs to.
     pub join: &'a dyn Fn() -> Result<Run, AdapterError>,
+}
+
+impl StandIn<'_> {
+    /// A link of this name to the running binary. It stays the same from run to run, as a build's caches need.
+    pub fn link(name: &str) -> Result<PathBuf, Error> {
+        let binary = env::current_exe().map_err(Error::file("find", Path::new("the ekstazi binary")))?;
+        let mut identity = binary.as_os_str().as_encoded_bytes().to_vec();
+        if cfg!(not(unix)) {
+            // A copy does not follow an upgrade.
+            identity.extend(format!("{:?}", fs::metadata(&binary).and_then(|it| it.modified()).ok()).bytes());
+        }
+        let folder = user_cache()?.join("hooks").join(format!("names-{:.16}", Checksum::of(identity).to_string()));
+        let path = folder.join(name).with_extension(env::consts::EXE_EXTENSION);
+        if !path.exists() {
+            let place = || -> io::Result<()> {
+                fs::create_dir_all(&folder)?;
+                #[cfg(unix)]
+                let make = |draft: &Path| std::os::unix::fs::symlink(&binary, draft);
+                #[cfg(not(unix))]
+                let make = |draft: &Path| fs::copy(&binary, draft).map(drop);
+                tempfile::Builder::new().make_in(&folder, make)?.persist(&path).map_err(|error| error.error)
+            };
+            place().map_err(Error::file("create", &path))?;
+        }
+        Ok(path)
+    }
 }
 
 /// The circumstances of a command that is about to start.

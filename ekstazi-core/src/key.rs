@@ -72,12 +72,16 @@ pub enum Kind {
     Declared,
     /// A thing that cannot be traced, named `process:PROGRAM` or `server:ADDRESS`.
     Outside,
+    /// The names and shapes of all types in the assembly of this name.
+    Types,
+    /// The user's filter, under which only a part of the unit may have run.
+    Filter,
 }
 
 impl Kind {
     /// Whether people change it by editing code.
     pub fn is_code(self) -> bool {
-        matches!(self, Self::Code | Self::Shape | Self::Members | Self::Type | Self::TypeBytes | Self::Module)
+        matches!(self, Self::Code | Self::Shape | Self::Members | Self::Type | Self::TypeBytes | Self::Module | Self::Types)
     }
 }
 
@@ -112,6 +116,8 @@ impl fmt::Display for Key {
             Kind::Properties if name.starts_with('*') => write!(f, "properties {name}"),
             Kind::Properties => write!(f, "properties {name}*"),
             Kind::Declared => write!(f, "what ekstazi.toml declares for {name}"),
+            Kind::Types => write!(f, "the types of {name}"),
+            Kind::Filter => write!(f, "the test filter"),
             Kind::Outside => write!(f, "{}", name.replacen(':', " ", 1)),
         }
     }

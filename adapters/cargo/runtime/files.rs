@@ -119,6 +119,24 @@ hooks! {
         note(&[PROBE, WRITE], to_folder, to);
         real(from_folder, from, to_folder, to, flags)
     };
+    fn [link](from: Text, to: Text) -> c_int = |real| {
+        note(&[READ], AT_FDCWD, from);
+        note(&[PROBE, WRITE], AT_FDCWD, to);
+        real(from, to)
+    };
+    // These fill in the template with the name that they made.
+    fn [mkstemp mkstemp64 mkstemps mkstemps64](template: Text, suffix: c_int) -> c_int = |real| {
+        let file = real(template, suffix);
+        if file >= 0 {
+            made(template);
+        }
+        file
+    };
+    fn [mkdtemp](template: Text) -> Text = |real| {
+        let folder = real(template);
+        made(folder);
+        folder
+    };
     fn [symlink](target: Text, path: Text) -> c_int = |real| {
         HAS_LINKED.store(true, Relaxed);
         note(&[PROBE, WRITE], AT_FDCWD, path);
@@ -151,6 +169,17 @@ pub unsafe fn note(actions: &[u64], folder: c_int, path: Text) {
                 }
                 sys::free(real.cast_mut().cast());
             }
+        }
+    });
+}
+
+/// Reports a path that has just been made under a new name.
+unsafe fn made(path: Text) {
+    // SAFETY: the caller gives a C string.
+    let name = unsafe { sys::bytes(path) };
+    log::quietly(|| {
+        if let Some(whole) = absolute(AT_FDCWD, name, &mut [0; 2 * sys::PATH_MAX]).filter(|_| !name.is_empty()) {
+            log::used(format::FILE, [WRITE, 0], whole);
         }
     });
 }

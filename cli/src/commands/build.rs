@@ -12,6 +12,7 @@ use crate::console::NEUTRAL;
 use crate::context::Context;
 use crate::exit::{Exit, Failure};
 use crate::process::Supervisor;
+use crate::relay::Relay;
 use crate::selection::Announcer;
 
 /// A build command that has not started yet.
@@ -70,7 +71,7 @@ impl<'a> Build<'a> {
         if mode == Mode::Plan {
             command.stdout(io::stderr());
         }
-        let mut exit = supervisor.run(self.placed(&mut command))?;
+        let mut exit = Relay::of(&run.folder).listen_during(|| supervisor.run(self.placed(&mut command)))?;
         match self.adapter.map_or(Ok(None), |adapter| adapter.conclude(&run)) {
             Ok(Some(status)) if exit == Exit::SUCCESS => exit = Exit::Code(status),
             Ok(_) => {}
@@ -116,7 +117,7 @@ impl<'a> Build<'a> {
         let scratch = scratch.prefix("ekstazi-").tempdir().map_err(|error| {
             format!("cannot make a temporary folder: {error}; set TMPDIR to a folder that can be written")
         })?;
-        let run = Run::start(project, options, scratch.path().to_owned(), Box::new(Announcer))?;
+        let run = Run::start(project, options, scratch.path().to_owned(), Box::new(Announcer::Direct))?;
         let mut command = match self.adapter {
             Some(adapter) => {
                 adapter.prepare(&self.words, &Launch { run: &run, folder: &self.context.folder, binary: &binary })?

@@ -1,18 +1,19 @@
 //! `ekstazi checksum`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use ekstazi_core::artifact;
 
 use crate::console::print_lines;
 use crate::context::Context;
 use crate::exit::{Exit, Failure};
+use crate::root;
 
 /// Like `sha256sum`, goes on after a path that cannot be read.
 pub fn execute(paths: &[PathBuf], members: bool, context: &Context) -> Result<Exit, Failure> {
     let mut exit = Exit::SUCCESS;
     for path in paths {
-        let artifact = match artifact::checksum(path) {
+        let artifact = match artifact::checksum_in(path, || project_of(path)) {
             Ok(artifact) => artifact,
             Err(error) => {
                 context.console.error(&error.to_string());
@@ -20,8 +21,8 @@ pub fn execute(paths: &[PathBuf], members: bool, context: &Context) -> Result<Ex
                 continue;
             }
         };
-        for (class, why) in &artifact.unparsed {
-            context.console.warn(&format!("{class} cannot be parsed, so all its bytes count: {why}"));
+        for (name, why) in &artifact.unparsed {
+            context.console.warn(&format!("{name} cannot be parsed, so all its bytes count: {why}"));
         }
         let mut lines = vec![format!("{}  {}", artifact.checksum, path.display())];
         if members {
@@ -30,4 +31,9 @@ pub fn execute(paths: &[PathBuf], members: bool, context: &Context) -> Result<Ex
         print_lines(&lines)?;
     }
     Ok(exit)
+}
+
+/// The root of the project that a file lies in.
+fn project_of(file: &Path) -> Option<PathBuf> {
+    Some(root::of(&root::nearest_build(dunce::canonicalize(file).ok()?.parent()?)))
 }

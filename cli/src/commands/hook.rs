@@ -54,12 +54,12 @@ struct UntilInterrupted(Arc<AtomicBool>);
 
 impl Observer for UntilInterrupted {
     fn selected(&self, report: &ScopeReport, options: &Options) {
-        Announcer.selected(report, options);
+        Announcer::Direct.selected(report, options);
     }
 
     fn warn(&self, message: &str, options: &Options) {
         if !self.0.load(Ordering::Relaxed) {
-            Announcer.warn(message, options);
+            Announcer::Direct.warn(message, options);
         }
     }
 }

@@ -2,12 +2,14 @@
 
 mod outputs;
 mod reader;
+mod sockets;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 pub use outputs::Outputs;
+pub use sockets::{Peer, Sockets};
 
 use crate::{Error, Key};
 

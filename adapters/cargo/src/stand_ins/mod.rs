@@ -6,9 +6,9 @@ mod linker;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
-use std::{env, fs, io};
+use std::{fs, io};
 
-use ekstazi_core::{Checksum, StandIn, user_cache};
+use ekstazi_core::StandIn;
 
 use crate::{Error, suites};
 
@@ -34,28 +34,8 @@ impl Role {
         }
     }
 
-    /// A link of this name to the running binary. It stays the same from run to run, as cargo's caches need.
     pub fn path(self) -> Result<PathBuf, Error> {
-        let binary = env::current_exe().map_err(Error::file("find", Path::new("the ekstazi binary")))?;
-        let mut identity = binary.as_os_str().as_encoded_bytes().to_vec();
-        if cfg!(not(unix)) {
-            // A copy does not follow an upgrade.
-            identity.extend(format!("{:?}", fs::metadata(&binary).and_then(|it| it.modified()).ok()).bytes());
-        }
-        let folder = user_cache()?.join("hooks").join(format!("names-{:.16}", Checksum::of(identity).to_string()));
-        let path = folder.join(self.name()).with_extension(env::consts::EXE_EXTENSION);
-        if !path.exists() {
-            let place = || -> io::Result<()> {
-                fs::create_dir_all(&folder)?;
-                #[cfg(unix)]
-                let make = |draft: &Path| std::os::unix::fs::symlink(&binary, draft);
-                #[cfg(not(unix))]
-                let make = |draft: &Path| fs::copy(&binary, draft).map(drop);
-                tempfile::Builder::new().make_in(&folder, make)?.persist(&path).map_err(|error| error.error)
-            };
-            place().map_err(Error::file("create", &path))?;
-        }
-        Ok(path)
+        Ok(StandIn::link(self.name())?)
     }
 
     fn name(self) -> &'static str {

@@ -3,9 +3,8 @@
 use std::path::Path;
 
 use ekstazi_core::lines;
-use ekstazi_core::trace::Trace;
+use ekstazi_core::trace::{Peer, Sockets, Trace};
 
-use super::sockets::{Peer, Sockets};
 use crate::log::{Event, Log, format};
 
 // The runtime's numbers, in the words of the trace format.
@@ -28,22 +27,23 @@ const FOR_OUTPUT: [&str; 10] = [
 
 /// Puts events into the trace format, each thread as a state, so that the core tells inputs from scratch files.
 pub fn trace<'e>(log: &Log, events: impl Iterator<Item = (&'e Event, usize)>) -> Trace {
-    let (sockets, mut text) = (Sockets::of(log), lines::join(["ekstazi-trace", "1"]));
+    let bindings = log.events.iter().filter(|event| event.kind == format::BIND);
+    let sockets = Sockets::new(bindings.map(|event| (&*event.text, event.thread)));
+    let mut text = lines::join(["ekstazi-trace", "1"]);
     for (event, note) in events {
         let (name, note) = (String::from_utf8_lossy(&event.text), note.to_string());
         let word = |words: &[&'static str], number: u64| words.get(number as usize).copied().unwrap_or_default();
         let outside = |name: String| lines::join(["use", "outside", &name, &note]);
+        let peer = || if event.kind == format::RESOLVE { sockets.resolver(&name) } else { sockets.peer(&event.text) };
         let line = match event.kind {
             format::FILE => {
                 lines::join(["file", word(&ACTIONS, event.details[0]), word(&FOUND, event.details[1]), &name, &note])
             }
             format::VARIABLE => lines::join(["use", "variable", &name, &note]),
             format::SPAWN => outside(format!("process:{}", name.rsplit('/').next().unwrap_or_default())),
-            format::CONNECT | format::RESOLVE => match sockets.peer(event) {
+            format::CONNECT | format::RESOLVE => match peer() {
                 Some(Peer::Outside(name)) => outside(name),
-                Some(Peer::Threads(owners)) => {
-                    owners.iter().map(|it| lines::join(["inherit", &it.to_string()])).collect()
-                }
+                Some(Peer::Own(owners)) => owners.iter().map(|it| lines::join(["inherit", &it.to_string()])).collect(),
                 None => continue,
             },
             _ => continue,

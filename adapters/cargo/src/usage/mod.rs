@@ -6,7 +6,6 @@ mod events;
 mod inputs;
 mod keys;
 mod sharing;
-mod sockets;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;

@@ -2,38 +2,40 @@
 
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 
-use crate::log::{Event, Log, ThreadId, format};
-
-#[derive(PartialEq)]
+#[derive(Debug, PartialEq)]
 enum Address {
     Internet(SocketAddr),
     Local(String),
 }
 
-pub enum Peer {
-    /// By the name of its key.
+/// Who answers a test.
+#[derive(Debug, PartialEq, Eq)]
+pub enum Peer<Owner> {
+    /// A server outside, by the name of its key.
     Outside(String),
     /// Those that bound the address. What they do and start may be the server.
-    Threads(Vec<ThreadId>),
+    Own(Vec<Owner>),
 }
 
-/// The addresses that any process of an execution has bound, each with the thread that did.
-pub struct Sockets(Vec<(Address, ThreadId)>);
+/// The addresses that an execution has bound, each with the one that did. Addresses come as Linux's `sockaddr`.
+#[derive(Debug)]
+pub struct Sockets<Owner>(Vec<(Address, Owner)>);
 
-impl Sockets {
-    pub fn of(log: &Log) -> Self {
-        let bindings = log.events.iter().filter(|event| event.kind == format::BIND);
-        Self(bindings.filter_map(|event| Some((address(&event.text)?, event.thread))).collect())
+impl<Owner: Copy> Sockets<Owner> {
+    /// Takes every binding of the execution.
+    pub fn new<'a>(bindings: impl Iterator<Item = (&'a [u8], Owner)>) -> Self {
+        Self(bindings.filter_map(|(bytes, owner)| Some((address(bytes)?, owner))).collect())
     }
 
-    /// Who answers a connection or a look-up, unless this machine's own system does.
-    pub fn peer(&self, event: &Event) -> Option<Peer> {
-        if event.kind == format::RESOLVE {
-            let host = String::from_utf8_lossy(&event.text);
-            let is_local = host.is_empty() || host.eq_ignore_ascii_case("localhost") || host.parse::<IpAddr>().is_ok();
-            return (!is_local).then(|| Peer::Outside(format!("server:{host}:dns")));
-        }
-        let target = address(&event.text)?;
+    /// Who answers the look-up of a host name, unless this machine's own system does.
+    pub fn resolver(&self, host: &str) -> Option<Peer<Owner>> {
+        let is_local = host.is_empty() || host.eq_ignore_ascii_case("localhost") || host.parse::<IpAddr>().is_ok();
+        (!is_local).then(|| Peer::Outside(format!("server:{host}:dns")))
+    }
+
+    /// Who answers at an address, unless the kernel does.
+    pub fn peer(&self, target: &[u8]) -> Option<Peer<Owner>> {
+        let target = address(target)?;
         let is_this_machine = |it: &SocketAddr| it.ip().is_loopback() || it.ip().is_unspecified();
         let serves = |bound: &Address| match (bound, &target) {
             // `localhost` is tried under both of its addresses.
@@ -44,9 +46,9 @@ impl Sockets {
             }
             _ => *bound == target,
         };
-        let owners: Vec<ThreadId> = self.0.iter().filter(|(bound, _)| serves(bound)).map(|(_, owner)| *owner).collect();
+        let owners: Vec<Owner> = self.0.iter().filter(|(bound, _)| serves(bound)).map(|(_, owner)| *owner).collect();
         Some(match &target {
-            _ if !owners.is_empty() => Peer::Threads(owners),
+            _ if !owners.is_empty() => Peer::Own(owners),
             Address::Internet(target) => Peer::Outside(format!("server:{target}")),
             Address::Local(path) => Peer::Outside(format!("server:{path}")),
         })

@@ -1,0 +1,78 @@
+using System;
+using System.Collections.Generic;
+using System.Globalization;
+using System.Runtime.InteropServices;
+using System.Text;
+
+namespace Ekstazi;
+
+/// <summary>The memory that the probes read. It mirrors <c>Shared</c> in the profiler's <c>shared.rs</c>.</summary>
+[StructLayout(LayoutKind.Sequential)]
+internal unsafe struct Shared
+{
+    public long Clock;
+    public long LastUse;
+    public delegate*<int, void> Hit;
+    public delegate*<int, void> Enter;
+    public delegate*<int, long, void> Wrote;
+    public delegate*<int, long, void> Commit;
+    public delegate*<long> BeforeCall;
+    public delegate*<int, long, void> AfterCall;
+    public delegate*<int, object?, object?, nint, object?> Event;
+    public byte FirstGate;
+}
+
+/// <summary>What the profiler's library offers: the shared memory and the log.</summary>
+internal static unsafe class Native
+{
+    public static Shared* Shared;
+    private static delegate* unmanaged<byte*, int, void> log;
+    private static delegate* unmanaged[SuppressGCTransition]<int, void> setScope;
+
+    public static void Load(string path)
+    {
+        var library = NativeLibrary.Load(path);
+        Shared = ((delegate* unmanaged<Shared*>)NativeLibrary.GetExport(library, "ekstazi_shared"))();
+        log = (delegate* unmanaged<byte*, int, void>)NativeLibrary.GetExport(library, "ekstazi_log");
+        setScope = (delegate* unmanaged[SuppressGCTransition]<int, void>)NativeLibrary.GetExport(library, "ekstazi_set_scope");
+    }
+
+    /// <summary>Names the scope of the lines that this thread writes.</summary>
+    public static void SetScope(int scope) => setScope(scope);
+
+    public static void Log(params string[] fields)
+    {
+        var line = new StringBuilder();
+        foreach (var field in fields)
+        {
+            var start = line.Append(line.Length > 0 ? "\t" : "").Length;
+            line.Append(field).Replace("\\", "\\\\", start, line.Length - start).Replace("\t", "\\t", start, line.Length - start);
+            line.Replace("\n", "\\n", start, line.Length - start).Replace("\r", "\\r", start, line.Length - start);
+        }
+        Write(line);
+    }
+
+    /// <summary>Writes the numbers of the methods that ran for a scope or a site, if there are any.</summary>
+    public static void Log(string verb, int owner, List<int> methods)
+    {
+        if (methods.Count == 0) return;
+        var line = new StringBuilder(verb).Append('\t').Append(Text(owner));
+        foreach (var method in methods) line.Append('\t').Append((uint)method);
+        Write(line);
+    }
+
+    /// <summary>Writes a use of an input, which the windows that are open then take in.</summary>
+    public static void LogUse(params string[] fields)
+    {
+        Log(fields);
+        Shared->LastUse = Shared->Clock;
+    }
+
+    public static string Text(long number) => ((ulong)number).ToString(CultureInfo.InvariantCulture);
+
+    private static void Write(StringBuilder line)
+    {
+        var bytes = Encoding.UTF8.GetBytes(line.ToString());
+        fixed (byte* start = bytes) log(start, bytes.Length);
+    }
+}

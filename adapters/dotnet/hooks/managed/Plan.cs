@@ -1,0 +1,68 @@
+using System;
+using System.Collections.Generic;
+using System.Globalization;
+using System.IO;
+using System.Reflection;
+using System.Runtime.CompilerServices;
+
+namespace Ekstazi;
+
+/// <summary>What the adapter decided, from <c>choice.txt</c>. <c>docs/formats.md</c> has the format.</summary>
+internal static class Plan
+{
+    private static readonly HashSet<string> skipped = [];
+    private static readonly List<Guid> modules = [];
+    private static readonly ConditionalWeakTable<Assembly, object> places = [];
+
+    public static int Methods { get; private set; }
+
+    public static int Sites { get; private set; }
+
+    /// <summary>The user's own values of the variables that we replaced. Null stands for one that was not set.</summary>
+    public static List<(string Name, string? Value)> Replaced { get; } = [];
+
+    public static void Read(string folder)
+    {
+        foreach (var line in File.ReadAllLines(Path.Combine(folder, "choice.txt")))
+        {
+            var fields = line.Split('\t', 2);
+            switch (fields[0])
+            {
+                case "methods": Methods = int.Parse(fields[1], CultureInfo.InvariantCulture); break;
+                case "sites": Sites = int.Parse(fields[1], CultureInfo.InvariantCulture); break;
+                case "module": modules.Add(new Guid(Convert.FromHexString(fields[1]))); break;
+                case "skip": skipped.Add(fields[1]); break;
+                case "restore":
+                    var parts = fields[1].Split('=', 2);
+                    Replaced.Add((parts[0], parts.Length > 1 ? parts[1] : null));
+                    break;
+                default: throw new InvalidDataException("choice.txt has an unknown line");
+            }
+        }
+    }
+
+    public static bool Skips(string testClass) => skipped.Contains(testClass);
+
+    public static bool IsProject(Assembly assembly) => PlaceOf(assembly) >= 0;
+
+    public static bool IsTestAssembly(Assembly assembly) => PlaceOf(assembly) == 0;
+
+    /// <summary>A type's name as the metadata has it, and with no type arguments.</summary>
+    public static string NameOf(Type type) =>
+        NameOf((type.IsConstructedGenericType ? type.GetGenericTypeDefinition() : type).FullName ?? type.Name);
+
+    /// <summary>The same, from a name that reflection gave.</summary>
+    public static string NameOf(string name)
+    {
+        if (name.AsSpan().IndexOfAny('\\', '[') < 0) return name;
+        var plain = new System.Text.StringBuilder();
+        for (var at = 0; at < name.Length && name[at] != '['; at++)
+        {
+            plain.Append(name[name[at] == '\\' && at + 1 < name.Length ? ++at : at]);
+        }
+        return plain.ToString();
+    }
+
+    private static int PlaceOf(Assembly assembly) =>
+        (int)places.GetValue(assembly, it => it.IsDynamic ? -1 : modules.IndexOf(it.ManifestModule.ModuleVersionId));
+}

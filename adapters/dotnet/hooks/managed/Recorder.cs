@@ -1,0 +1,97 @@
+using System;
+using System.IO;
+
+namespace Ekstazi;
+
+/// <summary>The hooks of the profiler's <c>hooks.txt</c>, by the numbers that it gives them.</summary>
+internal enum Event
+{
+    None,
+    OpenFile, Variable, Variables, Resource, Resources, Types, TypeByName, Members, Line, Body, Version,
+    Xunit2Discover = 20, Xunit2Select, Xunit2Collection, Xunit2Class, Xunit2Message,
+    Xunit3Discover = 30, Xunit3Select, Xunit3Collection, Xunit3Class, Xunit3Message,
+    NUnitDiscover = 40, NUnitInitialize, NUnitEstablish, NUnitComplete,
+    MSTestDiscover = 50, MSTestSelect, MSTestRun, MSTestInstance, MSTestInvoke, MSTestResults, MSTestFinalList, MSTestRetry,
+}
+
+/// <summary>The managed half of the profiler, which makes one of these before <c>Main</c> starts.</summary>
+public sealed unsafe class Recorder
+{
+    [ThreadStatic]
+    private static bool isBusy;
+
+    private static bool hasMetFramework;
+
+    /// <summary>Connects the probes and the hooks.</summary>
+    public Recorder()
+    {
+        Native.Load(Environment.GetEnvironmentVariable("CORECLR_PROFILER_PATH")!);
+        Plan.Read(Environment.GetEnvironmentVariable("EKSTAZI_DOTNET_PLAN")!);
+        Probes.Start();
+        Native.Log("runtime", Path.GetDirectoryName(typeof(object).Assembly.Location) ?? "");
+        AppDomain.CurrentDomain.ProcessExit += (_, _) => Scopes.FlushAtExit();
+        var shared = Native.Shared;
+        shared->Hit = &Probes.Hit;
+        shared->Enter = &Probes.Enter;
+        shared->Wrote = &Windows.Wrote;
+        shared->Commit = &Windows.Commit;
+        shared->BeforeCall = &Windows.BeforeCall;
+        shared->AfterCall = &Windows.AfterCall;
+        shared->Event = &Take;
+    }
+
+    /// <summary>Gives what is to replace the hooked method's argument, or null.</summary>
+    private static object? Take(int number, object? first, object? second, nint value)
+    {
+        var what = (Event)number;
+        if (what >= Event.Xunit2Discover) return Guarded(what, first, second, value);
+        if (isBusy) return null;
+        isBusy = true;
+        Guarded(what, first, second, value);
+        isBusy = false;
+        return null;
+    }
+
+    /// <summary>Runs a look of our own through reflection, which is no use by a test.</summary>
+    internal static T Unseen<T>(Func<T> look)
+    {
+        var wasBusy = isBusy;
+        isBusy = true;
+        try { return look(); }
+        finally { isBusy = wasBusy; }
+    }
+
+    [System.Diagnostics.CodeAnalysis.SuppressMessage("Design", "CA1031", Justification = "No failure of ours may reach a test.")]
+    private static object? Guarded(Event what, object? first, object? second, nint value)
+    {
+        try
+        {
+            if (what < Event.Xunit2Discover)
+            {
+                Inputs.Take(what, first, second, value);
+                return null;
+            }
+            RestoreVariables();
+            return what switch
+            {
+                < Event.Xunit3Discover => Xunit2.Take(what, first!),
+                < Event.NUnitDiscover => Xunit3.Take(what, first!, second),
+                < Event.MSTestDiscover => NUnit.Take(what, first!),
+                _ => MSTest.Take(what, first, second),
+            };
+        }
+        catch (Exception error)
+        {
+            Native.Log("doubt", "a hook failed (" + what.ToString() + "): " + error.Message);
+            return null;
+        }
+    }
+
+    /// <summary>Until now this process might only have started the real host, which needs our variables.</summary>
+    private static void RestoreVariables()
+    {
+        if (hasMetFramework) return;
+        hasMetFramework = true;
+        foreach (var (name, value) in Plan.Replaced) Environment.SetEnvironmentVariable(name, value);
+    }
+}

@@ -1,0 +1,65 @@
+using System.Collections.Generic;
+
+namespace Ekstazi;
+
+internal enum ScopeKind
+{
+    /// <summary>Work that carries no context. It counts for all the scopes that are open, or else for every class.</summary>
+    Ambient,
+
+    /// <summary>Work for every class of the process.</summary>
+    Around,
+
+    /// <summary>The run of a test class.</summary>
+    Unit,
+
+    /// <summary>Work for the classes that are opened inside it, such as the fixture of a collection.</summary>
+    Group,
+
+    /// <summary>Work for a type and all that derive from it, such as the discovery of its cases.</summary>
+    Type,
+}
+
+/// <summary>Those on whose behalf work is done.</summary>
+internal sealed class Scope(int id, ScopeKind kind, Scope? parent)
+{
+    /// <summary>Where its hits go. Once it is closed, that is to the ambient scope.</summary>
+    public Stamps Stamps = Stamps.Take();
+
+    public int Id { get; } = id;
+
+    public ScopeKind Kind { get; } = kind;
+
+    public Scope? Parent { get; } = parent;
+
+    public long OpenedAt { get; } = Probes.Tick();
+
+    public bool IsClosed { get; set; }
+
+    public int OpenChildren { get; set; }
+
+    /// <summary>The methods that may have run for it while their probes were off, each with the end of that time.</summary>
+    public Dictionary<int, long> Credited { get; } = [];
+
+    public long LastCredit { get; set; }
+
+    /// <summary>The start of each site's window that is still open.</summary>
+    public Dictionary<int, long> Pending { get; } = [];
+
+    /// <summary>How many windows each site has had here.</summary>
+    public ushort[]? Windows { get; set; }
+
+    /// <summary>What has been logged for it, with the clock and the fields of the last time.</summary>
+    public Dictionary<(Event, object?), (long Clock, string[] Fields)> Told { get; } = [];
+
+    /// <summary>Adds the methods that may have run since a time, though no hit of this scope's own shows them.</summary>
+    public void CollectPossible(long since, List<int> found)
+    {
+        if (Kind != ScopeKind.Ambient) Scopes.Ambient.Stamps.Collect(since > OpenedAt ? since : OpenedAt, found);
+        if (LastCredit < since) return;
+        foreach (var (method, until) in Credited)
+        {
+            if (until >= since) found.Add(method);
+        }
+    }
+}

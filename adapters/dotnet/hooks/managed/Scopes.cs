@@ -1,0 +1,146 @@
+using System;
+using System.Collections.Generic;
+using System.Threading;
+
+namespace Ekstazi;
+
+/// <summary>Opens and closes scopes, and carries the current one across <c>await</c> and the thread pool.</summary>
+internal static class Scopes
+{
+    /// <summary>Guards all the recorder's state but the stamps. No code of the project runs under it.</summary>
+    public static readonly object Turn = new();
+
+    private static readonly List<Scope> open = [];
+    private static readonly List<WeakReference<Ticket>> tickets = [];
+    private static readonly AsyncLocal<Ticket?> flow = new(change =>
+    {
+        Probes.Current = change.CurrentValue?.Scope;
+        Native.SetScope(change.CurrentValue?.Scope.Id ?? 0);
+    });
+
+    private static int count;
+    private static int openUnits;
+    private static bool unitsOverlapped;
+    private static long idleSince;
+
+    public static Scope Ambient { get; } = new(count++, ScopeKind.Ambient, null);
+
+    public static Scope Around { get; } = new(count++, ScopeKind.Around, null);
+
+    /// <summary>The scope that this thread's work counts for.</summary>
+    public static Scope Live => Probes.Current is { IsClosed: false } scope ? scope : Ambient;
+
+    /// <summary>The scopes that may be at work. A group is not while one of its classes is.</summary>
+    public static List<Scope> Working() => open.Count == 0 ? [Around, Ambient] : open.FindAll(scope => scope.OpenChildren == 0);
+
+    public static Scope Open(ScopeKind kind, string name, Scope? parent = null)
+    {
+        lock (Turn)
+        {
+            Gates.Reopen();
+            if (open.Count == 0) FlushIdleWork();
+            var scope = new Scope(count++, kind, parent);
+            open.Add(scope);
+            if (parent != null) parent.OpenChildren++;
+            if (kind == ScopeKind.Unit) unitsOverlapped |= ++openUnits > 1;
+            var word = kind switch { ScopeKind.Unit => "unit", ScopeKind.Group => "group", _ => "type" };
+            Native.Log("open", Native.Text(scope.Id), Native.Text(Environment.TickCount64), word, Native.Text(parent?.Id ?? 0), name);
+            return scope;
+        }
+    }
+
+    /// <summary>Makes a scope the current one for this flow of control.</summary>
+    public static void Enter(Scope scope)
+    {
+        if (Probes.Current == scope) return;
+        var ticket = new Ticket(scope);
+        lock (Turn)
+        {
+            if (scope.Kind == ScopeKind.Unit) tickets.Add(new(ticket));
+            else Gates.Reopen();
+        }
+        flow.Value = ticket;
+    }
+
+    public static void Close(Scope? scope)
+    {
+        lock (Turn)
+        {
+            if (scope is not { IsClosed: false }) return;
+            Gates.Reopen();
+            Flush(scope);
+            var stamps = scope.Stamps;
+            (scope.Stamps, scope.IsClosed) = (Ambient.Stamps, true);
+            stamps.Release();
+            scope.Credited.Clear();
+            scope.Told.Clear();
+            open.Remove(scope);
+            if (scope.Parent != null) scope.Parent.OpenChildren--;
+            if (scope.Kind == ScopeKind.Unit) openUnits--;
+            if (open.Count == 0) idleSince = Probes.Tick();
+            Native.Log("close", Native.Text(scope.Id), Native.Text(Environment.TickCount64));
+        }
+    }
+
+    /// <summary>Writes out all that is known. A host may be killed as soon as its framework has finished.</summary>
+    public static void FlushShared()
+    {
+        lock (Turn)
+        {
+            Gates.Reopen();
+            if (open.Count == 0) FlushIdleWork();
+            Windows.CloseAll(Ambient);
+            Windows.CloseAll(Around);
+            List<int> methods = [.. Around.Credited.Keys];
+            Around.Stamps.Collect(0, methods);
+            Native.Log("code", Around.Id, methods);
+        }
+    }
+
+    /// <summary>A process that only lists the cases leaves the discovery of its last type open.</summary>
+    public static void FlushAtExit()
+    {
+        lock (Turn) open.FindAll(scope => scope.Kind == ScopeKind.Type).ForEach(Close);
+        FlushShared();
+    }
+
+    /// <summary>A context that outlives its class belongs to a worker, which may have served the classes beside it.</summary>
+    public static void ReportHeld()
+    {
+        if (!unitsOverlapped) return;
+        GC.Collect();
+        lock (Turn)
+        {
+            foreach (var weak in tickets)
+            {
+                if (weak.TryGetTarget(out var ticket) && ticket != flow.Value) Native.Log("held", Native.Text(ticket.Scope.Id));
+            }
+            tickets.Clear();
+        }
+    }
+
+    private static void Flush(Scope scope)
+    {
+        Windows.CloseAll(scope);
+        List<int> methods = [];
+        scope.Stamps.Collect(0, methods);
+        Native.Log("code", scope.Id, methods);
+        methods.Clear();
+        scope.CollectPossible(0, methods);
+        Native.Log("maybe", scope.Id, methods);
+    }
+
+    private static void FlushIdleWork()
+    {
+        List<int> methods = [];
+        Ambient.Stamps.Collect(idleSince, methods);
+        Native.Log("code", Around.Id, methods);
+        idleSince = Probes.Tick();
+    }
+
+    /// <summary>What the execution context carries. Nothing else keeps it alive.</summary>
+    private sealed class Ticket(Scope scope)
+    {
+        public Scope Scope { get; } = scope;
+    }
+}

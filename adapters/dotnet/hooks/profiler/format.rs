@@ -1,0 +1,1 @@
+../../../cargo/runtime/format.rs

@@ -1,0 +1,44 @@
+//! What can go wrong in this adapter.
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use ekstazi_core::assembly::Malformed;
+
+/// A failure, with its cause and where possible its cure.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Core(#[from] ekstazi_core::Error),
+    #[error("cannot start `{program}`: {source}")]
+    Start { program: String, source: io::Error },
+    #[error("the hooks do not compile: {0}")]
+    Compile(String),
+    #[error("cannot read {} as an assembly: {source}", path.display())]
+    Assembly { path: PathBuf, source: Malformed },
+    #[error("cannot read {}: {source}", path.display())]
+    Json { path: PathBuf, source: serde_json::Error },
+    #[error("the hooks failed their self-test on .NET {version}: {failure}; `ekstazi hooks build` tries again")]
+    SelfTest { version: String, failure: String },
+    #[error("{0}")]
+    Unsupported(String),
+}
+
+impl Error {
+    pub(crate) fn file(action: &'static str, path: &Path) -> impl FnOnce(io::Error) -> Self {
+        move |source| ekstazi_core::Error::file(action, path)(source).into()
+    }
+
+    pub(crate) fn start(command: &Command) -> impl FnOnce(io::Error) -> Self + use<> {
+        let program = command.get_program().display().to_string();
+        move |source| Self::Start { program, source }
+    }
+}
+
+/// Reads a JSON file that the build wrote.
+pub fn read_json(path: &Path) -> Result<serde_json::Value, Error> {
+    let text = std::fs::read_to_string(path).map_err(Error::file("read", path))?;
+    serde_json::from_str(text.trim_start_matches('\u{feff}'))
+        .map_err(|source| Error::Json { path: path.to_owned(), source })
+}

@@ -1,0 +1,116 @@
+//! The hooks in the user's cache: the profiler as our build made it, and its managed half as their SDK compiles it.
+
+mod compiler;
+mod self_test;
+
+use std::ffi::OsString;
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, UNIX_EPOCH};
+use std::{env, io, process};
+
+pub use compiler::lint_hooks;
+use ekstazi_core::{Hasher, user_cache};
+
+use crate::{Error, Installation};
+
+const PROFILER: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/profiler.so"));
+const TARGETS: &str = include_str!("../../hooks/ekstazi.targets");
+
+/// The runtime wants the id of a class, and the profiler answers to any.
+const PROFILER_ID: &str = "{8F2C5B1E-6A47-4D93-B0E5-3C7D91A4E2F6}";
+
+pub struct Hooks {
+    pub folder: PathBuf,
+}
+
+/// The variables that put the recorder into a process. They hold while this value lives.
+pub struct Attachment {
+    pub variables: Vec<(&'static str, OsString)>,
+    _library: File,
+}
+
+impl Hooks {
+    /// Names the managed half, which is the shim for VSTest too.
+    pub const VARIABLE: &str = "EKSTAZI_DOTNET_HOOKS";
+    pub const IMPORT: &str = "ekstazi.targets";
+
+    /// Builds the hooks, unless that has been done.
+    pub fn of(installation: &Installation) -> Result<Self, Error> {
+        if PROFILER.is_empty() {
+            return Err(Error::Unsupported("the recorder for .NET covers only Linux on x86-64, with glibc".into()));
+        }
+        let mut hasher = Hasher::new(env!("CARGO_PKG_VERSION"));
+        hasher.part(PROFILER).part(TARGETS).part(installation.covered_runtimes().first().map_or("", String::as_str));
+        compiler::sources().fold(&mut hasher, |hasher, text| hasher.part(text));
+        let parent = user_cache()?.join("hooks");
+        let hooks = Self { folder: parent.join(format!("dotnet-{:.16}", hasher.finish().to_string())) };
+        if !hooks.folder.exists() {
+            let lock = hooks.folder.with_extension("lock");
+            let held = fs::create_dir_all(&parent).and_then(|()| File::create(&lock));
+            let _held = held.and_then(|file| file.lock().map(|()| file)).map_err(Error::file("lock", &lock))?;
+            if !hooks.folder.exists() {
+                let draft = tempfile::tempdir_in(&parent).map_err(Error::file("write in", &parent))?;
+                Self { folder: draft.path().to_owned() }
+                    .write_files()
+                    .map_err(Error::file("write in", draft.path()))?;
+                compiler::compile(installation, draft.path(), &[])?;
+                fs::rename(draft.keep(), &hooks.folder).map_err(Error::file("create", &hooks.folder))?;
+            }
+        }
+        Ok(hooks)
+    }
+
+    /// The hooks of the run that this process belongs to.
+    pub fn of_run() -> Option<Self> {
+        Some(Self { folder: Path::new(&env::var_os(Self::VARIABLE)?).parent()?.to_owned() })
+    }
+
+    pub fn import(&self) -> PathBuf {
+        self.folder.join(Self::IMPORT)
+    }
+
+    pub fn managed(&self) -> PathBuf {
+        self.folder.join("Ekstazi.Hooks.dll")
+    }
+
+    /// `folder` holds the plan, and receives the logs.
+    pub fn attach(&self, folder: &Path) -> Result<Attachment, Error> {
+        let profiler = self.profiler();
+        let library = File::open(&profiler).map_err(Error::file("open", &profiler))?;
+        #[cfg(unix)]
+        let descriptor = std::os::fd::AsRawFd::as_raw_fd(&library);
+        #[cfg(not(unix))]
+        let descriptor = 0;
+        // The loader splits this list at spaces and colons, which the cache's own path may hold.
+        let mut preload = OsString::from(format!("/proc/{}/fd/{descriptor} ", process::id()));
+        preload.push(env::var_os("LD_PRELOAD").unwrap_or_default());
+        let variables = vec![
+            ("CORECLR_ENABLE_PROFILING", "1".into()),
+            ("CORECLR_PROFILER", PROFILER_ID.into()),
+            ("CORECLR_PROFILER_PATH", profiler.into()),
+            ("LD_PRELOAD", preload),
+            ("EKSTAZI_DOTNET_PLAN", folder.into()),
+            (Self::VARIABLE, self.managed().into()),
+        ];
+        Ok(Attachment { variables, _library: library })
+    }
+
+    fn profiler(&self) -> PathBuf {
+        self.folder.join("libekstazi_profiler.so")
+    }
+
+    fn write_files(&self) -> io::Result<()> {
+        fs::write(self.profiler(), PROFILER)?;
+        fs::write(self.import(), TARGETS)?;
+        // A new import would make MSBuild compile everything again.
+        File::options()
+            .write(true)
+            .open(self.import())?
+            .set_modified(UNIX_EPOCH + Duration::from_secs(1_000_000_000))?;
+        let framework = serde_json::json!({ "name": crate::installation::CORE, "version": "8.0.0" });
+        let settings =
+            serde_json::json!({ "runtimeOptions": { "framework": framework, "rollForward": "LatestMajor" } });
+        fs::write(self.managed().with_extension("runtimeconfig.json"), settings.to_string())
+    }
+}

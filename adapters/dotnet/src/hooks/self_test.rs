@@ -1,0 +1,86 @@
+//! Proves once for each runtime that every hook in it takes hold. Precompiled code may have inlined a hooked method.
+
+use std::fs;
+
+use super::Hooks;
+use super::compiler::SELF_TEST;
+use crate::program::Program;
+use crate::state::State;
+use crate::{Error, Installation, plan};
+
+/// The ends of the lines that `SelfTest.cs` must leave in the log, with `{}` for its folder.
+const EXPECTED: [&str; 20] = [
+    "file\treplace\tfile\t{}/replaced",
+    "file\tread\tfile\t{}/replaced",
+    "\tabsent\t{}/absent",
+    "file\tlist\tfolder\t{}",
+    "use\town\tvariable\tSELF_TEST",
+    "use\town\tvariables\t",
+    "use\town\tresource\tEkstazi.SelfTest/absent",
+    "use\town\tresource-listing\tEkstazi.SelfTest",
+    "use\town\ttypes\tEkstazi.SelfTest",
+    "use\town\ttype\tAbsent",
+    "reflected\tEkstazi.Methods",
+    "reflected\tEkstazi.Constructors",
+    "reflected\tEkstazi.Properties",
+    "reflected\tEkstazi.Fields",
+    "reflected\tEkstazi.Events",
+    "reflected\tEkstazi.Nested",
+    "use\town\ttype-bytes\t",
+    "use\town\tmodule\t",
+    "use\town\tstamp\tversions",
+    "spawn\t/bin/sh",
+];
+
+impl Hooks {
+    /// A failure is remembered too, unless this is a `retry`.
+    pub fn prove(&self, installation: &Installation, version: &str, retry: bool) -> Result<(), Error> {
+        let verdict = self.folder.join(format!("verdict-{version}.txt"));
+        let failure = match fs::read_to_string(&verdict).ok().filter(|failure| failure.is_empty() || !retry) {
+            Some(failure) => failure,
+            None => {
+                let scratch = tempfile::tempdir_in(&self.folder).map_err(Error::file("write in", &self.folder))?;
+                let (failure, draft) =
+                    (self.try_out(installation, version, scratch.path())?, scratch.path().join("verdict"));
+                fs::write(&draft, &failure)
+                    .and_then(|()| fs::rename(&draft, &verdict))
+                    .map_err(Error::file("write", &verdict))?;
+                failure
+            }
+        };
+        if failure.is_empty() { Ok(()) } else { Err(Error::SelfTest { version: version.to_owned(), failure }) }
+    }
+
+    /// Gives what went wrong, or nothing.
+    fn try_out(&self, installation: &Installation, version: &str, folder: &std::path::Path) -> Result<String, Error> {
+        let assembly = self.folder.join(SELF_TEST);
+        let program = Program::read(std::slice::from_ref(&assembly), folder)?;
+        let choice = plan::Choice { hosts: &[SELF_TEST.to_owned()], skipped: &[], replaced: &[] };
+        plan::write(folder, &program, &State::of(&program)?, &choice)?;
+        let (attachment, mut dotnet) = (self.attach(folder)?, installation.command());
+        dotnet.args(["exec", "--fx-version", version, "--roll-forward", "Disable", "--runtimeconfig"]);
+        dotnet.arg(self.managed().with_extension("runtimeconfig.json")).arg(assembly).arg(folder);
+        // The verdict is about the runtime, and must not depend on how today's run has set it up.
+        dotnet.env_clear().env("DOTNET_SYSTEM_GLOBALIZATION_INVARIANT", "1").env("DOTNET_LTTNG", "0");
+        dotnet.envs(std::env::var_os("LD_LIBRARY_PATH").map(|path| ("LD_LIBRARY_PATH", path)));
+        let output = dotnet.envs(attachment.variables.clone()).output().map_err(Error::start(&dotnet))?;
+        if !output.status.success() {
+            return Ok(format!(
+                "{}, {}",
+                output.status,
+                String::from_utf8_lossy(&output.stderr).lines().next().unwrap_or_default()
+            ));
+        }
+        let text = crate::log::texts_in(folder)?.concat();
+        if let Some(why) = text.lines().find_map(|line| line.split_once("\tdoubt\t")) {
+            return Ok(why.1.to_owned());
+        }
+        let escaped = ekstazi_core::lines::join([folder.to_string_lossy()]);
+        let has = |end: &&str| text.contains(&(end.replace("{}", escaped.trim_end()) + "\n"));
+        let missing = EXPECTED
+            .into_iter()
+            .find(|end| !has(end))
+            .or(["\tcode\t", "\tbuilt\t"].into_iter().find(|verb| !text.contains(verb)));
+        Ok(missing.map_or_else(String::new, |line| format!("its log lacks `{}`", line.replace('\t', " ").trim())))
+    }
+}

@@ -1,0 +1,135 @@
+//! What surrounds every test of a project: the runtime, the libraries, the settings and what runs without being called.
+
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+use ekstazi_core::assembly::{Assembly, Reading};
+use ekstazi_core::{Checksum, Hasher, Inputs, Surroundings};
+use rayon::prelude::*;
+
+use super::Project;
+use crate::command_line::IMPORT_VARIABLE;
+use crate::installation::{CORE, Installation, OLDEST, numbers};
+use crate::program::output::Output;
+use crate::{Error, Hooks};
+
+/// The starts of the names of the variables that the build and the platform set for themselves, some anew each time.
+const RUNNERS_VARIABLES: [&str; 7] = [
+    "MSBUILD",
+    "_MSBUILD",
+    "DOTNET_CLI_",
+    "TESTINGPLATFORM_DOTNETTEST_",
+    "VSTEST_DISABLE_UTF8",
+    "MSBuild",
+    IMPORT_VARIABLE,
+];
+
+/// The starts of the names of those that the runtime reads before any hook is in place.
+const RUNTIME_VARIABLES: [&str; 10] =
+    ["DOTNET_", "COMPlus_", "LANG", "LC_", "TZ", "LD_", "CLR_", "ICU_", "TESTINGPLATFORM_", "XUNIT_"];
+
+/// Of those, the ones that only say where the SDK is and how it talks.
+const SDK_VARIABLES: [&str; 8] = [
+    "DOTNET_ROOT",
+    "DOTNET_HOST_PATH",
+    "DOTNET_NOLOGO",
+    "DOTNET_SKIP_FIRST_TIME_EXPERIENCE",
+    "DOTNET_GENERATE_ASPNET_CERTIFICATE",
+    "DOTNET_ADD_GLOBAL_TOOLS_TO_PATH",
+    "DOTNET_MSBUILD_",
+    "TESTINGPLATFORM_TELEMETRY_",
+];
+
+/// The frameworks that the host may run on, each with its possible versions. The runtime's own comes first.
+pub fn frameworks(installation: &Installation, output: &Output) -> Result<Vec<(String, Vec<String>)>, Error> {
+    let options = &output.runtime_options;
+    let has_own_policy =
+        ["rollForward", "applyPatches", "rollForwardOnNoCandidateFx"].iter().any(|it| options.to_string().contains(it))
+            || env::vars_os().any(|(name, _)| name.to_string_lossy().starts_with("DOTNET_ROLL_FORWARD"));
+    let named = options["frameworks"].as_array().into_iter().flatten().chain([&options["framework"]]);
+    let mut frameworks: Vec<(String, Vec<String>)> = named
+        .filter_map(|it| it["name"].as_str().zip(it["version"].as_str()))
+        .map(|(name, version)| (name.to_owned(), installation.candidates(name, version, has_own_policy)))
+        .collect();
+    frameworks.sort_by_key(|(name, _)| name != CORE);
+    match frameworks.first() {
+        Some((name, versions)) if name == CORE && versions.first().is_some_and(|it| numbers(it)[0] >= OLDEST) => {
+            Ok(frameworks)
+        }
+        Some(_) => Err(Error::Unsupported(format!("it does not run on an installed .NET {OLDEST} or later"))),
+        None => Err(Error::Unsupported("it is self-contained, so the hooks cannot be proven on its runtime".into())),
+    }
+}
+
+impl Project<'_> {
+    pub(super) fn surroundings(&self, hooks: &Hooks) -> Surroundings {
+        let text = |text: std::ffi::OsString| text.to_string_lossy().into_owned();
+        let variables = env::vars_os().map(|(name, value)| (text(name), text(value)));
+        let variables = variables.filter(|(name, _)| !starts_with_any(name, &RUNNERS_VARIABLES)).collect();
+        let packages = env::var_os("NUGET_PACKAGES").map(|folder| (folder.into(), "~/.nuget/packages".to_owned()));
+        let mut exempt = vec![self.facts.root.join("shared"), self.facts.root.join("sdk"), hooks.folder.clone()];
+        exempt.extend([self.facts.project.with_file_name("TestResults"), self.output.folder.join("TestResults")]);
+        // A folder for results that holds the build's output as well must not hide it.
+        exempt.extend(self.arguments.results_folders().filter(|folder| !self.output.folder.starts_with(folder)));
+        let aliases =
+            packages.into_iter().chain([(self.facts.root.components().collect(), "${dotnet}".to_owned())]).collect();
+        Surroundings { variables, aliases, exempt, ..Surroundings::default() }
+    }
+
+    pub(super) fn describe(&self, inputs: &mut Inputs, surroundings: &Surroundings) {
+        let Self { output, program, .. } = self;
+        for (name, versions) in &self.frameworks {
+            inputs.set_text(&format!("the version of {name}"), &versions.join(" "));
+        }
+        inputs.set_text("the runtime's options", &output.runtime_options.to_string());
+        inputs.set_text("the list of packages", &output.packages.join("\n"));
+        inputs.set_text("the test platform's arguments", &self.arguments.setting().join("\n"));
+        inputs.set_text("the run settings", &self.arguments.settings.join("\n"));
+        inputs.set("the time zone", Some(Checksum::of(fs::read("/etc/localtime").unwrap_or_default())));
+        for (name, value) in &surroundings.variables {
+            if starts_with_any(name, &RUNTIME_VARIABLES) && !starts_with_any(name, &SDK_VARIABLES) {
+                inputs.set_text(&format!("variable {name}"), value);
+            }
+        }
+
+        let name_of = |path: &Path| path.strip_prefix(&output.folder).unwrap_or(path).display().to_string();
+        let is_settings = |path: &PathBuf| {
+            [".runner.json", "testconfig.json", ".addins"].iter().any(|end| name_of(path).ends_with(end))
+        };
+        let beside = fs::read_dir(&output.folder).into_iter().flatten().flatten().map(|entry| entry.path());
+        let files: Vec<PathBuf> = output.libraries.iter().cloned().chain(beside.filter(is_settings)).collect();
+        let checksums: Vec<Option<Checksum>> = files.par_iter().map(|path| inputs.files().content(path).ok()).collect();
+        let mut below = Some(Hasher::new("libraries"));
+        for (path, checksum) in files.iter().zip(checksums) {
+            if path.parent() == Some(&output.folder) {
+                inputs.set(format!("library {}", name_of(path)), checksum);
+            } else {
+                below = below.zip(checksum).map(|(mut hasher, checksum)| {
+                    hasher.part(name_of(path)).checksum(checksum);
+                    hasher
+                });
+            }
+        }
+        inputs.set("a native or translated library", below.map(|hasher| hasher.finish()));
+        for path in &output.satellites {
+            let assembly = fs::read(path).ok().and_then(|bytes| Assembly::read(&bytes, Reading::default()).ok());
+            inputs.set(format!("resources {}", name_of(path)), assembly.map(|assembly| assembly.whole));
+        }
+
+        for module in &program.modules {
+            let name = &module.assembly.name;
+            inputs.set(format!("the attributes of {name}"), Some(module.assembly.manifest));
+            inputs.set(
+                format!("the module initialisers of {name}"),
+                program.types.get(module.types.start).map(|it| it.whole),
+            );
+        }
+        for type_ in self.listing.around.iter().map(|&id| &program.types[id]) {
+            inputs.set(format!("the set-up in {}", type_.name), Some(type_.members));
+        }
+    }
+}
+
+fn starts_with_any(name: &str, starts: &[&str]) -> bool {
+    starts.iter().any(|start| name.starts_with(start))
+}

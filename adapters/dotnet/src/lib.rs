@@ -1,0 +1,83 @@
+//! Selects the test classes of `dotnet test`. `docs/dotnet.md` describes how.
+
+mod command_line;
+mod error;
+mod hooks;
+mod installation;
+mod launcher;
+mod log;
+mod plan;
+mod program;
+mod state;
+mod usage;
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitStatus};
+
+use ekstazi_core::{Adapter, AdapterError, Finding, Launch, StandIn};
+
+use error::Error;
+use hooks::Hooks;
+pub use hooks::lint_hooks;
+use installation::Installation;
+use launcher::Platform;
+
+/// Selects the test classes of xUnit, NUnit and MSTest.
+#[derive(Clone, Copy, Debug)]
+pub struct Dotnet;
+
+impl Adapter for Dotnet {
+    fn name(&self) -> &'static str {
+        "dotnet"
+    }
+
+    fn recognises(&self, command: &[OsString]) -> bool {
+        command.first().and_then(|program| Path::new(program).file_stem()).is_some_and(|name| name == "dotnet")
+    }
+
+    fn usual_command(&self, folder: &Path) -> Option<Vec<OsString>> {
+        command_line::holds_project(folder).then(|| vec!["dotnet".into(), "test".into()])
+    }
+
+    fn project_root(&self, folder: &Path, command: &[OsString]) -> Option<PathBuf> {
+        Some(command_line::root(folder, command))
+    }
+
+    fn prepare(&self, command: &[OsString], launch: &Launch<'_>) -> Result<Command, AdapterError> {
+        Ok(command_line::prepare(command, launch)?)
+    }
+
+    fn build_hooks(&self, _: &Path) -> Result<PathBuf, AdapterError> {
+        let installation = Installation::of("dotnet".as_ref())?;
+        let hooks = Hooks::of(&installation)?;
+        installation.covered_runtimes().iter().try_for_each(|version| hooks.prove(&installation, version, true))?;
+        Ok(hooks.folder)
+    }
+
+    fn diagnose(&self, _: &Path) -> Vec<Finding> {
+        let ready = Installation::of("dotnet".as_ref()).and_then(|it| Ok((Hooks::of(&it)?, it)));
+        let (hooks, installation) = match ready {
+            Ok(ready) => ready,
+            Err(error) => return vec![Finding::Problem(error.to_string())],
+        };
+        let check = |version: &String| match hooks.prove(&installation, version, true) {
+            Ok(()) => Finding::Fine(format!("the hooks pass their self-test on .NET {version}")),
+            Err(error) => Finding::Problem(error.to_string()),
+        };
+        let place = Finding::Fine(format!(
+            ".NET is in {}, and the hooks in {}",
+            installation.root.display(),
+            hooks.folder.display()
+        ));
+        [place].into_iter().chain(installation.covered_runtimes().iter().map(check)).collect()
+    }
+
+    fn stand_in(&self, call: &StandIn<'_>) -> Option<Result<ExitStatus, AdapterError>> {
+        Some(launcher::launch(Platform::named(call.name)?, call))
+    }
+
+    fn hides_output(&self) -> bool {
+        true
+    }
+}

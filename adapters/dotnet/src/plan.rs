@@ -1,0 +1,65 @@
+//! Writes what the hooks in a test host read: where probes go, and what to skip. `docs/formats.md` has the formats.
+
+use std::fmt::Write;
+use std::fs;
+use std::path::Path;
+
+use crate::Error;
+use crate::program::Program;
+use crate::state::{Place, State};
+
+pub struct Choice<'a> {
+    /// The file names of the programs that run tests.
+    pub hosts: &'a [String],
+    pub skipped: &'a [&'a str],
+    /// The variables that we set, which the tests must find as the user had them.
+    pub replaced: &'a [&'a str],
+}
+
+pub fn write(folder: &Path, program: &Program, state: &State, choice: &Choice<'_>) -> Result<(), Error> {
+    for (name, text) in [("probes.txt", probes(program, state, choice)), ("choice.txt", choice.text(program, state))] {
+        fs::write(folder.join(name), text).map_err(Error::file("write in", folder))?;
+    }
+    Ok(())
+}
+
+fn probes(program: &Program, state: &State, choice: &Choice<'_>) -> String {
+    let mut text: String = choice.hosts.iter().map(|host| format!("host\t{host}\n")).collect();
+    for module in &program.modules {
+        _ = writeln!(text, "module\t{}\t{}", module.id(), module.path.display());
+        for type_ in module.types.clone().filter(|&type_| !program.methods_of(type_).is_empty()) {
+            let methods = program.methods_of(type_);
+            _ = writeln!(text, "type\t{}\t{}\t{}", methods.start, methods.end, program.types[type_].raw_name);
+        }
+    }
+    let mut last = None;
+    for (number, site) in state.sites.iter().enumerate() {
+        if last.replace(site.method) != Some(site.method) {
+            _ = writeln!(text, "method\t{}\t{}", site.method, program.method(site.method).code_size);
+        }
+        let span = format!("{}-{}", if site.began_earlier { "<" } else { "" }, if site.goes_on { ">" } else { "" });
+        let (verb, offsets) = match &site.place {
+            Place::Writes(offsets) => ("writes", offsets.clone()),
+            Place::Call { offset, next } => ("call", vec![*offset, *next]),
+        };
+        let offsets: Vec<String> = offsets.iter().map(u32::to_string).collect();
+        _ = writeln!(text, "{verb}\t{number}\t{span}\t{}", offsets.join("\t"));
+    }
+    text
+}
+
+impl Choice<'_> {
+    fn text(&self, program: &Program, state: &State) -> String {
+        let mut text = format!("methods\t{}\nsites\t{}\n", program.method_count(), state.sites.len());
+        program.modules.iter().for_each(|module| _ = writeln!(text, "module\t{}", module.id()));
+        self.skipped.iter().for_each(|class| _ = writeln!(text, "skip\t{class}"));
+        for name in self.replaced {
+            _ = writeln!(
+                text,
+                "restore\t{name}{}",
+                std::env::var(name).map_or_else(|_| String::new(), |value| format!("={value}"))
+            );
+        }
+        text
+    }
+}

@@ -1,0 +1,162 @@
+//! Finds the test classes by their attributes, without running any code. It may name too many: the host has the last word.
+
+use std::collections::BTreeMap;
+use std::fs;
+
+use ekstazi_core::assembly::{Assembly, Name, Reading, Type};
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::output::Output;
+use super::{Program, TypeId};
+use crate::Error;
+
+/// Each framework by its name in the log, with the assembly that has its hooks.
+const FRAMEWORKS: [(&str, &str); 4] = [
+    ("xunit2", "xunit.execution.dotnet"),
+    ("xunit3", "xunit.v3.core"),
+    ("nunit", "nunit.framework"),
+    ("mstest", "MSTestAdapter.PlatformServices"),
+];
+
+/// The adapters that run those, and nothing else. VSTest takes any assembly whose name ends so.
+const ADAPTERS: [&str; 6] = [
+    "xunit.runner.visualstudio.testadapter",
+    "xunit.runner.visualstudio.dotnetcore.testadapter",
+    "xunit.runner.visualstudio.uwp.testadapter",
+    "nunit3.testadapter",
+    "mstest.testadapter",
+    "microsoft.visualstudio.testplatform.mstest.testadapter",
+];
+
+/// What an attribute is or derives from, with the framework whose tests it marks.
+const MARKS: [(&str, &str); 7] = [
+    ("Xunit.v3.IFactAttribute", "xunit3"),
+    ("Xunit.FactAttribute", "xunit2"),
+    ("NUnit.Framework.Interfaces.ITestBuilder", "nunit"),
+    ("NUnit.Framework.Interfaces.ISimpleTestBuilder", "nunit"),
+    ("NUnit.Framework.Interfaces.IImplyFixture", "nunit"),
+    ("NUnit.Framework.Interfaces.IFixtureBuilder", "nunit"),
+    ("Microsoft.VisualStudio.TestTools.UnitTesting.TestMethodAttribute", "mstest"),
+];
+
+/// What makes a type, or the type of a method, act on tests that never name it.
+const AROUND: [&str; 6] = [
+    "NUnit.Framework.SetUpFixtureAttribute",
+    "Xunit.CollectionDefinitionAttribute",
+    "Microsoft.VisualStudio.TestTools.UnitTesting.AssemblyInitializeAttribute",
+    "Microsoft.VisualStudio.TestTools.UnitTesting.AssemblyCleanupAttribute",
+    "Microsoft.VisualStudio.TestTools.UnitTesting.GlobalTestInitializeAttribute",
+    "Microsoft.VisualStudio.TestTools.UnitTesting.GlobalTestCleanupAttribute",
+];
+
+const OWN_FRAMEWORK: [&str; 2] = ["Xunit.Sdk.ITestFrameworkAttribute", "Xunit.v3.ITestFrameworkAttribute"];
+
+pub struct Listing {
+    pub classes: BTreeMap<String, Class>,
+    /// The types that act on all tests.
+    pub around: Vec<TypeId>,
+}
+
+pub struct Class {
+    pub type_: TypeId,
+    pub framework: &'static str,
+    /// Whether NUnit may run a test again because it failed, and not only to repeat it.
+    pub retries: bool,
+}
+
+/// The types of the project and of the libraries that it refers to.
+struct Lineage<'a>(FxHashMap<&'a str, Vec<&'a Type>>);
+
+impl Listing {
+    pub fn of(program: &Program, output: &Output) -> Result<Self, Error> {
+        if let Some(name) = output.library_names().find(|name| is_unknown_adapter(name)) {
+            return Err(Error::Unsupported(format!("its tests may come from {name}, which ekstazi does not know")));
+        }
+        let present: Vec<&str> =
+            FRAMEWORKS.iter().filter(|(_, file)| output.library_names().any(|it| it == *file)).map(|it| it.0).collect();
+        if present.is_empty() {
+            return Err(Error::Unsupported("it uses none of xUnit 2 and 3, NUnit 3 to 5 and MSTest 4".into()));
+        }
+        let libraries = referenced_libraries(program, output);
+        let mut lineage = Lineage(FxHashMap::default());
+        for type_ in program.types.iter().chain(libraries.iter().flat_map(|library| &library.types)) {
+            lineage.0.entry(&type_.name).or_default().push(type_);
+        }
+        let tests = &program.modules[0];
+        if OWN_FRAMEWORK.iter().any(|name| lineage.above(&tests.assembly.attributes).contains(name)) {
+            return Err(Error::Unsupported("it replaces xUnit's framework, so its tests cannot be listed".into()));
+        }
+
+        let mut listing = Self { classes: BTreeMap::new(), around: Vec::new() };
+        for id in tests.types.clone() {
+            let type_ = &program.types[id];
+            let marks = lineage.attributes_of(type_);
+            if AROUND.iter().any(|name| marks.contains(name)) {
+                listing.around.push(id);
+            }
+            let mark = MARKS.iter().find(|(name, framework)| marks.contains(name) && present.contains(framework));
+            if let Some((_, framework)) = mark.filter(|_| can_run(type_) && !marks.contains(AROUND[0])) {
+                let retries = marks.contains("NUnit.Framework.RetryAttribute");
+                listing.classes.insert(type_.raw_name.to_string(), Class { type_: id, framework, retries });
+            }
+        }
+        Ok(listing)
+    }
+}
+
+pub fn is_unknown_adapter(assembly_name: &str) -> bool {
+    let name = assembly_name.to_lowercase();
+    name.ends_with("testadapter") && !ADAPTERS.contains(&&*name)
+}
+
+/// A static class is abstract and sealed.
+fn can_run(type_: &Type) -> bool {
+    const ABSTRACT: u32 = 0x80;
+    const SEALED: u32 = 0x100;
+    type_.flags & (ABSTRACT | SEALED) != ABSTRACT
+}
+
+impl<'a> Lineage<'a> {
+    /// These types with all that they derive from.
+    fn above(&self, names: impl IntoIterator<Item = &'a Name>) -> FxHashSet<&'a str> {
+        let (mut found, mut waiting) = (FxHashSet::default(), Vec::from_iter(names));
+        while let Some(name) = waiting.pop() {
+            if found.insert(&**name) {
+                waiting.extend(self.definitions(name).flat_map(|type_| type_.base.iter().chain(&type_.interfaces)));
+            }
+        }
+        found
+    }
+
+    /// What the attributes on a type, on its supertypes and on their methods are or derive from.
+    fn attributes_of(&self, type_: &'a Type) -> FxHashSet<&'a str> {
+        let supertypes = self.above(type_.base.iter().chain(&type_.interfaces));
+        let types = supertypes.iter().flat_map(|name| self.definitions(name)).chain([type_]);
+        self.above(
+            types.flat_map(|type_| type_.methods.iter().flat_map(|method| &method.attributes).chain(&type_.attributes)),
+        )
+    }
+
+    fn definitions(&self, name: &str) -> impl Iterator<Item = &'a Type> + use<'a, '_> {
+        self.0.get(name).into_iter().flatten().copied()
+    }
+}
+
+/// The libraries in which an attribute or a base class of the tests may be. One that is no assembly has neither.
+fn referenced_libraries(program: &Program, output: &Output) -> Vec<Assembly> {
+    let mut unread: FxHashSet<&str> = output.library_names().collect();
+    let mut wanted: Vec<Name> = program.modules.iter().flat_map(|module| module.assembly.references.clone()).collect();
+    let mut libraries = Vec::new();
+    while !wanted.is_empty() {
+        wanted.retain(|name| unread.remove(&**name));
+        let read = |name: &Name| {
+            let bytes = fs::read(output.folder.join(format!("{name}.dll"))).ok()?;
+            Assembly::read(&bytes, Reading { root: None, skip_bodies: true }).ok()
+        };
+        let new: Vec<Assembly> = wanted.par_iter().filter_map(read).collect();
+        wanted = new.iter().flat_map(|library| library.references.clone()).collect();
+        libraries.extend(new);
+    }
+    libraries
+}

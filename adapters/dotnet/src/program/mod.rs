@@ -1,0 +1,113 @@
+//! The project's own assemblies that one test project runs, with a number for each type and each method.
+
+pub mod listing;
+pub mod output;
+mod today;
+
+use std::fs;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use ekstazi_core::assembly::{Assembly, Method, Name, Reading, Type};
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+pub use today::Code;
+
+use crate::Error;
+
+pub type TypeId = usize;
+pub type MethodId = usize;
+
+/// The profiler has a gate for this many methods.
+const MOST_METHODS: usize = 1 << 22;
+
+pub struct Program {
+    /// The test assembly comes first.
+    pub modules: Vec<Module>,
+    pub types: Vec<Type>,
+    /// The first method of each type, and the count of all.
+    first_methods: Vec<MethodId>,
+    /// Keys name a type without its assembly, so a name may stand for several.
+    by_name: FxHashMap<Name, Vec<TypeId>>,
+}
+
+pub struct Module {
+    pub path: PathBuf,
+    pub bytes: Vec<u8>,
+    /// Its types have moved to [`Program::types`].
+    pub assembly: Assembly,
+    pub types: Range<TypeId>,
+}
+
+impl Module {
+    /// The MVID's bytes in hexadecimal.
+    pub fn id(&self) -> String {
+        format!("{:032x}", u128::from_be_bytes(self.assembly.mvid))
+    }
+}
+
+impl Program {
+    /// `root` is the project's folder, which the compiler may have written into the code.
+    pub fn read(paths: &[PathBuf], root: &Path) -> Result<Self, Error> {
+        let read = |path: &PathBuf| -> Result<Module, Error> {
+            let bytes = fs::read(path).map_err(Error::file("read", path))?;
+            let assembly = Assembly::read(&bytes, Reading { root: root.to_str(), skip_bodies: false });
+            let assembly = assembly.map_err(|source| Error::Assembly { path: path.clone(), source })?;
+            Ok(Module { path: path.clone(), bytes, assembly, types: 0..0 })
+        };
+        let mut modules: Vec<Module> = paths.par_iter().map(read).collect::<Result<_, _>>()?;
+        let (mut types, mut first_methods, mut by_name) = (Vec::new(), vec![0], FxHashMap::<Name, Vec<_>>::default());
+        for module in &mut modules {
+            module.types = types.len()..types.len() + module.assembly.types.len();
+            types.append(&mut module.assembly.types);
+        }
+        for (id, type_) in types.iter().enumerate() {
+            first_methods.push(first_methods[id] + type_.methods.len());
+            by_name.entry(type_.name.clone()).or_default().push(id);
+            if type_.raw_name != type_.name {
+                by_name.entry(format!("\0{}", type_.raw_name).into()).or_default().push(id);
+            }
+        }
+        let program = Self { modules, types, first_methods, by_name };
+        if program.method_count() > MOST_METHODS {
+            return Err(Error::Unsupported(format!("the project has more than {MOST_METHODS} methods")));
+        }
+        Ok(program)
+    }
+
+    pub fn named(&self, name: &str) -> &[TypeId] {
+        self.by_name.get(name).map_or(&[], Vec::as_slice)
+    }
+
+    /// The types that the runtime calls so.
+    pub fn raw_named(&self, name: &str) -> impl Iterator<Item = TypeId> + use<'_> {
+        self.named(name).iter().chain(self.named(&format!("\0{name}"))).copied()
+    }
+
+    pub fn method_count(&self) -> usize {
+        self.first_methods[self.types.len()]
+    }
+
+    pub fn methods_of(&self, type_: TypeId) -> Range<MethodId> {
+        self.first_methods[type_]..self.first_methods[type_ + 1]
+    }
+
+    pub fn owner(&self, method: MethodId) -> TypeId {
+        self.first_methods.partition_point(|&first| first <= method) - 1
+    }
+
+    pub fn method(&self, method: MethodId) -> &Method {
+        let owner = self.owner(method);
+        &self.types[owner].methods[method - self.first_methods[owner]]
+    }
+
+    /// The base types and interfaces that are the project's own.
+    pub fn supertypes(&self, type_: TypeId) -> impl Iterator<Item = TypeId> {
+        let type_ = &self.types[type_];
+        type_.base.iter().chain(&type_.interfaces).flat_map(|name| self.named(name)).copied()
+    }
+
+    pub fn is_value_type(&self, type_: TypeId) -> bool {
+        matches!(self.types[type_].base.as_deref(), Some("System.ValueType" | "System.Enum"))
+    }
+}

@@ -1,0 +1,92 @@
+//! Today's checksums of the keys that name a part of the project's assemblies.
+
+use std::fs;
+
+use ekstazi_core::assembly::{Assembly, Type};
+use ekstazi_core::{Checksum, Hasher, Key, Kind, Today};
+use rustc_hash::FxHashMap;
+
+use super::{Module, Program};
+
+pub struct Code<'a> {
+    program: &'a Program,
+    methods: FxHashMap<(&'a str, &'a str), Checksum>,
+    filter: Checksum,
+}
+
+impl<'a> Code<'a> {
+    pub fn new(program: &'a Program, filter: &[String]) -> Self {
+        let mut methods = FxHashMap::default();
+        for (type_, method) in program.types.iter().flat_map(|type_| type_.methods.iter().map(move |it| (type_, it))) {
+            let known = methods.entry((&*type_.name, &*method.name));
+            known.and_modify(|sum| *sum = joined([*sum, method.checksum])).or_insert(method.checksum);
+        }
+        Self { program, methods, filter: filter.iter().fold(&mut Hasher::new("filter"), Hasher::part).finish() }
+    }
+
+    fn of_types(&self, name: &str, part: impl Fn(&Type) -> Checksum) -> Checksum {
+        joined(self.program.named(name).iter().map(|&type_| part(&self.program.types[type_])))
+    }
+
+    fn of_modules(&self, name: Option<&str>, part: impl Fn(&Module) -> Checksum) -> Checksum {
+        let modules = self.program.modules.iter();
+        joined(modules.filter(|module| name.is_none_or(|name| *module.assembly.name == *name)).map(part))
+    }
+
+    /// What a scan sees. The compiler's own types come and go with any edit, and scans pass over them.
+    fn scan(&self, module: &Module) -> Checksum {
+        let mut hasher = Hasher::new("types");
+        for type_ in self.program.types[module.types.clone()].iter().filter(|type_| !type_.is_generated) {
+            hasher.part(&*type_.name).checksum(type_.shape);
+        }
+        module.assembly.references.iter().fold(&mut hasher, |hasher, name| hasher.part(&**name)).finish()
+    }
+}
+
+impl Today for Code<'_> {
+    fn checksum(&self, key: &Key) -> Option<Checksum> {
+        let name = key.name.as_str();
+        Some(match key.kind {
+            Kind::Code => {
+                // F# allows a `#` in names.
+                let mut splits = name.match_indices('#').map(|(at, _)| (&name[..at], &name[at + 1..]));
+                splits.find_map(|split| self.methods.get(&split).copied()).unwrap_or(Checksum::ABSENT)
+            }
+            Kind::Shape => self.of_types(name, |type_| type_.shape),
+            Kind::Members => self.of_types(name, |type_| type_.members),
+            Kind::Type => self.of_types(name, |type_| type_.whole),
+            Kind::Types => self.of_modules(Some(name), |module| self.scan(module)),
+            Kind::Module => self.of_modules(None, |module| module.assembly.whole),
+            Kind::Stamp => self.of_modules(None, |module| module.assembly.stamps),
+            // The bytes name the symbols by their checksum, which covers the lines.
+            Kind::TypeBytes => self.of_modules(None, |module| {
+                joined([
+                    Checksum::of(&module.bytes),
+                    Checksum::of(fs::read(module.path.with_extension("pdb")).unwrap_or_default()),
+                ])
+            }),
+            Kind::Resource => {
+                let (assembly, wanted) = name.split_once('/')?;
+                let content =
+                    |it: &Assembly| joined(it.resources.iter().filter(|(name, _)| name == wanted).map(|(_, sum)| *sum));
+                self.of_modules(Some(assembly), |module| content(&module.assembly))
+            }
+            Kind::ResourceListing => self.of_modules(Some(name), |module| {
+                module
+                    .assembly
+                    .resources
+                    .iter()
+                    .fold(&mut Hasher::new("names"), |hasher, (name, _)| hasher.part(name))
+                    .finish()
+            }),
+            Kind::Filter => self.filter,
+            _ => return None,
+        })
+    }
+}
+
+/// One checksum stands for itself, and none for absence.
+fn joined(parts: impl IntoIterator<Item = Checksum>) -> Checksum {
+    let both = |first, second| Hasher::new("both").checksum(first).checksum(second).finish();
+    parts.into_iter().reduce(both).unwrap_or(Checksum::ABSENT)
+}

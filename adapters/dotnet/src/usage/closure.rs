@@ -1,0 +1,168 @@
+//! Follows one test class to all the code, types and inputs that it used or inherits.
+
+use ekstazi_core::KeyId;
+use rustc_hash::FxHashSet;
+
+use super::{Holder, Usage, made_by};
+use crate::log::{AROUND, ScopeId, ScopeKind};
+use crate::program::{MethodId, TypeId};
+use crate::state::FieldId;
+
+const STATIC_METHOD: u16 = 0x10;
+/// Such a type's static constructor is needed only for its fields.
+const BEFORE_FIELD_INIT: u32 = 0x10_0000;
+
+#[derive(Default)]
+pub struct Closure {
+    pub methods: FxHashSet<MethodId>,
+    /// The types whose shapes count.
+    pub types: FxHashSet<TypeId>,
+    /// The types whose members count.
+    pub inspected: FxHashSet<TypeId>,
+    pub inputs: Vec<KeyId>,
+    pub problem: Option<String>,
+    holders: FxHashSet<Holder>,
+    waiting: Vec<Item>,
+}
+
+enum Item {
+    Holder(Holder),
+    Method(MethodId),
+    Type(TypeId),
+    Inspected(TypeId),
+}
+
+impl Usage<'_> {
+    pub(super) fn closure(&self, name: &str, class: TypeId) -> Closure {
+        let (program, mut closure) = (self.program, Closure::default());
+        let scopes_of = |name: &str, kind: ScopeKind| {
+            self.named.get(name).into_iter().flatten().copied().filter(move |&id| self.log.scopes[id].kind == kind)
+        };
+        let own: Vec<ScopeId> = scopes_of(name, ScopeKind::Unit).collect();
+        let beside = self.log.scopes.iter().enumerate().filter(|(_, other)| {
+            other.is_held
+                && own
+                    .iter()
+                    .map(|&id| self.log.scopes[id].lines)
+                    .any(|own| own.0 < other.lines.1 && other.lines.0 < own.1)
+        });
+        let groups = own.iter().map(|&id| self.log.scopes[id].parent);
+        closure.add_scopes(own.iter().copied().chain(groups).chain(beside.map(|(id, _)| id)).chain([AROUND]));
+        for module in &program.modules {
+            closure.add_sites(self.state.initialisers.get(module.types.start).copied().flatten());
+        }
+
+        // The framework reads the class, its supertypes, and the classes that their attributes name as sources of data.
+        let (mut lineage, mut seen) = (vec![class], FxHashSet::default());
+        while let Some(type_) = lineage.pop() {
+            if seen.insert(type_) {
+                lineage.extend(program.supertypes(type_));
+                closure.add_scopes(scopes_of(&program.types[type_].raw_name, ScopeKind::Type));
+                let named = program.types[type_].member_types.iter().chain(&program.types[type_].shape_types);
+                let sources =
+                    named.flat_map(|name| program.named(name)).filter(|it| program.modules[0].types.contains(it));
+                closure.waiting.extend(sources.chain([&type_]).map(|&it| Item::Inspected(it)));
+            }
+        }
+        let outer = name.match_indices('+').flat_map(|(at, _)| program.named(&name[..at]));
+        closure.waiting.extend(outer.map(|&it| Item::Type(it)));
+        self.complete(&mut closure);
+
+        // An object that it used and never saw made came from another class, in a way that no site shows.
+        let made: FxHashSet<TypeId> = made_by(program, &Vec::from_iter(closure.methods.iter().copied())).collect();
+        let ran = own.iter().flat_map(|&id| &self.log.scopes[id].code);
+        let used = ran
+            .filter(|&&method| program.method(method).flags & STATIC_METHOD == 0)
+            .map(|&method| program.owner(method));
+        let is_borrowed = |type_: &TypeId| {
+            !made.contains(type_) && !program.is_value_type(*type_) && !program.types[*type_].raw_name.ends_with("<>c")
+        };
+        let end = own.iter().map(|&id| self.log.scopes[id].lines.1).max().unwrap_or(0);
+        let makers = used.filter(is_borrowed).flat_map(|type_| self.makers.get(&type_).into_iter().flatten().copied());
+        closure.add_scopes(makers.filter(|&id| self.log.scopes[id].lines.0 < end));
+        self.complete(&mut closure);
+        closure
+    }
+
+    fn complete(&self, closure: &mut Closure) {
+        while let Some(item) = closure.waiting.pop() {
+            match item {
+                Item::Holder(holder) if closure.holders.insert(holder) => self.follow_holder(holder, closure),
+                Item::Method(method) if closure.methods.insert(method) => self.follow_method(method, closure),
+                Item::Type(type_) if closure.types.insert(type_) => self.follow_type(type_, closure),
+                Item::Inspected(type_) if closure.inspected.insert(type_) => self.follow_members(type_, closure),
+                _ => {}
+            }
+        }
+    }
+
+    fn follow_holder(&self, holder: Holder, closure: &mut Closure) {
+        let (code, more): (&[MethodId], &[MethodId]) = match holder {
+            Holder::Scope(id) => (&self.log.scopes[id].code, &self.log.scopes[id].possible_code),
+            Holder::Site(id) => match self.log.built.get(&id) {
+                Some(code) => (code, std::slice::from_ref(&self.state.sites[id].method)),
+                None => (&[], &[]),
+            },
+        };
+        closure
+            .waiting
+            .extend(code.iter().chain(more).filter(|it| !closure.methods.contains(it)).map(|&it| Item::Method(it)));
+        if let Some(used) = self.used.get(&holder) {
+            closure.inputs.extend(&used.keys);
+            closure.waiting.extend(used.types.iter().map(|&it| Item::Type(it)));
+            closure.waiting.extend(used.inherits.iter().map(|&it| Item::Holder(it)));
+            closure.problem = closure.problem.take().or_else(|| used.problem.clone());
+        }
+    }
+
+    fn follow_method(&self, method: MethodId, closure: &mut Closure) {
+        let owner = self.program.owner(method);
+        let mentioned = self.program.method(method).mentions.iter().flat_map(|name| self.program.named(name));
+        closure
+            .waiting
+            .extend(mentioned.chain([&owner]).filter(|it| !closure.types.contains(it)).map(|&it| Item::Type(it)));
+        if self.program.types[owner].flags & BEFORE_FIELD_INIT == 0 {
+            closure.add_sites(self.state.initialisers[owner]);
+        }
+        self.state.loads[method].iter().for_each(|&field| self.follow_field(field, closure));
+    }
+
+    fn follow_field(&self, field: FieldId, closure: &mut Closure) {
+        let field = &self.state.fields[field];
+        closure.add_sites(field.sites.iter().copied().filter(|site| self.shared_sites.contains(site)));
+        closure.add_sites(self.state.initialisers[field.owner].filter(|_| field.is_static));
+    }
+
+    fn follow_type(&self, id: TypeId, closure: &mut Closure) {
+        let (program, type_) = (self.program, &self.program.types[id]);
+        // A structure in a field is a part of the layout.
+        let parts =
+            type_.shape_types.iter().flat_map(|name| program.named(name)).filter(|&&it| program.is_value_type(it));
+        let attributes = type_.attributes.iter().flat_map(|name| program.named(name));
+        closure.waiting.extend(program.supertypes(id).chain(parts.chain(attributes).copied()).map(Item::Type));
+        if self.reflected.contains(&id) {
+            closure.waiting.push(Item::Inspected(id));
+        }
+    }
+
+    fn follow_members(&self, id: TypeId, closure: &mut Closure) {
+        let (program, type_) = (self.program, &self.program.types[id]);
+        let named = type_.member_types.iter().chain(&type_.shape_types).flat_map(|name| program.named(name));
+        closure.waiting.extend(named.chain([&id]).map(|&it| Item::Type(it)));
+        // Reflection shows what is inherited too, and reads static fields with no instruction that names them.
+        closure.waiting.extend(program.supertypes(id).map(Item::Inspected));
+        let first = self.state.fields.partition_point(|field| field.owner < id);
+        let fields = (first..self.state.fields.len()).take_while(|&field| self.state.fields[field].owner == id);
+        fields.filter(|&field| self.state.fields[field].is_static).for_each(|field| self.follow_field(field, closure));
+    }
+}
+
+impl Closure {
+    fn add_scopes(&mut self, scopes: impl Iterator<Item = ScopeId>) {
+        self.waiting.extend(scopes.map(|id| Item::Holder(Holder::Scope(id))));
+    }
+
+    fn add_sites(&mut self, sites: impl IntoIterator<Item = usize>) {
+        self.waiting.extend(sites.into_iter().map(|id| Item::Holder(Holder::Site(id))));
+    }
+}

@@ -1,0 +1,152 @@
+//! Which lines of a log are about inputs, on whose behalf, and how they read in the core's trace format.
+
+use std::path::Path;
+
+use ekstazi_core::lines;
+use ekstazi_core::trace::{Peer, Sockets, Trace};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::Holder;
+use crate::log::{AMBIENT, AROUND, Log, Use, Window};
+use crate::program::output::Output;
+
+/// The system's libraries read these once for all, as they do the time zones and the trusted certificates.
+const SYSTEM_FOLDERS: [&str; 2] = ["/etc", "/usr"];
+
+/// Microsoft.Testing.Platform reports its own use to these.
+const TELEMETRY: [&str; 2] = [".applicationinsights.azure.com", "dc.services.visualstudio.com"];
+
+/// Each holder is a state of the trace, so that the core tells inputs from scratch files.
+pub fn trace(log: &Log, output: &Output) -> Trace {
+    let mut windows: FxHashMap<usize, Vec<&Window>> = FxHashMap::default();
+    for window in &log.windows {
+        windows.entry(window.scope).or_default().push(window);
+    }
+    let holders_of = |used: &Use| -> Vec<Holder> {
+        let scopes = [used.scope].into_iter().chain(used.beside.iter().copied());
+        let open = scopes.clone().flat_map(|scope| windows.get(&scope).into_iter().flatten());
+        let mut holders: Vec<Holder> =
+            open.filter(|it| it.time.contains(&used.clock)).map(|it| Holder::Site(it.site)).collect();
+        holders.dedup();
+        // The scope comes last, so that it is the writer of a file that is made.
+        holders.extend(scopes.filter(|&scope| scope != AMBIENT).map(Holder::Scope));
+        holders
+    };
+    let mut reader = Reader::new(log, output);
+    let mut text = lines::join(["ekstazi-trace", "1"]);
+    for used in &log.uses {
+        let fields: Vec<&str> = used.fields.iter().map(String::as_str).collect();
+        let mut holders = holders_of(used);
+        // With no test at work it is the runner's, unless the hook saw the project's code above it.
+        let is_proven = fields[0] == "use";
+        let Some((fact, is_for_all)) = reader.fact(used, &fields).filter(|_| is_proven || !holders.is_empty()) else {
+            continue;
+        };
+        if is_for_all {
+            holders.clear();
+        }
+        if is_for_all || (is_proven && !holders.iter().any(|holder| matches!(holder, Holder::Scope(_)))) {
+            holders.push(Holder::Scope(AROUND));
+        }
+        for holder in holders {
+            text += &(lines::join(["within", &holder.name()]) + &fact);
+        }
+    }
+    Trace::parse((text + "exit\n").as_bytes())
+}
+
+struct Reader<'a> {
+    output: &'a Output,
+    /// The files that count by their meaning, or as a part of the setting.
+    known: FxHashSet<&'a Path>,
+    sockets: Sockets<&'a Use>,
+    /// The addresses that were connected to, with whether the runner did that before any test.
+    connections: FxHashMap<Vec<u8>, bool>,
+    reports_telemetry: bool,
+}
+
+impl<'a> Reader<'a> {
+    fn new(log: &'a Log, output: &'a Output) -> Self {
+        let known = output.own.iter().chain(&output.satellites).chain(&output.libraries).map(AsRef::as_ref).collect();
+        let bindings: Vec<(Vec<u8>, &Use)> =
+            log.uses.iter().filter(|it| it.fields[0] == "bind").map(|it| (address(it), it)).collect();
+        let sockets = Sockets::new(bindings.iter().map(|(address, used)| (address.as_slice(), *used)));
+        Self { output, known, sockets, connections: FxHashMap::default(), reports_telemetry: false }
+    }
+
+    /// The lines of the trace for a use, and whether they count for every class.
+    fn fact(&mut self, used: &Use, fields: &[&str]) -> Option<(String, bool)> {
+        let key = |kind: &str, name: &str| lines::join(["use", kind, name]);
+        let is_ambient = used.scope == AMBIENT;
+        Some(match *fields {
+            ["file", action, found, path] => (lines::join(fields), self.is_for_all(action, found, path.as_ref())?),
+            ["use", who, "file", path] => (
+                lines::join(["file", "read", if Path::new(path).exists() { "file" } else { "absent" }, path]),
+                who == "all",
+            ),
+            ["use", who, "type", name] => (type_names(name).map(|name| key("shape", &name)).collect(), who == "all"),
+            ["use", who, kind, name] => (key(kind, name), who == "all"),
+            ["reflected", name] => (key("members", name), false),
+            // Native code reads a variable once, as a rule.
+            ["getenv", name] => (key("variable", name), true),
+            ["spawn", program] => (key("outside", &format!("process:{}", program.rsplit('/').next()?)), false),
+            ["resolve", host] if is_ambient && TELEMETRY.iter().any(|end| host.ends_with(end)) => {
+                self.reports_telemetry = true;
+                return None;
+            }
+            ["resolve", host] => (peer_lines(self.sockets.resolver(host)?), false),
+            ["connect", _, _, "1", "187", ..] if is_ambient && self.reports_telemetry => return None,
+            [verb @ ("connect" | "send"), ..] => {
+                let address = address(used);
+                let peer = self.sockets.peer(&address)?;
+                if verb == "connect" {
+                    *self.connections.entry(address).or_insert(true) &= is_ambient && !used.is_after_start;
+                } else if *self.connections.get(&address)? {
+                    return None;
+                }
+                (peer_lines(peer), false)
+            }
+            _ => return None,
+        })
+    }
+
+    /// None for a file that is no input. The loader, and a library with its configuration, open a file only once.
+    fn is_for_all(&self, action: &str, found: &str, path: &Path) -> Option<bool> {
+        let extension = path.extension().unwrap_or_default();
+        let is_beside = path.parent() == Some(&self.output.folder);
+        let is_look = matches!(action, "probe" | "measure" | "read" | "list");
+        if is_look && (self.known.contains(path) || (is_beside && extension == "pdb")) {
+            return None;
+        }
+        let is_loaded =
+            extension == "dll" && (action, found) == ("read", "file") && !path.starts_with(std::env::temp_dir());
+        let is_system =
+            SYSTEM_FOLDERS.iter().any(|folder| path.starts_with(folder) && !self.output.folder.starts_with(folder));
+        Some(is_look && (is_loaded || is_system || (is_beside && extension == "config")))
+    }
+}
+
+fn peer_lines(peer: Peer<&Use>) -> String {
+    match peer {
+        Peer::Outside(name) => lines::join(["use", "outside", &name]),
+        Peer::Own(bindings) => {
+            let owners = bindings.iter().flat_map(|bound| bound.beside.iter().chain([&bound.scope]));
+            owners.map(|&scope| lines::join(["inherit", &Holder::Scope(scope).name()])).collect()
+        }
+    }
+}
+
+/// The bytes of a `sockaddr`. What follows a local socket's name, or an address of IPv4, is padding.
+fn address(used: &Use) -> Vec<u8> {
+    let mut bytes: Vec<u8> = used.fields[1..].iter().filter_map(|byte| byte.parse().ok()).collect();
+    if bytes.starts_with(&[1, 0]) {
+        bytes.truncate(bytes.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1).max(2));
+    }
+    bytes
+}
+
+/// The types in a name such as ``Shop.Box`1[[Shop.Item, Shop]], Shop``. An assembly's name among them does no harm.
+fn type_names(text: &str) -> impl Iterator<Item = String> {
+    let parts = text.split(['[', ']', ',', '&', '*']).map(str::trim);
+    parts.filter(|part| !part.is_empty() && !part.contains('=') && !part.starts_with("System.")).map(str::to_owned)
+}
