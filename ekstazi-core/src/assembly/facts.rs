@@ -32,8 +32,8 @@ pub struct Assembly {
     pub types: Vec<Type>,
     /// The name and the content of each manifest resource.
     pub resources: Vec<(String, Checksum)>,
-    /// The name, culture and public key, the attributes of assembly and module apart from the stamps, the names of
-    /// the references, the exported types and the entry point.
+    /// The name, culture and public key, the attributes of assembly and module apart from the stamps, the
+    /// exported types and the entry point.
     pub manifest: Checksum,
     /// What may change with each commit: the versions of the assembly and its references, and version attributes.
     pub stamps: Checksum,

@@ -53,15 +53,15 @@ impl Canonical<'_> {
         for parent in metadata.all(ASSEMBLY).chain(metadata.all(MODULE)) {
             self.global_attributes(part.number(parent), &mut stamps, parent)?;
         }
-        let (mut references, mut versions) = (Vec::new(), Vec::new());
+        // The list of references follows from the code, and each use names its assembly.
+        let mut versions = Vec::new();
         for reference in metadata.all(ASSEMBLY_REF) {
             let [major_minor, build_revision, ..] = metadata.row(reference)?;
             let identity = self.location(reference, 0)?;
             versions.push(Part::new("version").add(&identity).number(major_minor).number(build_revision).finish());
-            references.push(identity);
         }
         let others = metadata.all(FILE).chain(metadata.all(EXPORTED_TYPE)).map(|row| self.location(row, 0));
-        part.set("references", &references).set("exports", &others.collect::<Result<Vec<_>>>()?);
+        part.set("exports", &others.collect::<Result<Vec<_>>>()?);
         match metadata.image.entry_point {
             0 => {}
             file if table_of(file) == FILE => _ = part.bytes("entry file").add(&self.location(file, 0)?),
