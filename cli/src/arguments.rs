@@ -8,7 +8,11 @@ use ekstazi_core::Track;
 
 /// Runs only the tests that a change can affect
 #[derive(Debug, Parser)]
-#[command(name = "ekstazi", version, after_help = "Examples:\n  ekstazi run -- mvn test\n  ekstazi run -- cargo test")]
+#[command(
+    name = "ekstazi",
+    version,
+    after_help = "Examples:\n  ekstazi run -- mvn test\n  ekstazi run -- dotnet test\n  ekstazi run -- cargo test"
+)]
 pub struct Arguments {
     #[command(flatten)]
     pub global: Global,

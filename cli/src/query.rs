@@ -7,6 +7,9 @@ use ekstazi_core::{DeclaredInputs, Key, Kind, Project, Settings};
 /// The extensions of the files whose path tells the name of the type in them.
 const TYPE_FILES: [&str; 5] = ["java", "kt", "scala", "groovy", "class"];
 
+/// The extensions of those where only the file's own name does, by custom.
+const NAMESAKE_FILES: [&str; 3] = ["cs", "fs", "vb"];
+
 /// A path, type, method, variable or property. It is tried as each.
 pub struct Query<'a> {
     text: &'a str,
@@ -45,7 +48,7 @@ impl<'a> Query<'a> {
                 .any(|table| applies(table) && (table.paths.matches(&self.path) || table.variables.matches(self.text)))
         };
         match key.kind {
-            Kind::Module => self.absolute.is_file() && without_type_extension(&self.path).is_some(),
+            Kind::Module => self.absolute.is_file() && without_type_extension(&self.path).or(self.namesake()).is_some(),
             kind if kind.is_code() => name == self.path || self.matches_code(name) || self.matches_function(name),
             Kind::Listing if self.absolute.exists() && self.is_entry_of(name) => true,
             Kind::File | Kind::Leftover | Kind::Presence | Kind::Size | Kind::Listing => {
@@ -66,20 +69,27 @@ impl<'a> Query<'a> {
 
     fn matches_code(&self, name: &str) -> bool {
         let (owner, _) = name.split_once('#').unwrap_or((name, ""));
-        let outermost = owner.split('$').next().unwrap_or(owner);
+        let outermost = owner.split(['$', '+', '`']).next().unwrap_or(owner);
         // Kotlin puts the functions of `Tax.kt` into a class `TaxKt`.
         let is_in_file = [outermost, outermost.trim_end_matches("Kt"), owner].iter().any(|name| {
             let place = name.replace('.', "/");
             without_type_extension(&self.path).is_some_and(|file| ends_with(file, &place, &['/']))
                 || without_type_extension(self.text).is_some_and(|file| ends_with(&place, file, &['/']))
         });
-        let dotted = |name: &str| name.replace(['#', '$'], ".").replace(' ', "");
+        let dotted = |name: &str| name.replace(['#', '$', '+'], ".").replace(' ', "");
         let without_parameters = name.split('(').next().unwrap_or(name);
         let wanted = dotted(self.text);
         is_in_file
+            || self.namesake().is_some_and(|file| ends_with(outermost, file, &['.']))
             || [name, without_parameters, owner, outermost]
                 .iter()
                 .any(|name| ends_with(&dotted(name), &wanted, &['.', ':']))
+    }
+
+    /// The type after which a source file such as `Tax.cs` or `Tax.Rates.cs` is named.
+    fn namesake(&self) -> Option<&str> {
+        let (stem, extension) = self.path.rsplit('/').next()?.rsplit_once('.')?;
+        stem.split('.').next().filter(|_| NAMESAKE_FILES.contains(&extension))
     }
 
     /// A Rust function is found by any run of its path's parts, or by the file of its module.
@@ -142,6 +152,8 @@ mod tests {
         check(Kind::Code, "app.Tax#on(int,long)", &tax, &["ax", "app", "Tax.off", "Tax.on(int)", "other/Tax.java"]);
         check(Kind::Shape, "app.Tax$Rate", &["Tax", "Tax.Rate", "Tax$Rate", "app/Tax.java"], &["app/Rate.java"]);
         check(Kind::Type, "app.TaxKt", &["main/kotlin/app/Tax.kt"], &["app/Tax.txt"]);
+        let nested = ["Tax", "Tax.Rate.On", "Shop.Tax+Rate", "Core/Tax.cs", "Tax.Rates.cs"];
+        check(Kind::Code, "Shop.Tax+Rate#On(int)", &nested, &["Rate.cs", "ax.cs", "Shop.cs"]);
         let total = ["total", "Cart::total", "shop::cart", "cart.rs", "cart/mod.rs"];
         check(Kind::Code, "<shop::cart::Cart>::total", &total, &["tota", "art::total", "art.rs"]);
         check(Kind::Code, "<app::Cart as core::fmt::Debug>::fmt in program debug/app", &["Cart::fmt"], &["debug"]);

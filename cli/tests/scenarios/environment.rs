@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::str::FromStr;
 
-use ekstazi_toolchains::Missing;
+use ekstazi_toolchains::{Dotnet, Missing};
 
 /// A scenario's Maven lives for seconds, so the optimising compiler and a concurrent collector only cost time. And
 /// Maven 3.8 resumes a download in a file of a fixed name, which two Mavens that fill one repository would share.
@@ -23,6 +23,7 @@ pub enum Toolchain {
     Maven,
     Maven39,
     Nextest,
+    Dotnet,
 }
 
 pub struct Environment {
@@ -49,6 +50,7 @@ impl Environment {
                 Toolchain::Maven => environment.use_maven(&ekstazi_toolchains::maven()?),
                 Toolchain::Maven39 => environment.use_maven(&ekstazi_toolchains::maven39()?),
                 Toolchain::Nextest => environment.put_on_path(&ekstazi_toolchains::nextest()?),
+                Toolchain::Dotnet => environment.use_dotnet(&ekstazi_toolchains::dotnet()?),
             }
         }
         Ok(environment)
@@ -70,6 +72,11 @@ impl Environment {
     fn use_maven(&mut self, program: &Path) {
         self.put_on_path(program);
         self.prepend("MAVEN_OPTS", MAVEN_OPTIONS.into());
+    }
+
+    fn use_dotnet(&mut self, dotnet: &Dotnet) {
+        self.put_on_path(&dotnet.program());
+        dotnet.variables().into_iter().for_each(|(name, value)| self.set(name, value));
     }
 
     fn put_on_path(&mut self, program: &Path) {
@@ -107,7 +114,8 @@ impl FromStr for Toolchain {
             ("maven", _) => Ok(Self::Maven),
             ("maven-3.9", _) => Ok(Self::Maven39),
             ("nextest", _) => Ok(Self::Nextest),
-            _ => Err(format!("`{name}` is not a toolchain; there are jdk, jdk-VERSION, maven, maven-3.9 and nextest")),
+            ("dotnet", _) => Ok(Self::Dotnet),
+            _ => Err(format!("`{name}` is none of jdk, jdk-VERSION, maven, maven-3.9, nextest and dotnet")),
         }
     }
 }
