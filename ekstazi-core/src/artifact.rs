@@ -1,46 +1,59 @@
-//! The smart checksum of something that a build made: a class, a jar or a folder.
+//! The smart checksum of something that a build made: a class, a jar, a folder or an assembly.
 
 mod contents;
 mod stamps;
 
 use std::fs::{self, File};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
+use crate::assembly::{self, Assembly, Reading};
 use crate::classfile::{ClassFile, Digest, Malformed, StableNames};
 use crate::{Checksum, Error, FileCache, Hasher};
 pub use contents::{Content, Entry, entries};
 
 /// The extensions of the files that are read as jars.
 const JARS: [&str; 3] = ["jar", "war", "ear"];
+/// The extensions of the files that may be managed assemblies.
+const ASSEMBLIES: [&str; 3] = ["dll", "exe", "netmodule"];
 
 /// The smart checksum of a file or a folder, and of its parts.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Artifact {
     /// The checksum of the whole.
     pub checksum: Checksum,
-    /// The shape and the methods of a class, or the files of a jar or a folder, in a stable order.
+    /// The types and methods of a class or an assembly, or the files of a jar or a folder, in a stable order.
     pub members: Vec<(String, Checksum)>,
-    /// The name of each class that was hashed as bytes, and why.
+    /// The name of each class or assembly that was hashed as bytes, and why.
     pub unparsed: Vec<(String, String)>,
 }
 
-/// Hashes a class, a jar or a folder by what it means, and any other file by its bytes.
+/// Hashes a class, a jar, a folder or an assembly by what it means, and any other file by its bytes.
 pub fn checksum(path: &Path) -> Result<Artifact, Error> {
+    checksum_in(path, || None)
+}
+
+/// Like [`checksum`], but the path of the project's folder does not count in the strings of an assembly.
+///
+/// `root` finds that folder, and is called only for an assembly.
+pub fn checksum_in(path: &Path, root: impl FnOnce() -> Option<PathBuf>) -> Result<Artifact, Error> {
     let has_extension = |wanted: &str| path.extension().is_some_and(|found| found.eq_ignore_ascii_case(wanted));
     if fs::metadata(path).map_err(Error::file("read", path))?.is_dir() || JARS.into_iter().any(has_extension) {
         Ok(Artifact::of_entries(&entries(path, &FileCache::default())?))
     } else if has_extension("class") {
         let bytes = fs::read(path).map_err(Error::file("read", path))?;
-        Ok(Artifact::of_class(&bytes).unwrap_or_else(|why| Artifact {
-            checksum: Checksum::of(&bytes),
-            members: Vec::new(),
-            unparsed: vec![(path.display().to_string(), why.to_string())],
-        }))
+        Ok(Artifact::of_class(&bytes).unwrap_or_else(|why| Artifact::of_unparsed(path, &bytes, &why)))
+    } else if ASSEMBLIES.into_iter().any(has_extension) {
+        let (bytes, root) = (fs::read(path).map_err(Error::file("read", path))?, root());
+        let reading = Reading { root: root.as_deref().and_then(Path::to_str), skip_bodies: false };
+        Ok(match Assembly::read(&bytes, reading) {
+            Ok(assembly) => Artifact::of_assembly(assembly),
+            Err(assembly::Malformed::Unmanaged) => Artifact::of_opaque(Checksum::of(&bytes)),
+            Err(why) => Artifact::of_unparsed(path, &bytes, &why),
+        })
     } else {
-        let checksum = File::open(path).and_then(Checksum::of_reader).map_err(Error::file("read", path))?;
-        Ok(Artifact { checksum, members: Vec::new(), unparsed: Vec::new() })
+        File::open(path).and_then(Checksum::of_reader).map(Artifact::of_opaque).map_err(Error::file("read", path))
     }
 }
 
@@ -80,6 +93,29 @@ impl Artifact {
         let mut members = vec![(name.clone(), digest.header)];
         members.extend(methods.map(|method| (format!("{name}.{}", method.name), method.checksum)));
         Ok(Self { checksum: digest.whole, members, unparsed: Vec::new() })
+    }
+
+    fn of_assembly(mut assembly: Assembly) -> Self {
+        let mut members = vec![("manifest".to_owned(), assembly.manifest)];
+        assembly.types.sort_unstable_by(|left, right| left.name.cmp(&right.name));
+        for mut definition in assembly.types {
+            let name = definition.name;
+            members.push((name.to_string(), definition.shape));
+            definition.methods.sort_unstable_by(|left, right| left.name.cmp(&right.name));
+            members
+                .extend(definition.methods.iter().map(|method| (format!("{name}.{}", method.name), method.checksum)));
+        }
+        assembly.resources.sort_unstable();
+        members.extend(assembly.resources.into_iter().map(|(name, checksum)| (format!("resource {name}"), checksum)));
+        Self { checksum: assembly.whole, members, unparsed: Vec::new() }
+    }
+
+    fn of_opaque(checksum: Checksum) -> Self {
+        Self { checksum, members: Vec::new(), unparsed: Vec::new() }
+    }
+
+    fn of_unparsed(path: &Path, bytes: &[u8], why: &dyn std::error::Error) -> Self {
+        Self { unparsed: vec![(path.display().to_string(), why.to_string())], ..Self::of_opaque(Checksum::of(bytes)) }
     }
 }
 

@@ -50,7 +50,7 @@ impl<'a> Frame<'a> {
     }
 
     pub fn push(&mut self, origins: Origins) -> Result<()> {
-        self.metadata.spend(origins.len())?;
+        self.metadata.spend(size_of_val(origins.as_slice()))?;
         self.stack.push(origins);
         Ok(())
     }
@@ -62,7 +62,7 @@ impl<'a> Frame<'a> {
 
     /// The topmost values, the lowest first.
     pub fn pop_many(&mut self, count: usize) -> Result<Vec<Origins>> {
-        self.metadata.spend(count * 4)?;
+        self.metadata.spend(count * size_of::<Origins>())?;
         let mut values: Vec<_> = (0..count).map(|_| self.pop()).collect();
         values.reverse();
         Ok(values)
@@ -80,11 +80,12 @@ impl<'a> Frame<'a> {
         self.push(origins)
     }
 
-    pub fn store(&mut self, variable: Variable) {
-        let (origins, pass) = (self.pop(), self.pass);
+    pub fn store(&mut self, variable: Variable) -> Result<()> {
+        let (origins, pass, metadata) = (self.pop(), self.pass, self.metadata);
         let slot = self.slot(variable);
-        let is_stale = unite(&mut slot.value, &origins) && slot.read_in == pass;
+        let is_stale = unite(metadata, &mut slot.value, &origins)? && slot.read_in == pass;
         self.is_stale |= is_stale;
+        Ok(())
     }
 
     /// Hands the stack to the instruction at an offset.
@@ -117,21 +118,23 @@ impl<'a> Frame<'a> {
 }
 
 /// Tells whether the set grew.
-fn unite(set: &mut Origins, more: &[Origin]) -> bool {
-    let length = set.len();
-    for origin in more {
-        if let Err(place) = set.binary_search(origin) {
-            set.insert(place, *origin);
-        }
+fn unite(metadata: &Metadata, set: &mut Origins, more: &[Origin]) -> Result<bool> {
+    metadata.spend(size_of_val(more))?;
+    if more.iter().all(|origin| set.binary_search(origin).is_ok()) {
+        return Ok(false);
     }
-    set.len() > length
+    metadata.spend(set.len())?;
+    set.extend(more);
+    set.sort();
+    set.dedup();
+    Ok(true)
 }
 
 /// Lines the stacks up at their tops, and tells whether the first grew.
 fn unite_stacks(metadata: &Metadata, stack: &mut Vec<Origins>, other: &[Origins]) -> Result<bool> {
-    metadata.spend(other.iter().map(|origins| origins.len() + 4).sum())?;
+    metadata.spend(size_of_val(other))?;
     let missing = other.len().saturating_sub(stack.len());
     stack.splice(..0, vec![Origins::new(); missing]);
-    let pairs = stack.iter_mut().rev().zip(other.iter().rev());
-    Ok(pairs.fold(missing > 0, |grew, (set, more)| unite(set, more) | grew))
+    let mut pairs = stack.iter_mut().rev().zip(other.iter().rev());
+    pairs.try_fold(missing > 0, |grew, (set, more)| Ok(unite(metadata, set, more)? | grew))
 }

@@ -4,6 +4,8 @@ use std::borrow::Cow;
 
 /// The length of the digest of a path in the name of a `file` type.
 const PATH_DIGEST: usize = 64;
+const ACCESS: u32 = 0x07;
+const PUBLIC: u32 = 0x06;
 
 /// Whether the compiler made up the type of this name.
 pub(super) fn is_generated_type(name: &str) -> bool {
@@ -36,12 +38,14 @@ pub(super) fn numbered_type(name: &str) -> Option<&str> {
     kinds.into_iter().find(|(prefix, _)| is(prefix)).map(|(_, word)| word).or(is_inner_state.then_some("state"))
 }
 
-/// `lambda`, or the name of a local function, if the method is either.
-pub(super) fn numbered_method(name: &str) -> Option<&str> {
+/// What a method is, if it serves another and has a number that shifts. A local function goes by its own name.
+pub(super) fn numbered_method(name: &str, flags: u32) -> Option<&str> {
     match after_brackets(name) {
         Some(kind) if kind.starts_with("b__") => Some("lambda"),
+        Some(kind) if kind.starts_with("n__") => Some("base"),
         Some(kind) => Some(kind.strip_prefix("g__")?.split_once('|')?.0),
-        None => before_line(name),
+        // F# also numbers a function that the programmer named with an `@`, which may be a test.
+        None => before_line(name).filter(|_| flags & ACCESS != PUBLIC),
     }
 }
 
@@ -64,7 +68,8 @@ pub(super) fn cached_method(name: &str) -> Option<&str> {
 /// What precedes the line in a name of F#, such as `total@42-1` or `Pipe #1 stage #2 at line 42@42`.
 pub(super) fn before_line(name: &str) -> Option<&str> {
     let (stem, line) = name.rsplit_once('@')?;
-    starts_with_digit(line).then(|| stem.split_once(" at line ").map_or(stem, |(stem, _)| stem))
+    let is_line = line.trim_end_matches('T').split('-').all(|number| number.parse::<u32>().is_ok());
+    is_line.then(|| stem.split_once(" at line ").map_or(stem, |(stem, _)| stem))
 }
 
 /// The name without the digests in the names of `file` types, such as `<Tax>F0A1…__Rate`.

@@ -90,7 +90,11 @@ impl<'a> Module<'a> {
 
     /// Whether a token is that of the definition of a lambda or a local function.
     pub fn is_lambda(&self, token: Token) -> Result<bool> {
-        Ok(table_of(token) == METHOD_DEF && generated::numbered_method(self.metadata.member(token)?.0).is_some())
+        if table_of(token) != METHOD_DEF {
+            return Ok(false);
+        }
+        let [_, _, flags, name, ..] = self.metadata.row(token)?;
+        Ok(generated::numbered_method(self.metadata.string(name)?, flags).is_some())
     }
 
     /// The unique names of a type's methods. Overloads that would read alike show their whole signatures.

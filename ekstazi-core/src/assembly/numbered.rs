@@ -37,7 +37,7 @@ fn kinds<'a>(metadata: &Metadata<'a>) -> Result<FxHashMap<Token, &'a str>> {
         let kind = match table_of(token) {
             TYPE_DEF => generated::numbered_type(metadata.string(metadata.row(token)?[1])?),
             FIELD => generated::numbered_field(metadata.member(token)?.0),
-            _ => generated::numbered_method(metadata.member(token)?.0),
+            _ => generated::numbered_method(metadata.member(token)?.0, metadata.row(token)?[2]),
         };
         kinds.extend(kind.map(|kind| (token, kind)));
     }

@@ -33,7 +33,7 @@ pub(super) struct Printer<'p> {
 
 impl<'p> Printer<'p> {
     pub fn new(metadata: &'p Metadata<'p>, names: &'p TypeNames, style: Style) -> Self {
-        Self { metadata, names, style, text: String::new(), types: Vec::new(), tokens: Vec::new() }
+        Self { metadata, names, style, text: String::with_capacity(128), types: Vec::new(), tokens: Vec::new() }
     }
 
     /// Prints `static <1>(A,B)R`. The readable style has only `<1>(A,B)`.
@@ -63,6 +63,7 @@ impl<'p> Printer<'p> {
                     self.types.push(self.names.primitive(*code));
                 }
                 let (full, keyword) = primitive(*code).unwrap_or_default();
+                self.metadata.spend(full.len())?;
                 self.push(if self.style == Style::Canonical { full } else { keyword })
             }
             Element::Class(token) => self.named(*token)?,

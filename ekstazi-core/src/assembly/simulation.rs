@@ -82,9 +82,9 @@ impl Simulation<'_, '_> {
                 frame.push(top)?;
             }
             Effect::LoadArgument(fixed) => frame.load(Variable::Argument(number(fixed)))?,
-            Effect::StoreArgument => frame.store(Variable::Argument(number(None))),
+            Effect::StoreArgument => frame.store(Variable::Argument(number(None)))?,
             Effect::LoadLocal(fixed) => frame.load(Variable::Local(number(fixed)))?,
-            Effect::StoreLocal(fixed) => frame.store(Variable::Local(number(fixed))),
+            Effect::StoreLocal(fixed) => frame.store(Variable::Local(number(fixed)))?,
             Effect::CallIndirect => {
                 let signature = self.operands.call_site(operand)?;
                 frame.pop_many(signature.parameters.len() + usize::from(signature.has_implicit_this()) + 1)?;
