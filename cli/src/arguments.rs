@@ -54,7 +54,7 @@ pub enum Command {
         /// A test, path, type, method, variable or property
         name: String,
     },
-    /// Print the smart checksums of class files, jars and folders
+    /// Print the smart checksums of class files, jars, .NET assemblies and folders
     #[command(after_help = "Example:\n  ekstazi checksum --members target/classes/app/Tax.class")]
     Checksum {
         /// Print a line for each part too, such as a method

@@ -34,6 +34,7 @@ internal static class Uses
         _ = typeof(Fields).GetFields();
         _ = typeof(Events).GetEvents();
         _ = typeof(Nested).GetNestedTypes();
+        _ = new Action(Handles.Any).Method.IsDefined(typeof(ObsoleteAttribute));
         _ = new StackFrame().GetFileLineNumber();
         _ = MethodBase.GetCurrentMethod()!.GetMethodBody()!.GetILAsByteArray();
         _ = assembly.GetName().Version;
@@ -55,3 +56,8 @@ internal static class Fields;
 internal static class Events;
 
 internal static class Nested;
+
+internal static class Handles
+{
+    public static void Any() { }
+}

@@ -14,6 +14,9 @@ pub const IMPORT_VARIABLE: &str = "CustomBeforeDirectoryBuildProps";
 /// The user's own value of it, which our file imports in turn.
 pub const CHAINED_VARIABLE: &str = "EKSTAZI_DOTNET_CHAINED";
 
+/// Is set where `dotnet test` itself counts the tests that ran, with an option that it does not hand on.
+pub const COUNTS_VARIABLE: &str = "EKSTAZI_DOTNET_COUNTS";
+
 const SOLUTIONS: [&str; 3] = ["sln", "slnx", "slnf"];
 const PROJECTS: [&str; 4] = ["csproj", "fsproj", "vbproj", "proj"];
 
@@ -21,7 +24,7 @@ pub fn holds_project(folder: &Path) -> bool {
     holds(folder, &SOLUTIONS) || holds(folder, &PROJECTS)
 }
 
-/// The folder of the nearest solution, so that a run of one project shares its records with a run of all.
+/// The folder of the nearest solution from here upwards, so that a run of one project shares its records with a run of all.
 pub fn root(folder: &Path, command: &[OsString]) -> PathBuf {
     let mut named = command.iter().skip(2).take_while(|word| *word != "--").map(|word| folder.join(word));
     let target = named.find_map(|path| match path.is_file() {
@@ -31,14 +34,16 @@ pub fn root(folder: &Path, command: &[OsString]) -> PathBuf {
         _ => holds_project(&path).then_some(path),
     });
     let target = target.and_then(|target| dunce::canonicalize(target).ok()).unwrap_or_else(|| folder.to_owned());
-    for above in target.ancestors() {
+    // `why` and `status` look for the store from the current folder upwards.
+    let start = if target.starts_with(folder) { folder } else { &target };
+    for above in start.ancestors() {
         if holds(above, &SOLUTIONS) {
             return above.to_owned();
         } else if above.join(".git").exists() {
             break;
         }
     }
-    if target.starts_with(folder) { folder.to_owned() } else { target }
+    start.to_owned()
 }
 
 pub fn prepare(command: &[OsString], launch: &Launch<'_>) -> Result<Command, Error> {
@@ -61,6 +66,9 @@ pub fn prepare(command: &[OsString], launch: &Launch<'_>) -> Result<Command, Err
     // Under another run of ours, the variable names our own file already.
     if let Some(own) = env::var_os(IMPORT_VARIABLE).filter(|own| !Path::new(own).ends_with(Hooks::IMPORT)) {
         dotnet.env(CHAINED_VARIABLE, own);
+    }
+    if words.iter().any(|word| word.starts_with("--minimum-expected-tests")) {
+        dotnet.env(COUNTS_VARIABLE, "1");
     }
     for platform in Platform::ALL {
         dotnet.env(platform.variable(), StandIn::link(platform.name())?);
@@ -89,7 +97,7 @@ mod tests {
             fs::write(top.join(file), "").unwrap();
         }
         let root_of = |from: &str, word: &str| root(&top.join(from), &["dotnet", "test", word].map(Into::into));
-        assert_eq!(root_of("", "src/Tests/Tests.csproj"), top.join("src"));
+        assert_eq!(root_of("", "src/Tests/Tests.csproj"), top);
         assert_eq!(root_of("src/Tests", "--no-build"), top.join("src"));
         assert_eq!(root_of("", "tools/One"), top);
         assert_eq!(root_of("src", "../tools/One"), top.join("tools/One"));

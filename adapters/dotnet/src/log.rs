@@ -55,7 +55,9 @@ pub struct Scope {
     pub lines: (usize, usize),
     pub ms: u64,
     pub code: Vec<MethodId>,
-    /// What ran meanwhile, perhaps for another.
+    /// What ran meanwhile with no context.
+    pub loose_code: Vec<MethodId>,
+    /// What had no probe for a while, and so may have run.
     pub possible_code: Vec<MethodId>,
     /// Whether a worker kept its context beyond its end.
     pub is_held: bool,
@@ -83,6 +85,8 @@ pub struct Results {
     pub done: usize,
     pub has_passed: bool,
     pub has_failed: bool,
+    /// Whether a test was skipped, inconclusive or warned of, which a runner can be set to take as a failure.
+    pub is_undecided: bool,
     pub was_cut: bool,
     pub was_repeated: bool,
     pub was_retried: bool,
@@ -140,6 +144,7 @@ impl Log {
                 (scope.lines.1, scope.ms) = (line, ms.parse::<u64>().ok()?.saturating_sub(scope.ms));
             }
             ["code", id, ref list @ ..] => self.scopes[below(id, known)?].code.extend(method_list(list)?),
+            ["loose", id, ref list @ ..] => self.scopes[below(id, known)?].loose_code.extend(method_list(list)?),
             ["maybe", id, ref list @ ..] => self.scopes[below(id, known)?].possible_code.extend(method_list(list)?),
             ["held", id] => self.scopes[below(id, known)?].is_held = true,
             ["built", site, ref list @ ..] => {
@@ -159,6 +164,7 @@ impl Log {
             ["done", class] => self.class(class).done += 1,
             ["pass", class] => self.class(class).has_passed = true,
             ["fail", class] => self.class(class).has_failed = true,
+            ["undecided", class] => self.class(class).is_undecided = true,
             ["cut", class] => self.class(class).was_cut = true,
             ["repeated", class] => self.class(class).was_repeated = true,
             ["retried"] if self.scopes[scope].kind == ScopeKind::Unit => {

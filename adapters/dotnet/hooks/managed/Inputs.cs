@@ -15,6 +15,13 @@ internal static unsafe class Inputs
 
     public static void Take(Event what, object? first, object? second, nint number)
     {
+        // This one is hot, and the others' closures are made as their method starts.
+        if (what != Event.Members) TakeRare(what, first, second, number);
+        else if (first is Type type && Plan.IsProject(type.Assembly)) Members(type);
+    }
+
+    private static void TakeRare(Event what, object? first, object? second, nint number)
+    {
         switch (what)
         {
             case Event.OpenFile when (FileMode)(int)number is FileMode.Create or FileMode.Truncate:
@@ -34,7 +41,6 @@ internal static unsafe class Inputs
                 Tell(what, assembly, () => Use(Callers.Look(), "types", assembly.GetName().Name!));
                 break;
             case Event.TypeByName when first is string name: Tell(what, name, () => Use(Callers.Look(), "type", name)); break;
-            case Event.Members when first is Type type && Plan.IsProject(type.Assembly): Tell(what, type, () => Members(type)); break;
             case Event.Line: Tell(what, null, () => Callers.Look().IsProjectNearest ? ["use", "own", "type-bytes", ""] : null); break;
             case Event.Body: Tell(what, null, () => Use(Callers.Look(), "module", "")); break;
             case Event.Version: Tell(what, null, () => Callers.Look().IsProjectNearest ? ["use", "own", "stamp", "versions"] : null); break;
@@ -51,17 +57,17 @@ internal static unsafe class Inputs
         var (scope, now) = (Scopes.Live, Native.Shared->Clock);
         (long Clock, string[]? Fields) told;
         lock (Scopes.Turn) told = scope.Told.GetValueOrDefault((what, subject));
-        // Reflection counts for the whole process, so its time does not matter.
-        if (told.Clock == now || (told.Fields != null && what == Event.Members) || (told.Fields ?? fact()) is not { } fields) return;
+        if (told.Clock == now || (told.Fields ?? fact()) is not { } fields) return;
         lock (Scopes.Turn) scope.Told[(what, subject)] = (now, fields);
-        if (what == Event.Members) Native.Log(fields);
-        else Native.LogUse(fields);
+        Native.LogUse(fields);
     }
 
     /// <summary>What the runner does between tests, with no code of the project above it, is no test's input.</summary>
     private static string[]? Use(Callers callers, string kind, string name) =>
         callers.IsProjectNearest ? ["use", "own", kind, name]
         : callers.HasProject || Scopes.Live.Kind == ScopeKind.Unit ? ["use", "all", kind, name]
+        // A package's attribute or fixture may read these. Only types are what a framework looks up by itself.
+        : Scopes.Live.Kind != ScopeKind.Ambient && kind is "variable" or "resource" ? ["use", "all", kind, name]
         : null;
 
     private static string[]? Variables()
@@ -73,11 +79,18 @@ internal static unsafe class Inputs
         return Use(callers, "variables", "") == null ? null : ["use", callers.InLibraryInitializer ? "all" : "own", "variables", ""];
     }
 
-    /// <summary>A framework looks at every type of the test assembly to find the tests.</summary>
-    private static string[]? Members(Type type) =>
-        type.HasElementType || type.IsGenericParameter
-            || (Scopes.Live.Kind != ScopeKind.Unit && Plan.IsTestAssembly(type.Assembly) && !Callers.Look().HasProject)
-            ? null : ["reflected", Plan.NameOf(type)];
+    private static void Members(Type type)
+    {
+        var scope = Scopes.Live;
+        lock (Scopes.Turn)
+        {
+            if (scope.Reflected.Contains(type)) return;
+        }
+        // A framework looks at every type of the test assembly to find the tests.
+        if (scope.Kind != ScopeKind.Unit && Plan.IsTestAssembly(type.Assembly) && !Callers.Look().HasProject) return;
+        lock (Scopes.Turn) scope.Reflected.Add(type);
+        if (!type.HasElementType && !type.IsGenericParameter) Native.Log("reflected", Plan.NameOf(type));
+    }
 
     /// <summary>The C library has the open itself. Only here can it be told from the loader's and from the runner's.</summary>
     private static void OpenFile(string path)

@@ -71,6 +71,7 @@ internal static class MSTest
         foreach (var result in results)
         {
             var outcome = Text(result, "Outcome");
+            if (outcome == "Inconclusive") Native.Log("undecided", testClass);
             if (outcome is "Ignored" or "Inconclusive") continue;
             // A failed clean-up of the assembly is reported with whichever test came last.
             if (outcome != "Passed" && isCleaningUp) Native.Log("fail");

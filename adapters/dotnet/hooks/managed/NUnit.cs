@@ -80,7 +80,7 @@ internal static class NUnit
             Visit(item, leaf =>
             {
                 var status = Text(leaf, "Result", "ResultState", "Status");
-                if (status is "Passed" or "Failed") Native.Log(status == "Passed" ? "pass" : "fail", name);
+                if (status != "Skipped") Native.Log(status switch { "Passed" => "pass", "Failed" => "fail", _ => "undecided" }, name);
                 if (Get(leaf, "Context", "CurrentRepeatCount") is > 0) Native.Log("repeated", name);
             });
             if (hasFailed) Native.Log("fail", name);

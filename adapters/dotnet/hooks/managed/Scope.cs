@@ -49,13 +49,18 @@ internal sealed class Scope(int id, ScopeKind kind, Scope? parent)
     /// <summary>How many windows each site has had here.</summary>
     public ushort[]? Windows { get; set; }
 
+    /// <summary>The types that were reflected on for it.</summary>
+    public HashSet<System.Type> Reflected { get; } = [];
+
     /// <summary>What has been logged for it, with the clock and the fields of the last time.</summary>
     public Dictionary<(Event, object?), (long Clock, string[] Fields)> Told { get; } = [];
 
-    /// <summary>Adds the methods that may have run since a time, though no hit of this scope's own shows them.</summary>
-    public void CollectPossible(long since, List<int> found)
+    /// <summary>Adds the methods that have run with no context since a time, while this scope was open.</summary>
+    public void CollectLoose(long since, List<int> found) => Scopes.Ambient.Stamps.Collect(since > OpenedAt ? since : OpenedAt, found);
+
+    /// <summary>Adds the methods whose probes have been off since a time.</summary>
+    public void CollectCredited(long since, List<int> found)
     {
-        if (Kind != ScopeKind.Ambient) Scopes.Ambient.Stamps.Collect(since > OpenedAt ? since : OpenedAt, found);
         if (LastCredit < since) return;
         foreach (var (method, until) in Credited)
         {

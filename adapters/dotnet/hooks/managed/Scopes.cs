@@ -74,6 +74,7 @@ internal static class Scopes
             stamps.Release();
             scope.Credited.Clear();
             scope.Told.Clear();
+            scope.Reflected.Clear();
             open.Remove(scope);
             if (scope.Parent != null) scope.Parent.OpenChildren--;
             if (scope.Kind == ScopeKind.Unit) openUnits--;
@@ -126,8 +127,9 @@ internal static class Scopes
         scope.Stamps.Collect(0, methods);
         Native.Log("code", scope.Id, methods);
         methods.Clear();
-        scope.CollectPossible(0, methods);
-        Native.Log("maybe", scope.Id, methods);
+        scope.CollectLoose(0, methods);
+        Native.Log("loose", scope.Id, methods);
+        Native.Log("maybe", scope.Id, [.. scope.Credited.Keys]);
     }
 
     private static void FlushIdleWork()

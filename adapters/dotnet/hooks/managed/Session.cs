@@ -43,6 +43,10 @@ internal sealed class Session(string framework)
     {
         const string Ignored = "TESTINGPLATFORM_EXITCODE_IGNORE";
         var codes = Recorder.Unseen(() => Environment.GetEnvironmentVariable(Ignored));
+        // The variable takes the place of the user's option.
+        var words = string.Join('=', Environment.GetCommandLineArgs()).Split('=', ':');
+        var option = Array.IndexOf(words, "--ignore-exit-code");
+        if (string.IsNullOrEmpty(codes) && option >= 0 && option + 1 < words.Length) codes = words[option + 1];
         Environment.SetEnvironmentVariable(Ignored, string.IsNullOrEmpty(codes) ? "8" : codes + ";8");
     }
 

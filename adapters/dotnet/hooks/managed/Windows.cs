@@ -71,7 +71,8 @@ internal static unsafe class Windows
     {
         found.Clear();
         scope.Stamps.Collect(start, found);
-        scope.CollectPossible(start, found);
+        scope.CollectLoose(start, found);
+        scope.CollectCredited(start, found);
         found.AddRange(Gates.Shut);
         if (!logged.TryGetValue(site, out var known)) logged[site] = known = new(Plan.Methods);
         found.RemoveAll(method => known[method] || !(known[method] = true));

@@ -39,6 +39,7 @@ internal static class Xunit2
         switch (message.GetType().Name)
         {
             case "TestPassed": Native.Log("pass", Class()); break;
+            case "TestSkipped": Native.Log("undecided", Class()); break;
             case "TestCaseFinished": Native.Log("done", Class()); break;
             case "TestFailed" or "TestCleanupFailure" or "TestCaseCleanupFailure" or "TestMethodCleanupFailure" or "TestClassCleanupFailure":
                 Native.Log("fail", Class());

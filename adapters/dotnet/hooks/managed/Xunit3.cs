@@ -51,7 +51,8 @@ internal static class Xunit3
         string Class() => classes[Get<string>(message, "TestClassUniqueID")].Name;
         switch (message.GetType().Name)
         {
-            case "TestPassed": Native.Log("pass", Class()); break;
+            case "TestPassed": Native.Log(Get(message, "Warnings") is string[] { Length: > 0 } ? "undecided" : "pass", Class()); break;
+            case "TestSkipped": Native.Log("undecided", Class()); break;
             case "TestCaseFinished": Native.Log("done", Class()); break;
             case "TestNotRun" when !leftOut.Contains(Get<string>(message, "TestCaseUniqueID")): Native.Log("cut", Class()); break;
             case "TestFailed" or "TestCleanupFailure" or "TestCaseCleanupFailure" or "TestMethodCleanupFailure" or "TestClassCleanupFailure":

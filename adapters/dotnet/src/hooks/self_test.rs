@@ -9,7 +9,7 @@ use crate::state::State;
 use crate::{Error, Installation, plan};
 
 /// The ends of the lines that `SelfTest.cs` must leave in the log, with `{}` for its folder.
-const EXPECTED: [&str; 20] = [
+const EXPECTED: [&str; 21] = [
     "file\treplace\tfile\t{}/replaced",
     "file\tread\tfile\t{}/replaced",
     "\tabsent\t{}/absent",
@@ -26,6 +26,7 @@ const EXPECTED: [&str; 20] = [
     "reflected\tEkstazi.Fields",
     "reflected\tEkstazi.Events",
     "reflected\tEkstazi.Nested",
+    "reflected\tEkstazi.Handles",
     "use\town\ttype-bytes\t",
     "use\town\tmodule\t",
     "use\town\tstamp\tversions",

@@ -8,7 +8,7 @@ use std::{env, fs};
 use ekstazi_core::{Run, Scope};
 
 use super::Platform;
-use crate::command_line::{CHAINED_VARIABLE, IMPORT_VARIABLE};
+use crate::command_line::{CHAINED_VARIABLE, COUNTS_VARIABLE, IMPORT_VARIABLE};
 use crate::{Error, Hooks};
 
 /// The shim's arguments name the file of facts in the guise of an adapter's path.
@@ -76,7 +76,14 @@ impl Facts {
     pub fn command(&self) -> Command {
         let mut command = Command::new(&self.program[0]);
         command.args(&self.program[1..]).args(&self.arguments);
-        let ours = [Run::FOLDER_VARIABLE, Run::BINARY_VARIABLE, Hooks::VARIABLE, CHAINED_VARIABLE, IMPORT_VARIABLE];
+        let ours = [
+            Run::FOLDER_VARIABLE,
+            Run::BINARY_VARIABLE,
+            Hooks::VARIABLE,
+            CHAINED_VARIABLE,
+            COUNTS_VARIABLE,
+            IMPORT_VARIABLE,
+        ];
         ours.into_iter().chain(Platform::ALL.map(Platform::variable)).for_each(|name| _ = command.env_remove(name));
         command.envs(env::var_os(CHAINED_VARIABLE).map(|own| (IMPORT_VARIABLE, own)));
         command

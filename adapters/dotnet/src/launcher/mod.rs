@@ -104,6 +104,11 @@ impl<'a> Project<'a> {
         if let Some(why) = obstacle.as_deref().or(self.demands_all(run)) {
             execution.run_in_full(why);
         }
+        if self.program.types.iter().any(|type_| type_.name.starts_with("Coverlet.Core.Instrumentation.Tracker.")) {
+            execution.note(
+                "coverlet.msbuild changes the code anew for each run; coverlet.collector lets tests be skipped".into(),
+            );
+        }
         execution.announce();
 
         // Only the platform knows whether a filter matches anything, and what it makes of that.

@@ -5,6 +5,7 @@ use std::{env, fs};
 use ekstazi_core::{CoverageGate, Run};
 
 use super::Project;
+use crate::command_line::COUNTS_VARIABLE;
 use crate::program::listing::is_unknown_adapter;
 
 const DIAGNOSTICS: [&str; 4] = [
@@ -55,7 +56,7 @@ impl Project<'_> {
             Some(
                 "it has a coverage threshold, which a part of the tests may miss; `coverage-gate = \"ignore\"` in ekstazi.toml selects anyway",
             )
-        } else if self.arguments.mentions("minimum-expected-tests") {
+        } else if self.arguments.mentions("minimum-expected-tests") || env::var_os(COUNTS_VARIABLE).is_some() {
             Some("--minimum-expected-tests counts the tests that run")
         } else if self.arguments.is_filtered() && self.arguments.mentions("treatnotestsaserror") {
             Some("TreatNoTestsAsError must see whether the filter matches a test")

@@ -40,10 +40,11 @@ const MARKS: [(&str, &str); 7] = [
     ("Microsoft.VisualStudio.TestTools.UnitTesting.TestMethodAttribute", "mstest"),
 ];
 
-/// What makes a type, or the type of a method, act on tests that never name it.
-const AROUND: [&str; 6] = [
-    "NUnit.Framework.SetUpFixtureAttribute",
-    "Xunit.CollectionDefinitionAttribute",
+/// What makes a type act on tests that never name it.
+const AROUND_TYPES: [&str; 2] = ["NUnit.Framework.SetUpFixtureAttribute", "Xunit.CollectionDefinitionAttribute"];
+
+/// The same on a method of its own.
+const AROUND_METHODS: [&str; 4] = [
     "Microsoft.VisualStudio.TestTools.UnitTesting.AssemblyInitializeAttribute",
     "Microsoft.VisualStudio.TestTools.UnitTesting.AssemblyCleanupAttribute",
     "Microsoft.VisualStudio.TestTools.UnitTesting.GlobalTestInitializeAttribute",
@@ -84,7 +85,13 @@ impl Listing {
             lineage.0.entry(&type_.name).or_default().push(type_);
         }
         let tests = &program.modules[0];
-        if OWN_FRAMEWORK.iter().any(|name| lineage.above(&tests.assembly.attributes).contains(name)) {
+        let global = lineage.above(&tests.assembly.attributes);
+        if global.contains("Xunit.v3.ITestPipelineStartupAttribute") {
+            return Err(Error::Unsupported(
+                "its ITestPipelineStartup cannot be told from the runner's own start".into(),
+            ));
+        }
+        if OWN_FRAMEWORK.iter().any(|name| global.contains(name)) {
             return Err(Error::Unsupported("it replaces xUnit's framework, so its tests cannot be listed".into()));
         }
 
@@ -92,11 +99,14 @@ impl Listing {
         for id in tests.types.clone() {
             let type_ = &program.types[id];
             let marks = lineage.attributes_of(type_);
-            if AROUND.iter().any(|name| marks.contains(name)) {
+            let own_marks = lineage.above(type_.methods.iter().flat_map(|method| &method.attributes));
+            if AROUND_TYPES.iter().any(|it| marks.contains(it))
+                || AROUND_METHODS.iter().any(|it| own_marks.contains(it))
+            {
                 listing.around.push(id);
             }
             let mark = MARKS.iter().find(|(name, framework)| marks.contains(name) && present.contains(framework));
-            if let Some((_, framework)) = mark.filter(|_| can_run(type_) && !marks.contains(AROUND[0])) {
+            if let Some((_, framework)) = mark.filter(|_| can_run(type_) && !marks.contains(AROUND_TYPES[0])) {
                 let retries = marks.contains("NUnit.Framework.RetryAttribute");
                 listing.classes.insert(type_.raw_name.to_string(), Class { type_: id, framework, retries });
             }
@@ -107,7 +117,8 @@ impl Listing {
 
 pub fn is_unknown_adapter(assembly_name: &str) -> bool {
     let name = assembly_name.to_lowercase();
-    name.ends_with("testadapter") && !ADAPTERS.contains(&&*name)
+    // The loggers for JUnit's, NUnit's and xUnit's formats are named so only to be found.
+    name.ends_with("testadapter") && !name.ends_with(".xml.testadapter") && !ADAPTERS.contains(&&*name)
 }
 
 /// A static class is abstract and sealed.

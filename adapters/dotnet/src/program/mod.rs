@@ -27,6 +27,7 @@ pub struct Program {
     pub types: Vec<Type>,
     /// The first method of each type, and the count of all.
     first_methods: Vec<MethodId>,
+    owners: Vec<TypeId>,
     /// Keys name a type without its assembly, so a name may stand for several.
     by_name: FxHashMap<Name, Vec<TypeId>>,
 }
@@ -68,7 +69,9 @@ impl Program {
                 by_name.entry(format!("\0{}", type_.raw_name).into()).or_default().push(id);
             }
         }
-        let program = Self { modules, types, first_methods, by_name };
+        let owners =
+            types.iter().enumerate().flat_map(|(id, type_)| std::iter::repeat_n(id, type_.methods.len())).collect();
+        let program = Self { modules, types, first_methods, owners, by_name };
         if program.method_count() > MOST_METHODS {
             return Err(Error::Unsupported(format!("the project has more than {MOST_METHODS} methods")));
         }
@@ -93,7 +96,7 @@ impl Program {
     }
 
     pub fn owner(&self, method: MethodId) -> TypeId {
-        self.first_methods.partition_point(|&first| first <= method) - 1
+        self.owners[method]
     }
 
     pub fn method(&self, method: MethodId) -> &Method {
@@ -105,6 +108,18 @@ impl Program {
     pub fn supertypes(&self, type_: TypeId) -> impl Iterator<Item = TypeId> {
         let type_ = &self.types[type_];
         type_.base.iter().chain(&type_.interfaces).flat_map(|name| self.named(name)).copied()
+    }
+
+    /// A type with all such supertypes.
+    pub fn lineage(&self, type_: TypeId) -> Vec<TypeId> {
+        let (mut all, mut waiting) = (Vec::new(), vec![type_]);
+        while let Some(next) = waiting.pop() {
+            if !all.contains(&next) {
+                all.push(next);
+                waiting.extend(self.supertypes(next));
+            }
+        }
+        all
     }
 
     pub fn is_value_type(&self, type_: TypeId) -> bool {

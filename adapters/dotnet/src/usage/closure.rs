@@ -3,7 +3,7 @@
 use ekstazi_core::KeyId;
 use rustc_hash::FxHashSet;
 
-use super::{Holder, Usage, made_by};
+use super::{Holder, Usage, fixtures, made_by};
 use crate::log::{AROUND, ScopeId, ScopeKind};
 use crate::program::{MethodId, TypeId};
 use crate::state::FieldId;
@@ -14,15 +14,38 @@ const BEFORE_FIELD_INIT: u32 = 0x10_0000;
 
 #[derive(Default)]
 pub struct Closure {
-    pub methods: FxHashSet<MethodId>,
+    pub methods: Numbers,
     /// The types whose shapes count.
-    pub types: FxHashSet<TypeId>,
+    pub types: Numbers,
     /// The types whose members count.
-    pub inspected: FxHashSet<TypeId>,
+    pub inspected: Numbers,
     pub inputs: Vec<KeyId>,
     pub problem: Option<String>,
     holders: FxHashSet<Holder>,
     waiting: Vec<Item>,
+}
+
+/// A set of small numbers.
+#[derive(Default)]
+pub struct Numbers {
+    pub all: Vec<usize>,
+    flags: Vec<bool>,
+}
+
+impl Numbers {
+    fn contains(&self, number: &usize) -> bool {
+        self.flags.get(*number) == Some(&true)
+    }
+
+    fn insert(&mut self, number: usize) -> bool {
+        let is_new = !self.contains(&number);
+        if is_new {
+            self.flags.resize(self.flags.len().max(number + 1), false);
+            self.flags[number] = true;
+            self.all.push(number);
+        }
+        is_new
+    }
 }
 
 enum Item {
@@ -53,33 +76,32 @@ impl Usage<'_> {
         }
 
         // The framework reads the class, its supertypes, and the classes that their attributes name as sources of data.
-        let (mut lineage, mut seen) = (vec![class], FxHashSet::default());
-        while let Some(type_) = lineage.pop() {
-            if seen.insert(type_) {
-                lineage.extend(program.supertypes(type_));
-                closure.add_scopes(scopes_of(&program.types[type_].raw_name, ScopeKind::Type));
-                let named = program.types[type_].member_types.iter().chain(&program.types[type_].shape_types);
-                let sources =
-                    named.flat_map(|name| program.named(name)).filter(|it| program.modules[0].types.contains(it));
-                closure.waiting.extend(sources.chain([&type_]).map(|&it| Item::Inspected(it)));
-            }
+        for type_ in program.lineage(class) {
+            closure.add_scopes(scopes_of(&program.types[type_].raw_name, ScopeKind::Type));
+            let named = program.types[type_].member_types.iter().chain(&program.types[type_].shape_types);
+            let sources = named.flat_map(|name| program.named(name)).filter(|it| program.modules[0].types.contains(it));
+            closure.waiting.extend(sources.chain([&type_]).map(|&it| Item::Inspected(it)));
         }
+        let end = own.iter().map(|&id| self.log.scopes[id].lines.1).max().unwrap_or(0);
+        let came_before = |id: &ScopeId| self.log.scopes[*id].lines.0 < end;
+        let sharers = fixtures::shared_by(program, class).into_iter().filter_map(|fixture| self.sharers.get(fixture));
+        closure.add_scopes(sharers.flatten().copied().filter(came_before));
         let outer = name.match_indices('+').flat_map(|(at, _)| program.named(&name[..at]));
         closure.waiting.extend(outer.map(|&it| Item::Type(it)));
         self.complete(&mut closure);
 
         // An object that it used and never saw made came from another class, in a way that no site shows.
-        let made: FxHashSet<TypeId> = made_by(program, &Vec::from_iter(closure.methods.iter().copied())).collect();
-        let ran = own.iter().flat_map(|&id| &self.log.scopes[id].code);
+        let made: FxHashSet<TypeId> = made_by(program, &closure.methods.all).collect();
+        let ran =
+            own.iter().map(|&id| &self.log.scopes[id]).flat_map(|scope| scope.code.iter().chain(&scope.loose_code));
         let used = ran
             .filter(|&&method| program.method(method).flags & STATIC_METHOD == 0)
             .map(|&method| program.owner(method));
         let is_borrowed = |type_: &TypeId| {
             !made.contains(type_) && !program.is_value_type(*type_) && !program.types[*type_].raw_name.ends_with("<>c")
         };
-        let end = own.iter().map(|&id| self.log.scopes[id].lines.1).max().unwrap_or(0);
         let makers = used.filter(is_borrowed).flat_map(|type_| self.makers.get(&type_).into_iter().flatten().copied());
-        closure.add_scopes(makers.filter(|&id| self.log.scopes[id].lines.0 < end));
+        closure.add_scopes(makers.filter(came_before));
         self.complete(&mut closure);
         closure
     }
@@ -97,16 +119,18 @@ impl Usage<'_> {
     }
 
     fn follow_holder(&self, holder: Holder, closure: &mut Closure) {
-        let (code, more): (&[MethodId], &[MethodId]) = match holder {
-            Holder::Scope(id) => (&self.log.scopes[id].code, &self.log.scopes[id].possible_code),
+        let code: [&[MethodId]; 3] = match holder {
+            Holder::Scope(id) => {
+                let scope = &self.log.scopes[id];
+                [&scope.code, &scope.loose_code, &scope.possible_code]
+            }
             Holder::Site(id) => match self.log.built.get(&id) {
-                Some(code) => (code, std::slice::from_ref(&self.state.sites[id].method)),
-                None => (&[], &[]),
+                Some(code) => [code, std::slice::from_ref(&self.state.sites[id].method), &[]],
+                None => [&[]; 3],
             },
         };
-        closure
-            .waiting
-            .extend(code.iter().chain(more).filter(|it| !closure.methods.contains(it)).map(|&it| Item::Method(it)));
+        let new = code.into_iter().flatten().filter(|it| !closure.methods.contains(it));
+        closure.waiting.extend(new.map(|&it| Item::Method(it)));
         if let Some(used) = self.used.get(&holder) {
             closure.inputs.extend(&used.keys);
             closure.waiting.extend(used.types.iter().map(|&it| Item::Type(it)));
@@ -117,7 +141,7 @@ impl Usage<'_> {
 
     fn follow_method(&self, method: MethodId, closure: &mut Closure) {
         let owner = self.program.owner(method);
-        let mentioned = self.program.method(method).mentions.iter().flat_map(|name| self.program.named(name));
+        let mentioned = self.mentions[method].iter();
         closure
             .waiting
             .extend(mentioned.chain([&owner]).filter(|it| !closure.types.contains(it)).map(|&it| Item::Type(it)));

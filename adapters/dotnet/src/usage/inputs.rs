@@ -25,8 +25,9 @@ pub fn trace(log: &Log, output: &Output) -> Trace {
     let holders_of = |used: &Use| -> Vec<Holder> {
         let scopes = [used.scope].into_iter().chain(used.beside.iter().copied());
         let open = scopes.clone().flat_map(|scope| windows.get(&scope).into_iter().flatten());
-        let mut holders: Vec<Holder> =
-            open.filter(|it| it.time.contains(&used.clock)).map(|it| Holder::Site(it.site)).collect();
+        // A window with no known start does not reach back into the runner's start-up.
+        let holds = |it: &&&Window| it.time.contains(&used.clock) && (used.is_after_start || *it.time.start() > 0);
+        let mut holders: Vec<Holder> = open.filter(holds).map(|it| Holder::Site(it.site)).collect();
         holders.dedup();
         // The scope comes last, so that it is the writer of a file that is made.
         holders.extend(scopes.filter(|&scope| scope != AMBIENT).map(Holder::Scope));

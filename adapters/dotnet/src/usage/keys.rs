@@ -33,11 +33,11 @@ impl<'a> Keys<'a> {
             // The lines are in the symbols, which cannot be split by type.
             _ if !self.options.smart_checksums => keys.push(findings.id(Key::new(Kind::TypeBytes, ""))),
             Track::Method => {
-                keys.extend(methods.into_iter().map(|method| id(Kind::Code, method)));
-                keys.extend(types.into_iter().map(|type_| id(Kind::Shape, type_)));
-                keys.extend(inspected.into_iter().map(|type_| id(Kind::Members, type_)));
+                keys.extend(methods.all.into_iter().map(|method| id(Kind::Code, method)));
+                keys.extend(types.all.into_iter().map(|type_| id(Kind::Shape, type_)));
+                keys.extend(inspected.all.into_iter().map(|type_| id(Kind::Members, type_)));
             }
-            Track::Class => keys.extend(types.into_iter().map(|type_| id(Kind::Type, type_))),
+            Track::Class => keys.extend(types.all.into_iter().map(|type_| id(Kind::Type, type_))),
             _ => keys.push(findings.id(Key::new(Kind::Module, ""))),
         }
         Ok(keys)

@@ -1,12 +1,14 @@
 //! Works out from the log of one process all that each test class depends on. `docs/dotnet.md` has the rules.
 
 mod closure;
+mod fixtures;
 mod inputs;
 mod keys;
 pub mod verdict;
 
 use ekstazi_core::trace::{Input, Trace};
 use ekstazi_core::{Findings, Inputs, KeyId, Kind};
+use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::log::{AROUND, Log, ScopeId, ScopeKind};
@@ -58,6 +60,10 @@ struct Usage<'a> {
     shared_sites: FxHashSet<SiteId>,
     /// The scopes that ran a constructor of each class.
     makers: FxHashMap<TypeId, Vec<ScopeId>>,
+    /// The runs of the classes that were given each fixture with a package's object.
+    sharers: FxHashMap<&'a str, Vec<ScopeId>>,
+    /// The project's types that each method names.
+    mentions: Vec<Vec<TypeId>>,
     /// The scopes of each name.
     named: FxHashMap<&'a str, Vec<ScopeId>>,
 }
@@ -72,11 +78,18 @@ impl<'a> Usage<'a> {
         let reflections =
             log.uses.iter().filter(|used| used.fields[0] == "reflected").filter_map(|used| used.fields.get(1));
         let reflected = reflections.flat_map(|name| program.raw_named(name)).collect();
-        let (used, shared_sites, makers, named) = Default::default();
-        let mut usage = Self { program, state, log, used, reflected, shared_sites, makers, named };
+        let (used, shared_sites, makers, sharers, named) = Default::default();
+        let mentions_of =
+            |method| program.method(method).mentions.iter().flat_map(|name| program.named(name)).copied().collect();
+        let mentions = (0..program.method_count()).into_par_iter().map(mentions_of).collect();
+        let mut usage = Self { program, state, log, used, reflected, shared_sites, makers, sharers, mentions, named };
         for (id, scope) in log.scopes.iter().enumerate() {
             usage.named.entry(&scope.name).or_default().push(id);
-            for made in made_by(program, &scope.code) {
+            let classes = program.raw_named(&scope.name).filter(|_| scope.kind == ScopeKind::Unit);
+            for fixture in classes.flat_map(|class| fixtures::shared_by(program, class)) {
+                usage.sharers.entry(fixture).or_default().push(id);
+            }
+            for made in made_by(program, &scope.code).chain(made_by(program, &scope.loose_code)) {
                 usage.makers.entry(made).or_default().push(id);
             }
         }
@@ -90,6 +103,7 @@ impl<'a> Usage<'a> {
         let is_shared = |scopes: &[ScopeId]| scopes.iter().any(|&scope| self.log.scopes[scope].kind != ScopeKind::Unit);
         let mut shared: FxHashSet<TypeId> =
             self.makers.iter().filter(|(_, by)| is_shared(by)).map(|(&made, _)| made).collect();
+        shared.extend(self.log.scopes.iter().flat_map(|scope| made_by(self.program, &scope.loose_code)));
         loop {
             let counts = |id: &SiteId| {
                 let mut fields = self.state.sites[*id].fields.iter().map(|&field| &self.state.fields[field]).peekable();

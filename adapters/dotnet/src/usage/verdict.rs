@@ -88,6 +88,8 @@ impl Evidence<'_> {
             Some(Setback::Retried)
         } else if results().any(|it| it.was_cut || it.done != it.expected) {
             unrecorded("not all of its tests ran")
+        } else if !self.has_succeeded && results().any(|it| it.is_undecided) {
+            unrecorded("the run failed, and it has a skipped or inconclusive test that the runner may count as failed")
         } else if !self.logs.iter().any(|log| log.frameworks.contains_key(class.framework)) {
             self.doubt().map(Setback::Unrecorded).or_else(|| unrecorded("its framework ran no test"))
         } else {
