@@ -14,10 +14,11 @@ use crate::program::output::Output;
 use crate::{Error, Hooks};
 
 /// The starts of the names of the variables that the build and the platform set for themselves, some anew each time.
-const RUNNERS_VARIABLES: [&str; 7] = [
+const RUNNERS_VARIABLES: [&str; 8] = [
     "MSBUILD",
     "_MSBUILD",
     "DOTNET_CLI_",
+    "DOTNET_NUGET_",
     "TESTINGPLATFORM_DOTNETTEST_",
     "VSTEST_DISABLE_UTF8",
     "MSBuild",
