@@ -81,7 +81,10 @@ pub enum Kind {
 impl Kind {
     /// Whether people change it by editing code.
     pub fn is_code(self) -> bool {
-        matches!(self, Self::Code | Self::Shape | Self::Members | Self::Type | Self::TypeBytes | Self::Module | Self::Types)
+        matches!(
+            self,
+            Self::Code | Self::Shape | Self::Members | Self::Type | Self::TypeBytes | Self::Module | Self::Types
+        )
     }
 }
 

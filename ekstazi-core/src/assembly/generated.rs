@@ -43,6 +43,8 @@ pub(super) fn numbered_method(name: &str, flags: u32) -> Option<&str> {
     match after_brackets(name) {
         Some(kind) if kind.starts_with("b__") => Some("lambda"),
         Some(kind) if kind.starts_with("n__") => Some("base"),
+        // F# puts an inlined function into a method of its own where it does not optimise.
+        Some(kind) if kind.starts_with("__debug@") => Some("inlined"),
         Some(kind) => Some(kind.strip_prefix("g__")?.split_once('|')?.0),
         // F# also numbers a function that the programmer named with an `@`, which may be a test.
         None => before_line(name).filter(|_| flags & ACCESS != PUBLIC),

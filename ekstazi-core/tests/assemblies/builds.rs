@@ -97,6 +97,7 @@ pub fn closures_of_fsharp_keep_their_names_when_lines_move(sdk: &Sdk) {
 let ``mail@home`` () = 1«¦\n\nlet added k = List.map (fun x -> x * k) [ 1 ]»
 let on xs k = xs |> List.map (fun x -> x + k) |> List.filter (fun x -> x > «2¦3»)
 let later k = async { let! a = async { return k } in return a + 1 }
+let total xs = xs |> List.sumBy (fun x -> x + 1)
 let data () = [| 1; 2; 3; 4; 5 |]\n";
     let [old, new] = sides(source).map(|source| sdk.fsharp(&source, &["--optimize-"]).read());
     let expected = ["Tax members", "Tax+on(FSharpList<int>,int)$on$1.Invoke(int)"];

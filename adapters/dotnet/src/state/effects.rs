@@ -87,7 +87,7 @@ impl<'a> Effects<'a> {
         let (owner, declared) = (program.owner(method), program.method(method));
         let (name, type_) = (&*declared.raw_name, &program.types[owner]);
         let is_resumed = name == "MoveNext" && type_.is_generated;
-        let is_initialiser = name == ".cctor" && declared.code_size > 0 && !type_.raw_name.ends_with("<>c");
+        let is_initialiser = name == ".cctor" && declared.code_size > 0 && !type_.raw_name.contains("+<>c");
         // A constructor's object is not shared yet, and a structure is a copy.
         let can_share = name != ".ctor" && (is_resumed || !program.is_value_type(owner));
         let (tested, returned) = (self.values.roots(&self.flow.tested), self.values.roots(&self.flow.returned));

@@ -66,7 +66,8 @@ impl State {
 
         let all_fields =
             program.types.iter().enumerate().flat_map(|(id, type_)| type_.fields.iter().map(move |it| (id, it)));
-        let tracked: Vec<_> = all_fields.filter(|(_, field)| !is_compilers_cache(&field.name)).collect();
+        let tracked: Vec<_> =
+            all_fields.filter(|(owner, it)| !is_compilers_cache(&program.types[*owner].raw_name, &it.name)).collect();
         let members =
             Members::new(program, tracked.iter().map(|(owner, field)| (&program.types[*owner].name, &field.name)));
         let describe = |&(owner, field): &(TypeId, &ekstazi_core::assembly::Field)| Field {
@@ -108,6 +109,12 @@ impl State {
 }
 
 /// The compiler keeps delegates and the call sites of `dynamic` in such fields. They hold nothing that a test made.
-fn is_compilers_cache(name: &str) -> bool {
-    name.starts_with("<>") || (name.starts_with('<') && name.contains(">__"))
+fn is_compilers_cache(owner: &str, field: &str) -> bool {
+    let owner = owner.rsplit('+').next().unwrap_or(owner);
+    let is_container =
+        ["<>c", "<>O", "<>o__"].iter().any(|start| owner.starts_with(start)) && !owner.contains("DisplayClass");
+    is_container
+        || owner.starts_with("<PrivateImplementationDetails")
+        || field.starts_with("<>")
+        || field.contains("$cache$")
 }

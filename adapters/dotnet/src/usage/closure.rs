@@ -98,7 +98,9 @@ impl Usage<'_> {
             .filter(|&&method| program.method(method).flags & STATIC_METHOD == 0)
             .map(|&method| program.owner(method));
         let is_borrowed = |type_: &TypeId| {
-            !made.contains(type_) && !program.is_value_type(*type_) && !program.types[*type_].raw_name.ends_with("<>c")
+            !made.contains(type_)
+                && !program.is_value_type(*type_)
+                && !holds_only_lambdas(&program.types[*type_].raw_name)
         };
         let makers = used.filter(is_borrowed).flat_map(|type_| self.makers.get(&type_).into_iter().flatten().copied());
         closure.add_scopes(makers.filter(came_before));
@@ -189,4 +191,9 @@ impl Closure {
     fn add_sites(&mut self, sites: impl IntoIterator<Item = usize>) {
         self.waiting.extend(sites.into_iter().map(|id| Item::Holder(Holder::Site(id))));
     }
+}
+
+/// The compiler makes one object of such a class, which has no state.
+fn holds_only_lambdas(raw_name: &str) -> bool {
+    raw_name.rsplit_once("+<>c").is_some_and(|(_, rest)| !rest.contains("DisplayClass") && !rest.contains('+'))
 }
