@@ -98,16 +98,17 @@ impl TypeNames {
         let (name, namespace) = (metadata.string(name)?, metadata.string(namespace)?);
         let outer = if is_definition { metadata.owner(token) } else { (table_of(scope) == TYPE_REF).then_some(scope) };
         let outer = outer.map(|outer| self.add(metadata, renamed, outer, deeper(depth)?)).transpose()?;
+        let stable_namespace = if is_definition { generated::stable_namespace(namespace) } else { namespace };
         let dot = if namespace.is_empty() { "" } else { "." };
-        let join = |outer: Option<&Name>, name: &str| match outer {
+        let join = |outer: Option<&Name>, namespace: &str, name: &str| match outer {
             Some(outer) => Name::from([outer, "+", namespace, dot, name].concat()),
             None => Name::from([namespace, dot, name].concat()),
         };
-        let raw = join(outer.as_ref().map(|outer| &outer.raw), name);
+        let raw = join(outer.as_ref().map(|outer| &outer.raw), namespace, name);
         let mut stable = raw.clone();
         if is_definition {
             let simple = stable_simple_name(metadata, renamed, token, name)?;
-            stable = self.taken.unique(join(outer.as_ref().map(|outer| &outer.stable), &simple));
+            stable = self.taken.unique(join(outer.as_ref().map(|outer| &outer.stable), stable_namespace, &simple));
             self.definitions.entry(raw.clone()).or_insert(token);
         }
         metadata.spend(raw.len() + stable.len())?;
@@ -116,7 +117,7 @@ impl TypeNames {
             Some(outer) => TypeName { raw, stable, is_generated: is_generated || outer.is_generated, ..outer },
             None => {
                 let scope = if is_definition { "" } else { scope_name(metadata, scope)? }.into();
-                TypeName { raw, stable, scope, is_generated, namespace_length: namespace.len() + dot.len() }
+                TypeName { raw, stable, scope, is_generated, namespace_length: stable_namespace.len() + dot.len() }
             }
         };
         self.known.insert(token, named.clone());

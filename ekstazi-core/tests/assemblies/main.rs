@@ -29,6 +29,7 @@ fn main() -> ExitCode {
         builds::attributes_optimisation_platform_and_entry_point_count_in_the_manifest,
         builds::a_resource_counts_by_its_content,
         builds::the_position_of_a_test_does_not_count_but_other_positions_do,
+        builds::the_random_namespace_of_xunits_entry_point_does_not_count,
         builds::closures_of_fsharp_keep_their_names_when_lines_move,
         builds::what_cannot_be_parsed_is_hashed_as_bytes,
         damage::a_truncated_assembly_is_refused_unless_only_padding_is_lost,
