@@ -3,6 +3,7 @@
 mod arguments;
 mod facts;
 mod handshake;
+mod host;
 mod obstacles;
 mod setting;
 
@@ -14,13 +15,10 @@ use ekstazi_core::{AdapterError, Execution, Findings, Inputs, Key, Mode, Run, Se
 
 use self::arguments::Arguments;
 use self::facts::Facts;
-use crate::log::{self, Log};
 use crate::program::listing::Listing;
 use crate::program::output::Output;
 use crate::program::{Code, Program};
-use crate::state::State;
-use crate::usage::verdict::Evidence;
-use crate::{Error, Hooks, Installation, plan};
+use crate::{Error, Hooks, Installation};
 
 /// Goes up when the recorder learns to see something that it missed, which retires all records.
 const RECORDER: u32 = 1;
@@ -68,11 +66,20 @@ pub fn launch(platform: Platform, call: &StandIn<'_>) -> Result<ExitStatus, Adap
     let hooks = Hooks::of_run()
         .filter(|_| !only_informs && (platform == Platform::VsTest || arguments.has("dotnet-test-pipe")));
     let Some(hooks) = hooks else { return Ok(status_of(&mut facts.command())?) };
-    let run = (call.join)()?;
-    Ok(match Project::of(&facts, &arguments, &run) {
-        Ok(project) => project.select(platform, &hooks, &run)?,
-        Err(error) => run_whole(&facts, &arguments, &run, &error.to_string())?,
-    })
+    // The process that started the run says that it saw no execution.
+    let Ok(run) = (call.join)() else { return Ok(status_of(&mut facts.command())?) };
+    let result = match Project::of(&facts, &arguments, &run) {
+        Ok(project) => project.select(platform, &hooks, &run),
+        Err(error) => run_whole(&facts, &arguments, &run, &error.to_string()),
+    };
+    match result {
+        // These come before any test has started.
+        Err(Error::Core(error)) if run.options.mode != Mode::Plan => {
+            run.warn(format!("{error}\nevery test of {} runs, and nothing is recorded", facts.project.display()));
+            Ok(status_of(&mut facts.command())?)
+        }
+        result => Ok(result?),
+    }
 }
 
 impl<'a> Project<'a> {
@@ -112,70 +119,19 @@ impl<'a> Project<'a> {
         execution.announce();
 
         // Only the platform knows whether a filter matches anything, and what it makes of that.
-        let is_filtered = self.arguments.is_filtered();
-        let has_work = is_filtered || execution.units().iter().any(|unit| unit.selected);
+        let has_work = self.arguments.is_filtered() || execution.units().iter().any(|unit| unit.selected);
         let is_plan = run.options.mode == Mode::Plan;
         let is_spared = (is_plan || !has_work) && start_nothing(self.facts, self.arguments);
         if is_plan || is_spared {
             execution.finish(Findings::default(), "", &code);
             return Ok(ExitStatus::default());
         }
-        let mut command = self.facts.command();
-        let prepared = match obstacle {
-            Some(why) => Err(why),
-            None => self.attach(&mut command, platform, hooks, &execution).map_err(|error| error.to_string()),
-        };
-        let status = status_of(&mut command)?;
-        let logs = prepared.and_then(|(state, _attachment)| {
-            Ok((state, log::texts_in(execution.folder()).map_err(|it| it.to_string())?))
-        });
-        match logs {
-            Err(why) => execution.finish(Findings::default(), &why, &code),
-            Ok((state, texts)) => {
-                let Self { program, output, listing, .. } = self;
-                let logs =
-                    texts.iter().map(|text| Log::parse(text, (program.method_count(), state.sites.len()))).collect();
-                let (state, has_succeeded) = (&state, status.success());
-                let evidence = Evidence { program, state, output, listing, logs, runtimes, is_filtered, has_succeeded };
-                if is_filtered && (evidence.is_heard() || has_succeeded && !texts.is_empty()) {
-                    let skipped: Vec<String> =
-                        execution.units().iter().filter(|it| !it.selected).map(|it| it.name.clone()).collect();
-                    execution.retain(|class| {
-                        evidence.has_tests_of(class) || skipped.binary_search_by(|it| it.as_str().cmp(class)).is_ok()
-                    });
-                }
-                let findings = evidence.findings(&execution, &run.options);
-                execution.finish(findings, "the recorder did not see it", &code);
-            }
+        if let Some(why) = obstacle {
+            let status = status_of(&mut self.facts.command())?;
+            execution.finish(Findings::default(), &why, &code);
+            return Ok(status);
         }
-        Ok(status)
-    }
-
-    /// Puts the recorder into the command, with the plan for it.
-    fn attach(
-        &self,
-        command: &mut Command,
-        platform: Platform,
-        hooks: &Hooks,
-        execution: &Execution<'_>,
-    ) -> Result<(State, crate::hooks::Attachment), Error> {
-        let (state, attachment) = (State::of(&self.program)?, hooks.attach(execution.folder())?);
-        let name = self.facts.assembly.file_stem().unwrap_or_default().to_string_lossy();
-        let hosts = ["testhost.dll".to_owned(), format!("{name}.dll"), name.into_owned()];
-        let skipped: Vec<&str> =
-            execution.units().iter().filter(|unit| !unit.selected).map(|unit| &*unit.name).collect();
-        let replaced: Vec<&str> = attachment.variables.iter().map(|(name, _)| *name).collect();
-        plan::write(
-            execution.folder(),
-            &self.program,
-            &state,
-            &plan::Choice { hosts: &hosts, skipped: &skipped, replaced: &replaced },
-        )?;
-        command.envs(attachment.variables.clone());
-        if platform == Platform::VsTest && !skipped.is_empty() && self.arguments.mentions("treatnotestsaserror") {
-            command.args((!self.arguments.has("-")).then_some("--")).arg("RunConfiguration.TreatNoTestsAsError=false");
-        }
-        Ok((state, attachment))
+        self.record(platform, hooks, execution, (&code, &run.options))
     }
 }
 
