@@ -65,14 +65,14 @@ internal static unsafe class Inputs
     /// <summary>What the runner does between tests, with no code of the project above it, is no test's input.</summary>
     private static string[]? Use(Callers callers, string kind, string name) =>
         callers.IsProjectNearest ? ["use", "own", kind, name]
-        : callers.HasProject || Scopes.Live.Kind == ScopeKind.Unit ? ["use", "all", kind, name]
+        : callers.HasProject || Scopes.Live.IsTesting ? ["use", "all", kind, name]
         // A package's attribute or fixture may read these. Only types are what a framework looks up by itself.
         : Scopes.Live.Kind != ScopeKind.Ambient && kind is "variable" or "resource" ? ["use", "all", kind, name]
         : null;
 
     private static string[]? Variables()
     {
-        var callers = Callers.Look(evenWithoutProject: Scopes.Live.Kind == ScopeKind.Unit);
+        var callers = Callers.Look(evenWithoutProject: Scopes.Live.IsTesting);
         // A process that a test starts makes it run always, and xUnit 3 looks only for its own names.
         var name = callers.Nearest?.GetName().Name ?? "";
         if (name == "System.Diagnostics.Process" || name.StartsWith("xunit.v3.", StringComparison.Ordinal)) return null;
@@ -87,7 +87,7 @@ internal static unsafe class Inputs
             if (scope.Reflected.Contains(type)) return;
         }
         // A framework looks at every type of the test assembly to find the tests.
-        if (scope.Kind != ScopeKind.Unit && Plan.IsTestAssembly(type.Assembly) && !Callers.Look().HasProject) return;
+        if (!scope.IsTesting && Plan.IsTestAssembly(type.Assembly) && !Callers.Look().HasProject) return;
         lock (Scopes.Turn) scope.Reflected.Add(type);
         if (!type.HasElementType && !type.IsGenericParameter) Native.Log("reflected", Plan.NameOf(type));
     }

@@ -37,7 +37,7 @@ internal static class MSTest
         return null;
     }
 
-    private static void Enter(string testClass) => session.Enter(testClass, ScopeKind.Unit, testClass);
+    private static void Enter(string testClass) => session.Enter(testClass, ScopeKind.Unit, testClass).StartsWithScan = true;
 
     private static string ClassOf(object testCase)
     {

@@ -36,6 +36,12 @@ internal sealed class Scope(int id, ScopeKind kind, Scope? parent)
 
     public bool IsClosed { get; set; }
 
+    /// <summary>Whether its framework goes on to look through the test assembly until the class's first code runs.</summary>
+    public bool StartsWithScan { get; set; }
+
+    /// <summary>Whether what happens in it is a test's doing, even with no code of the project on the stack.</summary>
+    public bool IsTesting => Kind == ScopeKind.Unit && !(StartsWithScan && Stamps.Latest == 0);
+
     public int OpenChildren { get; set; }
 
     /// <summary>The methods that may have run for it while their probes were off, each with the end of that time.</summary>
