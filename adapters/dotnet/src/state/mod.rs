@@ -8,7 +8,7 @@ mod effects;
 mod known;
 mod values;
 
-use ekstazi_core::assembly::{Action, Assembly, Flow};
+use ekstazi_core::assembly::{Action, Assembly, Flow, Type};
 use rayon::prelude::*;
 
 use self::effects::{Effects, Summary};
@@ -66,8 +66,12 @@ impl State {
 
         let all_fields =
             program.types.iter().enumerate().flat_map(|(id, type_)| type_.fields.iter().map(move |it| (id, it)));
-        let tracked: Vec<_> =
-            all_fields.filter(|(owner, it)| !is_compilers_cache(&program.types[*owner].raw_name, &it.name)).collect();
+        let tracked: Vec<_> = all_fields
+            .filter(|(owner, it)| {
+                let owner = &program.types[*owner];
+                !is_compilers_cache(&owner.raw_name, &it.name) && (it.flags & STATIC != 0 || !is_state_machine(owner))
+            })
+            .collect();
         let members =
             Members::new(program, tracked.iter().map(|(owner, field)| (&program.types[*owner].name, &field.name)));
         let describe = |&(owner, field): &(TypeId, &ekstazi_core::assembly::Field)| Field {
@@ -106,6 +110,11 @@ impl State {
         let loads = flows.par_iter().map(loads_of).collect();
         Ok(Self { sites, fields, loads, initialisers })
     }
+}
+
+/// Its fields are the locals of one call.
+fn is_state_machine(type_: &Type) -> bool {
+    type_.is_generated && type_.methods.iter().any(|method| &*method.raw_name == "MoveNext")
 }
 
 /// The compiler keeps delegates and the call sites of `dynamic` in such fields. They hold nothing that a test made.

@@ -98,9 +98,12 @@ impl<'a> Usage<'a> {
         usage
     }
 
-    /// An instance's field is state only if such an object was made for more than one class.
+    /// An instance's field is state only if such an object was made for more than one class. The data of a class's cases
+    /// is its own, unless it comes from a static field, and then a site made it.
     fn find_shared_sites(&mut self) {
-        let is_shared = |scopes: &[ScopeId]| scopes.iter().any(|&scope| self.log.scopes[scope].kind != ScopeKind::Unit);
+        let is_shared = |scopes: &[ScopeId]| {
+            scopes.iter().any(|&scope| matches!(self.log.scopes[scope].kind, ScopeKind::Group | ScopeKind::Shared))
+        };
         let mut shared: FxHashSet<TypeId> =
             self.makers.iter().filter(|(_, by)| is_shared(by)).map(|(&made, _)| made).collect();
         shared.extend(self.log.scopes.iter().flat_map(|scope| made_by(self.program, &scope.loose_code)));
