@@ -64,6 +64,13 @@ pub enum Command {
         #[arg(required = true, value_name = "PATH")]
         paths: Vec<PathBuf>,
     },
+    /// Make the project's plain test command select by itself
+    #[command(after_help = "Examples:\n  ekstazi init\n  ekstazi init --remove")]
+    Init {
+        /// Put the project's files back as they were
+        #[arg(long)]
+        remove: bool,
+    },
     /// Show where the store is and what it holds
     #[command(after_help = "Example:\n  ekstazi status")]
     Status,
@@ -81,7 +88,20 @@ pub enum Command {
         hide = true,
         after_help = "Example, in a command that `ekstazi run` started:\n  \"$EKSTAZI_BINARY\" hook"
     )]
-    Hook,
+    Hook(HookArguments),
+}
+
+#[derive(Debug, Args)]
+pub struct HookArguments {
+    /// Under a plain command: skip nothing, and record
+    #[arg(long, conflicts_with = "plan")]
+    pub all: bool,
+    /// Under a plain command: run nothing, and only tell the selection
+    #[arg(long)]
+    pub plan: bool,
+    /// The name of a part to play in place of a conversation, and its arguments
+    #[arg(trailing_var_arg = true, value_name = "PART")]
+    pub part: Vec<OsString>,
 }
 
 #[derive(Debug, Subcommand)]

@@ -56,7 +56,8 @@ impl From<ExitStatus> for Exit {
 }
 
 /// An error that ends the program. Its message names the cause and the cure.
-#[derive(Debug)]
+#[derive(Debug, thiserror::Error)]
+#[error("{message}")]
 pub struct Failure {
     pub exit: Exit,
     pub message: String,

@@ -7,6 +7,7 @@ mod console;
 mod context;
 mod exit;
 mod json;
+mod own_run;
 mod phrases;
 mod process;
 mod query;
@@ -31,7 +32,7 @@ pub use short_form::cargo_words;
 /// Carries out a command line, whose first word is the program's name.
 pub fn main(words: impl IntoIterator<Item = OsString>) -> ExitCode {
     let words: Vec<OsString> = words.into_iter().collect();
-    if let Some(exit) = stand_in::play(&words) {
+    if let Some(exit) = stand_in::play(&words, None) {
         return exit.conclude();
     }
     let Arguments { global, command } = Arguments::parse_from(words);

@@ -6,22 +6,31 @@ use std::path::Path;
 use ekstazi_core::{AdapterError, Run, StandIn};
 
 use crate::exit::Exit;
+use crate::own_run::OwnRun;
 use crate::relay::Relay;
 use crate::selection::Announcer;
 use crate::{adapters, variables};
 
-/// Plays the part that the first word names, if it is any adapter's.
-pub fn play(words: &[OsString]) -> Option<Exit> {
+/// Plays the part that the first word names, if it is any adapter's. `own` lets it start a run where there is none.
+pub fn play(words: &[OsString], own: Option<&OwnRun<'_>>) -> Option<Exit> {
     let (program, arguments) = words.split_first()?;
     let name = Path::new(program).file_stem()?.to_str()?;
     let result = adapters::ALL.iter().find_map(|adapter| {
-        let join = || -> Result<Run, AdapterError> {
-            let folder = variables::text(Run::FOLDER_VARIABLE).ok_or(format!("{} is not set", Run::FOLDER_VARIABLE))?;
-            let announcer =
-                if adapter.hides_output() { Announcer::Relayed(Relay::of(folder.as_ref())) } else { Announcer::Direct };
-            Ok(Run::join(folder.into(), Box::new(announcer))?)
+        let around = variables::text(Run::FOLDER_VARIABLE);
+        let announcer = || match &around {
+            Some(folder) if adapter.hides_output() => Box::new(Announcer::Relayed(Relay::of(folder.as_ref()))),
+            _ => Box::new(Announcer::Direct),
         };
-        adapter.stand_in(&StandIn { name, arguments, join: &join })
+        let join = || -> Result<Run, AdapterError> {
+            let folder = around.as_ref().ok_or(format!("{} is not set", Run::FOLDER_VARIABLE))?;
+            Ok(Run::join(folder.into(), announcer())?)
+        };
+        let enter = |build_root: &Path| match own {
+            _ if variables::switch(variables::SKIP)? == Some(true) => Ok(None),
+            Some(own) => own.enter(build_root, announcer()).map(Some),
+            None => join().map(Some),
+        };
+        adapter.stand_in(&StandIn { name, arguments, join: &join, enter: &enter })
     })?;
     Some(result.map_or_else(
         |error| {

@@ -1,13 +1,24 @@
 //! What a run came to, shown when the build has ended.
 
-use ekstazi_core::{Outcome, Reason, ScopeReport, Settings, UnitReport};
+use ekstazi_core::{Mode, Outcome, Reason, ScopeReport, Settings, UnitReport};
 
 use crate::console::{BAD, Console, DOUBTFUL, GOOD, NEUTRAL};
 use crate::phrases::{counted, duration};
 use crate::selection::{expected_ms, rows};
 
+/// Shows all that there is to say of the executions that ran tests.
+pub fn show_all(reports: &[ScopeReport], succeeded: bool, console: Console) {
+    if reports.iter().any(|report| report.mode != Mode::Plan) {
+        show(reports, succeeded, console);
+        show_hint(reports, console);
+    }
+    if reports.iter().any(|report| report.mode == Mode::Verify) {
+        show_verdict(reports, console);
+    }
+}
+
 /// Shows the counts, and the units that will run again although they did not fail.
-pub fn show(reports: &[ScopeReport], succeeded: bool, console: Console) {
+fn show(reports: &[ScopeReport], succeeded: bool, console: Console) {
     let failed = units(reports).any(|unit| unit.outcome == Some(Outcome::Failed));
     let mut block = console.block();
     block.status(if succeeded && !failed { GOOD } else { BAD }, "Finished", &counts(reports));
@@ -22,7 +33,7 @@ pub fn show(reports: &[ScopeReport], succeeded: bool, console: Console) {
 }
 
 /// Names each failure that selection would have hidden.
-pub fn show_verdict(reports: &[ScopeReport], console: Console) {
+fn show_verdict(reports: &[ScopeReport], console: Console) {
     let mut missed = Vec::new();
     for report in reports {
         let failures = report.units.iter().filter(|unit| unit.unaffected && unit.outcome == Some(Outcome::Failed));

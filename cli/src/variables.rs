@@ -4,6 +4,7 @@ use std::env;
 use std::ffi::OsString;
 
 use clap::ValueEnum;
+use ekstazi_core::Mode;
 
 use crate::exit::Failure;
 
@@ -29,6 +30,15 @@ pub fn switch(name: &str) -> Result<Option<bool>, Failure> {
         _ => None,
     };
     read(name, "1 or 0", parse)
+}
+
+/// The mode that the variables ask for.
+pub fn mode() -> Result<Mode, Failure> {
+    Ok(match (switch(ALL)?, switch(VERIFY)?) {
+        (_, Some(true)) => Mode::Verify,
+        (Some(true), _) => Mode::All,
+        _ => Mode::Select,
+    })
 }
 
 /// A variable that takes the same words as a flag.

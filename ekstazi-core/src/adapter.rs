@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
 use std::{env, fs, io};
 
-use crate::{Checksum, Conversation, Error, Run, user_cache};
+use crate::{Addition, Checksum, Conversation, Error, Run, user_cache};
 
 /// An adapter's own error, whose text names the cause and the cure.
 pub type AdapterError = Box<dyn std::error::Error + Send + Sync>;
@@ -33,6 +33,21 @@ pub trait Adapter: Sync {
     /// Checks the tools that this adapter needs.
     fn diagnose(&self, folder: &Path) -> Vec<Finding>;
 
+    /// What `init` adds to the files of the build at `root`, and `init --remove` takes out. It changes nothing itself.
+    fn additions(&self, _root: &Path) -> Result<Vec<Addition>, AdapterError> {
+        Err("it has no plugin".into())
+    }
+
+    /// Readies what the additions need on this machine, before they are made. It gives what the user must know.
+    fn equip(&self, _root: &Path) -> Result<Vec<String>, AdapterError> {
+        Ok(Vec::new())
+    }
+
+    /// Removes what `equip` left in the project.
+    fn unequip(&self, _root: &Path) -> Result<(), AdapterError> {
+        Ok(())
+    }
+
     /// Answers one hook, whose greeting has been read.
     fn serve(&self, _conversation: &mut Conversation<'_>, _run: &Run) -> Result<(), AdapterError> {
         Err(format!("the {} adapter has no hook that talks", self.name()).into())
@@ -54,7 +69,7 @@ pub trait Adapter: Sync {
     }
 }
 
-/// A start of the binary under another name.
+/// A start of the binary under another name, or as `ekstazi hook NAME`, which stands for the name `ekstazi-NAME`.
 #[derive(Clone, Copy)]
 pub struct StandIn<'a> {
     /// That name, without folder or extension.
@@ -63,6 +78,8 @@ pub struct StandIn<'a> {
     pub arguments: &'a [OsString],
     /// Joins the run that the process belongs to.
     pub join: &'a dyn Fn() -> Result<Run, AdapterError>,
+    /// Joins it too, or under a plain command starts one for the build at this root. `None` if hooks are turned off.
+    pub enter: &'a dyn Fn(&Path) -> Result<Option<Run>, AdapterError>,
 }
 
 impl StandIn<'_> {

@@ -1,6 +1,7 @@
 //! Regression test selection that knows no build tool and starts no process.
 
 mod adapter;
+mod addition;
 pub mod archive;
 pub mod artifact;
 pub mod assembly;
@@ -29,6 +30,7 @@ mod store;
 pub mod trace;
 
 pub use adapter::{Adapter, AdapterError, Finding, Launch, StandIn};
+pub use addition::Addition;
 pub use checksum::{Checksum, Hasher};
 pub use conversation::Conversation;
 pub use error::Error;

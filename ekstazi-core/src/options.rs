@@ -16,6 +16,8 @@ pub struct Options {
     pub smart_checksums: bool,
     /// Whether the store is left as it is.
     pub read_only: bool,
+    /// Whether a plain build command led here, so that the user has not asked for selection this time.
+    pub is_plain: bool,
     /// How much is said: below zero only warnings, above zero every decision.
     pub verbosity: i8,
     /// Whether messages are coloured. Hooks cannot tell, as they may write to a pipe.
@@ -29,6 +31,7 @@ impl From<&Settings> for Options {
             track: settings.track.unwrap_or_default(),
             smart_checksums: settings.smart_checksums.unwrap_or(true),
             read_only: settings.read_only.unwrap_or(false),
+            is_plain: false,
             verbosity: 0,
             color: false,
         }

@@ -80,7 +80,12 @@ impl Run {
 
     /// What the processes of this run have reported so far, ordered by scope.
     pub fn reports(&self) -> Result<Vec<ScopeReport>, Error> {
-        let folder = self.folder.join(REPORTS);
+        Self::reports_in(&self.folder)
+    }
+
+    /// The same, of the run in this folder.
+    pub fn reports_in(folder: &Path) -> Result<Vec<ScopeReport>, Error> {
+        let folder = folder.join(REPORTS);
         let mut reports: Vec<ScopeReport> = Vec::new();
         for entry in fs::read_dir(&folder).map_err(Error::file("list", &folder))? {
             reports.push(read_json(&entry.map_err(Error::file("list", &folder))?.path())?);

@@ -6,7 +6,6 @@ use std::{env, io};
 
 use ekstazi_core::{Adapter, AdapterError, Launch, Mode, Options, Project, Run, ScopeReport};
 
-use crate::adapters;
 use crate::arguments::BuildArguments;
 use crate::console::NEUTRAL;
 use crate::context::Context;
@@ -14,6 +13,7 @@ use crate::exit::{Exit, Failure};
 use crate::process::Supervisor;
 use crate::relay::Relay;
 use crate::selection::Announcer;
+use crate::{adapters, own_run, variables};
 
 /// A build command that has not started yet.
 pub struct Build<'a> {
@@ -105,19 +105,14 @@ impl<'a> Build<'a> {
 
     fn run_plain_under(&self, mut supervisor: Supervisor) -> Result<Built, Failure> {
         let mut command = self.plain();
-        command.env_remove(Run::BINARY_VARIABLE).env_remove(Run::FOLDER_VARIABLE);
+        // A project that `init` has set up would otherwise select by itself.
+        command.env_remove(Run::BINARY_VARIABLE).env_remove(Run::FOLDER_VARIABLE).env(variables::SKIP, "1");
         Ok(Built { exit: supervisor.run(self.placed(&mut command))?, reports: Vec::new() })
     }
 
     fn prepare(&self, project: Project, options: Options) -> Result<(tempfile::TempDir, Run, Command), AdapterError> {
         let binary = env::current_exe().map_err(|error| format!("cannot find the ekstazi binary: {error}"))?;
-        let mut scratch = tempfile::Builder::new();
-        #[cfg(unix)]
-        scratch.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
-        let scratch = scratch.prefix("ekstazi-").tempdir().map_err(|error| {
-            format!("cannot make a temporary folder: {error}; set TMPDIR to a folder that can be written")
-        })?;
-        let run = Run::start(project, options, scratch.path().to_owned(), Box::new(Announcer::Direct))?;
+        let (scratch, run) = own_run::start(project, options, Box::new(Announcer::Direct))?;
         let mut command = match self.adapter {
             Some(adapter) => {
                 adapter.prepare(&self.words, &Launch { run: &run, folder: &self.context.folder, binary: &binary })?

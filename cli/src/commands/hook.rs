@@ -1,14 +1,18 @@
 //! `ekstazi hook`, which a hook inside the build starts and talks to.
 
+use std::ffi::OsString;
 use std::io;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use ekstazi_core::{AdapterError, Conversation, Observer, Options, Run, ScopeReport, generic};
+use ekstazi_core::{AdapterError, Conversation, Mode, Observer, Options, Run, ScopeReport, generic};
 
+use crate::arguments::HookArguments;
+use crate::context::Context;
 use crate::exit::{Exit, Failure};
+use crate::own_run::OwnRun;
 use crate::selection::Announcer;
-use crate::{adapters, variables};
+use crate::{adapters, root, stand_in, variables};
 
 /// What a terminal sends to every process of a build. The build decides what follows, and our input ends with it.
 const TYPED_SIGNALS: &[i32] = &[
@@ -17,36 +21,50 @@ const TYPED_SIGNALS: &[i32] = &[
     signal_hook::consts::SIGQUIT,
 ];
 
-pub fn execute() -> Result<Exit, Failure> {
-    if variables::switch(variables::SKIP)? == Some(true) {
-        return Ok(Exit::FAILURE);
-    }
+pub fn execute(arguments: &HookArguments, context: &Context) -> Result<Exit, Failure> {
+    let own = OwnRun::new(context, arguments.all.then_some(Mode::All).or(arguments.plan.then_some(Mode::Plan)));
     let interrupted = Arc::<AtomicBool>::default();
     for signal in TYPED_SIGNALS {
         let flag = if *signal == signal_hook::consts::SIGINT { Arc::clone(&interrupted) } else { Arc::default() };
         signal_hook::flag::register(*signal, flag).map_err(Failure::new)?;
     }
-    let folder = variables::text(Run::FOLDER_VARIABLE).ok_or_else(|| {
-        Failure::usage(format!("{} is not set; start the build through `ekstazi run`", Run::FOLDER_VARIABLE))
-    })?;
-    let run = Run::join(folder.into(), Box::new(UntilInterrupted(interrupted))).map_err(Failure::new)?;
-    Ok(serve(&run).map_or_else(
+    let exit = match arguments.part.split_first() {
+        Some((part, rest)) => {
+            let name: OsString = ["ekstazi-".as_ref(), part.as_os_str()].into_iter().collect();
+            stand_in::play(&[&[name], rest].concat(), Some(&own))
+                .ok_or_else(|| Failure::usage(format!("no hook is named {}; upgrade ekstazi", part.display())))?
+        }
+        None if variables::switch(variables::SKIP)? == Some(true) => Exit::FAILURE,
+        None => converse(&own, context, UntilInterrupted(interrupted))?,
+    };
+    own.end(exit == Exit::SUCCESS);
+    Ok(exit)
+}
+
+fn converse(own: &OwnRun<'_>, context: &Context, observer: UntilInterrupted) -> Result<Exit, Failure> {
+    let mut conversation = Conversation::new(io::stdin().lock(), io::stdout().lock());
+    let name = conversation.greeting();
+    let adapter = adapters::ALL.iter().find(|adapter| name.as_ref().is_ok_and(|name| adapter.name() == name));
+    // Only a run of its own needs the root, which may be costly to find.
+    let root = adapter.filter(|_| variables::text(Run::FOLDER_VARIABLE).is_none());
+    let root = root.and_then(|adapter| root::of_build(*adapter, &context.folder));
+    let run = own.enter(root.as_ref().unwrap_or(&context.folder), Box::new(observer)).map_err(Failure::new)?;
+    let serve = || -> Result<(), AdapterError> {
+        match (adapter, name?) {
+            (Some(adapter), _) => adapter.serve(&mut conversation, &run),
+            (None, name) if name == generic::NAME => Ok(generic::serve(&mut conversation, &run)?),
+            (None, name) => {
+                Err(format!("a hook asks for the unknown adapter `{name:.40}`, not for `{}`", generic::NAME).into())
+            }
+        }
+    };
+    Ok(serve().map_or_else(
         |error| {
             run.warn(format!("{error}; this execution of tests is not recorded"));
             Exit::FAILURE
         },
         |()| Exit::SUCCESS,
     ))
-}
-
-fn serve(run: &Run) -> Result<(), AdapterError> {
-    let mut conversation = Conversation::new(io::stdin().lock(), io::stdout().lock());
-    let name = conversation.greeting()?;
-    match adapters::ALL.iter().find(|adapter| adapter.name() == name) {
-        Some(adapter) => adapter.serve(&mut conversation, run),
-        None if name == generic::NAME => Ok(generic::serve(&mut conversation, run)?),
-        None => Err(format!("a hook asks for the unknown adapter `{name:.40}`, not for `{}`", generic::NAME).into()),
-    }
 }
 
 /// Keeps quiet about what goes wrong after Ctrl-C, since the user knows why.

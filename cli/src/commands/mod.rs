@@ -6,6 +6,7 @@ mod clean;
 mod doctor;
 mod hook;
 mod hooks;
+mod init;
 mod run;
 mod select;
 mod status;
@@ -25,6 +26,7 @@ pub fn dispatch(command: Command, context: &Context) -> Result<Exit, Failure> {
         Command::Clean => clean::execute(context),
         Command::Doctor => doctor::execute(context),
         Command::Hooks(HooksCommand::Build) => hooks::build(context),
-        Command::Hook => hook::execute(),
+        Command::Init { remove } => init::execute(remove, context),
+        Command::Hook(arguments) => hook::execute(&arguments, context),
     }
 }

@@ -19,13 +19,7 @@ pub fn execute(arguments: &RunArguments, context: &Context) -> Result<Exit, Fail
     }
     let hooks_are_off = variables::switch(variables::SKIP)? == Some(true);
     let Built { exit, reports } = if hooks_are_off { build.run_plain()? } else { build.run(mode)? };
-    if !reports.is_empty() {
-        summary::show(&reports, exit == Exit::SUCCESS, console);
-        summary::show_hint(&reports, console);
-        if mode == Mode::Verify {
-            summary::show_verdict(&reports, console);
-        }
-    }
+    summary::show_all(&reports, exit == Exit::SUCCESS, console);
     if let Some(file) = &arguments.json
         && let Err(error) = write(file, &json::render(exit, &reports)?)
     {
@@ -36,18 +30,11 @@ pub fn execute(arguments: &RunArguments, context: &Context) -> Result<Exit, Fail
 }
 
 fn mode(arguments: &RunArguments) -> Result<Mode, Failure> {
-    let (all, verify) = match (arguments.all, arguments.verify) {
-        (false, false) => (
-            variables::switch(variables::ALL)?.unwrap_or(false),
-            variables::switch(variables::VERIFY)?.unwrap_or(false),
-        ),
-        flags => flags,
-    };
-    Ok(match (all, verify) {
-        (_, true) => Mode::Verify,
-        (true, false) => Mode::All,
-        (false, false) => Mode::Select,
-    })
+    match (arguments.all, arguments.verify) {
+        (_, true) => Ok(Mode::Verify),
+        (true, false) => Ok(Mode::All),
+        (false, false) => variables::mode(),
+    }
 }
 
 /// Refuses before the build what could not be written after it.

@@ -140,5 +140,5 @@ fn a_hook_that_breaks_the_protocol_is_told_so() {
         project.write("lines", lines);
         project.ekstazi("run -- sh -c '\"$EKSTAZI_BINARY\" hook < lines'").exits(1).says("warning: ").says(complaint);
     }
-    project.ekstazi("hook").exits(2).says("through `ekstazi run`");
+    project.ekstazi("hook cobol").exits(2).says("no hook is named cobol");
 }

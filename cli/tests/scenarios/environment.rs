@@ -60,6 +60,14 @@ impl Environment {
         self.variables.insert(name.into(), value.into());
     }
 
+    /// Makes this the machine of a colleague who does not have ekstazi.
+    pub fn uninstall(&mut self, empty_cache: &Path) {
+        let path = self.variables.remove(&OsString::from("PATH")).unwrap_or_default();
+        let others = env::split_paths(&path).filter(|folder| !folder.join("ekstazi").is_file());
+        self.set("PATH", env::join_paths(others).expect("they were joined before"));
+        self.set("EKSTAZI_CACHE_DIR", empty_cache);
+    }
+
     pub fn apply_to(&self, command: &mut Command) {
         command.env_clear().envs(&self.variables);
     }

@@ -25,6 +25,8 @@ const SHOWN_LINES: usize = 40;
 pub struct Play<'a> {
     /// The words before `-- COMMAND`. Without them the plain command runs.
     selector: Option<&'a [&'a str]>,
+    /// Whether the scenario itself has asked for the plain command.
+    is_plain: bool,
     environment: Environment,
     scratch: TempDir,
     project: PathBuf,
@@ -46,6 +48,7 @@ impl<'a> Play<'a> {
         environment.set("SCENARIO_LOG", scratch.path().join("ran.log"));
         Ok(Self {
             selector,
+            is_plain: false,
             environment,
             scratch,
             project,
@@ -93,6 +96,8 @@ impl<'a> Play<'a> {
             Step::Env(pairs) => pairs.iter().for_each(|(name, value)| self.environment.set(name, value)),
             Step::Serve(replies) => self.serve(replies.clone())?,
             Step::Move(name) => self.move_project(name.as_deref())?,
+            Step::Plain(is_plain) => self.is_plain = *is_plain,
+            Step::Uninstall => self.environment.uninstall(&self.scratch.path().join("empty cache")),
             Step::Run(run) => self.run(run)?,
             Step::Inspect(_) | Step::Says(_) | Step::NeverSays(_) if self.selector.is_none() => {}
             Step::Shell(script) | Step::Inspect(script) => self.shell(script)?,
@@ -148,7 +153,7 @@ impl<'a> Play<'a> {
         let log = self.scratch.path().join("ran.log");
         fs::write(&log, "")?;
         let mut words = Vec::new();
-        if let Some(selector) = self.selector {
+        if let Some(selector) = self.selector.filter(|_| !self.is_plain) {
             words.extend(selector.iter().copied().chain(self.options.iter().map(String::as_str)).chain(["--"]));
         }
         words.extend(self.command.iter().chain(&run.arguments).map(String::as_str));

@@ -1,0 +1,124 @@
+//! `ekstazi init`.
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+use ekstazi_core::{Adapter, Addition, Error};
+use similar::TextDiff;
+
+use crate::console::{GOOD, NEUTRAL, print_lines};
+use crate::context::Context;
+use crate::exit::{Exit, Failure};
+use crate::{adapters, root};
+
+/// A file before and after. `None` stands for no file.
+struct Change {
+    path: PathBuf,
+    old: Option<Vec<u8>>,
+    new: Option<Vec<u8>>,
+}
+
+pub fn execute(remove: bool, context: &Context) -> Result<Exit, Failure> {
+    let (console, builds) = (context.console, root::builds_around_or_below(&context.folder));
+    if builds.is_empty() {
+        let (folder, tools) = (context.folder.display(), adapters::names());
+        return Err(Failure::usage(format!("{folder} holds no project of a supported build tool ({tools})")));
+    }
+    let mut exit = Exit::SUCCESS;
+    for (adapter, root) in builds {
+        let build = format!("the plain {} command in {}", adapter.name(), root.display());
+        match set_up(adapter, &root, remove, context) {
+            Ok(changed) => match (remove, changed) {
+                (false, true) => console.status(GOOD, "Set up", &format!("{build} selects tests; commit the changes")),
+                (false, false) => console.status(NEUTRAL, "Unchanged", &format!("{build} selects tests")),
+                (true, true) => console.status(GOOD, "Removed", &format!("{build} runs every test again")),
+                (true, false) => console.status(NEUTRAL, "Unchanged", &format!("{build} was not set up")),
+            },
+            Err(failure) => {
+                console.error(&format!("cannot change {build}: {}", failure.message));
+                exit = Exit::FAILURE;
+            }
+        }
+    }
+    if !remove && !is_on_path() {
+        console.warn("`ekstazi` is not on PATH, and a plain command runs every test until it is");
+    }
+    Ok(exit)
+}
+
+/// Whether a file changed. None does unless all of this build's can be worked out.
+fn set_up(adapter: &dyn Adapter, root: &Path, remove: bool, context: &Context) -> Result<bool, Failure> {
+    let additions = adapter.additions(root).map_err(Failure::new)?;
+    let mut changes = additions.iter().map(|addition| Change::of(addition, remove)).collect::<Result<Vec<_>, _>>()?;
+    changes.retain(|change| change.old != change.new);
+    if remove {
+        // A later addition may name an earlier one, and the build must work at every step.
+        changes.reverse();
+        adapter.unequip(root).map_err(Failure::new)?;
+    } else {
+        adapter.equip(root).map_err(Failure::new)?.iter().for_each(|caveat| context.console.warn(caveat));
+    }
+    for change in &changes {
+        change.apply(root).map_err(Error::file("write", &change.path))?;
+        print_lines(&change.diff(&context.folder))?;
+    }
+    Ok(!changes.is_empty())
+}
+
+impl Change {
+    fn of(addition: &Addition, remove: bool) -> Result<Self, Error> {
+        let old = match fs::read(&addition.path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => None,
+            other => Some(other.map_err(Error::file("read", &addition.path))?),
+        };
+        let new = match (remove, old.as_deref()) {
+            (false, old) => Some(addition.added_to(old)?),
+            (true, Some(old)) => addition.taken_from(old)?,
+            (true, None) => None,
+        };
+        Ok(Self { path: addition.path.clone(), old, new })
+    }
+
+    fn apply(&self, root: &Path) -> io::Result<()> {
+        match (&self.old, &self.new) {
+            (_, None) => {
+                fs::remove_file(&self.path)?;
+                let folders = self.path.ancestors().skip(1).take_while(|it| it.starts_with(root) && *it != root);
+                // This stops at the first folder that is not empty.
+                _ = { folders }.try_for_each(fs::remove_dir);
+                Ok(())
+            }
+            (None, Some(new)) => {
+                fs::create_dir_all(self.path.parent().unwrap_or(root))?;
+                fs::write(&self.path, new)
+            }
+            // The user's file is replaced whole or not at all, and keeps its mode and the links to it.
+            (Some(_), Some(new)) => {
+                let path = fs::canonicalize(&self.path)?;
+                let mut draft = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(root))?;
+                draft.write_all(new)?;
+                draft.as_file().set_permissions(fs::metadata(&path)?.permissions())?;
+                draft.persist(path).map(drop).map_err(|error| error.error)
+            }
+        }
+    }
+
+    /// It has no lines of context, as a build's settings may hold a secret.
+    fn diff(&self, folder: &Path) -> Vec<String> {
+        let name = self.path.strip_prefix(folder).unwrap_or(&self.path).to_string_lossy();
+        let side = |bytes: &Option<Vec<u8>>| {
+            let text = String::from_utf8_lossy(bytes.as_deref().unwrap_or_default());
+            let lines: String = text.lines().map(|line| line.replace('\t', "    ") + "\n").collect();
+            (if bytes.is_some() { &name } else { "/dev/null" }, lines)
+        };
+        let ((old_name, old), (new_name, new)) = (side(&self.old), side(&self.new));
+        let diff = TextDiff::from_lines(&old, &new);
+        diff.unified_diff().context_radius(0).header(old_name, new_name).to_string().lines().map(Into::into).collect()
+    }
+}
+
+fn is_on_path() -> bool {
+    let name = format!("ekstazi{}", env::consts::EXE_SUFFIX);
+    env::split_paths(&env::var_os("PATH").unwrap_or_default()).any(|folder| folder.join(&name).is_file())
+}

@@ -1,0 +1,59 @@
+//! The run of a process inside a build: that of `ekstazi run`, or under a plain command one that it starts itself.
+
+use std::cell::OnceCell;
+use std::path::Path;
+
+use ekstazi_core::{AdapterError, Mode, Observer, Options, Project, Run};
+use tempfile::TempDir;
+
+use crate::context::Context;
+use crate::{summary, variables};
+
+/// Starts a run in a private folder, which lasts as long as the first value.
+pub fn start(project: Project, options: Options, observer: Box<dyn Observer>) -> Result<(TempDir, Run), AdapterError> {
+    let mut scratch = tempfile::Builder::new();
+    #[cfg(unix)]
+    scratch.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
+    let scratch = scratch.prefix("ekstazi-").tempdir().map_err(|error| {
+        format!("cannot make a temporary folder: {error}; set TMPDIR to a folder that can be written")
+    })?;
+    let run = Run::start(project, options, scratch.path().to_owned(), observer)?;
+    Ok((scratch, run))
+}
+
+/// The run that this process may start for itself.
+pub struct OwnRun<'a> {
+    context: &'a Context,
+    /// What the hook asked for, in place of what the variables say.
+    mode: Option<Mode>,
+    folder: OnceCell<TempDir>,
+}
+
+impl<'a> OwnRun<'a> {
+    pub fn new(context: &'a Context, mode: Option<Mode>) -> Self {
+        Self { context, mode, folder: OnceCell::new() }
+    }
+
+    /// Joins the run around this process, or else starts one for the build at `build_root`.
+    pub fn enter(&self, build_root: &Path, observer: Box<dyn Observer>) -> Result<Run, AdapterError> {
+        let around = variables::text(Run::FOLDER_VARIABLE).map(Into::into);
+        if let Some(folder) = around.or_else(|| Some(self.folder.get()?.path().to_owned())) {
+            return Ok(Run::join(folder, observer)?);
+        }
+        let project = self.context.project_of(&dunce::canonicalize(build_root)?)?;
+        let mut options = self.context.options(&project.settings)?;
+        (options.mode, options.is_plain) = (self.mode.map_or_else(variables::mode, Ok)?, true);
+        let (folder, run) = start(project, options, observer)?;
+        _ = self.folder.set(folder);
+        Ok(run)
+    }
+
+    /// Sums up the run if this process started it, and removes its folder.
+    pub fn end(self, succeeded: bool) {
+        let Some(folder) = self.folder.get() else { return };
+        match Run::reports_in(folder.path()) {
+            Ok(reports) => summary::show_all(&reports, succeeded, self.context.console),
+            Err(error) => self.context.console.warn(&format!("{error}; there is no summary of this run")),
+        }
+    }
+}
