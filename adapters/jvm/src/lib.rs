@@ -1,9 +1,13 @@
 //! Regression test selection for tests that run on a JVM.
 
 mod error;
+mod facts;
 pub mod hooks;
+mod jvm_options;
+mod launcher;
 mod maven;
 mod numbering;
+mod paths;
 mod plan;
 pub mod program;
 mod session;

@@ -91,12 +91,13 @@ impl Hook {
         }
     }
 
-    /// The embedded files, by their paths inside the hook's folder.
+    /// The embedded files, by their paths inside the hook's folder. Hooks that talk to the binary share one more.
     fn files(self) -> impl Iterator<Item = (&'static str, &'static [u8])> {
         const FILES: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/hook_files.rs"));
-        FILES
-            .iter()
-            .filter_map(move |&(path, content)| Some((path.strip_prefix(self.name())?.strip_prefix('/')?, content)))
+        FILES.iter().filter_map(move |&(path, content)| {
+            let (folder, name) = path.split_once('/')?;
+            (folder == self.name() || folder == "shared" && self != Self::Agent).then_some((name, content))
+        })
     }
 
     fn build(self, tools: &Tools, scratch: &Path) -> Result<PathBuf, Error> {

@@ -5,6 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::facts::Facts;
+use crate::paths::unversioned;
 use crate::{ClasspathEntry, Role};
 
 /// The class path of an execution, in order.
@@ -32,14 +33,6 @@ pub fn entries(facts: &Facts) -> Vec<ClasspathEntry> {
         }
     }
     entries
-}
-
-/// A file's name without its extension and its version, as `h2` for `h2-2.3.232.jar`.
-pub fn unversioned(path: &Path) -> String {
-    let stem = path.file_stem().unwrap_or_default().to_string_lossy();
-    let version =
-        stem.match_indices('-').find(|(at, _)| stem[at + 1..].starts_with(|next: char| next.is_ascii_digit()));
-    stem[..version.map_or(stem.len(), |(at, _)| at)].to_owned()
 }
 
 /// To a JVM, `lib/*` means every jar in `lib`.

@@ -4,6 +4,8 @@ use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use crate::paths::without_dots;
+
 /// A command as typed in a folder.
 pub struct CommandLine {
     /// The launcher.
@@ -85,17 +87,6 @@ impl CommandLine {
     pub fn any_word(&self, test: impl Fn(&str) -> bool) -> bool {
         self.words.iter().any(|word| test(word))
     }
-}
-
-/// Resolves `..` without following links, so that the path stays as the user knows it.
-pub fn without_dots(path: &Path) -> PathBuf {
-    let mut plain = PathBuf::new();
-    for component in path.components() {
-        if component != std::path::Component::ParentDir || !plain.pop() {
-            plain.push(component);
-        }
-    }
-    plain
 }
 
 /// Maven 3.8 splits `maven.config` at any space and 3.9 into lines, so that only in 3.9 a value holds spaces.

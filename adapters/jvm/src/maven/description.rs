@@ -5,18 +5,11 @@ use std::path::{Path, PathBuf};
 
 use super::facts::Facts;
 use super::injection::Injected;
-use super::jvm_options::{JvmOptions, split};
 use super::reports::FORK_PLACEHOLDERS;
 use super::{classpath, setting};
 use crate::TestRun;
-
-/// The properties that a fork gets from the machine, as Maven's own JVM did.
-#[rustfmt::skip]
-const DEFAULT_PROPERTIES: &[&str] = &[
-    "file.encoding", "file.separator", "java.io.tmpdir", "line.separator", "native.encoding", "os.arch", "os.name",
-    "os.version", "path.separator", "sun.arch.data.model", "sun.cpu.endian", "sun.jnu.encoding", "user.country",
-    "user.home", "user.language", "user.name",
-];
+use crate::jvm_options::{JvmOptions, split};
+use crate::launcher::{DEFAULT_PROPERTIES, home_of};
 
 /// Describes an execution. Coverage gates are left to the caller, who knows the user's settings.
 pub fn describe(facts: &Facts) -> TestRun {
@@ -72,13 +65,6 @@ pub fn describe(facts: &Facts) -> TestRun {
         setting_files,
         in_process,
     }
-}
-
-/// The `java.home` of a launcher. That of a JDK 8 is the JRE inside it.
-fn home_of(java: &Path) -> PathBuf {
-    let java = if cfg!(windows) { java.to_owned() } else { java.canonicalize().unwrap_or_else(|_| java.to_owned()) };
-    let home = java.ancestors().nth(2).unwrap_or(&java);
-    if home.join("jre/lib/rt.jar").is_file() { home.join("jre") } else { home.to_owned() }
 }
 
 fn variables(facts: &Facts) -> BTreeMap<String, String> {

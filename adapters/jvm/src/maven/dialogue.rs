@@ -8,10 +8,10 @@ use ekstazi_core::{AdapterError, Conversation, CoverageGate, Mode, Run};
 
 use super::facts::Facts;
 use super::gate::Gate;
-use super::jvm_options::quote;
 use super::reports::Reports;
 use super::{description, ending, version};
 use crate::hooks::Hook;
+use crate::jvm_options::quote;
 use crate::{Error, Session};
 
 /// What the extension is told to do before the mojo starts.

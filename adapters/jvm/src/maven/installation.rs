@@ -8,6 +8,7 @@ use super::command_line::CommandLine;
 use super::version;
 use crate::Error;
 use crate::hooks::{self, Hook, Javac, Tools, asm};
+use crate::launcher::printable;
 
 /// What `mvn -v` tells.
 pub struct Installation {
@@ -94,11 +95,6 @@ fn download_asm(command: &CommandLine) -> Result<PathBuf, Error> {
 fn run(command: &mut Command) -> Result<String, Error> {
     let output = command.output().map_err(|source| Error::NoMaven { program: command.get_program().into(), source })?;
     Ok(String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned())
-}
-
-/// Leaves out the lines in which a JVM repeats its options, since those may hold secrets.
-fn printable(output: &str) -> String {
-    output.lines().filter(|line| !line.contains("Picked up ")).collect::<Vec<_>>().join("\n")
 }
 
 #[cfg(test)]

@@ -9,7 +9,6 @@ mod facts;
 mod gate;
 mod injection;
 mod installation;
-mod jvm_options;
 mod reactor;
 mod reports;
 mod setting;

@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 use quick_xml::Reader;
 use quick_xml::events::Event;
 
-use super::command_line::{CommandLine, without_dots};
+use super::command_line::CommandLine;
+use crate::paths::without_dots;
 
 /// The topmost folder of the reactor that a command builds all or part of.
 pub fn root(command: &CommandLine) -> Option<PathBuf> {

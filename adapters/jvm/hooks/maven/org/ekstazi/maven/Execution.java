@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import org.apache.maven.execution.MojoExecutionEvent;
+import org.ekstazi.hook.Hook;
 
 /** The conversation about one execution of tests, from before its mojo starts until it has ended. */
 final class Execution {
@@ -32,7 +33,7 @@ final class Execution {
         if (surefire.isSkipped()) {
             return;
         }
-        hook = new Hook(binary);
+        hook = new Hook(new ProcessBuilder(binary, "hook").redirectError(ProcessBuilder.Redirect.INHERIT).start(), "maven");
         try {
             sendFacts(gates);
             for (String[] reply : hook.ask("select", "go")) {

@@ -20,6 +20,7 @@ import org.apache.maven.model.Dependency;
 import org.apache.maven.plugin.descriptor.Parameter;
 import org.apache.maven.project.MavenProject;
 import org.codehaus.plexus.util.xml.Xpp3Dom;
+import org.ekstazi.hook.Hook;
 
 /** Tells the binary all that Maven and the mojo know of an execution. Values may be secrets, and go nowhere else. */
 final class Facts {

@@ -1,4 +1,4 @@
-package org.ekstazi.maven;
+package org.ekstazi.hook;
 
 import java.io.BufferedReader;
 import java.io.BufferedWriter;
@@ -13,21 +13,22 @@ import java.util.ArrayList;
 import java.util.List;
 
 /** One `ekstazi hook` process, and the lines that go to it and come from it. */
-final class Hook implements Closeable {
+public final class Hook implements Closeable {
     private static final String PLAIN = "\\\t\n\r";
     private static final String ESCAPED = "\\tnr";
 
     private final Writer requests;
     private final BufferedReader replies;
 
-    Hook(String binary) throws IOException {
-        Process process = new ProcessBuilder(binary, "hook").redirectError(ProcessBuilder.Redirect.INHERIT).start();
+    /** Greets a process that has just been started, in the name of an adapter. */
+    public Hook(Process process, String adapter) throws IOException {
         requests = new BufferedWriter(new OutputStreamWriter(process.getOutputStream(), StandardCharsets.UTF_8));
         replies = new BufferedReader(new InputStreamReader(process.getInputStream(), StandardCharsets.UTF_8));
-        send("ekstazi-hook", "1", "maven");
+        send("ekstazi-hook", "1", adapter);
     }
 
-    void send(Object... fields) throws IOException {
+    /** Queues one line. */
+    public void send(Object... fields) throws IOException {
         StringBuilder line = new StringBuilder();
         for (Object field : fields) {
             for (char character : String.valueOf(field).toCharArray()) {
@@ -45,7 +46,7 @@ final class Hook implements Closeable {
     }
 
     /** Sends a request, and returns the lines that come before the one that ends its answer. */
-    List<String[]> ask(String request, String last) throws IOException {
+    public List<String[]> ask(String request, String last) throws IOException {
         send(request);
         requests.flush();
         List<String[]> lines = new ArrayList<>();

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use super::classpath::unversioned;
+use crate::paths::unversioned;
 
 /// Options, sorted by how they are tracked.
 #[derive(Default)]
