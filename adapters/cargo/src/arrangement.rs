@@ -1,6 +1,7 @@
 //! What the start of a run tells the stand-ins that cargo will call.
 
 use std::collections::BTreeMap;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs, io};
@@ -76,6 +77,16 @@ impl Arrangement {
         self.runners.get(target.unwrap_or(&self.host)).map_or(&[], Vec::as_slice)
     }
 
+    /// The value of `LD_PRELOAD` under which a program without probes reports its inputs.
+    pub fn preload(&self) -> Option<OsString> {
+        // The loader splits its variable at spaces and colons, and the run's folder is the likelier to have none.
+        let (library, copy) = (self.hooks.as_ref()?.preload(), self.folder.join("preload.so"));
+        let is_nameable = |path: &PathBuf| !path.to_string_lossy().contains([' ', ':']);
+        let copied = || Some(copy).filter(|copy| is_nameable(copy) && fs::copy(&library, copy).is_ok());
+        let ours = Some(library.clone()).filter(is_nameable).or_else(copied)?;
+        Some([ours.into()].into_iter().chain(env::var_os("LD_PRELOAD")).collect::<Vec<_>>().join(":".as_ref()))
+    }
+
     pub fn users_command(&self, program: &Path) -> Command {
         let mut command = Command::new(program);
         for (name, value) in self.restored() {
@@ -89,7 +100,7 @@ impl Arrangement {
 
     /// This process's variables as they would be without us.
     pub fn users_variables(&self) -> BTreeMap<String, String> {
-        let text = |word: std::ffi::OsString| word.to_string_lossy().into_owned();
+        let text = |word: OsString| word.to_string_lossy().into_owned();
         let mut variables: BTreeMap<_, _> = env::vars_os().map(|(name, value)| (text(name), text(value))).collect();
         for (name, value) in self.restored() {
             variables.remove(name);

@@ -11,7 +11,7 @@ use ekstazi_core::{Checksum, Launch};
 use crate::arrangement::{Arrangement, Skipping};
 use crate::command_line::Tool;
 use crate::stand_ins::Role;
-use crate::{CommandLine, Error, Toolchain, Workspace, loans};
+use crate::{CommandLine, Error, Toolchain, Workspace, loans, plain};
 
 pub const COARSE: &str = "whole test programs are selected, not single tests";
 
@@ -43,7 +43,7 @@ pub fn prepare(line: &CommandLine, launch: &Launch<'_>) -> Result<Command, Error
     for target in targets.iter().map(|target| target.triple()).chain([toolchain.host.as_str()]) {
         let name = format!("CARGO_TARGET_{}_RUNNER", target.to_uppercase().replace(['-', '.'], "_"));
         variables.insert(name, runner.clone().into());
-        if let Some(own) = toolchain.config.runner(target)? {
+        if let Some(own) = toolchain.config.runner(target)?.filter(|runner| !plain::configuration::is_ours(runner)) {
             let words = [own.path.into_os_string()].into_iter().chain(own.args);
             runners.insert(target.to_owned(), words.map(|word| word.to_string_lossy().into_owned()).collect());
         }

@@ -8,6 +8,7 @@ mod error;
 mod launch;
 mod loans;
 mod log;
+mod plain;
 mod stand_ins;
 mod suites;
 mod toolchain;
@@ -18,7 +19,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
 
-use ekstazi_core::{Adapter, AdapterError, Finding, Launch, Run, StandIn};
+use ekstazi_core::{Adapter, AdapterError, Addition, Finding, Launch, Run, StandIn};
 
 use arrangement::Arrangement;
 use command_line::CommandLine;
@@ -69,6 +70,14 @@ impl Adapter for Cargo {
             Err(error) => Finding::Fine(format!("{error}, so {}", launch::COARSE)),
         };
         vec![Finding::Fine(format!("{version} for {}", toolchain.host)), hooks]
+    }
+
+    fn additions(&self, root: &Path) -> Result<Vec<Addition>, AdapterError> {
+        Ok(vec![plain::configuration::addition(root)?])
+    }
+
+    fn equip(&self, root: &Path) -> Result<Vec<String>, AdapterError> {
+        Ok(plain::configuration::prepare(root)?)
     }
 
     fn stand_in(&self, call: &StandIn<'_>) -> Option<Result<ExitStatus, AdapterError>> {

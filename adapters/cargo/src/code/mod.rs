@@ -12,5 +12,5 @@ mod survey;
 
 pub use link_line::LinkLine;
 pub use map::{Checksums, Frame, Function, FunctionId, Static, StaticId, Structure};
-pub use names::Traits;
-pub use survey::survey;
+pub use names::{Traits, may_have_traits, readable};
+pub use survey::{mapped, survey};

@@ -51,8 +51,8 @@ pub fn survey(line: &LinkLine, crates: &Crates) -> Result<(), Error> {
 }
 
 #[expect(unsafe_code, reason = "most of an archive is debug information, which is never read")]
-fn mapped(path: &Path) -> Result<Mmap, Error> {
-    // SAFETY: cargo holds the lock of the build folder, and the compiler waits for this link.
+pub fn mapped(path: &Path) -> Result<Mmap, Error> {
+    // SAFETY: a build replaces its files, and never writes into one that is finished.
     File::open(path).and_then(|file| unsafe { Mmap::map(&file) }).map_err(Error::file("read", path))
 }
 

@@ -10,7 +10,7 @@ use std::{fs, io};
 
 use ekstazi_core::StandIn;
 
-use crate::{Error, suites};
+use crate::{Error, plain, suites};
 
 #[derive(Clone, Copy)]
 pub enum Role {
@@ -18,11 +18,15 @@ pub enum Role {
     Linker,
     Runner,
     Rustdoc,
+    /// The runner under a plain command.
+    Plugin,
 }
 
 impl Role {
     pub fn named(name: &str) -> Option<Self> {
-        [Self::Compiler, Self::Linker, Self::Runner, Self::Rustdoc].into_iter().find(|role| role.name() == name)
+        [Self::Compiler, Self::Linker, Self::Runner, Self::Rustdoc, Self::Plugin]
+            .into_iter()
+            .find(|role| role.name() == name)
     }
 
     pub fn play(self, call: &StandIn<'_>) -> Result<ExitStatus, Error> {
@@ -31,6 +35,7 @@ impl Role {
             Self::Linker => linker::link(call.arguments),
             Self::Runner => suites::run_program(call),
             Self::Rustdoc => suites::doctests::run(call),
+            Self::Plugin => plain::run_program(call),
         }
     }
 
@@ -44,6 +49,7 @@ impl Role {
             Self::Linker => "ekstazi-linker",
             Self::Runner => "ekstazi-runner",
             Self::Rustdoc => "ekstazi-rustdoc",
+            Self::Plugin => "ekstazi-cargo",
         }
     }
 }

@@ -2,7 +2,6 @@
 //!
 //! They depend on every file that rustdoc, the compiler, the linker and the doctests themselves read.
 
-use std::env;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
@@ -43,7 +42,7 @@ pub fn run(call: &StandIn<'_>) -> Result<ExitStatus, Error> {
     {
         return plain();
     }
-    with_run(call, plain, |run| select(run, &arrangement, &arguments, target.as_deref(), command()?))
+    with_run((call.join)().map(Some), plain, |run| select(run, &arrangement, &arguments, target.as_deref(), command()?))
 }
 
 fn select(
@@ -64,19 +63,9 @@ fn select(
     let options: Vec<OsString> = arguments.words.iter().filter(|word| !is_for_output(word)).cloned().collect();
     let mut inputs = setting::inputs(run, &scope, arrangement, target, &options);
 
-    // The loader splits its variable at spaces and colons, and the run's folder is the likelier to have none.
-    let hooks = arrangement.hooks.as_ref().filter(|_| target.is_none_or(|target| target == arrangement.host));
-    let preload = hooks.and_then(|hooks| {
-        let copy = arrangement.folder.join("preload.so");
-        let is_nameable = |path: &PathBuf| !path.to_string_lossy().contains([' ', ':']);
-        let copied = || Some(copy).filter(|copy| is_nameable(copy) && std::fs::copy(hooks.preload(), copy).is_ok());
-        Some(hooks.preload()).filter(is_nameable).or_else(copied)
-    });
+    let preload = arrangement.preload().filter(|_| target.is_none_or(|target| target == arrangement.host));
     match &preload {
-        Some(preload) => {
-            let words = [preload.clone().into_os_string()].into_iter().chain(env::var_os("LD_PRELOAD"));
-            command.env("LD_PRELOAD", words.collect::<Vec<_>>().join(":".as_ref()));
-        }
+        Some(libraries) => _ = command.env("LD_PRELOAD", libraries),
         None => coarse::describe(&mut inputs, run, arrangement, &libraries),
     }
     let code = Code::new(None, &arrangement.own_target);

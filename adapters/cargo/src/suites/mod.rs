@@ -3,19 +3,19 @@
 mod coarse;
 pub mod doctests;
 mod libtest;
-mod listing;
+pub mod listing;
 pub mod nextest;
-mod setting;
+pub mod setting;
 mod summary;
 pub mod today;
-mod whole;
+pub mod whole;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
 use std::{env, fs};
 
-use ekstazi_core::{Execution, Inputs, Mode, Run, Scope, StandIn, Suite};
+use ekstazi_core::{AdapterError, Execution, Inputs, Mode, Run, Scope, StandIn, Suite};
 
 use crate::arrangement::Arrangement;
 use crate::code::Checksums;
@@ -25,10 +25,18 @@ use crate::{Error, loans};
 use today::Code;
 
 /// The version of the rules by which a log becomes a record. Raising it retires all earlier records.
-const RECORDER: u32 = 1;
+pub const RECORDER: u32 = 1;
 
 /// With these a test program runs no test, or runs its benchmarks.
 const NOT_FOR_TESTS: [&str; 4] = ["--list", "--help", "-h", "--bench"];
+
+pub const MEASURES_COVERAGE: &str =
+    "it measures coverage, which a skipped test would lower; build without that to select";
+
+/// Whether a test program runs tests with these arguments.
+pub fn runs_tests(arguments: &[OsString]) -> bool {
+    !arguments.iter().any(|word| NOT_FOR_TESTS.iter().any(|it| word == it))
+}
 
 /// Stands in for the runner: the arguments are a program and its own.
 pub fn run_program(call: &StandIn<'_>) -> Result<ExitStatus, Error> {
@@ -45,11 +53,9 @@ pub fn run_program(call: &StandIn<'_>) -> Result<ExitStatus, Error> {
     match (note, arrangement.nextest) {
         (None, _) => program.run_plain(),
         (Some(_), Some(skipping)) => nextest::serve(&program, skipping, call),
-        (Some(_), None) if arguments.iter().any(|word| NOT_FOR_TESTS.iter().any(|it| word == it)) => {
-            program.run_plain()
-        }
+        (Some(_), None) if !runs_tests(arguments) => program.run_plain(),
         (Some(note), None) => with_run(
-            call,
+            (call.join)().map(Some),
             || program.run_plain(),
             |run| {
                 let code = program.code();
@@ -70,13 +76,14 @@ fn lend(arrangement: &Arrangement, built: &Path) -> Result<(), Error> {
 }
 
 /// Our own failure leads to a warning and a full run. `selected` fails only before it has started any test.
-fn with_run(
-    call: &StandIn<'_>,
+pub fn with_run(
+    run: Result<Option<Run>, AdapterError>,
     plain: impl FnOnce() -> Result<ExitStatus, Error>,
     selected: impl FnOnce(&Run) -> Result<ExitStatus, Error>,
 ) -> Result<ExitStatus, Error> {
-    let run = match (call.join)() {
-        Ok(run) => run,
+    let run = match run {
+        Ok(Some(run)) => run,
+        Ok(None) => return plain(),
         Err(error) => {
             anstream::eprintln!("warning: {error}; these tests all run");
             return plain();
@@ -92,7 +99,7 @@ fn with_run(
 }
 
 /// A test program that cargo or nextest is about to start.
-struct Program<'a> {
+pub struct Program<'a> {
     path: PathBuf,
     arguments: &'a [OsString],
     note: Compilation,
@@ -142,8 +149,7 @@ impl Program<'_> {
             execution.note(format!("its tests depend on the whole program: {obstacle}"));
         }
         if note.measures_coverage {
-            execution
-                .run_in_full("it measures coverage, which a skipped test would lower; build without that to select");
+            execution.run_in_full(MEASURES_COVERAGE);
         }
         Ok(execution)
     }
@@ -161,7 +167,7 @@ fn choose<'r>(
 }
 
 /// `output` is a file that the build made for these tests, whose folder tells the target and the profile.
-fn scope(source: &str, output: &Path, features: &[String], tool: Option<&str>, arrangement: &Arrangement) -> Scope {
+pub fn scope(source: &str, output: &Path, features: &[String], tool: Option<&str>, arrangement: &Arrangement) -> Scope {
     let inside = output.strip_prefix(&arrangement.own_target).unwrap_or("".as_ref()).parent().unwrap_or("".as_ref());
     let profile = inside.iter().map(|part| part.to_string_lossy());
     let profile =

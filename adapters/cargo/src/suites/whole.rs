@@ -3,7 +3,7 @@
 use std::process::{Command, ExitStatus};
 use std::time::Instant;
 
-use ekstazi_core::{Execution, Findings, KeyId, Mode, Run, Setback};
+use ekstazi_core::{Execution, Findings, KeyId, Mode, Run, Setback, Today};
 
 use super::today::Code;
 use super::{Program, coarse, starts, summary};
@@ -45,7 +45,7 @@ impl Unit<'_> {
         &self,
         mut execution: Execution,
         mut command: Command,
-        code: &Code,
+        code: &dyn Today,
         keys: impl FnOnce(&Log, &Execution, &mut Findings) -> Result<Vec<KeyId>, String>,
     ) -> Result<ExitStatus, Error> {
         execution.announce();

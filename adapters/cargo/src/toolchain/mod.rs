@@ -15,7 +15,7 @@ use crate::stand_ins::Role;
 use crate::{CommandLine, Error};
 
 /// The one platform whose machine code and C library the probes know.
-const COVERED_HOST: &str = "x86_64-unknown-linux-gnu";
+pub const COVERED_HOST: &str = "x86_64-unknown-linux-gnu";
 
 /// Goes up with each change to the flags or the map, after which all must be built anew.
 const BUILD_VERSION: u8 = 3;

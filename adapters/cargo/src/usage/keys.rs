@@ -116,7 +116,7 @@ impl<'a> Keys<'a> {
 }
 
 /// The keys for what code with these traits can use without any hook seeing it.
-fn unseen(traits: Traits) -> impl Iterator<Item = Key> {
+pub fn unseen(traits: Traits) -> impl Iterator<Item = Key> {
     let variables = traits.has(Traits::READS_ALL_VARIABLES).then(|| Key::new(Kind::Variables, ""));
     let calls = traits.has(Traits::BYPASSES_HOOKS).then(|| Key::new(Kind::Outside, "system:calls past the C library"));
     variables.into_iter().chain(calls)

@@ -11,11 +11,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::path::Path;
 
-use children::Children;
+pub use children::Children;
 pub use doctests::tools_keys;
 use ekstazi_core::{Findings, KeyId};
+pub use events::{is_debug_information, trace};
 use inputs::Uses;
-pub use keys::Keys;
+pub use keys::{Keys, unseen};
 use rustc_hash::FxHashMap;
 use sharing::Sharing;
 

@@ -1,0 +1,117 @@
+//! Selects under plain `cargo test`, as the runner that `ekstazi init` sets.
+//!
+//! Cargo has built the programs without us, so they have no probes, and each is one unit.
+
+pub mod configuration;
+mod program;
+mod usage;
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitStatus};
+use std::{env, fs};
+
+use ekstazi_core::{Execution, Run, StandIn, Suite};
+
+use crate::arrangement::Arrangement;
+use crate::stand_ins::status_of;
+use crate::suites::listing::Options;
+use crate::suites::whole::Unit;
+use crate::suites::{self, setting};
+use crate::{CommandLine, Error, Toolchain, Workspace};
+use program::Programs;
+
+/// The arguments are a program and its own.
+pub fn run_program(call: &StandIn<'_>) -> Result<ExitStatus, Error> {
+    let (path, arguments) = call.arguments.split_first().ok_or(Error::Unsupported("no program is named".into()))?;
+    let plain = || status_of(Command::new(path).args(arguments));
+    // nextest starts a program for each test, and there is no process of ours around them all.
+    if !suites::runs_tests(arguments) || env::var_os("NEXTEST").is_some() {
+        return plain();
+    }
+    let folder = env::current_dir().unwrap_or_default();
+    let line = CommandLine::new(&folder, &[env::var_os("CARGO").unwrap_or("cargo".into())]);
+    let enter = || (call.enter)(&Workspace::of(&line)?.root);
+    suites::with_run(enter(), plain, |run| select(run, &line, path.as_ref(), arguments))
+}
+
+fn select(run: &Run, line: &CommandLine, path: &Path, arguments: &[OsString]) -> Result<ExitStatus, Error> {
+    let real_path = dunce::canonicalize(path).map_err(Error::file("open", path))?;
+    let arrangement = arrange(run, line, &real_path)?;
+    let programs = Programs::new(&real_path, &arrangement.own_target, run.options.smart_checksums);
+    let facts = program::Facts::of(&real_path)?;
+    let source = source_of(&real_path, &arrangement.workspace);
+    let scope = suites::scope(&source, &real_path, &[], Some("plain"), &arrangement);
+    let inputs = setting::inputs(run, &scope, &arrangement, None, arguments);
+    let suite = Suite { scope, noun: "programs".into(), units: vec![source], recorder: suites::RECORDER };
+    let mut execution = Execution::choose(run, suite, inputs, &programs)?;
+
+    let mut command = arrangement.users_command(path);
+    command.args(arguments);
+    let is_debugged = is_debugged();
+    let obstacle = match arrangement.preload().filter(|_| !facts.has_sanitizer) {
+        _ if is_debugged => Some("it runs under a debugger"),
+        Some(libraries) => {
+            command.env("LD_PRELOAD", libraries);
+            None
+        }
+        None => Some("the recorder cannot be loaded into it"),
+    };
+    let is_named = !Options::parse(arguments).filters.is_empty();
+    let demand = [(is_named, "the command names its tests"), (facts.measures_coverage, suites::MEASURES_COVERAGE)];
+    if let Some(why) = obstacle.or(demand.into_iter().find_map(|(holds, why)| holds.then_some(why))) {
+        execution.run_in_full(why);
+    }
+    let unit = Unit { run, arrangement: &arrangement, is_traced: true, has_summary: facts.has_harness };
+    unit.execute(execution, command, &programs, |log, execution, findings| {
+        obstacle.map_or_else(|| usage::keys(log, &programs, execution.inputs(), findings), |why| Err(why.into()))
+    })
+}
+
+fn arrange(run: &Run, line: &CommandLine, program: &Path) -> Result<Arrangement, Error> {
+    let (workspace, toolchain) = (Workspace::of(line)?, Toolchain::of(line)?);
+    let hooks = Some(toolchain.hooks(false)?);
+    // `--target-dir` may have moved it from where the workspace has it.
+    let usual = dunce::canonicalize(&workspace.target).ok().filter(|target| program.starts_with(target));
+    let target = usual.unwrap_or_else(|| program.ancestors().nth(3).unwrap_or(program).to_owned());
+    let Toolchain { version, host, sysroot, .. } = toolchain;
+    Ok(Arrangement {
+        folder: run.folder.clone(),
+        workspace: workspace.root,
+        plain_target: target.clone(),
+        own_target: target,
+        version,
+        host,
+        sysroot,
+        hooks,
+        wrapper: None,
+        rustdoc: PathBuf::new(),
+        runners: BTreeMap::new(),
+        replaced: BTreeMap::new(),
+        nextest: None,
+        nextest_settings: PathBuf::new(),
+    })
+}
+
+/// The program's root source file from its package's folder, which the compiler names first among its dependencies.
+fn source_of(program: &Path, workspace: &Path) -> String {
+    let rules = fs::read_to_string(program.with_extension("d")).unwrap_or_default();
+    let first = rules.lines().filter(|line| !line.starts_with('#')).find_map(|line| line.strip_suffix(':'));
+    let package = PathBuf::from(env::var_os("CARGO_MANIFEST_DIR").unwrap_or_default());
+    let source = first.map(|source| workspace.join(source.replace("\\ ", " ")));
+    match source.as_ref().and_then(|source| source.strip_prefix(package).ok()) {
+        Some(source) => source.to_string_lossy().into_owned(),
+        None => program.file_name().unwrap_or_default().to_string_lossy().into_owned(),
+    }
+}
+
+/// Whether a debugger watches this process or the cargo above it.
+fn is_debugged() -> bool {
+    let field = |process: &str, name: &str| {
+        let status = fs::read_to_string(format!("/proc/{process}/status")).ok()?;
+        Some(status.lines().find_map(|line| line.strip_prefix(name))?.trim().to_owned())
+    };
+    let parent = field("self", "PPid:").unwrap_or_default();
+    ["self", &parent].iter().any(|process| field(process, "TracerPid:").is_some_and(|tracer| tracer != "0"))
+}

@@ -1,0 +1,39 @@
+//! The dependencies of a program without probes, from the log of the preloaded runtime.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use ekstazi_core::{Findings, Inputs, KeyId};
+
+use super::program::{Programs, traits_of};
+use crate::log::{Event, Log, ThreadId};
+use crate::usage::{Children, is_debug_information, trace, unseen};
+
+/// All that the program used, and the other programs of the build that it started.
+pub fn keys(log: &Log, programs: &Programs, inputs: &Inputs, findings: &mut Findings) -> Result<Vec<KeyId>, String> {
+    let (&root, _) = (log.processes.iter().find(|(_, process)| process.program == programs.own))
+        .ok_or("its process reported nothing, perhaps since it is linked statically")?;
+    let is_built = |first: &ThreadId| programs.key_of(&log.processes[first].program).is_some();
+    let starts = Children::of(log, root).starts;
+    let traced: BTreeSet<usize> = starts.into_iter().filter(|(first, _)| is_built(first)).map(|(_, at)| at).collect();
+    let counts = |(position, event): &(usize, &Event)| {
+        is_built(&log.threads[&event.thread].process) && !traced.contains(position) && !is_debug_information(event, log)
+    };
+    let trace = trace(log, log.events.iter().enumerate().filter(counts).map(|(_, event)| (event, 0)));
+    if trace.doubt.is_some() {
+        return Err("it used a path that has no absolute name".into());
+    }
+    let mut ids = Vec::new();
+    for used in &trace.uses {
+        ids.extend(findings.ids_of(&used.input, &trace, inputs)?);
+    }
+    let paths: BTreeSet<&Path> = log.processes.values().map(|process| process.program.as_path()).collect();
+    for (path, key) in paths.into_iter().filter_map(|path| Some((path, programs.key_of(path)?))) {
+        let traits = traits_of(path).map_err(|error| error.to_string())?;
+        if inputs.has_changed_since_start(path) {
+            return Err(format!("{} changed during the run", path.display()));
+        }
+        ids.extend(unseen(traits).chain([key]).map(|key| findings.id(key)));
+    }
+    Ok(ids)
+}
