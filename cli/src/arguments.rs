@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use clap::{Args, ColorChoice, Parser, Subcommand, ValueEnum};
+use clap::{Args, ColorChoice, Parser, Subcommand, ValueEnum, ValueHint};
 use ekstazi_core::Track;
 
 /// Runs only the tests that a change can affect
@@ -45,6 +45,9 @@ pub enum Command {
     /// Run the affected tests, and record what they use
     #[command(after_help = "Examples:\n  ekstazi run\n  ekstazi run --verify -- mvn -pl core verify")]
     Run(RunArguments),
+    /// Run the affected tests, and again after each save
+    #[command(after_help = "Examples:\n  ekstazi watch\n  ekstazi watch -- cargo test -p shop")]
+    Watch(RunArguments),
     /// Build, then print the tests that `run` would run and why
     #[command(after_help = "Examples:\n  ekstazi select\n  ekstazi select --json -- mvn test > selection.json")]
     Select(SelectArguments),
@@ -83,6 +86,12 @@ pub enum Command {
     /// Manage the hooks that run inside a build
     #[command(subcommand, after_help = "Example:\n  ekstazi hooks build")]
     Hooks(HooksCommand),
+    /// Print the script with which a shell completes ekstazi's commands
+    #[command(after_help = "Example:\n  source <(ekstazi completions bash)")]
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
     /// Answer a hook on standard input and output
     #[command(
         hide = true,
@@ -148,7 +157,7 @@ pub struct BuildArguments {
     #[arg(long)]
     pub read_only: bool,
     /// The build command [default: the project's usual test command]
-    #[arg(trailing_var_arg = true, value_name = "CMD")]
+    #[arg(trailing_var_arg = true, value_name = "CMD", value_hint = ValueHint::CommandWithArguments)]
     pub command: Vec<OsString>,
 }
 

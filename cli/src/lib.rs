@@ -15,6 +15,7 @@ mod relay;
 mod root;
 mod selection;
 mod short_form;
+mod snapshot;
 mod stand_in;
 mod summary;
 mod variables;

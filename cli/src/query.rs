@@ -62,6 +62,7 @@ impl<'a> Query<'a> {
             Kind::Properties => !name.is_empty() && letters(self.text).starts_with(&letters(name)),
             Kind::Declared => declared(&|table| table.tests.matches_unit(name)),
             Kind::Outside => ends_with(name, self.text, &[':']) || declared(&|table| table.stands_for.matches(name)),
+            Kind::Custom => ends_with(name, self.text, &[':']),
             Kind::Setting => name == self.text || name.split([' ', ':']).any(|word| word == self.text),
             _ => name == self.text,
         }

@@ -24,6 +24,11 @@ pub trait Adapter: Sync {
     /// The root of the project that `command` would build when started in `folder`.
     fn project_root(&self, folder: &Path, command: &[OsString]) -> Option<PathBuf>;
 
+    /// The names of the folders beside a project's file into which the build writes.
+    fn output_folders(&self) -> &'static [&'static str] {
+        &[]
+    }
+
     /// The command with our hooks in it, built first if need be. After an error the plain command runs.
     fn prepare(&self, command: &[OsString], launch: &Launch<'_>) -> Result<Command, AdapterError>;
 

@@ -15,22 +15,20 @@ impl Checksum {
 
     /// The checksum of these bytes.
     pub fn of(bytes: impl AsRef<[u8]>) -> Self {
-        blake3::hash(bytes.as_ref()).into()
+        Self::of_hash(blake3::hash(bytes.as_ref()))
     }
 
     /// The checksum of all that a reader gives.
     pub fn of_reader(reader: impl Read) -> io::Result<Self> {
-        Ok(blake3::Hasher::new().update_reader(reader)?.finalize().into())
+        Ok(Self::of_hash(blake3::Hasher::new().update_reader(reader)?.finalize()))
     }
 
     /// The checksum's own bytes.
     pub fn as_bytes(&self) -> &[u8; 16] {
         &self.0
     }
-}
 
-impl From<blake3::Hash> for Checksum {
-    fn from(hash: blake3::Hash) -> Self {
+    pub(crate) fn of_hash(hash: blake3::Hash) -> Self {
         Self(std::array::from_fn(|index| hash.as_bytes()[index]))
     }
 }

@@ -154,7 +154,19 @@ impl<'a> Execution<'a> {
 
     /// Records the passes and revokes what the failures refute. A selected unit of which
     /// nothing was found gets no record, for the reason `unheard`.
-    pub fn finish(mut self, mut findings: Findings, unheard: &str, code: &dyn Today) {
+    pub fn finish(self, findings: Findings, unheard: &str, code: &dyn Today) {
+        let (run, scope) = (self.run, self.report.scope.clone());
+        if let Err(error) = self.try_finish(findings, unheard, code) {
+            run.warn(format!("{error}; this run of {scope} may not be remembered"));
+        }
+    }
+
+    pub(crate) fn try_finish(
+        mut self,
+        mut findings: Findings,
+        unheard: &str,
+        code: &dyn Today,
+    ) -> Result<ScopeReport, Error> {
         let today = |key: &Key| self.inputs.checksum(key, code);
         let mut setbacks = Vec::new();
         let mut passes = Passes::default();
@@ -173,9 +185,8 @@ impl<'a> Execution<'a> {
             self.publish();
         }
         let save = || self.run.project.store.save_report(&self.report).and_then(|()| self.inputs.save_cache());
-        if let Err(error) = stored.and_then(|()| if self.run.options.read_only { Ok(()) } else { save() }) {
-            self.run.warn(format!("{error}; this run of {} may not be remembered", self.report.scope));
-        }
+        stored.and_then(|()| if self.run.options.read_only { Ok(()) } else { save() })?;
+        Ok(self.report)
     }
 
     /// Gives each passed unit its checksums. A unit with a dependency that has none is not recorded.

@@ -76,6 +76,8 @@ pub enum Kind {
     Types,
     /// The user's filter, under which only a part of the unit may have run.
     Filter,
+    /// A thing of a kind that a user of the library defined, named `kind:name`.
+    Custom,
 }
 
 impl Kind {
@@ -121,7 +123,7 @@ impl fmt::Display for Key {
             Kind::Declared => write!(f, "what ekstazi.toml declares for {name}"),
             Kind::Types => write!(f, "the types of {name}"),
             Kind::Filter => write!(f, "the test filter"),
-            Kind::Outside => write!(f, "{}", name.replacen(':', " ", 1)),
+            Kind::Outside | Kind::Custom => write!(f, "{}", name.replacen(':', " ", 1)),
         }
     }
 }

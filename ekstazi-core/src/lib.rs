@@ -15,6 +15,7 @@ mod findings;
 pub mod generic;
 mod inputs;
 mod key;
+pub mod library;
 pub mod lines;
 mod options;
 mod patterns;

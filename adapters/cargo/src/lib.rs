@@ -48,6 +48,10 @@ impl Adapter for Cargo {
         Some(Workspace::of(&CommandLine::new(folder, command)).ok()?.root)
     }
 
+    fn output_folders(&self) -> &'static [&'static str] {
+        &["target"]
+    }
+
     fn prepare(&self, command: &[OsString], launch: &Launch<'_>) -> Result<Command, AdapterError> {
         Ok(launch::prepare(&CommandLine::new(launch.folder, command), launch)?)
     }

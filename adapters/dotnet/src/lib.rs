@@ -44,6 +44,10 @@ impl Adapter for Dotnet {
         Some(command_line::root(folder, command))
     }
 
+    fn output_folders(&self) -> &'static [&'static str] {
+        &["bin", "obj", "artifacts", "TestResults", ".vs"]
+    }
+
     fn prepare(&self, command: &[OsString], launch: &Launch<'_>) -> Result<Command, AdapterError> {
         Ok(command_line::prepare(command, launch)?)
     }

@@ -45,13 +45,17 @@ impl<'a> Build<'a> {
         Ok(Self { context, arguments, adapter: adapters::recognising(&words), words })
     }
 
-    /// Runs the command with hooks. Where they cannot be had, a plan fails and any other run goes without them.
-    pub fn run(&self, mode: Mode) -> Result<Built, Failure> {
-        let (folder, console) = (&self.context.folder, self.context.console);
-        let build_root = self.adapter.and_then(|adapter| adapter.project_root(folder, &self.words));
+    /// The project that the command builds.
+    pub fn project(&self) -> Result<Project, Failure> {
+        let build_root = self.adapter.and_then(|adapter| adapter.project_root(&self.context.folder, &self.words));
         // A root that is not there comes from a mistake in the command, which the build tool will name.
         let build_root = build_root.and_then(|root| dunce::canonicalize(root).ok());
-        let project = self.context.project_of(build_root.as_ref().unwrap_or(folder))?;
+        self.context.project_of(build_root.as_ref().unwrap_or(&self.context.folder))
+    }
+
+    /// Runs the command with hooks. Where they cannot be had, a plan fails and any other run goes without them.
+    pub fn run(&self, mode: Mode) -> Result<Built, Failure> {
+        let (console, project) = (self.context.console, self.project()?);
         let mut options = self.context.options_with(self.arguments, &project.settings)?;
         options.mode = mode;
 

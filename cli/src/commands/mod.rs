@@ -3,6 +3,7 @@
 mod build;
 mod checksum;
 mod clean;
+mod completions;
 mod doctor;
 mod hook;
 mod hooks;
@@ -10,6 +11,7 @@ mod init;
 mod run;
 mod select;
 mod status;
+mod watch;
 mod why;
 
 use crate::arguments::{Command, HooksCommand};
@@ -22,6 +24,8 @@ pub fn dispatch(command: Command, context: &Context) -> Result<Exit, Failure> {
         Command::Select(arguments) => select::execute(&arguments, context),
         Command::Why { name } => why::execute(&name, context),
         Command::Checksum { members, paths } => checksum::execute(&paths, members, context),
+        Command::Watch(arguments) => watch::execute(&arguments, context),
+        Command::Completions { shell } => completions::execute(shell),
         Command::Status => status::execute(context),
         Command::Clean => clean::execute(context),
         Command::Doctor => doctor::execute(context),

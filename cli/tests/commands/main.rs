@@ -7,3 +7,4 @@ mod project;
 mod selection;
 mod settings;
 mod store;
+mod watch;

@@ -33,7 +33,7 @@ pub(crate) fn is_secret(name: &str, value: &str) -> bool {
 /// A checksum under this user's key, or `None` where no key can be kept.
 pub(crate) fn checksum(value: &str) -> Option<Checksum> {
     static KEY: OnceLock<Option<[u8; 32]>> = OnceLock::new();
-    Some(blake3::keyed_hash(KEY.get_or_init(key).as_ref()?, value.as_bytes()).into())
+    Some(Checksum::of_hash(blake3::keyed_hash(KEY.get_or_init(key).as_ref()?, value.as_bytes())))
 }
 
 fn key() -> Option<[u8; 32]> {

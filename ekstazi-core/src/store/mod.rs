@@ -103,7 +103,7 @@ impl Store {
     }
 
     /// Whether a path is one that we write. The store's folder may hold the user's files too, and is then theirs.
-    pub(crate) fn owns(&self, path: &Path) -> bool {
+    pub fn owns(&self, path: &Path) -> bool {
         let is_ours = |entry: &Path| {
             is_scope(entry)
                 || (entry.ends_with(".gitignore") && fs::read(entry).is_ok_and(|text| text == IGNORE.as_bytes()))

@@ -54,6 +54,10 @@ impl Adapter for Maven {
         reactor::root(&command_line(folder, command))
     }
 
+    fn output_folders(&self) -> &'static [&'static str] {
+        &["target"]
+    }
+
     fn prepare(&self, command: &[OsString], launch: &Launch<'_>) -> Result<Command, AdapterError> {
         let (line, cache) = (command_line(launch.folder, command), user_cache()?);
         let extension = ensure_hook(Hook::Maven, &line, &cache)?;

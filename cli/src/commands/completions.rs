@@ -1,0 +1,14 @@
+//! `ekstazi completions`.
+
+use clap::CommandFactory;
+use clap_complete::Shell;
+
+use crate::arguments::Arguments;
+use crate::console::print;
+use crate::exit::{Exit, Failure};
+
+pub fn execute(shell: Shell) -> Result<Exit, Failure> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Arguments::command(), "ekstazi", &mut script);
+    print(&String::from_utf8_lossy(&script)).map(|()| Exit::SUCCESS)
+}

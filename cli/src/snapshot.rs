@@ -1,0 +1,54 @@
+//! The files of a project that people edit, at one moment. Looking again works on every file system, where
+//! notifications do not, and misses nothing that changed during a run.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use ekstazi_core::Project;
+use ignore::{DirEntry, WalkBuilder};
+
+use crate::adapters;
+
+/// What editors keep beside a file that is open.
+const EDITORS_FILES: [&str; 4] = ["~", ".swp", ".swx", "___jb_tmp___"];
+
+/// Each file's size and time, by its path from the root.
+pub struct Snapshot(BTreeMap<PathBuf, (u64, Option<SystemTime>)>);
+
+impl Snapshot {
+    pub fn of(project: &Project) -> Self {
+        let owned = project.clone();
+        let mut walk = WalkBuilder::new(&project.root);
+        walk.hidden(false).require_git(false).parents(false).filter_entry(move |entry| counts(entry, &owned));
+        let describe = |entry: DirEntry| {
+            let file = fs::metadata(entry.path()).ok().filter(fs::Metadata::is_file)?;
+            Some((entry.path().strip_prefix(&project.root).ok()?.to_owned(), (file.len(), file.modified().ok())))
+        };
+        Self(walk.build().flatten().filter_map(describe).collect())
+    }
+
+    /// The files that are new, changed or gone.
+    pub fn changes_since(&self, earlier: &Self) -> BTreeSet<PathBuf> {
+        let paths = self.0.keys().chain(earlier.0.keys());
+        paths.filter(|path| self.0.get(*path) != earlier.0.get(*path)).cloned().collect()
+    }
+}
+
+fn counts(entry: &DirEntry, project: &Project) -> bool {
+    let (path, name) = (entry.path(), entry.file_name().to_string_lossy());
+    let inside = path.strip_prefix(&project.root).unwrap_or(path).to_string_lossy().replace('\\', "/");
+    let is_folder = entry.file_type().is_some_and(|kind| kind.is_dir());
+    !(name == ".git"
+        || name.starts_with(".#")
+        || EDITORS_FILES.iter().any(|end| name.ends_with(end))
+        || project.store.owns(path)
+        || project.settings.ignore_paths.matches(&inside)
+        || (is_folder && is_output(path, &name)))
+}
+
+fn is_output(folder: &Path, name: &str) -> bool {
+    let mut tools = adapters::ALL.iter().filter(|adapter| adapter.output_folders().contains(&name));
+    tools.any(|adapter| folder.parent().is_some_and(|parent| adapter.usual_command(parent).is_some()))
+}

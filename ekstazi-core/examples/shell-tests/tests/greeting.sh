@@ -1,0 +1,2 @@
+load greet.sh
+[ "$(greet Ada)" = "Hello, Ada" ]

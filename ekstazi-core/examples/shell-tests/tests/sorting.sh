@@ -1,0 +1,4 @@
+tool sort
+variable LC_ALL
+[ "$(data fruit.txt | sort)" = "apple
+pear" ]
