@@ -91,6 +91,11 @@ impl<'a> Session<'a> {
         skipped.map(|unit| unit.name.clone()).collect()
     }
 
+    /// The classes that selection spares, also in a run that only plans.
+    pub fn unaffected(&self) -> impl Iterator<Item = &str> {
+        self.execution.units().iter().filter(|unit| !unit.selected).map(|unit| unit.name.as_str())
+    }
+
     /// The agent's argument, unless nothing is to run.
     pub fn plan_file(&self) -> Option<&Path> {
         self.plan.as_ref().map(|(file, _)| file.as_path())

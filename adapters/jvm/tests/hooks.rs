@@ -1,4 +1,4 @@
-//! Builds both hooks with the oldest and the newest JDK, with every warning an error.
+//! Builds the hooks with the oldest and the newest JDK, with every warning an error.
 
 use std::path::PathBuf;
 use std::process::{Command, ExitCode};
@@ -18,7 +18,7 @@ fn main() -> ExitCode {
 
 fn build_strictly((jdk, maven): (PathBuf, PathBuf)) -> Result<(), Failed> {
     let cache = tempfile::Builder::new().prefix("a cache ").tempdir()?;
-    for hook in [Hook::Maven, Hook::Agent] {
+    for hook in [Hook::Maven, Hook::MavenLoader, Hook::Agent] {
         let jar = hooks::ensure(hook, cache.path(), || {
             // Those two are about Java 8 being old, and about the manifests of Maven's own jars.
             let javac = Javac { options: vec!["-Xlint:all,-options,-path", "-Werror"], ..Javac::of(&jdk)? };

@@ -37,6 +37,7 @@ impl Environment {
         let variables = env::vars_os().filter(|(name, _)| !is_ours(name)).collect();
         let mut environment = Self { variables };
         environment.set("EKSTAZI_CACHE_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join("hook-cache"));
+        environment.set("SCENARIO_CHECKOUT", Path::new(env!("CARGO_MANIFEST_DIR")).join(".."));
         environment.put_on_path(Path::new(env!("CARGO_BIN_EXE_ekstazi")));
         environment
     }

@@ -19,6 +19,8 @@ pub enum Hook {
     Agent,
     /// Asks what to skip, from inside Maven. It compiles against Maven's libraries.
     Maven,
+    /// Gets the Maven hook from the binary under a plain command. It compiles against Maven's libraries.
+    MavenLoader,
 }
 
 /// What a hook is built with.
@@ -74,6 +76,7 @@ impl Hook {
         match self {
             Self::Agent => "agent",
             Self::Maven => "maven",
+            Self::MavenLoader => "maven-loader",
         }
     }
 
@@ -87,7 +90,7 @@ impl Hook {
                 "Manifest-Version: 1.0\nPremain-Class: org.ekstazi.agent.Agent\nBoot-Class-Path: ekstazi-agent.jar\n\
                  Can-Retransform-Classes: true\n"
             }
-            Self::Maven => "Manifest-Version: 1.0\n",
+            Self::Maven | Self::MavenLoader => "Manifest-Version: 1.0\n",
         }
     }
 
@@ -96,7 +99,8 @@ impl Hook {
         const FILES: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/hook_files.rs"));
         FILES.iter().filter_map(move |&(path, content)| {
             let (folder, name) = path.split_once('/')?;
-            (folder == self.name() || folder == "shared" && self != Self::Agent).then_some((name, content))
+            (folder == self.name() || folder == "shared" && !matches!(self, Self::Agent | Self::MavenLoader))
+                .then_some((name, content))
         })
     }
 

@@ -67,9 +67,12 @@ impl CommandLine {
 
     /// The value that `-D` gives a property.
     pub fn property(&self, name: &str) -> Option<&str> {
-        values(&self.words, "-D", "--define")
-            .filter_map(|definition| definition.strip_prefix(name)?.strip_prefix('='))
-            .last()
+        property(&self.words, name)
+    }
+
+    /// The value that the text of a file in `.mvn` gives a property.
+    pub fn configured_property(text: &str, name: &str) -> Option<String> {
+        property(&configured_words(text), name).map(String::from)
     }
 
     /// The options that decide where Maven downloads from and to.
@@ -101,6 +104,10 @@ fn configured_words(text: &str) -> Vec<String> {
         }
     }
     words.iter().map(|word| word.trim().to_owned()).filter(|word| !word.is_empty()).collect()
+}
+
+fn property<'a>(words: &'a [String], name: &str) -> Option<&'a str> {
+    values(words, "-D", "--define").filter_map(|definition| definition.strip_prefix(name)?.strip_prefix('=')).last()
 }
 
 fn value<'a>(words: &'a [String], short: &'a str, long: &'a str) -> Option<&'a str> {

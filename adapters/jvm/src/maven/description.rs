@@ -114,8 +114,8 @@ fn unrecordable_reason(facts: &Facts) -> Option<String> {
     if facts.parameter("test").is_some_and(|patterns| patterns.contains('#')) {
         Some("a filter on methods runs only part of a class".into())
     } else {
-        let reason = "the tests run in Maven's own JVM, which started without the agent; put -DforkCount=0 on the \
-                      command line, and keep ~/.mavenrc from replacing MAVEN_OPTS";
+        let reason = "the tests run in Maven's own JVM, which started without the agent; use `ekstazi run` with \
+                      -DforkCount=0 on the command line, and keep ~/.mavenrc from replacing MAVEN_OPTS";
         (facts.one("in-process") == Some("false")).then(|| reason.into())
     }
 }

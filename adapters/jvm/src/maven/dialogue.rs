@@ -9,7 +9,7 @@ use ekstazi_core::{AdapterError, Conversation, CoverageGate, Mode, Run};
 use super::facts::Facts;
 use super::gate::Gate;
 use super::reports::Reports;
-use super::{description, ending, version};
+use super::{description, ending, occasion, version};
 use crate::hooks::Hook;
 use crate::jvm_options::quote;
 use crate::{Error, Session};
@@ -31,6 +31,7 @@ pub fn serve(conversation: &mut Conversation<'_>, run: &Run) -> Result<(), Adapt
     if only_plans {
         orders = vec![order(["skip-execution"]), order(["skip-verification"])];
         orders.extend(skip_gates(&facts));
+        orders.extend(session.iter().flat_map(Session::unaffected).map(|class| order(["unaffected", class])));
     }
     let reports = Reports::before(&facts);
     let skips = orders.iter().any(|order| order[0] == "skip");
@@ -53,6 +54,9 @@ pub fn serve(conversation: &mut Conversation<'_>, run: &Run) -> Result<(), Adapt
 }
 
 fn select<'a>(facts: &Facts, run: &'a Run) -> Result<(Option<Session<'a>>, Orders), AdapterError> {
+    if occasion::is_on(facts, "skipme") {
+        return Ok((None, Orders::new()));
+    }
     let [plugin, plugin_version, _] = facts.execution();
     version::check_maven(facts.one("maven").unwrap_or_default())?;
     version::check_plugin(plugin, plugin_version)?;
@@ -66,6 +70,7 @@ fn select<'a>(facts: &Facts, run: &'a Run) -> Result<(Option<Session<'a>>, Order
     if test_run.classes.is_empty() && test_run.runs_in_full.is_none() {
         return Ok((None, Orders::new()));
     }
+    test_run.runs_in_full = test_run.runs_in_full.or_else(|| occasion::runs_in_full(facts, run.options.is_plain));
     if let (Some(gate), false) = (Gate::all(facts).first(), run.project.settings.coverage_gate == CoverageGate::Ignore)
     {
         test_run.runs_in_full.get_or_insert(gate.reason());

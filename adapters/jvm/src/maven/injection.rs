@@ -12,17 +12,34 @@ use super::command_line::CommandLine;
 use super::facts::Facts;
 use crate::Error;
 
-const EXTENSIONS: &str = "maven.ext.class.path";
+/// The property that lists Maven's extensions.
+pub const EXTENSIONS: &str = "maven.ext.class.path";
+
+/// What `init` puts on that list, which never changes. Maven 3 passes over entries that are not there. Maven 4 takes
+/// the `#` for the start of a comment, and would refuse the colons on Windows.
+pub const LOADERS: &str = "#:.ekstazi-maven/loader.jar:../.ekstazi-maven/loader.jar:../../.ekstazi-maven/loader.jar:\
+                           ../../../.ekstazi-maven/loader.jar";
+
 const SEPARATOR: &str = if cfg!(windows) { ";" } else { ":" };
+const EXTENSION: &str = "ekstazi-maven.jar";
 const AGENT: &str = "ekstazi-agent.jar";
 
 /// Adds the extension after those of the user. Of two definitions Maven takes the last.
 pub fn add_extension(maven: &mut Command, command: &CommandLine, extension: &Path) {
-    let own = command.property(EXTENSIONS).filter(|own| !own.is_empty());
+    let own = command.property(EXTENSIONS).map(users_extensions).filter(|own| !own.is_empty());
     let mut option =
         OsString::from(format!("-D{EXTENSIONS}={}", own.map(|own| [own, SEPARATOR].concat()).unwrap_or_default()));
     option.push(extension);
     maven.arg(option);
+}
+
+/// A list of extensions without what `init` or `run` has added.
+fn users_extensions(list: &str) -> &str {
+    match list.split_once(LOADERS) {
+        Some((before, after)) if after.is_empty() || after.starts_with(":;") => before.trim_end_matches(':'),
+        _ if list.ends_with(EXTENSION) => list.rsplit_once(SEPARATOR).map_or("", |(own, _)| own),
+        _ => list,
+    }
 }
 
 /// Adds the agent, dormant, to Maven's own JVM. `scratch` is a folder that lasts as long as the build.
@@ -85,13 +102,17 @@ impl Injected {
     /// The system properties as they would be without us.
     pub fn users_properties(&self, mut properties: BTreeMap<String, String>) -> BTreeMap<String, String> {
         properties.entry("sun.java.command".into()).and_modify(|line| *line = self.without_extension(line));
-        if let (Some(_), Some((own, _))) = (properties.remove(EXTENSIONS), self.extensions.rsplit_once(SEPARATOR)) {
-            properties.insert(EXTENSIONS.into(), own.to_owned());
+        let list = properties.remove(EXTENSIONS).unwrap_or_default();
+        if !users_extensions(&list).is_empty() {
+            properties.insert(EXTENSIONS.into(), users_extensions(&list).to_owned());
         }
         properties
     }
 
     fn without_extension(&self, line: &str) -> String {
+        if !self.extensions.ends_with(EXTENSION) {
+            return line.to_owned();
+        }
         let option = format!("-D{EXTENSIONS}={}", self.extensions);
         line.replace(&format!(" \"{option}\""), "").replace(&format!(" {option}"), "")
     }
@@ -106,10 +127,16 @@ mod tests {
         let command =
             CommandLine::new(Path::new("/none"), &["mvn".into(), format!("-D{EXTENSIONS}=own.jar").into()], |_| None);
         let mut maven = command.launcher();
-        add_extension(&mut maven, &command, Path::new("ours.jar"));
-        let both = format!("own.jar{SEPARATOR}ours.jar");
+        add_extension(&mut maven, &command, Path::new(EXTENSION));
+        let both = format!("own.jar{SEPARATOR}{EXTENSION}");
         assert_eq!(maven.get_args().last().unwrap(), format!("-D{EXTENSIONS}={both}").as_str());
         let facts = Facts::parse(&format!("property|{EXTENSIONS}|{both}"));
         assert_eq!(Injected::of(&facts).users_properties(facts.map("property"))[EXTENSIONS], "own.jar");
+    }
+
+    #[test]
+    fn the_loaders_are_not_the_users() {
+        let lists = [LOADERS.to_owned(), format!("a:b:{LOADERS}:;a:b"), "a:b".to_owned()];
+        assert_eq!(lists.each_ref().map(|list| users_extensions(list)), ["", "a:b", "a:b"]);
     }
 }

@@ -49,14 +49,15 @@ impl Installation {
         let javac = Javac::of(&self.java_home)?;
         let libraries = match hook {
             Hook::Agent => vec![find_asm(command)?],
-            Hook::Maven => {
-                let folder = self.home.join("lib");
-                let files =
-                    fs::read_dir(&folder).map_err(Error::file("read", &folder))?.flatten().map(|file| file.path());
-                files.filter(|path| path.extension().is_some_and(|extension| extension == "jar")).collect()
-            }
+            Hook::Maven | Hook::MavenLoader => [self.jars("lib")?, self.jars("boot")?].concat(),
         };
         Ok(Tools { javac, libraries })
+    }
+
+    fn jars(&self, folder: &str) -> Result<Vec<PathBuf>, Error> {
+        let folder = self.home.join(folder);
+        let files = fs::read_dir(&folder).map_err(Error::file("read", &folder))?.flatten().map(|file| file.path());
+        Ok(files.filter(|path| path.extension().is_some_and(|extension| extension == "jar")).collect())
     }
 }
 
@@ -93,6 +94,8 @@ fn download_asm(command: &CommandLine) -> Result<PathBuf, Error> {
 }
 
 fn run(command: &mut Command) -> Result<String, Error> {
+    // Under `mvnDebug` it would wait for a debugger.
+    command.env_remove("MAVEN_DEBUG_OPTS");
     let output = command.output().map_err(|source| Error::NoMaven { program: command.get_program().into(), source })?;
     Ok(String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned())
 }

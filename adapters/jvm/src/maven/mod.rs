@@ -9,16 +9,19 @@ mod facts;
 mod gate;
 mod injection;
 mod installation;
+mod loader;
+mod occasion;
 mod reactor;
 mod reports;
 mod setting;
+mod setup;
 mod version;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, ExitStatus};
 
-use ekstazi_core::{Adapter, AdapterError, Conversation, Finding, Launch, Run, user_cache};
+use ekstazi_core::{Adapter, AdapterError, Addition, Conversation, Finding, Launch, Run, StandIn, user_cache};
 
 use crate::Error;
 use crate::hooks::{Hook, Javac, Tools};
@@ -62,6 +65,12 @@ impl Adapter for Maven {
         let (line, cache) = (command_line(launch.folder, command), user_cache()?);
         let extension = ensure_hook(Hook::Maven, &line, &cache)?;
         let agent = ensure_hook(Hook::Agent, &line, &cache)?;
+        if let Some(root) = reactor::root(&line).filter(|root| setup::lacks_loader(root))
+            && !launch.run.options.read_only
+            && let Err(error) = setup::place_loaders(&root, &line, &cache)
+        {
+            launch.run.warn(format!("{error}; a plain `mvn` runs every test in this checkout"));
+        }
         let mut maven = line.launcher();
         maven.args(command.iter().skip(1));
         injection::add_extension(&mut maven, &line, &extension);
@@ -74,7 +83,7 @@ impl Adapter for Maven {
 
     fn build_hooks(&self, folder: &Path) -> Result<PathBuf, AdapterError> {
         let (line, cache) = (command_line(folder, &[usual_launcher(folder)]), user_cache()?);
-        for hook in [Hook::Maven, Hook::Agent] {
+        for hook in [Hook::Maven, Hook::MavenLoader, Hook::Agent] {
             ensure_hook(hook, &line, &cache)?;
         }
         Ok(Hook::folder(&cache))
@@ -96,7 +105,27 @@ impl Adapter for Maven {
             ]),
             Err(error) => findings.push(Finding::Problem(error.to_string())),
         }
+        if self.project_root(folder, &[]).is_some_and(|root| setup::lacks_loader(&root)) {
+            findings
+                .push(Finding::Problem("a plain `mvn` runs every test in this checkout; run `ekstazi init`".into()));
+        }
         findings
+    }
+
+    fn additions(&self, root: &Path) -> Result<Vec<Addition>, AdapterError> {
+        Ok(vec![setup::addition(root)])
+    }
+
+    fn equip(&self, root: &Path) -> Result<Vec<String>, AdapterError> {
+        setup::equip(&command_line(root, &[usual_launcher(root)]))
+    }
+
+    fn unequip(&self, root: &Path) -> Result<(), AdapterError> {
+        Ok(setup::unequip(root)?)
+    }
+
+    fn stand_in(&self, call: &StandIn<'_>) -> Option<Result<ExitStatus, AdapterError>> {
+        (call.name == loader::NAME).then(|| loader::answer(call.arguments).map(|()| ExitStatus::default()))
     }
 
     fn serve(&self, conversation: &mut Conversation<'_>, run: &Run) -> Result<(), AdapterError> {

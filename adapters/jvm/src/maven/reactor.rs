@@ -48,7 +48,7 @@ pub fn may_test_in_process(command: &CommandLine) -> bool {
 }
 
 /// A folder and the modules below it, in any profile.
-fn all_modules(top: &Path) -> BTreeSet<PathBuf> {
+pub fn all_modules(top: &Path) -> BTreeSet<PathBuf> {
     let mut found = BTreeSet::new();
     let mut real_folders = BTreeSet::new();
     let mut pending = vec![top.to_owned()];

@@ -51,10 +51,7 @@ final class CoverageGates {
 
     private List<Object[]> plannedIn(MavenProject project, MavenSession build) throws Exception {
         List<Object[]> facts = new ArrayList<>();
-        List<String> tasks = build.getGoals();
-        if (tasks.isEmpty()) {
-            tasks = Arrays.asList(build.getTopLevelProject().getDefaultGoal().trim().split("\\s+"));
-        }
+        List<String> tasks = Names.tasks(build);
         if (!mayHaveGate(project, tasks)) {
             return facts;
         }

@@ -17,6 +17,7 @@ final class Execution {
     private final LaterChecks laterChecks;
     private final Map<String, List<String>> replies = new HashMap<>();
 
+    private Process process;
     private Hook hook;
     private MojoLog log;
     private String checksum;
@@ -29,11 +30,12 @@ final class Execution {
         this.laterChecks = laterChecks;
     }
 
-    void begin(String binary, CoverageGates gates) throws IOException, ReflectiveOperationException {
+    void begin(Launcher launcher, CoverageGates gates) throws IOException, ReflectiveOperationException {
         if (surefire.isSkipped()) {
             return;
         }
-        hook = new Hook(new ProcessBuilder(binary, "hook").redirectError(ProcessBuilder.Redirect.INHERIT).start(), "maven");
+        process = launcher.start(event);
+        hook = new Hook(process, "maven");
         try {
             sendFacts(gates);
             for (String[] reply : hook.ask("select", "go")) {
@@ -62,6 +64,12 @@ final class Execution {
                 closing.send("logged", log.lastError);
             }
             closing.ask("finish", "done");
+        }
+        // Under a plain command its summary follows, which belongs before the build's next lines.
+        try {
+            process.waitFor();
+        } catch (InterruptedException interruption) {
+            Thread.currentThread().interrupt();
         }
     }
 
@@ -149,7 +157,7 @@ final class Execution {
         }
     }
 
-    private List<String> replies(String kind) {
+    List<String> replies(String kind) {
         return replies.getOrDefault(kind, new ArrayList<>());
     }
 }

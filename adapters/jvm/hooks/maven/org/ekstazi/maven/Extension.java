@@ -6,12 +6,12 @@ import java.util.Map;
 import javax.inject.Inject;
 import javax.inject.Named;
 import javax.inject.Singleton;
-import org.apache.maven.eventspy.AbstractEventSpy;
-import org.apache.maven.execution.ExecutionEvent;
+import org.apache.maven.execution.MavenSession;
 import org.apache.maven.execution.MojoExecutionEvent;
 import org.apache.maven.execution.MojoExecutionListener;
 import org.apache.maven.plugin.MojoExecution;
 import org.codehaus.plexus.PlexusContainer;
+import org.eclipse.aether.SessionData;
 
 /**
  * Watches a build for executions of tests. It reports facts to the ekstazi binary and obeys its replies. A failure
@@ -19,32 +19,47 @@ import org.codehaus.plexus.PlexusContainer;
  */
 @Named("ekstazi")
 @Singleton
-public final class Extension extends AbstractEventSpy implements MojoExecutionListener {
-    private static final String SUREFIRE = "org.apache.maven.plugins:maven-surefire-plugin:test";
+public final class Extension implements MojoExecutionListener {
+    static final String SUREFIRE = "org.apache.maven.plugins:maven-surefire-plugin:test";
     private static final String FAILSAFE = "org.apache.maven.plugins:maven-failsafe-plugin:integration-test";
+    private static final String LISTENER = "ekstazi.listener";
 
-    private final String binary = "1".equals(System.getenv("EKSTAZI_SKIP")) ? null : System.getenv("EKSTAZI_BINARY");
+    private final Launcher launcher;
+    private final boolean isLoaded;
     private final Map<MojoExecution, Execution> running = Collections.synchronizedMap(new IdentityHashMap<>());
     private final LaterChecks laterChecks = new LaterChecks();
     private final CoverageGates gates;
+    private boolean hearsFailures;
 
     /** Takes the container, because the components that we need depend on every listener in their turn. */
     @Inject
     public Extension(PlexusContainer container) {
+        this(container, "1".equals(System.getenv("EKSTAZI_SKIP")) ? null : System.getenv("EKSTAZI_BINARY"), false);
+    }
+
+    /** A loader calls this by reflection, for one build. */
+    public Extension(PlexusContainer container, String binary) {
+        this(container, binary, true);
+    }
+
+    private Extension(PlexusContainer container, String binary, boolean isLoaded) {
+        this.launcher = binary == null || binary.isEmpty() ? null : new Launcher(binary, false);
+        this.isLoaded = isLoaded;
         gates = new CoverageGates(container);
     }
 
     @Override
     public void beforeMojoExecution(MojoExecutionEvent event) {
-        if (binary == null || binary.isEmpty()) {
+        if (launcher == null || !isLoaded && !claim(event.getSession())) {
             return;
         }
         String goal = Names.goal(event.getExecution());
         try {
             if (goal.equals(SUREFIRE) || goal.equals(FAILSAFE)) {
+                hearFailures(event.getSession());
                 Execution execution = new Execution(event, laterChecks);
                 running.put(event.getExecution(), execution);
-                execution.begin(binary, gates);
+                execution.begin(launcher, gates);
             } else {
                 laterChecks.adjust(event);
             }
@@ -63,12 +78,16 @@ public final class Extension extends AbstractEventSpy implements MojoExecutionLi
         end(event.getExecution(), event.getCause());
     }
 
-    /** Maven tells a spy, and no listener, of a mojo that fails in the ordinary way. */
-    @Override
-    public void onEvent(Object event) {
-        if (event instanceof ExecutionEvent && ((ExecutionEvent) event).getType() == ExecutionEvent.Type.MojoFailed) {
-            Throwable wrapper = ((ExecutionEvent) event).getException();
-            end(((ExecutionEvent) event).getMojoExecution(), wrapper.getCause() == null ? wrapper : wrapper.getCause());
+    /** A build has one listener of ekstazi, however many ways lead into it. */
+    private boolean claim(MavenSession session) {
+        SessionData data = session.getRepositorySession().getData();
+        return data.set(LISTENER, null, this) || data.get(LISTENER) == this;
+    }
+
+    private synchronized void hearFailures(MavenSession session) {
+        if (!hearsFailures) {
+            Failures.report(session.getRequest(), this::end);
+            hearsFailures = true;
         }
     }
 
@@ -85,7 +104,7 @@ public final class Extension extends AbstractEventSpy implements MojoExecutionLi
     }
 
     /** Writes past Maven's logger, which hides warnings from a quiet build. */
-    private static void warn(String what, Throwable failure) {
+    static void warn(String what, Throwable failure) {
         System.err.println("warning: ekstazi " + what + ": " + Members.describe(failure));
     }
 }

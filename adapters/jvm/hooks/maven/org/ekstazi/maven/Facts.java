@@ -40,6 +40,12 @@ final class Facts {
         hook.send("execution", event.getExecution().getArtifactId(), event.getExecution().getVersion(),
                 event.getExecution().getExecutionId());
         hook.send("maven", event.getSession().getSystemProperties().getProperty("maven.version"));
+        sendEntries("option", Launcher.options(event));
+        sendEntries("user-property", event.getSession().getUserProperties());
+        hook.send("top-folder", event.getSession().getExecutionRootDirectory());
+        for (String goal : Names.tasks(event.getSession())) {
+            hook.send("goal", goal);
+        }
     }
 
     /** Sends the rest, and returns the classes that the mojo finds. */
@@ -71,11 +77,11 @@ final class Facts {
     }
 
     private void sendJvm(Object jvm) throws IOException, ReflectiveOperationException {
+        for (String option : ManagementFactory.getRuntimeMXBean().getInputArguments()) {
+            hook.send("maven-option", option);
+        }
         if (!surefire.forks()) {
             hook.send("in-process", DormantAgent.isLoaded());
-            for (String option : ManagementFactory.getRuntimeMXBean().getInputArguments()) {
-                hook.send("maven-option", option);
-            }
             return;
         }
         hook.send("java", Members.call(jvm, "getJvmExecutable"));

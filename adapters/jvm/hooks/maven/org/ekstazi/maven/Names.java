@@ -1,5 +1,8 @@
 package org.ekstazi.maven;
 
+import java.util.Arrays;
+import java.util.List;
+import org.apache.maven.execution.MavenSession;
 import org.apache.maven.plugin.MojoExecution;
 import org.apache.maven.project.MavenProject;
 
@@ -13,5 +16,12 @@ final class Names {
 
     static String goal(MojoExecution execution) {
         return execution.getGroupId() + ":" + execution.getArtifactId() + ":" + execution.getGoal();
+    }
+
+    /** The goals and phases of the command, or else those that the POM gives. */
+    static List<String> tasks(MavenSession build) {
+        String usual = build.getTopLevelProject().getDefaultGoal();
+        boolean given = !build.getGoals().isEmpty() || usual == null;
+        return given ? build.getGoals() : Arrays.asList(usual.trim().split("\\s+"));
     }
 }

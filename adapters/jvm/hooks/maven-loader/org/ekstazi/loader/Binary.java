@@ -1,0 +1,99 @@
+package org.ekstazi.loader;
+
+import java.io.BufferedReader;
+import java.io.File;
+import java.io.IOException;
+import java.io.InputStreamReader;
+import java.net.URL;
+import java.net.URLClassLoader;
+import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import org.apache.maven.execution.MavenExecutionRequest;
+import org.apache.maven.execution.MavenSession;
+import org.codehaus.plexus.PlexusContainer;
+
+/** The installed ekstazi, which is asked in each build for the extension that belongs to it. */
+public final class Binary {
+    private Binary() {}
+
+    /** Starts it in the build's folder. Returns null, with a warning that ends in the outcome, if it is missing. */
+    public static Process start(MavenSession session, List<String> arguments, String outcome) {
+        List<String> command = new ArrayList<>(arguments);
+        command.add(0, name());
+        try {
+            return new ProcessBuilder(command)
+                    .directory(new File(session.getExecutionRootDirectory()))
+                    .redirectError(ProcessBuilder.Redirect.INHERIT)
+                    .start();
+        } catch (IOException missing) {
+            warn("cannot start `" + name() + "`; install it and put it on PATH", outcome);
+            return null;
+        }
+    }
+
+    /** Makes an object of one of the extension's classes. Returns null if hooks are off, or after a warning. */
+    public static Object create(String type, PlexusContainer container, MavenSession session, String outcome) {
+        if (String.valueOf(System.getenv("EKSTAZI_SKIP")).trim().matches("(?i)1|true|yes|on")) {
+            return null;
+        }
+        try {
+            String jar = extensionJar(session, outcome);
+            if (jar == null) {
+                return null;
+            }
+            URL[] path = {new File(jar).toURI().toURL()};
+            return new URLClassLoader(path, MavenSession.class.getClassLoader())
+                    .loadClass(type)
+                    .getConstructor(PlexusContainer.class, String.class)
+                    .newInstance(container, name());
+        } catch (IOException | ReflectiveOperationException | RuntimeException | LinkageError failure) {
+            warn("cannot load its extension: " + failure, outcome);
+            return null;
+        }
+    }
+
+    private static String extensionJar(MavenSession session, String outcome) throws IOException {
+        List<String> arguments = new ArrayList<>(Arrays.asList("hook", "maven-extension"));
+        for (String property : Arrays.asList("maven.version", "maven.home", "java.home")) {
+            arguments.add(session.getSystemProperties().getProperty(property, ""));
+        }
+        MavenExecutionRequest request = session.getRequest();
+        arguments.add("-Dmaven.repo.local=" + request.getLocalRepositoryPath().getAbsolutePath());
+        addFile(arguments, "-s", request.getUserSettingsFile());
+        addFile(arguments, "-gs", request.getGlobalSettingsFile());
+        if (request.isOffline()) {
+            arguments.add("-o");
+        }
+        Process process = start(session, arguments, outcome);
+        if (process == null) {
+            return null;
+        }
+        process.getOutputStream().close();
+        try (BufferedReader output =
+                new BufferedReader(new InputStreamReader(process.getInputStream(), StandardCharsets.UTF_8))) {
+            String jar = output.readLine();
+            if (jar == null) {
+                warn("has no extension for this build", outcome);
+            }
+            return jar;
+        }
+    }
+
+    private static void addFile(List<String> arguments, String option, File file) {
+        if (file != null && file.isFile()) {
+            arguments.addAll(Arrays.asList(option, file.getAbsolutePath()));
+        }
+    }
+
+    private static String name() {
+        String given = System.getenv("EKSTAZI_BINARY");
+        return given == null || given.isEmpty() ? "ekstazi" : given;
+    }
+
+    /** Writes past Maven's logger, which hides warnings from a quiet build. */
+    private static void warn(String cause, String outcome) {
+        System.err.println("warning: ekstazi " + cause + "; " + outcome);
+    }
+}

@@ -1,0 +1,46 @@
+package org.ekstazi.maven;
+
+import java.lang.reflect.InvocationHandler;
+import java.lang.reflect.InvocationTargetException;
+import java.lang.reflect.Method;
+import java.lang.reflect.Proxy;
+import java.util.function.BiConsumer;
+import org.apache.maven.execution.ExecutionEvent;
+import org.apache.maven.execution.ExecutionListener;
+import org.apache.maven.execution.MavenExecutionRequest;
+import org.apache.maven.plugin.MojoExecution;
+
+/**
+ * Hears of a mojo that fails in the ordinary way, of which Maven tells no listener to mojos. It stands before the
+ * build's own listener, because a spy cannot be added once the build has started.
+ */
+final class Failures implements InvocationHandler {
+    private final ExecutionListener next;
+    private final BiConsumer<MojoExecution, Throwable> consumer;
+
+    static void report(MavenExecutionRequest request, BiConsumer<MojoExecution, Throwable> consumer) {
+        Class<?>[] types = {ExecutionListener.class};
+        Failures handler = new Failures(request.getExecutionListener(), consumer);
+        request.setExecutionListener(
+                (ExecutionListener) Proxy.newProxyInstance(types[0].getClassLoader(), types, handler));
+    }
+
+    private Failures(ExecutionListener next, BiConsumer<MojoExecution, Throwable> consumer) {
+        this.next = next;
+        this.consumer = consumer;
+    }
+
+    @Override
+    public Object invoke(Object proxy, Method method, Object[] arguments) throws Throwable {
+        if (method.getName().equals("mojoFailed")) {
+            ExecutionEvent event = (ExecutionEvent) arguments[0];
+            Throwable wrapper = event.getException();
+            consumer.accept(event.getMojoExecution(), wrapper.getCause() == null ? wrapper : wrapper.getCause());
+        }
+        try {
+            return next == null ? null : method.invoke(next, arguments);
+        } catch (InvocationTargetException wrapper) {
+            throw wrapper.getCause();
+        }
+    }
+}

@@ -1,0 +1,31 @@
+//! `ekstazi hook maven-extension`, by which a loader gets the extension that belongs to this binary.
+
+use std::env;
+use std::ffi::OsString;
+use std::io::{self, Write};
+use std::path::Path;
+
+use ekstazi_core::{AdapterError, user_cache};
+
+use super::command_line::CommandLine;
+use super::installation::Installation;
+use super::version;
+use crate::hooks::{self, Hook};
+
+/// The name under which the binary answers.
+pub const NAME: &str = "ekstazi-maven-extension";
+
+/// Prints the extension's path. Loaders outlive releases, so what the arguments mean never changes.
+pub fn answer(arguments: &[OsString]) -> Result<(), AdapterError> {
+    let [version, home, java_home, options @ ..] = arguments else {
+        return Err("it takes Maven's version, Maven's home, the JVM's home, and Maven's options".into());
+    };
+    let maven =
+        Installation { version: version.to_string_lossy().into(), home: home.into(), java_home: java_home.into() };
+    version::check_maven(&maven.version)?;
+    let command = [&[Path::new(home).join("bin").join("mvn").into()], options].concat();
+    let (line, cache) = (CommandLine::new(&env::current_dir()?, &command, |_| None), user_cache()?);
+    let ensure = |hook| hooks::ensure(hook, &cache, || maven.tools(hook, &line));
+    ensure(Hook::Agent)?;
+    Ok(writeln!(io::stdout(), "{}", ensure(Hook::Maven)?.display())?)
+}

@@ -1,0 +1,197 @@
+//! What `init` does: one line in `.mvn`, which names a jar that only a machine with ekstazi has.
+
+use std::fs;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use ekstazi_core::{AdapterError, Addition, user_cache};
+
+use super::command_line::CommandLine;
+use super::injection::{EXTENSIONS, LOADERS};
+use super::installation::ensure_hook;
+use super::reactor;
+use crate::Error;
+use crate::hooks::Hook;
+
+const FOLDER: &str = ".ekstazi-maven";
+const JAR: &str = "loader.jar";
+
+/// How many folders above the current one [`LOADERS`] reaches.
+const REACH: usize = 3;
+
+/// From the weaker to the stronger.
+const CONFIGURATIONS: [&str; 2] = [".mvn/jvm.config", ".mvn/maven.config"];
+
+/// The first line is one by which Apache RAT knows a file that needs no licence.
+const IGNORE: &str = "# Automatically generated - do not modify!\n*\n";
+
+/// The line that is there, or else the one that should be.
+pub fn addition(root: &Path) -> Addition {
+    let (path, line) = found(root).unwrap_or_else(|| wanted(root));
+    Addition::lines(path, line + "\n")
+}
+
+/// Builds the hooks, and puts the loader where the line finds it. It gives what the user must know.
+pub fn equip(command: &CommandLine) -> Result<Vec<String>, AdapterError> {
+    let root = &command.start;
+    check_nothing_is_hidden(root)?;
+    let cache = user_cache()?;
+    for hook in [Hook::Maven, Hook::Agent] {
+        ensure_hook(hook, command, &cache)?;
+    }
+    let caveats = caveats(command);
+    place_loaders(root, command, &cache)?;
+    Ok(caveats)
+}
+
+/// Whether the project has the line, and this checkout lacks the loader.
+pub fn lacks_loader(root: &Path) -> bool {
+    found(root).is_some() && !root.join(FOLDER).join(JAR).is_file()
+}
+
+/// Puts the loader in its places.
+pub fn place_loaders(root: &Path, command: &CommandLine, cache: &Path) -> Result<(), Error> {
+    let built = ensure_hook(Hook::MavenLoader, command, cache)?;
+    let jar = fs::read(&built).map_err(Error::file("read", &built))?;
+    for folder in places(root) {
+        let place = || -> io::Result<()> {
+            fs::create_dir_all(&folder)?;
+            fs::write(folder.join(".gitignore"), IGNORE)?;
+            // A build may be reading the one that is there.
+            let mut draft = tempfile::NamedTempFile::new_in(&folder)?;
+            draft.write_all(&jar)?;
+            draft.as_file().set_permissions(fs::metadata(&built)?.permissions())?;
+            draft.persist(folder.join(JAR)).map(drop).map_err(|error| error.error)
+        };
+        place().map_err(Error::file("write in", &folder))?;
+    }
+    Ok(())
+}
+
+/// Removes the loaders.
+pub fn unequip(root: &Path) -> Result<(), Error> {
+    let mut folders = places(root).into_iter().filter(|folder| folder.is_dir());
+    folders.try_for_each(|folder| fs::remove_dir_all(&folder).map_err(Error::file("remove", &folder)))
+}
+
+/// Maven looks from the current folder, so the top of the repository gets a loader too, for `-f`.
+fn places(root: &Path) -> Vec<PathBuf> {
+    let home = std::env::home_dir();
+    let top = root.ancestors().find(|folder| folder.join(".git").exists());
+    let top = top.filter(|top| *top != root && home.as_deref() != Some(top));
+    top.into_iter().chain([root]).map(|folder| folder.join(FOLDER)).collect()
+}
+
+fn read(path: &Path) -> String {
+    String::from_utf8_lossy(&fs::read(path).unwrap_or_default()).into_owned()
+}
+
+fn is_ours(line: &str) -> bool {
+    line.starts_with(&format!("-D{EXTENSIONS}=")) && line.contains(LOADERS)
+}
+
+fn found(root: &Path) -> Option<(PathBuf, String)> {
+    CONFIGURATIONS.iter().map(|name| root.join(name)).find_map(|path| {
+        let line = read(&path).lines().find(|line| is_ours(line))?.to_owned();
+        Some((path, line))
+    })
+}
+
+/// The line goes into the weaker file, so that it overrides no definition in a variable or on the command line.
+/// Maven takes one definition only, so a line that follows the project's own repeats it, with `;` for Windows.
+fn wanted(root: &Path) -> (PathBuf, String) {
+    let own_in = |name: &&str| {
+        let text = read(&root.join(name));
+        let others: Vec<_> = text.lines().filter(|line| !is_ours(line)).collect();
+        let own = CommandLine::configured_property(&others.join("\n"), EXTENSIONS)?;
+        Some((root.join(name), format!("-D{EXTENSIONS}={own}:{LOADERS}:;{own}")))
+    };
+    let alone = || (root.join(CONFIGURATIONS[0]), format!("-D{EXTENSIONS}={LOADERS}"));
+    CONFIGURATIONS.iter().rev().find_map(own_in).unwrap_or_else(alone)
+}
+
+/// Maven reads only the nearest `.mvn`.
+fn check_nothing_is_hidden(root: &Path) -> Result<(), String> {
+    let nearest = root.ancestors().map(|folder| folder.join(".mvn")).find(|folder| folder.is_dir());
+    let is_read =
+        |folder: &Path| ["jvm.config", "maven.config", "extensions.xml"].iter().any(|it| folder.join(it).exists());
+    match nearest.filter(|folder| *folder != root.join(".mvn") && is_read(folder)) {
+        Some(outer) => Err(format!(
+            "a new .mvn would hide {} from this build; make the project's own .mvn with what it needs from there, and \
+             try again",
+            outer.display()
+        )),
+        None => Ok(()),
+    }
+}
+
+fn caveats(command: &CommandLine) -> Vec<String> {
+    let (root, mut caveats) = (&command.start, Vec::new());
+    if cfg!(windows) {
+        caveats.push("on Windows a plain `mvn` runs every test; use `ekstazi run` or the Maven plugin".to_owned());
+    }
+    if let Some((path, _)) = found(root).filter(|found| *found != wanted(root)) {
+        caveats.push(format!(
+            "the project's own {EXTENSIONS} has changed since ekstazi's line in {} was written; run `ekstazi init \
+             --remove`, then `ekstazi init`",
+            path.display()
+        ));
+    }
+    let defines = |name: &&str| std::env::var(name).is_ok_and(|value| value.contains(EXTENSIONS));
+    let variables = ["MAVEN_OPTS", "MAVEN_ARGS", "JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS"];
+    caveats.extend(variables.into_iter().filter(defines).map(|name| {
+        format!(
+            "{name} sets {EXTENSIONS} too, and Maven takes only one definition; put it in MAVEN_OPTS, and add \
+             `:{LOADERS}` to its value"
+        )
+    }));
+    let modules = reactor::all_modules(root);
+    let is_deep = |module: &&PathBuf| module.strip_prefix(root).is_ok_and(|path| path.components().count() > REACH);
+    if let Some(module) = modules.iter().find(is_deep) {
+        caveats.push(format!(
+            "`mvn` runs every test when started more than {REACH} folders down, as in {}; start it further up, with \
+             -pl or -f",
+            module.display()
+        ));
+    }
+    let names_top = |module: &PathBuf| read(&module.join("pom.xml")).contains("maven.multiModuleProjectDirectory");
+    if modules.len() > 1 && !root.join(".mvn").is_dir() && modules.iter().any(names_top) {
+        let change = "with the new .mvn, ${maven.multiModuleProjectDirectory} is the project's root also in a build \
+                      that starts in a module's folder";
+        caveats.push(change.to_owned());
+    }
+    caveats
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_line_follows_the_projects_own_definition_and_is_found_after_that_has_changed() {
+        let root = tempfile::tempdir().unwrap();
+        let (root, file) = (root.path(), root.path().join(CONFIGURATIONS[1]));
+        assert_eq!(addition(root).path, root.join(CONFIGURATIONS[0]));
+        fs::create_dir(root.join(".mvn")).unwrap();
+        let old = format!("-B\r\n-D{EXTENSIONS}=a.jar");
+        fs::write(&file, &old).unwrap();
+        let new = String::from_utf8(addition(root).added_to(Some(old.as_bytes())).unwrap()).unwrap();
+        assert_eq!(new, format!("{old}\r\n-D{EXTENSIONS}=a.jar:{LOADERS}:;a.jar"));
+
+        let edited = new.replacen("a.jar", "b.jar", 1);
+        fs::write(&file, &edited).unwrap();
+        let command = CommandLine::new(root, &["mvn".into()], |_| None);
+        assert!(caveats(&command).iter().any(|caveat| caveat.contains("has changed")));
+        assert_eq!(addition(root).taken_from(edited.as_bytes()).unwrap().unwrap(), old.replace("a.", "b.").as_bytes());
+    }
+
+    #[test]
+    fn a_configuration_above_the_project_is_not_hidden() {
+        let top = tempfile::tempdir().unwrap();
+        fs::create_dir(top.path().join(".mvn")).unwrap();
+        assert!(check_nothing_is_hidden(&top.path().join("app")).is_ok());
+        fs::write(top.path().join(CONFIGURATIONS[1]), "-B").unwrap();
+        assert!(check_nothing_is_hidden(&top.path().join("app")).unwrap_err().contains("would hide"));
+        assert!(check_nothing_is_hidden(top.path()).is_ok());
+    }
+}
