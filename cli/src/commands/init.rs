@@ -27,16 +27,16 @@ pub fn execute(remove: bool, context: &Context) -> Result<Exit, Failure> {
     }
     let mut exit = Exit::SUCCESS;
     for (adapter, root) in builds {
-        let build = format!("the plain {} command in {}", adapter.name(), root.display());
+        let build = format!("{} in {}", adapter.name(), root.display());
         match set_up(adapter, &root, remove, context) {
             Ok(changed) => match (remove, changed) {
-                (false, true) => console.status(GOOD, "Set up", &format!("{build} selects tests; commit the changes")),
-                (false, false) => console.status(NEUTRAL, "Unchanged", &format!("{build} selects tests")),
-                (true, true) => console.status(GOOD, "Removed", &format!("{build} runs every test again")),
+                (false, true) => console.status(GOOD, "Set up", &format!("{build}: its plain command selects tests")),
+                (false, false) => console.status(NEUTRAL, "Unchanged", &format!("{build} is set up")),
+                (true, true) => console.status(GOOD, "Removed", &format!("the set-up of {build}")),
                 (true, false) => console.status(NEUTRAL, "Unchanged", &format!("{build} was not set up")),
             },
             Err(failure) => {
-                console.error(&format!("cannot change {build}: {}", failure.message));
+                console.error(&format!("cannot change the set-up of {build}: {}", failure.message));
                 exit = Exit::FAILURE;
             }
         }

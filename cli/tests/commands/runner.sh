@@ -13,8 +13,8 @@ text() {
 variable() { trace use variable "$1"; printenv "$1"; }
 
 tab=$(printf '\t') trace=/dev/null skipped=/ hooked=
-if [ -n "${EKSTAZI_RUN:-}" ]; then
-    pipes=$(mktemp -d "$EKSTAZI_RUN/pipes.XXXXXX")
+if [ -n "${EKSTAZI_BINARY:-}" ]; then
+    pipes=$(mktemp -d "${EKSTAZI_RUN:-${RAN%/*}}/pipes.XXXXXX")
     mkfifo "$pipes/in" "$pipes/out"
     "$EKSTAZI_BINARY" hook < "$pipes/in" > "$pipes/out" &
     exec 3> "$pipes/in" 4< "$pipes/out"

@@ -129,6 +129,19 @@ fn control_characters_in_a_name_are_escaped() {
 }
 
 #[test]
+fn a_hook_under_a_plain_command_makes_its_own_run_and_shares_the_records() {
+    let project = Project::recorded();
+    project.write("data/rate.txt", "21");
+    let mut plain = std::process::Command::new("sh");
+    let ours = project.command("");
+    plain.arg("runner.sh").current_dir(&project.root).env("EKSTAZI_BINARY", ours.get_program());
+    let output = plain.envs(ours.get_envs().filter_map(|(name, value)| Some((name, value?)))).output().unwrap();
+    assert!(String::from_utf8_lossy(&output.stderr).contains("Finished 1 passed, 2 skipped"), "{output:?}");
+    project.run("").ran("");
+    project.assert_no_temporary_folder_is_left();
+}
+
+#[test]
 fn a_hook_that_breaks_the_protocol_is_told_so() {
     let project = Project::new();
     for (lines, complaint) in [
