@@ -147,6 +147,7 @@ impl Log {
             ["loose", id, ref list @ ..] => self.scopes[below(id, known)?].loose_code.extend(method_list(list)?),
             ["maybe", id, ref list @ ..] => self.scopes[below(id, known)?].possible_code.extend(method_list(list)?),
             ["held", id] => self.scopes[below(id, known)?].is_held = true,
+            ["freed", id] => self.scopes[below(id, known)?].is_held = false,
             ["built", site, ref list @ ..] => {
                 self.built.entry(below(site, sites)?).or_default().extend(method_list(list)?)
             }
@@ -209,6 +210,12 @@ mod tests {
         let log = parse(WHOLE);
         assert_eq!((log.doubt, &log.scopes[2].code, log.scopes[2].ms), (None, &vec![0, 4], 7));
         assert_eq!(log.uses[0].scope, AMBIENT, "a closed scope's work is no longer its own");
+    }
+
+    #[test]
+    fn a_context_counts_as_a_workers_until_it_is_seen_to_be_free() {
+        assert!(parse(&format!("{WHOLE}|0 5 held 2")).scopes[2].is_held);
+        assert!(!parse(&format!("{WHOLE}|0 5 held 2|0 5 freed 2")).scopes[2].is_held);
     }
 
     #[test]

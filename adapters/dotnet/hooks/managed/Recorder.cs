@@ -8,6 +8,7 @@ internal enum Event
 {
     None,
     OpenFile, Variable, Variables, Resource, Resources, Types, TypeByName, Members, Line, Body, Version,
+    RunComplete = 19,
     Xunit2Discover = 20, Xunit2Select, Xunit2Collection, Xunit2Class, Xunit2Message,
     Xunit3Discover = 30, Xunit3Select, Xunit3Collection, Xunit3Class, Xunit3Message,
     NUnitDiscover = 40, NUnitInitialize, NUnitEstablish, NUnitComplete,
@@ -68,7 +69,8 @@ public sealed unsafe class Recorder
         {
             if (what < Event.Xunit2Discover)
             {
-                Inputs.Take(what, first, second, value);
+                if (what == Event.RunComplete) Workers.ReportFreed();
+                else Inputs.Take(what, first, second, value);
                 return null;
             }
             RestoreVariables();

@@ -11,7 +11,6 @@ internal static class Scopes
     public static readonly object Turn = new();
 
     private static readonly List<Scope> open = [];
-    private static readonly List<WeakReference<Ticket>> tickets = [];
     private static readonly AsyncLocal<Ticket?> flow = new(change =>
     {
         Probes.Current = change.CurrentValue?.Scope;
@@ -20,12 +19,13 @@ internal static class Scopes
 
     private static int count;
     private static int openUnits;
-    private static bool unitsOverlapped;
     private static long idleSince;
 
     public static Scope Ambient { get; } = new(count++, ScopeKind.Ambient, null);
 
     public static Scope Around { get; } = new(count++, ScopeKind.Around, null);
+
+    public static bool UnitsOverlapped { get; private set; }
 
     /// <summary>The scope that this thread's work counts for.</summary>
     public static Scope Live => Probes.Current is { IsClosed: false } scope ? scope : Ambient;
@@ -42,7 +42,7 @@ internal static class Scopes
             var scope = new Scope(count++, kind, parent);
             open.Add(scope);
             if (parent != null) parent.OpenChildren++;
-            if (kind == ScopeKind.Unit) unitsOverlapped |= ++openUnits > 1;
+            if (kind == ScopeKind.Unit) UnitsOverlapped |= ++openUnits > 1;
             var word = kind switch { ScopeKind.Unit => "unit", ScopeKind.Group => "group", _ => "type" };
             Native.Log("open", Native.Text(scope.Id), Native.Text(Environment.TickCount64), word, Native.Text(parent?.Id ?? 0), name);
             return scope;
@@ -56,7 +56,7 @@ internal static class Scopes
         var ticket = new Ticket(scope);
         lock (Turn)
         {
-            if (scope.Kind == ScopeKind.Unit) tickets.Add(new(ticket));
+            if (scope.Kind == ScopeKind.Unit) Workers.Watch(ticket);
             else Gates.Reopen();
         }
         flow.Value = ticket;
@@ -103,21 +103,14 @@ internal static class Scopes
     {
         lock (Turn) open.FindAll(scope => scope.Kind == ScopeKind.Type).ForEach(Close);
         FlushShared();
+        Workers.ReportFreed();
     }
 
-    /// <summary>A context that outlives its class belongs to a worker, which may have served the classes beside it.</summary>
-    public static void ReportHeld()
+    /// <summary>The framework has finished. This takes its thread out of the last scope, and gives the rest of its context.</summary>
+    public static ExecutionContext? Leave()
     {
-        if (!unitsOverlapped) return;
-        GC.Collect();
-        lock (Turn)
-        {
-            foreach (var weak in tickets)
-            {
-                if (weak.TryGetTarget(out var ticket) && ticket != flow.Value) Native.Log("held", Native.Text(ticket.Scope.Id));
-            }
-            tickets.Clear();
-        }
+        flow.Value = null;
+        return ExecutionContext.Capture();
     }
 
     private static void Flush(Scope scope)
@@ -138,11 +131,5 @@ internal static class Scopes
         Ambient.Stamps.Collect(idleSince, methods);
         Native.Log("code", Around.Id, methods);
         idleSince = Probes.Tick();
-    }
-
-    /// <summary>What the execution context carries. Nothing else keeps it alive.</summary>
-    private sealed class Ticket(Scope scope)
-    {
-        public Scope Scope { get; } = scope;
     }
 }

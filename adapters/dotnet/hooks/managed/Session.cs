@@ -94,7 +94,7 @@ internal sealed class Session(string framework)
             open.Clear();
         }
         Scopes.FlushShared();
-        Scopes.ReportHeld();
+        Workers.ReportHeld();
         Native.Log("finished", framework);
     }
 }
