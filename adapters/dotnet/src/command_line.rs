@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
-use ekstazi_core::{Launch, StandIn};
+use ekstazi_core::{Launch, Mode, StandIn};
 
 use crate::{Error, Hooks, Installation, Platform};
 
@@ -16,6 +16,9 @@ pub const CHAINED_VARIABLE: &str = "EKSTAZI_DOTNET_CHAINED";
 
 /// Is set where `dotnet test` itself counts the tests that ran, with an option that it does not hand on.
 pub const COUNTS_VARIABLE: &str = "EKSTAZI_DOTNET_COUNTS";
+
+/// Is set under `ekstazi select`, for a launcher that cannot read the run's own description.
+pub const PLAN_VARIABLE: &str = "EKSTAZI_DOTNET_SELECT";
 
 const SOLUTIONS: [&str; 3] = ["sln", "slnx", "slnf"];
 const PROJECTS: [&str; 4] = ["csproj", "fsproj", "vbproj", "proj"];
@@ -69,6 +72,9 @@ pub fn prepare(command: &[OsString], launch: &Launch<'_>) -> Result<Command, Err
     }
     if words.iter().any(|word| word.starts_with("--minimum-expected-tests")) {
         dotnet.env(COUNTS_VARIABLE, "1");
+    }
+    if launch.run.options.mode == Mode::Plan {
+        dotnet.env(PLAN_VARIABLE, "1");
     }
     for platform in Platform::ALL {
         dotnet.env(platform.variable(), StandIn::link(platform.name())?);

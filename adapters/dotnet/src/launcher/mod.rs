@@ -15,6 +15,7 @@ use ekstazi_core::{AdapterError, Execution, Findings, Inputs, Key, Mode, Run, Se
 
 use self::arguments::Arguments;
 use self::facts::Facts;
+use crate::command_line::PLAN_VARIABLE;
 use crate::program::listing::Listing;
 use crate::program::output::Output;
 use crate::program::{Code, Program};
@@ -66,8 +67,12 @@ pub fn launch(platform: Platform, call: &StandIn<'_>) -> Result<ExitStatus, Adap
     let hooks = Hooks::of_run()
         .filter(|_| !only_informs && (platform == Platform::VsTest || arguments.has("dotnet-test-pipe")));
     let Some(hooks) = hooks else { return Ok(status_of(&mut facts.command())?) };
-    // The process that started the run says that it saw no execution.
-    let Ok(run) = (call.join)() else { return Ok(status_of(&mut facts.command())?) };
+    let run = match (call.join)() {
+        Ok(run) => run,
+        Err(error) if env::var_os(PLAN_VARIABLE).is_some() => return Err(error),
+        // The process that started the run says that it saw no execution.
+        Err(_) => return Ok(status_of(&mut facts.command())?),
+    };
     let result = match Project::of(&facts, &arguments, &run) {
         Ok(project) => project.select(platform, &hooks, &run),
         Err(error) => run_whole(&facts, &arguments, &run, &error.to_string()),

@@ -1,9 +1,10 @@
 //! Finds the test classes by their attributes, without running any code. It may name too many: the host has the last word.
 
 use std::collections::BTreeMap;
-use std::fs;
+use std::path::PathBuf;
+use std::{fs, io};
 
-use ekstazi_core::assembly::{Assembly, Name, Reading, Type};
+use ekstazi_core::assembly::{Assembly, Malformed, Name, Reading, Type};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -79,7 +80,7 @@ impl Listing {
         if present.is_empty() {
             return Err(Error::Unsupported("it uses none of xUnit 2 and 3, NUnit 3 to 5 and MSTest 4".into()));
         }
-        let libraries = referenced_libraries(program, output);
+        let libraries = referenced_libraries(program, output)?;
         let mut lineage = Lineage(FxHashMap::default());
         for type_ in program.types.iter().chain(libraries.iter().flat_map(|library| &library.types)) {
             lineage.0.entry(&type_.name).or_default().push(type_);
@@ -155,19 +156,28 @@ impl<'a> Lineage<'a> {
 }
 
 /// The libraries in which an attribute or a base class of the tests may be. One that is no assembly has neither.
-fn referenced_libraries(program: &Program, output: &Output) -> Vec<Assembly> {
+fn referenced_libraries(program: &Program, output: &Output) -> Result<Vec<Assembly>, Error> {
     let mut unread: FxHashSet<&str> = output.library_names().collect();
     let mut wanted: Vec<Name> = program.modules.iter().flat_map(|module| module.assembly.references.clone()).collect();
     let mut libraries = Vec::new();
     while !wanted.is_empty() {
         wanted.retain(|name| unread.remove(&**name));
-        let read = |name: &Name| {
-            let bytes = fs::read(output.folder.join(format!("{name}.dll"))).ok()?;
-            Assembly::read(&bytes, Reading { root: None, skip_bodies: true }).ok()
-        };
-        let new: Vec<Assembly> = wanted.par_iter().filter_map(read).collect();
+        let read = |name: &Name| read_library(output.folder.join(format!("{name}.dll"))).transpose();
+        let new: Vec<Assembly> = wanted.par_iter().filter_map(read).collect::<Result<_, _>>()?;
         wanted = new.iter().flat_map(|library| library.references.clone()).collect();
         libraries.extend(new);
     }
-    libraries
+    Ok(libraries)
+}
+
+fn read_library(path: PathBuf) -> Result<Option<Assembly>, Error> {
+    let bytes = match fs::read(&path) {
+        // The name is that of a native library.
+        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
+        other => other.map_err(Error::file("read", &path))?,
+    };
+    match Assembly::read(&bytes, Reading { root: None, skip_bodies: true }) {
+        Err(Malformed::Unmanaged) => Ok(None),
+        other => other.map(Some).map_err(|source| Error::Assembly { path, source }),
+    }
 }

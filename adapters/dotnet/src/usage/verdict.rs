@@ -46,7 +46,7 @@ impl Evidence<'_> {
         let mut passed: Vec<(&str, &Class)> = Vec::new();
         for (name, class) in &self.listing.classes {
             let is_selected = selected.contains(&**name);
-            match self.setback(name, class, is_selected).or_else(|| doubt.clone().map(Setback::Unrecorded)) {
+            match self.setback(name, class, is_selected, doubt.as_deref()) {
                 Some(setback) => findings.set_back(name, setback),
                 None if is_selected => passed.push((name, class)),
                 None => {}
@@ -79,7 +79,7 @@ impl Evidence<'_> {
         findings
     }
 
-    fn setback(&self, name: &str, class: &Class, is_selected: bool) -> Option<Setback> {
+    fn setback(&self, name: &str, class: &Class, is_selected: bool, doubt: Option<&str>) -> Option<Setback> {
         let results = || self.logs.iter().filter_map(|log| log.classes.get(name));
         let unrecorded = |why: &str| Some(Setback::Unrecorded(why.to_owned()));
         if results().any(|it| it.has_failed) || (is_selected && self.logs.iter().any(|log| log.failed_around)) {
@@ -91,9 +91,9 @@ impl Evidence<'_> {
         } else if !self.has_succeeded && results().any(|it| it.is_undecided) {
             unrecorded("the run failed, and it has a skipped or inconclusive test that the runner may count as failed")
         } else if !self.logs.iter().any(|log| log.frameworks.contains_key(class.framework)) {
-            self.doubt().map(Setback::Unrecorded).or_else(|| unrecorded("its framework ran no test"))
+            unrecorded(doubt.unwrap_or("its framework ran no test"))
         } else {
-            None
+            doubt.and_then(unrecorded)
         }
     }
 
