@@ -5,7 +5,8 @@ use std::ffi::OsString;
 use ekstazi_core::Adapter;
 
 /// Where several claim a folder, the first has it.
-pub const ALL: &[&dyn Adapter] = &[&ekstazi_jvm::Maven, &ekstazi_cargo::Cargo, &ekstazi_dotnet::Dotnet];
+pub const ALL: &[&dyn Adapter] =
+    &[&ekstazi_jvm::Maven, &ekstazi_jvm::Gradle, &ekstazi_cargo::Cargo, &ekstazi_dotnet::Dotnet];
 
 /// The adapter of the build tool that `command` starts.
 pub fn recognising(command: &[OsString]) -> Option<&'static dyn Adapter> {

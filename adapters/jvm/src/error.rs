@@ -48,6 +48,14 @@ pub enum Error {
         /// What it printed.
         output: String,
     },
+    /// Gradle does not say where it lives.
+    #[error("cannot ask {} about itself; install Gradle 8 or 9 and a JDK, and put them on PATH:\n{output}", program.display())]
+    NoGradle {
+        /// The launcher.
+        program: PathBuf,
+        /// What went wrong, or what it printed.
+        output: String,
+    },
     /// A tool is of a version on which the hooks are not proven.
     #[error("{tool} {version} is not supported; use {supported}")]
     Unsupported {

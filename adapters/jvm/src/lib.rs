@@ -2,6 +2,8 @@
 
 mod error;
 mod facts;
+mod gradle;
+mod helpers;
 pub mod hooks;
 mod jvm_options;
 mod launcher;
@@ -20,6 +22,8 @@ mod usage;
 mod verdict;
 
 pub use error::Error;
+pub use gradle::Gradle;
+pub use helpers::Helpers;
 pub use maven::Maven;
 pub use session::Session;
 pub use test_run::{ClasspathEntry, Ending, Role, TestRun};

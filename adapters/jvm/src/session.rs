@@ -13,7 +13,7 @@ use crate::state::Holders;
 use crate::testng::Ties;
 use crate::today::Code;
 use crate::usage::{InputKeys, Subject};
-use crate::{Ending, TestRun, plan, setting, verdict};
+use crate::{Ending, Helpers, TestRun, plan, setting, verdict};
 
 /// Goes up with every fix after which earlier records may lack a dependency.
 const RECORDER: u32 = 1;
@@ -26,6 +26,8 @@ pub struct Session<'a> {
     test_run: TestRun,
     code: Code,
     ties: Ties,
+    /// The listed classes that cannot hold a test.
+    helpers: Vec<String>,
     execution: Execution<'a>,
     /// Made only where some test is to run.
     plan: Option<(PathBuf, Holders)>,
@@ -34,6 +36,11 @@ pub struct Session<'a> {
 impl<'a> Session<'a> {
     /// Chooses the classes, shows the choice, and prepares the agent's plan.
     pub fn open(test_run: TestRun, run: &'a Run) -> Result<Self, Error> {
+        Self::open_among(test_run, Helpers::None, run)
+    }
+
+    /// The same, where the build's list of classes may hold more than tests.
+    pub fn open_among(mut test_run: TestRun, helpers: Helpers, run: &'a Run) -> Result<Self, Error> {
         let in_process = if test_run.in_process { ", in process" } else { "" };
         let scope = Scope::new("jvm", &test_run.module, &format!("{}{in_process}", test_run.execution));
         let mut inputs = Inputs::new(run, &scope, &setting::surroundings(&test_run));
@@ -46,6 +53,7 @@ impl<'a> Session<'a> {
             inputs.cache_folder(),
         )?);
         let numbering = Numbering::new(&code.program);
+        let helpers = test_run.classes.extract_if(.., |name| helpers.holds(&numbering, name)).collect();
         let ties = Ties::new(&numbering, &test_run);
         setting::describe(&test_run, &code.program, &mut inputs);
         inputs.set("what TestNG runs around all classes", Some(ties.checksum(&numbering)));
@@ -81,14 +89,19 @@ impl<'a> Session<'a> {
             holders.windows.extend(constructors.map(|(probe, _)| probe).chain(ties.shared_methods.iter().copied()));
             plan = Some((plan::write(execution.folder(), &test_run, &numbering, &holders)?, holders));
         }
-        Ok(Self { run, test_run, code, ties, execution, plan })
+        Ok(Self { run, test_run, code, ties, helpers, execution, plan })
     }
 
     /// The classes that must not run.
     pub fn skipped(&self) -> BTreeSet<String> {
         let skipped =
             self.execution.units().iter().filter(|unit| !unit.selected || self.run.options.mode == Mode::Plan);
-        skipped.map(|unit| unit.name.clone()).collect()
+        let mut skipped: BTreeSet<String> = skipped.map(|unit| unit.name.clone()).collect();
+        // A runner would start a JVM to look at them.
+        if self.plan.is_none() && !skipped.is_empty() {
+            skipped.extend(self.helpers.iter().cloned());
+        }
+        skipped
     }
 
     /// The classes that selection spares, also in a run that only plans.

@@ -28,13 +28,18 @@ pub fn in_repository(repository: &Path) -> PathBuf {
     repository.join(format!("org/ow2/asm/asm/{VERSION}/asm-{VERSION}.jar"))
 }
 
+/// Refuses a download that is not the pinned jar.
+pub(super) fn check_published(path: &Path) -> Result<(), Error> {
+    if Checksum::of(fs::read(path).map_err(Error::file("read", path))?).to_string() == CHECKSUM {
+        return Ok(());
+    }
+    let detail = format!("it is not the published ASM {VERSION}; delete it, and it will be downloaded again");
+    Err(Error::HookInput { path: path.into(), detail })
+}
+
 /// Adds ASM to the agent's classes, and moves it in both.
 pub(super) fn bundle(mut classes: Entries, jars: &[PathBuf]) -> Result<Entries, Error> {
     for path in jars {
-        if Checksum::of(fs::read(path).map_err(Error::file("read", path))?).to_string() != CHECKSUM {
-            let detail = format!("it is not the published ASM {VERSION}; delete it, and it will be downloaded again");
-            return Err(Error::HookInput { path: path.clone(), detail });
-        }
         classes.extend(jar::read_classes(path).map_err(Error::file("read", path))?);
     }
     let mut entries = Entries::from([("META-INF/ASM-LICENSE.txt".into(), include_bytes!("ASM-LICENSE.txt").to_vec())]);
@@ -104,7 +109,7 @@ mod tests {
     #[test]
     fn another_jar_than_the_pinned_one_is_refused() {
         let jar = tempfile::NamedTempFile::new().unwrap();
-        let error = bundle(Entries::new(), &[jar.path().into()]).unwrap_err();
+        let error = check_published(jar.path()).unwrap_err();
         assert!(error.to_string().contains("not the published ASM"), "{error}");
     }
 }

@@ -5,6 +5,7 @@ mod jar;
 mod javac;
 
 use std::fs::{self, File};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use ekstazi_core::Hasher;
@@ -21,6 +22,10 @@ pub enum Hook {
     Maven,
     /// Gets the Maven hook from the binary under a plain command. It compiles against Maven's libraries.
     MavenLoader,
+    /// Asks what to skip, from inside Gradle. It compiles against Gradle's libraries.
+    Gradle,
+    /// The agent with the ASM of a Gradle distribution, which needs no download.
+    GradleAgent,
 }
 
 /// What a hook is built with.
@@ -50,6 +55,23 @@ pub fn ensure(hook: Hook, cache: &Path, tools: impl FnOnce() -> Result<Tools, Er
     Ok(jar)
 }
 
+/// Returns the path of one of a hook's files that is used outside its jar, and writes it there if need be.
+pub(crate) fn ensure_file(hook: Hook, name: &str, cache: &Path) -> Result<PathBuf, Error> {
+    let path = hook.jar(cache)?.with_file_name(name);
+    let write = || -> io::Result<()> {
+        let (_, content) = hook.files().find(|(found, _)| *found == name).ok_or(io::ErrorKind::NotFound)?;
+        let folder = path.parent().unwrap_or(cache);
+        fs::create_dir_all(folder)?;
+        let draft = tempfile::tempdir_in(folder)?;
+        fs::write(draft.path().join(name), content)?;
+        fs::rename(draft.path().join(name), &path)
+    };
+    if !path.is_file() {
+        write().map_err(Error::file("write", &path))?;
+    }
+    Ok(path)
+}
+
 impl Hook {
     /// The folder of the cache that holds all hooks.
     pub fn folder(cache: &Path) -> PathBuf {
@@ -69,15 +91,21 @@ impl Hook {
         for (name, content) in self.files() {
             hasher.part(name).part(content);
         }
-        Ok(Self::folder(&cache).join(format!("{}-{}", self.name(), hasher.finish())).join(self.file_name()))
+        let variant = if self == Self::GradleAgent { "gradle-" } else { "" };
+        Ok(Self::folder(&cache).join(format!("{variant}{}-{}", self.name(), hasher.finish())).join(self.file_name()))
     }
 
     fn name(self) -> &'static str {
         match self {
-            Self::Agent => "agent",
+            Self::Agent | Self::GradleAgent => "agent",
+            Self::Gradle => "gradle",
             Self::Maven => "maven",
             Self::MavenLoader => "maven-loader",
         }
+    }
+
+    fn is_agent(self) -> bool {
+        matches!(self, Self::Agent | Self::GradleAgent)
     }
 
     fn file_name(self) -> String {
@@ -86,11 +114,11 @@ impl Hook {
 
     fn manifest(self) -> &'static str {
         match self {
-            Self::Agent => {
+            Self::Agent | Self::GradleAgent => {
                 "Manifest-Version: 1.0\nPremain-Class: org.ekstazi.agent.Agent\nBoot-Class-Path: ekstazi-agent.jar\n\
                  Can-Retransform-Classes: true\n"
             }
-            Self::Maven | Self::MavenLoader => "Manifest-Version: 1.0\n",
+            Self::Maven | Self::MavenLoader | Self::Gradle => "Manifest-Version: 1.0\n",
         }
     }
 
@@ -99,7 +127,7 @@ impl Hook {
         const FILES: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/hook_files.rs"));
         FILES.iter().filter_map(move |&(path, content)| {
             let (folder, name) = path.split_once('/')?;
-            (folder == self.name() || folder == "shared" && !matches!(self, Self::Agent | Self::MavenLoader))
+            (folder == self.name() || folder == "shared" && matches!(self, Self::Maven | Self::Gradle))
                 .then_some((name, content))
         })
     }
@@ -108,6 +136,9 @@ impl Hook {
         let (sources, resources): (Vec<_>, Vec<_>) = self.files().partition(|(name, _)| name.ends_with(".java"));
         let mut entries = tools.javac.compile(self.name(), &sources, &tools.libraries, scratch)?;
         if self == Self::Agent {
+            tools.libraries.iter().try_for_each(|jar| asm::check_published(jar))?;
+        }
+        if self.is_agent() {
             entries = asm::bundle(entries, &tools.libraries)?;
         }
         entries.extend(resources.into_iter().map(|(name, content)| (name.to_owned(), content.to_vec())));

@@ -49,7 +49,7 @@ impl Installation {
         let javac = Javac::of(&self.java_home)?;
         let libraries = match hook {
             Hook::Agent => vec![find_asm(command)?],
-            Hook::Maven | Hook::MavenLoader => [self.jars("lib")?, self.jars("boot")?].concat(),
+            _ => [self.jars("lib")?, self.jars("boot")?].concat(),
         };
         Ok(Tools { javac, libraries })
     }

@@ -27,7 +27,7 @@ final class HookInserter extends ClassVisitor {
     }
 
     static byte[] insert(byte[] bytes, List<Hook> hooks) {
-        ClassReader reader = new ClassReader(bytes);
+        ClassReader reader = Readers.of(bytes);
         ClassWriter writer = new ClassWriter(reader, 0);
         reader.accept(new HookInserter(writer, hooks), 0);
         return writer.toByteArray();

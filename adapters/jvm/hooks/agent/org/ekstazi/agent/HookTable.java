@@ -149,6 +149,7 @@ final class HookTable {
         add(surefire + "junit4/JUnit4Provider", "execute(Ljava/lang/Class;", "JUnitHooks.enterClass 0 / Runners.leave");
         add(surefire + "junit/JUnitTestSetExecutor", "execute(Ljava/lang/Class;", "JUnitHooks.enterOldClass 0 / Runners.leave");
         add(surefire + "junit/JUnitTestSet", "execute", "JUnitHooks.enterOldClass this.testClass / Runners.leave");
+        add("org/gradle/api/internal/tasks/testing/junit/JUnitTestClassExecutor", "runTestClass" + STRING, "JUnitHooks.enterClass 0 / Runners.leave");
 
         add("org/testng/TestNG", "run()", "TestNgHooks.run this");
     }

@@ -43,11 +43,22 @@ public final class JUnitHooks {
     }
 
     public static void enterCore(Object runner) {
-        if (Runners.ownUnit() != null) {
+        if (Runners.ownUnit() != null && !isCalledByGradle()) {
             Runners.brackets().add(Runners.NESTED_RUN);
         } else {
             enterRunner(runner);
         }
+    }
+
+    /** Gradle may run a class through {@code JUnitCore} from a method that has opened the class's unit. */
+    private static boolean isCalledByGradle() {
+        for (StackTraceElement frame : new Throwable().getStackTrace()) {
+            String type = frame.getClassName();
+            if (!type.startsWith("org.ekstazi.agent.") && !type.equals("org.junit.runner.JUnitCore")) {
+                return type.startsWith("org.gradle.api.internal.tasks.testing.junit.");
+            }
+        }
+        return false;
     }
 
     public static void failure(Object failure) {

@@ -12,9 +12,13 @@ final class Origin {
     /** Parts of the JDK that read their configuration once, outside any static initialiser. */
     private static final String[] READ_ONCE = {"java.util.logging.LogManager", "java.sql.DriverManager", "sun.security.ssl."};
     /** What these do for themselves is no test's doing. */
-    private static final String[] RUNNER = {"org.apache.maven.surefire.", "org.apache.maven.plugin.surefire.", "org.jacoco."};
+    private static final String[] RUNNER = {
+        "org.apache.maven.surefire.", "org.apache.maven.plugin.surefire.", "org.gradle.api.internal.tasks.testing.", "org.jacoco."};
     /** A test of a Maven plugin calls these as libraries, so they are exempt only where nothing else is on the stack. */
     private static final String[] BUILD_TOOL = {"org.apache.maven.", "org.codehaus.plexus.", "org.eclipse.aether.", "org.ekstazi.maven."};
+    /** A test of a Gradle plugin has Gradle work for it on other threads, so Gradle is exempt only on the worker's own. */
+    private static final String[] GRADLE = {"org.gradle.", "worker.org.gradle.", "net.rubygrapefruit.", "org.slf4j.", "com.esotericsoftware."};
+    private static final String GRADLE_WORKER = "worker.org.gradle.process.internal.worker.GradleWorkerMain";
     /** Mockito attaches its agent through a child process and files in the temporary folder. */
     private static final String[] ATTACHER = {"net.bytebuddy.agent.", "sun.tools.attach."};
     private static final String[] CLASS_PATH = {"jdk.internal.loader.URLClassPath", "sun.misc.URLClassPath"};
@@ -67,6 +71,8 @@ final class Origin {
         boolean kind = false;
         boolean stream = false;
         boolean onlyTools = true;
+        boolean onlyGradle = true;
+        boolean inWorker = false;
         boolean inAgent = true;
         for (StackTraceElement frame : new Throwable().getStackTrace()) {
             String type = frame.getClassName();
@@ -99,11 +105,13 @@ final class Origin {
             reader = reader != null ? reader : rowFor(type, PARTIAL_READERS);
             attaching |= startsWithAny(type, ATTACHER);
             onlyTools &= jdk || startsWithAny(type, BUILD_TOOL);
+            onlyGradle &= jdk || startsWithAny(type, GRADLE);
+            inWorker |= type.equals(GRADLE_WORKER);
         }
         boolean nearestIsRunner = nearest != null && startsWithAny(nearest, RUNNER);
         note = reader != null ? reader[1] : initialiser != null ? initialiser : nearest == null || nearestIsRunner ? PROJECT : LIBRARY;
         // What a framework reads below the runner, such as a file of rows or a condition's variable, is for a test.
-        isRunner = attaching || nearestIsRunner && !throughFramework || nearest != null && onlyTools;
+        isRunner = attaching || nearestIsRunner && !throughFramework || nearest != null && onlyTools || inWorker && onlyGradle;
         isLoading = loading;
         isInZipFile = zip;
         asksForKind = kind;

@@ -76,6 +76,11 @@ public final class OutsideHooks {
     }
 
     private static void reportConnection(Object connection, String server) {
+        // A runner reports to its build over such a connection, from threads that do not show whose they are.
+        Plan plan = Recorder.plan;
+        if (plan == null || new Origin(plan).isRunner) {
+            return;
+        }
         CONNECTED.put(connection, server);
         hasConnected = true;
         OUTSIDE.report(server);

@@ -45,7 +45,7 @@ final class ProbeInserter extends ClassVisitor {
             }
         }
         while (true) {
-            ClassReader reader = new ClassReader(bytes);
+            ClassReader reader = Readers.of(bytes);
             ClassWriter writer = new ClassWriter(reader, 0);
             reader.accept(new ProbeInserter(writer, probes, type), 0);
             try {

@@ -56,6 +56,10 @@ final class Recorder {
 
     /** Marks the trace as whole. Other shutdown hooks may still be at work, so later facts are written at once. */
     static synchronized void exiting() {
+        if (!OPEN.isEmpty()) {
+            // The classes that were still to come would pass for classes without tests.
+            outcome("doubt", "the JVM exited in the middle of a test class");
+        }
         boundary("exit");
         exiting = true;
     }

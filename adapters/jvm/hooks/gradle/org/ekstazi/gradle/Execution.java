@@ -1,0 +1,154 @@
+package org.ekstazi.gradle;
+
+import java.io.IOException;
+import java.lang.reflect.Method;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.gradle.api.file.FileTreeElement;
+import org.gradle.api.internal.tasks.testing.JvmTestExecutionSpec;
+import org.gradle.api.internal.tasks.testing.TestExecuter;
+import org.gradle.api.internal.tasks.testing.TestResultProcessor;
+import org.gradle.api.specs.Spec;
+import org.gradle.api.tasks.testing.Test;
+import org.gradle.process.JavaForkOptions;
+
+/**
+ * The conversation about one task's tests. It stands in for the task's executer, as the test-retry plugin does,
+ * because only there are the JVM's options final, and a failure seen.
+ */
+final class Execution implements TestExecuter<JvmTestExecutionSpec> {
+    private final Test task;
+    private final Install install;
+    private final TestExecuter<JvmTestExecutionSpec> executer;
+    private final Results results = new Results();
+    private final Map<String, List<String>> orders = new HashMap<>();
+
+    private boolean begun;
+    private boolean hidesTests;
+    private Binary binary;
+
+    private Execution(Test task, Install install, TestExecuter<JvmTestExecutionSpec> executer) {
+        this.task = task;
+        this.install = install;
+        this.executer = executer;
+    }
+
+    @SuppressWarnings("unchecked")
+    static void install(Test task, Install install) throws ReflectiveOperationException {
+        for (Class<?> type = task.getClass(); type != Test.class; type = type.getSuperclass()) {
+            if (Arrays.stream(type.getDeclaredMethods()).anyMatch(method -> method.getName().equals("createTestExecuter"))) {
+                throw new UnsupportedOperationException(type.getName() + " runs tests in a way of its own");
+            }
+        }
+        Method create = Test.class.getDeclaredMethod("createTestExecuter");
+        create.setAccessible(true);
+        Execution execution = new Execution(task, install, (TestExecuter<JvmTestExecutionSpec>) create.invoke(task));
+        task.addTestListener(execution.results);
+        setExecuter(task, execution);
+    }
+
+    @Override
+    public void execute(JvmTestExecutionSpec spec, TestResultProcessor processor) {
+        // A plugin that retries tests may have put its executer around this one.
+        if (!begun) {
+            begun = true;
+            begin(spec);
+        }
+        try {
+            executer.execute(spec, processor);
+        } catch (RuntimeException | Error failure) {
+            results.note("thrown");
+            throw failure;
+        } finally {
+            end();
+        }
+    }
+
+    @Override
+    public void stopNow() {
+        results.note("stopped");
+        executer.stopNow();
+    }
+
+    private void begin(JvmTestExecutionSpec spec) {
+        try {
+            // The test-retry plugin looks for its own executer afterwards.
+            if (executer.getClass().getName().contains("Retry")) {
+                setExecuter(task, executer);
+            }
+            binary = new Binary(install.build);
+            Facts facts = new Facts(binary.hook, task, spec);
+            facts.send(install, executer);
+            for (String[] order : binary.hook.ask("select", "go")) {
+                orders.computeIfAbsent(order[0], kind -> new ArrayList<>()).add(order[order.length - 1]);
+            }
+            obey(spec);
+        } catch (Exception | LinkageError failure) {
+            Install.warn("cannot select for " + task.getPath(), failure);
+            results.note("not-recorded", failure.toString());
+        }
+    }
+
+    private void obey(JvmTestExecutionSpec spec) {
+        JavaForkOptions fork = spec.getJavaForkOptions();
+        List<String> arguments = new ArrayList<>(orders("argument"));
+        if (!arguments.isEmpty()) {
+            arguments.addAll(fork.getJvmArgs() == null ? Collections.emptyList() : fork.getJvmArgs());
+            fork.setJvmArgs(arguments);
+        }
+        if (!orders.containsKey("skip") || hide(new HashSet<>(orders("skip")), spec)) {
+            install.gates.get().skipped.addAll(orders("skip-gate"));
+        }
+    }
+
+    private boolean hide(Set<String> skipped, JvmTestExecutionSpec spec) {
+        Set<String> hidden = new HashSet<>();
+        try {
+            Set<String> expected = Facts.scan(spec);
+            expected.removeAll(skipped);
+            task.getFilter().setFailOnNoMatchingTests(false);
+            task.exclude((Spec<FileTreeElement>) file -> hidden.contains(Facts.className(file)));
+            hidden.addAll(skipped);
+            if (!Facts.scan(spec).equals(expected)) {
+                throw new IllegalStateException("its scan does not find the selected classes");
+            }
+            hidesTests = true;
+        } catch (RuntimeException | LinkageError failure) {
+            hidden.clear();
+            results.note("not-skipped", failure.toString());
+        }
+        return hidesTests;
+    }
+
+    private void end() {
+        try (Binary closing = binary) {
+            binary = null;
+            if (hidesTests) {
+                // Gradle minds an empty run unless it has a filter. The tests are over, so this one leaves nothing out.
+                task.getFilter().excludeTestsMatching("skipped by ekstazi");
+            }
+            if (closing != null) {
+                results.send(closing.hook);
+                closing.hook.ask("finish", "done");
+            }
+        } catch (IOException | RuntimeException | LinkageError failure) {
+            Install.warn("cannot record " + task.getPath(), failure);
+        }
+    }
+
+    private List<String> orders(String kind) {
+        return orders.getOrDefault(kind, Collections.emptyList());
+    }
+
+    private static void setExecuter(Test task, TestExecuter<JvmTestExecutionSpec> executer) throws ReflectiveOperationException {
+        Method set = Test.class.getDeclaredMethod("setTestExecuter", TestExecuter.class);
+        set.setAccessible(true);
+        set.invoke(task, executer);
+    }
+}

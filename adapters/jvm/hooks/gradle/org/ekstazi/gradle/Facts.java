@@ -1,0 +1,154 @@
+package org.ekstazi.gradle;
+
+import java.io.File;
+import java.io.IOException;
+import java.io.InputStream;
+import java.lang.reflect.Method;
+import java.net.URL;
+import java.net.URLClassLoader;
+import java.net.URLConnection;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Scanner;
+import java.util.Set;
+import java.util.TimeZone;
+import java.util.TreeSet;
+import org.ekstazi.hook.Hook;
+import org.gradle.api.file.FileTreeElement;
+import org.gradle.api.internal.tasks.testing.JvmTestExecutionSpec;
+import org.gradle.api.internal.tasks.testing.filter.DefaultTestFilter;
+import org.gradle.api.provider.Provider;
+import org.gradle.api.tasks.testing.Test;
+import org.gradle.api.tasks.testing.TestFrameworkOptions;
+import org.gradle.api.tasks.testing.junitplatform.JUnitPlatformOptions;
+import org.gradle.process.JavaForkOptions;
+
+/** Tells the binary how a task is about to run its tests. `docs/gradle.md` lists the lines. */
+final class Facts {
+    private static final String CLASS = ".class";
+
+    private final Hook hook;
+    private final Test task;
+    private final JvmTestExecutionSpec spec;
+
+    Facts(Hook hook, Test task, JvmTestExecutionSpec spec) {
+        this.hook = hook;
+        this.task = task;
+        this.spec = spec;
+    }
+
+    /** The classes that the task's includes and excludes let through. */
+    static Set<String> scan(JvmTestExecutionSpec spec) {
+        Set<String> classes = new TreeSet<>();
+        spec.getCandidateClassFiles().visit(file -> classes.add(className(file)));
+        classes.remove("");
+        return classes;
+    }
+
+    /** It is empty for what is no class file. */
+    static String className(FileTreeElement file) {
+        String path = file.getRelativePath().getPathString();
+        return file.isDirectory() || !path.endsWith(CLASS) ? "" : path.substring(0, path.length() - CLASS.length()).replace('/', '.');
+    }
+
+    void send(Install install, Object executer) throws IOException {
+        hook.send("task", task.getPath());
+        for (Object[] fact : install.build.facts) {
+            hook.send(fact);
+        }
+        try {
+            sendEach("class", scan(spec));
+            hook.send("executer", executer.getClass().getName());
+            hook.send("build-folder", install.buildFolder.get().getAsFile());
+            hook.send("runner-path", task.getTemporaryDir());
+            hook.send("runner-path", task.getBinaryResultsDirectory().get().getAsFile());
+            sendEach("classpath", task.getClasspath());
+            sendEach("module-path", spec.getModulePath());
+            sendFork(spec.getJavaForkOptions());
+            sendFilter((DefaultTestFilter) task.getFilter());
+            sendFramework(task.getOptions());
+        } catch (ReflectiveOperationException | IOException | RuntimeException | LinkageError failure) {
+            hook.send("unreadable", failure);
+        }
+    }
+
+    private void sendFork(JavaForkOptions fork) throws IOException {
+        hook.send("java", fork.getExecutable());
+        hook.send("working-folder", fork.getWorkingDir());
+        sendEach("option", fork.getAllJvmArgs());
+        for (Map.Entry<String, Object> variable : fork.getEnvironment().entrySet()) {
+            hook.send("variable", variable.getKey(), variable.getValue());
+        }
+        for (String name : System.getProperties().stringPropertyNames()) {
+            hook.send("daemon-property", name, System.getProperty(name));
+        }
+        hook.send("time-zone", TimeZone.getDefault().getID());
+    }
+
+    private void sendFilter(DefaultTestFilter filter) throws IOException {
+        sendEach("include", filter.getIncludePatterns());
+        sendEach("exclude", filter.getExcludePatterns());
+        sendEach("named", filter.getCommandLineIncludePatterns());
+    }
+
+    private void sendFramework(TestFrameworkOptions options) throws IOException, ReflectiveOperationException {
+        hook.send("framework", options.getClass().getSimpleName().replaceFirst("Options.*", ""));
+        hook.send("scans", task.isScanForTestClasses());
+        for (Method getter : options.getClass().getMethods()) {
+            if (getter.getParameterCount() == 0 && getter.getName().matches("get[A-Z].*")) {
+                sendOption(getter.getName().substring("get".length()), getter.invoke(options));
+            }
+        }
+        // Early versions of Gradle 8 have no dry run.
+        for (Method getter : Test.class.getMethods()) {
+            if (getter.getName().equals("getDryRun")) {
+                sendOption("DryRun", getter.invoke(task));
+            }
+        }
+        if (options instanceof JUnitPlatformOptions) {
+            sendEngines();
+        }
+    }
+
+    /** Other kinds of value are Gradle's own objects. */
+    private void sendOption(String name, Object value) throws IOException {
+        if (value instanceof Provider) {
+            sendOption(name, ((Provider<?>) value).getOrNull());
+        } else if (value instanceof Collection) {
+            for (Object element : (Collection<?>) value) {
+                sendOption(name, element);
+            }
+        } else if (value instanceof CharSequence || value instanceof Number || value instanceof Boolean || value instanceof File
+                || value instanceof Appendable) {
+            hook.send("framework-option", name, value);
+        }
+    }
+
+    private void sendEngines() throws IOException {
+        List<URL> entries = new ArrayList<>();
+        for (File entry : task.getClasspath()) {
+            entries.add(entry.toURI().toURL());
+        }
+        try (URLClassLoader loader = new URLClassLoader(entries.toArray(new URL[0]), null)) {
+            for (URL list : Collections.list(loader.findResources("META-INF/services/org.junit.platform.engine.TestEngine"))) {
+                URLConnection connection = list.openConnection();
+                // A cached jar would stay open, and stale, for the life of the daemon.
+                connection.setUseCaches(false);
+                try (InputStream stream = connection.getInputStream(); Scanner lines = new Scanner(stream, "UTF-8")) {
+                    while (lines.hasNextLine()) {
+                        hook.send("engine", lines.nextLine().replaceFirst("#.*", "").trim());
+                    }
+                }
+            }
+        }
+    }
+
+    private void sendEach(String kind, Iterable<?> values) throws IOException {
+        for (Object value : values) {
+            hook.send(kind, value);
+        }
+    }
+}

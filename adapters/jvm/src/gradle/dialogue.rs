@@ -1,0 +1,76 @@
+//! The binary's side of the conversation with the plugin, for one test task.
+
+use ekstazi_core::{AdapterError, Conversation, Mode, Run, user_cache};
+
+use super::{description, ending, obstacles};
+use crate::facts::Facts;
+use crate::hooks::Hook;
+use crate::{Error, Session};
+
+/// Any other executer may choose tests by itself, or run them on another machine.
+const KNOWN_EXECUTERS: [&str; 2] = [
+    "org.gradle.api.internal.tasks.testing.detection.DefaultTestExecuter",
+    "org.gradle.testretry.internal.executer.RetryTestExecuter",
+];
+
+/// What the plugin is told to do before the tests start.
+type Orders = Vec<[String; 2]>;
+
+/// Answers the plugin. After a failure of ours the task is left as it was, and the build goes on.
+pub fn serve(conversation: &mut Conversation<'_>, run: &Run) -> Result<(), AdapterError> {
+    let facts = Facts::new(conversation.read_until("select")?);
+    let task = facts.one("task").unwrap_or_default();
+    let only_plans = run.options.mode == Mode::Plan;
+    let (session, mut orders) = select(&facts, run).unwrap_or_else(|error| {
+        let outcome = if only_plans { "would run" } else { "runs" };
+        run.warn(format!("{task} {outcome} every test and records none: {error}"));
+        (None, Orders::new())
+    });
+    if only_plans {
+        orders = skip(facts.all("class").map(|[class]| class), &facts);
+    }
+    for order in orders {
+        conversation.send(order)?;
+    }
+    conversation.send(["go"])?;
+
+    let after = Facts::new(conversation.read_until("finish")?);
+    if let Some(mut session) = session {
+        if let Some(reason) = after.one("not-skipped") {
+            session.skip_nothing(&format!("{task} could not be made to skip: {reason}"));
+        }
+        if let Err(error) = session.finish(&ending::judge(&after)) {
+            run.warn(format!("{task} was not recorded: {error}"));
+        }
+    }
+    Ok(conversation.send(["done"])?)
+}
+
+fn select<'a>(facts: &Facts, run: &'a Run) -> Result<(Option<Session<'a>>, Orders), AdapterError> {
+    if let Some(failure) = facts.one("unreadable") {
+        return Err(format!("its configuration cannot be read: {failure}").into());
+    }
+    if let Some(executer) = facts.one("executer").filter(|executer| !KNOWN_EXECUTERS.contains(executer)) {
+        return Err(format!("a plugin runs them through {executer}, which is not supported").into());
+    }
+    let mut test_run = description::describe(facts, &run.project.root);
+    test_run.runs_in_full = test_run.runs_in_full.or_else(|| obstacles::to_skipping(facts, run));
+    let session = Session::open_among(test_run, description::helpers(facts), run)?;
+    let mut orders = skip(session.skipped().iter().map(String::as_str), facts);
+    if let Some(plan) = session.plan_file() {
+        let agent = Hook::GradleAgent.jar(&user_cache()?)?;
+        // A JVM that misses its agent does not start, which would turn the build red.
+        agent.metadata().map_err(Error::file("find", &agent))?;
+        orders.push(["argument".into(), format!("-javaagent:{}={}", agent.display(), plan.display())]);
+    }
+    Ok((Some(session), orders))
+}
+
+/// A gate that is left when a class is skipped has been waived.
+fn skip<'a>(classes: impl Iterator<Item = &'a str>, facts: &Facts) -> Orders {
+    let mut orders: Orders = classes.map(|class| ["skip", class].map(String::from)).collect();
+    if !orders.is_empty() {
+        orders.extend(obstacles::gates(facts).map(|gate| ["skip-gate", gate].map(String::from)));
+    }
+    orders
+}

@@ -1,0 +1,42 @@
+//! How a task's tests ended, from what the plugin's listener heard.
+
+use std::collections::BTreeSet;
+
+use crate::Ending;
+use crate::facts::Facts;
+
+/// Judges an execution by the facts from after it.
+pub fn judge(after: &Facts) -> Ending {
+    let mut ending = Ending { cases: after.one("cases").and_then(|count| count.parse().ok()), ..Ending::default() };
+    let passed_later: BTreeSet<_> = after.all("passed").map(|[test]| test).collect();
+    for [test, class] in after.all("failed") {
+        if passed_later.contains(test) { &mut ending.retried } else { &mut ending.failed }.insert(class.to_owned());
+    }
+    let abnormal = after.has("thrown") || after.has("failed-outside");
+    ending.red = abnormal || !ending.failed.is_empty();
+    let reason = (after.one("not-recorded"))
+        .or(after.has("stopped").then_some("failFast stopped the tests"))
+        .or(abnormal.then_some("the execution ended abnormally"));
+    ending.cut_short = reason.map(String::from);
+    ending
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_later_pass_makes_a_failure_a_retry() {
+        let ending = judge(&Facts::parse("cases|3\nfailed|A#a|A\nfailed|A#a|Suite\npassed|A#a"));
+        assert_eq!((ending.retried.len(), ending.cases, ending.red, ending.cut_short), (2, Some(3), false, None));
+        let ending = judge(&Facts::parse("failed|A#a|A\npassed|A#a\nfailed|A#b|A"));
+        assert_eq!((ending.failed, ending.red), (["A".into()].into(), true));
+    }
+
+    #[test]
+    fn whatever_stops_tests_early_cuts_the_run_short() {
+        for line in ["thrown", "stopped", "failed-outside", "not-recorded|why"] {
+            assert!(judge(&Facts::parse(line)).cut_short.is_some(), "{line}");
+        }
+    }
+}

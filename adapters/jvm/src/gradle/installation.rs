@@ -1,0 +1,94 @@
+//! The user's Gradle, whose libraries the hooks are built with.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use super::command_line::CommandLine;
+use crate::Error;
+use crate::hooks::{self, Hook, Javac, Tools};
+use crate::launcher::printable;
+use crate::paths::unversioned;
+
+const HOOKS: [Hook; 2] = [Hook::Gradle, Hook::GradleAgent];
+
+/// The settings of a build that only tells where it runs. A file keeps accents that a console may not.
+const QUESTION: &str = "new File(settingsDir, 'answer').setText(\
+    [gradle.gradleVersion, gradle.gradleHomeDir, System.getProperty('java.home')].join('\\n'), 'UTF-8')";
+
+/// A distribution, and the JVM that it runs on.
+pub struct Installation {
+    /// Gradle's version.
+    pub version: String,
+    /// The folder that holds its `lib`.
+    pub home: PathBuf,
+    /// The `java.home` of its daemon.
+    pub java_home: PathBuf,
+}
+
+/// Whether the cache has the hooks.
+pub fn has_hooks(cache: &Path) -> Result<bool, Error> {
+    HOOKS.iter().try_fold(true, |all, hook| Ok(all && hook.jar(cache)?.is_file()))
+}
+
+impl Installation {
+    /// Runs an empty build, since `gradle -v` does not name the distribution that a wrapper has downloaded.
+    pub fn ask(command: &CommandLine) -> Result<Self, Error> {
+        let scratch = tempfile::tempdir().map_err(Error::file("write in", &std::env::temp_dir()))?;
+        let settings = scratch.path().join("settings.gradle");
+        fs::write(&settings, QUESTION).map_err(Error::file("write", &settings))?;
+        let failure = |output| Error::NoGradle { program: command.program.clone(), output };
+        let output = command.launcher().args(["-q", "--no-daemon", "help", "-p"]).arg(scratch.path()).output();
+        let output = output.map_err(|error| failure(error.to_string()))?;
+        let answer = fs::read_to_string(scratch.path().join("answer")).unwrap_or_default();
+        match answer.lines().collect::<Vec<_>>()[..] {
+            [version, home, java_home] => {
+                Ok(Self { version: version.into(), home: home.into(), java_home: java_home.into() })
+            }
+            _ => Err(failure(printable(&String::from_utf8_lossy(&[output.stdout, output.stderr].concat())))),
+        }
+    }
+
+    /// Builds what the cache lacks, and returns the script that applies the plugin.
+    pub fn ensure_hooks(&self, cache: &Path) -> Result<PathBuf, Error> {
+        if !matches!(self.version.split('.').next(), Some("8" | "9")) {
+            return Err(Error::Unsupported {
+                tool: "Gradle".into(),
+                version: self.version.clone(),
+                supported: "Gradle 8 or 9",
+            });
+        }
+        for hook in HOOKS {
+            hooks::ensure(hook, cache, || tools(hook, &self.home, &self.java_home))?;
+        }
+        hooks::ensure_file(Hook::Gradle, "plugin.gradle", cache)
+    }
+}
+
+/// Finds what a hook is built with.
+pub fn tools(hook: Hook, home: &Path, java_home: &Path) -> Result<Tools, Error> {
+    let lib = home.join("lib");
+    let libraries = if hook == Hook::Gradle {
+        // A list of them all would be too long for a command line on Windows.
+        vec![lib.join("*"), lib.join("plugins").join("*")]
+    } else {
+        let mut jars = fs::read_dir(&lib).map_err(Error::file("read", &lib))?.flatten().map(|file| file.path());
+        let missing = || Error::HookInput { path: lib.clone(), detail: "it has no ASM; install Gradle again".into() };
+        vec![jars.find(|jar| unversioned(jar) == "asm").ok_or_else(missing)?]
+    };
+    Ok(Tools { javac: Javac::of(java_home)?, libraries })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_unproven_version_gets_no_hooks() {
+        let cache = tempfile::tempdir().unwrap();
+        for version in ["7.6.4", "10.0"] {
+            let gradle = Installation { version: version.into(), home: "none".into(), java_home: "none".into() };
+            let message = gradle.ensure_hooks(cache.path()).unwrap_err().to_string();
+            assert_eq!(message, format!("Gradle {version} is not supported; use Gradle 8 or 9"));
+        }
+    }
+}

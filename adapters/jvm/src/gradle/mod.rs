@@ -1,0 +1,120 @@
+//! The adapter for Gradle: a script puts a plugin into the build, which asks about each test task.
+
+mod classpath;
+mod command_line;
+mod description;
+mod dialogue;
+mod ending;
+mod installation;
+mod named;
+mod obstacles;
+mod set_up;
+
+use std::ffi::OsString;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitStatus};
+
+use ekstazi_core::{Adapter, AdapterError, Addition, Conversation, Finding, Launch, Mode, Run, StandIn, user_cache};
+
+use crate::Error;
+use crate::hooks::{self, Hook, Javac, Tools};
+use command_line::CommandLine;
+use installation::Installation;
+
+/// Selects the tests that Gradle's `Test` tasks run.
+#[derive(Clone, Copy, Debug)]
+pub struct Gradle;
+
+impl Gradle {
+    /// What the distribution in `home` builds a hook with, on the JDK in `java_home`.
+    pub fn hook_tools(hook: Hook, home: &Path, java_home: &Path) -> Result<Tools, Error> {
+        installation::tools(hook, home, java_home)
+    }
+}
+
+impl Adapter for Gradle {
+    fn name(&self) -> &'static str {
+        "gradle"
+    }
+
+    fn recognises(&self, command: &[OsString]) -> bool {
+        command.first().is_some_and(|program| command_line::is_launcher(program))
+    }
+
+    fn usual_command(&self, folder: &Path) -> Option<Vec<OsString>> {
+        command_line::holds_project(folder).then(|| vec![command_line::usual_launcher(folder), "test".into()])
+    }
+
+    fn project_root(&self, folder: &Path, command: &[OsString]) -> Option<PathBuf> {
+        CommandLine::new(folder, command).root()
+    }
+
+    fn output_folders(&self) -> &'static [&'static str] {
+        &["build", ".gradle", ".kotlin"]
+    }
+
+    fn prepare(&self, command: &[OsString], launch: &Launch<'_>) -> Result<Command, AdapterError> {
+        let (line, cache) = (CommandLine::new(launch.folder, command), user_cache()?);
+        // The build's own script has the hooks built, but without them a plan would run the tests.
+        if launch.run.options.mode == Mode::Plan && !installation::has_hooks(&cache)? {
+            Installation::ask(&line)?.ensure_hooks(&cache)?;
+        }
+        hooks::ensure_file(Hook::Gradle, "settings.gradle", &cache)?;
+        let mut gradle = line.launcher();
+        gradle.arg("--init-script").arg(hooks::ensure_file(Hook::Gradle, "init.gradle", &cache)?);
+        gradle.args(command.iter().skip(1));
+        Ok(gradle)
+    }
+
+    fn build_hooks(&self, folder: &Path) -> Result<PathBuf, AdapterError> {
+        let cache = user_cache()?;
+        if !installation::has_hooks(&cache)? {
+            Installation::ask(&CommandLine::usual(folder))?.ensure_hooks(&cache)?;
+        }
+        Ok(Hook::folder(&cache))
+    }
+
+    fn diagnose(&self, folder: &Path) -> Vec<Finding> {
+        let mut findings = Vec::new();
+        let mut check = || -> Result<(), Error> {
+            let (gradle, cache) = (Installation::ask(&CommandLine::usual(folder))?, user_cache()?);
+            findings.push(Finding::Fine(format!("Gradle {} in {}", gradle.version, gradle.home.display())));
+            let javac = Javac::of(&gradle.java_home)?;
+            findings.push(Finding::Fine(format!("JDK {} in {}", javac.version, gradle.java_home.display())));
+            gradle.ensure_hooks(&cache)?;
+            let hooks = Hook::folder(&cache);
+            findings.push(Finding::Fine(format!("the agent and the Gradle plugin in {}", hooks.display())));
+            Ok(())
+        };
+        let problem = check().err().map(|error| Finding::Problem(error.to_string()));
+        findings.into_iter().chain(problem).collect()
+    }
+
+    fn additions(&self, root: &Path) -> Result<Vec<Addition>, AdapterError> {
+        set_up::additions(root)
+    }
+
+    fn serve(&self, conversation: &mut Conversation<'_>, run: &Run) -> Result<(), AdapterError> {
+        dialogue::serve(conversation, run)
+    }
+
+    fn stand_in(&self, call: &StandIn<'_>) -> Option<Result<ExitStatus, AdapterError>> {
+        (call.name == "ekstazi-gradle-plugin").then(|| offer_plugin(call).map(|()| ExitStatus::default()))
+    }
+}
+
+/// Answers `settings.gradle` with the script that applies the plugin. Without an answer the build has no hook.
+fn offer_plugin(call: &StandIn<'_>) -> Result<(), AdapterError> {
+    let [version, home, java_home, ..] = call.arguments else {
+        return Err("it takes Gradle's version, its home, and the home of its JVM".into());
+    };
+    let Some(run) = (call.enter)(&std::env::current_dir()?)? else { return Ok(()) };
+    let gradle =
+        Installation { version: version.to_string_lossy().into(), home: home.into(), java_home: java_home.into() };
+    match gradle.ensure_hooks(&user_cache()?) {
+        Ok(script) => writeln!(io::stdout(), "apply\t{}", script.display())?,
+        Err(error) => run.warn(format!("{error}\nevery test runs, and nothing is recorded")),
+    }
+    Ok(())
+}
