@@ -1,0 +1,62 @@
+package org.ekstazi.plugin;
+
+import java.io.File;
+import java.util.HashMap;
+import java.util.Map;
+import org.apache.maven.execution.MavenSession;
+import org.apache.maven.plugin.AbstractMojo;
+import org.apache.maven.plugins.annotations.Parameter;
+import org.apache.maven.project.MavenProject;
+import org.ekstazi.loader.Loader;
+
+/** The parameters that all goals take. */
+abstract class Goal extends AbstractMojo {
+    @Parameter(defaultValue = "${session}", readonly = true, required = true)
+    MavenSession session;
+
+    @Parameter(defaultValue = "${project}", readonly = true, required = true)
+    MavenProject project;
+
+    /** Runs every test, and records none. */
+    @Parameter(property = "ekstazi.skipme", defaultValue = "false")
+    boolean skipme;
+
+    /** Surefire's own switch, under which there is nothing to select. */
+    @Parameter(property = "skipTests", defaultValue = "false")
+    boolean skipTests;
+
+    /** Runs every test, and records the passes. */
+    @Parameter(property = "ekstazi.forceall", defaultValue = "false")
+    boolean forceall;
+
+    /** Changes nothing, because a test that failed always runs again. */
+    @Parameter(property = "ekstazi.forcefailing", defaultValue = "false")
+    boolean forcefailing;
+
+    /** The folder that holds `.ekstazi`. By default the project's settings decide, and else it is the root. */
+    @Parameter(property = "ekstazi.parentdir")
+    File parentdir;
+
+    /** Options for the agent of the Java Ekstazi, which are not read. */
+    @Parameter(property = "ekstazi.xargs")
+    String xargs;
+
+    /** Returns null where the binary finds the store by itself. */
+    final String store() {
+        return parentdir == null ? null : new File(parentdir, ".ekstazi").getAbsolutePath();
+    }
+
+    /** Leaves this module's options where the extension looks for them. */
+    final void publishOptions() {
+        if (xargs != null && !xargs.isEmpty()) {
+            getLog().warn("ekstazi.xargs is not read; move its options to .ekstazirc");
+        }
+        Map<String, String> options = new HashMap<>();
+        options.put("skipme", String.valueOf(skipme));
+        options.put("forceall", String.valueOf(forceall));
+        if (parentdir != null) {
+            options.put("store", store());
+        }
+        session.getRepositorySession().getData().set(Loader.optionsKey(project), options);
+    }
+}

@@ -1,0 +1,13 @@
+<lifecycles>
+  <lifecycle>
+    <id>ekstazi</id>
+    <phases>
+      <phase>
+        <id>process-test-classes</id>
+        <executions>
+          <execution><goals><goal>select</goal></goals></execution>
+        </executions>
+      </phase>
+    </phases>
+  </lifecycle>
+</lifecycles>
