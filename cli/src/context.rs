@@ -46,6 +46,9 @@ impl Context {
     /// The project that holds `build_root`, the folder where a build tool's own project starts.
     pub fn project_of(&self, build_root: &Path) -> Result<Project, Failure> {
         let project = Project::open(&root::of(build_root), self.store.clone()).map_err(Failure::usage)?;
+        if let Some(warning) = project.settings.warning() {
+            self.console.warn(warning);
+        }
         let inner = self.folder.ancestors().take_while(|folder| folder.starts_with(&project.root));
         for file in inner.filter(|folder| *folder != project.root).map(|folder| folder.join(Settings::FILE)) {
             if file.is_file() {
@@ -63,6 +66,7 @@ impl Context {
         options.smart_checksums =
             variables::switch(variables::NO_SMART_CHECKSUMS)?.map_or(options.smart_checksums, |off| !off);
         options.read_only = variables::switch(variables::READ_ONLY)?.unwrap_or(options.read_only);
+        options.force_all &= variables::switch(variables::ALL)? != Some(false);
         (options.verbosity, options.color) = (self.console.verbosity, self.console.color);
         Ok(options)
     }

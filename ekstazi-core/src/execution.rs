@@ -61,6 +61,7 @@ impl<'a> Execution<'a> {
         let decide = |name: String| {
             let reason = match selector.decide(&name) {
                 Reason::Unchanged if settings.always_run.matches_unit(&name) => Reason::AlwaysRun,
+                Reason::Unchanged => settings.rc.reason_to_run(&name, &run.options).unwrap_or(Reason::Unchanged),
                 reason => reason,
             };
             let (selected, expected_ms) = (reason.runs(), selector.expected_ms(&name));

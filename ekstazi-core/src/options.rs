@@ -16,6 +16,8 @@ pub struct Options {
     pub smart_checksums: bool,
     /// Whether the store is left as it is.
     pub read_only: bool,
+    /// Whether `force.all` in `.ekstazirc` keeps every test from being skipped.
+    pub force_all: bool,
     /// Whether a plain build command led here, so that the user has not asked for selection this time.
     pub is_plain: bool,
     /// How much is said: below zero only warnings, above zero every decision.
@@ -31,6 +33,7 @@ impl From<&Settings> for Options {
             track: settings.track.unwrap_or_default(),
             smart_checksums: settings.smart_checksums.unwrap_or(true),
             read_only: settings.read_only.unwrap_or(false),
+            force_all: settings.rc.force_all,
             is_plain: false,
             verbosity: 0,
             color: false,

@@ -6,6 +6,7 @@ use std::{fs, io};
 
 use serde::{Deserialize, Deserializer};
 
+use crate::ekstazirc::{self, Rc};
 use crate::patterns::{NamePatterns, PathPatterns};
 use crate::{Error, Track};
 
@@ -37,6 +38,8 @@ pub struct Settings {
     pub coverage_gate: CoverageGate,
     /// Inputs that tracing cannot see.
     pub inputs: Vec<DeclaredInputs>,
+    #[serde(skip)]
+    pub(crate) rc: Rc,
 }
 
 /// What to do in a module whose build fails below some coverage.
@@ -70,8 +73,22 @@ impl Settings {
     /// The name of the file, which stands at the project root.
     pub const FILE: &str = "ekstazi.toml";
 
+    /// The name of the Java Ekstazi's file, which is read from the same folder.
+    pub const RC_FILE: &str = ".ekstazirc";
+
     /// Reads the settings of the project at `root`.
     pub fn load(root: &Path) -> Result<Self, Error> {
+        let mut settings = Self::load_toml(root)?;
+        ekstazirc::add_to(&mut settings, root)?;
+        Ok(settings)
+    }
+
+    /// What the user should hear about the parts of the settings that were left out.
+    pub fn warning(&self) -> Option<&str> {
+        self.rc.warning.as_deref()
+    }
+
+    fn load_toml(root: &Path) -> Result<Self, Error> {
         let path = root.join(Self::FILE);
         let text = match fs::read_to_string(&path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Self::default()),

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
 
-use ekstazi_core::{AdapterError, Conversation, CoverageGate, Mode, Run};
+use ekstazi_core::{AdapterError, Conversation, CoverageGate, Mode, Run, Settings};
 
 use super::facts::Facts;
 use super::gate::Gate;
@@ -75,6 +75,7 @@ fn select<'a>(facts: &Facts, run: &'a Run) -> Result<(Option<Session<'a>>, Order
     {
         test_run.runs_in_full.get_or_insert(gate.reason());
     }
+    test_run.runs_in_full = test_run.runs_in_full.or_else(|| unread_settings(facts, run));
     let classes = test_run.classes.clone();
     let session = Session::open(test_run, run)?;
     let skipped = session.skipped();
@@ -91,6 +92,14 @@ fn select<'a>(facts: &Facts, run: &'a Run) -> Result<(Option<Session<'a>>, Order
         _ => {}
     }
     Ok((Some(session), orders))
+}
+
+/// The Java Ekstazi reads a module's own file too, which may name tests that must run.
+fn unread_settings(facts: &Facts, run: &Run) -> Option<String> {
+    let (root, module) = (&run.project.root, dunce::canonicalize(facts.path("basedir")?).ok()?);
+    let inner = module.ancestors().take_while(|folder| folder.starts_with(root) && folder != root);
+    let file = inner.map(|folder| folder.join(Settings::RC_FILE)).find(|file| file.is_file())?;
+    Some(format!("{} is not read; move its keys to the one in {}", file.display(), root.display()))
 }
 
 fn order<const N: usize>(fields: [&str; N]) -> Vec<String> {
