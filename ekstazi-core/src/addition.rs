@@ -24,6 +24,8 @@ enum Form {
         at: Option<usize>,
         /// What a new file has before and after them.
         frame: [&'static str; 2],
+        /// The text at that offset whose place they take.
+        replaced: &'static str,
     },
 }
 
@@ -35,7 +37,7 @@ impl Addition {
 
     /// Lines at the end of a user's file. They name ekstazi, and stay the same in every release.
     pub fn lines(path: PathBuf, text: impl Into<String>) -> Self {
-        Self { path, text: text.into(), form: Form::Lines { at: None, frame: ["", ""] } }
+        Self { path, text: text.into(), form: Form::Lines { at: None, frame: ["", ""], replaced: "" } }
     }
 
     /// Puts the lines at this offset of today's file, which is best at the start of a line.
@@ -43,6 +45,16 @@ impl Addition {
     pub fn at(mut self, offset: usize) -> Self {
         if let Form::Lines { at, .. } = &mut self.form {
             *at = Some(offset);
+        }
+        self
+    }
+
+    /// Lets the text take the place of this one, which stands at its offset and comes back when it is taken out. It
+    /// then need not be whole lines, as when it opens an empty element of XML.
+    #[must_use]
+    pub fn instead_of(mut self, text: &'static str) -> Self {
+        if let Form::Lines { replaced, .. } = &mut self.form {
+            *replaced = text;
         }
         self
     }
@@ -67,7 +79,7 @@ impl Addition {
             Form::Whole => Err(refusal(&self.path, "ekstazi needs this name for a file of its own; rename it")),
             Form::Lines { .. } if self.find(old).is_some() => Ok(old.to_vec()),
             Form::Lines { .. } if old.contains(&0) => Err(refusal(&self.path, "it is not UTF-8; save it as UTF-8")),
-            Form::Lines { at, .. } => {
+            Form::Lines { at, replaced, .. } => {
                 self.check_not_reworded(old)?;
                 let (before, after) = old.split_at(at.unwrap_or(old.len()));
                 // A file that lacks its last line end goes on lacking it, which is how `taken_from` knows.
@@ -75,7 +87,7 @@ impl Addition {
                     true => [newline, text.trim_end_matches(['\r', '\n'])].concat(),
                     false => text,
                 };
-                Ok([before, text.as_bytes(), after].concat())
+                Ok([before, text.as_bytes(), after.strip_prefix(replaced.as_bytes()).unwrap_or(after)].concat())
             }
         }
     }
@@ -85,7 +97,9 @@ impl Addition {
         match (&self.form, self.find(old)) {
             (Form::Whole, _) => Ok((!self.is_ours(old)).then(|| old.to_vec())),
             _ if old == self.new_file().replace('\n', newline_of(old)).as_bytes() => Ok(None),
-            (_, Some(place)) => Ok(Some([&old[..place.start], &old[place.end..]].concat())),
+            (Form::Lines { replaced, .. }, Some(place)) => {
+                Ok(Some([&old[..place.start], replaced.as_bytes(), &old[place.end..]].concat()))
+            }
             (_, None) => self.check_not_reworded(old).map(|()| Some(old.to_vec())),
         }
     }
@@ -162,6 +176,13 @@ mod tests {
         assert_eq!(addition.taken_from(new.as_bytes()).unwrap(), None);
         assert_eq!(addition.taken_from(new.replace('\n', "\r\n").as_bytes()).unwrap(), None);
         assert_eq!(addition.taken_from((new + "b\n").as_bytes()).unwrap().unwrap(), b"<a>\n</a>\nb\n");
+    }
+
+    #[test]
+    fn replaced_text_comes_back() {
+        let addition = Addition::lines("a".into(), ">ekstazi\n</a").at(2).instead_of("/");
+        assert_eq!(addition.added_to(Some(b"<a/>\r\n")).unwrap(), b"<a>ekstazi\r\n</a>\r\n");
+        assert_eq!(addition.taken_from(b"<a>ekstazi\n</a>").unwrap().unwrap(), b"<a/>");
     }
 
     #[test]
