@@ -5,23 +5,20 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
-use ekstazi_core::{Launch, Mode, StandIn};
+use ekstazi_core::{Launch, Mode};
 
-use crate::{Error, Hooks, Installation, Platform};
+use crate::{Error, Hooks, Installation};
 
 /// MSBuild imports the file that this names into every project. Its other hooks are lost where a project sets them.
 pub const IMPORT_VARIABLE: &str = "CustomBeforeDirectoryBuildProps";
 /// The user's own value of it, which our file imports in turn.
 pub const CHAINED_VARIABLE: &str = "EKSTAZI_DOTNET_CHAINED";
 
-/// Is set where `dotnet test` itself counts the tests that ran, with an option that it does not hand on.
-pub const COUNTS_VARIABLE: &str = "EKSTAZI_DOTNET_COUNTS";
-
 /// Is set under `ekstazi select`, for a launcher that cannot read the run's own description.
 pub const PLAN_VARIABLE: &str = "EKSTAZI_DOTNET_SELECT";
 
 const SOLUTIONS: [&str; 3] = ["sln", "slnx", "slnf"];
-const PROJECTS: [&str; 4] = ["csproj", "fsproj", "vbproj", "proj"];
+pub const PROJECTS: [&str; 4] = ["csproj", "fsproj", "vbproj", "proj"];
 
 pub fn holds_project(folder: &Path) -> bool {
     holds(folder, &SOLUTIONS) || holds(folder, &PROJECTS)
@@ -65,19 +62,13 @@ pub fn prepare(command: &[OsString], launch: &Launch<'_>) -> Result<Command, Err
     }
     let hooks = Hooks::of(&Installation::of(command[0].as_ref())?)?;
     let mut dotnet = Command::new(&command[0]);
-    dotnet.args(&command[1..]).env(IMPORT_VARIABLE, hooks.import()).env(Hooks::VARIABLE, hooks.managed());
+    dotnet.args(&command[1..]).env(IMPORT_VARIABLE, hooks.import());
     // Under another run of ours, the variable names our own file already.
-    if let Some(own) = env::var_os(IMPORT_VARIABLE).filter(|own| !Path::new(own).ends_with(Hooks::IMPORT)) {
+    if let Some(own) = env::var_os(IMPORT_VARIABLE).filter(|own| !Hooks::is_import(own.as_ref())) {
         dotnet.env(CHAINED_VARIABLE, own);
-    }
-    if words.iter().any(|word| word.starts_with("--minimum-expected-tests")) {
-        dotnet.env(COUNTS_VARIABLE, "1");
     }
     if launch.run.options.mode == Mode::Plan {
         dotnet.env(PLAN_VARIABLE, "1");
-    }
-    for platform in Platform::ALL {
-        dotnet.env(platform.variable(), StandIn::link(platform.name())?);
     }
     Ok(dotnet)
 }
@@ -86,7 +77,7 @@ fn holds(folder: &Path, extensions: &[&str]) -> bool {
     fs::read_dir(folder).into_iter().flatten().flatten().any(|entry| has_extension(&entry.path(), extensions))
 }
 
-fn has_extension(path: &Path, extensions: &[&str]) -> bool {
+pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {
     path.extension().is_some_and(|found| extensions.iter().any(|wanted| found.eq_ignore_ascii_case(wanted)))
 }
 

@@ -19,6 +19,8 @@ pub enum Error {
     Assembly { path: PathBuf, source: Malformed },
     #[error("cannot read {}: {source}", path.display())]
     Json { path: PathBuf, source: serde_json::Error },
+    #[error("cannot read {}: {detail}; repair its XML", path.display())]
+    Xml { path: PathBuf, detail: String },
     #[error("the hooks failed their self-test on .NET {version}: {failure}; `ekstazi hooks build` tries again")]
     SelfTest { version: String, failure: String },
     #[error("{0}")]

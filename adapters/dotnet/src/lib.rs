@@ -8,6 +8,7 @@ mod launcher;
 mod log;
 mod plan;
 mod program;
+mod set_up;
 mod state;
 mod usage;
 
@@ -15,13 +16,12 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
 
-use ekstazi_core::{Adapter, AdapterError, Finding, Launch, StandIn};
+use ekstazi_core::{Adapter, AdapterError, Addition, Finding, Launch, StandIn};
 
 use error::Error;
 use hooks::Hooks;
 pub use hooks::lint_hooks;
 use installation::Installation;
-use launcher::Platform;
 
 /// Selects the test classes of xUnit, NUnit and MSTest.
 #[derive(Clone, Copy, Debug)]
@@ -77,8 +77,16 @@ impl Adapter for Dotnet {
         [place].into_iter().chain(installation.covered_runtimes().iter().map(check)).collect()
     }
 
+    fn additions(&self, root: &Path) -> Result<Vec<Addition>, AdapterError> {
+        Ok(set_up::additions(root)?)
+    }
+
+    fn equip(&self, root: &Path) -> Result<Vec<String>, AdapterError> {
+        Ok(set_up::equip(root)?)
+    }
+
     fn stand_in(&self, call: &StandIn<'_>) -> Option<Result<ExitStatus, AdapterError>> {
-        Some(launcher::launch(Platform::named(call.name)?, call))
+        launcher::play(call)
     }
 
     fn hides_output(&self) -> bool {

@@ -5,9 +5,10 @@ mod self_test;
 
 use std::ffi::OsString;
 use std::fs::{self, File};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, UNIX_EPOCH};
-use std::{env, io, process};
+use std::{env, process};
 
 pub use compiler::lint_hooks;
 use ekstazi_core::{Hasher, user_cache};
@@ -15,7 +16,9 @@ use ekstazi_core::{Hasher, user_cache};
 use crate::{Error, Installation};
 
 const PROFILER: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/profiler.so"));
-const TARGETS: &str = include_str!("../../hooks/ekstazi.targets");
+const IMPORT: &str = include_str!("../../hooks/wrapper.props");
+/// The same text serves `ekstazi run`, `ekstazi init` and the NuGet package.
+pub const TARGETS: &str = include_str!("../../hooks/ekstazi.targets");
 
 /// The runtime wants the id of a class, and the profiler answers to any.
 const PROFILER_ID: &str = "{8F2C5B1E-6A47-4D93-B0E5-3C7D91A4E2F6}";
@@ -31,9 +34,8 @@ pub struct Attachment {
 }
 
 impl Hooks {
-    /// Names the managed half, which is the shim for VSTest too.
-    pub const VARIABLE: &str = "EKSTAZI_DOTNET_HOOKS";
-    pub const IMPORT: &str = "ekstazi.targets";
+    pub const TARGETS: &str = "ekstazi.targets";
+    const IMPORT: &str = "ekstazi-wrapper.props";
 
     /// Builds the hooks, unless that has been done.
     pub fn of(installation: &Installation) -> Result<Self, Error> {
@@ -41,7 +43,8 @@ impl Hooks {
             return Err(Error::Unsupported("the recorder for .NET covers only Linux on x86-64, with glibc".into()));
         }
         let mut hasher = Hasher::new(env!("CARGO_PKG_VERSION"));
-        hasher.part(PROFILER).part(TARGETS).part(installation.covered_runtimes().first().map_or("", String::as_str));
+        hasher.part(PROFILER).part(TARGETS).part(IMPORT);
+        hasher.part(installation.covered_runtimes().first().map_or("", String::as_str));
         compiler::sources().fold(&mut hasher, |hasher, text| hasher.part(text));
         let parent = user_cache()?.join("hooks");
         let hooks = Self { folder: parent.join(format!("dotnet-{:.16}", hasher.finish().to_string())) };
@@ -61,15 +64,16 @@ impl Hooks {
         Ok(hooks)
     }
 
-    /// The hooks of the run that this process belongs to.
-    pub fn of_run() -> Option<Self> {
-        Some(Self { folder: Path::new(&env::var_os(Self::VARIABLE)?).parent()?.to_owned() })
+    /// Whether this is the file that `ekstazi run` has MSBuild import.
+    pub fn is_import(path: &Path) -> bool {
+        path.ends_with(Self::IMPORT)
     }
 
     pub fn import(&self) -> PathBuf {
         self.folder.join(Self::IMPORT)
     }
 
+    /// The managed half, which is the shim for VSTest too.
     pub fn managed(&self) -> PathBuf {
         self.folder.join("Ekstazi.Hooks.dll")
     }
@@ -91,7 +95,7 @@ impl Hooks {
             ("CORECLR_PROFILER_PATH", profiler.into()),
             ("LD_PRELOAD", preload),
             ("EKSTAZI_DOTNET_PLAN", folder.into()),
-            (Self::VARIABLE, self.managed().into()),
+            ("EKSTAZI_DOTNET_HOOKS", self.managed().into()),
         ];
         Ok(Attachment { variables, _library: library })
     }
@@ -102,12 +106,12 @@ impl Hooks {
 
     fn write_files(&self) -> io::Result<()> {
         fs::write(self.profiler(), PROFILER)?;
-        fs::write(self.import(), TARGETS)?;
-        // A new import would make MSBuild compile everything again.
-        File::options()
-            .write(true)
-            .open(self.import())?
-            .set_modified(UNIX_EPOCH + Duration::from_secs(1_000_000_000))?;
+        for (name, text) in [(Self::IMPORT, IMPORT), (Self::TARGETS, TARGETS)] {
+            let mut file = File::create(self.folder.join(name))?;
+            file.write_all(text.as_bytes())?;
+            // The newest import is an input of the compiler, so a new one would make MSBuild compile everything again.
+            file.set_modified(UNIX_EPOCH + Duration::from_secs(1_000_000_000))?;
+        }
         let framework = serde_json::json!({ "name": crate::installation::CORE, "version": "8.0.0" });
         let settings =
             serde_json::json!({ "runtimeOptions": { "framework": framework, "rollForward": "LatestMajor" } });

@@ -87,6 +87,13 @@ impl Arguments {
             || ["testcasefilter", "<where>", "nunit.where", "--filter"].iter().any(|it| self.mentions(it))
     }
 
+    /// Whether the command line chooses among the tests. A filter in a file of run settings is the project's standing rule.
+    pub fn name_tests(&self) -> bool {
+        let is_filter =
+            |word: &str| ["testcasefilter", "nunit.where"].iter().any(|it| word.to_lowercase().contains(it));
+        !self.filter().is_empty() || self.values("-").any(is_filter) || self.mentions("--filter")
+    }
+
     /// The options that may change how a test behaves.
     pub fn setting(&self) -> Vec<String> {
         self.texts(|name| !is_filter(name) && !NEUTRAL.iter().any(|start| name.starts_with(start)))
@@ -136,6 +143,16 @@ mod tests {
             (platform.filter(), platform.setting()),
             (vec!["filter-class\0A\0B".into()], vec!["culture\0fr".into()])
         );
+    }
+
+    #[test]
+    fn only_a_filter_on_the_command_line_names_tests() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        fs::write(&file, "<TestCaseFilter>A</TestCaseFilter>").unwrap();
+        let standing = Arguments::parse(Platform::VsTest, &[format!("--settings:{}", file.path().display()).into()]);
+        assert!(standing.is_filtered() && !standing.name_tests());
+        assert!(parse(Platform::VsTest, "/a.dll -- NUnit.Where=cat==Slow").name_tests());
+        assert!(parse(Platform::TestingPlatform, "--filter-method A.B").name_tests());
     }
 
     #[test]

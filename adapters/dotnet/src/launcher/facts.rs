@@ -1,21 +1,19 @@
-//! What `ekstazi.targets` tells the launcher of one test project, and the command that the launcher stands in for.
+//! What `ekstazi.targets` tells of one test project. A file of an older release may leave out any newer fact.
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::process::Command;
-use std::{env, fs};
 
-use ekstazi_core::{Run, Scope};
+use base64::prelude::{BASE64_STANDARD, Engine};
+use ekstazi_core::Scope;
 
-use super::Platform;
-use crate::command_line::{CHAINED_VARIABLE, COUNTS_VARIABLE, IMPORT_VARIABLE};
-use crate::{Error, Hooks};
-
-/// The shim's arguments name the file of facts in the guise of an adapter's path.
-const FACTS_OPTION: &str = "--testAdapterPath:ekstazi-facts=";
+use crate::{Error, Installation};
 
 pub struct Facts {
     pub project: PathBuf,
+    /// The solution that is being built, if MSBuild knows of one.
+    pub solution: Option<PathBuf>,
+    /// The folder in which the user gave the command.
+    pub start: PathBuf,
     pub assembly: PathBuf,
     pub framework: String,
     /// Such as `.NETCoreApp`.
@@ -23,69 +21,70 @@ pub struct Facts {
     /// The folder of the `dotnet` that built it.
     pub root: PathBuf,
     pub has_threshold: bool,
-    /// The user's arguments to the test platform.
-    pub arguments: Vec<OsString>,
-    /// What stands before them.
-    program: Vec<OsString>,
+    /// Whether `dotnet pack` or `dotnet publish` started the build.
+    pub is_release: bool,
+    /// What VSTest would start.
+    pub console: PathBuf,
+    /// What Microsoft.Testing.Platform would start.
+    pub program: PathBuf,
     execution: String,
 }
 
 impl Facts {
-    pub fn read(platform: Platform, arguments: &[OsString], run_folder: &Path) -> Result<Self, Error> {
-        let misused = || Error::Unsupported("only MSBuild starts this program, under `ekstazi run`".into());
-        let (first, mut arguments) =
-            arguments.split_first().map(|(first, rest)| (first, rest.to_vec())).ok_or_else(misused)?;
-        let name = match platform {
-            Platform::VsTest => {
-                let place = arguments
-                    .iter()
-                    .position(|word| word.to_string_lossy().starts_with(FACTS_OPTION))
-                    .ok_or_else(misused)?;
-                arguments.remove(place).to_string_lossy()[FACTS_OPTION.len()..].to_owned()
-            }
-            Platform::TestingPlatform => first.to_string_lossy().into_owned(),
+    /// They are a hook's first argument.
+    pub fn read(arguments: &[OsString]) -> Result<Self, Error> {
+        let bytes = arguments.first().and_then(|word| BASE64_STANDARD.decode(word.as_encoded_bytes()).ok());
+        let text = String::from_utf8_lossy(bytes.as_deref().unwrap_or_default());
+        let fact = |name: &str| {
+            text.lines().find_map(|line| line.trim_start().strip_prefix(name)?.strip_prefix('=')).unwrap_or_default()
         };
-        let path = run_folder.join(name + ".facts");
-        let text = fs::read_to_string(&path).map_err(Error::file("read", &path))?;
-        let fact =
-            |name: &str| text.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix('=')).unwrap_or_default();
-        let program = match platform {
-            Platform::VsTest => vec![first.clone(), "exec".into(), fact("console").into()],
-            Platform::TestingPlatform => vec![fact("program").into()],
-        };
+        if fact("project").is_empty() {
+            return Err(misuse());
+        }
         let parts = [fact("framework"), fact("configuration"), fact("runtime")];
         Ok(Self {
             project: fact("project").into(),
+            solution: Some(PathBuf::from(fact("solution"))).filter(|path| path.is_absolute()),
+            start: dunce::canonicalize(fact("start")).unwrap_or_else(|_| fact("start").into()),
             assembly: fact("assembly").into(),
             framework: fact("framework").to_owned(),
             family: fact("family").to_owned(),
             root: fact("root").into(),
             has_threshold: !fact("threshold").is_empty(),
+            is_release: ["packing", "publishing"].iter().any(|name| fact(name).eq_ignore_ascii_case("true")),
+            console: fact("console").into(),
+            program: fact("program").into(),
             execution: parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(", "),
-            arguments,
-            program,
         })
+    }
+
+    pub fn installation(&self) -> Installation {
+        Installation { root: self.root.clone() }
     }
 
     pub fn scope(&self, root: &Path) -> Scope {
         let project = dunce::canonicalize(&self.project).unwrap_or_else(|_| self.project.clone());
         Scope::new("dotnet", &project.strip_prefix(root).unwrap_or(&project).to_string_lossy(), &self.execution)
     }
+}
 
-    /// The command that MSBuild would have started, with no trace of us. A test may start a build of its own.
-    pub fn command(&self) -> Command {
-        let mut command = Command::new(&self.program[0]);
-        command.args(&self.program[1..]).args(&self.arguments);
-        let ours = [
-            Run::FOLDER_VARIABLE,
-            Run::BINARY_VARIABLE,
-            Hooks::VARIABLE,
-            CHAINED_VARIABLE,
-            COUNTS_VARIABLE,
-            IMPORT_VARIABLE,
-        ];
-        ours.into_iter().chain(Platform::ALL.map(Platform::variable)).for_each(|name| _ = command.env_remove(name));
-        command.envs(env::var_os(CHAINED_VARIABLE).map(|own| (IMPORT_VARIABLE, own)));
-        command
+pub fn misuse() -> Error {
+    Error::Unsupported("only MSBuild starts this hook; use `dotnet test`".into())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn read(text: &str) -> Result<Facts, Error> {
+        Facts::read(&[BASE64_STANDARD.encode(text).into()])
+    }
+
+    #[test]
+    fn facts_may_be_missing_or_unknown() {
+        let facts = read("\r\n  project=/a b/é=;.csproj\r\n  solution=*Undefined*\r\n  later=1\r\n").unwrap();
+        assert_eq!((facts.project, facts.solution, facts.is_release), ("/a b/é=;.csproj".into(), None, false));
+        assert!(read("project=/a\npacking=True").unwrap().is_release);
+        assert!(read("").is_err() && Facts::read(&["?".into()]).is_err() && Facts::read(&[]).is_err());
     }
 }

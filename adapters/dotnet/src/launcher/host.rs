@@ -5,32 +5,30 @@ use std::process::{Command, ExitStatus};
 
 use ekstazi_core::{Execution, Findings, Options, Reason};
 
-use super::{Platform, Project, status_of};
+use super::{Platform, Project, Request, status_of};
+use crate::Error;
 use crate::hooks::Attachment;
 use crate::log::{self, Log};
 use crate::plan::{self, Choice};
 use crate::program::Code;
 use crate::state::State;
 use crate::usage::verdict::Evidence;
-use crate::{Error, Hooks};
 
 impl Project<'_> {
     pub(super) fn record(
         &self,
-        platform: Platform,
-        hooks: &Hooks,
         mut execution: Execution<'_>,
         (code, options): (&Code<'_>, &Options),
     ) -> Result<ExitStatus, Error> {
+        let Request { platform, arguments, .. } = self.request;
         let skipped = execution.units().iter().filter(|unit| !unit.selected);
         let skipped: BTreeSet<String> = skipped.map(|unit| unit.name.clone()).collect();
-        let mut command = self.facts.command();
-        let attached = self.attach(&mut command, hooks, &execution, &skipped);
+        let mut command = self.request.original.command();
+        let attached = self.attach(&mut command, &execution, &skipped);
         if attached.is_err() {
             execution.add(|_| Some(Reason::Forced { why: "the recorder could not be set up".into() }));
-        } else if platform == Platform::VsTest && !skipped.is_empty() && self.arguments.mentions("treatnotestsaserror")
-        {
-            command.args((!self.arguments.has("-")).then_some("--")).arg("RunConfiguration.TreatNoTestsAsError=false");
+        } else if platform == Platform::VsTest && !skipped.is_empty() && arguments.mentions("treatnotestsaserror") {
+            command.args((!arguments.has("-")).then_some("--")).arg("RunConfiguration.TreatNoTestsAsError=false");
         }
         let status = status_of(&mut command)?;
         let (state, texts) = match attached.and_then(|(state, _)| Ok((state, log::texts_in(execution.folder())?))) {
@@ -48,7 +46,7 @@ impl Project<'_> {
             listing: &self.listing,
             logs: texts.iter().map(|text| Log::parse(text, counts)).collect(),
             runtimes: &self.frameworks[0].1,
-            is_filtered: self.arguments.is_filtered(),
+            is_filtered: arguments.is_filtered(),
             has_succeeded: status.success(),
         };
         // A class that the filter left nothing of keeps its records as they are.
@@ -64,12 +62,11 @@ impl Project<'_> {
     fn attach(
         &self,
         command: &mut Command,
-        hooks: &Hooks,
         execution: &Execution<'_>,
         skipped: &BTreeSet<String>,
     ) -> Result<(State, Attachment), Error> {
-        let (state, attachment) = (State::of(&self.program)?, hooks.attach(execution.folder())?);
-        let name = self.facts.assembly.file_stem().unwrap_or_default().to_string_lossy();
+        let (state, attachment) = (State::of(&self.program)?, self.hooks.attach(execution.folder())?);
+        let name = self.request.facts.assembly.file_stem().unwrap_or_default().to_string_lossy();
         let choice = Choice {
             hosts: &["testhost.dll".to_owned(), format!("{name}.dll"), name.into_owned()],
             skipped: &Vec::from_iter(skipped.iter().map(String::as_str)),

@@ -4,8 +4,7 @@ use std::{env, fs};
 
 use ekstazi_core::{CoverageGate, Run};
 
-use super::Project;
-use crate::command_line::COUNTS_VARIABLE;
+use super::{Project, Request};
 use crate::program::listing::is_unknown_adapter;
 
 const DIAGNOSTICS: [&str; 4] = [
@@ -18,21 +17,33 @@ const DIAGNOSTICS: [&str; 4] = [
 const OTHER_PROFILER: [&str; 4] =
     ["CORECLR_PROFILER", "CORECLR_PROFILER_PATH_64", "DOTNET_PROFILER", "DOTNET_PROFILER_PATH_64"];
 
+const DEBUG_OPTIONS: [&str; 2] = ["debug", "wait-for-debugger"];
+
+const DEBUG_VARIABLES: [&str; 6] = [
+    "VSTEST_HOST_DEBUG",
+    "VSTEST_HOST_DEBUG_ATTACHVS",
+    "VSTEST_RUNNER_DEBUG",
+    "VSTEST_RUNNER_DEBUG_ATTACHVS",
+    "TESTINGPLATFORM_LAUNCH_ATTACH_DEBUGGER",
+    "TESTINGPLATFORM_WAIT_ATTACH_DEBUGGER",
+];
+
 impl Project<'_> {
     /// Why nothing can be recorded. What this misses shows afterwards, as a host that left no log.
-    pub(super) fn displaces_recorder(&self) -> Option<String> {
+    pub(super) fn displaces_recorder(&self, run: &Run) -> Option<String> {
+        let arguments = self.request.arguments;
         let is_microsofts = |name: &str| name.to_lowercase().starts_with("code coverage");
-        let collects = self.arguments.values("collect").any(is_microsofts)
-            || self.arguments.has("coverage")
-            || self.arguments.mentions("friendlyname=\"code coverage\"");
+        let collects = arguments.values("collect").any(is_microsofts)
+            || arguments.has("coverage")
+            || arguments.mentions("friendlyname=\"code coverage\"");
         let is_off = |name: &&&str| env::var_os(name).is_some_and(|value| value == "0");
-        let adapters = self
-            .arguments
-            .values("testadapterpath")
-            .flat_map(|folder| fs::read_dir(folder).into_iter().flatten().flatten());
+        let adapters =
+            arguments.values("testadapterpath").flat_map(|folder| fs::read_dir(folder).into_iter().flatten().flatten());
         let mut adapters =
             adapters.filter_map(|entry| Some(entry.file_name().to_str()?.strip_suffix(".dll")?.to_owned()));
-        if collects {
+        if let Some(sign) = self.debugger().filter(|_| run.options.is_plain) {
+            Some(format!("{sign} asks for a debugger"))
+        } else if collects {
             Some(
                 "Microsoft's code coverage is a profiler, and a process can have only one; coverlet works with ekstazi"
                     .into(),
@@ -49,17 +60,29 @@ impl Project<'_> {
         }
     }
 
+    /// What shows that a debugger is to come, under which a pass proves nothing.
+    fn debugger(&self) -> Option<String> {
+        let is_on = |name: &&str| env::var_os(name).is_some_and(|value| !value.is_empty() && value != "0");
+        let option = DEBUG_OPTIONS.into_iter().find(|name| self.request.arguments.has(name));
+        option.map(|name| format!("--{name}")).or_else(|| DEBUG_VARIABLES.into_iter().find(is_on).map(Into::into))
+    }
+
     /// Why a part of the tests might give another verdict than all of them.
     pub(super) fn demands_all(&self, run: &Run) -> Option<&'static str> {
-        let has_gate = self.facts.has_threshold || self.arguments.mentions("threshold");
+        let Request { facts, arguments, counts_tests, is_release, .. } = self.request;
+        let has_gate = facts.has_threshold || arguments.mentions("threshold");
         if has_gate && run.project.settings.coverage_gate == CoverageGate::RunAll {
             Some(
                 "it has a coverage threshold, which a part of the tests may miss; `coverage-gate = \"ignore\"` in ekstazi.toml selects anyway",
             )
-        } else if self.arguments.mentions("minimum-expected-tests") || env::var_os(COUNTS_VARIABLE).is_some() {
+        } else if arguments.mentions("minimum-expected-tests") || counts_tests {
             Some("--minimum-expected-tests counts the tests that run")
-        } else if self.arguments.is_filtered() && self.arguments.mentions("treatnotestsaserror") {
+        } else if arguments.is_filtered() && arguments.mentions("treatnotestsaserror") {
             Some("TreatNoTestsAsError must see whether the filter matches a test")
+        } else if run.options.is_plain && arguments.name_tests() {
+            Some("the command names its tests; `ekstazi run` selects among them")
+        } else if run.options.is_plain && is_release {
+            Some("the build packs or publishes a release")
         } else {
             None
         }

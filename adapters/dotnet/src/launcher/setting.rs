@@ -7,11 +7,11 @@ use ekstazi_core::assembly::{Assembly, Reading};
 use ekstazi_core::{Checksum, Hasher, Inputs, Surroundings};
 use rayon::prelude::*;
 
-use super::Project;
+use super::{Project, Request};
+use crate::Error;
 use crate::command_line::IMPORT_VARIABLE;
 use crate::installation::{CORE, Installation, OLDEST, numbers};
 use crate::program::output::Output;
-use crate::{Error, Hooks};
 
 /// The starts of the names of the variables that the build and the platform set for themselves, some anew each time.
 const RUNNERS_VARIABLES: [&str; 8] = [
@@ -63,29 +63,30 @@ pub fn frameworks(installation: &Installation, output: &Output) -> Result<Vec<(S
 }
 
 impl Project<'_> {
-    pub(super) fn surroundings(&self, hooks: &Hooks) -> Surroundings {
+    pub(super) fn surroundings(&self) -> Surroundings {
+        let Request { facts, arguments, .. } = self.request;
         let text = |text: std::ffi::OsString| text.to_string_lossy().into_owned();
         let variables = env::vars_os().map(|(name, value)| (text(name), text(value)));
         let variables = variables.filter(|(name, _)| !starts_with_any(name, &RUNNERS_VARIABLES)).collect();
         let packages = env::var_os("NUGET_PACKAGES").map(|folder| (folder.into(), "~/.nuget/packages".to_owned()));
-        let mut exempt = vec![self.facts.root.join("shared"), self.facts.root.join("sdk"), hooks.folder.clone()];
-        exempt.extend([self.facts.project.with_file_name("TestResults"), self.output.folder.join("TestResults")]);
+        let mut exempt = vec![facts.root.join("shared"), facts.root.join("sdk"), self.hooks.folder.clone()];
+        exempt.extend([facts.project.with_file_name("TestResults"), self.output.folder.join("TestResults")]);
         // A folder for results that holds the build's output as well must not hide it.
-        exempt.extend(self.arguments.results_folders().filter(|folder| !self.output.folder.starts_with(folder)));
+        exempt.extend(arguments.results_folders().filter(|folder| !self.output.folder.starts_with(folder)));
         let aliases =
-            packages.into_iter().chain([(self.facts.root.components().collect(), "${dotnet}".to_owned())]).collect();
+            packages.into_iter().chain([(facts.root.components().collect(), "${dotnet}".to_owned())]).collect();
         Surroundings { variables, aliases, exempt, ..Surroundings::default() }
     }
 
     pub(super) fn describe(&self, inputs: &mut Inputs, surroundings: &Surroundings) {
-        let Self { output, program, .. } = self;
+        let Self { output, program, request: Request { arguments, .. }, .. } = self;
         for (name, versions) in &self.frameworks {
             inputs.set_text(&format!("the version of {name}"), &versions.join(" "));
         }
         inputs.set_text("the runtime's options", &output.runtime_options.to_string());
         inputs.set_text("the list of packages", &output.packages.join("\n"));
-        inputs.set_text("the test platform's arguments", &self.arguments.setting().join("\n"));
-        inputs.set_text("the run settings", &self.arguments.settings.join("\n"));
+        inputs.set_text("the test platform's arguments", &arguments.setting().join("\n"));
+        inputs.set_text("the run settings", &arguments.settings.join("\n"));
         inputs.set("the time zone", Some(Checksum::of(fs::read("/etc/localtime").unwrap_or_default())));
         for (name, value) in &surroundings.variables {
             if starts_with_any(name, &RUNTIME_VARIABLES) && !starts_with_any(name, &SDK_VARIABLES) {

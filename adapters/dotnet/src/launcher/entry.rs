@@ -1,0 +1,84 @@
+//! The start of a launcher: it finds the run that it belongs to, or else leaves the tests alone.
+
+use std::env;
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitStatus};
+
+use ekstazi_core::{AdapterError, Mode, Run, StandIn};
+
+use super::arguments::Arguments;
+use super::callers::{Caller, Callers};
+use super::facts::Facts;
+use super::original::Original;
+use super::{Platform, Project, Request, run_whole, status_of};
+use crate::Error;
+use crate::command_line::{self, PLAN_VARIABLE};
+
+const STORE_VARIABLE: &str = "EKSTAZI_STORE";
+
+pub fn launch(platform: Platform, call: &StandIn<'_>) -> Result<ExitStatus, AdapterError> {
+    let facts = Facts::read(call.arguments)?;
+    let mut original = Original::of(platform, &facts, &call.arguments[1..])?;
+    let arguments = Arguments::parse(platform, &original.arguments);
+    let only_informs = ["list-tests", "help", "info"].iter().any(|option| arguments.has(option));
+    if only_informs || (platform == Platform::TestingPlatform && !arguments.has("dotnet-test-pipe")) {
+        return Ok(original.run()?);
+    }
+    let (callers, is_plain) = (Callers::find(), env::var_os(Run::FOLDER_VARIABLE).is_none_or(|it| it.is_empty()));
+    // On VSTest, MSBuild stands between, and may be a process that an earlier command left.
+    let dotnet_test = callers.dotnet_test().filter(|_| platform == Platform::TestingPlatform);
+    if is_plain {
+        if let Some(mut again) = with_absolute_store(&facts.start) {
+            return Ok(status_of(&mut again)?);
+        }
+        // `dotnet test` shows what we print only if we fail.
+        original.error_output = dotnet_test.and_then(Caller::share_console);
+    }
+    let fall_back = |error: &dyn std::fmt::Display| {
+        format!("{error}\nevery test of {} runs, and nothing is recorded", facts.project.display())
+    };
+    let run = match (call.enter)(&build_root(&facts, dotnet_test)) {
+        Ok(Some(run)) => run,
+        Err(error) if env::var_os(PLAN_VARIABLE).is_some() => return Err(error),
+        Err(error) => {
+            eprintln!("warning: {}", fall_back(&error));
+            return Ok(original.run()?);
+        }
+        Ok(None) => return Ok(original.run()?),
+    };
+    let request = Request {
+        platform,
+        facts: &facts,
+        original: &original,
+        arguments: &arguments,
+        counts_tests: dotnet_test.is_some_and(|caller| caller.has("--minimum-expected-tests")),
+        is_release: facts.is_release || callers.make_a_release(),
+    };
+    let result = match Project::of(request, &run) {
+        Ok(project) => project.select(&run),
+        Err(error) => run_whole(request, &run, &error.to_string()),
+    };
+    match result {
+        // These come before any test has started.
+        Err(Error::Core(error)) if run.options.mode != Mode::Plan => {
+            run.warn(fall_back(&error));
+            Ok(original.run()?)
+        }
+        result => Ok(result?),
+    }
+}
+
+/// The root that `ekstazi run` would find for the same command.
+fn build_root(facts: &Facts, dotnet_test: Option<&Caller>) -> PathBuf {
+    let target = facts.solution.as_ref().unwrap_or(&facts.project);
+    let rebuilt = ["dotnet".into(), "test".into(), target.into()];
+    command_line::root(&facts.start, dotnet_test.map_or(&rebuilt, |caller| &caller.words))
+}
+
+/// This process once more, if the store has a relative path. That is meant from the user's folder, and not from ours.
+fn with_absolute_store(start: &Path) -> Option<Command> {
+    let store = env::var_os(STORE_VARIABLE).filter(|store| !store.is_empty() && Path::new(store).is_relative())?;
+    let mut again = Command::new(env::current_exe().ok()?);
+    again.args(env::args_os().skip(1)).env(STORE_VARIABLE, std::path::absolute(start.join(store)).ok()?);
+    Some(again)
+}

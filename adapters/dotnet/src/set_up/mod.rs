@@ -1,0 +1,46 @@
+//! What `init` adds: our targets, and a line that imports them in each `Directory.Build.targets` that needs one.
+
+mod importer;
+mod layout;
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use ekstazi_core::Addition;
+
+use self::importer::Importer;
+use self::layout::Layout;
+use crate::{Error, Hooks, Installation, hooks};
+
+pub fn additions(root: &Path) -> Result<Vec<Addition>, Error> {
+    let Layout { top, projects, .. } = Layout::of(root)?;
+    let mut additions = vec![Addition::file(top.join(Hooks::TARGETS), hooks::TARGETS.replace('\r', ""))];
+    additions.extend(Importer::of(&top, &top)?.addition()?);
+    let mut seen = BTreeSet::new();
+    for project in &projects {
+        // MSBuild reads only the nearest file, which may or may not import the next.
+        for folder in project.ancestors().skip(1).take_while(|folder| *folder != top) {
+            if !seen.insert(folder) {
+                break;
+            }
+            let importer = Importer::of(folder, &top)?;
+            if importer.hides_those_above() {
+                additions.extend(importer.addition()?);
+                break;
+            }
+        }
+    }
+    Ok(additions)
+}
+
+/// Builds the hooks, so that the user learns now what would keep the plain command from selecting.
+pub fn equip(root: &Path) -> Result<Vec<String>, Error> {
+    let out_of_reach = Layout::of(root)?.strays.into_iter().map(|project| {
+        format!("{} is outside the repository, so only `ekstazi run` selects its tests", project.display())
+    });
+    let failure = Installation::of("dotnet".as_ref()).and_then(|installation| Hooks::of(&installation)).err();
+    Ok(out_of_reach.chain(failure.map(|error| format!("{error}; on this machine every test runs"))).collect())
+}
+
+#[cfg(test)]
+mod tests;
