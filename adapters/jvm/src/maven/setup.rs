@@ -25,10 +25,13 @@ const CONFIGURATIONS: [&str; 2] = [".mvn/jvm.config", ".mvn/maven.config"];
 /// The first line is one by which Apache RAT knows a file that needs no licence.
 const IGNORE: &str = "# Automatically generated - do not modify!\n*\n";
 
+/// A new file can hold no comment, and Apache RAT 0.13 fails a build for one that names no licence.
+const LICENCE: &str = "-Dekstazi.licence=http://www.apache.org/licenses/LICENSE-2.0\n";
+
 /// The line that is there, or else the one that should be.
 pub fn addition(root: &Path) -> Addition {
     let (path, line) = found(root).unwrap_or_else(|| wanted(root));
-    Addition::lines(path, line + "\n")
+    Addition::lines(path, line + "\n").framed(LICENCE, "")
 }
 
 /// Builds the hooks, and puts the loader where the line finds it. It gives what the user must know.
