@@ -6,7 +6,8 @@ use crate::numbering::Numbering;
 use crate::program::ClassId;
 
 /// No test framework takes its marks or its base classes from here.
-const LANGUAGE_PACKAGES: [&str; 5] = ["java/", "kotlin/", "groovy/", "org/jetbrains/annotations/", "lombok/"];
+const LANGUAGE_PACKAGES: [&str; 6] =
+    ["java/", "kotlin/", "groovy/lang/", "groovy/transform/", "org/jetbrains/annotations/", "lombok/"];
 
 /// Which of the listed classes are no units.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

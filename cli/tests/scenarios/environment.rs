@@ -13,6 +13,10 @@ use ekstazi_toolchains::{Dotnet, Missing};
 /// Maven 3.8 resumes a download in a file of a fixed name, which two Mavens that fill one repository would share.
 const MAVEN_OPTIONS: &str = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Daether.connector.resumeDownloads=false ";
 
+/// The same for Gradle's launcher and its daemon, which ends by itself if a play is killed.
+const GRADLE_OPTIONS: &str = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Dorg.gradle.daemon.idletimeout=120000 \
+                              '-Dorg.gradle.jvmargs=-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xmx1g' ";
+
 /// The starts of the names that would give every scenario one store, one target folder or our own flags.
 const OWN_VARIABLES: [&str; 5] = ["EKSTAZI_", "CARGO_TARGET_", "CARGO_BUILD_", "CARGO_PROFILE_", "RUSTFLAGS"];
 
@@ -22,12 +26,14 @@ pub enum Toolchain {
     Jdk(Option<u32>),
     Maven,
     Maven39,
+    Gradle(u32),
     Nextest,
     Dotnet,
 }
 
 pub struct Environment {
     variables: BTreeMap<OsString, OsString>,
+    has_gradle: bool,
 }
 
 impl Environment {
@@ -35,7 +41,7 @@ impl Environment {
     pub fn new() -> Self {
         let is_ours = |name: &OsString| OWN_VARIABLES.iter().any(|start| name.to_string_lossy().starts_with(start));
         let variables = env::vars_os().filter(|(name, _)| !is_ours(name)).collect();
-        let mut environment = Self { variables };
+        let mut environment = Self { variables, has_gradle: false };
         environment.set("EKSTAZI_CACHE_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join("hook-cache"));
         environment.set("SCENARIO_CHECKOUT", Path::new(env!("CARGO_MANIFEST_DIR")).join(".."));
         environment.put_on_path(Path::new(env!("CARGO_BIN_EXE_ekstazi")));
@@ -50,6 +56,7 @@ impl Environment {
                 Toolchain::Jdk(Some(version)) => environment.use_jdk(ekstazi_toolchains::jdk(version)?),
                 Toolchain::Maven => environment.use_maven(&ekstazi_toolchains::maven()?),
                 Toolchain::Maven39 => environment.use_maven(&ekstazi_toolchains::maven39()?),
+                Toolchain::Gradle(major) => environment.use_gradle(&ekstazi_toolchains::gradle(major)?),
                 Toolchain::Nextest => environment.put_on_path(&ekstazi_toolchains::nextest()?),
                 Toolchain::Dotnet => environment.use_dotnet(&ekstazi_toolchains::dotnet()?),
             }
@@ -69,6 +76,18 @@ impl Environment {
         self.set("EKSTAZI_CACHE_DIR", empty_cache);
     }
 
+    /// Keeps a play's daemons apart from all others, so that it can stop them.
+    pub fn register_daemons_in(&mut self, folder: &Path) {
+        if self.has_gradle {
+            self.prepend("GRADLE_OPTS", format!("'-Dorg.gradle.daemon.registry.base={}' ", folder.display()).into());
+        }
+    }
+
+    /// The command that stops them, if there can be any.
+    pub fn daemon_stopper(&self) -> Option<[&'static str; 2]> {
+        self.has_gradle.then_some(["gradle", "--stop"])
+    }
+
     pub fn apply_to(&self, command: &mut Command) {
         command.env_clear().envs(&self.variables);
     }
@@ -81,6 +100,15 @@ impl Environment {
     fn use_maven(&mut self, program: &Path) {
         self.put_on_path(program);
         self.prepend("MAVEN_OPTS", MAVEN_OPTIONS.into());
+    }
+
+    fn use_gradle(&mut self, home: &Path) {
+        self.put_on_path(&home.join("bin/gradle"));
+        self.prepend("GRADLE_OPTS", GRADLE_OPTIONS.into());
+        // The hooks are built from the first distribution that needs them.
+        let name = home.file_name().unwrap_or_default();
+        self.set("EKSTAZI_CACHE_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join("hook-cache").join(name));
+        self.has_gradle = true;
     }
 
     fn use_dotnet(&mut self, dotnet: &Dotnet) {
@@ -108,7 +136,9 @@ impl Toolchain {
     pub fn is_same_tool(self, other: Self) -> bool {
         matches!(
             (self, other),
-            (Self::Jdk(_), Self::Jdk(_)) | (Self::Maven | Self::Maven39, Self::Maven | Self::Maven39)
+            (Self::Jdk(_), Self::Jdk(_))
+                | (Self::Gradle(_), Self::Gradle(_))
+                | (Self::Maven | Self::Maven39, Self::Maven | Self::Maven39)
         )
     }
 }
@@ -122,9 +152,13 @@ impl FromStr for Toolchain {
             (_, Some(Ok(version))) => Ok(Self::Jdk(Some(version))),
             ("maven", _) => Ok(Self::Maven),
             ("maven-3.9", _) => Ok(Self::Maven39),
+            ("gradle", _) => Ok(Self::Gradle(9)),
+            ("gradle-8", _) => Ok(Self::Gradle(8)),
             ("nextest", _) => Ok(Self::Nextest),
             ("dotnet", _) => Ok(Self::Dotnet),
-            _ => Err(format!("`{name}` is none of jdk, jdk-VERSION, maven, maven-3.9, nextest and dotnet")),
+            _ => Err(format!(
+                "`{name}` is none of jdk, jdk-VERSION, maven, maven-3.9, gradle, gradle-8, nextest and dotnet"
+            )),
         }
     }
 }

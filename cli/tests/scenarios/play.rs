@@ -46,6 +46,7 @@ impl<'a> Play<'a> {
         let project = scratch.path().join("project");
         fs::create_dir(&project)?;
         environment.set("SCENARIO_LOG", scratch.path().join("ran.log"));
+        environment.register_daemons_in(&scratch.path().join("daemons"));
         Ok(Self {
             selector,
             is_plain: false,
@@ -200,5 +201,14 @@ impl<'a> Play<'a> {
             lines.splice(SHOWN_LINES..lines.len() - SHOWN_LINES, ["(EKSTAZI_TEST_KEEP=1 keeps the whole output)"]);
         }
         lines.iter().fold(detail.into(), |text, line| text + "\n  | " + line)
+    }
+}
+
+impl Drop for Play<'_> {
+    fn drop(&mut self) {
+        // A daemon that does not answer ends by itself once its folder is gone.
+        if let Some(Ok(command)) = self.environment.daemon_stopper().map(|words| self.prepare(&words)) {
+            _ = self.execute(command, "stop.out");
+        }
     }
 }

@@ -57,6 +57,14 @@ pub fn maven39() -> Result<PathBuf, Missing> {
     find("Maven 3.9", "EKSTAZI_TEST_MAVEN39", candidates, is_maven39)
 }
 
+/// The folder of a Gradle distribution of this major version, which has the program in its `bin`.
+pub fn gradle(major: u32) -> Result<PathBuf, Missing> {
+    let programs = ["gradle/bin/gradle", "gradle8/bin/gradle"].map(installed).into_iter().chain(on_path("gradle"));
+    let candidates = programs.filter_map(|program| home_of(&program));
+    let fits = |home: &Path| has_library(home, &format!("gradle-core-{major}."));
+    find(&format!("Gradle {major}"), &format!("EKSTAZI_TEST_GRADLE{major}"), candidates, fits)
+}
+
 /// The `kotlinc` program.
 pub fn kotlinc() -> Result<PathBuf, Missing> {
     let candidates = [installed("kotlin/libexec/kotlin/bin/kotlinc")].into_iter().chain(on_path("kotlinc"));
@@ -170,12 +178,12 @@ fn version_in(release: &str) -> Option<u32> {
 }
 
 fn is_maven39(program: &Path) -> bool {
-    let libraries = home_of(program).and_then(|home| fs::read_dir(home.join("lib")).ok());
-    libraries
-        .into_iter()
-        .flatten()
-        .flatten()
-        .any(|jar| jar.file_name().to_string_lossy().starts_with("maven-core-3.9."))
+    home_of(program).is_some_and(|home| has_library(&home, "maven-core-3.9."))
+}
+
+fn has_library(home: &Path, start: &str) -> bool {
+    let mut libraries = fs::read_dir(home.join("lib")).into_iter().flatten().flatten();
+    libraries.any(|jar| jar.file_name().to_string_lossy().starts_with(start))
 }
 
 #[cfg(test)]

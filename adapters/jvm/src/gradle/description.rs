@@ -35,7 +35,7 @@ pub fn describe(facts: &Facts, project_root: &Path) -> TestRun {
 
     let [version, home] = facts.all("gradle").next().unwrap_or_default();
     let reports = facts.all("framework-option").filter(|[name, _]| *name == "OutputDirectory").map(|[_, path]| path);
-    let mut runner_paths: Vec<_> = facts.all("runner-path").map(|[path]| path).chain(reports).map(Into::into).collect();
+    let mut runner_paths: Vec<_> = reports.map(PathBuf::from).collect();
     runner_paths.extend([Path::new(home).join("lib"), user_home.join("caches").join(version).join("workerMain")]);
     // jqwik notes there which properties failed, and those run again in any case.
     runner_paths.extend(options.outputs.into_iter().chain([working_folder.join(".jqwik-database")]));

@@ -39,7 +39,8 @@ pub fn serve(conversation: &mut Conversation<'_>, run: &Run) -> Result<(), Adapt
         if let Some(reason) = after.one("not-skipped") {
             session.skip_nothing(&format!("{task} could not be made to skip: {reason}"));
         }
-        if let Err(error) = session.finish(&ending::judge(&after)) {
+        let skipped_some = !session.skipped().is_empty();
+        if let Err(error) = session.finish(&ending::judge(&after, skipped_some)) {
             run.warn(format!("{task} was not recorded: {error}"));
         }
     }

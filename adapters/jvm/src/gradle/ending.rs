@@ -6,7 +6,7 @@ use crate::Ending;
 use crate::facts::Facts;
 
 /// Judges an execution by the facts from after it.
-pub fn judge(after: &Facts) -> Ending {
+pub fn judge(after: &Facts, skipped_some: bool) -> Ending {
     let mut ending = Ending { cases: after.one("cases").and_then(|count| count.parse().ok()), ..Ending::default() };
     let passed_later: BTreeSet<_> = after.all("passed").map(|[test]| test).collect();
     for [test, class] in after.all("failed") {
@@ -16,7 +16,9 @@ pub fn judge(after: &Facts) -> Ending {
     ending.red = abnormal || !ending.failed.is_empty();
     let reason = (after.one("not-recorded"))
         .or(after.has("stopped").then_some("failFast stopped the tests"))
-        .or(abnormal.then_some("the execution ended abnormally"));
+        .or(abnormal.then_some("the execution ended abnormally"))
+        // Gradle may fail the task for that once the plugin has left.
+        .or((ending.cases == Some(0) && !skipped_some).then_some("no test ran"));
     ending.cut_short = reason.map(String::from);
     ending
 }
@@ -27,16 +29,17 @@ mod tests {
 
     #[test]
     fn a_later_pass_makes_a_failure_a_retry() {
-        let ending = judge(&Facts::parse("cases|3\nfailed|A#a|A\nfailed|A#a|Suite\npassed|A#a"));
+        let ending = judge(&Facts::parse("cases|3\nfailed|A#a|A\nfailed|A#a|Suite\npassed|A#a"), false);
         assert_eq!((ending.retried.len(), ending.cases, ending.red, ending.cut_short), (2, Some(3), false, None));
-        let ending = judge(&Facts::parse("failed|A#a|A\npassed|A#a\nfailed|A#b|A"));
+        let ending = judge(&Facts::parse("failed|A#a|A\npassed|A#a\nfailed|A#b|A"), false);
         assert_eq!((ending.failed, ending.red), (["A".into()].into(), true));
     }
 
     #[test]
     fn whatever_stops_tests_early_cuts_the_run_short() {
-        for line in ["thrown", "stopped", "failed-outside", "not-recorded|why"] {
-            assert!(judge(&Facts::parse(line)).cut_short.is_some(), "{line}");
+        for line in ["thrown", "stopped", "failed-outside", "not-recorded|why", "cases|0"] {
+            assert!(judge(&Facts::parse(line), false).cut_short.is_some(), "{line}");
         }
+        assert_eq!(judge(&Facts::parse("cases|0"), true).cut_short, None);
     }
 }

@@ -30,6 +30,7 @@ final class Execution implements TestExecuter<JvmTestExecutionSpec> {
     private final Map<String, List<String>> orders = new HashMap<>();
 
     private boolean begun;
+    private boolean answered;
     private boolean hidesTests;
     private Binary binary;
 
@@ -88,6 +89,7 @@ final class Execution implements TestExecuter<JvmTestExecutionSpec> {
             for (String[] order : binary.hook.ask("select", "go")) {
                 orders.computeIfAbsent(order[0], kind -> new ArrayList<>()).add(order[order.length - 1]);
             }
+            answered = true;
             obey(spec);
         } catch (Exception | LinkageError failure) {
             Install.warn("cannot select for " + task.getPath(), failure);
@@ -133,7 +135,7 @@ final class Execution implements TestExecuter<JvmTestExecutionSpec> {
                 // Gradle minds an empty run unless it has a filter. The tests are over, so this one leaves nothing out.
                 task.getFilter().excludeTestsMatching("skipped by ekstazi");
             }
-            if (closing != null) {
+            if (closing != null && answered) {
                 results.send(closing.hook);
                 closing.hook.ask("finish", "done");
             }

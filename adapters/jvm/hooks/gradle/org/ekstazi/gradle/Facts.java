@@ -63,8 +63,6 @@ final class Facts {
             sendEach("class", scan(spec));
             hook.send("executer", executer.getClass().getName());
             hook.send("build-folder", install.buildFolder.get().getAsFile());
-            hook.send("runner-path", task.getTemporaryDir());
-            hook.send("runner-path", task.getBinaryResultsDirectory().get().getAsFile());
             sendEach("classpath", task.getClasspath());
             sendEach("module-path", spec.getModulePath());
             sendFork(spec.getJavaForkOptions());
