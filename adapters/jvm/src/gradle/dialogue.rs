@@ -54,6 +54,10 @@ fn select<'a>(facts: &Facts, run: &'a Run) -> Result<(Option<Session<'a>>, Order
     if let Some(executer) = facts.one("executer").filter(|executer| !KNOWN_EXECUTERS.contains(executer)) {
         return Err(format!("a plugin runs them through {executer}, which is not supported").into());
     }
+    // It executes no test, so it neither proves nor refutes a record.
+    if facts.all("framework-option").any(|option| option == ["DryRun", "true"]) {
+        return Ok((None, Orders::new()));
+    }
     let mut test_run = description::describe(facts, &run.project.root);
     test_run.runs_in_full = test_run.runs_in_full.or_else(|| obstacles::to_skipping(facts, run));
     let session = Session::open_among(test_run, description::helpers(facts), run)?;

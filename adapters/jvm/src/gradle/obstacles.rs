@@ -10,8 +10,6 @@ pub fn to_recording(facts: &Facts, debugged: bool, is_partial: bool) -> Option<S
     let has_suites = options("SuiteXmlFiles").chain(options("SuiteXmlWriter")).any(|[_, value]| !value.is_empty());
     let reason = if debugged {
         "a debugger can change what the tests do; run without it to select"
-    } else if options("DryRun").any(|[_, value]| value == "true") {
-        "a dry run executes no test"
     } else if has_suites {
         "a TestNG suite file decides which tests run; use includes and groups in its place to select"
     } else if is_partial {
@@ -80,9 +78,9 @@ mod tests {
     #[test]
     fn partial_and_watched_runs_are_not_recorded() {
         let is_refused = |lines, debugged, partial| to_recording(&Facts::parse(lines), debugged, partial).is_some();
-        assert!(!is_refused("named|ATest\nframework|JUnit\nframework-option|DryRun|false", false, false));
+        assert!(!is_refused("named|ATest\nframework|JUnit", false, false));
         assert!(is_refused("", true, false) && is_refused("", false, true));
-        for lines in ["framework-option|DryRun|true", "framework-option|SuiteXmlFiles|a", "named|A\nframework|TestNG"] {
+        for lines in ["framework-option|SuiteXmlFiles|a", "named|A\nframework|TestNG"] {
             assert!(is_refused(lines, false, false), "{lines}");
         }
     }
