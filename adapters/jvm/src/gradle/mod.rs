@@ -109,12 +109,16 @@ fn offer_plugin(call: &StandIn<'_>) -> Result<(), AdapterError> {
     let [version, home, java_home, ..] = call.arguments else {
         return Err("it takes Gradle's version, its home, and the home of its JVM".into());
     };
-    let Some(run) = (call.enter)(&std::env::current_dir()?)? else { return Ok(()) };
     let gradle =
         Installation { version: version.to_string_lossy().into(), home: home.into(), java_home: java_home.into() };
-    match gradle.ensure_hooks(&user_cache()?) {
-        Ok(script) => writeln!(io::stdout(), "apply\t{}", script.display())?,
-        Err(error) => run.warn(format!("{error}\nevery test runs, and nothing is recorded")),
+    let script = || -> Result<Option<PathBuf>, AdapterError> {
+        let is_on = (call.enter)(&std::env::current_dir()?)?.is_some();
+        Ok(if is_on { Some(gradle.ensure_hooks(&user_cache()?)?) } else { None })
+    };
+    match script() {
+        Ok(Some(script)) => writeln!(io::stdout(), "apply\t{}", script.display())?,
+        Ok(None) => {}
+        Err(error) => writeln!(io::stdout(), "warning: ekstazi records nothing, and every test runs: {error}")?,
     }
     Ok(())
 }
