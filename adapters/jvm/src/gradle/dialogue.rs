@@ -51,7 +51,7 @@ fn select<'a>(facts: &Facts, run: &'a Run) -> Result<(Option<Session<'a>>, Order
     if let Some(failure) = facts.one("unreadable") {
         return Err(format!("its configuration cannot be read: {failure}").into());
     }
-    if let Some(executer) = facts.one("executer").filter(|executer| !KNOWN_EXECUTERS.contains(executer)) {
+    if let Some([executer]) = facts.all("executer").find(|[executer]| !KNOWN_EXECUTERS.contains(executer)) {
         return Err(format!("a plugin runs them through {executer}, which is not supported").into());
     }
     // It executes no test, so it neither proves nor refutes a record.

@@ -20,8 +20,8 @@ public final class EkstaziPlugin implements Plugin<Settings> {
         Gradle gradle = settings.getGradle();
         Build build = new Build(settings);
         Provider<Gates> gates = gradle.getSharedServices().registerIfAbsent("ekstazi", Gates.class, spec -> {});
-        // This comes before any build script, so our action is the last one before the tests.
-        gradle.allprojects(project -> project.getTasks().withType(Test.class).configureEach(task -> {
+        // Isolated projects forbid `allprojects`.
+        gradle.beforeProject(project -> project.getTasks().withType(Test.class).configureEach(task -> {
             // Gradle does not know all that tests read, and a partial result must not stand for a whole one.
             task.getOutputs().upToDateWhen(Specs.satisfyNone());
             task.getOutputs().doNotCacheIf("ekstazi may skip tests", Specs.satisfyAll());

@@ -40,16 +40,13 @@ final class Execution implements TestExecuter<JvmTestExecutionSpec> {
         this.executer = executer;
     }
 
-    @SuppressWarnings("unchecked")
     static void install(Test task, Install install) throws ReflectiveOperationException {
         for (Class<?> type = task.getClass(); type != Test.class; type = type.getSuperclass()) {
             if (Arrays.stream(type.getDeclaredMethods()).anyMatch(method -> method.getName().equals("createTestExecuter"))) {
                 throw new UnsupportedOperationException(type.getName() + " runs tests in a way of its own");
             }
         }
-        Method create = Test.class.getDeclaredMethod("createTestExecuter");
-        create.setAccessible(true);
-        Execution execution = new Execution(task, install, (TestExecuter<JvmTestExecutionSpec>) create.invoke(task));
+        Execution execution = new Execution(task, install, executerOf(task));
         task.addTestListener(execution.results);
         setExecuter(task, execution);
     }
@@ -79,13 +76,14 @@ final class Execution implements TestExecuter<JvmTestExecutionSpec> {
 
     private void begin(JvmTestExecutionSpec spec) {
         try {
+            Object outermost = executerOf(task);
             // The test-retry plugin looks for its own executer afterwards.
-            if (executer.getClass().getName().contains("Retry")) {
+            if (outermost == this && executer.getClass().getName().contains("Retry")) {
                 setExecuter(task, executer);
             }
             binary = new Binary(install.build);
             Facts facts = new Facts(binary.hook, task, spec);
-            facts.send(install, executer);
+            facts.send(install, outermost == this ? Arrays.asList(executer) : Arrays.asList(executer, outermost));
             for (String[] order : binary.hook.ask("select", "go")) {
                 orders.computeIfAbsent(order[0], kind -> new ArrayList<>()).add(order[order.length - 1]);
             }
@@ -146,6 +144,13 @@ final class Execution implements TestExecuter<JvmTestExecutionSpec> {
 
     private List<String> orders(String kind) {
         return orders.getOrDefault(kind, Collections.emptyList());
+    }
+
+    @SuppressWarnings("unchecked")
+    private static TestExecuter<JvmTestExecutionSpec> executerOf(Test task) throws ReflectiveOperationException {
+        Method create = Test.class.getDeclaredMethod("createTestExecuter");
+        create.setAccessible(true);
+        return (TestExecuter<JvmTestExecutionSpec>) create.invoke(task);
     }
 
     private static void setExecuter(Test task, TestExecuter<JvmTestExecutionSpec> executer) throws ReflectiveOperationException {

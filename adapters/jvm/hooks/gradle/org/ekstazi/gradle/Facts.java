@@ -54,14 +54,16 @@ final class Facts {
         return file.isDirectory() || !path.endsWith(CLASS) ? "" : path.substring(0, path.length() - CLASS.length()).replace('/', '.');
     }
 
-    void send(Install install, Object executer) throws IOException {
+    void send(Install install, List<?> executers) throws IOException {
         hook.send("task", task.getPath());
         for (Object[] fact : install.build.facts) {
             hook.send(fact);
         }
         try {
             sendEach("class", scan(spec));
-            hook.send("executer", executer.getClass().getName());
+            for (Object executer : executers) {
+                hook.send("executer", executer.getClass().getName());
+            }
             hook.send("build-folder", install.buildFolder.get().getAsFile());
             sendEach("classpath", task.getClasspath());
             sendEach("module-path", spec.getModulePath());
