@@ -17,8 +17,9 @@ pub const EXTENSIONS: &str = "maven.ext.class.path";
 
 /// What `init` puts on that list, which never changes. Maven 3 passes over entries that are not there. Maven 4 takes
 /// the `#` for the start of a comment, and would refuse the colons on Windows.
-pub const LOADERS: &str = "#:.ekstazi-maven/loader.jar:../.ekstazi-maven/loader.jar:../../.ekstazi-maven/loader.jar:\
-                           ../../../.ekstazi-maven/loader.jar";
+///
+/// Maven resolves it from the current folder. An entry with `..` would load code from outside the checkout.
+pub const LOADERS: &str = "#:.ekstazi-maven/loader.jar";
 
 const SEPARATOR: &str = if cfg!(windows) { ";" } else { ":" };
 const EXTENSION: &str = "ekstazi-maven.jar";

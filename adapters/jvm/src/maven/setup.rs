@@ -1,5 +1,6 @@
 //! What `init` does: one line in `.mvn`, which names a jar that only a machine with ekstazi has.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -15,9 +16,6 @@ use crate::hooks::Hook;
 
 const FOLDER: &str = ".ekstazi-maven";
 const JAR: &str = "loader.jar";
-
-/// How many folders above the current one [`LOADERS`] reaches.
-const REACH: usize = 3;
 
 /// From the weaker to the stronger.
 const CONFIGURATIONS: [&str; 2] = [".mvn/jvm.config", ".mvn/maven.config"];
@@ -47,9 +45,9 @@ pub fn equip(command: &CommandLine) -> Result<Vec<String>, AdapterError> {
     Ok(caveats)
 }
 
-/// Whether the project has the line, and this checkout lacks the loader.
+/// Whether the project has the line, and this checkout lacks a loader.
 pub fn lacks_loader(root: &Path) -> bool {
-    found(root).is_some() && !root.join(FOLDER).join(JAR).is_file()
+    found(root).is_some() && places(root).iter().any(|folder| !folder.join(JAR).is_file())
 }
 
 /// Puts the loader in its places.
@@ -77,12 +75,13 @@ pub fn unequip(root: &Path) -> Result<(), Error> {
     folders.try_for_each(|folder| fs::remove_dir_all(&folder).map_err(Error::file("remove", &folder)))
 }
 
-/// Maven looks from the current folder, so the top of the repository gets a loader too, for `-f`.
-fn places(root: &Path) -> Vec<PathBuf> {
+/// Maven looks from the current folder, so each module gets a loader, and for `-f` the top of the repository.
+fn places(root: &Path) -> BTreeSet<PathBuf> {
     let home = std::env::home_dir();
     let top = root.ancestors().find(|folder| folder.join(".git").exists());
     let top = top.filter(|top| *top != root && home.as_deref() != Some(top));
-    top.into_iter().chain([root]).map(|folder| folder.join(FOLDER)).collect()
+    let modules = reactor::all_modules(root).into_iter().filter(|module| module.starts_with(top.unwrap_or(root)));
+    modules.chain([root.to_owned()]).chain(top.map(Into::into)).map(|folder| folder.join(FOLDER)).collect()
 }
 
 fn read(path: &Path) -> String {
@@ -149,14 +148,6 @@ fn caveats(command: &CommandLine) -> Vec<String> {
         )
     }));
     let modules = reactor::all_modules(root);
-    let is_deep = |module: &&PathBuf| module.strip_prefix(root).is_ok_and(|path| path.components().count() > REACH);
-    if let Some(module) = modules.iter().find(is_deep) {
-        caveats.push(format!(
-            "`mvn` runs every test when started more than {REACH} folders down, as in {}; start it further up, with \
-             -pl or -f",
-            module.display()
-        ));
-    }
     let names_top = |module: &PathBuf| read(&module.join("pom.xml")).contains("maven.multiModuleProjectDirectory");
     if modules.len() > 1 && !root.join(".mvn").is_dir() && modules.iter().any(names_top) {
         let change = "with the new .mvn, ${maven.multiModuleProjectDirectory} is the project's root also in a build \
