@@ -11,7 +11,7 @@ use ekstazi_core::Track;
 #[command(
     name = "ekstazi",
     version,
-    after_help = "Examples:\n  ekstazi run -- mvn test\n  ekstazi run -- dotnet test\n  ekstazi run -- cargo test"
+    after_help = "Examples:\n  ekstazi run -- mvn test\n  ekstazi run -- gradle test\n  ekstazi run -- dotnet test\n  ekstazi run -- cargo test"
 )]
 pub struct Arguments {
     #[command(flatten)]
