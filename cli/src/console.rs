@@ -35,7 +35,7 @@ pub struct Console {
 
 impl Console {
     pub fn new(global: &Global) -> Self {
-        // `Context::new` reports a variable that means nothing, for which it needs a console.
+        // `main` reports a variable that means nothing, for which it needs a console.
         let choice = global.color.or_else(|| variables::choice(variables::COLOR).ok().flatten());
         let color = match choice.unwrap_or_default() {
             ColorChoice::Auto => AutoStream::choice(&io::stderr()) != anstream::ColorChoice::Never,

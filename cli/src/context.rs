@@ -3,7 +3,6 @@
 use std::env;
 use std::path::{Path, PathBuf};
 
-use clap::ColorChoice;
 use ekstazi_core::{Options, Project, Settings};
 
 use crate::arguments::{BuildArguments, Global, Level};
@@ -23,9 +22,6 @@ pub struct Context {
 impl Context {
     /// Enters the folder that `-C` names.
     pub fn new(global: Global, console: Console) -> Result<Self, Failure> {
-        if global.color.is_none() {
-            variables::choice::<ColorChoice>(variables::COLOR)?;
-        }
         if let Some(folder) = &global.folder {
             env::set_current_dir(folder).map_err(|error| {
                 Failure::usage(format!("cannot enter {}: {error}; give -C a folder", folder.display()))

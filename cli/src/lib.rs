@@ -23,9 +23,9 @@ mod variables;
 use std::ffi::OsString;
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{ColorChoice, Parser};
 
-use arguments::Arguments;
+use arguments::{Arguments, Command};
 use console::Console;
 use context::Context;
 pub use short_form::cargo_words;
@@ -38,7 +38,11 @@ pub fn main(words: impl IntoIterator<Item = OsString>) -> ExitCode {
     }
     let Arguments { global, command } = Arguments::parse_from(words);
     let console = Console::new(&global);
-    let exit = Context::new(global, console).and_then(|context| commands::dispatch(command, &context));
+    // A plain command's tests must run whatever the variables say.
+    let is_color_settled = global.color.is_some() || matches!(command, Command::Hook(_));
+    let color = if is_color_settled { Ok(None) } else { variables::choice::<ColorChoice>(variables::COLOR) };
+    let exit =
+        color.and_then(|_| Context::new(global, console)).and_then(|context| commands::dispatch(command, &context));
     exit.unwrap_or_else(|failure| {
         console.error(&failure.message);
         failure.exit
