@@ -102,9 +102,6 @@ pub enum Command {
 
 #[derive(Debug, Args)]
 pub struct HookArguments {
-    /// Under a plain command: skip nothing, and record
-    #[arg(long, conflicts_with = "plan")]
-    pub all: bool,
     /// Under a plain command: run nothing, and only tell the selection
     #[arg(long)]
     pub plan: bool,

@@ -31,7 +31,7 @@ impl Context {
             .and_then(dunce::canonicalize)
             .map_err(|error| Failure::new(format!("cannot open the current folder: {error}")))?;
         let store = global.store.or_else(|| variables::text(variables::STORE).map(PathBuf::from));
-        Ok(Self { store: store.map(|store| folder.join(store)), folder, moved: global.folder.is_some(), console })
+        Ok(Self { store, folder, moved: global.folder.is_some(), console })
     }
 
     /// The project around the current folder, for a command that starts no build.
@@ -41,7 +41,13 @@ impl Context {
 
     /// The project that holds `build_root`, the folder where a build tool's own project starts.
     pub fn project_of(&self, build_root: &Path) -> Result<Project, Failure> {
-        let project = Project::open(&root::of(build_root), self.store.clone()).map_err(Failure::usage)?;
+        self.project_from(&self.folder, build_root)
+    }
+
+    /// The same, where a relative path of the store counts from `start`.
+    pub fn project_from(&self, start: &Path, build_root: &Path) -> Result<Project, Failure> {
+        let store = self.store.as_ref().map(|store| start.join(store));
+        let project = Project::open(&root::of(build_root), store).map_err(Failure::usage)?;
         if let Some(warning) = project.settings.warning() {
             self.console.warn(warning);
         }

@@ -40,7 +40,9 @@ impl<'a> OwnRun<'a> {
         if let Some(folder) = around.or_else(|| Some(self.folder.get()?.path().to_owned())) {
             return Ok(Run::join(folder, observer)?);
         }
-        let project = self.context.project_of(&dunce::canonicalize(build_root)?)?;
+        // The current folder is the build tool's choice, and may differ from module to module.
+        let build_root = dunce::canonicalize(build_root)?;
+        let project = self.context.project_from(&build_root, &build_root)?;
         let mut options = self.context.options(&project.settings)?;
         (options.mode, options.is_plain) = (self.mode.map_or_else(variables::mode, Ok)?, true);
         let (folder, run) = start(project, options, observer)?;

@@ -29,6 +29,10 @@ impl Snapshot {
         Self(walk.build().flatten().filter_map(describe).collect())
     }
 
+    pub fn has(&self, path: &Path) -> bool {
+        self.0.contains_key(path)
+    }
+
     /// The files that are new, changed or gone.
     pub fn changes_since(&self, earlier: &Self) -> BTreeSet<PathBuf> {
         let paths = self.0.keys().chain(earlier.0.keys());

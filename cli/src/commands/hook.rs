@@ -22,7 +22,7 @@ const TYPED_SIGNALS: &[i32] = &[
 ];
 
 pub fn execute(arguments: &HookArguments, context: &Context) -> Result<Exit, Failure> {
-    let own = OwnRun::new(context, arguments.all.then_some(Mode::All).or(arguments.plan.then_some(Mode::Plan)));
+    let own = OwnRun::new(context, arguments.plan.then_some(Mode::Plan));
     let interrupted = Arc::<AtomicBool>::default();
     for signal in TYPED_SIGNALS {
         let flag = if *signal == signal_hook::consts::SIGINT { Arc::clone(&interrupted) } else { Arc::default() };

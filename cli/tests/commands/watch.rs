@@ -67,10 +67,12 @@ fn a_save_reruns_the_affected_tests_until_a_signal_ends_it() {
 #[test]
 fn a_change_during_a_run_counts_and_a_tests_own_output_makes_no_loop() {
     let project = Project::new();
-    project.write("tests/Idle", "echo more >> out.txt; false");
+    project.write("tests/Idle", "echo more >> out.txt; mktemp log.XXXXXX; false");
+    project.write("out.txt", "");
     let watch = Watch::start(&project);
     let (ran, said) = watch.settle();
     assert!(ran == "Idle Mode Tax Idle Idle" && said.contains("out.txt changed during 3 runs"), "{ran}: {said}");
+    assert!(said.contains("new files such as log."), "{said}");
     project.write("data/rate.txt", "7");
     assert_eq!(watch.settle().0, "Idle Tax");
 }

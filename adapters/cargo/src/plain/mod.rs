@@ -4,6 +4,7 @@
 
 pub mod configuration;
 mod program;
+mod traits;
 mod usage;
 
 use std::collections::BTreeMap;
@@ -12,7 +13,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
 use std::{env, fs};
 
-use ekstazi_core::{Execution, Run, StandIn, Suite};
+use ekstazi_core::{Execution, Process, Run, StandIn, Suite};
 
 use crate::arrangement::Arrangement;
 use crate::stand_ins::status_of;
@@ -49,7 +50,8 @@ fn select(run: &Run, line: &CommandLine, path: &Path, arguments: &[OsString]) ->
 
     let mut command = arrangement.users_command(path);
     command.args(arguments);
-    let is_debugged = is_debugged();
+    // A debugger watches this process, or the cargo above it.
+    let is_debugged = Process::lineage().take(2).any(Process::is_traced);
     let obstacle = match arrangement.preload().filter(|_| !facts.has_sanitizer) {
         _ if is_debugged => Some("it runs under a debugger"),
         Some(libraries) => {
@@ -104,14 +106,4 @@ fn source_of(program: &Path, workspace: &Path) -> String {
         Some(source) => source.to_string_lossy().into_owned(),
         None => program.file_name().unwrap_or_default().to_string_lossy().into_owned(),
     }
-}
-
-/// Whether a debugger watches this process or the cargo above it.
-fn is_debugged() -> bool {
-    let field = |process: &str, name: &str| {
-        let status = fs::read_to_string(format!("/proc/{process}/status")).ok()?;
-        Some(status.lines().find_map(|line| line.strip_prefix(name))?.trim().to_owned())
-    };
-    let parent = field("self", "PPid:").unwrap_or_default();
-    ["self", &parent].iter().any(|process| field(process, "TracerPid:").is_some_and(|tracer| tracer != "0"))
 }

@@ -5,7 +5,8 @@ use std::path::Path;
 
 use ekstazi_core::{Findings, Inputs, KeyId};
 
-use super::program::{Programs, traits_of};
+use super::program::Programs;
+use super::traits::traits_of;
 use crate::log::{Event, Log, ThreadId};
 use crate::usage::{Children, is_debug_information, trace, unseen};
 

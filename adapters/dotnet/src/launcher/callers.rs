@@ -1,8 +1,10 @@
 //! The `dotnet` processes above this one. Their command lines tell what neither MSBuild nor a test platform hands on.
 
 use std::ffi::OsString;
-use std::fs::{self, File};
+use std::fs::File;
 use std::path::Path;
+
+use ekstazi_core::Process;
 
 /// The nearest comes first. A system without `/proc` shows none.
 pub struct Callers(Vec<Caller>);
@@ -15,12 +17,7 @@ pub struct Caller {
 
 impl Callers {
     pub fn find() -> Self {
-        let parent = |process: &u32| {
-            let status = fs::read(format!("/proc/{process}/status")).ok()?;
-            String::from_utf8_lossy(&status).lines().find_map(|line| line.strip_prefix("PPid:")?.trim().parse().ok())
-        };
-        let above = std::iter::successors(parent(&std::process::id()), parent);
-        Self(above.filter_map(Caller::of).collect())
+        Self(Process::lineage().skip(1).filter_map(Caller::of).collect())
     }
 
     pub fn dotnet_test(&self) -> Option<&Caller> {
@@ -34,10 +31,9 @@ impl Callers {
 }
 
 impl Caller {
-    fn of(process: u32) -> Option<Self> {
-        let line = fs::read(format!("/proc/{process}/cmdline")).ok()?;
-        let words: Vec<OsString> = String::from_utf8_lossy(&line).split_terminator('\0').map(Into::into).collect();
-        (Path::new(words.first()?).file_stem()? == "dotnet").then_some(Self { process, words })
+    fn of(process: Process) -> Option<Self> {
+        let words = process.words();
+        (Path::new(words.first()?).file_stem()? == "dotnet").then_some(Self { process: process.0, words })
     }
 
     pub fn has(&self, option: &str) -> bool {

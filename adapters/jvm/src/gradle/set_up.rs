@@ -8,8 +8,11 @@ use super::command_line::SETTINGS;
 
 const SCRIPT: &str = include_str!("../../hooks/gradle/settings.gradle");
 const COMMENT: &str = "// Added by `ekstazi init`: where ekstazi is installed, unaffected tests are skipped.\n";
-const GROOVY: &str = "if (file('gradle/ekstazi.gradle').exists()) apply from: 'gradle/ekstazi.gradle'\n";
-const KOTLIN: &str = "if (file(\"gradle/ekstazi.gradle\").exists()) apply(from = \"gradle/ekstazi.gradle\")\n";
+// A Gradle or a JDK on which the script does not compile must still build.
+const GROOVY: &str = "try { apply from: 'gradle/ekstazi.gradle' } \
+                      catch (Throwable cause) { logger.warn(\"ekstazi is off: $cause\") }\n";
+const KOTLIN: &str = "try { apply(from = \"gradle/ekstazi.gradle\") } \
+                      catch (cause: Throwable) { logger.warn(\"ekstazi is off: $cause\") }\n";
 
 pub fn additions(root: &Path) -> Result<Vec<Addition>, AdapterError> {
     let [groovy, kotlin, _] = SETTINGS;

@@ -1,7 +1,9 @@
 //! The builds in which the user wants every test to run.
 
-use std::fs;
+use std::ffi::OsString;
 use std::path::Path;
+
+use ekstazi_core::Process;
 
 use super::facts::Facts;
 use crate::jvm_options::JvmOptions;
@@ -61,15 +63,8 @@ fn is_inner_build(facts: &Facts) -> bool {
 }
 
 fn mavens_above() -> usize {
-    let parent = |process: &String| {
-        let status = fs::read_to_string(format!("/proc/{process}/status")).ok()?;
-        Some(status.lines().find_map(|line| line.strip_prefix("PPid:"))?.trim().to_owned())
-    };
-    let is_maven = |process: &String| {
-        let words = fs::read(format!("/proc/{process}/cmdline")).unwrap_or_default();
-        words.split(|&byte| byte == 0).any(|word| word.starts_with(b"-Dclassworlds.conf="))
-    };
-    std::iter::successors(Some("self".to_owned()), parent).filter(is_maven).count()
+    let is_maven = |word: &OsString| word.as_encoded_bytes().starts_with(b"-Dclassworlds.conf=");
+    Process::lineage().filter(|process| process.words().iter().any(is_maven)).count()
 }
 
 #[cfg(test)]

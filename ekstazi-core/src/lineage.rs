@@ -1,0 +1,46 @@
+//! The processes above this one, which tell what a build tool does not hand on.
+
+use std::ffi::OsString;
+use std::fs;
+
+/// A running process, by its id.
+#[derive(Clone, Copy, Debug)]
+pub struct Process(pub u32);
+
+impl Process {
+    /// This process, its parent, and so on. A system without `/proc` shows only the first, and nothing of it.
+    pub fn lineage() -> impl Iterator<Item = Self> {
+        std::iter::successors(Some(Self(std::process::id())), |process| process.other("PPid:"))
+    }
+
+    /// The program and its arguments.
+    pub fn words(self) -> Vec<OsString> {
+        self.read("cmdline").split_terminator('\0').map(Into::into).collect()
+    }
+
+    /// Whether a debugger has attached to it.
+    pub fn is_traced(self) -> bool {
+        self.other("TracerPid:").is_some()
+    }
+
+    fn other(self, field: &str) -> Option<Self> {
+        let id = self.read("status").lines().find_map(|line| line.strip_prefix(field)?.trim().parse().ok());
+        id.filter(|id| *id != 0).map(Self)
+    }
+
+    fn read(self, file: &str) -> String {
+        String::from_utf8_lossy(&fs::read(format!("/proc/{}/{file}", self.0)).unwrap_or_default()).into_owned()
+    }
+}
+
+#[cfg(all(test, target_os = "linux"))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_lineage_starts_here_and_goes_on_with_the_parent() {
+        let lineage: Vec<Process> = Process::lineage().collect();
+        assert_eq!(lineage[0].words(), std::env::args_os().collect::<Vec<_>>());
+        assert_eq!(lineage[1].0, std::os::unix::process::parent_id());
+    }
+}
