@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 
-use ekstazi_core::Adapter;
+use ekstazi_core::internal::Adapter;
 
 /// Where several claim a folder, the first has it.
 pub const ALL: &[&dyn Adapter] =

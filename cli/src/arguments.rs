@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::{Args, ColorChoice, Parser, Subcommand, ValueEnum, ValueHint};
-use ekstazi_core::Track;
+use ekstazi_core::internal::Track;
 
 /// Runs only the tests that a change can affect
 #[derive(Debug, Parser)]

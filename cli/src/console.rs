@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use anstream::AutoStream;
 use anstyle::{AnsiColor, Style};
 use clap::ColorChoice;
-use ekstazi_core::Options;
+use ekstazi_core::internal::Options;
 
 use crate::arguments::Global;
 use crate::exit::Failure;

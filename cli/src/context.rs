@@ -3,7 +3,7 @@
 use std::env;
 use std::path::{Path, PathBuf};
 
-use ekstazi_core::{Options, Project, Settings};
+use ekstazi_core::internal::{Options, Project, Settings};
 
 use crate::arguments::{BuildArguments, Global, Level};
 use crate::console::Console;

@@ -1,6 +1,6 @@
 //! The output for programs, which `docs/settings.md` describes.
 
-use ekstazi_core::ScopeReport;
+use ekstazi_core::internal::ScopeReport;
 use serde::Serialize;
 
 use crate::exit::{Exit, Failure};

@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 use std::path::Path;
 
-use ekstazi_core::{AdapterError, Mode, Observer, Options, Project, Run};
+use ekstazi_core::internal::{AdapterError, Mode, Observer, Options, Project, Run};
 use tempfile::TempDir;
 
 use crate::context::Context;

@@ -2,7 +2,7 @@
 
 use std::path::{Component, Path, PathBuf};
 
-use ekstazi_core::{DeclaredInputs, Key, Kind, Project, Settings};
+use ekstazi_core::internal::{DeclaredInputs, Key, Kind, Project, Settings};
 
 /// The extensions of the files whose path tells the name of the type in them.
 const TYPE_FILES: [&str; 5] = ["java", "kt", "scala", "groovy", "class"];

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use ekstazi_core::{Adapter, Settings, Store};
+use ekstazi_core::internal::{Adapter, Settings, Store};
 use walkdir::{DirEntry, WalkDir};
 
 use crate::adapters;

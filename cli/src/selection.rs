@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use ekstazi_core::{Key, Mode, Observer, Options, Reason, ScopeReport, UnitReport};
+use ekstazi_core::internal::{Key, Mode, Observer, Options, Reason, ScopeReport, UnitReport};
 
 use crate::console::{Block, Console, DOUBTFUL, GOOD, NEUTRAL};
 use crate::phrases::{duration, short};

@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::path::Path;
 
-use ekstazi_core::{AdapterError, Run, StandIn};
+use ekstazi_core::internal::{AdapterError, Run, StandIn};
 
 use crate::exit::Exit;
 use crate::own_run::OwnRun;

@@ -1,6 +1,6 @@
 //! What a run came to, shown when the build has ended.
 
-use ekstazi_core::{Mode, Outcome, Reason, ScopeReport, Settings, UnitReport};
+use ekstazi_core::internal::{Mode, Outcome, Reason, ScopeReport, Settings, UnitReport};
 
 use crate::console::{BAD, Console, DOUBTFUL, GOOD, NEUTRAL};
 use crate::phrases::{counted, duration};

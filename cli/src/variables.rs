@@ -4,7 +4,7 @@ use std::env;
 use std::ffi::OsString;
 
 use clap::ValueEnum;
-use ekstazi_core::Mode;
+use ekstazi_core::internal::Mode;
 
 use crate::exit::Failure;
 

@@ -12,8 +12,7 @@ use std::process::{Command, ExitCode};
 use std::time::Instant;
 use std::{env, fs};
 
-use ekstazi_core::Checksum;
-use ekstazi_core::library::{Dependency, Outcome, Store};
+use ekstazi_core::{Checksum, Dependency, Outcome, Store};
 
 /// `load FILE` reads a library, `data FILE` prints a file, and `tool NAME` and `variable NAME` declare a need.
 const PRELUDE: &str = r#"

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
 use std::{env, fs, io};
 
-use crate::{Addition, Checksum, Conversation, Error, Run, user_cache};
+use crate::internal::{Addition, Checksum, Conversation, Error, Run, user_cache};
 
 /// An adapter's own error, whose text names the cause and the cure.
 pub type AdapterError = Box<dyn std::error::Error + Send + Sync>;

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use crate::Error;
+use crate::internal::Error;
 
 /// One file's share of the set-up.
 #[derive(Clone, Debug)]

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 use zip::ZipArchive;
 
-use crate::Error;
+use crate::internal::Error;
 
 /// The most that one entry may hold.
 const ENTRY_LIMIT: u64 = 1 << 30;

@@ -10,7 +10,7 @@ use rayon::prelude::*;
 
 use crate::assembly::{self, Assembly, Reading};
 use crate::classfile::{ClassFile, Digest, Malformed, StableNames};
-use crate::{Checksum, Error, FileCache, Hasher};
+use crate::internal::{Checksum, Error, FileCache, Hasher};
 pub use contents::{Content, Entry, entries};
 
 /// The extensions of the files that are read as jars.

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::io::{BufRead, BufWriter, Write};
 
-use crate::{Error, lines};
+use crate::internal::{Error, lines};
 
 const GREETING: &str = "ekstazi-hook";
 const VERSION: &str = "1";

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use crate::{Error, Options, Reason, Settings, properties};
+use crate::internal::{Error, Options, Reason, Settings};
+use crate::properties;
 
 /// What the file says that `ekstazi.toml` has no key for.
 #[derive(Clone, Debug, Default)]

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::inputs::Stock;
-use crate::{
+use crate::internal::{
     Checksum, Error, Findings, Inputs, Key, Kind, Mode, NamePatterns, Outcome, Passes, Reason, Records, Run, Scope,
     ScopeReport, Selector, Setback, Surroundings, Today, UnitReport,
 };

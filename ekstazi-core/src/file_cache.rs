@@ -9,8 +9,8 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
+use crate::internal::{Checksum, Error};
 use crate::sealed::Format;
-use crate::{Checksum, Error};
 
 const FORMAT: Format = Format { magic: *b"EKZ\0stat", version: 1 };
 

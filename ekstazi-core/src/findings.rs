@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 
+use crate::internal::{Inputs, Key, Setback};
 use crate::trace::{Input, Trace, UnitTrace};
-use crate::{Inputs, Key, Setback};
 
 /// A number that stands for a key within one [`Findings`].
 pub type KeyId = usize;

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use crate::trace::Trace;
-use crate::{
+use crate::internal::{
     Checksum, Conversation, Error, Execution, Findings, Inputs, Key, Kind, Mode, Run, Scope, Suite, Surroundings,
 };
+use crate::trace::Trace;
 
 /// The adapter's name in a hook's greeting.
 pub const NAME: &str = "generic";

@@ -1,24 +1,66 @@
-//! Regression test selection that knows no build tool and starts no process.
+//! Regression test selection for a test runner of your own: it remembers what each test used when it passed, and
+//! says which tests a change can affect. Any doubt means that the test runs.
+//!
+//! It knows no build tool, starts no process and prints nothing.
+//!
+//! ```
+//! use std::time::Instant;
+//!
+//! use ekstazi_core::{Checksum, Dependency, Outcome, Store};
+//!
+//! # fn main() -> Result<(), Box<dyn std::error::Error>> {
+//! # let folder = tempfile::tempdir()?;
+//! # let (root, run, schema_of) = (folder.path(), |_: &str| true, |table: &str| table.to_owned());
+//! # for test in ["tax.sql", "bill.sql"] { std::fs::write(root.join(test), "")?; }
+//! # for is_first in [true, false] {
+//! let store = Store::open(root)?;
+//! let suite = store.suite("sql", "queries").kind("table", |name| Some(Checksum::of(schema_of(name))));
+//! let selection = suite.select(["tax.sql", "bill.sql"])?;
+//! # assert!(selection.decisions().iter().all(|decision| decision.runs() == is_first));
+//! for decision in selection.decisions().iter().filter(|decision| decision.runs()) {
+//!     let (test, start) = (decision.test(), Instant::now());
+//!     println!("{test} runs: {decision}");
+//!     if run(test) {
+//!         let used = [Dependency::file(test), Dependency::custom("table", "rates")];
+//!         selection.record(test, Outcome::passed(start.elapsed(), used));
+//!     } else {
+//!         selection.record(test, Outcome::failed());
+//!     }
+//! }
+//! selection.save()?;
+//! # }
+//! # Ok(())
+//! # }
+//! ```
+//!
+//! The example `shell_runner` does this for shell scripts. The feature `internal` is for ekstazi's own crates.
+
+#![cfg_attr(not(feature = "internal"), expect(dead_code, unused_imports, reason = "most of it serves the adapters"))]
 
 mod adapter;
 mod addition;
-pub mod archive;
-pub mod artifact;
-pub mod assembly;
+#[cfg(feature = "internal")]
+mod archive;
+#[cfg(feature = "internal")]
+mod artifact;
+#[cfg(feature = "internal")]
+mod assembly;
 mod checksum;
-pub mod classfile;
+#[cfg(feature = "internal")]
+mod classfile;
 mod conversation;
 mod ekstazirc;
 mod error;
 mod execution;
 mod file_cache;
 mod findings;
-pub mod generic;
+#[cfg(feature = "internal")]
+mod generic;
 mod inputs;
 mod key;
-pub mod library;
+mod library;
 mod lineage;
-pub mod lines;
+mod lines;
 mod options;
 mod patterns;
 mod project;
@@ -27,30 +69,17 @@ mod reason;
 mod report;
 mod run;
 mod scope;
-pub mod sealed;
+mod sealed;
 mod selector;
 mod settings;
 mod store;
-pub mod trace;
+mod trace;
 
-pub use adapter::{Adapter, AdapterError, Finding, Launch, StandIn};
-pub use addition::Addition;
-pub use checksum::{Checksum, Hasher};
-pub use conversation::Conversation;
-pub use error::Error;
-pub use execution::{Execution, Suite, Suspended};
-pub use file_cache::FileCache;
-pub use findings::{Findings, KeyId};
-pub use inputs::{Inputs, Surroundings};
-pub use key::{Key, Kind, Today};
-pub use lineage::Process;
-pub use options::{Mode, Options, Track};
-pub use patterns::{NamePatterns, PathPatterns, Patterns};
-pub use project::{Project, user_cache};
-pub use reason::Reason;
-pub use report::{Outcome, ScopeReport, UnitReport};
-pub use run::{Observer, Run};
-pub use scope::Scope;
-pub use selector::Selector;
-pub use settings::{CoverageGate, DeclaredInputs, Settings};
-pub use store::{Dependency, HISTORY, Passes, Records, Setback, Store};
+#[cfg(feature = "internal")]
+#[doc(hidden)]
+pub mod internal;
+#[cfg(not(feature = "internal"))]
+mod internal;
+
+pub use checksum::Checksum;
+pub use library::{Decision, Dependency, Error, Outcome, Reason, Selection, Store, Suite, Summary};

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::Settings;
+use crate::internal::Settings;
 
 /// How one run selects and records.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

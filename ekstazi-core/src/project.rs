@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use crate::{Error, Settings, Store};
+use crate::internal::{Error, Settings, Store};
 
 /// A project: its root, its settings and its store.
 #[derive(Clone, Debug)]

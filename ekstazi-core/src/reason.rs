@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Key;
+use crate::internal::Key;
 
 /// The reason for a decision. Only [`Reason::Unchanged`] skips.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Key, Mode, Reason, Scope};
+use crate::internal::{Key, Mode, Reason, Scope};
 
 /// The decisions and outcomes of one scope in one run.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

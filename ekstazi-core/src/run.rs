@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, Options, Project, ScopeReport};
+use crate::internal::{Error, Options, Project, ScopeReport};
 
 const DESCRIPTION: &str = "run.json";
 const REPORTS: &str = "reports";

@@ -5,7 +5,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Checksum, Hasher};
+use crate::internal::{Checksum, Hasher};
 
 /// One execution of one module's tests, on one kind of machine.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

@@ -7,7 +7,7 @@ use std::path::Path;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::Error;
+use crate::internal::Error;
 
 /// The most memory that decoding one file may claim.
 const DECODE_LIMIT: usize = 1 << 30;

@@ -2,8 +2,8 @@
 
 use rayon::prelude::*;
 
+use crate::internal::{Key, Kind, Reason, Records, Setback, Today};
 use crate::store::Record;
-use crate::{Key, Kind, Reason, Records, Setback, Today};
 
 /// How many changed keys a reason names.
 const NAMED_KEYS: usize = 20;

@@ -7,8 +7,8 @@ use std::{fs, io};
 use serde::{Deserialize, Deserializer};
 
 use crate::ekstazirc::{self, Rc};
+use crate::internal::{Error, Track};
 use crate::patterns::{NamePatterns, PathPatterns};
-use crate::{Error, Track};
 
 /// A project's settings. Every one is optional.
 #[derive(Clone, Debug, Default, Deserialize)]

@@ -3,8 +3,8 @@
 use std::fs;
 use std::io::{Cursor, Write};
 
-use ekstazi_core::artifact::{self, Artifact};
-use ekstazi_core::{Checksum, Error};
+use ekstazi_core::internal::artifact::{self, Artifact};
+use ekstazi_core::internal::{Checksum, Error};
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, DateTime, ZipWriter};
 

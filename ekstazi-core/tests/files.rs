@@ -4,8 +4,8 @@ use std::path::PathBuf;
 use std::time::Duration;
 use std::{fs, thread};
 
-use ekstazi_core::trace::{Input, Trace};
-use ekstazi_core::{Inputs, Observer, Options, Project, Run, Scope, ScopeReport, Surroundings};
+use ekstazi_core::internal::trace::{Input, Trace};
+use ekstazi_core::internal::{Inputs, Observer, Options, Project, Run, Scope, ScopeReport, Surroundings};
 use tempfile::TempDir;
 
 struct Silent;
@@ -47,9 +47,9 @@ impl Started {
     fn dependencies(&self, lines: &str) -> String {
         let line = |line: &str| match *line.split(' ').collect::<Vec<_>>() {
             [action, found @ ("absent" | "file" | "folder"), path] => {
-                ekstazi_core::lines::join(["file", action, found, self.root.join(path).to_str().unwrap()])
+                ekstazi_core::internal::lines::join(["file", action, found, self.root.join(path).to_str().unwrap()])
             }
-            ref fields => ekstazi_core::lines::join(fields),
+            ref fields => ekstazi_core::internal::lines::join(fields),
         };
         let text: String =
             format!("ekstazi-trace 1; begin A 0; {lines}; end A 0; exit").split("; ").map(line).collect();

@@ -4,8 +4,7 @@ use std::fs;
 use std::sync::Mutex;
 use std::time::Duration;
 
-use ekstazi_core::Checksum;
-use ekstazi_core::library::{Dependency, Outcome, Reason, Selection, Store, Suite};
+use ekstazi_core::{Checksum, Dependency, Outcome, Reason, Selection, Store, Suite};
 use tempfile::TempDir;
 
 fn project() -> (TempDir, Store) {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use ekstazi_core::{Checksum, HISTORY, Key, Kind, Passes, Reason, Scope, Selector, Setback, Store};
+use ekstazi_core::internal::{Checksum, HISTORY, Key, Kind, Passes, Reason, Scope, Selector, Setback, Store};
 use proptest::collection::{btree_map, btree_set, vec};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};

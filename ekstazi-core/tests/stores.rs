@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use ekstazi_core::{Key, Kind, Outcome, Reason, Selector, Store};
+use ekstazi_core::internal::{Key, Kind, Outcome, Reason, Selector, Store};
 
 /// `Tax` passed with two versions of a file. `Mode` passed, and then failed with another value of its variable.
 #[test]

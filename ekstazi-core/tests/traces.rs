@@ -1,6 +1,6 @@
 //! The trace reader: on whose behalf each fact counts, and when a trace proves nothing.
 
-use ekstazi_core::trace::Trace;
+use ekstazi_core::internal::trace::Trace;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs, io};
 
-use ekstazi_core::Run;
+use ekstazi_core::internal::Run;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 

@@ -8,7 +8,7 @@ use std::process::Command;
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error(transparent)]
-    Core(#[from] ekstazi_core::Error),
+    Core(#[from] ekstazi_core::internal::Error),
     #[error("cannot start `{program}`: {source}")]
     Start { program: String, source: io::Error },
     #[error("`{program}` failed: {output}")]
@@ -25,7 +25,7 @@ pub enum Error {
 
 impl Error {
     pub fn file(action: &'static str, path: &Path) -> impl FnOnce(io::Error) -> Self {
-        move |source| ekstazi_core::Error::file(action, path)(source).into()
+        move |source| ekstazi_core::internal::Error::file(action, path)(source).into()
     }
 
     pub fn start(command: &Command) -> impl FnOnce(io::Error) -> Self + use<> {

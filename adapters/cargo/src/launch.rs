@@ -6,7 +6,7 @@ use std::path::Path;
 use std::process::Command;
 use std::{env, fs, io};
 
-use ekstazi_core::{Checksum, Launch};
+use ekstazi_core::internal::{Checksum, Launch};
 
 use crate::arrangement::{Arrangement, Skipping};
 use crate::command_line::Tool;

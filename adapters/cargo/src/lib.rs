@@ -19,7 +19,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
 
-use ekstazi_core::{Adapter, AdapterError, Addition, Finding, Launch, Run, StandIn};
+use ekstazi_core::internal::{Adapter, AdapterError, Addition, Finding, Launch, Run, StandIn};
 
 use arrangement::Arrangement;
 use command_line::CommandLine;

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
-use ekstazi_core::{Launch, Mode};
+use ekstazi_core::internal::{Launch, Mode};
 
 use crate::{Error, Hooks, Installation};
 

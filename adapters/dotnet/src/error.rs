@@ -4,13 +4,13 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use ekstazi_core::assembly::Malformed;
+use ekstazi_core::internal::assembly::Malformed;
 
 /// A failure, with its cause and where possible its cure.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error(transparent)]
-    Core(#[from] ekstazi_core::Error),
+    Core(#[from] ekstazi_core::internal::Error),
     #[error("cannot start `{program}`: {source}")]
     Start { program: String, source: io::Error },
     #[error("the hooks do not compile: {0}")]
@@ -29,7 +29,7 @@ pub enum Error {
 
 impl Error {
     pub(crate) fn file(action: &'static str, path: &Path) -> impl FnOnce(io::Error) -> Self {
-        move |source| ekstazi_core::Error::file(action, path)(source).into()
+        move |source| ekstazi_core::internal::Error::file(action, path)(source).into()
     }
 
     pub(crate) fn start(command: &Command) -> impl FnOnce(io::Error) -> Self + use<> {

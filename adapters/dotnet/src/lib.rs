@@ -16,7 +16,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
 
-use ekstazi_core::{Adapter, AdapterError, Addition, Finding, Launch, StandIn};
+use ekstazi_core::internal::{Adapter, AdapterError, Addition, Finding, Launch, StandIn};
 
 use error::Error;
 use hooks::Hooks;

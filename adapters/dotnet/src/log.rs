@@ -5,7 +5,7 @@ use std::fs;
 use std::ops::RangeInclusive;
 use std::path::Path;
 
-use ekstazi_core::lines;
+use ekstazi_core::internal::lines;
 
 use crate::Error;
 use crate::program::MethodId;

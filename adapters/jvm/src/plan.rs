@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use ekstazi_core::{Error, lines};
+use ekstazi_core::internal::{Error, lines};
 
 use crate::numbering::Numbering;
 use crate::state::{Holders, Place};

@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use ekstazi_core::classfile::access;
-use ekstazi_core::trace::Trace;
-use ekstazi_core::{Error, Execution, Findings, Inputs, Mode, Reason, Run, Scope, Suite};
+use ekstazi_core::internal::classfile::access;
+use ekstazi_core::internal::trace::Trace;
+use ekstazi_core::internal::{Error, Execution, Findings, Inputs, Mode, Reason, Run, Scope, Suite};
 
 use crate::numbering::Numbering;
 use crate::program::{ClassId, Program};

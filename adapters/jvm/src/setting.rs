@@ -1,6 +1,6 @@
 //! What surrounds every test on a JVM without being asked for.
 
-use ekstazi_core::{Checksum, Hasher, Inputs, Surroundings};
+use ekstazi_core::internal::{Checksum, Hasher, Inputs, Surroundings};
 
 use crate::TestRun;
 use crate::program::Program;

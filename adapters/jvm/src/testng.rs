@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use ekstazi_core::classfile::{Annotation, access};
-use ekstazi_core::{Checksum, Hasher};
+use ekstazi_core::internal::classfile::{Annotation, access};
+use ekstazi_core::internal::{Checksum, Hasher};
 
 use crate::TestRun;
 use crate::numbering::{Numbering, Probe, ProbeId};

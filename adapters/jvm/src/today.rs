@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use ekstazi_core::{Checksum, Hasher, Key, Kind, Today};
+use ekstazi_core::internal::{Checksum, Hasher, Key, Kind, Today};
 
 use crate::program::{ClassId, Program};
 

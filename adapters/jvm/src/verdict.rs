@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use ekstazi_core::trace::Trace;
-use ekstazi_core::{Findings, Setback};
+use ekstazi_core::internal::trace::Trace;
+use ekstazi_core::internal::{Findings, Setback};
 
 use crate::Ending;
 use crate::usage::{Subject, Usage};

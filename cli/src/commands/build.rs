@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::process::Command;
 use std::{env, io};
 
-use ekstazi_core::{Adapter, AdapterError, Launch, Mode, Options, Project, Run, ScopeReport};
+use ekstazi_core::internal::{Adapter, AdapterError, Launch, Mode, Options, Project, Run, ScopeReport};
 
 use crate::arguments::BuildArguments;
 use crate::console::NEUTRAL;

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use ekstazi_core::artifact;
+use ekstazi_core::internal::artifact;
 
 use crate::console::print_lines;
 use crate::context::Context;

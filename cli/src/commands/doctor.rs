@@ -1,6 +1,6 @@
 //! `ekstazi doctor`.
 
-use ekstazi_core::{Finding, Key, Kind, Project, Reason, ScopeReport, Settings, user_cache};
+use ekstazi_core::internal::{Finding, Key, Kind, Project, Reason, ScopeReport, Settings, user_cache};
 
 use crate::console::print_lines;
 use crate::context::Context;

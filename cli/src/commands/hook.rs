@@ -5,7 +5,7 @@ use std::io;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use ekstazi_core::{AdapterError, Conversation, Mode, Observer, Options, Run, ScopeReport, generic};
+use ekstazi_core::internal::{AdapterError, Conversation, Mode, Observer, Options, Run, ScopeReport, generic};
 
 use crate::arguments::HookArguments;
 use crate::context::Context;

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use ekstazi_core::{Adapter, Addition, Error};
+use ekstazi_core::internal::{Adapter, Addition, Error};
 use similar::TextDiff;
 
 use crate::console::{GOOD, NEUTRAL, print_lines};

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use ekstazi_core::{Error, Mode};
+use ekstazi_core::internal::{Error, Mode};
 
 use super::build::{Build, Built};
 use crate::arguments::RunArguments;

@@ -1,6 +1,6 @@
 //! `ekstazi select`.
 
-use ekstazi_core::Mode;
+use ekstazi_core::internal::Mode;
 
 use super::build::{Build, Built};
 use crate::arguments::SelectArguments;

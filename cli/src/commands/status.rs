@@ -1,6 +1,6 @@
 //! `ekstazi status`.
 
-use ekstazi_core::{Mode, ScopeReport};
+use ekstazi_core::internal::{Mode, ScopeReport};
 
 use crate::console::print_lines;
 use crate::context::Context;

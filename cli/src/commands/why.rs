@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use ekstazi_core::{Key, Kind, Mode, Outcome, Reason, Records, ScopeReport, UnitReport};
+use ekstazi_core::internal::{Key, Kind, Mode, Outcome, Reason, Records, ScopeReport, UnitReport};
 
 use crate::console::print_lines;
 use crate::context::Context;

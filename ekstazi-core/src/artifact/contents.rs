@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use walkdir::{DirEntry, WalkDir};
 
 use super::stamps;
-use crate::{Checksum, Error, FileCache, archive};
+use crate::internal::{Checksum, Error, FileCache, archive};
 
 /// A file or a folder inside a jar or a folder.
 #[derive(Clone, Debug)]

@@ -1,6 +1,6 @@
 //! What packaging writes anew into a jar at each build.
 
-use crate::{Checksum, Hasher};
+use crate::internal::{Checksum, Hasher};
 
 const MANIFEST: &str = "META-INF/MANIFEST.MF";
 

@@ -6,7 +6,7 @@ use super::generated::is_container;
 use super::malformed::Result;
 use super::part::{Digest, Part};
 use super::schema::*;
-use crate::Checksum;
+use crate::internal::Checksum;
 
 const IMPORTED_TYPE: u32 = 0x1000;
 const LITERAL_FIELD: u32 = 0x40;

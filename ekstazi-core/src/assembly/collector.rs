@@ -10,7 +10,7 @@ use super::part::Digest;
 use super::printer::Style;
 use super::schema::*;
 use super::signature::Signature;
-use crate::Checksum;
+use crate::internal::Checksum;
 
 /// Without a `canonical`, no checksum is computed.
 pub(super) fn assembly(module: &Module, canonical: Option<&Canonical>) -> Result<Assembly> {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::Checksum;
+use crate::internal::Checksum;
 
 /// The name of an assembly, a type or a member.
 pub type Name = Arc<str>;

@@ -5,7 +5,7 @@ use super::malformed::{Result, deeper};
 use super::part::{Digest, Part};
 use super::reader::Reader;
 use super::schema::*;
-use crate::Checksum;
+use crate::internal::Checksum;
 
 const DEBUGGABLE: &str = "System.Diagnostics.DebuggableAttribute";
 const STAMPS: [&str; 3] = [

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::Name;
-use crate::{Checksum, Hasher};
+use crate::internal::{Checksum, Hasher};
 
 /// A checksum that is being built.
 pub(super) struct Part {

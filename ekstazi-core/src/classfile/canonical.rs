@@ -4,7 +4,7 @@ use super::malformed::{Malformed, Result, deeper};
 use super::pool::{Constant, Reference};
 use super::stable_names::StableNames;
 use super::structure::ClassFile;
-use crate::Checksum;
+use crate::internal::Checksum;
 
 /// Writes the canonical form of parts of one class. Every part tells where it ends.
 pub(super) struct Canonical<'c> {

@@ -12,7 +12,7 @@ use super::malformed::Result;
 use super::numbered_classes::is_numbered;
 use super::stable_names::StableNames;
 use super::structure::{ClassFile, Member};
-use crate::Checksum;
+use crate::internal::Checksum;
 
 /// The checksums of a class by itself, without what it inherits. Each covers the one before it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use super::numbered_classes::{self, is_numbered};
 use super::structure::ClassFile;
 use super::{descriptor, numbered_methods};
-use crate::{Checksum, Hasher};
+use crate::internal::{Checksum, Hasher};
 
 /// Stable names for the numbered classes and methods of a set of classes.
 ///

@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 use walkdir::WalkDir;
 
 use super::names::Names;
+use crate::internal::{Checksum, FileCache, Hasher, Kind, Store};
 use crate::patterns::PathPatterns;
-use crate::{Checksum, FileCache, Hasher, Kind, Store};
 
 /// The file system, without the paths that are no test's business.
 pub(crate) struct Disk {

@@ -6,8 +6,8 @@ use std::time::SystemTime;
 use super::Inputs;
 use super::disk::metadata;
 use crate::file_cache::changed_since;
+use crate::internal::{Key, Kind};
 use crate::trace::{Access, FileUse, Found, Outputs};
-use crate::{Key, Kind};
 
 impl Inputs {
     /// The keys for a use of a file that the run had not made by then, or why the use cannot be recorded.

@@ -16,9 +16,9 @@ pub(crate) use names::normalised;
 use serde::{Deserialize, Serialize};
 use values::Values;
 
+use crate::internal::{Checksum, Error, FileCache, Hasher, Key, Kind, Run, Scope};
 use crate::patterns::NamePatterns;
 use crate::settings::DeclaredInputs;
-use crate::{Checksum, Error, FileCache, Hasher, Key, Kind, Run, Scope};
 
 /// Holds the names of all other parts of the setting, so that a new part is a change too.
 const PARTS: &str = "the list of libraries and settings";
@@ -121,7 +121,7 @@ impl Inputs {
     }
 
     /// The checksum of a key, with `code` answering for the kinds that belong to an ecosystem.
-    pub(crate) fn checksum(&self, key: &Key, code: &dyn crate::Today) -> Option<Checksum> {
+    pub(crate) fn checksum(&self, key: &Key, code: &dyn crate::internal::Today) -> Option<Checksum> {
         let name = key.name.as_str();
         match key.kind {
             Kind::File | Kind::Presence | Kind::Size | Kind::Listing | Kind::Leftover => {

@@ -4,7 +4,7 @@ use std::fs;
 use std::io::Write;
 use std::sync::OnceLock;
 
-use crate::{Checksum, user_cache};
+use crate::internal::{Checksum, user_cache};
 
 const WORDS: [&str; 13] = [
     "secret",

@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use super::names::Names;
 use super::secrets;
+use crate::internal::{Checksum, Hasher};
 use crate::patterns::NamePatterns;
-use crate::{Checksum, Hasher};
 
 /// Named values, of which only the checksums are kept.
 #[derive(Clone, Serialize, Deserialize)]

@@ -4,7 +4,7 @@ use std::fmt;
 use std::time::Duration;
 
 use super::Dependency;
-use crate as internal;
+use crate::internal;
 
 /// Whether one test runs, and why. It prints as the reason, in words for people.
 #[derive(Clone, Debug)]
@@ -23,7 +23,7 @@ impl Decision {
 
     /// Why, in a form for programs.
     pub fn reason(&self) -> Reason {
-        use internal::Reason as Internal;
+        use crate::internal::Reason as Internal;
         match self.0.reason.clone() {
             Internal::Unchanged => Reason::Unchanged,
             Internal::New => Reason::New,

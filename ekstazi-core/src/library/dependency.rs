@@ -3,9 +3,8 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use crate as internal;
-use internal::trace::{Access, FileUse, Found, Outputs};
-use internal::{Inputs, Key, Kind};
+use crate::internal::trace::{Access, FileUse, Found, Outputs};
+use crate::internal::{Inputs, Key, Kind};
 
 /// A thing that a test used. The test is skipped only while all of them are as they were when it passed.
 ///

@@ -12,7 +12,7 @@ pub use dependency::Dependency;
 pub use selection::{Outcome, Selection, Summary};
 pub use suite::Suite;
 
-use crate as internal;
+use crate::internal;
 
 /// A project's records and settings, which the `ekstazi` command and the build plugins use too.
 ///

@@ -9,8 +9,8 @@ use tempfile::TempDir;
 
 use super::suite::Kinds;
 use super::{Decision, Dependency, Error};
-use crate as internal;
-use internal::{Execution, Findings, Key, Run, Setback, Surroundings, Suspended, UnitReport};
+use crate::internal;
+use crate::internal::{Execution, Findings, Key, Run, Setback, Surroundings, Suspended, UnitReport};
 
 /// What came of running a test.
 #[derive(Clone, Debug)]

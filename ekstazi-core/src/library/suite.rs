@@ -7,8 +7,10 @@ use std::time::Duration;
 use std::{env, fmt, thread};
 
 use super::{Error, Selection};
-use crate as internal;
-use internal::{Checksum, Execution, Inputs, Key, Kind, Mode, Observer, Options, Project, Run, Scope, Surroundings};
+use crate::internal;
+use crate::internal::{
+    Checksum, Execution, Inputs, Key, Kind, Mode, Observer, Options, Project, Run, Scope, Surroundings,
+};
 
 /// The system stamps files by a clock that may lag this much. After it, an edit is known to be later than the choice.
 const CLOCK_LAG: Duration = Duration::from_millis(12);

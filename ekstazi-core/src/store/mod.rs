@@ -10,8 +10,8 @@ use std::path::{Path, PathBuf};
 pub(crate) use records::Record;
 pub use records::{Dependency, HISTORY, Passes, Records, Setback};
 
+use crate::internal::{Error, Scope, ScopeReport};
 use crate::sealed::Format;
-use crate::{Error, Scope, ScopeReport};
 
 const RECORDS: Format = Format { magic: *b"EKZ\0recs", version: 1 };
 const REPORT: Format = Format { magic: *b"EKZ\0last", version: 1 };

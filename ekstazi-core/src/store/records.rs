@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::id_set::IdSet;
-use crate::{Checksum, Hasher, Key, Today};
+use crate::internal::{Checksum, Hasher, Key, Today};
 
 /// How many records a unit keeps, so that going back to a recent branch reruns nothing.
 pub const HISTORY: usize = 8;

@@ -11,7 +11,7 @@ use std::{fs, io};
 pub use outputs::Outputs;
 pub use sockets::{Peer, Sockets};
 
-use crate::{Error, Key};
+use crate::internal::{Error, Key};
 
 /// A position in [`Trace::contexts`].
 pub type ContextId = usize;

@@ -8,7 +8,7 @@ use serde::de::value::{Error as ValueError, StrDeserializer};
 
 use super::{Access, Context, ContextId, FileUse, Found, Input, Trace, UnitTrace, Use};
 use crate::inputs::normalised;
-use crate::{Key, Kind, lines};
+use crate::internal::{Key, Kind, lines};
 
 const HEADER: &str = "ekstazi-trace\t1";
 

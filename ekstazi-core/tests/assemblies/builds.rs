@@ -2,8 +2,8 @@
 
 use std::fs;
 
-use ekstazi_core::assembly::{Assembly, Reading};
-use ekstazi_core::{Checksum, artifact};
+use ekstazi_core::internal::assembly::{Assembly, Reading};
+use ekstazi_core::internal::{Checksum, artifact};
 
 use crate::compiler::{Built, Sdk, find_method, find_type};
 use crate::edits::{changes, sides};

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use ekstazi_core::assembly::{Assembly, Method, Reading, Type};
+use ekstazi_core::internal::assembly::{Assembly, Method, Reading, Type};
 use ekstazi_toolchains::Dotnet;
 use tempfile::TempDir;
 

@@ -1,6 +1,6 @@
 //! Damaged assemblies are refused or read, and never cause a panic.
 
-use ekstazi_core::assembly::{Assembly, Reading};
+use ekstazi_core::internal::assembly::{Assembly, Reading};
 
 use crate::builds::SAMPLE;
 use crate::compiler::Sdk;

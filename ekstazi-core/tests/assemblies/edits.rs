@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use ekstazi_core::assembly::{Assembly, Type};
+use ekstazi_core::internal::assembly::{Assembly, Type};
 
 use crate::compiler::Sdk;
 

@@ -1,7 +1,7 @@
 //! The names and the lists that an assembly gives.
 
-use ekstazi_core::Checksum;
-use ekstazi_core::assembly::{Assembly, Name, Reading};
+use ekstazi_core::internal::Checksum;
+use ekstazi_core::internal::assembly::{Assembly, Name, Reading};
 
 use crate::builds::SAMPLE;
 use crate::compiler::{Sdk, find_method, find_type};

@@ -1,6 +1,6 @@
 //! The flows of the usual ways to fill a cache.
 
-use ekstazi_core::assembly::{Action, Assembly, Flow, Origin};
+use ekstazi_core::internal::assembly::{Action, Assembly, Flow, Origin};
 
 use crate::compiler::{Sdk, find_method, find_type};
 

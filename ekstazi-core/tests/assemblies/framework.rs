@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::fs;
 use std::path::Path;
 
-use ekstazi_core::assembly::{Assembly, Malformed, Reading};
+use ekstazi_core::internal::assembly::{Assembly, Malformed, Reading};
 use rayon::prelude::*;
 
 use crate::compiler::{Sdk, files, is_dll, run};

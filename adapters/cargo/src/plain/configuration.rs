@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use cargo_config2::PathAndArgs;
-use ekstazi_core::Addition;
+use ekstazi_core::internal::Addition;
 use toml::de::DeTable;
 
 use crate::toolchain::COVERED_HOST;
@@ -42,7 +42,7 @@ pub fn addition(root: &Path) -> Result<Addition, Error> {
         // The parser's whole message would quote a line, which may hold a token.
         Err(error) => format!("it is not TOML, or cannot take another [target] table: {}", error.message()),
     };
-    Err(ekstazi_core::Error::Setting { place: path.display().to_string(), detail }.into())
+    Err(ekstazi_core::internal::Error::Setting { place: path.display().to_string(), detail }.into())
 }
 
 fn keys_beside_runner(document: &DeTable) -> usize {

@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
 use std::{env, fs};
 
-use ekstazi_core::{Execution, Process, Run, StandIn, Suite};
+use ekstazi_core::internal::{Execution, Process, Run, StandIn, Suite};
 
 use crate::arrangement::Arrangement;
 use crate::stand_ins::status_of;

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use ekstazi_core::{Checksum, Hasher, Key, Kind, Today};
+use ekstazi_core::internal::{Checksum, Hasher, Key, Kind, Today};
 use object::read::elf::{ElfFile64, ProgramHeader};
 use object::{LittleEndian as LE, Object, ObjectSection, ObjectSymbol, elf};
 

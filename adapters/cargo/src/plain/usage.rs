@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use ekstazi_core::{Findings, Inputs, KeyId};
+use ekstazi_core::internal::{Findings, Inputs, KeyId};
 
 use super::program::Programs;
 use super::traits::traits_of;

@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
 
-use ekstazi_core::Hasher;
+use ekstazi_core::internal::Hasher;
 
 use super::{Arguments, linker, status_of};
 use crate::Error;

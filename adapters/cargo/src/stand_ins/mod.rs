@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
 use std::{fs, io};
 
-use ekstazi_core::StandIn;
+use ekstazi_core::internal::StandIn;
 
 use crate::{Error, plain, suites};
 

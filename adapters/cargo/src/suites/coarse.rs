@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use ekstazi_core::{Checksum, Findings, Hasher, Inputs, Key, KeyId, Kind, Run};
+use ekstazi_core::internal::{Checksum, Findings, Hasher, Inputs, Key, KeyId, Kind, Run};
 use walkdir::{DirEntry, WalkDir};
 
 use crate::arrangement::Arrangement;

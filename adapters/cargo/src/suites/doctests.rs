@@ -6,7 +6,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
 
-use ekstazi_core::{Run, StandIn};
+use ekstazi_core::internal::{Run, StandIn};
 
 use super::today::Code;
 use super::whole::Unit;

@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::process::ExitStatus;
 
-use ekstazi_core::{Execution, Findings, Mode, Run, Setback};
+use ekstazi_core::internal::{Execution, Findings, Mode, Run, Setback};
 
 use super::listing::{self, Options};
 use super::summary::{self, Summary};

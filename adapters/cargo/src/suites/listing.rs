@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::fs;
 
-use ekstazi_core::sealed::Format;
-use ekstazi_core::{Checksum, Hasher};
+use ekstazi_core::internal::sealed::Format;
+use ekstazi_core::internal::{Checksum, Hasher};
 
 use super::Program;
 use crate::Error;

@@ -15,7 +15,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
 use std::{env, fs};
 
-use ekstazi_core::{AdapterError, Execution, Inputs, Mode, Run, Scope, StandIn, Suite};
+use ekstazi_core::internal::{AdapterError, Execution, Inputs, Mode, Run, Scope, StandIn, Suite};
 
 use crate::arrangement::Arrangement;
 use crate::code::Checksums;
@@ -179,6 +179,6 @@ pub fn scope(source: &str, output: &Path, features: &[String], tool: Option<&str
 }
 
 /// Whether the runner is to start this unit.
-fn starts(run: &Run, unit: &ekstazi_core::UnitReport) -> bool {
+fn starts(run: &Run, unit: &ekstazi_core::internal::UnitReport) -> bool {
     unit.selected && run.options.mode != Mode::Plan
 }

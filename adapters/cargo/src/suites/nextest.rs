@@ -8,8 +8,8 @@ use std::process::ExitStatus;
 use std::time::Instant;
 use std::{fs, io};
 
-use ekstazi_core::sealed::Format;
-use ekstazi_core::{
+use ekstazi_core::internal::sealed::Format;
+use ekstazi_core::internal::{
     Checksum, Execution, Findings, Hasher, Observer, Options, Run, ScopeReport, Setback, StandIn, Suspended,
 };
 use serde::{Deserialize, Serialize};
@@ -204,7 +204,7 @@ fn keys_of(
     log: &Log,
     keys: &mut Keys,
     findings: &mut Findings,
-) -> Result<Vec<ekstazi_core::KeyId>, String> {
+) -> Result<Vec<ekstazi_core::internal::KeyId>, String> {
     Usage::new(log, keys, findings)?.keys_of_all(Some(test), keys, findings)
 }
 

@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::path::Path;
 
-use ekstazi_core::{Checksum, Inputs, Run, Scope, Surroundings};
+use ekstazi_core::internal::{Checksum, Inputs, Run, Scope, Surroundings};
 
 use crate::arrangement::Arrangement;
 

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
-use ekstazi_core::{Checksum, Key, Kind, Today};
+use ekstazi_core::internal::{Checksum, Key, Kind, Today};
 use rustc_hash::FxHashMap;
 
 use crate::code::Checksums;

@@ -3,7 +3,7 @@
 use std::process::{Command, ExitStatus};
 use std::time::Instant;
 
-use ekstazi_core::{Execution, Findings, KeyId, Mode, Run, Setback, Today};
+use ekstazi_core::internal::{Execution, Findings, KeyId, Mode, Run, Setback, Today};
 
 use super::today::Code;
 use super::{Program, coarse, starts, summary};

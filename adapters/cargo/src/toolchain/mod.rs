@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use cargo_config2::{Config, ResolveOptions};
-use ekstazi_core::{Checksum, Hasher, user_cache};
+use ekstazi_core::internal::{Checksum, Hasher, user_cache};
 use serde::{Deserialize, Serialize};
 
 use crate::error::output_of;

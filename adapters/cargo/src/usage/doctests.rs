@@ -3,8 +3,8 @@
 use std::fs;
 use std::path::Path;
 
-use ekstazi_core::trace::{Input, Use};
-use ekstazi_core::{Findings, Inputs, Key, KeyId, Kind};
+use ekstazi_core::internal::trace::{Input, Use};
+use ekstazi_core::internal::{Findings, Inputs, Key, KeyId, Kind};
 use rustc_hash::FxHashSet;
 
 use super::events::{ACTIONS, is_debug_information, is_for_output, trace};

@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use ekstazi_core::lines;
-use ekstazi_core::trace::{Peer, Sockets, Trace};
+use ekstazi_core::internal::lines;
+use ekstazi_core::internal::trace::{Peer, Sockets, Trace};
 
 use crate::log::{Event, Log, format};
 

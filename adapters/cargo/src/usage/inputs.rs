@@ -1,6 +1,6 @@
 //! The files, variables, processes and servers that each thread of a test program used, as keys.
 
-use ekstazi_core::{Findings, KeyId};
+use ekstazi_core::internal::{Findings, KeyId};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Keys;

@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use ekstazi_core::trace::{Access, FileUse, Found, Input, Outputs, Trace};
-use ekstazi_core::{Findings, Inputs, Key, KeyId, Kind, Options, Track};
+use ekstazi_core::internal::trace::{Access, FileUse, Found, Input, Outputs, Trace};
+use ekstazi_core::internal::{Findings, Inputs, Key, KeyId, Kind, Options, Track};
 use rustc_hash::FxHashMap;
 
 use crate::code::{Checksums, FunctionId, Structure, Traits};

@@ -13,7 +13,7 @@ use std::path::Path;
 
 pub use children::Children;
 pub use doctests::tools_keys;
-use ekstazi_core::{Findings, KeyId};
+use ekstazi_core::internal::{Findings, KeyId};
 pub use events::{is_debug_information, trace};
 use inputs::Uses;
 pub use keys::{Keys, unseen};

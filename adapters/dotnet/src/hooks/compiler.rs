@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::fs;
 use std::path::Path;
 
-use ekstazi_core::AdapterError;
+use ekstazi_core::internal::AdapterError;
 
 use crate::installation::{CORE, OLDEST};
 use crate::{Error, Installation};

@@ -11,7 +11,7 @@ use std::time::{Duration, UNIX_EPOCH};
 use std::{env, process};
 
 pub use compiler::lint_hooks;
-use ekstazi_core::{Hasher, user_cache};
+use ekstazi_core::internal::{Hasher, user_cache};
 
 use crate::{Error, Installation};
 

@@ -76,7 +76,7 @@ impl Hooks {
         if let Some(why) = text.lines().find_map(|line| line.split_once("\tdoubt\t")) {
             return Ok(why.1.to_owned());
         }
-        let escaped = ekstazi_core::lines::join([folder.to_string_lossy()]);
+        let escaped = ekstazi_core::internal::lines::join([folder.to_string_lossy()]);
         let has = |end: &&str| text.contains(&(end.replace("{}", escaped.trim_end()) + "\n"));
         let missing = EXPECTED
             .into_iter()

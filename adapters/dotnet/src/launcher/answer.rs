@@ -7,7 +7,7 @@ use std::io::{self, Write};
 use std::process::ExitStatus;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use ekstazi_core::{AdapterError, StandIn};
+use ekstazi_core::internal::{AdapterError, StandIn};
 
 use super::callers::{Caller, Callers};
 use super::facts::Facts;

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::fs::File;
 use std::path::Path;
 
-use ekstazi_core::Process;
+use ekstazi_core::internal::Process;
 
 /// The nearest comes first. A system without `/proc` shows none.
 pub struct Callers(Vec<Caller>);

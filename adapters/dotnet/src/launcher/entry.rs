@@ -4,7 +4,7 @@ use std::env;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
 
-use ekstazi_core::{AdapterError, Mode, Run, StandIn};
+use ekstazi_core::internal::{AdapterError, Mode, Run, StandIn};
 
 use super::arguments::Arguments;
 use super::callers::{Caller, Callers};

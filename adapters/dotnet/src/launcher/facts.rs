@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use ekstazi_core::Scope;
+use ekstazi_core::internal::Scope;
 
 use crate::{Error, Installation};
 

@@ -13,7 +13,7 @@ pub fn greet(pipe: &str, facts: &Facts) -> io::Result<()> {
     const HANDSHAKE: u32 = 9;
     const VERSION: &str = "1.0.0";
     let process = std::process::id().to_string();
-    let id = format!("{:.32}", ekstazi_core::Checksum::of(format!("{process} {pipe}")).to_string());
+    let id = format!("{:.32}", ekstazi_core::internal::Checksum::of(format!("{process} {pipe}")).to_string());
     let assembly = facts.assembly.to_string_lossy();
     // The keys are the positions: process, architecture, framework, system, protocol, role, module and two ids.
     let properties = [&*process, "X64", &facts.framework, "Linux", VERSION, "TestHost", &assembly, &id, &id];

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::process::{Command, ExitStatus};
 
-use ekstazi_core::{Execution, Findings, Options, Reason};
+use ekstazi_core::internal::{Execution, Findings, Options, Reason};
 
 use super::{Platform, Project, Request, status_of};
 use crate::Error;

@@ -13,7 +13,9 @@ mod setting;
 
 use std::process::{Command, ExitStatus};
 
-use ekstazi_core::{AdapterError, Execution, Findings, Inputs, Key, Mode, Run, Setback, StandIn, Suite, Surroundings};
+use ekstazi_core::internal::{
+    AdapterError, Execution, Findings, Inputs, Key, Mode, Run, Setback, StandIn, Suite, Surroundings,
+};
 
 use self::arguments::Arguments;
 use self::facts::Facts;

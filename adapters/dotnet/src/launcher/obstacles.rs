@@ -2,7 +2,7 @@
 
 use std::{env, fs};
 
-use ekstazi_core::{CoverageGate, Run};
+use ekstazi_core::internal::{CoverageGate, Run};
 
 use super::{Project, Request};
 use crate::program::listing::is_unknown_adapter;

@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use ekstazi_core::assembly::{Assembly, Reading};
-use ekstazi_core::{Checksum, Hasher, Inputs, Surroundings};
+use ekstazi_core::internal::assembly::{Assembly, Reading};
+use ekstazi_core::internal::{Checksum, Hasher, Inputs, Surroundings};
 use rayon::prelude::*;
 
 use super::{Project, Request};

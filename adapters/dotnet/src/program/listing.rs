@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::{fs, io};
 
-use ekstazi_core::assembly::{Assembly, Malformed, Name, Reading, Type};
+use ekstazi_core::internal::assembly::{Assembly, Malformed, Name, Reading, Type};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 

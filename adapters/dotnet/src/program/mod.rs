@@ -8,7 +8,7 @@ use std::fs;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use ekstazi_core::assembly::{Assembly, Method, Name, Reading, Type};
+use ekstazi_core::internal::assembly::{Assembly, Method, Name, Reading, Type};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 pub use today::Code;

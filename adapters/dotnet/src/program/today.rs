@@ -2,8 +2,8 @@
 
 use std::fs;
 
-use ekstazi_core::assembly::{Assembly, Type};
-use ekstazi_core::{Checksum, Hasher, Key, Kind, Today};
+use ekstazi_core::internal::assembly::{Assembly, Type};
+use ekstazi_core::internal::{Checksum, Hasher, Key, Kind, Today};
 use rustc_hash::FxHashMap;
 
 use super::{Module, Program};

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use ekstazi_core::Addition;
+use ekstazi_core::internal::Addition;
 use quick_xml::Reader;
 use quick_xml::events::Event;
 

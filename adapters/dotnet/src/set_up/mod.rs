@@ -6,7 +6,7 @@ mod layout;
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use ekstazi_core::Addition;
+use ekstazi_core::internal::Addition;
 
 use self::importer::Importer;
 use self::layout::Layout;

@@ -1,6 +1,6 @@
 //! Follows one test class to all the code, types and inputs that it used or inherits.
 
-use ekstazi_core::KeyId;
+use ekstazi_core::internal::KeyId;
 use rustc_hash::FxHashSet;
 
 use super::{Holder, Usage, fixtures, made_by};

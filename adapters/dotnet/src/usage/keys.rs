@@ -1,6 +1,6 @@
 //! The keys for the code that a test class depends on, at the level of tracking that the user chose.
 
-use ekstazi_core::{Findings, Key, KeyId, Kind, Options, Track};
+use ekstazi_core::internal::{Findings, Key, KeyId, Kind, Options, Track};
 use rustc_hash::FxHashMap;
 
 use super::closure::Closure;

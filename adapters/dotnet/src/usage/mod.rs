@@ -6,8 +6,8 @@ mod inputs;
 mod keys;
 pub mod verdict;
 
-use ekstazi_core::trace::{Input, Trace};
-use ekstazi_core::{Findings, Inputs, KeyId, Kind};
+use ekstazi_core::internal::trace::{Input, Trace};
+use ekstazi_core::internal::{Findings, Inputs, KeyId, Kind};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use ekstazi_core::{Execution, Findings, Key, Kind, Options, Setback};
+use ekstazi_core::internal::{Execution, Findings, Key, Kind, Options, Setback};
 use rayon::prelude::*;
 
 use super::Usage;

@@ -1,6 +1,6 @@
 //! The binary's side of the conversation with the plugin, for one test task.
 
-use ekstazi_core::{AdapterError, Conversation, Mode, Run, user_cache};
+use ekstazi_core::internal::{AdapterError, Conversation, Mode, Run, user_cache};
 
 use super::{description, ending, obstacles};
 use crate::facts::Facts;

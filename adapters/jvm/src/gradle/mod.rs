@@ -15,7 +15,9 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
 
-use ekstazi_core::{Adapter, AdapterError, Addition, Conversation, Finding, Launch, Mode, Run, StandIn, user_cache};
+use ekstazi_core::internal::{
+    Adapter, AdapterError, Addition, Conversation, Finding, Launch, Mode, Run, StandIn, user_cache,
+};
 
 use crate::Error;
 use crate::hooks::{self, Hook, Javac, Tools};

@@ -1,6 +1,6 @@
 //! Why a task must run all its tests, and why their passes may prove nothing.
 
-use ekstazi_core::{CoverageGate, Run};
+use ekstazi_core::internal::{CoverageGate, Run};
 
 use crate::facts::Facts;
 

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use ekstazi_core::{AdapterError, Addition};
+use ekstazi_core::internal::{AdapterError, Addition};
 
 use super::command_line::SETTINGS;
 

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use ekstazi_core::Checksum;
+use ekstazi_core::internal::Checksum;
 
 use super::jar::{self, Entries};
 use crate::Error;

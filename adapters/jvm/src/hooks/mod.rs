@@ -8,7 +8,7 @@ use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use ekstazi_core::Hasher;
+use ekstazi_core::internal::Hasher;
 
 use crate::Error;
 pub use javac::Javac;

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
 
-use ekstazi_core::{AdapterError, Conversation, CoverageGate, Mode, Run, Settings};
+use ekstazi_core::internal::{AdapterError, Conversation, CoverageGate, Mode, Run, Settings};
 
 use super::facts::Facts;
 use super::gate::Gate;
@@ -111,7 +111,7 @@ fn skip_gates(facts: &Facts) -> Orders {
 }
 
 fn fork_agent(plan: &Path) -> Result<Vec<String>, Error> {
-    let agent = Hook::Agent.jar(&ekstazi_core::user_cache()?)?;
+    let agent = Hook::Agent.jar(&ekstazi_core::internal::user_cache()?)?;
     // A JVM that misses its agent does not start, which would turn the build red.
     agent.metadata().map_err(Error::file("find", &agent))?;
     Ok(order(["arguments", &quote(&format!("-javaagent:{}={}", agent.display(), plan.display()))]))

@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use std::io::{self, Write};
 use std::path::Path;
 
-use ekstazi_core::{AdapterError, user_cache};
+use ekstazi_core::internal::{AdapterError, user_cache};
 
 use super::command_line::CommandLine;
 use super::installation::Installation;

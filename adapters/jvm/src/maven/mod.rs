@@ -21,7 +21,9 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
 
-use ekstazi_core::{Adapter, AdapterError, Addition, Conversation, Finding, Launch, Run, StandIn, user_cache};
+use ekstazi_core::internal::{
+    Adapter, AdapterError, Addition, Conversation, Finding, Launch, Run, StandIn, user_cache,
+};
 
 use crate::Error;
 use crate::hooks::{Hook, Javac, Tools};

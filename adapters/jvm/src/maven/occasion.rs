@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::path::Path;
 
-use ekstazi_core::Process;
+use ekstazi_core::internal::Process;
 
 use super::facts::Facts;
 use crate::jvm_options::JvmOptions;

@@ -5,7 +5,7 @@ use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use ekstazi_core::{AdapterError, Addition, user_cache};
+use ekstazi_core::internal::{AdapterError, Addition, user_cache};
 
 use super::command_line::CommandLine;
 use super::injection::{EXTENSIONS, LOADERS};

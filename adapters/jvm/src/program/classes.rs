@@ -5,9 +5,9 @@ use std::ops::Deref;
 use std::path::Path;
 use std::sync::OnceLock;
 
-use ekstazi_core::artifact::Content;
-use ekstazi_core::classfile::{Class, ClassFile};
-use ekstazi_core::{Checksum, Hasher};
+use ekstazi_core::internal::artifact::Content;
+use ekstazi_core::internal::classfile::{Class, ClassFile};
+use ekstazi_core::internal::{Checksum, Hasher};
 
 use super::Root;
 use super::summary::{self, Summary};

@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, OnceLock, PoisonError};
 use std::{fs, io};
 
-use ekstazi_core::archive::Archive;
-use ekstazi_core::{Checksum, Error, FileCache};
+use ekstazi_core::internal::archive::Archive;
+use ekstazi_core::internal::{Checksum, Error, FileCache};
 
 use super::jimage::Image;
 

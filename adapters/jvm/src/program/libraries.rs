@@ -5,9 +5,9 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, OnceLock, PoisonError};
 
-use ekstazi_core::archive::Archive;
-use ekstazi_core::artifact::{self, Artifact, Content, Entry};
-use ekstazi_core::{Checksum, Error, FileCache, Hasher};
+use ekstazi_core::internal::archive::Archive;
+use ekstazi_core::internal::artifact::{self, Artifact, Content, Entry};
+use ekstazi_core::internal::{Checksum, Error, FileCache, Hasher};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 

@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use ekstazi_core::Checksum;
-use ekstazi_core::sealed::Format;
+use ekstazi_core::internal::Checksum;
+use ekstazi_core::internal::sealed::Format;
 use serde::{Deserialize, Serialize};
 
 /// The version also goes up when the meaning of a smart checksum changes.

@@ -11,9 +11,9 @@ mod summary;
 
 use std::path::Path;
 
-use ekstazi_core::artifact::{self, Entry};
-use ekstazi_core::classfile::Digest;
-use ekstazi_core::{Checksum, Error, FileCache, Hasher};
+use ekstazi_core::internal::artifact::{self, Entry};
+use ekstazi_core::internal::classfile::Digest;
+use ekstazi_core::internal::{Checksum, Error, FileCache, Hasher};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 

@@ -5,8 +5,8 @@
 
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use ekstazi_core::classfile::ClassFile;
-use ekstazi_core::{Checksum, Hasher};
+use ekstazi_core::internal::classfile::ClassFile;
+use ekstazi_core::internal::{Checksum, Hasher};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::summary::method_key;

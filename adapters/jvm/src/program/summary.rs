@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use ekstazi_core::classfile::{ClassFile, Digest, Malformed, StableNames};
-use ekstazi_core::sealed::Format;
-use ekstazi_core::{Checksum, Hasher};
+use ekstazi_core::internal::classfile::{ClassFile, Digest, Malformed, StableNames};
+use ekstazi_core::internal::sealed::Format;
+use ekstazi_core::internal::{Checksum, Hasher};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};

@@ -1,6 +1,6 @@
 //! Who may call which of the project's methods.
 
-use ekstazi_core::classfile::{Method, access};
+use ekstazi_core::internal::classfile::{Method, access};
 use rustc_hash::FxHashMap;
 
 use crate::numbering::{Numbering, Probe, ProbeId};

@@ -5,7 +5,7 @@ mod fields;
 mod known_types;
 
 use callers::Callers;
-use ekstazi_core::classfile::{Method, Name, Use, access};
+use ekstazi_core::internal::classfile::{Method, Name, Use, access};
 use fields::{Fields, UsedField};
 pub(crate) use known_types::is_library;
 use rayon::prelude::*;

@@ -6,9 +6,9 @@ mod inputs;
 mod states;
 mod windows;
 
-use ekstazi_core::classfile::{Method, access};
-use ekstazi_core::trace::{ContextId, Trace};
-use ekstazi_core::{Findings, Key, KeyId, Kind, Track};
+use ekstazi_core::internal::classfile::{Method, access};
+use ekstazi_core::internal::trace::{ContextId, Trace};
+use ekstazi_core::internal::{Findings, Key, KeyId, Kind, Track};
 use graph::{Graph, NodeId};
 pub(crate) use inputs::InputKeys;
 use inputs::Reach;

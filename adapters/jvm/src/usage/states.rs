@@ -1,6 +1,6 @@
 //! Whoever can see a state depends on what ran under its builders whenever it changed.
 
-use ekstazi_core::trace::{ContextId, Trace};
+use ekstazi_core::internal::trace::{ContextId, Trace};
 use rustc_hash::FxHashMap;
 
 use super::Builder;

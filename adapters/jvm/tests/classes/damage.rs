@@ -2,8 +2,8 @@
 
 use std::fs;
 
-use ekstazi_core::classfile::{Class, ClassFile, Digest, Malformed, StableNames};
-use ekstazi_core::{Checksum, artifact};
+use ekstazi_core::internal::classfile::{Class, ClassFile, Digest, Malformed, StableNames};
+use ekstazi_core::internal::{Checksum, artifact};
 use libtest_mimic::Trial;
 
 use crate::workshop::{FACTS_SOURCE, Workshop, trials};

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use ekstazi_core::{Checksum, FileCache, artifact};
+use ekstazi_core::internal::{Checksum, FileCache, artifact};
 use ekstazi_jvm::ClasspathEntry;
 use ekstazi_jvm::Role::{Library, Project, Snapshot};
 use ekstazi_jvm::program::Program;

@@ -1,0 +1,37 @@
+//! What ekstazi's own adapters and command line use. None of it is promised to anyone else.
+
+pub use crate::adapter::{Adapter, AdapterError, Finding, Launch, StandIn};
+pub use crate::addition::Addition;
+pub use crate::checksum::{Checksum, Hasher};
+pub use crate::conversation::Conversation;
+pub use crate::error::Error;
+pub use crate::execution::{Execution, Suite, Suspended};
+pub use crate::file_cache::FileCache;
+pub use crate::findings::{Findings, KeyId};
+pub use crate::inputs::{Inputs, Surroundings};
+pub use crate::key::{Key, Kind, Today};
+pub use crate::lineage::Process;
+pub use crate::options::{Mode, Options, Track};
+pub use crate::patterns::{NamePatterns, PathPatterns, Patterns};
+pub use crate::project::{Project, user_cache};
+pub use crate::reason::Reason;
+pub use crate::report::{Outcome, ScopeReport, UnitReport};
+pub use crate::run::{Observer, Run};
+pub use crate::scope::Scope;
+pub use crate::selector::Selector;
+pub use crate::settings::{CoverageGate, DeclaredInputs, Settings};
+pub use crate::store::{Dependency, HISTORY, Passes, Records, Setback, Store};
+
+/// Each module keeps its place in the source, and is public only here.
+macro_rules! modules {
+    ($($name:ident)*) => {$(
+        #[doc = concat!("The public items of `", stringify!($name), "`.")]
+        pub mod $name {
+            pub use crate::$name::*;
+        }
+    )*};
+}
+
+modules! { lines sealed trace }
+#[cfg(feature = "internal")]
+modules! { archive artifact assembly classfile generic }
