@@ -21,3 +21,13 @@ pub fn home_of(java: &Path) -> PathBuf {
 pub fn printable(output: &str) -> String {
     output.lines().filter(|line| !line.contains("Picked up ")).collect::<Vec<_>>().join("\n")
 }
+
+/// The relative path of the nearest wrapper script at or above `folder`, which has the folder `beside` next to it.
+pub fn wrapper(folder: &Path, name: &str, beside: &str) -> Option<PathBuf> {
+    let levels = folder.ancestors().position(|folder| folder.join(name).is_file() && folder.join(beside).is_dir())?;
+    Some(if levels == 0 {
+        Path::new(".").join(name)
+    } else {
+        std::iter::repeat_n("..", levels).chain([name]).collect()
+    })
+}

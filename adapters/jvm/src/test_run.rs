@@ -83,6 +83,8 @@ pub struct Ending {
     pub retried: BTreeSet<String>,
     /// How many cases this execution's reports hold, or `None` where it writes none.
     pub cases: Option<usize>,
+    /// The classes for which the build tool reported a case, where it tells. A filter may leave none in a class that ran.
+    pub with_cases: Option<BTreeSet<String>>,
     /// Whether the build tool takes the execution for a failure, or would if it did not ignore them.
     pub red: bool,
     /// Why no pass can be trusted: a crash, a time-out, or a stop after the first failures.

@@ -66,12 +66,11 @@ fn add_passes(findings: &mut Findings, subject: &Subject, traces: &[Trace], endi
                 }
                 _ => None,
             };
+            let has_cases = host == Some(name) && ending.with_cases.as_ref().is_none_or(|them| them.contains(name));
             match obstacle.map_or_else(|| usage.keys(name, own.map(|unit| unit.context)), Err) {
-                Ok(keys) => findings.pass(
-                    name,
-                    own.filter(|_| host == Some(name)).map_or(NO_CASES, |unit| unit.ms.max(1)),
-                    keys,
-                ),
+                Ok(keys) => {
+                    findings.pass(name, own.filter(|_| has_cases).map_or(NO_CASES, |unit| unit.ms.max(1)), keys)
+                }
                 Err(why) => findings.set_back(name, Setback::Unrecorded(why)),
             }
         }

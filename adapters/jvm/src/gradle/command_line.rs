@@ -68,11 +68,7 @@ pub fn holds_project(folder: &Path) -> bool {
 /// The project's wrapper where it has one, since that pins its version of Gradle.
 pub fn usual_launcher(folder: &Path) -> OsString {
     let name = if cfg!(windows) { "gradlew.bat" } else { "gradlew" };
-    match folder.ancestors().position(|folder| folder.join(name).is_file() && folder.join("gradle/wrapper").is_dir()) {
-        None => "gradle".into(),
-        Some(0) => Path::new(".").join(name).into(),
-        Some(levels) => std::iter::repeat_n("..", levels).chain([name]).collect::<PathBuf>().into(),
-    }
+    crate::launcher::wrapper(folder, name, "gradle/wrapper").map_or("gradle".into(), Into::into)
 }
 
 fn holds_any(folder: &Path, names: &[&str]) -> bool {

@@ -8,6 +8,8 @@ use crate::facts::Facts;
 /// Judges an execution by the facts from after it.
 pub fn judge(after: &Facts, skipped_some: bool) -> Ending {
     let mut ending = Ending { cases: after.one("cases").and_then(|count| count.parse().ok()), ..Ending::default() };
+    let outermost = |class: &str| class.split('$').next().unwrap_or(class).to_owned();
+    ending.with_cases = Some(after.all("reported").flat_map(|[class]| [class.to_owned(), outermost(class)]).collect());
     let passed_later: BTreeSet<_> = after.all("passed").map(|[test]| test).collect();
     for [test, class] in after.all("failed") {
         if passed_later.contains(test) { &mut ending.retried } else { &mut ending.failed }.insert(class.to_owned());

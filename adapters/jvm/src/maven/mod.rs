@@ -142,10 +142,5 @@ fn command_line(folder: &Path, command: &[OsString]) -> CommandLine {
 /// The project's wrapper where it has one, since that pins its version of Maven.
 fn usual_launcher(folder: &Path) -> OsString {
     let name = if cfg!(windows) { "mvnw.cmd" } else { "mvnw" };
-    let wrapper = folder.ancestors().position(|folder| folder.join(name).is_file() && folder.join(".mvn").is_dir());
-    match wrapper {
-        None => "mvn".into(),
-        Some(0) => Path::new(".").join(name).into(),
-        Some(levels) => std::iter::repeat_n("..", levels).chain([name]).collect::<PathBuf>().into(),
-    }
+    crate::launcher::wrapper(folder, name, ".mvn").map_or("mvn".into(), Into::into)
 }

@@ -14,6 +14,7 @@ import org.gradle.api.tasks.testing.TestResult;
 final class Results implements TestListener {
     private final List<Object[]> facts = new ArrayList<>();
     private final Set<String> failed = new HashSet<>();
+    private final Set<String> reported = new HashSet<>();
     private long cases;
 
     @Override
@@ -25,6 +26,11 @@ final class Results implements TestListener {
     @Override
     public synchronized void afterTest(TestDescriptor test, TestResult result) {
         cases++;
+        for (TestDescriptor node = test; node != null; node = node.getParent()) {
+            if (node.getClassName() != null && reported.add(node.getClassName())) {
+                note("reported", node.getClassName());
+            }
+        }
         String id = test.getClassName() + "#" + test.getName();
         if (result.getResultType() == TestResult.ResultType.FAILURE) {
             failed.add(id);
