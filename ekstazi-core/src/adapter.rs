@@ -39,9 +39,7 @@ pub trait Adapter: Sync {
     fn diagnose(&self, folder: &Path) -> Vec<Finding>;
 
     /// What `init` adds to the files of the build at `root`, and `init --remove` takes out. It changes nothing itself.
-    fn additions(&self, _root: &Path) -> Result<Vec<Addition>, AdapterError> {
-        Err("it has no plugin".into())
-    }
+    fn additions(&self, root: &Path) -> Result<Vec<Addition>, AdapterError>;
 
     /// Readies what the additions need on this machine, before they are made. It gives what the user must know.
     fn equip(&self, _root: &Path) -> Result<Vec<String>, AdapterError> {

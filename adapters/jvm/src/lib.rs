@@ -1,6 +1,7 @@
 //! Regression test selection for tests that run on a JVM.
 
 mod error;
+mod exchange;
 mod facts;
 mod gradle;
 mod helpers;

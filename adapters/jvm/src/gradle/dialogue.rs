@@ -5,7 +5,7 @@ use ekstazi_core::internal::{AdapterError, Conversation, Mode, Run, user_cache};
 use super::{description, ending, obstacles};
 use crate::facts::Facts;
 use crate::hooks::Hook;
-use crate::{Error, Session};
+use crate::{Error, Session, exchange};
 
 /// Any other executer may choose tests by itself, or run them on another machine.
 const KNOWN_EXECUTERS: [&str; 2] = [
@@ -20,29 +20,17 @@ type Orders = Vec<[String; 2]>;
 pub fn serve(conversation: &mut Conversation<'_>, run: &Run) -> Result<(), AdapterError> {
     let facts = Facts::new(conversation.read_until("select")?);
     let task = facts.one("task").unwrap_or_default();
-    let only_plans = run.options.mode == Mode::Plan;
-    let (session, mut orders) = select(&facts, run).unwrap_or_else(|error| {
-        let outcome = if only_plans { "would run" } else { "runs" };
-        run.warn(format!("{task} {outcome} every test and records none: {error}"));
-        (None, Orders::new())
-    });
-    if only_plans {
+    let (session, mut orders) = exchange::chosen_or_nothing(select(&facts, run), task, run);
+    if run.options.mode == Mode::Plan {
         orders = skip(facts.all("class").map(|[class]| class), &facts);
     }
-    for order in orders {
-        conversation.send(order)?;
-    }
-    conversation.send(["go"])?;
-
-    let after = Facts::new(conversation.read_until("finish")?);
+    let after = exchange::carry_out(conversation, orders)?;
     if let Some(mut session) = session {
         if let Some(reason) = after.one("not-skipped") {
             session.skip_nothing(&format!("{task} could not be made to skip: {reason}"));
         }
         let skipped_some = !session.skipped().is_empty();
-        if let Err(error) = session.finish(&ending::judge(&after, skipped_some)) {
-            run.warn(format!("{task} was not recorded: {error}"));
-        }
+        exchange::record(session, &ending::judge(&after, skipped_some), task, run);
     }
     Ok(conversation.send(["done"])?)
 }

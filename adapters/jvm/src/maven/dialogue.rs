@@ -12,7 +12,7 @@ use super::reports::Reports;
 use super::{description, ending, occasion, version};
 use crate::hooks::Hook;
 use crate::jvm_options::quote;
-use crate::{Error, Session};
+use crate::{Error, Session, exchange};
 
 /// What the extension is told to do before the mojo starts.
 type Orders = Vec<Vec<String>>;
@@ -22,33 +22,21 @@ pub fn serve(conversation: &mut Conversation<'_>, run: &Run) -> Result<(), Adapt
     let facts = Facts::new(conversation.read_until("select")?);
     let [plugin, ..] = facts.execution();
     let place = format!("{plugin} in {}", facts.one("module").unwrap_or_default());
-    let only_plans = run.options.mode == Mode::Plan;
-    let (session, mut orders) = select(&facts, run).unwrap_or_else(|error| {
-        let outcome = if only_plans { "would run" } else { "runs" };
-        run.warn(format!("{place} {outcome} every test and records none: {error}"));
-        (None, Orders::new())
-    });
-    if only_plans {
+    let (session, mut orders) = exchange::chosen_or_nothing(select(&facts, run), &place, run);
+    if run.options.mode == Mode::Plan {
         orders = vec![order(["skip-execution"]), order(["skip-verification"])];
         orders.extend(skip_gates(&facts));
         orders.extend(session.iter().flat_map(Session::unaffected).map(|class| order(["unaffected", class])));
     }
     let reports = Reports::before(&facts);
     let skips = orders.iter().any(|order| order[0] == "skip");
-    for order in orders {
-        conversation.send(order)?;
-    }
-    conversation.send(["go"])?;
-
-    let after = Facts::new(conversation.read_until("finish")?);
+    let after = exchange::carry_out(conversation, orders)?;
     if let Some(mut session) = session {
         if let Some(reason) = after.one("not-skipped") {
             session.skip_nothing(&format!("{plugin} could not be made to skip: {reason}"));
         }
         let skipped_some = skips && !after.has("not-skipped");
-        if let Err(error) = session.finish(&ending::judge(&facts, &after, &reports, skipped_some)) {
-            run.warn(format!("{place} was not recorded: {error}"));
-        }
+        exchange::record(session, &ending::judge(&facts, &after, &reports, skipped_some), &place, run);
     }
     Ok(conversation.send(["done"])?)
 }
