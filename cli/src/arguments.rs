@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::{Args, ColorChoice, Parser, Subcommand, ValueEnum, ValueHint};
-use ekstazi_core::internal::Track;
+use ekstazi_core::internal::{Budget, Granularity, Track};
 
 /// Runs only the tests that a change can affect
 #[derive(Debug, Parser)]
@@ -43,7 +43,9 @@ pub struct Global {
 #[derive(Debug, Subcommand)]
 pub enum Command {
     /// Run the affected tests, and record what they use
-    #[command(after_help = "Examples:\n  ekstazi run\n  ekstazi run --verify -- mvn -pl core verify")]
+    #[command(
+        after_help = "Examples:\n  ekstazi run\n  ekstazi run --budget 90s --fail-fast\n  ekstazi run --verify -- mvn -pl core verify"
+    )]
     Run(RunArguments),
     /// Run the affected tests, and again after each save
     #[command(after_help = "Examples:\n  ekstazi watch\n  ekstazi watch -- cargo test -p shop")]
@@ -120,16 +122,22 @@ pub enum HooksCommand {
 #[derive(Debug, Args)]
 pub struct RunArguments {
     /// Skip nothing, and record [env: EKSTAZI_ALL]
-    #[arg(long, conflicts_with = "verify")]
+    #[arg(long, conflicts_with_all = ["verify", "budget"])]
     pub all: bool,
     /// Skip nothing, and name each failure that selection would have missed [env: EKSTAZI_VERIFY]
-    #[arg(long)]
+    #[arg(long, conflicts_with = "budget")]
     pub verify: bool,
+    /// Start no test after the first failure [env: EKSTAZI_FAIL_FAST]
+    #[arg(long)]
+    pub fail_fast: bool,
     #[command(flatten)]
     pub build: BuildArguments,
     /// Write the decisions and outcomes to this file
     #[arg(long, value_name = "FILE")]
     pub json: Option<PathBuf>,
+    /// Write a JUnit XML report of every test, with the reason for each skip, to this file
+    #[arg(long, value_name = "FILE")]
+    pub junit: Option<PathBuf>,
 }
 
 #[derive(Debug, Args)]
@@ -147,6 +155,15 @@ pub struct BuildArguments {
     /// How closely code is tracked [default: method] [env: EKSTAZI_TRACK]
     #[arg(long, value_name = "LEVEL")]
     pub track: Option<Level>,
+    /// What gets skipped on the JVM and .NET [default: class] [env: EKSTAZI_GRANULARITY]
+    #[arg(long, value_name = "UNIT")]
+    pub granularity: Option<Unit>,
+    /// Run only the most urgent tests that fit this time or share, such as 90s or 5% [env: EKSTAZI_BUDGET]
+    #[arg(long, value_name = "TIME")]
+    pub budget: Option<Budget>,
+    /// Leave the order of the tests to the runner [env: EKSTAZI_NO_ORDER]
+    #[arg(long)]
+    pub no_order: bool,
     /// Count debug information, such as line numbers, as code [env: EKSTAZI_NO_SMART_CHECKSUMS]
     #[arg(long)]
     pub no_smart_checksums: bool,
@@ -171,6 +188,21 @@ impl From<Level> for Track {
             Level::Method => Self::Method,
             Level::Class => Self::Class,
             Level::Module => Self::Module,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+pub enum Unit {
+    Class,
+    Method,
+}
+
+impl From<Unit> for Granularity {
+    fn from(unit: Unit) -> Self {
+        match unit {
+            Unit::Class => Self::Class,
+            Unit::Method => Self::Method,
         }
     }
 }

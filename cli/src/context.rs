@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use ekstazi_core::internal::{Options, Project, Settings};
 
-use crate::arguments::{BuildArguments, Global, Level};
+use crate::arguments::{BuildArguments, Global, Level, Unit};
 use crate::console::Console;
 use crate::exit::Failure;
 use crate::{root, variables};
@@ -65,6 +65,11 @@ impl Context {
     pub fn options(&self, settings: &Settings) -> Result<Options, Failure> {
         let mut options = Options::from(settings);
         options.track = variables::choice::<Level>(variables::TRACK)?.map_or(options.track, Into::into);
+        options.granularity =
+            variables::choice::<Unit>(variables::GRANULARITY)?.map_or(options.granularity, Into::into);
+        options.order = variables::switch(variables::NO_ORDER)?.map_or(options.order, |off| !off);
+        options.budget = variables::budget()?;
+        options.fail_fast = variables::switch(variables::FAIL_FAST)?.unwrap_or(false);
         options.smart_checksums =
             variables::switch(variables::NO_SMART_CHECKSUMS)?.map_or(options.smart_checksums, |off| !off);
         options.read_only = variables::switch(variables::READ_ONLY)?.unwrap_or(options.read_only);
@@ -77,6 +82,9 @@ impl Context {
     pub fn options_with(&self, flags: &BuildArguments, settings: &Settings) -> Result<Options, Failure> {
         let mut options = self.options(settings)?;
         options.track = flags.track.map_or(options.track, Into::into);
+        options.granularity = flags.granularity.map_or(options.granularity, Into::into);
+        options.order &= !flags.no_order;
+        options.budget = flags.budget.or(options.budget);
         options.smart_checksums &= !flags.no_smart_checksums;
         options.read_only |= flags.read_only;
         Ok(options)

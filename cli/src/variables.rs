@@ -4,12 +4,16 @@ use std::env;
 use std::ffi::OsString;
 
 use clap::ValueEnum;
-use ekstazi_core::internal::Mode;
+use ekstazi_core::internal::{Budget, Mode};
 
 use crate::exit::Failure;
 
 pub const ALL: &str = "EKSTAZI_ALL";
+pub const BUDGET: &str = "EKSTAZI_BUDGET";
 pub const COLOR: &str = "EKSTAZI_COLOR";
+pub const FAIL_FAST: &str = "EKSTAZI_FAIL_FAST";
+pub const GRANULARITY: &str = "EKSTAZI_GRANULARITY";
+pub const NO_ORDER: &str = "EKSTAZI_NO_ORDER";
 pub const NO_SMART_CHECKSUMS: &str = "EKSTAZI_NO_SMART_CHECKSUMS";
 pub const READ_ONLY: &str = "EKSTAZI_READ_ONLY";
 pub const SKIP: &str = "EKSTAZI_SKIP";
@@ -39,6 +43,11 @@ pub fn mode() -> Result<Mode, Failure> {
         (Some(true), _) => Mode::All,
         _ => Mode::Select,
     })
+}
+
+/// The budget that the variables ask for.
+pub fn budget() -> Result<Option<Budget>, Failure> {
+    read(BUDGET, "a time such as 90s, or a share such as 5%", |text| text.parse().ok())
 }
 
 /// A variable that takes the same words as a flag.

@@ -22,7 +22,7 @@ impl<'a> Conversation<'a> {
 
     /// Reads the first line, and gives the name of the adapter that it asks for.
     pub fn greeting(&mut self) -> Result<String, Error> {
-        match self.read_line(GREETING)?.as_slice() {
+        match self.read(GREETING)?.as_slice() {
             [greeting, version, adapter] if greeting == GREETING && version == VERSION => Ok(adapter.clone()),
             _ => Err(Error::Protocol(format!(
                 "the first line must be {GREETING}, {VERSION} and an adapter's name, with tabs between"
@@ -32,10 +32,9 @@ impl<'a> Conversation<'a> {
 
     /// Sends what is waiting, then reads the lines before the one that holds only `last`.
     pub fn read_until(&mut self, last: &str) -> Result<Vec<Vec<String>>, Error> {
-        self.output.flush().map_err(broken)?;
         let mut lines = Vec::new();
         loop {
-            match self.read_line(last)? {
+            match self.read(last)? {
                 line if line == [last] => return Ok(lines),
                 line => lines.push(line),
             }
@@ -47,7 +46,9 @@ impl<'a> Conversation<'a> {
         self.output.write_all(lines::join(fields).as_bytes()).map_err(broken)
     }
 
-    fn read_line(&mut self, awaited: &str) -> Result<Vec<String>, Error> {
+    /// Sends what is waiting, then reads one line. `awaited` is the line that must come before the input ends.
+    pub fn read(&mut self, awaited: &str) -> Result<Vec<String>, Error> {
+        self.output.flush().map_err(broken)?;
         let mut line = String::new();
         if self.input.read_line(&mut line).map_err(broken)? == 0 {
             return Err(Error::Protocol(format!("its input ended before `{awaited}`")));

@@ -1,10 +1,10 @@
 //! What an adapter learnt from the traces of one execution.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashMap;
 
-use crate::internal::{Inputs, Key, Setback};
+use crate::internal::{Inputs, Key, Setback, Survey};
 use crate::trace::{Input, Trace, UnitTrace};
 
 /// A number that stands for a key within one [`Findings`].
@@ -16,6 +16,8 @@ pub struct Findings {
     pub(crate) keys: Vec<Key>,
     ids: FxHashMap<Key, KeyId>,
     pub(crate) units: BTreeMap<String, Result<(u64, Vec<KeyId>), Setback>>,
+    left: BTreeSet<String>,
+    pub(crate) survey: Option<Survey>,
 }
 
 impl Findings {
@@ -67,6 +69,9 @@ impl Findings {
         if unit.failed || trace.failed_around {
             return self.set_back(name, Setback::Failed);
         }
+        if unit.left {
+            return self.leave(name);
+        }
         match unit.incomplete.clone().or_else(|| trace.doubt.clone()).map_or_else(keys, Err) {
             Ok(keys) => self.pass(name, unit.ms, keys),
             Err(why) => self.set_back(name, Setback::Unrecorded(why)),
@@ -75,6 +80,20 @@ impl Findings {
 
     /// Whether anything is known of a unit.
     pub fn knows(&self, unit: &str) -> bool {
-        self.units.contains_key(unit)
+        self.units.contains_key(unit) || self.left.contains(unit)
+    }
+
+    /// Notes that the gate kept a unit, or a part of it, from starting. Of its results only a failure counts.
+    pub fn leave(&mut self, unit: &str) {
+        self.left.insert(unit.to_owned());
+    }
+
+    /// Adds what is needed to name untested changes. Give none if it is not known in full what ran.
+    pub fn survey(&mut self, survey: Survey) {
+        self.survey = Some(survey);
+    }
+
+    pub(crate) fn was_left(&self, unit: &str) -> bool {
+        self.left.contains(unit) && !matches!(self.units.get(unit), Some(Err(Setback::Failed | Setback::Retried)))
     }
 }

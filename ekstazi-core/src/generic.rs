@@ -1,9 +1,10 @@
 //! The binary's side of the protocol for an adapter that is not built in. `docs/formats.md` describes it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::internal::{
     Checksum, Conversation, Error, Execution, Findings, Inputs, Key, Kind, Mode, Run, Scope, Suite, Surroundings,
+    Survey,
 };
 use crate::trace::Trace;
 
@@ -22,7 +23,7 @@ pub fn serve(conversation: &mut Conversation<'_>, run: &Run) -> Result<(), Error
     let checksums: BTreeMap<&Key, Checksum> = request.code.iter().map(|(key, checksum)| (key, *checksum)).collect();
     let code = |key: &Key| (key.kind == Kind::Code).then(|| checksums.get(key).copied().unwrap_or(Checksum::ABSENT));
 
-    let suite = Suite { scope, noun: "tests".to_owned(), units: request.units, recorder: RECORDER };
+    let suite = Suite { scope, noun: "tests".to_owned(), units: request.units, recorder: RECORDER, lanes: 1 };
     let mut execution = Execution::choose(run, suite, inputs, &code)?;
     execution.announce();
     for unit in execution.units().iter().filter(|unit| !unit.selected || run.options.mode == Mode::Plan) {
@@ -30,14 +31,20 @@ pub fn serve(conversation: &mut Conversation<'_>, run: &Run) -> Result<(), Error
     }
     conversation.send(["traces", &execution.folder().to_string_lossy()])?;
     conversation.send(["go"])?;
-    conversation.read_until("finish")?;
-
     let mut findings = Findings::default();
+    hand_out(conversation, &execution, run, &mut findings)?;
+
     let code_ids: Vec<usize> = request.code.iter().map(|(key, _)| findings.id(key.clone())).collect();
-    for trace in Trace::read_all(execution.folder())? {
+    let traces = Trace::read_all(execution.folder())?;
+    if traces.iter().all(|trace| trace.doubt.is_none()) {
+        let numbers = traces.iter().flat_map(|trace| &trace.contexts).flat_map(|context| &context.code);
+        let executed = numbers.filter_map(|number| Some(request.code.get(*number)?.0.clone())).collect();
+        findings.survey(Survey { methods: request.code.clone(), executed });
+    }
+    for trace in traces {
         let uses: Vec<_> =
             trace.uses.iter().map(|used| findings.ids_of(&used.input, &trace, execution.inputs())).collect();
-        for (name, unit) in trace.units.iter().filter(|(_, unit)| unit.executed || unit.failed) {
+        for (name, unit) in trace.units.iter().filter(|(_, unit)| unit.executed || unit.failed || unit.left) {
             findings.judge(name, unit, &trace, || {
                 let mut keys = Vec::new();
                 for context in trace.closure([unit.context, Trace::AROUND]) {
@@ -58,6 +65,34 @@ pub fn serve(conversation: &mut Conversation<'_>, run: &Run) -> Result<(), Error
     }
     execution.finish(findings, "no trace names it", &code);
     conversation.send(["done"])
+}
+
+/// Names the next unit each time that the hook asks for one, until it says `finish`.
+fn hand_out(
+    conversation: &mut Conversation<'_>,
+    execution: &Execution<'_>,
+    run: &Run,
+    findings: &mut Findings,
+) -> Result<(), Error> {
+    let listed = || execution.units().iter().filter(|unit| unit.selected).map(|unit| unit.name.as_str()).collect();
+    let order = if run.options.mode == Mode::Plan { Vec::new() } else { execution.order().unwrap_or_else(listed) };
+    let mut waiting = order.into_iter();
+    loop {
+        match conversation.read("finish")?[0].as_str() {
+            "finish" => return Ok(()),
+            "failed" => execution.gate().fail(),
+            "next" => {
+                if !execution.gate().admits() {
+                    waiting.by_ref().for_each(|unit| findings.leave(unit));
+                }
+                match waiting.next() {
+                    Some(unit) => conversation.send(["run", unit])?,
+                    None => conversation.send(["end"])?,
+                }
+            }
+            _ => {}
+        }
+    }
 }
 
 #[derive(Default)]
@@ -103,8 +138,8 @@ impl Request {
                 }
             }
         }
-        request.units.sort();
-        request.units.dedup();
+        let mut seen = BTreeSet::new();
+        request.units.retain(|unit| seen.insert(unit.clone()));
         Ok(request)
     }
 }

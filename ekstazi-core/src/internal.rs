@@ -2,20 +2,22 @@
 
 pub use crate::adapter::{Adapter, AdapterError, Finding, Launch, StandIn};
 pub use crate::addition::Addition;
+pub use crate::budget::{Budget, Spending};
 pub use crate::checksum::{Checksum, Hasher};
 pub use crate::conversation::Conversation;
 pub use crate::error::Error;
-pub use crate::execution::{Execution, Suite, Suspended};
+pub use crate::execution::{Execution, Suite, Survey, Suspended};
 pub use crate::file_cache::FileCache;
 pub use crate::findings::{Findings, KeyId};
+pub use crate::gate::{Deadline, Gate};
 pub use crate::inputs::{Inputs, Surroundings};
 pub use crate::key::{Key, Kind, Today};
 pub use crate::lineage::Process;
-pub use crate::options::{Mode, Options, Track};
+pub use crate::options::{Granularity, Mode, Options, Track};
 pub use crate::patterns::{NamePatterns, PathPatterns, Patterns};
 pub use crate::project::{Project, user_cache};
 pub use crate::reason::Reason;
-pub use crate::report::{Outcome, ScopeReport, UnitReport};
+pub use crate::report::{Limit, Outcome, ScopeReport, UnitReport};
 pub use crate::run::{Observer, Run};
 pub use crate::scope::Scope;
 pub use crate::selector::Selector;
@@ -32,6 +34,6 @@ macro_rules! modules {
     )*};
 }
 
-modules! { lines sealed trace }
+modules! { lines order sealed trace unit_name }
 #[cfg(feature = "internal")]
 modules! { archive artifact assembly classfile generic }

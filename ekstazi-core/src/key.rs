@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::internal::Checksum;
+use crate::internal::{Checksum, unit_name};
 
 /// A thing that a test can depend on. Its name is logical: the same in every checkout.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -136,6 +136,12 @@ pub trait Today: Sync {
     /// Whether a thing is as it was when it had this checksum. Any doubt means no.
     fn matches(&self, key: &Key, recorded: Checksum) -> bool {
         self.checksum(key).is_some_and(|now| now == recorded || (key.kind == Kind::Leftover && now == Checksum::ABSENT))
+    }
+
+    /// Whether a key names a unit's own code, so that a change to it is an edit of the test. Only the order asks.
+    fn is_part_of(&self, key: &Key, unit: &str) -> bool {
+        let ends: &[char] = if unit_name::split(unit).is_some() { &['(', '<', '`'] } else { &['#', '$', '+'] };
+        key.kind.is_code() && key.name.strip_prefix(unit).is_some_and(|rest| rest.is_empty() || rest.starts_with(ends))
     }
 }
 

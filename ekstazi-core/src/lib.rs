@@ -45,6 +45,7 @@ mod archive;
 mod artifact;
 #[cfg(feature = "internal")]
 mod assembly;
+mod budget;
 mod checksum;
 #[cfg(feature = "internal")]
 mod classfile;
@@ -54,6 +55,7 @@ mod error;
 mod execution;
 mod file_cache;
 mod findings;
+mod gate;
 #[cfg(feature = "internal")]
 mod generic;
 mod inputs;
@@ -62,6 +64,7 @@ mod library;
 mod lineage;
 mod lines;
 mod options;
+mod order;
 mod patterns;
 mod project;
 mod properties;
@@ -74,6 +77,7 @@ mod selector;
 mod settings;
 mod store;
 mod trace;
+mod unit_name;
 
 #[cfg(feature = "internal")]
 #[doc(hidden)]

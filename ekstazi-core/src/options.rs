@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::internal::Settings;
+use crate::internal::{Budget, Settings};
 
 /// How one run selects and records.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -12,6 +12,14 @@ pub struct Options {
     pub mode: Mode,
     /// How closely code is tracked.
     pub track: Track,
+    /// What a unit is, where the runner leaves a choice.
+    pub granularity: Granularity,
+    /// Whether the runner is told our order.
+    pub order: bool,
+    /// How long the tests may take.
+    pub budget: Option<Budget>,
+    /// Whether no test starts after a failure.
+    pub fail_fast: bool,
     /// Whether checksums leave out debug information.
     pub smart_checksums: bool,
     /// Whether the store is left as it is.
@@ -31,6 +39,10 @@ impl From<&Settings> for Options {
         Self {
             mode: Mode::Select,
             track: settings.track.unwrap_or_default(),
+            granularity: settings.granularity.unwrap_or_default(),
+            order: settings.order.unwrap_or(true),
+            budget: None,
+            fail_fast: false,
             smart_checksums: settings.smart_checksums.unwrap_or(true),
             read_only: settings.read_only.unwrap_or(false),
             force_all: settings.rc.force_all,
@@ -68,4 +80,15 @@ pub enum Track {
     Class,
     /// All the project's code that a test can reach.
     Module,
+}
+
+/// What gets skipped on the JVM and .NET.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Granularity {
+    /// A test class.
+    #[default]
+    Class,
+    /// A test method with all its cases.
+    Method,
 }

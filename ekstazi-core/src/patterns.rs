@@ -7,6 +7,8 @@ use regex_automata::meta::Regex;
 use regex_automata::util::syntax;
 use serde::{Deserialize, Deserializer};
 
+use crate::internal::unit_name;
+
 /// Patterns over names, in which `*` stands for any text.
 pub type NamePatterns = Patterns<false>;
 
@@ -71,9 +73,11 @@ fn occurs_in_url(expression: &Regex, path: &str) -> bool {
 }
 
 impl NamePatterns {
-    /// Whether any pattern matches a unit's full name, or its name without package or module.
+    /// Whether any pattern matches a unit or its class, by the full name or by the one without package or module.
     pub fn matches_unit(&self, unit: &str) -> bool {
-        self.matches(unit) || unit.rsplit(['.', ':']).next().is_some_and(|short| self.matches(short))
+        let class = unit_name::class_of(unit);
+        let package = class.rfind(['.', ':']).map_or(0, |end| end + 1);
+        [unit, &unit[package..], class, &class[package..]].iter().any(|name| self.matches(name))
     }
 }
 

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::internal::{Key, Mode, Reason, Scope};
+use crate::internal::{Key, Mode, Reason, Scope, Spending};
 
 /// The decisions and outcomes of one scope in one run.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -24,6 +24,29 @@ pub struct ScopeReport {
     pub notes: Vec<String>,
     /// The inputs other than code that caused a run, each with the number of runs in a row in which it did.
     pub changing: Vec<(Key, u32)>,
+    /// Its part in the run's budget, if there is one.
+    #[serde(default)]
+    pub budget: Option<Spending>,
+    /// The methods that changed since the last run, and that a test of this scope executed.
+    #[serde(default)]
+    pub tested: Vec<Key>,
+    /// Those that none did.
+    #[serde(default)]
+    pub untested: Vec<Key>,
+}
+
+impl ScopeReport {
+    pub(crate) fn new(scope: Scope, noun: String, mode: Mode, time: u64, units: Vec<UnitReport>) -> Self {
+        let (notes, changing, tested, untested) = Default::default();
+        Self { scope, noun, mode, time, choosing_ms: 0, units, notes, changing, budget: None, tested, untested }
+    }
+
+    /// The selected units, the most urgent first.
+    pub fn selected(&self) -> Vec<&UnitReport> {
+        let mut units: Vec<&UnitReport> = self.units.iter().filter(|unit| unit.selected).collect();
+        units.sort_by_key(|unit| unit.rank);
+        units
+    }
 }
 
 /// The decision and the outcome of one unit.
@@ -42,6 +65,16 @@ pub struct UnitReport {
     pub expected_ms: Option<u64>,
     /// What came of it, if it was chosen and the run got that far.
     pub outcome: Option<Outcome>,
+    /// Its place in the scope's order, from 1.
+    #[serde(default)]
+    pub rank: usize,
+}
+
+impl UnitReport {
+    /// Whether it was to run, and a limit left it for the next run.
+    pub fn is_left(&self) -> bool {
+        matches!(self.outcome, Some(Outcome::Left { .. }))
+    }
 }
 
 /// What came of running a unit.
@@ -63,4 +96,20 @@ pub enum Outcome {
         /// What stood in the way.
         why: String,
     },
+    /// It did not run, and is still due.
+    Left {
+        /// What ended the run.
+        by: Limit,
+    },
+}
+
+/// What can end a run before its tests do.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Limit {
+    /// The time was up, or would have been.
+    Budget,
+    /// Another test had failed.
+    FailFast,
 }

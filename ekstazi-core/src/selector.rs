@@ -1,8 +1,10 @@
 //! The decision: which units have a record that still holds.
 
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 
 use crate::internal::{Key, Kind, Reason, Records, Setback, Today};
+use crate::order::{Candidate, Urgency};
 use crate::store::Record;
 
 /// How many changed keys a reason names.
@@ -19,7 +21,8 @@ pub struct Selector<'a> {
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum State {
     Same,
-    Changed,
+    /// All recorded versions of one key have the same number.
+    Changed(u32),
     /// A process or a server for which nothing stands.
     Untraceable,
 }
@@ -31,33 +34,71 @@ impl<'a> Selector<'a> {
         let states = records.dependencies.par_iter().map(|(key, checksum)| match today.matches(key, *checksum) {
             true => State::Same,
             false if key.kind == Kind::Outside && today.checksum(key).is_none() => State::Untraceable,
-            false => State::Changed,
+            false => State::Changed(0),
         });
-        Self { records, states: states.collect(), recorder, not_before }
+        let (mut states, mut numbers) = (states.collect::<Vec<_>>(), FxHashMap::default());
+        for ((key, _), state) in records.dependencies.iter().zip(&mut states) {
+            if let State::Changed(number) = state {
+                let next = numbers.len() as u32;
+                *number = *numbers.entry(key).or_insert(next);
+            }
+        }
+        Self { records, states, recorder, not_before }
     }
 
     /// Decides on one unit.
     pub fn decide(&self, unit: &str) -> Reason {
         let Some(history) = self.records.units.get(unit) else { return Reason::New };
-        let usable =
-            history.records.iter().filter(|record| record.recorder == self.recorder && record.time >= self.not_before);
         let holds = |record: &Record| record.dependencies.iter().all(|index| self.states[index] == State::Same);
         match &history.setback {
             // An older record may hold again, but what made the unit fail may be something that we cannot see.
             Some(Setback::Failed) => Reason::Failed,
             Some(Setback::Retried) => Reason::Retried,
             Some(Setback::Unrecorded(why)) => Reason::Unrecorded { why: why.clone() },
-            None if usable.clone().any(holds) => Reason::Unchanged,
-            None => match usable.min_by_key(|record| self.differences(record).count()) {
-                Some(closest) => self.explain(closest),
-                None => Reason::Retired,
-            },
+            None if self.usable(unit).any(holds) => Reason::Unchanged,
+            None => self.closest(unit).map_or(Reason::Retired, |closest| self.explain(closest)),
         }
+    }
+
+    /// What the order needs to know of a unit that was given this reason. `is_own` tells the unit's own code.
+    pub fn candidate(&self, unit: &str, reason: &Reason, is_own: impl Fn(&Key) -> bool) -> Candidate {
+        let record = reason.runs().then(|| self.closest(unit)).flatten();
+        let (mut changes, mut is_edited) = (Vec::new(), false);
+        for (key, state) in record.into_iter().flat_map(|record| self.differences(record)) {
+            if let State::Changed(number) = state {
+                changes.push(number);
+                is_edited = is_edited || is_own(key);
+            }
+        }
+        changes.sort_unstable();
+        changes.dedup();
+        let urgency = match reason {
+            Reason::Unchanged => Urgency::Unaffected,
+            Reason::Failed | Reason::Retried => Urgency::Failed,
+            Reason::New => Urgency::Edited,
+            // Its last record may be far older than this change, and would put it first in every run.
+            Reason::Unrecorded { .. } | Reason::Retired => Urgency::Unknown,
+            _ if is_edited => Urgency::Edited,
+            _ if changes.is_empty() => Urgency::Routine,
+            _ => Urgency::Covering,
+        };
+        let dependencies = record.map_or(0, |record| record.dependencies.len());
+        let ms = self.expected_ms(unit).filter(|_| reason.runs()).unwrap_or(0);
+        Candidate { urgency, ms, dependencies, changes }
     }
 
     /// How long the unit took when it last passed, in milliseconds.
     pub fn expected_ms(&self, unit: &str) -> Option<u64> {
         Some(self.records.units.get(unit)?.records.first()?.ms)
+    }
+
+    fn usable(&self, unit: &str) -> impl Iterator<Item = &'a Record> {
+        let records = self.records.units.get(unit).into_iter().flat_map(|history| &history.records);
+        records.filter(|record| record.recorder == self.recorder && record.time >= self.not_before)
+    }
+
+    fn closest(&self, unit: &str) -> Option<&'a Record> {
+        self.usable(unit).min_by_key(|record| self.differences(record).count())
     }
 
     fn differences(&self, record: &'a Record) -> impl Iterator<Item = (&'a Key, State)> {

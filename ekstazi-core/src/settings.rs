@@ -7,7 +7,7 @@ use std::{fs, io};
 use serde::{Deserialize, Deserializer};
 
 use crate::ekstazirc::{self, Rc};
-use crate::internal::{Error, Track};
+use crate::internal::{Error, Granularity, Track};
 use crate::patterns::{NamePatterns, PathPatterns};
 
 /// A project's settings. Every one is optional.
@@ -19,6 +19,10 @@ pub struct Settings {
     pub store: Option<PathBuf>,
     /// How closely code is tracked.
     pub track: Option<Track>,
+    /// What a unit is.
+    pub granularity: Option<Granularity>,
+    /// Whether the likeliest failures run first.
+    pub order: Option<bool>,
     /// Whether checksums leave out debug information.
     pub smart_checksums: Option<bool>,
     /// Whether the store is only read.

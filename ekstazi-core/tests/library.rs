@@ -45,8 +45,8 @@ fn each_kind_of_dependency_selects_only_its_test() {
         let table = |name: &str| Some(Checksum::of([name, &schema.lock().unwrap()].concat()));
         let suite = store.suite("t", "s").environment([("MODE", mode)]).kind("table", table);
         let selection = suite.select(uses.iter().map(|(test, _)| *test)).unwrap();
-        let running = selection.decisions().iter().zip(&uses).filter(|(decision, _)| decision.runs());
-        let reasons = running.map(|(decision, (test, used))| {
+        let reasons = selection.decisions().iter().filter(|decision| decision.runs()).map(|decision| {
+            let (test, used) = uses.iter().find(|(test, _)| *test == decision.test()).unwrap();
             selection.record(test, pass([used.clone()]));
             format!("{test}: {decision}")
         });

@@ -58,8 +58,13 @@ impl<'a> Session<'a> {
         setting::describe(&test_run, &code.program, &mut inputs);
         inputs.set("what TestNG runs around all classes", Some(ties.checksum(&numbering)));
 
-        let suite =
-            Suite { scope, noun: "test classes".to_owned(), units: test_run.classes.clone(), recorder: RECORDER };
+        let suite = Suite {
+            scope,
+            noun: "test classes".to_owned(),
+            units: test_run.classes.clone(),
+            recorder: RECORDER,
+            lanes: 1,
+        };
         let mut execution = Execution::choose(run, suite, inputs, &code)?;
         execution.add(|unit| {
             test_run.unskippable.contains(unit).then(|| Reason::Forced { why: "it comes from a library".to_owned() })

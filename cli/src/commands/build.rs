@@ -54,10 +54,11 @@ impl<'a> Build<'a> {
     }
 
     /// Runs the command with hooks. Where they cannot be had, a plan fails and any other run goes without them.
-    pub fn run(&self, mode: Mode) -> Result<Built, Failure> {
+    pub fn run(&self, mode: Mode, fail_fast: bool) -> Result<Built, Failure> {
         let (console, project) = (self.context.console, self.project()?);
         let mut options = self.context.options_with(self.arguments, &project.settings)?;
         options.mode = mode;
+        options.fail_fast |= fail_fast;
 
         let mut supervisor = Supervisor::new()?;
         let prepared = self.prepare(project, options);

@@ -18,7 +18,8 @@ pub fn execute(arguments: &RunArguments, context: &Context) -> Result<Exit, Fail
         check_place(&context.folder.join(file))?;
     }
     let hooks_are_off = variables::switch(variables::SKIP)? == Some(true);
-    let Built { exit, reports } = if hooks_are_off { build.run_plain()? } else { build.run(mode)? };
+    let Built { exit, reports } =
+        if hooks_are_off { build.run_plain()? } else { build.run(mode, arguments.fail_fast)? };
     summary::show_all(&reports, exit == Exit::SUCCESS, console);
     if let Some(file) = &arguments.json
         && let Err(error) = write(file, &json::render(exit, &reports)?)

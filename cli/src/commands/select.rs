@@ -1,6 +1,6 @@
 //! `ekstazi select`.
 
-use ekstazi_core::internal::Mode;
+use ekstazi_core::internal::{Mode, ScopeReport};
 
 use super::build::{Build, Built};
 use crate::arguments::SelectArguments;
@@ -14,7 +14,7 @@ pub fn execute(arguments: &SelectArguments, context: &Context) -> Result<Exit, F
         return Err(Failure::usage(format!("{} turns off the hooks that `select` needs; unset it", variables::SKIP)));
     }
     let build = Build::new(&arguments.build, context)?;
-    let Built { exit, reports } = build.run(Mode::Plan)?;
+    let Built { exit, reports } = build.run(Mode::Plan, false)?;
     if reports.is_empty() && !build.is_supported() && exit == Exit::SUCCESS {
         // An empty list would read as "no test needs to run".
         return Err(Failure::new("no hook listed the command's tests; give `select` the build tool's own command"));
@@ -23,7 +23,7 @@ pub fn execute(arguments: &SelectArguments, context: &Context) -> Result<Exit, F
     if arguments.json {
         print(&json::render(exit, &reports)?)?;
     } else {
-        let selected = reports.iter().flat_map(|report| &report.units).filter(|unit| unit.selected);
+        let selected = reports.iter().flat_map(ScopeReport::selected);
         let lines =
             selected.map(|unit| format!("{}\t{}\n", printable(&unit.name), printable(&unit.reason.to_string())));
         print(&lines.collect::<String>())?;

@@ -62,7 +62,7 @@ fn json_holds_each_decision_and_outcome() {
     let reason = json!({"kind": "changed", "keys": [{"kind": "variable", "name": "MODE"}], "count": 1});
     let unit = json!({
         "name": "Mode", "selected": true, "reason": reason, "unaffected": false,
-        "expected_ms": 2000, "outcome": {"kind": "failed"},
+        "expected_ms": 2000, "outcome": {"kind": "failed"}, "rank": 1,
     });
     assert_eq!(report["scopes"][0]["units"][1], unit);
     project.run("--json data").exits(2).ran("").says("is a folder");

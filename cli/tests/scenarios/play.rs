@@ -100,12 +100,18 @@ impl<'a> Play<'a> {
             Step::Plain(is_plain) => self.is_plain = *is_plain,
             Step::Uninstall => self.environment.uninstall(&self.scratch.path().join("empty cache")),
             Step::Run(run) => self.run(run)?,
-            Step::Inspect(_) | Step::Says(_) | Step::NeverSays(_) if self.selector.is_none() => {}
+            Step::Inspect(_) | Step::Order(_) | Step::Says(_) | Step::NeverSays(_) if self.selector.is_none() => {}
             Step::Shell(script) | Step::Inspect(script) => self.shell(script)?,
+            Step::Order(names) => verdict::judge_order(names, &fs::read_to_string(self.log())?)?,
             Step::Says(text) => self.check_output(text, true)?,
             Step::NeverSays(text) => self.check_output(text, false)?,
         }
         Ok(())
+    }
+
+    /// Where tests write their names as they execute.
+    fn log(&self) -> PathBuf {
+        self.scratch.path().join("ran.log")
     }
 
     fn place_for(&self, path: &str) -> io::Result<PathBuf> {
@@ -151,7 +157,7 @@ impl<'a> Play<'a> {
 
     fn run(&mut self, run: &Run) -> Result<(), Fault> {
         self.runs += 1;
-        let log = self.scratch.path().join("ran.log");
+        let log = self.log();
         fs::write(&log, "")?;
         let mut words = Vec::new();
         if let Some(selector) = self.selector.filter(|_| !self.is_plain) {

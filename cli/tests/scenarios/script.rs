@@ -32,6 +32,7 @@ pub enum Step {
     Plain(bool),
     Uninstall,
     Run(Run),
+    Order(Vec<String>),
     Says(String),
     NeverSays(String),
 }
@@ -135,6 +136,7 @@ fn step(words: &[&str], text: String) -> Result<Step, String> {
         ["move"] => Step::Move(None),
         ["move", name] => Step::Move(Some(name.into())),
         ["run", ref demands @ ..] => Step::Run(run(demands, &text)?),
+        ["order", _, _, ..] => Step::Order(owned(&words[1..])),
         ["says", _, ..] => Step::Says(words[1..].join(" ")),
         ["never-says", _, ..] => Step::NeverSays(words[1..].join(" ")),
         _ => return Err(format!("`{}` is not a step; docs/testing.md lists them", words.join(" "))),

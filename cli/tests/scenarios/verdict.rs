@@ -46,6 +46,14 @@ pub fn judge(run: &Run, all: &Names, succeeded: bool, ran: &Names) -> Result<(),
     Err(Fault { verdict, detail })
 }
 
+/// Checks that these tests first appear in the log in this order.
+pub fn judge_order(names: &[String], log: &str) -> Result<(), Fault> {
+    let mut seen = BTreeSet::new();
+    let ran: Vec<&str> =
+        log.split_whitespace().filter(|ran| names.iter().any(|it| it == ran) && seen.insert(*ran)).collect();
+    if ran == names { Ok(()) } else { Err(Fault::broke(format!("the order was {ran:?}, and not {names:?}"))) }
+}
+
 impl Fault {
     pub fn broke(detail: impl Into<String>) -> Self {
         Self { verdict: Verdict::Broke, detail: detail.into() }

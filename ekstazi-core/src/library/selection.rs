@@ -54,7 +54,8 @@ impl<'a> Selection<'a> {
         Self { decisions, warnings, outcomes: Mutex::default(), pending: Some(pending) }
     }
 
-    /// One decision for each test. Run them in this order.
+    /// One decision for each test. Run them in this order, which puts the likeliest failures first. With `order = false`
+    /// in `ekstazi.toml` it is the order in which they were given.
     pub fn decisions(&self) -> &[Decision] {
         &self.decisions
     }

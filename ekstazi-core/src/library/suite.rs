@@ -103,13 +103,17 @@ impl<'a> Suite<'a> {
         let run = Run::start(project, options, folder.path().to_owned(), Box::new(Warnings(warnings)))?;
         let mut inputs = Inputs::new(&run, &scope, &Surroundings { variables, ..Surroundings::default() });
         setting.iter().for_each(|(name, value)| inputs.set_text(&format!("setting {name}"), value));
-        let suite = internal::Suite { scope, noun: "tests".to_owned(), units, recorder: version };
+        let suite = internal::Suite { scope, noun: "tests".to_owned(), units, recorder: version, lanes: 1 };
         let mut execution = Execution::choose(&run, suite, inputs, &|key: &Key| kinds.steady(key))?;
         execution.announce();
         if execution.units().iter().any(|unit| unit.selected) {
             thread::sleep(CLOCK_LAG);
         }
-        let (units, suspended) = (execution.units().to_vec(), execution.suspend());
+        let mut units = execution.units().to_vec();
+        if execution.order().is_some() {
+            units.sort_by_key(|unit| unit.rank);
+        }
+        let suspended = execution.suspend();
         Ok(Selection::new(units, heard.try_iter().collect(), (folder, run, suspended, kinds)))
     }
 }

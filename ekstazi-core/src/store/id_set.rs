@@ -7,6 +7,10 @@ use serde::{Deserialize, Serialize};
 pub(crate) struct IdSet(#[serde(with = "serde_bytes")] Vec<u8>);
 
 impl IdSet {
+    pub fn len(&self) -> usize {
+        self.0.iter().filter(|byte| **byte < 0x80).count()
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = usize> + '_ {
         let mut bytes = self.0.iter();
         let mut id = 0_usize;

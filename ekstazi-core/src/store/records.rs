@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::id_set::IdSet;
-use crate::internal::{Checksum, Hasher, Key, Today};
+use crate::internal::{Checksum, Hasher, Key, Today, unit_name};
 
 /// How many records a unit keeps, so that going back to a recent branch reruns nothing.
 pub const HISTORY: usize = 8;
@@ -114,6 +114,16 @@ impl Records {
     /// The units that have run in this scope.
     pub fn units(&self) -> impl Iterator<Item = &str> {
         self.units.keys().map(String::as_str)
+    }
+
+    /// The recorded class of a method, or the recorded methods of a class.
+    pub(crate) fn overlapping(&self, unit: &str) -> Vec<String> {
+        if let Some((class, _)) = unit_name::split(unit) {
+            return self.units.contains_key(class).then(|| class.to_owned()).into_iter().collect();
+        }
+        let start = unit_name::of_method(unit, "");
+        let methods = self.units.range(start.clone()..).map(|(name, _)| name);
+        methods.take_while(|name| name.starts_with(&start)).cloned().collect()
     }
 
     /// How many records there are.

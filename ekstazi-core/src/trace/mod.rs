@@ -113,6 +113,8 @@ pub struct UnitTrace {
     pub executed: bool,
     /// Whether any of it failed, at any try.
     pub failed: bool,
+    /// Whether the gate kept it, or a part of it, from starting.
+    pub left: bool,
     /// Why it may not have run in full.
     pub incomplete: Option<String>,
 }

@@ -56,6 +56,7 @@ impl Reader {
             }
             ["fail"] => self.trace.failed_around = true,
             ["fail", unit] => self.unit(unit).failed = true,
+            ["left", unit] => self.unit(unit).left = true,
             ["incomplete", unit, why] => self.unit(unit).incomplete = Some(why.to_owned()),
             ["doubt", why] => self.doubt(why),
             ["within"] => self.within = None,

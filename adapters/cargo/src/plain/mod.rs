@@ -45,7 +45,7 @@ fn select(run: &Run, line: &CommandLine, path: &Path, arguments: &[OsString]) ->
     let source = source_of(&real_path, &arrangement.workspace);
     let scope = suites::scope(&source, &real_path, &[], Some("plain"), &arrangement);
     let inputs = setting::inputs(run, &scope, &arrangement, None, arguments);
-    let suite = Suite { scope, noun: "programs".into(), units: vec![source], recorder: suites::RECORDER };
+    let suite = Suite { scope, noun: "programs".into(), units: vec![source], recorder: suites::RECORDER, lanes: 1 };
     let mut execution = Execution::choose(run, suite, inputs, &programs)?;
 
     let mut command = arrangement.users_command(path);

@@ -163,7 +163,12 @@ fn choose<'r>(
     inputs: Inputs,
     code: &Code,
 ) -> Result<Execution<'r>, Error> {
-    Ok(Execution::choose(run, Suite { scope, noun: noun.to_owned(), units, recorder: RECORDER }, inputs, code)?)
+    Ok(Execution::choose(
+        run,
+        Suite { scope, noun: noun.to_owned(), units, recorder: RECORDER, lanes: 1 },
+        inputs,
+        code,
+    )?)
 }
 
 /// `output` is a file that the build made for these tests, whose folder tells the target and the profile.

@@ -91,7 +91,7 @@ impl<'a> Project<'a> {
         self.describe(&mut inputs, &surroundings);
         let code = Code::new(&self.program, &arguments.filter());
         let units = self.listing.classes.keys().cloned().collect();
-        let suite = Suite { scope, noun: "test classes".into(), units, recorder: RECORDER };
+        let suite = Suite { scope, noun: "test classes".into(), units, recorder: RECORDER, lanes: 1 };
         let mut execution = Execution::choose(run, suite, inputs, &code)?;
         let runtimes = &self.frameworks[0].1;
         let unproven =
@@ -130,7 +130,8 @@ fn run_whole(request: Request<'_>, run: &Run, why: &str) -> Result<ExitStatus, E
     let (scope, nothing) = (facts.scope(&run.project.root), |_: &Key| None);
     let name = facts.assembly.file_name().unwrap_or_default().to_string_lossy().into_owned();
     let inputs = Inputs::new(run, &scope, &Surroundings::default());
-    let suite = Suite { scope, noun: "test assemblies".into(), units: vec![name.clone()], recorder: RECORDER };
+    let suite =
+        Suite { scope, noun: "test assemblies".into(), units: vec![name.clone()], recorder: RECORDER, lanes: 1 };
     let mut execution = Execution::choose(run, suite, inputs, &nothing)?;
     execution.run_in_full(why);
     execution.announce();

@@ -1,0 +1,64 @@
+//! Which methods have changed since the last run, and which of those no test executed.
+
+use rayon::prelude::*;
+use rustc_hash::FxHashSet;
+
+use super::Execution;
+use crate::internal::{Checksum, Dependency, Error, Hasher, Key, UnitReport};
+use crate::sealed::Format;
+
+const METHODS: Format = Format { magic: *b"EKZ\0meth", version: 1 };
+const METHODS_FILE: &str = "methods.dat";
+
+/// The project's own methods as they are today, and those that ran.
+#[derive(Debug, Default)]
+pub struct Survey {
+    /// Each method that a probe would report, by the key and the checksum that a record would hold. Test code and what
+    /// a compiler made are best left out.
+    pub methods: Vec<Dependency>,
+    /// What ran in this execution, whatever came of its tests.
+    pub executed: FxHashSet<Key>,
+}
+
+/// A digest for each method's name and checksum, in ascending order, and whether the checksums were smart.
+type Known = (Vec<u64>, bool);
+
+impl Execution<'_> {
+    /// Puts the changed methods into the report. They stay changed until a run leaves no unit.
+    pub(super) fn name_changes(&mut self, survey: &Survey) -> Result<(), Error> {
+        if self.report.units.iter().any(UnitReport::is_left) {
+            return Ok(());
+        }
+        let (store, scope, options) = (&self.run.project.store, &self.report.scope, &self.run.options);
+        let path = store.scope_folder(scope).join(METHODS_FILE);
+        let before: Option<Known> = match METHODS.read(&path) {
+            Err(Error::Damaged { .. }) => None,
+            other => other?,
+        };
+        let mut digests: Vec<u64> = survey.methods.par_iter().map(|(key, checksum)| digest(key, *checksum)).collect();
+        if let Some((known, _)) = before.as_ref().filter(|(_, smart)| *smart == options.smart_checksums) {
+            let changed = survey.methods.iter().zip(&digests).filter(|(_, it)| known.binary_search(it).is_err());
+            let mut changed: Vec<&Dependency> = changed.map(|(method, _)| method).collect();
+            changed.sort_unstable();
+            changed.dedup();
+            // After a switch of branch, a skipped test may have executed this very version.
+            let records = if changed.is_empty() { None } else { store.records(scope).ok() };
+            let recorded: FxHashSet<&Dependency> = records.iter().flat_map(|it| &it.dependencies).collect();
+            for method in changed {
+                let is_tested = survey.executed.contains(&method.0) || recorded.contains(method);
+                if is_tested { &mut self.report.tested } else { &mut self.report.untested }.push(method.0.clone());
+            }
+        }
+        digests.par_sort_unstable();
+        let now = (digests, options.smart_checksums);
+        if options.read_only || before.as_ref() == Some(&now) {
+            return Ok(());
+        }
+        store.create(scope)?;
+        METHODS.write(&path, &now)
+    }
+}
+
+fn digest(key: &Key, checksum: Checksum) -> u64 {
+    u128::from_le_bytes(*Hasher::new("method").part(&key.name).checksum(checksum).finish().as_bytes()) as u64
+}

@@ -1,0 +1,17 @@
+//! The names of units. A test method is named `CLASS#METHOD`.
+
+/// The name of the unit that is one method of a class.
+pub fn of_method(class: &str, method: &str) -> String {
+    format!("{class}#{method}")
+}
+
+/// The class and the method, if the name has that form.
+pub fn split(unit: &str) -> Option<(&str, &str)> {
+    // In Rust, `r#` only marks a keyword as a name.
+    unit.split_once('#').filter(|(class, _)| *class != "r" && !class.ends_with("::r"))
+}
+
+/// The class of a method, and any other unit itself.
+pub fn class_of(unit: &str) -> &str {
+    split(unit).map_or(unit, |(class, _)| class)
+}
