@@ -18,6 +18,7 @@ pub struct Findings {
     pub(crate) units: BTreeMap<String, Result<(u64, Vec<KeyId>), Setback>>,
     left: BTreeSet<String>,
     pub(crate) survey: Option<Survey>,
+    pub(crate) tolerates_failures: bool,
 }
 
 impl Findings {
@@ -91,6 +92,11 @@ impl Findings {
     /// Adds what is needed to name untested changes. Give none if it is not known in full what ran.
     pub fn survey(&mut self, survey: Survey) {
         self.survey = Some(survey);
+    }
+
+    /// Notes that the runner succeeded. Its failures then stop no later execution, whose own would turn the build red.
+    pub fn tolerate_failures(&mut self) {
+        self.tolerates_failures = true;
     }
 
     pub(crate) fn was_left(&self, unit: &str) -> bool {

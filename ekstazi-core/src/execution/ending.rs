@@ -49,7 +49,7 @@ impl Execution<'_> {
                 findings.set_back(&unit.name, Setback::Unrecorded(unheard.to_owned()));
             }
         }
-        let survey = findings.survey.take();
+        let (survey, tolerates_failures) = (findings.survey.take(), findings.tolerates_failures);
         let today = |key: &Key| self.inputs.checksum(key, code);
         let (passes, setbacks) = self.settle(findings, &today);
         let stored = self.store(&passes, &setbacks, &today);
@@ -60,7 +60,7 @@ impl Execution<'_> {
             .units
             .iter_mut()
             .for_each(|unit| unit.outcome = outcomes.remove(&unit.name).or(unit.outcome.take()));
-        self.account();
+        self.account(tolerates_failures);
         let named = survey.map_or(Ok(()), |survey| self.name_changes(&survey));
         self.publish();
         stored.and(named)

@@ -52,9 +52,9 @@ impl Execution<'_> {
     }
 
     /// Tells later executions of the time that this one took, and of its failures.
-    pub(super) fn account(&mut self) {
+    pub(super) fn account(&mut self, tolerates_failures: bool) {
         let outcomes = || self.report.units.iter().filter_map(|unit| unit.outcome.as_ref());
-        if outcomes().any(|outcome| *outcome == Outcome::Failed) {
+        if !tolerates_failures && outcomes().any(|outcome| *outcome == Outcome::Failed) {
             self.gate.fail();
         }
         // The clock includes our own work after the last test. The units' own times do not, but only a pass has one.
