@@ -7,6 +7,7 @@ mod console;
 mod context;
 mod exit;
 mod json;
+mod junit;
 mod own_run;
 mod phrases;
 mod process;

@@ -2,6 +2,8 @@
 
 use std::time::{Duration, UNIX_EPOCH};
 
+use ekstazi_core::internal::Limit;
+
 /// A name without its package or namespace, if it has the form `some.package.Type...`.
 pub fn short(name: &str) -> &str {
     let is_package = |part: &str| {
@@ -17,6 +19,11 @@ pub fn short(name: &str) -> &str {
 /// A count with a noun whose plural ends in `s`.
 pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// Why a test was left, as words that follow a verb.
+pub fn left_by(limit: Limit) -> &'static str {
+    if limit == Limit::FailFast { "after the failure" } else { "by the budget" }
 }
 
 /// A length of time, given in milliseconds.

@@ -57,8 +57,9 @@ pub fn rows<'a>(
     units: impl Iterator<Item = (&'a UnitReport, String)>,
     console: Console,
 ) -> Vec<(String, String)> {
-    let mut units: Vec<(&str, String)> = units.map(|(unit, text)| (unit.name.as_str(), text)).collect();
-    units.sort();
+    let mut units: Vec<(&UnitReport, String)> = units.collect();
+    units.sort_by_key(|(unit, _)| (unit.rank, &unit.name));
+    let units: Vec<(&str, String)> = units.into_iter().map(|(unit, text)| (unit.name.as_str(), text)).collect();
     if console.is_verbose() {
         return units.into_iter().map(|(name, text)| (name.to_owned(), text)).collect();
     }
@@ -86,11 +87,14 @@ fn headline(report: &ScopeReport) -> String {
     } else {
         String::new()
     };
-    format!("{} of {} {}{estimate} in {}", selected().count(), report.units.len(), report.noun, report.scope)
+    let left = report.units.iter().filter(|unit| unit.is_left()).count();
+    let left = if left > 0 { format!(", and left {left}") } else { String::new() };
+    format!("{} of {} {}{estimate} in {}{left}", selected().count(), report.units.len(), report.noun, report.scope)
 }
 
 fn reason(unit: &UnitReport, console: Console) -> String {
     match &unit.reason {
+        reason if unit.is_left() => format!("left: {reason}"),
         reason if !unit.selected => format!("skipped: {reason}"),
         Reason::Changed { keys, count } if !console.is_verbose() => {
             let shorten = |key: &Key| Key::new(key.kind, if key.kind.is_code() { short(&key.name) } else { &key.name });

@@ -1,15 +1,19 @@
 //! What a run came to, shown when the build has ended.
 
-use ekstazi_core::internal::{Mode, Outcome, Reason, ScopeReport, Settings, UnitReport};
+use std::collections::BTreeSet;
+
+use ekstazi_core::internal::{Key, Limit, Mode, Outcome, Reason, ScopeReport, Settings, UnitReport};
 
 use crate::console::{BAD, Console, DOUBTFUL, GOOD, NEUTRAL};
-use crate::phrases::{counted, duration};
+use crate::phrases::{counted, duration, short};
 use crate::selection::{expected_ms, rows};
 
 /// Shows all that there is to say of the executions that ran tests.
 pub fn show_all(reports: &[ScopeReport], succeeded: bool, console: Console) {
     if reports.iter().any(|report| report.mode != Mode::Plan) {
         show(reports, succeeded, console);
+        show_left(reports, console);
+        show_untested(reports, console);
         show_hint(reports, console);
     }
     if reports.iter().any(|report| report.mode == Mode::Verify) {
@@ -30,6 +34,33 @@ fn show(reports: &[ScopeReport], succeeded: bool, console: Console) {
             .rows(&unrecorded);
     }
     block.show();
+}
+
+/// A green build that left tests proves less than it seems to, so `-q` does not hide this.
+pub fn show_left(reports: &[ScopeReport], console: Console) {
+    for (limit, when) in [(Limit::Budget, "within the budget"), (Limit::FailFast, "after the failure")] {
+        if let count @ 1.. = left(reports, limit) {
+            let text = format!("{} did not run {when}, and will be due next time", counted(count, "affected test"));
+            console.block().status(DOUBTFUL, "Left", &text).show_even_if_quiet();
+        }
+    }
+}
+
+/// How many units this limit left for the next run.
+pub fn left(reports: &[ScopeReport], by: Limit) -> usize {
+    units(reports).filter(|unit| unit.outcome == Some(Outcome::Left { by })).count()
+}
+
+/// Names the changed methods that no test of any scope executed, unless one that did not run might have.
+fn show_untested(reports: &[ScopeReport], console: Console) {
+    let tested: BTreeSet<&Key> = reports.iter().flat_map(|report| &report.tested).collect();
+    let untested: BTreeSet<&Key> = reports.iter().flat_map(|report| &report.untested).collect();
+    let name = |key: &Key| if console.is_verbose() { &key.name } else { short(&key.name) }.to_owned();
+    let rows: Vec<_> = untested.difference(&tested).map(|key| (name(key), String::new())).collect();
+    if !rows.is_empty() && !units(reports).any(UnitReport::is_left) {
+        let text = format!("{} that no test executed", counted(rows.len(), "changed method"));
+        console.block().status(DOUBTFUL, "Untested", &text).rows(&rows).show();
+    }
 }
 
 /// Names each failure that selection would have hidden.
@@ -85,6 +116,7 @@ pub fn counts(reports: &[ScopeReport]) -> String {
         (count(|outcome| *outcome == Some(Outcome::Failed)), "failed"),
         (count(|outcome| *outcome == Some(Outcome::Retried)), "passed on a retry"),
         (count(|outcome| matches!(outcome, Some(Outcome::Unrecorded { .. }))), "unrecorded"),
+        (count(|outcome| matches!(outcome, Some(Outcome::Left { .. }))), "left"),
         (count(Option::is_none), "without a result"),
     ];
     parts.extend(unusual.iter().filter(|(count, _)| *count > 0).map(|(count, what)| format!("{count} {what}")));

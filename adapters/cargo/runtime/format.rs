@@ -17,8 +17,33 @@ pub const CURSOR: usize = 8;
 pub const THREADS: usize = 16;
 /// Where a word says whether the first thread's standard output is copied.
 pub const COPIES_OUTPUT: usize = 24;
+/// Where the count of probes stands that the first process must have to heed the next three words.
+pub const OWN_PROBES: usize = 32;
+/// Where a word says whether it asks at [`SOCKET`] before each test.
+pub const IS_GATED: usize = 40;
+/// Where the address of the harness's table stands.
+pub const TABLE: usize = 48;
+/// Where the count of its slots stands, or zero. That many words end the log, and give each slot's former position.
+pub const SLOTS: usize = 56;
 /// Where the records start.
 pub const RECORDS: usize = 64;
+
+/// The descriptor of the socket. The first byte of a message is its kind.
+pub const SOCKET: i32 = 214;
+/// The length of the longest message.
+pub const MESSAGE: usize = 1024;
+/// The rest is what the harness printed.
+pub const PRINTED: u8 = b'p';
+/// The harness starts a test. The answer is [`GO`] or [`HOLD`], and after that [`GO`] or [`EXIT`] once for all.
+pub const ASKS: u8 = b'?';
+/// An admitted test has ended.
+pub const ENDED: u8 = b'e';
+/// The test runs.
+pub const GO: u8 = b'g';
+/// It waits, as do all later ones.
+pub const HOLD: u8 = b'h';
+/// The process ends.
+pub const EXIT: u8 = b'x';
 
 /// Marks an event.
 pub const EVENT: u32 = 1 << 31;

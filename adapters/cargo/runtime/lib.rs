@@ -15,6 +15,7 @@ mod format;
 mod log;
 mod outside;
 mod process;
+mod schedule;
 mod statics;
 mod threads;
 

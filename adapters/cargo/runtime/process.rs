@@ -5,7 +5,7 @@ use core::sync::atomic::AtomicBool;
 use core::sync::atomic::Ordering::Relaxed;
 
 use crate::sys::{self, Pointer, Text};
-use crate::{files, format, log, statics, threads};
+use crate::{files, format, log, schedule, statics, threads};
 
 // The probes' own constructors have priority 2, and a program's start at 101.
 #[used]
@@ -46,6 +46,7 @@ extern "C" fn start() {
     log::event(threads::start(), format::PROCESS, &numbers, program.get(..length as usize).unwrap_or_default());
     libraries();
     if cfg!(not(preload)) {
+        schedule::start();
         statics::watch();
     }
 }
@@ -107,6 +108,7 @@ fn printed(file: c_int, text: &[u8]) {
     let thread = threads::current();
     if file == 1 && thread.id() == 1 && log::word(format::COPIES_OUTPUT).load(Relaxed) != 0 {
         log::event(thread.id(), format::OUTPUT, &[], text);
+        schedule::printed(text);
     } else if file == 2 && (has(b"panicked at") || has(b".rs:")) {
         log::event(thread.id(), format::PLACE, &[], &[]);
     }

@@ -10,7 +10,10 @@ pub const AT_FDCWD: c_int = -100;
 pub const PATH_MAX: usize = 4096;
 
 // The runtime's own looks at files are system calls, so that they meet no hook.
+pub const SYS_MPROTECT: c_long = 10;
 pub const SYS_PREAD: c_long = 17;
+pub const SYS_SENDTO: c_long = 44;
+pub const SYS_RECVFROM: c_long = 45;
 pub const SYS_GETCWD: c_long = 79;
 pub const SYS_READLINK: c_long = 89;
 pub const SYS_FSTATAT: c_long = 262;
@@ -21,6 +24,7 @@ unsafe extern "C" {
 
     #[cfg(standalone)]
     pub safe fn abort() -> !;
+    pub safe fn exit(status: c_int) -> !;
     pub safe fn getpid() -> c_int;
     pub safe fn getppid() -> c_int;
     pub safe fn __errno_location() -> *mut c_int;

@@ -7,6 +7,7 @@ use core::ptr::null_mut;
 use core::sync::atomic::Ordering::{AcqRel, Relaxed};
 use core::sync::atomic::{AtomicPtr, AtomicU32, AtomicUsize};
 
+use crate::schedule::{self, Turn};
 use crate::sys::{self, Pointer};
 use crate::{format, log, statics};
 
@@ -25,6 +26,7 @@ pub struct Thread {
     id: Cell<u32>,
     /// Whether the first thread started it, as the harness starts each test.
     is_test: Cell<bool>,
+    was_admitted: Cell<bool>,
     ended: Cell<bool>,
     pub busy: Cell<bool>,
     last_use: Cell<u64>,
@@ -121,6 +123,7 @@ struct Birth {
     argument: Pointer,
     id: u32,
     is_test: bool,
+    turn: Turn,
 }
 
 hooks! {
@@ -129,8 +132,8 @@ hooks! {
         if birth.is_null() {
             return real(handle, attributes, routine, argument);
         }
-        let id = next_id();
-        birth.write(Birth { routine, argument, id, is_test: current().is_first() });
+        let (id, is_test) = (next_id(), current().is_first());
+        birth.write(Birth { routine, argument, id, is_test, turn: if is_test { schedule::ask() } else { Turn::Unasked } });
         log::event(id, format::THREAD, &[current().id().into(), sys::now()], &[]);
         let error = real(handle, attributes, begin, birth.cast());
         if error != 0 {
@@ -143,12 +146,16 @@ hooks! {
 unsafe extern "C" fn begin(birth: Pointer) -> Pointer {
     // SAFETY: the hook above wrote this block for this thread alone.
     unsafe {
-        let Birth { routine, argument, id, is_test } = birth.cast::<Birth>().read();
+        let Birth { routine, argument, id, is_test, turn } = birth.cast::<Birth>().read();
         current().id.set(id);
         current().is_test.set(is_test);
+        current().was_admitted.set(turn == Turn::Admitted);
         sys::free(birth);
         // Any value but null makes the C library call `end`, after the destructors of Rust's thread-locals.
         sys::pthread_setspecific(AT_END.load(Relaxed), birth);
+        if turn == Turn::Held {
+            schedule::wait();
+        }
         routine(argument)
     }
 }
@@ -170,4 +177,7 @@ unsafe extern "C" fn end(_: Pointer) {
         statics::compare();
     }
     log::event(thread.id(), format::END, &[sys::now()], &[]);
+    if thread.was_admitted.get() {
+        schedule::ended();
+    }
 }

@@ -50,6 +50,7 @@ pub struct Crates {
     root: PathBuf,
     notes: FxHashMap<PathBuf, Compilation>,
     own: FxHashSet<Vec<u8>>,
+    products: FxHashSet<Vec<u8>>,
     knows_locations: RefCell<FxHashMap<PathBuf, bool>>,
 }
 
@@ -64,12 +65,23 @@ impl Crates {
             }
         }
         let own = notes.values().filter(|note| note.has_probes).map(|note| note.name.clone().into_bytes()).collect();
-        Self { root: root.to_owned(), notes, own, knows_locations: RefCell::default() }
+        // An optimised caller may hold a function's code without its probe.
+        let is_optimised = notes.values().any(|note| note.has_probes && note.is_optimised);
+        let is_test =
+            |note: &Compilation| ["tests/", "benches/", "examples/"].iter().any(|it| note.source.starts_with(it));
+        let products = notes.values().filter(|note| note.has_probes && !is_optimised && !is_test(note));
+        let products = products.map(|note| note.name.clone().into_bytes()).collect();
+        Self { root: root.to_owned(), notes, own, products, knows_locations: RefCell::default() }
     }
 
     /// Whether a crate of this name has probes.
     pub fn is_own(&self, name: &[u8]) -> bool {
         self.own.contains(name)
+    }
+
+    /// Whether a crate of this name is no test, and every call of its functions passes a probe.
+    pub fn is_product(&self, name: &[u8]) -> bool {
+        self.products.contains(name)
     }
 
     /// Whether the code in an input of the link may have inlined a look at a panic's line, which leaves no symbol.

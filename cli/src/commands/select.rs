@@ -19,6 +19,7 @@ pub fn execute(arguments: &SelectArguments, context: &Context) -> Result<Exit, F
         // An empty list would read as "no test needs to run".
         return Err(Failure::new("no hook listed the command's tests; give `select` the build tool's own command"));
     }
+    summary::show_left(&reports, context.console);
     summary::show_hint(&reports, context.console);
     if arguments.json {
         print(&json::render(exit, &reports)?)?;

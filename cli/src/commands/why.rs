@@ -2,12 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use ekstazi_core::internal::{Key, Kind, Mode, Outcome, Reason, Records, ScopeReport, UnitReport};
+use ekstazi_core::internal::{Key, Kind, Mode, Outcome, Reason, Records, ScopeReport, UnitReport, unit_name};
 
 use crate::console::print_lines;
 use crate::context::Context;
 use crate::exit::{Exit, Failure};
-use crate::phrases::{duration, moment, short};
+use crate::phrases::{duration, left_by, moment, short};
 use crate::query::{Query, ends_with};
 
 /// How many dependencies of one kind are shown without `-v`.
@@ -57,7 +57,8 @@ impl Known {
     }
 
     fn tests_named(&self, name: &str) -> Vec<Vec<String>> {
-        let named = self.units().into_iter().filter(|unit| ends_with(unit, name, &['.', ':', '/']));
+        let is_named = |unit: &str| ends_with(unit, name, &['.', ':', '/', '#']);
+        let named = self.units().into_iter().filter(|unit| is_named(unit) || is_named(unit_name::class_of(unit)));
         named.map(|unit| self.describe(unit)).collect()
     }
 
@@ -84,7 +85,7 @@ impl Known {
     }
 
     fn decision(&self, unit: &UnitReport) -> Vec<String> {
-        let verb = if unit.selected { "selected" } else { "skipped" };
+        let verb = if unit.selected || unit.is_left() { "selected" } else { "skipped" };
         let mut lines = vec![format!("  decision  {verb} at {}: {}", moment(self.report.time), unit.reason)];
         if let Reason::Changed { keys, count: 2.. } = &unit.reason {
             lines.extend(keys.iter().map(|key| format!("  changed   {key}")));
@@ -94,6 +95,7 @@ impl Known {
             Some(Outcome::Failed) => "failed".to_owned(),
             Some(Outcome::Retried) => "passed only on a retry".to_owned(),
             Some(Outcome::Unrecorded { why }) => format!("not recorded: {why}"),
+            Some(Outcome::Left { by }) => format!("left {}, and still due", left_by(*by)),
             _ if self.report.mode == Mode::Plan => "none, as `select` runs no test".to_owned(),
             _ => "none".to_owned(),
         };

@@ -2,8 +2,10 @@
 #![cfg(unix)]
 
 mod inspection;
+mod junit;
 mod process;
 mod project;
+mod schedule;
 mod selection;
 mod settings;
 mod store;

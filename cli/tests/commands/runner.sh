@@ -1,5 +1,6 @@
 #!/bin/sh
 # A test runner with a hook for the generic adapter. Each file in tests/ is a test: a script that ends in success.
+# It may set `ms`, the time that it is said to take. The files in lib/ are code that no test executes.
 # The names of the tests that ran are added to the file $RAN.
 set -u
 
@@ -12,7 +13,7 @@ text() {
 }
 variable() { trace use variable "$1"; printenv "$1"; }
 
-tab=$(printf '\t') trace=/dev/null skipped=/ hooked=
+tab=$(printf '\t') trace=/dev/null hooked=
 if [ -n "${EKSTAZI_BINARY:-}" ]; then
     pipes=$(mktemp -d "${EKSTAZI_RUN:-${RAN%/*}}/pipes.XXXXXX")
     mkfifo "$pipes/in" "$pipes/out"
@@ -25,6 +26,9 @@ if [ -n "${EKSTAZI_BINARY:-}" ]; then
             say unit "${test#tests/}"
             say code "$test" "$(cksum < "$test")"
         done
+        for file in lib/*; do
+            [ -f "$file" ] && say code "$file" "$(cksum < "$file")"
+        done
         for name in MODE API_TOKEN; do
             value=$(printenv $name) && say variable $name "$value"
         done
@@ -32,30 +36,43 @@ if [ -n "${EKSTAZI_BINARY:-}" ]; then
     } >&3
     while IFS=$tab read -r verb field <&4; do
         case $verb in
-            skip) skipped=$skipped$field/ ;;
             traces) trace=$field/runner.trace ;;
             go) hooked=yes; break ;;
         esac
     done
-    [ -n "$hooked" ] || skipped=/ trace=/dev/null
+    [ -n "$hooked" ] || trace=/dev/null
 fi
 
 echo "runner output"
 trace ekstazi-trace 1
-status=0 number=-1
-for test in tests/*; do
-    name=${test#tests/} number=$((number + 1))
-    case $skipped in */"$name"/*) continue ;; esac
-    say "$name" >> "$RAN"
-    trace begin "$name" 0
+status=0
+execute() {
+    number=0
+    for test in tests/*; do
+        [ "$test" = "tests/$1" ] && break
+        number=$((number + 1))
+    done
+    say "$1" >> "$RAN"
+    trace begin "$1" 0
     trace code $number
-    (. "./$test") || { trace fail "$name"; status=1; }
-    trace end "$name" 2000
-done
-trace exit
+    (
+        ms=2000
+        . "./tests/$1"
+        code=$?
+        [ $code = 0 ] || trace fail "$1"
+        trace end "$1" $ms
+        exit $code
+    ) || { status=1; false; }
+}
 
 if [ -n "$hooked" ]; then
+    while say next >&3 && IFS=$tab read -r verb name <&4 && [ "$verb" = run ]; do
+        execute "$name" || say failed >&3
+    done
+    trace exit
     say finish >&3
     read -r verb <&4
+else
+    for file in tests/*; do execute "${file#tests/}"; done
 fi
 exit $status

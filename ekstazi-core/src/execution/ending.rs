@@ -61,7 +61,7 @@ impl Execution<'_> {
             .iter_mut()
             .for_each(|unit| unit.outcome = outcomes.remove(&unit.name).or(unit.outcome.take()));
         self.account(tolerates_failures);
-        let named = survey.map_or(Ok(()), |survey| self.name_changes(&survey));
+        let named = survey.map_or(Ok(()), |survey| self.name_changes(&survey, code));
         self.publish();
         stored.and(named)
     }

@@ -4,7 +4,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::Execution;
-use crate::internal::{Checksum, Dependency, Error, Hasher, Key, UnitReport};
+use crate::internal::{Checksum, Dependency, Error, Hasher, Key, Today, UnitReport};
 use crate::sealed::Format;
 
 const METHODS: Format = Format { magic: *b"EKZ\0meth", version: 1 };
@@ -13,7 +13,7 @@ const METHODS_FILE: &str = "methods.dat";
 /// The project's own methods as they are today, and those that ran.
 #[derive(Debug, Default)]
 pub struct Survey {
-    /// Each method that a probe would report, by the key and the checksum that a record would hold. Test code and what
+    /// Each method that a probe would report, by the key that a record would hold, with a checksum. Test code and what
     /// a compiler made are best left out.
     pub methods: Vec<Dependency>,
     /// What ran in this execution, whatever came of its tests.
@@ -25,7 +25,7 @@ type Known = (Vec<u64>, bool);
 
 impl Execution<'_> {
     /// Puts the changed methods into the report. They stay changed until a run leaves no unit.
-    pub(super) fn name_changes(&mut self, survey: &Survey) -> Result<(), Error> {
+    pub(super) fn name_changes(&mut self, survey: &Survey, today: &dyn Today) -> Result<(), Error> {
         if self.report.units.iter().any(UnitReport::is_left) {
             return Ok(());
         }
@@ -44,9 +44,10 @@ impl Execution<'_> {
             // After a switch of branch, a skipped test may have executed this very version.
             let records = if changed.is_empty() { None } else { store.records(scope).ok() };
             let recorded: FxHashSet<&Dependency> = records.iter().flat_map(|it| &it.dependencies).collect();
-            for method in changed {
-                let is_tested = survey.executed.contains(&method.0) || recorded.contains(method);
-                if is_tested { &mut self.report.tested } else { &mut self.report.untested }.push(method.0.clone());
+            for (key, _) in changed {
+                let is_recorded = |now| recorded.contains(&(key.clone(), now));
+                let is_tested = survey.executed.contains(key) || today.checksum(key).is_some_and(is_recorded);
+                if is_tested { &mut self.report.tested } else { &mut self.report.untested }.push(key.clone());
             }
         }
         digests.par_sort_unstable();

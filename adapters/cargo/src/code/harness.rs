@@ -2,9 +2,12 @@
 
 use std::ops::Range;
 
-use rustc_hash::FxHashSet;
+use object::elf;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::graph::{Edge, Graph, NodeId, Target};
+use super::image::Image;
+use super::map::Table;
 
 /// The compiler's `main` of a test binary, which names every test and so belongs to none.
 pub struct Harness {
@@ -44,6 +47,19 @@ impl Harness {
             }
         }
         Some(Self { main, descriptors })
+    }
+
+    /// The table has no symbol, so its address is read from the instruction that names it.
+    pub fn table(&self, graph: &Graph, image: &Image) -> Option<Table> {
+        let texts: FxHashMap<NodeId, &Vec<String>> = self.descriptors.iter().map(|it| (it.node, &it.texts)).collect();
+        let main = image.symbols.get(graph.nodes[self.main].symbols.first()?)?.first()?.start;
+        graph.edges(self.main).iter().filter(|edge| edge.kind == elf::R_X86_64_PC32.0).find_map(|edge| {
+            let node = node_of(edge).filter(|&node| graph.nodes[node].size == 8 * texts.len() as u64)?;
+            let slot = |edge: &Edge| Some((*texts.get(&node_of(edge)?)?).clone());
+            let slots: Vec<_> = graph.edges(node).iter().map(slot).collect::<Option<_>>()?;
+            (slots.len() == texts.len())
+                .then_some(Table { address: image.relative_at(main + edge.offset)?, texts: slots })
+        })
     }
 }
 

@@ -63,14 +63,24 @@ impl<'a> Image<'a> {
         Ok(image)
     }
 
+    /// The address that the last four bytes of an instruction lead to.
+    pub fn relative_at(&self, address: u64) -> Option<u64> {
+        let bytes = self.bytes.get(self.offset_of(address)?..)?.first_chunk()?;
+        (address + 4).checked_add_signed(i32::from_le_bytes(*bytes).into())
+    }
+
     /// Where in the file a function first calls `callee`.
     pub fn first_call(&self, function: &Range<u64>, callee: u64) -> Option<usize> {
-        let (addresses, offset) = self.segments.iter().find(|(addresses, _)| addresses.contains(&function.start))?;
-        let start = (offset + function.start - addresses.start) as usize;
+        let start = self.offset_of(function.start)?;
         let code = self.bytes.get(start..)?.get(..(function.end - function.start) as usize)?;
         let is_call = |(bytes, address): (&[u8], u64)| {
             bytes[0] == CALL && bytes[1..] == (callee.wrapping_sub(address + 5) as u32).to_le_bytes()
         };
         Some(start + code.windows(5).zip(function.start..).position(is_call)?)
+    }
+
+    fn offset_of(&self, address: u64) -> Option<usize> {
+        let (addresses, offset) = self.segments.iter().find(|(addresses, _)| addresses.contains(&address))?;
+        Some((offset + address - addresses.start) as usize)
     }
 }

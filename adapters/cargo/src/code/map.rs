@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Traits;
 
-const FORMAT: Format = Format { magic: *b"EKZ\0code", version: 1 };
+const FORMAT: Format = Format { magic: *b"EKZ\0code", version: 2 };
 
 /// A position in [`Structure::functions`].
 pub type FunctionId = u32;
@@ -53,10 +53,21 @@ pub struct Structure {
     pub tests: FxHashMap<String, Vec<Reach>>,
     /// The harness's own `main`.
     pub harness: Option<FunctionId>,
+    /// The table in which it finds its tests.
+    pub table: Option<Table>,
+    /// The project's functions, linked or not, each with a checksum of its own body.
+    pub methods: Vec<(String, Checksum)>,
     /// What the start-up code reaches.
     pub start_up: Reach,
     /// What a return address can show, sorted by address.
     pub frames: Vec<(Range<u64>, Frame)>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Table {
+    pub address: u64,
+    /// For each slot, the strings of its descriptor.
+    pub texts: Vec<Vec<String>>,
 }
 
 #[derive(Serialize, Deserialize)]

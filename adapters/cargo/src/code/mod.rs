@@ -6,6 +6,7 @@ mod harness;
 mod image;
 mod link_line;
 mod map;
+mod methods;
 mod names;
 mod reporters;
 mod survey;

@@ -37,7 +37,7 @@ pub fn find(graph: &Graph, image: &Image, harness: Option<&Harness>, crates: &Cr
 }
 
 /// A closure in nested generics has a name of thousands of characters, and every run reads every name.
-fn shortened(name: String) -> String {
+pub fn shortened(name: String) -> String {
     const KEPT: usize = 60;
     let letters: Vec<char> = name.chars().collect();
     if letters.len() <= 2 * KEPT + 20 {

@@ -14,7 +14,7 @@ use super::graph::{Graph, NodeId};
 use super::harness::Harness;
 use super::image::{Image, NO_CALL};
 use super::map::{self, Checksums, Frame, Function, FunctionId, Reach, Static, StaticId, Structure, Sums};
-use super::{LinkLine, Traits, names, reporters};
+use super::{LinkLine, Traits, methods, names, reporters};
 use crate::Error;
 use crate::compilation::Crates;
 
@@ -104,6 +104,8 @@ impl<'a> Survey<'a> {
         }
         structure.harness = self.harness.as_ref().and_then(|harness| ids.functions.get(&harness.main).copied());
         parts.retain(|name, _| structure.harness.is_none_or(|main| structure.functions[main as usize].name != *name));
+        structure.table = self.harness.as_ref().and_then(|harness| harness.table(self.graph, self.image));
+        structure.methods = methods::find(self.graph, self.harness.as_ref(), self.crates);
         structure.start_up = ids.reach(start_up.iter().map(|&node| cones.get(node)));
         structure.frames = self.frames(&cones, &ids);
         structure.probes = self.image.probes.iter().map(|&address| structure.frame(address)?.function).collect();

@@ -3,13 +3,14 @@
 #[path = "../../runtime/format.rs"]
 #[expect(dead_code, reason = "a part of it is the runtime's alone")]
 pub mod format;
+mod inherited;
 mod recording;
 
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::path::PathBuf;
 
-pub use recording::Recording;
+pub use recording::{Order, Recording};
 
 pub type ThreadId = u32;
 

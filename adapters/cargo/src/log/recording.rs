@@ -5,11 +5,19 @@ use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::Path;
 use std::process::Command;
 
-use super::format;
+use super::{format, inherited};
 use crate::Error;
+use crate::code::Structure;
 
 /// It is never on disk, since the harness's output in it may show a secret.
 pub struct Recording(File);
+
+/// A new order for the table of the standard harness.
+pub struct Order {
+    pub table: u64,
+    /// For each slot, its former position.
+    pub slots: Vec<usize>,
+}
 
 impl Recording {
     /// Hands a new log to a command. `copies_output` asks for what the harness prints.
@@ -18,11 +26,32 @@ impl Recording {
         header[..8].copy_from_slice(&format::MAGIC.to_le_bytes());
         header[format::COPIES_OUTPUT] = copies_output.into();
         let create = |command| {
-            let mut file = inherited_memory(command)?;
+            let mut file = inherited::memory(command)?;
             file.set_len(format::SIZE)?;
             file.write_all(&header).map(|()| Self(file))
         };
         create(command).map_err(Error::file("create", Path::new("the log in shared memory")))
+    }
+
+    /// Names the program that the order and the gate are meant for.
+    pub fn direct(&mut self, program: &Structure, order: Option<&Order>) -> Result<(), Error> {
+        self.put(format::OWN_PROBES as u64, [program.probes.len() as u64])?;
+        let Some(Order { table, slots }) = order else { return Ok(()) };
+        self.put(format::TABLE as u64, [*table])?;
+        self.put(format::SLOTS as u64, [slots.len() as u64])?;
+        self.put(format::SIZE - 8 * slots.len() as u64, slots.iter().map(|&slot| slot as u64))
+    }
+
+    /// Makes that program ask before each test, and gives our end of the socket.
+    pub fn add_gate(&mut self, command: &mut Command) -> Result<File, Error> {
+        self.put(format::IS_GATED as u64, [1])?;
+        inherited::socket(command).map_err(Error::file("create", Path::new("a socket for the tests")))
+    }
+
+    fn put(&mut self, offset: u64, words: impl IntoIterator<Item = u64>) -> Result<(), Error> {
+        let bytes: Vec<u8> = words.into_iter().flat_map(u64::to_le_bytes).collect();
+        let written = self.0.seek(SeekFrom::Start(offset)).and_then(|_| self.0.write_all(&bytes));
+        written.map_err(Error::file("write", Path::new("the log in shared memory")))
     }
 
     /// The records, once the command has ended.
@@ -40,30 +69,4 @@ impl Recording {
         };
         read().map_err(Error::file("read", Path::new("the log in shared memory")))
     }
-}
-
-#[cfg(target_os = "linux")]
-#[expect(unsafe_code, reason = "the standard library has no anonymous files, and hands down no further descriptor")]
-fn inherited_memory(command: &mut Command) -> io::Result<File> {
-    use std::os::fd::FromRawFd;
-    use std::os::unix::process::CommandExt;
-
-    // SAFETY: the descriptor is new and ours, and `dup2` may be called between `fork` and `exec`.
-    unsafe {
-        let descriptor = libc::memfd_create(c"ekstazi".as_ptr(), libc::MFD_CLOEXEC);
-        if descriptor < 0 {
-            return Err(io::Error::last_os_error());
-        }
-        // If this fails, no process reports and nothing is recorded.
-        command.pre_exec(move || {
-            libc::dup2(descriptor, format::DESCRIPTOR);
-            Ok(())
-        });
-        Ok(File::from_raw_fd(descriptor))
-    }
-}
-
-#[cfg(not(target_os = "linux"))]
-fn inherited_memory(_: &mut Command) -> io::Result<File> {
-    Err(io::ErrorKind::Unsupported.into())
 }

@@ -6,11 +6,11 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
 
-use ekstazi_core::internal::{Run, StandIn};
+use ekstazi_core::internal::{Execution, Run, StandIn, Suite};
 
 use super::today::Code;
 use super::whole::Unit;
-use super::{NOT_FOR_TESTS, choose, coarse, lend, scope, setting, with_run};
+use super::{NOT_FOR_TESTS, RECORDER, coarse, lend, scope, setting, with_run};
 use crate::Error;
 use crate::arrangement::Arrangement;
 use crate::stand_ins::{Arguments, status_of};
@@ -69,7 +69,9 @@ fn select(
         None => coarse::describe(&mut inputs, run, arrangement, &libraries),
     }
     let code = Code::new(None, &arrangement.own_target);
-    let execution = choose(run, scope, "doctest sets", vec!["doctests".into()], inputs, &code)?;
+    let suite =
+        Suite { scope, noun: "doctest sets".into(), units: vec!["doctests".into()], recorder: RECORDER, lanes: 1 };
+    let execution = Execution::choose(run, suite, inputs, &code)?;
     let unit = Unit { run, arrangement, is_traced: preload.is_some(), has_summary: true };
     unit.execute(execution, command, &code, |log, execution, findings| {
         tools_keys(log, execution.inputs(), [&run.project.root, &arrangement.plain_target], findings)

@@ -5,13 +5,15 @@ use std::process::ExitStatus;
 
 use ekstazi_core::internal::{Execution, Findings, Mode, Run, Setback};
 
+use super::executed::Executed;
 use super::listing::{self, Options};
 use super::summary::{self, Summary};
 use super::today::Code;
-use super::{Program, starts};
+use super::turnstile::{self, Progress};
+use super::{Program, ordering, starts};
 use crate::Error;
 use crate::code::Structure;
-use crate::log::{Log, Recording};
+use crate::log::{Log, Order, Recording};
 use crate::stand_ins::status_of;
 use crate::usage::{Keys, Usage};
 
@@ -26,51 +28,136 @@ pub fn run(program: &Program, run: &Run, code: &Code) -> Result<ExitStatus, Erro
     }
     let mut execution = program.choose(run, code, "tests", units, &options.effective)?;
     let selected = execution.units().iter().filter(|unit| unit.selected).map(|unit| &unit.name);
-    if selected.chain(&ignored).map(|name| name.len() + 9).sum::<usize>() > LONGEST_COMMAND {
+    if !fit(selected.chain(&ignored)) {
         execution.run_in_full("the names of the selected tests do not fit on a command line");
     }
-    execution.announce();
-    let selected: Vec<String> =
-        execution.units().iter().filter(|it| starts(run, it)).map(|it| it.name.clone()).collect();
-
-    let mut command = program.command();
-    if selected.len() == execution.units().len() {
-        command.args(program.arguments);
-    } else {
-        // No test has the empty name, and without any name all would run.
-        command.args(&options.rest).args(["--exact", ""]).args(selected.iter().chain(&ignored).map(OsString::from));
+    if execution.gate().can_close() && options.chooses_format() {
+        execution.note("once its tests have started they all run, since the command chooses their format".to_owned());
     }
+    execution.announce();
+    let selected = execution.selected().into_iter().filter(|it| starts(run, it)).map(|it| it.name.clone()).collect();
+    let mut tests = Tests { program, run, execution: &execution, options: &options, selected, ignored };
     let mut findings = Findings::default();
-    let (status, unheard) = match (run.options.mode, selected.is_empty()) {
-        (Mode::Plan, _) => (ExitStatus::default(), None),
-        (_, true) if ignored.is_empty() && !options.chooses_format() => {
-            (summary::show_empty(execution.units().len()), None)
-        }
-        (_, true) => (status_of(&mut command)?, None),
-        (_, false) => {
-            let recording = Recording::attach(&mut command, true)?;
-            let status = status_of(&mut command)?;
-            let log = recording.bytes().map(|bytes| Log::parse(&bytes)).map_err(|error| error.to_string());
-            let ran = Ran { program, run, execution: &execution, selected: &selected, succeeded: status.success() };
-            (status, log.and_then(|log| ran.judge(&log, &mut findings)).err())
-        }
+    let (status, unheard) = match run.options.mode {
+        Mode::Plan => (ExitStatus::default(), Ok(())),
+        _ => tests.execute(&mut findings)?,
     };
-    execution.finish(findings, &unheard.unwrap_or_default(), code);
+    execution.finish(findings, &unheard.err().unwrap_or_default(), code);
     Ok(status)
 }
 
-struct Ran<'a> {
+fn fit<'a>(names: impl Iterator<Item = &'a String>) -> bool {
+    names.map(|name| name.len() + 16).sum::<usize>() <= LONGEST_COMMAND
+}
+
+/// The words that pick these tests. No test has the empty name, and without any name all would run.
+fn exactly<'a>(tests: impl IntoIterator<Item = &'a String>) -> Vec<OsString> {
+    ["--exact".into(), "".into()].into_iter().chain(tests.into_iter().map(OsString::from)).collect()
+}
+
+struct Tests<'a> {
     program: &'a Program<'a>,
     run: &'a Run,
     execution: &'a Execution<'a>,
-    selected: &'a [String],
-    succeeded: bool,
+    options: &'a Options,
+    /// The most urgent first.
+    selected: Vec<String>,
+    ignored: Vec<String>,
 }
 
-impl Ran<'_> {
-    /// Fails with the reason why the tests of which it says nothing get no record.
-    fn judge(&self, log: &Log, findings: &mut Findings) -> Result<(), String> {
-        let summary = Summary::parse(&log.output).filter(|it| it.passed + it.failures.len() == self.selected.len());
+impl Tests<'_> {
+    /// Also gives the reason why the tests of which it found nothing get no record.
+    fn execute(&mut self, findings: &mut Findings) -> Result<(ExitStatus, Result<(), String>), Error> {
+        let structure = Structure::read(&self.program.path).unwrap_or_default();
+        let (order, picking) = self.arrange(&structure);
+        let mut command = self.program.command();
+        command.args(&self.options.rest);
+        let (status, log, cut) = if self.selected.is_empty() {
+            let is_silent = self.ignored.is_empty() && !self.options.chooses_format();
+            let skipped = self.execution.units().len();
+            (if is_silent { summary::show(0, skipped) } else { status_of(command.args(picking))? }, None, None)
+        } else {
+            let mut recording = Recording::attach(&mut command, true)?;
+            recording.direct(&structure, order.as_ref())?;
+            let gate = self.execution.gate();
+            let (status, cut) = if gate.can_close() && !self.options.chooses_format() {
+                let socket = recording.add_gate(&mut command)?;
+                command.arg(turnstile::FORMAT).args(picking);
+                turnstile::run(command, socket, gate)?
+            } else {
+                gate.admits();
+                (status_of(command.args(picking))?, None)
+            };
+            (status, Some(recording.bytes().map(|bytes| Log::parse(&bytes))), cut)
+        };
+        if let Some(progress) = &cut {
+            let is_left = |test: &mut String| !progress.passed.contains(test) && !progress.failed.contains(test);
+            self.selected.extract_if(.., is_left).for_each(|test| findings.leave(&test));
+        }
+        let summary = cut.as_ref().map(|it| Summary { passed: it.passed.len(), failures: it.failed.clone() });
+        let mut executed = Executed::default();
+        let heard = log.map_or(Ok(()), |log| {
+            let log = log.map_err(|error| error.to_string())?;
+            executed.add(&log);
+            self.judge(&log, summary.or_else(|| Summary::parse(&log.output)), status.success(), findings)
+        });
+        if heard.is_ok() && self.options.filters.is_empty() {
+            executed.report(&self.program.real_path(), &structure, findings);
+        }
+        Ok((cut.filter(|_| status.success()).map_or(status, |progress| self.sum_up(&progress)), heard))
+    }
+
+    /// The order, where it can be had, and the words that pick the tests.
+    fn arrange(&self, structure: &Structure) -> (Option<Order>, Vec<OsString>) {
+        let is_all = self.selected.len() == self.execution.units().len();
+        let picking =
+            if is_all { self.options.filters.clone() } else { exactly(self.selected.iter().chain(&self.ignored)) };
+        if self.execution.order().is_none() || self.selected.is_sorted() || self.options.shuffles() {
+            return (None, picking);
+        }
+        let wanted: Vec<&str> = self.selected.iter().chain(&self.ignored).map(String::as_str).collect();
+        let others = || self.execution.units().iter().filter(|unit| !unit.selected).map(|unit| &unit.name);
+        let skips = others().flat_map(|test| ["--skip", test]).chain(["--exact"]).map(OsString::from);
+        let by_skipping = (self.options.filters.is_empty() && fit(others())).then(|| skips.collect());
+        match ordering::find(
+            self.program,
+            structure,
+            self.options,
+            &wanted,
+            [picking.clone()].into_iter().chain(by_skipping),
+        ) {
+            Ok((order, picking)) => (Some(order), picking),
+            Err(why) => {
+                if self.run.options.verbosity > 0 {
+                    self.run.warn(format!("{} runs in its own order: {why}", self.execution.report().scope));
+                }
+                (None, picking)
+            }
+        }
+    }
+
+    /// Ends the output of a process that the gate cut short, and gives the status that the harness would have.
+    fn sum_up(&self, progress: &Progress) -> ExitStatus {
+        if progress.is_in_a_line() {
+            anstream::println!("left for the next run");
+        }
+        if progress.failed.is_empty() {
+            return summary::show(progress.passed.len(), self.execution.units().len() - progress.passed.len());
+        }
+        anstream::println!("\nThe harness shows a failure's output only at its end, so what failed runs once more.");
+        // The first result stands, whatever comes of this.
+        _ = self.program.command().args(&self.options.rest).args(exactly(&progress.failed)).status();
+        summary::failure()
+    }
+
+    fn judge(
+        &self,
+        log: &Log,
+        summary: Option<Summary>,
+        succeeded: bool,
+        findings: &mut Findings,
+    ) -> Result<(), String> {
+        let summary = summary.filter(|it| it.passed + it.failures.len() == self.selected.len());
         summary.iter().flat_map(|summary| &summary.failures).for_each(|test| findings.set_back(test, Setback::Failed));
 
         let (path, target) = (self.program.real_path(), &self.program.arrangement.own_target);
@@ -79,11 +166,11 @@ impl Ran<'_> {
         let usage = Usage::new(log, &keys, findings)?;
         let Some(Summary { failures, .. }) = summary else {
             let was_running = |test: &&String| usage.life(test).is_some_and(|life| life.end == u64::MAX);
-            let suspects = self.selected.iter().filter(|_| !self.succeeded).filter(was_running);
+            let suspects = self.selected.iter().filter(|_| !succeeded).filter(was_running);
             suspects.for_each(|test| findings.set_back(test, Setback::Failed));
             return Err("its process ended without the harness's usual summary".into());
         };
-        if failures.is_empty() && !self.succeeded {
+        if failures.is_empty() && !succeeded {
             self.selected.iter().for_each(|test| findings.set_back(test, Setback::Failed));
             return Ok(());
         }

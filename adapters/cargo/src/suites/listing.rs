@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::ffi::OsString;
-use std::fs;
+use std::{env, fs, thread};
 
 use ekstazi_core::internal::sealed::Format;
 use ekstazi_core::internal::{Checksum, Hasher};
@@ -66,6 +66,28 @@ impl Options {
         self.rest.iter().any(|word| ["--format", "--logfile"].iter().any(|it| word.to_string_lossy().starts_with(it)))
     }
 
+    /// Whether the user has chosen an order.
+    pub fn shuffles(&self) -> bool {
+        self.rest.iter().any(|word| word.to_string_lossy().starts_with("--shuffle"))
+            || ["RUST_TEST_SHUFFLE", "RUST_TEST_SHUFFLE_SEED"].iter().any(|name| env::var_os(name).is_some())
+    }
+
+    /// How many tests the harness runs at once.
+    pub fn threads(&self) -> usize {
+        let words: Vec<_> = self.rest.iter().map(|word| word.to_string_lossy()).collect();
+        let mut words = words.iter().flat_map(|word| word.split('=')).skip_while(|word| *word != "--test-threads");
+        let given = words.nth(1).map(str::to_owned).or_else(|| env::var("RUST_TEST_THREADS").ok());
+        given
+            .and_then(|count| count.parse().ok())
+            .or_else(|| thread::available_parallelism().ok())
+            .map_or(1, usize::from)
+    }
+
+    /// The flags that pick tests by other means than their names.
+    pub fn picking_flags(&self) -> impl Iterator<Item = &str> {
+        ["--ignored", "--exclude-should-panic"].into_iter().filter(|flag| self.has(flag))
+    }
+
     fn has(&self, flag: &str) -> bool {
         self.rest.iter().any(|word| word == flag)
     }
@@ -83,9 +105,8 @@ pub fn list(program: &Program, options: &Options) -> Result<(Vec<String>, Vec<St
         return Ok(lists);
     }
     let ask = |extra: &[&str]| {
-        let picking = ["--ignored", "--exclude-should-panic"].into_iter().filter(|flag| options.has(flag));
         let mut command = program.command();
-        command.args(["--list", "--format=terse"]).args(picking).args(extra).args(&options.filters);
+        command.args(["--list", "--format=terse"]).args(options.picking_flags()).args(extra).args(&options.filters);
         output_of(&mut command).map(|text| names(&text).map(str::to_owned).collect::<BTreeSet<_>>())
     };
     let runs_ignored = options.has("--ignored") || options.has("--include-ignored");

@@ -2,12 +2,15 @@
 
 mod coarse;
 pub mod doctests;
+mod executed;
 mod libtest;
 pub mod listing;
 pub mod nextest;
+mod ordering;
 pub mod setting;
 mod summary;
 pub mod today;
+mod turnstile;
 pub mod whole;
 
 use std::ffi::OsString;
@@ -15,7 +18,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
 use std::{env, fs};
 
-use ekstazi_core::internal::{AdapterError, Execution, Inputs, Mode, Run, Scope, StandIn, Suite};
+use ekstazi_core::internal::{AdapterError, Execution, Mode, Run, Scope, StandIn, Suite};
 
 use crate::arrangement::Arrangement;
 use crate::code::Checksums;
@@ -117,7 +120,7 @@ impl Program<'_> {
     }
 
     fn code(&self) -> Code {
-        Code::new(Checksums::read(&self.path), &self.arrangement.own_target)
+        Code::new(Checksums::read(&self.path), &self.arrangement.own_target).of_crate(&self.note.name)
     }
 
     /// The path that the program's own process reports.
@@ -141,7 +144,9 @@ impl Program<'_> {
         if code.own.is_none() {
             coarse::describe(&mut inputs, run, arrangement, &coarse::built_beside(&self.path));
         }
-        let mut execution = choose(run, scope, noun, units, inputs, code)?;
+        let lanes = listing::Options::parse(options).threads();
+        let suite = Suite { scope, noun: noun.to_owned(), units, recorder: RECORDER, lanes };
+        let mut execution = Execution::choose(run, suite, inputs, code)?;
         if code.own.is_none() && arrangement.hooks.is_some() {
             let obstacle = fs::read_to_string(self.path.with_extension("obstacle"));
             let obstacle = obstacle
@@ -153,22 +158,6 @@ impl Program<'_> {
         }
         Ok(execution)
     }
-}
-
-fn choose<'r>(
-    run: &'r Run,
-    scope: Scope,
-    noun: &str,
-    units: Vec<String>,
-    inputs: Inputs,
-    code: &Code,
-) -> Result<Execution<'r>, Error> {
-    Ok(Execution::choose(
-        run,
-        Suite { scope, noun: noun.to_owned(), units, recorder: RECORDER, lanes: 1 },
-        inputs,
-        code,
-    )?)
 }
 
 /// `output` is a file that the build made for these tests, whose folder tells the target and the profile.

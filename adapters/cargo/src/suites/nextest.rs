@@ -6,14 +6,16 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::process::ExitStatus;
 use std::time::Instant;
-use std::{fs, io};
+use std::{env, fs, io};
 
 use ekstazi_core::internal::sealed::Format;
 use ekstazi_core::internal::{
-    Checksum, Execution, Findings, Hasher, Observer, Options, Run, ScopeReport, Setback, StandIn, Suspended,
+    Budget, Checksum, Deadline, Execution, Findings, Gate, Hasher, Observer, Options, Run, ScopeReport, Setback,
+    StandIn, Suspended,
 };
 use serde::{Deserialize, Serialize};
 
+use super::executed::Executed;
 use super::today::Code;
 use super::{Program, coarse, listing, setting, starts};
 use crate::Error;
@@ -28,8 +30,12 @@ const ATTEMPT: Format = Format { magic: *b"EKZ\0next", version: 1 };
 
 // The files in a program's folder.
 const CHOICE: &str = "choice.json";
+const GATE: &str = "gate.json";
 const VARIABLES: &str = "variables.json";
 const WARNINGS: &str = "warnings.txt";
+
+/// A file in the run's folder.
+const CLOCK: &str = "nextest-clock";
 
 /// nextest's status when it finds no test.
 const NO_TESTS: i32 = 4;
@@ -93,7 +99,14 @@ fn choose(program: &Program, list: &str, folder: &Path, call: &StandIn<'_>) -> R
     if ["setup-scripts", "wrapper-scripts"].iter().any(|feature| settings.contains(feature)) {
         execution.run_in_full("nextest's scripts run after the choice and cannot be traced; remove them to select");
     }
+    if program.arrangement.nextest == Some(Skipping::Pass) {
+        // nextest's filter comes later and might drop the whole front in every run, so only the clock decides.
+        let left = execution.units().iter().filter(|unit| unit.is_left());
+        let left: BTreeMap<_, _> = left.map(|unit| (unit.name.clone(), unit.reason.clone())).collect();
+        execution.add(|test| left.get(test).cloned());
+    }
     execution.announce();
+    write_json(&folder.join(GATE), &gate(&run, &execution))?;
     let skipped: BTreeSet<String> =
         execution.units().iter().filter(|it| !starts(&run, it)).map(|it| it.name.clone()).collect();
     if program.arrangement.nextest == Some(Skipping::Pass) {
@@ -107,10 +120,25 @@ fn choose(program: &Program, list: &str, folder: &Path, call: &StandIn<'_>) -> R
     Ok(skipped)
 }
 
+/// All programs are chosen from before any test starts, so they share the clock of a time.
+fn gate(run: &Run, execution: &Execution) -> Gate {
+    let mut gate = execution.gate().clone();
+    if let (Some(deadline), Some(Budget::Time(ms))) = (&mut gate.deadline, run.options.budget) {
+        *deadline = Deadline { clock: run.folder.join(CLOCK), ms };
+    }
+    gate
+}
+
 fn attempt(program: &Program, test: &str, folder: &Path) -> Result<ExitStatus, Error> {
     if fs::rename(mark(folder, test, "skip"), mark(folder, test, "skipped")).is_ok()
         || mark(folder, test, "skipped").exists()
     {
+        return Ok(ExitStatus::default());
+    }
+    let gate: Gate = read_json(&folder.join(GATE)).unwrap_or_default();
+    // To leave a retry would turn a failure into a pass.
+    let is_first_try = gate.can_close() && fs::File::create_new(mark(folder, test, "tried")).is_ok();
+    if is_first_try && !gate.admits() && fs::write(mark(folder, test, "left"), "").is_ok() {
         return Ok(ExitStatus::default());
     }
     let mut command = program.command();
@@ -121,6 +149,10 @@ fn attempt(program: &Program, test: &str, folder: &Path) -> Result<ExitStatus, E
     let ready = ATTEMPT.write(&path, &attempt).is_ok();
     let (recording, start) = (Recording::attach(&mut command, false), Instant::now());
     let status = status_of(&mut command)?;
+    let is_last_try = env::var("NEXTEST_ATTEMPT").is_ok_and(|it| Ok(it) == env::var("NEXTEST_TOTAL_ATTEMPTS"));
+    if !status.success() && is_last_try {
+        gate.fail();
+    }
     if let (true, Ok(before)) = (ready, read_json::<BTreeMap<String, Checksum>>(&folder.join(VARIABLES))) {
         (attempt.passed, attempt.ms) = (status.success(), start.elapsed().as_millis() as u64);
         attempt.log = recording.and_then(Recording::bytes).unwrap_or_default();
@@ -170,9 +202,13 @@ fn record(run: &Run, arrangement: &Arrangement, folder: &Path) -> Result<(), Err
     let structure = whole.and_then(|_| Structure::read(&program)).unwrap_or_default();
     let mut keys = Keys::new(&structure, &program, &arrangement.own_target, execution.inputs(), &run.options);
     let (mut findings, mut coarse, mut outcomes) = (Findings::default(), None, BTreeMap::<String, [bool; 2]>::new());
+    let mut executed = Some(Executed::default()).filter(|_| is_same && arrangement.nextest == Some(Skipping::Hide));
     for path in files {
         let Some(Attempt { test, passed, ms, unsteady_variables, log }) = ATTEMPT.read(&path)? else { continue };
         outcomes.entry(test.clone()).or_default()[usize::from(passed)] = true;
+        let log = Log::parse(&log);
+        executed.take_if(|_| log.processes.is_empty());
+        executed.iter_mut().for_each(|executed| executed.add(&log));
         keys.unsteady_variables = unsteady_variables;
         let found = match whole {
             _ if !passed => continue,
@@ -180,7 +216,7 @@ fn record(run: &Run, arrangement: &Arrangement, folder: &Path) -> Result<(), Err
             None => {
                 coarse.get_or_insert_with(|| coarse::keys(execution.inputs(), run, arrangement, &mut findings)).clone()
             }
-            Some(_) => keys_of(&test, &Log::parse(&log), &mut keys, &mut findings),
+            Some(_) => keys_of(&test, &log, &mut keys, &mut findings),
         };
         match found {
             Ok(found) => findings.pass(&test, ms, found),
@@ -191,8 +227,16 @@ fn record(run: &Run, arrangement: &Arrangement, folder: &Path) -> Result<(), Err
         findings.set_back(test, if *passed { Setback::Retried } else { Setback::Failed });
     }
     if arrangement.nextest == Some(Skipping::Pass) {
-        execution.retain(|test| outcomes.contains_key(test) || mark(folder, test, "skipped").exists());
+        let is_marked = |test: &str| ["skipped", "left"].iter().any(|it| mark(folder, test, it).exists());
+        execution.retain(|test| outcomes.contains_key(test) || is_marked(test));
     }
+    for unit in execution.selected().into_iter().filter(|unit| !outcomes.contains_key(&unit.name)) {
+        executed = None;
+        if mark(folder, &unit.name, "left").exists() || execution.gate().has_stopped() {
+            findings.leave(&unit.name);
+        }
+    }
+    executed.into_iter().for_each(|executed| executed.report(&program, &structure, &mut findings));
     // nextest keeps what a program prints while it lists, so the choice can be shown only now.
     run.observer.selected(execution.report(), &run.options);
     execution.finish(findings, "nextest did not start it", &code);

@@ -26,14 +26,23 @@ impl Summary {
     }
 }
 
-/// Says what the harness would of a run of nothing, so that a program which is not started still has its summary.
-pub fn show_empty(skipped: usize) -> ExitStatus {
-    let green = AnsiColor::Green.on_default();
+/// Says what the harness would, so that a program which is not started, or is cut short, still has its summary.
+pub fn show(passed: usize, skipped: usize) -> ExitStatus {
+    let (green, start) = (AnsiColor::Green.on_default(), if passed == 0 { "\nrunning 0 tests\n" } else { "" });
+    let time = if passed == 0 { "; finished in 0.00s" } else { "" };
     anstream::println!(
-        "\nrunning 0 tests\n\ntest result: {green}ok{green:#}. 0 passed; 0 failed; 0 ignored; 0 measured; \
-         {skipped} filtered out; finished in 0.00s\n"
+        "{start}\ntest result: {green}ok{green:#}. {passed} passed; 0 failed; 0 ignored; 0 measured; \
+         {skipped} filtered out{time}\n"
     );
     ExitStatus::default()
+}
+
+/// The harness's status after a failure.
+pub fn failure() -> ExitStatus {
+    #[cfg(unix)]
+    return std::os::unix::process::ExitStatusExt::from_raw(101 << 8);
+    #[cfg(windows)]
+    return std::os::windows::process::ExitStatusExt::from_raw(101);
 }
 
 #[cfg(test)]

@@ -23,12 +23,18 @@ pub struct Code {
     /// Those of the test program, if it has any.
     pub own: Option<Checksums>,
     target: PathBuf,
+    /// What the names of the test crate's functions start with.
+    prefix: String,
     others: Mutex<FxHashMap<String, Option<Checksums>>>,
 }
 
 impl Code {
     pub fn new(own: Option<Checksums>, target: &Path) -> Self {
-        Self { own, target: target.to_owned(), others: Mutex::default() }
+        Self { own, target: target.to_owned(), prefix: String::new(), others: Mutex::default() }
+    }
+
+    pub fn of_crate(self, name: &str) -> Self {
+        Self { prefix: format!("{name}::"), ..self }
     }
 }
 
@@ -52,5 +58,11 @@ impl Today for Code {
         let mut others = self.others.lock().unwrap_or_else(PoisonError::into_inner);
         let other = others.entry(place.to_owned()).or_insert_with(|| Checksums::read(&self.target.join(place)));
         of(other, part)
+    }
+
+    fn is_part_of(&self, key: &Key, unit: &str) -> bool {
+        let rest = key.name.strip_prefix(&self.prefix).and_then(|name| name.strip_prefix(unit));
+        rest.is_some_and(|rest| rest.is_empty() || rest.starts_with("::"))
+            || (key.name.ends_with(unit) && key.name == Checksums::attributes_of(unit))
     }
 }

@@ -5,6 +5,7 @@ use std::time::Instant;
 
 use ekstazi_core::internal::{Execution, Findings, KeyId, Mode, Run, Setback, Today};
 
+use super::executed::Executed;
 use super::today::Code;
 use super::{Program, coarse, starts, summary};
 use crate::Error;
@@ -28,7 +29,11 @@ pub fn run(program: &Program, run: &Run, code: &Code) -> Result<ExitStatus, Erro
         let path = program.real_path();
         let structure = Structure::read(&path).ok_or("its program changed during the run")?;
         let mut keys = Keys::new(&structure, &path, &program.arrangement.own_target, execution.inputs(), &run.options);
-        Usage::new(log, &keys, findings)?.keys_of_all(None, &mut keys, findings)
+        let found = Usage::new(log, &keys, findings)?.keys_of_all(None, &mut keys, findings);
+        let mut executed = Executed::default();
+        executed.add(log);
+        executed.report(&path, &structure, findings);
+        found
     })
 }
 
@@ -51,6 +56,8 @@ impl Unit<'_> {
         execution.announce();
         let (mut findings, mut status) = (Findings::default(), ExitStatus::default());
         if let Some(unit) = execution.units().iter().find(|unit| starts(self.run, unit)) {
+            // The choice has just seen to it that the gate is open, and this starts its clock.
+            execution.gate().admits();
             let attach = || Recording::attach(&mut command, false);
             let (recording, start) = (self.is_traced.then(attach).transpose()?, Instant::now());
             status = status_of(&mut command)?;
@@ -65,7 +72,7 @@ impl Unit<'_> {
                 None => findings.set_back(&unit.name, Setback::Failed),
             }
         } else if self.has_summary && self.run.options.mode != Mode::Plan {
-            summary::show_empty(0);
+            summary::show(0, 0);
         }
         execution.finish(findings, "", code);
         Ok(status)

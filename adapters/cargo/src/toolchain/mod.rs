@@ -18,14 +18,15 @@ use crate::{CommandLine, Error};
 pub const COVERED_HOST: &str = "x86_64-unknown-linux-gnu";
 
 /// Goes up with each change to the flags or the map, after which all must be built anew.
-const BUILD_VERSION: u8 = 3;
+const BUILD_VERSION: u8 = 4;
 
 macro_rules! sources {
     ($($name:literal)*) => { &[$(($name, include_str!(concat!("../../runtime/", $name)))),*] };
 }
 
 const SOURCES: &[(&str, &str)] = sources! {
-    "lib.rs" "files.rs" "format.rs" "log.rs" "outside.rs" "process.rs" "statics.rs" "stub.rs" "sys.rs" "threads.rs"
+    "lib.rs" "files.rs" "format.rs" "log.rs" "outside.rs" "process.rs" "schedule.rs" "statics.rs" "stub.rs"
+    "sys.rs" "threads.rs"
 };
 
 pub struct Toolchain {

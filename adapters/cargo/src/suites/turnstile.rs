@@ -1,0 +1,136 @@
+//! Asks the gate before each test that the standard harness starts. It has no option for that, so the runtime helps.
+//!
+//! Once the gate has closed, the threads of further tests are held. When the harness has reported all that were
+//! admitted, the process is told to end.
+
+use std::collections::BTreeSet;
+use std::fs::File;
+use std::io::{Read, Write};
+use std::process::{Command, ExitStatus};
+use std::sync::mpsc::{self, Sender};
+use std::thread;
+use std::time::Duration;
+
+use anstream::adapter::StripBytes;
+use ekstazi_core::internal::Gate;
+
+use crate::Error;
+use crate::log::format;
+
+/// Only this format names each test as it ends.
+pub const FORMAT: &str = "--format=pretty";
+
+/// How long the harness may take to report a test that has ended. After that its output was not understood, and the
+/// held tests run after all.
+const PATIENCE: Duration = Duration::from_secs(5);
+
+/// What the harness has reported so far.
+#[derive(Default)]
+pub struct Progress {
+    pub passed: BTreeSet<String>,
+    pub failed: BTreeSet<String>,
+    has_begun: bool,
+    /// The line that is not complete yet.
+    line: Vec<u8>,
+    colours: StripBytes,
+}
+
+enum Message {
+    Runtime(Vec<u8>),
+    Exited(std::io::Result<ExitStatus>),
+}
+
+/// Runs the command. Where the gate cut it short, this also gives what it had reported.
+pub fn run(mut command: Command, mut socket: File, gate: &Gate) -> Result<(ExitStatus, Option<Progress>), Error> {
+    let (sender, messages) = mpsc::channel();
+    let reader = socket.try_clone().map_err(Error::start(&command))?;
+    let mut child = command.spawn().map_err(Error::start(&command))?;
+    let exits = sender.clone();
+    // A process that a test leaves behind keeps the socket open, so nothing waits for this thread.
+    thread::spawn(move || listen(reader, &sender));
+    thread::spawn(move || exits.send(Message::Exited(child.wait())));
+
+    let (mut progress, mut admitted, mut ended, mut last) = (Progress::default(), 0, 0, format::GO);
+    let mut answer = |answer: u8| socket.write_all(&[answer]).map_or(format::GO, |()| answer);
+    loop {
+        let is_overdue = last == format::HOLD && ended >= admitted;
+        match messages.recv_timeout(if is_overdue { PATIENCE } else { Duration::MAX }) {
+            Ok(Message::Exited(status)) => {
+                return Ok((status.map_err(Error::start(&command))?, (last == format::EXIT).then_some(progress)));
+            }
+            Ok(Message::Runtime(message)) => match message.split_first() {
+                Some((&format::PRINTED, text)) if progress.read(text) => gate.fail(),
+                Some((&format::ENDED, _)) => ended += 1,
+                // A constructor may start threads too.
+                Some((&format::ASKS, _)) if !progress.has_begun => _ = answer(format::GO),
+                Some((&format::ASKS, _)) => {
+                    last = answer(if gate.admits() || progress.count() == 0 { format::GO } else { format::HOLD });
+                    admitted += usize::from(last == format::GO);
+                }
+                _ => {}
+            },
+            Err(_) => last = answer(format::GO),
+        }
+        if last == format::HOLD && progress.count() == admitted {
+            last = answer(format::EXIT);
+        }
+    }
+}
+
+fn listen(mut socket: File, sender: &Sender<Message>) {
+    let mut buffer = [0; format::MESSAGE];
+    while let Ok(length @ 1..) = socket.read(&mut buffer) {
+        _ = sender.send(Message::Runtime(buffer[..length].to_vec()));
+    }
+}
+
+impl Progress {
+    /// Whether the harness has begun the line of a test that was then held.
+    pub fn is_in_a_line(&self) -> bool {
+        !self.line.is_empty()
+    }
+
+    fn count(&self) -> usize {
+        self.passed.len() + self.failed.len()
+    }
+
+    /// Takes more of the output, and tells whether it reported a failure.
+    fn read(&mut self, text: &[u8]) -> bool {
+        let failures = self.failed.len();
+        self.line.extend(self.colours.strip_next(text).flatten());
+        while let Some(end) = self.line.iter().position(|byte| *byte == b'\n') {
+            let line: Vec<u8> = self.line.drain(..=end).collect();
+            let line = String::from_utf8_lossy(&line);
+            self.has_begun |= line.starts_with("running ");
+            let Some((test, result)) = line.strip_prefix("test ").and_then(|it| it.split_once(" ... ")) else {
+                continue;
+            };
+            let test = test.split(' ').next().unwrap_or(test).to_owned();
+            match result.split_whitespace().next() {
+                Some("ok") if self.has_begun => _ = self.passed.insert(test),
+                Some("FAILED") if self.has_begun => _ = self.failed.insert(test),
+                _ => {}
+            }
+        }
+        self.failed.len() > failures
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_result_counts_once_its_line_is_complete() {
+        let mut progress = Progress::default();
+        assert!(
+            !progress
+                .read(b"test early ... FAILED\n\nrunning 4 tests\ntest a - should panic ... \x1b[32mok\x1b(B\x1b[m\n")
+        );
+        assert!(
+            !progress.read(b"test i ... ignored, ok\ntest b has been running for over 60 seconds\ntest m::b ... FAI")
+        );
+        assert!(progress.read(b"LED\ntest c ... ") && progress.is_in_a_line());
+        assert_eq!((progress.passed, progress.failed), (["a".into()].into(), ["m::b".into()].into()));
+    }
+}
