@@ -5,15 +5,16 @@ use std::path::{Path, PathBuf};
 
 use ekstazi_core::internal::classfile::access;
 use ekstazi_core::internal::trace::Trace;
-use ekstazi_core::internal::{Error, Execution, Findings, Inputs, Mode, Reason, Run, Scope, Suite};
+use ekstazi_core::internal::{Error, Execution, Findings, Granularity, Inputs, Mode, Reason, Run, Scope, Suite};
 
 use crate::numbering::Numbering;
 use crate::program::{ClassId, Program};
 use crate::state::Holders;
 use crate::testng::Ties;
 use crate::today::Code;
+use crate::units::Units;
 use crate::usage::{InputKeys, Subject};
-use crate::{Ending, Helpers, TestRun, plan, setting, verdict};
+use crate::{Ending, Helpers, TestRun, lanes, plan, setting, survey, verdict};
 
 /// Goes up with every fix after which earlier records may lack a dependency.
 const RECORDER: u32 = 1;
@@ -26,6 +27,7 @@ pub struct Session<'a> {
     test_run: TestRun,
     code: Code,
     ties: Ties,
+    units: Units,
     /// The listed classes that cannot hold a test.
     helpers: Vec<String>,
     execution: Execution<'a>,
@@ -58,16 +60,20 @@ impl<'a> Session<'a> {
         setting::describe(&test_run, &code.program, &mut inputs);
         inputs.set("what TestNG runs around all classes", Some(ties.checksum(&numbering)));
 
+        let units = Units::new(&numbering, &test_run.classes, run.options.granularity);
         let suite = Suite {
             scope,
-            noun: "test classes".to_owned(),
-            units: test_run.classes.clone(),
+            noun: if run.options.granularity == Granularity::Class { "test classes" } else { "tests" }.to_owned(),
+            units: test_run.classes.iter().flat_map(|class| units.of(class)).map(String::from).collect(),
             recorder: RECORDER,
-            lanes: 1,
+            lanes: lanes::of(&test_run, &code.program),
         };
         let mut execution = Execution::choose(run, suite, inputs, &code)?;
         execution.add(|unit| {
-            test_run.unskippable.contains(unit).then(|| Reason::Forced { why: "it comes from a library".to_owned() })
+            test_run
+                .unskippable
+                .contains(units.class_of(unit))
+                .then(|| Reason::Forced { why: "it comes from a library".to_owned() })
         });
         if let Some(why) = &test_run.runs_in_full {
             execution.run_in_full(why);
@@ -76,8 +82,9 @@ impl<'a> Session<'a> {
         if execution.units().iter().all(|unit| unit.selected || unit.expected_ms == Some(verdict::NO_CASES)) {
             execution.add(|_| Some(Reason::Forced { why: "it holds no test, and nothing else is skipped".to_owned() }));
         }
-        let needed = ties.needed(&selected(&execution).into_iter().collect(), &test_run.classes);
-        execution.add(|unit| needed.get(unit).map(|by| Reason::Needed { by: by.clone() }));
+        let running = selected(&execution).into_iter().map(|unit| units.class_of(unit)).collect();
+        let needed = ties.needed(&running, &test_run.classes);
+        execution.add(|unit| needed.get(units.class_of(unit)).map(|by| Reason::Needed { by: by.clone() }));
         execution.announce();
 
         let mut plan = None;
@@ -92,16 +99,17 @@ impl<'a> Session<'a> {
                 .flat_map(|class| numbering.methods(class))
                 .filter(|(_, method)| &*method.name == "<init>");
             holders.windows.extend(constructors.map(|(probe, _)| probe).chain(ties.shared_methods.iter().copied()));
-            plan = Some((plan::write(execution.folder(), &test_run, &numbering, &holders)?, holders));
+            plan = Some((plan::write(&execution, &units, &test_run, &numbering, &holders)?, holders));
         }
-        Ok(Self { run, test_run, code, ties, helpers, execution, plan })
+        Ok(Self { run, test_run, code, ties, units, helpers, execution, plan })
     }
 
     /// The classes that must not run.
     pub fn skipped(&self) -> BTreeSet<String> {
-        let skipped =
-            self.execution.units().iter().filter(|unit| !unit.selected || self.run.options.mode == Mode::Plan);
-        let mut skipped: BTreeSet<String> = skipped.map(|unit| unit.name.clone()).collect();
+        let mut skipped: BTreeSet<String> = match self.run.options.mode {
+            Mode::Plan => self.test_run.classes.iter().cloned().collect(),
+            _ => self.unaffected().map(String::from).collect(),
+        };
         // A runner would start a JVM to look at them.
         if self.plan.is_none() && !skipped.is_empty() {
             skipped.extend(self.helpers.iter().cloned());
@@ -111,7 +119,27 @@ impl<'a> Session<'a> {
 
     /// The classes that selection spares, also in a run that only plans.
     pub fn unaffected(&self) -> impl Iterator<Item = &str> {
-        self.execution.units().iter().filter(|unit| !unit.selected).map(|unit| unit.name.as_str())
+        let running: BTreeSet<&str> = selected(&self.execution).into_iter().map(|it| self.units.class_of(it)).collect();
+        self.test_run.classes.iter().map(String::as_str).filter(move |class| !running.contains(class))
+    }
+
+    /// Whether the agent skips methods of a class that runs.
+    pub fn skips_methods(&self) -> bool {
+        let unaffected: BTreeSet<&str> = self.unaffected().collect();
+        let mut skipped = self.execution.units().iter().filter(|unit| !unit.selected);
+        self.plan.is_some() && skipped.any(|unit| !unaffected.contains(self.units.class_of(&unit.name)))
+    }
+
+    /// Whether some test does not run, or may not for want of time.
+    pub fn may_be_partial(&self) -> bool {
+        self.execution.units().iter().any(|unit| !unit.selected) || self.execution.gate().deadline.is_some()
+    }
+
+    /// The classes that run, in the order in which they should start. It is empty where the runner keeps its own.
+    pub fn order(&self) -> Vec<&str> {
+        let mut seen = BTreeSet::new();
+        let units = self.execution.order().unwrap_or_default().into_iter();
+        units.map(|unit| self.units.class_of(unit)).filter(|class| seen.insert(*class)).collect()
     }
 
     /// The agent's argument, unless nothing is to run.
@@ -128,9 +156,9 @@ impl<'a> Session<'a> {
     /// Records what the traces prove and the ending does not contradict.
     pub fn finish(self, ending: &Ending) -> Result<(), Error> {
         let mut findings = Findings::default();
+        let (test_run, program, selected) = (&self.test_run, &self.code.program, selected(&self.execution));
+        let numbering = Numbering::new(program);
         if let Some((_, holders)) = &self.plan {
-            let (test_run, program) = (&self.test_run, &self.code.program);
-            let numbering = Numbering::new(program);
             let mut is_test_type = vec![false; numbering.classes()];
             let listed = test_run.classes.iter().filter_map(|name| numbering.find_binary(name));
             listed.flat_map(|class| numbering.family(class)).for_each(|class| is_test_type[class] = true);
@@ -139,13 +167,17 @@ impl<'a> Session<'a> {
                 numbering: &numbering,
                 holders,
                 ties: &self.ties,
+                units: &self.units,
                 input_keys,
                 is_test_type,
                 track: self.run.options.track,
             };
             let traces = Trace::read_all(self.execution.folder())?;
-            let units = (test_run.classes.as_slice(), &*selected(&self.execution));
-            findings = verdict::judge(&subject, traces, ending, units, test_run.unrecordable.as_deref());
+            findings = verdict::judge(&subject, test_run, traces, ending, &selected);
+        } else if selected.is_empty()
+            && let Some(survey) = survey::of(&numbering, test_run, &[])
+        {
+            findings.survey(survey);
         }
         self.execution.finish(findings, NO_TRACE, &self.code);
         Ok(())

@@ -38,6 +38,12 @@ pub struct TestRun {
     pub runner_paths: Vec<PathBuf>,
     /// Whether the tests run inside the build tool's own JVM.
     pub in_process: bool,
+    /// How many JVMs run tests at once. Zero counts as one.
+    pub forks: usize,
+    /// How many threads the build gives the tests in each JVM, likewise.
+    pub threads: usize,
+    /// Whether the build tries a failed test again.
+    pub retries: bool,
     /// Why nothing may be skipped, with the way to change that. Passes are still recorded.
     pub runs_in_full: Option<String>,
     /// Why a pass proves nothing, as with a filter on methods. Classes are still skipped.
@@ -74,13 +80,28 @@ pub enum Role {
     Snapshot,
 }
 
+/// A case of a test, as the reports name it.
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Case {
+    /// Its class, or a suite around it.
+    pub class: String,
+    /// Its name, which most often starts with its method's.
+    pub name: String,
+}
+
+impl Case {
+    pub(crate) fn new(class: &str, name: &str) -> Self {
+        Self { class: class.to_owned(), name: name.to_owned() }
+    }
+}
+
 /// How an execution ended, as the build tool and its reports tell. It can only veto a trace.
 #[derive(Debug, Default)]
 pub struct Ending {
-    /// The classes with a case that failed, as the reports name them.
-    pub failed: BTreeSet<String>,
-    /// The classes with a case that passed only on a retry, as the reports name them.
-    pub retried: BTreeSet<String>,
+    /// The cases that failed.
+    pub failed: BTreeSet<Case>,
+    /// The cases that passed only on a retry.
+    pub retried: BTreeSet<Case>,
     /// How many cases this execution's reports hold, or `None` where it writes none.
     pub cases: Option<usize>,
     /// The classes for which the build tool reported a case, where it tells. A filter may leave none in a class that ran.

@@ -2,9 +2,10 @@
 
 use std::sync::OnceLock;
 
-use ekstazi_core::internal::{Checksum, Hasher, Key, Kind, Today};
+use ekstazi_core::internal::{Checksum, Hasher, Key, Kind, Today, unit_name};
 
 use crate::program::{ClassId, Program};
+use crate::units;
 
 /// The name of the listing of all resources and classes, as a walk over a jar sees them.
 const ALL_NAMES: &str = "**";
@@ -65,5 +66,12 @@ impl Today for Code {
             Kind::Stamp => name.split_once('#').map(|(resource, entry)| self.stamp(resource, entry))?,
             _ => return None,
         })
+    }
+
+    fn is_part_of(&self, key: &Key, unit: &str) -> bool {
+        let in_class = key.name.strip_prefix(unit_name::class_of(unit)).filter(|_| key.kind.is_code());
+        let Some(rest) = in_class.filter(|rest| rest.is_empty() || rest.starts_with(['#', '$'])) else { return false };
+        // A method of a nested class has that class between the two names.
+        units::method_name(unit).is_none_or(|method| rest.contains(&format!("#{method}(")))
     }
 }

@@ -2,11 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use ekstazi_core::internal::trace::Trace;
-use ekstazi_core::internal::{Findings, Setback};
+use ekstazi_core::internal::trace::{Trace, UnitTrace};
+use ekstazi_core::internal::{Findings, KeyId, Setback};
+use rayon::prelude::*;
 
-use crate::Ending;
+use crate::units::{self, Units};
 use crate::usage::{Subject, Usage};
+use crate::{Case, Ending, TestRun, survey};
 
 /// Stands in where no JVM was started because none of the selected classes holds a test.
 const NOTHING_RAN: &[u8] = b"ekstazi-trace\t1\nexit\n";
@@ -14,86 +16,150 @@ const NOTHING_RAN: &[u8] = b"ekstazi-trace\t1\nexit\n";
 /// The duration of a class that the runner did not execute by itself. All others take at least a millisecond.
 pub(crate) const NO_CASES: u64 = 0;
 
-/// Judges the `selected` among the `listed` units. `unrecordable` says why no pass counts.
+/// Judges the `selected` units of an execution.
 pub(crate) fn judge(
     subject: &Subject,
+    test_run: &TestRun,
     mut traces: Vec<Trace>,
     ending: &Ending,
-    (listed, selected): (&[String], &[&str]),
-    unrecordable: Option<&str>,
+    selected: &[&str],
 ) -> Findings {
     let mut findings = Findings::default();
     if traces.is_empty() && ending.cases == Some(0) {
         traces.push(Trace::parse(NOTHING_RAN));
     }
-    let setbacks = setbacks(&traces, ending, listed);
+    let verdict = Verdict::new(subject.units, &traces, ending, selected);
+    let setbacks = verdict.setbacks(&test_run.classes);
     let unexplained = ending.red && !setbacks.values().any(|setback| *setback == Setback::Failed);
-    let veto = (ending.cut_short.as_deref().or(unrecordable))
+    let veto = (ending.cut_short.as_deref().or(test_run.unrecordable.as_deref()))
         .or(traces.iter().any(|trace| trace.failed_around).then_some("a set-up or a clean-up that tests share failed"))
         .or(unexplained.then_some("the execution failed, and no test class is to blame"))
         .or(traces.iter().find_map(|trace| trace.doubt.as_deref()));
+    let (left, started): (Vec<&str>, Vec<&str>) = selected.iter().partition(|unit| verdict.was_left(unit));
+    left.into_iter().for_each(|unit| findings.leave(unit));
     match veto {
-        Some(why) => selected.iter().for_each(|unit| findings.set_back(unit, Setback::Unrecorded(why.to_owned()))),
-        None => add_passes(&mut findings, subject, &traces, ending, selected),
+        Some(why) => started.iter().for_each(|unit| findings.set_back(unit, Setback::Unrecorded(why.to_owned()))),
+        None => traces.iter().for_each(|trace| verdict.add_passes(&mut findings, subject, trace, &started)),
     }
     for (unit, setback) in setbacks {
         findings.set_back(unit, setback);
     }
+    if veto.is_none()
+        && !traces.is_empty()
+        && let Some(survey) = survey::of(subject.numbering, test_run, &traces)
+    {
+        findings.survey(survey);
+    }
     findings
 }
 
-fn add_passes(findings: &mut Findings, subject: &Subject, traces: &[Trace], ending: &Ending, selected: &[&str]) {
-    let executed: BTreeSet<&str> = traces
-        .iter()
-        .flat_map(|trace| &trace.units)
-        .filter(|(_, unit)| unit.executed)
-        .map(|(name, _)| name.as_str())
-        .collect();
-    for trace in traces {
-        let usage = Usage::new(subject, trace, findings);
-        for &name in selected {
-            // A nested class that never began ran as a part of the class around it, or holds no test.
-            let host = enclosing(name).find(|host| executed.contains(host));
-            let own = trace.units.get(host.unwrap_or(name));
-            if host.is_some() && own.is_none() {
-                continue;
-            }
-            let obstacle = match own {
-                Some(unit) if unit.failed => Some("it, or the class around it, reported a failure".to_owned()),
-                Some(unit) if unit.incomplete.is_some() => unit.incomplete.clone(),
-                _ if ending.red && host.is_none() && usage.ran_unheard(name) => {
-                    Some("its runner is not known, and some test failed".to_owned())
-                }
-                _ => None,
-            };
-            let has_cases = host == Some(name) && ending.with_cases.as_ref().is_none_or(|them| them.contains(name));
-            match obstacle.map_or_else(|| usage.keys(name, own.map(|unit| unit.context)), Err) {
-                Ok(keys) => {
-                    findings.pass(name, own.filter(|_| has_cases).map_or(NO_CASES, |unit| unit.ms.max(1)), keys)
-                }
-                Err(why) => findings.set_back(name, Setback::Unrecorded(why)),
-            }
-        }
-    }
+/// What all traces of an execution say together.
+struct Verdict<'a> {
+    units: &'a Units,
+    ending: &'a Ending,
+    /// For each class, its selected units.
+    selected: BTreeMap<&'a str, Vec<&'a str>>,
+    executed: BTreeSet<&'a str>,
+    failed: BTreeSet<&'a str>,
+    left: BTreeSet<&'a str>,
 }
 
-/// The units that failed or needed a retry. A failure that the build does not count was retried, or was a nested run's.
-fn setbacks<'a>(traces: &'a [Trace], ending: &'a Ending, listed: &[String]) -> BTreeMap<&'a str, Setback> {
-    let listed: BTreeSet<&str> = listed.iter().map(String::as_str).collect();
-    let units_of = |names: &'a BTreeSet<String>| -> BTreeSet<&'a str> {
-        // A report's name may end in a suffix in parentheses.
-        let classes = names.iter().filter_map(|name| name.split('(').next());
-        classes.flat_map(enclosing).filter(|class| listed.contains(class)).collect()
-    };
-    let mut setbacks: BTreeMap<&str, Setback> = BTreeMap::new();
-    for (name, unit) in traces.iter().flat_map(|trace| &trace.units) {
-        if ending.red && unit.failed {
-            setbacks.insert(name, Setback::Failed);
+impl<'a> Verdict<'a> {
+    fn new(units: &'a Units, traces: &'a [Trace], ending: &'a Ending, chosen: &[&'a str]) -> Self {
+        let those = |wanted: fn(&UnitTrace) -> bool| {
+            let all = traces.iter().flat_map(|trace| &trace.units);
+            all.filter(|(_, unit)| wanted(unit)).map(|(name, _)| name.as_str()).collect()
+        };
+        let mut selected: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
+        chosen.iter().for_each(|unit| selected.entry(units.class_of(unit)).or_default().push(unit));
+        let (executed, failed, left) = (those(|it| it.executed), those(|it| it.failed), those(|it| it.left));
+        Self { units, ending, selected, executed, failed, left }
+    }
+
+    /// A nested class that never began ran as a part of the class around it, or holds no test.
+    fn host<'n>(&self, class: &'n str) -> Option<&'n str> {
+        enclosing(class).find(|host| self.executed.contains(host))
+    }
+
+    /// Once the gate has closed, a class that never began may have been a part of one that it kept from starting.
+    fn was_left(&self, unit: &str) -> bool {
+        let class = self.units.class_of(unit);
+        let is_left = |name| self.left.contains(name);
+        !self.left.is_empty() && (is_left(unit) || is_left(class) || self.host(class).is_none_or(is_left))
+    }
+
+    fn add_passes(&self, findings: &mut Findings, subject: &Subject, trace: &Trace, started: &[&str]) {
+        let usage = Usage::new(subject, trace, findings);
+        // A few at a time, since their lists of keys are long.
+        for names in started.chunks(256) {
+            let results: Vec<_> = names.par_iter().map(|name| self.result(&usage, trace, name)).collect();
+            for (name, result) in names.iter().zip(results) {
+                match result {
+                    Some(Ok((ms, keys))) => findings.pass(name, ms, keys),
+                    Some(Err(why)) => findings.set_back(name, Setback::Unrecorded(why)),
+                    None => {}
+                }
+            }
         }
     }
-    setbacks.extend(units_of(&ending.retried).into_iter().map(|unit| (unit, Setback::Retried)));
-    setbacks.extend(units_of(&ending.failed).into_iter().map(|unit| (unit, Setback::Failed)));
-    setbacks
+
+    /// A unit's duration and keys in one process, or why it proves no pass. There is none if its class ran in another.
+    fn result(&self, usage: &Usage, trace: &Trace, name: &str) -> Option<Result<(u64, Vec<KeyId>), String>> {
+        let class = self.units.class_of(name);
+        let host = self.host(class);
+        let own = trace.units.get(host.unwrap_or(class));
+        if host.is_some() && own.is_none() {
+            return None;
+        }
+        // A method that never began ran as a part of its class, or the class's set-up decided against it.
+        let method = trace.units.get(name).filter(|_| name != class);
+        let parts = || own.into_iter().chain(method);
+        if parts().any(|part| part.failed) {
+            return Some(Err("it, or the class around it, reported a failure".to_owned()));
+        }
+        if let Some(why) = parts().find_map(|part| part.incomplete.clone()) {
+            return Some(Err(why));
+        }
+        if self.ending.red && host.is_none() && usage.ran_unheard(class) {
+            return Some(Err("its runner is not known, and some test failed".to_owned()));
+        }
+        let has_cases = host == Some(class) && self.ending.with_cases.as_ref().is_none_or(|them| them.contains(class));
+        let sharers = self.selected.get(class).map_or(1, Vec::len) as u64;
+        let ms = |own: &UnitTrace| (own.ms / sharers + method.map_or(0, |method| method.ms)).max(1);
+        let keys = usage.keys(class, parts().map(|part| part.context));
+        Some(keys.map(|keys| (own.filter(|_| has_cases).map_or(NO_CASES, ms), keys)))
+    }
+
+    /// The units that failed or needed a retry. A failure that the build does not count was retried, or was a nested run's.
+    fn setbacks(&self, listed: &[String]) -> BTreeMap<&'a str, Setback> {
+        let listed: BTreeSet<&str> = listed.iter().map(String::as_str).collect();
+        let blamed = |case: &'a Case| {
+            // A report's name may end in a suffix in parentheses.
+            let classes = enclosing(case.class.split('(').next().unwrap_or_default());
+            classes.filter(|class| listed.contains(class)).flat_map(|class| self.blamed(class, &case.name))
+        };
+        let traced = self.failed.iter().filter(|_| self.ending.red).flat_map(|name| self.parts(name));
+        let mut setbacks: BTreeMap<&str, Setback> = traced.map(|unit| (unit, Setback::Failed)).collect();
+        setbacks.extend(self.ending.retried.iter().flat_map(blamed).map(|unit| (unit, Setback::Retried)));
+        setbacks.extend(self.ending.failed.iter().flat_map(blamed).map(|unit| (unit, Setback::Failed)));
+        setbacks
+    }
+
+    /// The units that a reported case of a class stands for. It is a method only if the traces agree.
+    fn blamed(&self, class: &'a str, case: &str) -> Vec<&'a str> {
+        let is_named = |unit: &str| {
+            let rest = units::method_name(unit).and_then(|method| case.strip_prefix(method));
+            rest.is_some_and(|rest| !rest.starts_with(|next: char| next.is_alphanumeric() || next == '_'))
+        };
+        let mut methods = self.units.of(class);
+        methods.retain(|unit| self.failed.contains(unit) && is_named(unit));
+        if methods.is_empty() { self.parts(class) } else { methods }
+    }
+
+    /// The units that answer for a failure of this class or method. A suite may run a class that has none selected.
+    fn parts(&self, name: &'a str) -> Vec<&'a str> {
+        self.selected.get(name).cloned().unwrap_or_else(|| self.units.of(name))
+    }
 }
 
 /// A class's name, and those of the classes around it from the inside out.

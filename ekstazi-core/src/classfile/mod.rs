@@ -23,6 +23,7 @@ mod pool;
 mod reader;
 mod stable_names;
 mod structure;
+mod written;
 
 pub use digest::{Digest, MethodDigest};
 pub use facts::{Annotation, Call, CallKind, Class, Field, FieldUse, Method, Name, Use};

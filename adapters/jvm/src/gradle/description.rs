@@ -55,6 +55,9 @@ pub fn describe(facts: &Facts, project_root: &Path) -> TestRun {
         ],
         runs_in_full: unrecordable.clone(),
         unrecordable,
+        forks: facts.one("forks").and_then(|count| count.parse().ok()).unwrap_or(1),
+        threads: threads(facts),
+        retries: facts.all("executer").any(|[executer]| executer.contains("Retry")),
         java_home,
         working_folder,
         default_properties,
@@ -73,6 +76,13 @@ pub fn helpers(facts: &Facts) -> Helpers {
         Some("JUnit" | "TestNG") if facts.one("scans") == Some("true") => Helpers::Unmarked,
         _ => Helpers::None,
     }
+}
+
+/// TestNG's own threads.
+fn threads(facts: &Facts) -> usize {
+    let option = |name| facts.all("framework-option").find(|[found, _]| *found == name).map(|[_, value]| value);
+    let count = option("Parallel").filter(|what| !matches!(*what, "none" | "false")).and(option("ThreadCount"));
+    count.and_then(|count| count.parse().ok()).unwrap_or(1)
 }
 
 /// A root project is named after its folder by default, so only paths are the same in every checkout.

@@ -14,7 +14,7 @@ const KNOWN_EXECUTERS: [&str; 2] = [
 ];
 
 /// What the plugin is told to do before the tests start.
-type Orders = Vec<[String; 2]>;
+type Orders = Vec<Vec<String>>;
 
 /// Answers the plugin. After a failure of ours the task is left as it was, and the build goes on.
 pub fn serve(conversation: &mut Conversation<'_>, run: &Run) -> Result<(), AdapterError> {
@@ -22,14 +22,18 @@ pub fn serve(conversation: &mut Conversation<'_>, run: &Run) -> Result<(), Adapt
     let task = facts.one("task").unwrap_or_default();
     let (session, mut orders) = exchange::chosen_or_nothing(select(&facts, run), task, run);
     if run.options.mode == Mode::Plan {
-        orders = skip(facts.all("class").map(|[class]| class), &facts);
+        orders = each("skip", facts.all("class").map(|[class]| class));
+        orders.extend(each("skip-gate", obstacles::gates(&facts)));
     }
     let after = exchange::carry_out(conversation, orders)?;
     if let Some(mut session) = session {
         if let Some(reason) = after.one("not-skipped") {
             session.skip_nothing(&format!("{task} could not be made to skip: {reason}"));
         }
-        let skipped_some = !session.skipped().is_empty();
+        if let Some(reason) = after.one("not-ordered") {
+            run.warn(format!("{task} ran the tests in its own order: {reason}"));
+        }
+        let skipped_some = !session.skipped().is_empty() || (session.skips_methods() && !after.has("not-skipped"));
         exchange::record(session, &ending::judge(&after, skipped_some), task, run);
     }
     Ok(conversation.send(["done"])?)
@@ -49,21 +53,24 @@ fn select<'a>(facts: &Facts, run: &'a Run) -> Result<(Option<Session<'a>>, Order
     let mut test_run = description::describe(facts, &run.project.root);
     test_run.runs_in_full = test_run.runs_in_full.or_else(|| obstacles::to_skipping(facts, run));
     let session = Session::open_among(test_run, description::helpers(facts), run)?;
-    let mut orders = skip(session.skipped().iter().map(String::as_str), facts);
+    let mut orders = each("skip", session.skipped().iter().map(String::as_str));
+    if session.skips_methods() {
+        orders.push(vec!["skip-methods".into()]);
+    }
+    // A gate that is still planned then has been waived.
+    if session.may_be_partial() {
+        orders.extend(each("skip-gate", obstacles::gates(facts)));
+    }
+    orders.extend(each("next", session.order().into_iter()));
     if let Some(plan) = session.plan_file() {
         let agent = Hook::GradleAgent.jar(&user_cache()?)?;
         // A JVM that misses its agent does not start, which would turn the build red.
         agent.metadata().map_err(Error::file("find", &agent))?;
-        orders.push(["argument".into(), format!("-javaagent:{}={}", agent.display(), plan.display())]);
+        orders.push(vec!["argument".into(), format!("-javaagent:{}={}", agent.display(), plan.display())]);
     }
     Ok((Some(session), orders))
 }
 
-/// A gate that is left when a class is skipped has been waived.
-fn skip<'a>(classes: impl Iterator<Item = &'a str>, facts: &Facts) -> Orders {
-    let mut orders: Orders = classes.map(|class| ["skip", class].map(String::from)).collect();
-    if !orders.is_empty() {
-        orders.extend(obstacles::gates(facts).map(|gate| ["skip-gate", gate].map(String::from)));
-    }
-    orders
+fn each<'a>(order: &str, names: impl Iterator<Item = &'a str>) -> Orders {
+    names.map(|name| vec![order.to_owned(), name.to_owned()]).collect()
 }

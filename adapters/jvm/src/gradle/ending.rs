@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use crate::Ending;
 use crate::facts::Facts;
+use crate::{Case, Ending};
 
 /// Judges an execution by the facts from after it.
 pub fn judge(after: &Facts, skipped_some: bool) -> Ending {
@@ -12,7 +12,8 @@ pub fn judge(after: &Facts, skipped_some: bool) -> Ending {
     ending.with_cases = Some(after.all("reported").flat_map(|[class]| [class.to_owned(), outermost(class)]).collect());
     let passed_later: BTreeSet<_> = after.all("passed").map(|[test]| test).collect();
     for [test, class] in after.all("failed") {
-        if passed_later.contains(test) { &mut ending.retried } else { &mut ending.failed }.insert(class.to_owned());
+        let case = Case::new(class, test.split_once('#').map_or(test, |(_, name)| name));
+        if passed_later.contains(test) { &mut ending.retried } else { &mut ending.failed }.insert(case);
     }
     let abnormal = after.has("thrown") || after.has("failed-outside");
     ending.red = abnormal || !ending.failed.is_empty();
@@ -34,7 +35,7 @@ mod tests {
         let ending = judge(&Facts::parse("cases|3\nfailed|A#a|A\nfailed|A#a|Suite\npassed|A#a"), false);
         assert_eq!((ending.retried.len(), ending.cases, ending.red, ending.cut_short), (2, Some(3), false, None));
         let ending = judge(&Facts::parse("failed|A#a|A\npassed|A#a\nfailed|A#b|A"), false);
-        assert_eq!((ending.failed, ending.red), (["A".into()].into(), true));
+        assert_eq!((ending.failed, ending.red), ([Case::new("A", "b")].into(), true));
     }
 
     #[test]

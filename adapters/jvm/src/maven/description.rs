@@ -7,9 +7,9 @@ use super::facts::Facts;
 use super::injection::Injected;
 use super::reports::FORK_PLACEHOLDERS;
 use super::{classpath, setting};
-use crate::TestRun;
 use crate::jvm_options::{JvmOptions, split};
 use crate::launcher::{DEFAULT_PROPERTIES, home_of};
+use crate::{TestRun, lanes};
 
 /// Describes an execution. Coverage gates are left to the caller, who knows the user's settings.
 pub fn describe(facts: &Facts) -> TestRun {
@@ -56,6 +56,9 @@ pub fn describe(facts: &Facts) -> TestRun {
         properties: injected.users_properties(properties),
         unrecordable: whole_run.clone().or_else(|| unrecordable_reason(facts)),
         runs_in_full: whole_run,
+        forks: forks(facts),
+        threads: threads(facts),
+        retries: facts.parameter("rerunFailingTestsCount").is_some_and(|count| count != "0"),
         repository,
         java_home,
         working_folder,
@@ -65,6 +68,24 @@ pub fn describe(facts: &Facts) -> TestRun {
         setting_files,
         in_process,
     }
+}
+
+/// A count that ends in `C` is one for each processor.
+fn forks(facts: &Facts) -> usize {
+    let count = facts.parameter("forkCount").unwrap_or_default().trim();
+    match count.strip_suffix('C').and_then(|factor| factor.parse::<f64>().ok()) {
+        Some(factor) => (factor * lanes::cores() as f64) as usize,
+        None => count.parse().unwrap_or(1),
+    }
+}
+
+fn threads(facts: &Facts) -> usize {
+    if facts.parameter("parallel").is_none_or(|what| what == "none") {
+        return 1;
+    }
+    let counts = ["threadCount", "threadCountClasses", "threadCountMethods"].map(|name| facts.parameter(name));
+    let count = counts.into_iter().flatten().filter_map(|count| count.parse().ok()).max().unwrap_or(0).max(1);
+    if facts.parameter("perCoreThreadCount") == Some("false") { count } else { lanes::cores().saturating_mul(count) }
 }
 
 fn variables(facts: &Facts) -> BTreeMap<String, String> {
@@ -153,6 +174,20 @@ mod tests {
              entry|environmentVariables|ADDED|2",
         );
         assert_eq!(run.variables.keys().collect::<Vec<_>>(), ["ADDED", "KEPT"]);
+    }
+
+    #[test]
+    fn forks_and_threads_are_counted() {
+        let count = |lines| {
+            let run = describe_with(lines);
+            (run.forks, run.threads)
+        };
+        assert_eq!(count("parameter|forkCount|3\nparameter|threadCount|8"), (3, 1));
+        assert_eq!(count("parameter|forkCount|2C"), (2 * lanes::cores(), 1));
+        assert_eq!(
+            count("parameter|parallel|all\nparameter|threadCount|8\nparameter|perCoreThreadCount|false"),
+            (1, 8)
+        );
     }
 
     #[test]

@@ -29,11 +29,14 @@ pub fn serve(conversation: &mut Conversation<'_>, run: &Run) -> Result<(), Adapt
         orders.extend(session.iter().flat_map(Session::unaffected).map(|class| order(["unaffected", class])));
     }
     let reports = Reports::before(&facts);
-    let skips = orders.iter().any(|order| order[0] == "skip");
+    let skips = orders.iter().any(|order| order[0] == "skip" || order[0] == "skip-methods");
     let after = exchange::carry_out(conversation, orders)?;
     if let Some(mut session) = session {
         if let Some(reason) = after.one("not-skipped") {
             session.skip_nothing(&format!("{plugin} could not be made to skip: {reason}"));
+        }
+        if let Some(reason) = after.one("not-ordered") {
+            run.warn(format!("{plugin} ran the tests in its own order: {reason}"));
         }
         let skipped_some = skips && !after.has("not-skipped");
         exchange::record(session, &ending::judge(&facts, &after, &reports, skipped_some), &place, run);
@@ -71,8 +74,17 @@ fn select<'a>(facts: &Facts, run: &'a Run) -> Result<(Option<Session<'a>>, Order
     let mut orders = vec![order(["remember"])];
     if !skipped.is_empty() {
         orders.extend(skipped.iter().map(|class| order(["skip", class])));
-        orders.extend(skip_gates(facts));
         orders.extend(open_packages(facts, &classes, &skipped, run)?);
+    }
+    if session.skips_methods() {
+        orders.push(order(["skip-methods"]));
+    }
+    if session.may_be_partial() {
+        orders.extend(skip_gates(facts));
+    }
+    // Any other order is the user's own, and may start from that of the scan.
+    if facts.parameter("runOrder").is_none_or(|order| order.trim().eq_ignore_ascii_case("filesystem")) {
+        orders.extend(session.order().into_iter().map(|class| order(["next", class])));
     }
     match (session.plan_file(), facts.one("in-process")) {
         (Some(plan), None) => orders.push(fork_agent(plan)?),

@@ -42,10 +42,11 @@ mod tests {
     use std::fs;
 
     use super::*;
+    use crate::Case;
 
     const FAILURES: &str = "There are test failures.\n\nSee dump files (if any exist) [date].dump.";
     const MIXED: &str = r#"<testsuite name="S"><testcase classname="a.Good"/>
-        <testcase classname="a.Bad"><error/><system-out><![CDATA[<testcase/>]]></system-out></testcase>
+        <testcase classname="a.Bad" name="total[1]"><error/><system-out><![CDATA[<testcase/>]]></system-out></testcase>
         <testcase classname="a.Flaky&#36;In"><flakyFailure>no</flakyFailure></testcase></testsuite>"#;
 
     fn ending(parameter: &str, written: &[(&str, &str)], said: Option<(&str, &str)>) -> Ending {
@@ -64,7 +65,8 @@ mod tests {
     #[test]
     fn only_fresh_reports_count() {
         let ending = ending("", &[("TEST-a.xml", MIXED)], Some(("thrown", FAILURES)));
-        assert_eq!((ending.failed, ending.retried), (["a.Bad".into()].into(), ["a.Flaky$In".into()].into()));
+        assert_eq!(ending.failed, [Case::new("a.Bad", "total[1]")].into());
+        assert_eq!(ending.retried, [Case::new("a.Flaky$In", "")].into());
         assert_eq!((ending.cases, ending.red, ending.cut_short), (Some(3), true, None));
     }
 

@@ -10,7 +10,7 @@ use quick_xml::{Reader, XmlVersion};
 use walkdir::WalkDir;
 
 use super::facts::Facts;
-use crate::Ending;
+use crate::{Case, Ending};
 
 /// What Surefire replaces in a path by the number of a fork.
 pub const FORK_PLACEHOLDERS: [&str; 2] = ["${surefire.forkNumber}", "${surefire.threadNumber}"];
@@ -62,6 +62,7 @@ impl Reports {
 fn read(path: &Path, ending: &mut Ending) -> Result<(), Box<dyn Error>> {
     let mut reader = Reader::from_file(path)?;
     let (mut buffer, mut suite, mut class) = (Vec::new(), String::new(), String::new());
+    let mut case = String::new();
     let (mut depth, mut has_root, mut in_failure_message) = (0_usize, false, false);
     loop {
         buffer.clear();
@@ -75,12 +76,15 @@ fn read(path: &Path, ending: &mut Ending) -> Result<(), Box<dyn Error>> {
                     b"testsuite" => suite = attribute(element, "name")?,
                     b"testcase" => {
                         ending.cases = Some(ending.cases.unwrap_or(0) + 1);
+                        case = attribute(element, "name")?;
                         class = Some(attribute(element, "classname")?)
                             .filter(|name| !name.is_empty())
                             .unwrap_or_else(|| suite.clone());
                     }
-                    b"failure" | b"error" | b"rerunFailure" | b"rerunError" => _ = ending.failed.insert(class.clone()),
-                    b"flakyFailure" | b"flakyError" => _ = ending.retried.insert(class.clone()),
+                    b"failure" | b"error" | b"rerunFailure" | b"rerunError" => {
+                        _ = ending.failed.insert(Case::new(&class, &case))
+                    }
+                    b"flakyFailure" | b"flakyError" => _ = ending.retried.insert(Case::new(&class, &case)),
                     b"failsafe-summary" => {
                         ending.red |= attribute(element, "result")? == "255";
                         if attribute(element, "timeout")? == "true" {

@@ -32,7 +32,7 @@ pub struct ProjectClass {
     pub(super) content: Checksum,
     pub(super) bytes: Checksum,
     /// The place on the classpath of its first definition.
-    pub(super) position: usize,
+    pub position: usize,
 }
 
 /// A [`Class`] that is gathered when it is first looked at. Choosing tests needs none.

@@ -13,7 +13,7 @@ use std::path::Path;
 
 use ekstazi_core::internal::artifact::{self, Entry};
 use ekstazi_core::internal::classfile::Digest;
-use ekstazi_core::internal::{Checksum, Error, FileCache, Hasher};
+use ekstazi_core::internal::{Checksum, Error, FileCache, Hasher, Key, Kind};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
@@ -96,6 +96,16 @@ impl Program {
     pub fn method_name(&self, class: ClassId, method_index: usize) -> String {
         let method = self.classes[class].summary.as_ref().and_then(|it| it.digest.methods.get(method_index));
         method.map(|method| method.name.clone()).unwrap_or_default()
+    }
+
+    /// The key of the method at this index of a class's facts.
+    pub fn method_key(&self, class: ClassId, method_index: usize) -> Key {
+        Key::new(Kind::Code, format!("{}#{}", self.classes[class].stable_name, self.method_name(class, method_index)))
+    }
+
+    /// The indices of the methods of a class whose bodies stand in its source.
+    pub fn written_methods(&self, class: ClassId) -> &[usize] {
+        self.classes[class].summary.as_ref().map_or(&[], |summary| &summary.written)
     }
 
     /// The checksum of a method's flags, signature, annotations and body, if the class has it.

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use super::classes::split_path;
 
 /// The version also goes up when the meaning of a smart checksum changes.
-const FORMAT: Format = Format { magic: *b"EKZ\0clas", version: 1 };
+const FORMAT: Format = Format { magic: *b"EKZ\0clas", version: 2 };
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Summary {
@@ -20,6 +20,8 @@ pub(super) struct Summary {
     pub supertypes: Vec<String>,
     /// The [`method_key`] and the declaration of each method that a call may find by inheritance.
     pub inheritable: Vec<(Checksum, Checksum)>,
+    /// The positions of the methods whose bodies stand in the source.
+    pub written: Vec<usize>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -92,7 +94,7 @@ impl Summary {
             })
         });
         let supertypes = declarations.supertypes.iter().map(|&name| name.to_owned()).collect();
-        Ok(Self { supertypes, inheritable: inheritable.collect(), digest })
+        Ok(Self { supertypes, inheritable: inheritable.collect(), written: class.written_methods()?, digest })
     }
 }
 

@@ -78,7 +78,7 @@ impl Builder<'_, '_> {
     fn add_method(&mut self, class: ClassId, index: usize, probe: ProbeId, method: &Method) {
         let (numbering, layout) = (self.subject.numbering, self.layout);
         let owner = &numbering.program.classes()[class].stable_name;
-        self.add_key(probe, Key::new(Kind::Code, format!("{owner}#{}", numbering.program.method_name(class, index))));
+        self.add_key(probe, numbering.program.method_key(class, index));
         self.add_types(probe, method.body_types.iter().chain(&method.signature_types));
         let static_owners = method
             .field_uses

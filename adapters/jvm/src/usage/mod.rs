@@ -19,17 +19,19 @@ use crate::numbering::{Numbering, Probe, ProbeId};
 use crate::program::ClassId;
 use crate::state::Holders;
 use crate::testng::Ties;
+use crate::units::Units;
 
 /// The agent's name for the state that every user of a library inherits.
 const LIBRARIES: &str = "libraries";
 /// The agent's name for the probes that it could not place.
-const UNPROBED: &str = "unprobed";
+pub(crate) const UNPROBED: &str = "unprobed";
 
 /// What all traces of one execution are read against.
 pub(crate) struct Subject<'a> {
     pub numbering: &'a Numbering<'a>,
     pub holders: &'a Holders,
     pub ties: &'a Ties,
+    pub units: &'a Units,
     pub input_keys: InputKeys<'a>,
     /// For each class, whether it is in the family of a listed one.
     pub is_test_type: Vec<bool>,
@@ -108,11 +110,11 @@ impl<'a> Usage<'a> {
         builder.usage
     }
 
-    /// All that a listed class depends on, given the context in which it ran, if it had one.
-    pub fn keys(&self, unit: &str, context: Option<ContextId>) -> Result<Vec<KeyId>, String> {
+    /// All that a listed class or a method of it depends on, given the contexts in which it ran.
+    pub fn keys(&self, unit: &str, contexts: impl Iterator<Item = ContextId>) -> Result<Vec<KeyId>, String> {
         let numbering = self.subject.numbering;
         let mut roots = vec![self.layout.all];
-        roots.extend(context.map(|context| self.layout.context(context)));
+        roots.extend(contexts.map(|context| self.layout.context(context)));
         if let Some(class) = numbering.find_binary(unit) {
             roots.extend(numbering.family(class).into_iter().map(|class| self.layout.touch(class)));
             // TestNG makes all its instances before the first test.

@@ -57,11 +57,14 @@ impl Builder<'_, '_> {
         }
     }
 
-    /// For each class, whether an instance was made where the agent cannot watch it: for a library's cache, or between tests.
+    /// For each class, whether an instance was made where the agent cannot watch it: for a library's cache, between
+    /// tests, or for all the methods of a class that are units.
     fn kept_by_library(&self) -> Vec<bool> {
         let subject = self.subject;
         let mut kept = vec![false; subject.numbering.classes()];
-        let cached = self.trace.closure(self.usage.windows.caches.iter().copied());
+        let split = self.trace.units.iter().filter(|(name, _)| subject.units.is_split(name));
+        let keepers = self.usage.windows.caches.iter().copied().chain(split.map(|(_, class)| class.context));
+        let cached = self.trace.closure(keepers);
         let around = self.trace.contexts[Trace::AROUND].code.iter().filter(|&&probe| !subject.is_discovery(probe));
         for &probe in cached.iter().flat_map(|context| &context.code).chain(around) {
             if let Some((class, method)) = subject.method(probe) {

@@ -17,8 +17,9 @@ abstract class Bracket extends MethodVisitor {
     /** In the order of the instructions that store them. */
     private static final List<Object> PRIMITIVES = Arrays.<Object>asList(Opcodes.INTEGER, Opcodes.LONG, Opcodes.FLOAT, Opcodes.DOUBLE);
 
+    final boolean hasFrames;
+
     private final boolean catches;
-    private final boolean hasFrames;
     private final Label start = new Label();
     /** The locals of the handler's frame. Byte Buddy, and so Mockito, refuses a frame without the parameters. */
     private List<Object> parameters = new ArrayList<>();

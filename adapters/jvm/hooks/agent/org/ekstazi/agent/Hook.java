@@ -13,13 +13,16 @@ final class Hook {
     final String[] arguments;
     /** What is called on every way out, with the result or null if it takes one. */
     final String exit;
+    /** Whether the target answers if the method, which must have no result, is to return at once and call no exit. */
+    final boolean guards;
 
-    /** Reads {@code Class.method arguments... [/ Class.method [result]]}. */
+    /** Reads {@code [?]Class.method arguments... [/ Class.method [result]]}. The question mark makes it a guard. */
     Hook(String method, String calls) {
         int slash = calls.indexOf('/');
         String[] words = (slash < 0 ? calls : calls.substring(0, slash)).trim().split(" ");
         this.method = method.indexOf('(') < 0 ? method + "(" : method;
-        this.target = words[0];
+        this.guards = words[0].startsWith("?");
+        this.target = words[0].substring(guards ? 1 : 0);
         this.arguments = java.util.Arrays.copyOfRange(words, 1, words.length);
         this.exit = slash < 0 ? null : calls.substring(slash + 1).trim();
     }

@@ -7,6 +7,7 @@ import org.objectweb.asm.ClassReader;
 import org.objectweb.asm.ClassVisitor;
 import org.objectweb.asm.ClassWriter;
 import org.objectweb.asm.FieldVisitor;
+import org.objectweb.asm.Label;
 import org.objectweb.asm.MethodVisitor;
 import org.objectweb.asm.Opcodes;
 import org.objectweb.asm.Type;
@@ -51,7 +52,7 @@ final class HookInserter extends ClassVisitor {
         MethodVisitor next = super.visitMethod(access, name, descriptor, signature, exceptions);
         String method = name + descriptor;
         for (Hook hook : hooks) {
-            if (method.startsWith(hook.method) && (access & Opcodes.ACC_BRIDGE) == 0) {
+            if (method.startsWith(hook.method) && (access & Opcodes.ACC_BRIDGE) == 0 && (!hook.guards || descriptor.endsWith(")V"))) {
                 return new Calls(next, hook, (access & Opcodes.ACC_STATIC) != 0, descriptor);
             }
         }
@@ -79,7 +80,22 @@ final class HookInserter extends ClassVisitor {
                 for (String argument : hook.arguments) {
                     types.append(load(argument));
                 }
-                call(hook.target, types.toString());
+                call(hook.target, types.toString(), hook.guards ? "Z" : "V");
+                if (hook.guards) {
+                    returnIfTrue();
+                }
+            }
+        }
+
+        private void returnIfTrue() {
+            Label body = new Label();
+            mv.visitJumpInsn(Opcodes.IFEQ, body);
+            mv.visitInsn(Opcodes.RETURN);
+            mv.visitLabel(body);
+            if (hasFrames) {
+                mv.visitFrame(Opcodes.F_SAME, 0, null, 0, null);
+                // The body may start with a frame of its own, and two cannot share a place.
+                mv.visitInsn(Opcodes.NOP);
             }
         }
 
@@ -88,9 +104,9 @@ final class HookInserter extends ClassVisitor {
             String exit = takesResult ? hook.target + " " + RESULT : hook.exit;
             if (exit != null && exit.endsWith(" " + RESULT)) {
                 mv.visitInsn(opcode == Opcodes.ARETURN ? Opcodes.DUP : Opcodes.ACONST_NULL);
-                call(exit.substring(0, exit.indexOf(' ')), OBJECT);
+                call(exit.substring(0, exit.indexOf(' ')), OBJECT, "V");
             } else if (exit != null) {
-                call(exit, "");
+                call(exit, "", "V");
             }
         }
 
@@ -121,10 +137,10 @@ final class HookInserter extends ClassVisitor {
             return OBJECT;
         }
 
-        private void call(String target, String types) {
+        private void call(String target, String types, String result) {
             int dot = target.indexOf('.');
             String type = "org/ekstazi/agent/" + target.substring(0, dot);
-            mv.visitMethodInsn(Opcodes.INVOKESTATIC, type, target.substring(dot + 1), "(" + types + ")V", false);
+            mv.visitMethodInsn(Opcodes.INVOKESTATIC, type, target.substring(dot + 1), "(" + types + ")" + result, false);
         }
     }
 }

@@ -138,18 +138,25 @@ final class HookTable {
         add(launcher + "ExecutionListenerAdapter", "executionStarted", "PlatformHooks.started this 0");
         add(launcher + "ExecutionListenerAdapter", "executionSkipped", "PlatformHooks.skipped this 0");
         add(launcher + "ExecutionListenerAdapter", "executionFinished", "PlatformHooks.finished this 0 1");
-        add("org/junit/platform/engine/support/hierarchical/NodeTestTask", "execute", "PlatformHooks.enterNode this.testDescriptor / Runners.leave");
+        add("org/junit/platform/engine/support/hierarchical/NodeTestTask", "execute", "?PlatformHooks.enterNode this this.testDescriptor / Runners.leave");
+        add("org/junit/vintage/engine/execution/RunnerExecutor", "execute", "?PlatformHooks.leaves 0");
 
         add("org/junit/runners/model/RunnerBuilder", "safeRunnerForClass", "JUnitHooks.build 0 / JUnitHooks.built result");
-        add("org/junit/runners/Suite", "runChild(Lorg/junit/runner/Runner;", "JUnitHooks.enterRunner 0 / Runners.leave");
+        add("org/junit/runners/Suite", "runChild(Lorg/junit/runner/Runner;", "?JUnitHooks.enterMember 0 / Runners.leave");
+        add("org/junit/runners/BlockJUnit4ClassRunner", "runChild(Lorg/junit/runners/model/FrameworkMethod;", "?JUnitHooks.enterMethod this 0 / Runners.leave");
         add("org/junit/runner/JUnitCore", "run(Lorg/junit/runner/Runner;", "JUnitHooks.enterCore 0 / Runners.leave");
         add("org/junit/runner/notification/RunNotifier", "fireTestFailure", "JUnitHooks.failure 0");
         add("junit/framework/TestResult", "addError addFailure", "JUnitHooks.oldFailure");
         String surefire = "org/apache/maven/surefire/";
+        add(surefire + "junit4/JUnit4Provider", "executeTestSet(Ljava/lang/Class;", "?JUnitHooks.leaves 0");
+        add(surefire + "junit/JUnit3Provider", "executeTestSet(Ljava/lang/Class;", "?JUnitHooks.leaves 0");
         add(surefire + "junit4/JUnit4Provider", "execute(Ljava/lang/Class;", "JUnitHooks.enterClass 0 / Runners.leave");
         add(surefire + "junit/JUnitTestSetExecutor", "execute(Ljava/lang/Class;", "JUnitHooks.enterOldClass 0 / Runners.leave");
         add(surefire + "junit/JUnitTestSet", "execute", "JUnitHooks.enterOldClass this.testClass / Runners.leave");
-        add("org/gradle/api/internal/tasks/testing/junit/JUnitTestClassExecutor", "runTestClass" + STRING, "JUnitHooks.enterClass 0 / Runners.leave");
+        String gradle = "org/gradle/api/internal/tasks/testing/junit/";
+        add(gradle + "JUnitTestClassExecutor", "execute" + STRING, "?JUnitHooks.leaves 0");
+        add(gradle + "JUnitTestClassExecutor", "runTestClass" + STRING, "JUnitHooks.enterClass 0 / Runners.leave");
+        add(gradle + "JUnitTestExecutor", "accept(Lorg/gradle/api/internal/tasks/testing/ClassTestDefinition;", "?JUnitHooks.leavesDefined 0");
 
         add("org/testng/TestNG", "run()", "TestNgHooks.run this");
     }

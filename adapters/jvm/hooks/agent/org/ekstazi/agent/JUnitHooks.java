@@ -1,13 +1,20 @@
 package org.ekstazi.agent;
 
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.WeakHashMap;
 
 /** Boundaries and outcomes in JUnit 3 and 4, whatever a class's own runner is. */
 public final class JUnitHooks {
+    /** The runners that are known to make an instance for each method, and to judge each by itself. */
+    private static final List<String> PLAIN_RUNNERS = Arrays.asList("org.junit.runners.JUnit4", "org.junit.runners.BlockJUnit4ClassRunner",
+            "org.junit.runners.parameterized.BlockJUnit4ClassRunnerWithParameters");
+    private static final Set<String> ORDERS = new java.util.HashSet<>(Arrays.asList("org.junit.FixMethodOrder", "org.junit.runner.OrderWith"));
+
     /** The runners that were built for listed classes, not those for the members of a suite. */
     private static final Map<Object, String> UNITS = Collections.synchronizedMap(new WeakHashMap<Object, String>());
     /** Whether JUnit 3 itself runs the tests. Under JUnit 4 its failures arrive through the notifier. */
@@ -29,6 +36,15 @@ public final class JUnitHooks {
         Runners.leave();
     }
 
+    /** Whether the gate keeps a class, or the class of this name, from starting. */
+    public static boolean leaves(Object type) {
+        return Runners.ownUnit() == null && Runners.leaves(Runners.unitOf(type));
+    }
+
+    public static boolean leavesDefined(Object definition) {
+        return leaves(Runners.call(definition, "getTestClassName"));
+    }
+
     public static void enterClass(Object type) {
         Runners.enter(Runners.onPlatform ? "prepare" : "begin", Runners.unitOf(type));
     }
@@ -38,7 +54,38 @@ public final class JUnitHooks {
         enterClass(type);
     }
 
-    public static void enterRunner(Object runner) {
+    /** A suite starts a member, as Surefire's own does each class. True leaves it out. */
+    public static boolean enterMember(Object runner) {
+        if (!Runners.onPlatform && leaves(UNITS.get(runner))) {
+            return true;
+        }
+        enterRunner(runner);
+        return false;
+    }
+
+    /** A runner starts one method. True leaves it out. */
+    public static boolean enterMethod(Object runner, Object method) {
+        Plan plan = Recorder.plan;
+        String unit = Runners.ownUnit();
+        if (plan != null && plan.hasMethods(unit) && !Runners.brackets().contains(Runners.NESTED_RUN) && methodsStandAlone(runner, unit)) {
+            return TestMethods.enter(unit, (String) Runners.call(method, "getName"));
+        }
+        Runners.brackets().add(null);
+        return false;
+    }
+
+    /** Whether this is the unit's own runner, and runs the methods one at a time and in no order of the user's. */
+    private static boolean methodsStandAlone(Object runner, String unit) {
+        if (!PLAIN_RUNNERS.contains(runner.getClass().getName())) {
+            return false;
+        }
+        Class<?> type = (Class<?>) Runners.call(Runners.call(runner, "getTestClass"), "getJavaClass");
+        Object scheduler = Runners.field(runner, "scheduler");
+        return type != null && type.getName().equals(unit) && !TestMethods.isAnnotated(type, ORDERS)
+                && scheduler != null && scheduler.getClass().getName().startsWith("org.junit.runners.ParentRunner$");
+    }
+
+    private static void enterRunner(Object runner) {
         Runners.enter(Runners.onPlatform ? "prepare" : "begin", UNITS.get(runner));
     }
 
@@ -63,7 +110,12 @@ public final class JUnitHooks {
 
     public static void failure(Object failure) {
         if (!Runners.onPlatform && Recorder.plan != null && !Runners.brackets().contains(Runners.NESTED_RUN)) {
-            fail(Runners.unitOf(Runners.call(Runners.call(failure, "getDescription"), "getClassName")));
+            String named = Runners.unitOf(Runners.call(Runners.call(failure, "getDescription"), "getClassName"));
+            fail(named);
+            // Any other class may be a sample that a test runs with a notifier of its own, and expects to fail.
+            if (named != null) {
+                Runners.stop();
+            }
         }
     }
 
@@ -89,10 +141,10 @@ public final class JUnitHooks {
             }
         }
         for (String unit : failed) {
-            Recorder.outcome("fail", unit);
+            Runners.fail(unit);
         }
         if (failed.isEmpty()) {
-            Recorder.outcome("fail");
+            Runners.fail(null);
         }
     }
 }

@@ -32,6 +32,7 @@ final class Plan {
 
     final int probes;
     final File traces;
+    final Gate gate = new Gate();
     final Set<String> projectJars = new HashSet<>();
     final Set<String> libraries = new HashSet<>();
 
@@ -39,6 +40,10 @@ final class Plan {
     private final Map<String, Type> types = new HashMap<>();
     private final Map<Integer, Type> typesByFirstProbe = new HashMap<>();
     private final Set<String> units = new HashSet<>();
+    /** The methods that are units, each with its class. */
+    private final Map<String, String> methods = new HashMap<>();
+    private final Set<String> classesWithMethods = new HashSet<>();
+    private final Set<String> skipped = new HashSet<>();
 
     Plan(String file) throws IOException {
         try (BufferedReader lines = new BufferedReader(new InputStreamReader(new FileInputStream(file), StandardCharsets.UTF_8))) {
@@ -55,6 +60,23 @@ final class Plan {
                         break;
                     case "unit":
                         units.add(name);
+                        break;
+                    case "method":
+                        methods.put(name, fields.get(2));
+                        classesWithMethods.add(fields.get(2));
+                        break;
+                    case "skip":
+                        skipped.add(name);
+                        break;
+                    case "clock":
+                        gate.clock = new File(name);
+                        gate.ms = Long.parseLong(fields.get(2));
+                        break;
+                    case "stop":
+                        gate.stop = new File(name);
+                        break;
+                    case "retries":
+                        gate.retries = new File(name);
                         break;
                     case "folder":
                         projectFolders.add(name + File.separator);
@@ -84,6 +106,20 @@ final class Plan {
     /** The name of the class if it is a unit, or null. */
     String unit(String className) {
         return units.contains(className) ? className : null;
+    }
+
+    /** Whether the methods of this class are units. */
+    boolean hasMethods(String className) {
+        return classesWithMethods.contains(className);
+    }
+
+    /** The class of a unit that is a method, or null. */
+    String classOfMethod(String unit) {
+        return methods.get(unit);
+    }
+
+    boolean skips(String method) {
+        return skipped.contains(method);
     }
 
     boolean inProjectFolder(String path) {

@@ -21,14 +21,29 @@ public final class PlatformHooks {
         }
     }
 
-    /** An engine prepares a node and checks its conditions, before it says that the node has started. */
-    public static void enterNode(Object node) {
+    /** An engine prepares a node and checks its conditions, before it says that the node has started. True leaves it out. */
+    public static boolean enterNode(Object task, Object node) {
         Object parent = parentOf(node);
-        boolean isTopmost;
+        String enclosing;
         synchronized (RUNNING) {
-            isTopmost = RUNNING.containsKey(parent) && RUNNING.get(parent) == null;
+            enclosing = RUNNING.get(parent);
         }
-        Runners.enter("prepare", isTopmost ? listedUnit(node) : null);
+        Plan plan = Recorder.plan;
+        String method = enclosing != null && plan != null && plan.hasMethods(enclosing) ? JupiterMethods.nameOf(task, node) : null;
+        if (method != null) {
+            return TestMethods.enter(enclosing, method);
+        }
+        String unit = isTopmost(node) ? listedUnit(node) : null;
+        if (Runners.leaves(unit)) {
+            return true;
+        }
+        Runners.enter("prepare", unit);
+        return false;
+    }
+
+    /** Whether the gate keeps a node from starting. */
+    public static boolean leaves(Object node) {
+        return isTopmost(node) && Runners.leaves(listedUnit(node));
     }
 
     public static void started(Object listener, Object node) {
@@ -70,7 +85,10 @@ public final class PlatformHooks {
             isTopmost = RUNNING.get(parent) == null;
         }
         if (result != null && isFailure(result)) {
-            Recorder.outcome(unit == null ? new String[] {"fail"} : new String[] {"fail", unit});
+            Runners.fail(unit);
+            if (String.valueOf(Runners.call(result, "getStatus")).equals("FAILED")) {
+                Runners.stop();
+            }
         }
         if (unit != null && isTopmost) {
             Recorder.end(unit);
@@ -87,17 +105,29 @@ public final class PlatformHooks {
         return thrown != null && thrown.getCause() != null;
     }
 
+    /** Whether a node is the build's own, and lies in no unit. */
+    static boolean isTopmost(Object node) {
+        Object parent = parentOf(node);
+        synchronized (RUNNING) {
+            return RUNNING.containsKey(parent) && RUNNING.get(parent) == null;
+        }
+    }
+
     private static String listedUnit(Object node) {
-        Object source = content(Runners.call(node, "getSource"));
+        Object source = sourceOf(node);
         boolean hasClass = Runners.isA(source, SOURCES + "ClassSource") || Runners.isA(source, SOURCES + "MethodSource");
         return hasClass ? Runners.unitOf(Runners.call(source, "getClassName")) : null;
     }
 
-    private static Object parentOf(Object node) {
+    static Object sourceOf(Object node) {
+        return content(Runners.call(node, "getSource"));
+    }
+
+    static Object parentOf(Object node) {
         return content(Runners.call(node, "getParent"));
     }
 
-    private static Object content(Object optional) {
+    static Object content(Object optional) {
         return optional == null ? null : ((Optional<?>) optional).orElse(null);
     }
 }

@@ -51,7 +51,7 @@ final class Recorder {
         HOLDERS.clear();
         Strand.current().drivesUnits = true;
         plan = next;
-        boundary("ekstazi-trace", "1");
+        boundary(Lines.join("ekstazi-trace", "1"));
     }
 
     /** Marks the trace as whole. Other shutdown hooks may still be at work, so later facts are written at once. */
@@ -60,13 +60,13 @@ final class Recorder {
             // The classes that were still to come would pass for classes without tests.
             outcome("doubt", "the JVM exited in the middle of a test class");
         }
-        boundary("exit");
+        boundary(Lines.join("exit"));
         exiting = true;
     }
 
     static synchronized void close() {
         if (plan != null) {
-            boundary("exit");
+            boundary(Lines.join("exit"));
             plan = null;
             try {
                 trace.close();
@@ -92,6 +92,29 @@ final class Recorder {
             StaticFields.compare();
         }
         mark("end", unit, false);
+    }
+
+    /** Closes every opening of one unit and opens another so many times, with nothing between. Returns how many it closed. */
+    static int handOver(String from, String verb, String to, int times) {
+        Strand.current().dropLeaked();
+        if (hasRunCode()) {
+            StaticFields.compare();
+        }
+        synchronized (Recorder.class) {
+            int closed = timesOpen(from);
+            boolean overlaps = OPEN.size() > closed;
+            String time = now();
+            StringBuilder lines = new StringBuilder();
+            while (OPEN.remove(from)) {
+                lines.append(Lines.join("end", from, time));
+            }
+            for (int i = 0; i < times; i++) {
+                OPEN.add(to);
+                lines.append(Lines.join(verb, to, time));
+            }
+            nextSegment(lines.toString(), overlaps);
+            return closed;
+        }
     }
 
     static synchronized boolean isInUnit() {
@@ -152,11 +175,15 @@ final class Recorder {
         }
         if (timesOpen(unit) != (opens ? 1 : 0)) {
             outcome(verb, unit, now());
-            return;
+        } else {
+            nextSegment(Lines.join(verb, unit, now()), overlaps);
         }
+    }
+
+    private static void nextSegment(String lines, boolean overlaps) {
         // Another unit may have changed a field since it was compared, and that shows only in the next segment.
         List<Sink> carried = new ArrayList<>(overlaps ? HOLDERS.values() : Collections.<Sink>emptyList());
-        boundary(verb, unit, now());
+        boundary(lines);
         // A thread that entered a holder earlier, such as a server's loop, now works for the open units too.
         for (Strand strand : Threads.alive()) {
             for (Sink holder : strand.holders()) {
@@ -242,7 +269,7 @@ final class Recorder {
         return sink;
     }
 
-    private static void boundary(String... line) {
+    private static void boundary(String lines) {
         if (plan == null) {
             return;
         }
@@ -256,7 +283,7 @@ final class Recorder {
                 }
             }
         }
-        TEXT.append(Lines.join(line));
+        TEXT.append(lines);
         write();
         hasChange = false;
         segments++;

@@ -1,5 +1,6 @@
 package org.ekstazi.agent;
 
+import java.lang.reflect.Field;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.util.ArrayList;
@@ -25,7 +26,7 @@ public final class Runners {
     public static void leave() {
         List<String> brackets = brackets();
         String unit = brackets.isEmpty() ? null : brackets.remove(brackets.size() - 1);
-        if (unit != null && !unit.equals(NESTED_RUN)) {
+        if (unit != null && !unit.equals(NESTED_RUN) && !TestMethods.leave(unit)) {
             Recorder.end(unit);
         }
     }
@@ -33,6 +34,31 @@ public final class Runners {
     static void reset() {
         onPlatform = false;
         METHODS.clear();
+        TestMethods.reset();
+        JupiterMethods.reset();
+    }
+
+    /** Whether the gate keeps this class from starting. One that is no unit, and so null, always starts. */
+    static boolean leaves(String unit) {
+        Plan plan = Recorder.plan;
+        return unit != null && plan != null && plan.gate.leaves(unit, unit);
+    }
+
+    /** Reports a failure in this class, or in none. */
+    static void fail(String unit) {
+        Recorder.outcome(unit == null ? new String[] {"fail"} : new String[] {"fail", TestMethods.blamed(unit)});
+        Plan plan = Recorder.plan;
+        if (plan != null && unit != null) {
+            plan.gate.admitAgain(unit);
+        }
+    }
+
+    /** Tells the gate of a failure that the build is sure to count. */
+    static void stop() {
+        Plan plan = Recorder.plan;
+        if (plan != null) {
+            plan.gate.stop();
+        }
     }
 
     /** Starts a bracket, which opens the unit unless that is null or the thread is inside one. */
@@ -89,6 +115,22 @@ public final class Runners {
         } finally {
             strand.muted = muted;
         }
+    }
+
+    /** The reference in a field of any access, or null where there is no such field or it cannot be read. */
+    static Object field(Object owner, String name) {
+        try {
+            for (Class<?> type = owner == null ? null : owner.getClass(); type != null; type = type.getSuperclass()) {
+                for (Field field : type.getDeclaredFields()) {
+                    if (field.getName().equals(name) && !field.getType().isPrimitive() && !Modifier.isStatic(field.getModifiers())) {
+                        return new Heap.Slot(field).reference(owner);
+                    }
+                }
+            }
+        } catch (Throwable e) {
+            // Callers take null for the case in which they must be careful.
+        }
+        return null;
     }
 
     static boolean isA(Object object, String className) {

@@ -12,9 +12,15 @@ public final class TestNgHooks implements InvocationHandler {
     /** Set-up and clean-up of these kinds serve every class. */
     private static final String[] SHARED = {"BeforeSuite", "AfterSuite", "BeforeTest", "AfterTest", "BeforeGroups", "AfterGroups"};
 
-    private final List<String> openClasses = new ArrayList<>();
+    /** The status of a result that TestNG has skipped. */
+    private static final Integer SKIPPED = 3;
 
-    private TestNgHooks() {}
+    private final List<String> openClasses = new ArrayList<>();
+    private final ClassLoader loader;
+
+    private TestNgHooks(ClassLoader loader) {
+        this.loader = loader;
+    }
 
     public static void run(Object testNg) {
         if (Runners.onPlatform || Recorder.plan == null || Recorder.isInUnit()) {
@@ -26,7 +32,7 @@ public final class TestNgHooks implements InvocationHandler {
             for (int i = 0; i < listeners.length; i++) {
                 listeners[i] = loader.loadClass("org.testng." + LISTENERS[i]);
             }
-            Object listener = Proxy.newProxyInstance(loader, listeners, new TestNgHooks());
+            Object listener = Proxy.newProxyInstance(loader, listeners, new TestNgHooks(loader));
             testNg.getClass().getMethod("addListener", loader.loadClass("org.testng.ITestNGListener")).invoke(testNg, listener);
         } catch (ReflectiveOperationException | RuntimeException e) {
             Recorder.doubt("the agent cannot listen to this version of TestNG, and needs 6.10 or later", e);
@@ -51,10 +57,12 @@ public final class TestNgHooks implements InvocationHandler {
                 return null;
             case "onTestFailure":
             case "onTestFailedWithTimeout":
-            case "onTestFailedButWithinSuccessPercentage":
             case "onConfigurationFailure":
-                String unit = unitOf(arguments[0]);
-                Recorder.outcome(unit == null ? new String[] {"fail"} : new String[] {"fail", unit});
+                Runners.fail(unitOf(arguments[0]));
+                Runners.stop();
+                return null;
+            case "onTestFailedButWithinSuccessPercentage":
+                Runners.fail(unitOf(arguments[0]));
                 return null;
             case "onTestSkipped":
                 skipped(arguments[0]);
@@ -95,10 +103,25 @@ public final class TestNgHooks implements InvocationHandler {
     private synchronized void invocation(String event, Object[] arguments) {
         String unit = arguments.length == 2 ? unitOf(arguments[1]) : null;
         if (unit != null && event.startsWith("before")) {
+            if (Runners.leaves(unit) && !SKIPPED.equals(Runners.call(arguments[1], "getStatus"))) {
+                skip();
+            }
             beginClass(unit);
         } else if (unit != null) {
             endClass(unit);
         }
+    }
+
+    /** TestNG has no way to leave a method out once the run has begun, but this. It then skips what depends on it too. */
+    private void skip() {
+        Object skip;
+        try {
+            skip = loader.loadClass("org.testng.SkipException").getConstructor(String.class).newInstance("ekstazi leaves it for the next run");
+        } catch (ReflectiveOperationException e) {
+            // The method runs, and its class stays due.
+            return;
+        }
+        throw (RuntimeException) skip;
     }
 
     /** Only a test's own {@code SkipException} is a condition. TestNG also skips a try that it repeats, and what a failure blocks. */

@@ -102,8 +102,16 @@ final class Execution implements TestExecuter<JvmTestExecutionSpec> {
             arguments.addAll(fork.getJvmArgs() == null ? Collections.emptyList() : fork.getJvmArgs());
             fork.setJvmArgs(arguments);
         }
-        if (!orders.containsKey("skip") || hide(new HashSet<>(orders("skip")), spec)) {
+        boolean skips = orders.containsKey("skip") || orders.containsKey("skip-methods");
+        if (!skips || hide(new HashSet<>(orders("skip")), spec)) {
             install.gates.get().skipped.addAll(orders("skip-gate"));
+        }
+        try {
+            if (orders.containsKey("next")) {
+                OrderedScan.install(spec, orders("next"));
+            }
+        } catch (ReflectiveOperationException | RuntimeException | LinkageError failure) {
+            results.note("not-ordered", failure.toString());
         }
     }
 

@@ -67,6 +67,7 @@ final class Facts {
             hook.send("build-folder", install.buildFolder.get().getAsFile());
             sendEach("classpath", task.getClasspath());
             sendEach("module-path", spec.getModulePath());
+            hook.send("forks", spec.getMaxParallelForks());
             sendFork(spec.getJavaForkOptions());
             sendFilter((DefaultTestFilter) task.getFilter());
             sendFramework(task.getOptions());

@@ -112,8 +112,12 @@ final class Execution {
         for (String arguments : replies("arguments")) {
             surefire.prependArguments(arguments);
         }
-        if (!replies.containsKey("skip") || hideSkippedClasses(module, failsafe)) {
+        boolean skips = replies.containsKey("skip") || replies.containsKey("skip-methods");
+        if (!skips || hideSkippedClasses(module, failsafe)) {
             laterChecks.skippedGates.addAll(replies("skip-gate"));
+        }
+        if (replies.containsKey("next")) {
+            orderClasses();
         }
         for (String planFile : replies("start-agent")) {
             startAgent(planFile);
@@ -133,6 +137,17 @@ final class Execution {
         } catch (Exception | LinkageError failure) {
             hook.send("not-skipped", Members.describe(failure));
             return false;
+        } finally {
+            log.muted = false;
+        }
+    }
+
+    private void orderClasses() throws IOException {
+        log.muted = true;
+        try {
+            surefire.order(replies("next"));
+        } catch (Exception | LinkageError failure) {
+            hook.send("not-ordered", Members.describe(failure));
         } finally {
             log.muted = false;
         }

@@ -107,10 +107,23 @@ final class Surefire {
     void hide(Set<String> skipped, Set<String> scanned) throws ReflectiveOperationException {
         Set<String> expected = new LinkedHashSet<>(scanned);
         expected.removeAll(skipped);
+        replaceFolder(new FilteredFolder(testClasses(), "", skipped), expected);
+    }
+
+    /** Makes the scan find these classes first, in this order, and proves that it finds the same ones as before. */
+    void order(List<String> first) throws ReflectiveOperationException {
+        Set<String> own = scan("scanDirectories");
+        Set<String> ordered = new LinkedHashSet<>(first);
+        ordered.retainAll(own);
+        ordered.addAll(own);
+        replaceFolder(new OrderedFolder(testClasses(), new ArrayList<>(ordered)), scan("scanForTestClasses"));
+    }
+
+    private void replaceFolder(File replacement, Set<String> expected) throws ReflectiveOperationException {
         File folder = testClasses();
         boolean proven = false;
         try {
-            Members.set(mojo, "testClassesDirectory", new FilteredFolder(folder, "", skipped));
+            Members.set(mojo, "testClassesDirectory", replacement);
             proven = scan("scanForTestClasses").equals(expected);
         } finally {
             if (!proven) {

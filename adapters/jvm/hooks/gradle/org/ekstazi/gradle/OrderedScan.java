@@ -1,0 +1,73 @@
+package org.ekstazi.gradle;
+
+import java.lang.reflect.Field;
+import java.lang.reflect.InvocationHandler;
+import java.lang.reflect.InvocationTargetException;
+import java.lang.reflect.Method;
+import java.lang.reflect.Proxy;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.gradle.api.file.FileTree;
+import org.gradle.api.file.FileVisitDetails;
+import org.gradle.api.file.FileVisitor;
+import org.gradle.api.file.ReproducibleFileVisitor;
+import org.gradle.api.internal.tasks.testing.JvmTestExecutionSpec;
+
+/** Shows a task's class files to its scan in a given order, in which Gradle then hands them to its runners. */
+final class OrderedScan implements InvocationHandler {
+    private final FileTree files;
+    private final Map<String, Integer> ranks = new HashMap<>();
+
+    private OrderedScan(FileTree files, List<String> classes) {
+        this.files = files;
+        classes.forEach(name -> ranks.putIfAbsent(name, ranks.size()));
+    }
+
+    /** Any other class comes after these. */
+    static void install(JvmTestExecutionSpec spec, List<String> classes) throws ReflectiveOperationException {
+        Field field = JvmTestExecutionSpec.class.getDeclaredField("candidateClassFiles");
+        field.setAccessible(true);
+        OrderedScan scan = new OrderedScan(spec.getCandidateClassFiles(), classes);
+        field.set(spec, Proxy.newProxyInstance(FileTree.class.getClassLoader(), new Class<?>[] {FileTree.class}, scan));
+    }
+
+    @Override
+    public Object invoke(Object proxy, Method method, Object[] arguments) throws Throwable {
+        if (method.getName().equals("visit") && method.getParameterTypes()[0] == FileVisitor.class) {
+            visit((FileVisitor) arguments[0]);
+            return proxy;
+        }
+        try {
+            return method.invoke(files, arguments);
+        } catch (InvocationTargetException failure) {
+            throw failure.getCause();
+        }
+    }
+
+    private void visit(FileVisitor visitor) {
+        List<FileVisitDetails> found = new ArrayList<>();
+        files.visit(new ReproducibleFileVisitor() {
+            @Override
+            public boolean isReproducibleFileOrder() {
+                return true;
+            }
+
+            @Override
+            public void visitDir(FileVisitDetails folder) {
+                visitor.visitDir(folder);
+            }
+
+            @Override
+            public void visitFile(FileVisitDetails file) {
+                // An archive unpacks an entry only while it is being visited.
+                file.getFile();
+                found.add(file);
+            }
+        });
+        found.sort(Comparator.comparing(file -> ranks.getOrDefault(Facts.className(file), ranks.size())));
+        found.forEach(visitor::visitFile);
+    }
+}

@@ -1,0 +1,50 @@
+//! The units of an execution: its classes, or their test methods.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use ekstazi_core::internal::{Granularity, unit_name};
+use rayon::prelude::*;
+
+use crate::numbering::Numbering;
+use crate::test_methods;
+
+/// Which of the listed classes are split into methods.
+#[derive(Default)]
+pub(crate) struct Units {
+    /// For each such class, its units.
+    methods: BTreeMap<String, Vec<String>>,
+}
+
+impl Units {
+    pub fn new(numbering: &Numbering, classes: &[String], granularity: Granularity) -> Self {
+        if granularity == Granularity::Class {
+            return Self::default();
+        }
+        let listed: BTreeSet<&str> = classes.iter().map(String::as_str).collect();
+        let split = |class: &String| {
+            let names = test_methods::of(numbering, numbering.find_binary(class)?, &listed);
+            let units: Vec<String> = names.iter().map(|name| unit_name::of_method(class, name)).collect();
+            (!units.is_empty()).then(|| (class.clone(), units))
+        };
+        Self { methods: classes.par_iter().filter(|class| !class.contains('#')).filter_map(split).collect() }
+    }
+
+    /// The units of a class: its methods, or else itself.
+    pub fn of<'a>(&'a self, class: &'a str) -> Vec<&'a str> {
+        self.methods.get(class).map_or_else(|| vec![class], |units| units.iter().map(String::as_str).collect())
+    }
+
+    /// The class of a method, and a class itself.
+    pub fn class_of<'a>(&self, unit: &'a str) -> &'a str {
+        Some(unit_name::class_of(unit)).filter(|class| self.is_split(class)).unwrap_or(unit)
+    }
+
+    pub fn is_split(&self, class: &str) -> bool {
+        self.methods.contains_key(class)
+    }
+}
+
+/// The name that a unit's method has in its class file.
+pub(crate) fn method_name(unit: &str) -> Option<&str> {
+    unit_name::split(unit)?.1.rsplit('.').next()
+}
