@@ -28,10 +28,13 @@ pub struct Log {
     /// The windows in which an input may have been used.
     pub windows: Vec<Window>,
     pub uses: Vec<Use>,
-    pub classes: BTreeMap<String, Results>,
+    /// Of each unit, and of each class whose methods are units for what concerns them all.
+    pub results: BTreeMap<String, Results>,
     /// The frameworks that started to run tests, with whether they finished.
     pub frameworks: BTreeMap<String, bool>,
     pub failed_around: bool,
+    /// Whether a clean-up ran whose failure no test's result would show.
+    pub has_unreported_work: bool,
     pub doubt: Option<String>,
     open: BTreeSet<ScopeId>,
 }
@@ -41,6 +44,8 @@ pub enum ScopeKind {
     #[default]
     Shared,
     Unit,
+    /// The run of a class whose methods are units.
+    Class,
     Group,
     /// The discovery or the set-up of the type that it names.
     Type,
@@ -61,6 +66,12 @@ pub struct Scope {
     pub possible_code: Vec<MethodId>,
     /// Whether a worker kept its context beyond its end.
     pub is_held: bool,
+}
+
+impl Scope {
+    pub fn is_of_tests(&self) -> bool {
+        matches!(self.kind, ScopeKind::Unit | ScopeKind::Class)
+    }
 }
 
 pub struct Window {
@@ -88,6 +99,8 @@ pub struct Results {
     /// Whether a test was skipped, inconclusive or warned of, which a runner can be set to take as a failure.
     pub is_undecided: bool,
     pub was_cut: bool,
+    /// Whether the gate kept it from starting.
+    pub was_left: bool,
     pub was_repeated: bool,
     pub was_retried: bool,
 }
@@ -132,6 +145,7 @@ impl Log {
             ["open", id, ms, kind, parent, name] if id.parse() == Ok(known) => {
                 let kind = match kind {
                     "unit" => ScopeKind::Unit,
+                    "class" => ScopeKind::Class,
                     "group" => ScopeKind::Group,
                     _ => ScopeKind::Type,
                 };
@@ -161,17 +175,19 @@ impl Log {
                 }
             }
             ["finished", framework] => *self.frameworks.get_mut(framework)? = true,
-            ["expect", class, count] => self.class(class).expected += count.parse::<usize>().ok()?,
-            ["done", class] => self.class(class).done += 1,
-            ["pass", class] => self.class(class).has_passed = true,
-            ["fail", class] => self.class(class).has_failed = true,
-            ["undecided", class] => self.class(class).is_undecided = true,
-            ["cut", class] => self.class(class).was_cut = true,
-            ["repeated", class] => self.class(class).was_repeated = true,
+            ["expect", unit, count] => self.unit(unit).expected += count.parse::<usize>().ok()?,
+            ["done", unit] => self.unit(unit).done += 1,
+            ["pass", unit] => self.unit(unit).has_passed = true,
+            ["fail", unit] => self.unit(unit).has_failed = true,
+            ["undecided", unit] => self.unit(unit).is_undecided = true,
+            ["cut", unit] => self.unit(unit).was_cut = true,
+            ["left", unit] => self.unit(unit).was_left = true,
+            ["repeated", unit] => self.unit(unit).was_repeated = true,
             ["retried"] if self.scopes[scope].kind == ScopeKind::Unit => {
-                self.class(&self.scopes[scope].name.clone()).was_retried = true
+                self.unit(&self.scopes[scope].name.clone()).was_retried = true
             }
             ["retried"] => self.doubt("a test was retried"),
+            ["unreported"] => self.has_unreported_work = true,
             ["fail"] => self.failed_around = true,
             ["use" | "file" | "reflected" | "getenv" | "spawn" | "resolve" | "bind" | "connect" | "send", ..] => {
                 let scope = if scope == AROUND || self.open.contains(&scope) { scope } else { AMBIENT };
@@ -185,8 +201,8 @@ impl Log {
         Some(())
     }
 
-    fn class(&mut self, name: &str) -> &mut Results {
-        self.classes.entry(name.to_owned()).or_default()
+    fn unit(&mut self, name: &str) -> &mut Results {
+        self.results.entry(name.to_owned()).or_default()
     }
 
     fn doubt(&mut self, why: &str) {

@@ -1,17 +1,25 @@
-//! Writes what the hooks in a test host read: where probes go, and what to skip. `docs/formats.md` has the formats.
+//! Writes what the hooks in a test host read: where probes go, and what runs. `docs/formats.md` has the formats.
 
 use std::fmt::Write;
 use std::fs;
 use std::path::Path;
 
+use ekstazi_core::internal::Gate;
+
 use crate::Error;
 use crate::program::Program;
 use crate::state::{Place, State};
 
+#[derive(Default)]
 pub struct Choice<'a> {
     /// The file names of the programs that run tests.
     pub hosts: &'a [String],
     pub skipped: &'a [&'a str],
+    /// The classes whose methods are units.
+    pub split: &'a [&'a str],
+    /// The units in the order in which they should start, or none.
+    pub order: &'a [&'a str],
+    pub gate: Gate,
     /// The variables that we set, which the tests must find as the user had them.
     pub replaced: &'a [&'a str],
 }
@@ -52,7 +60,15 @@ impl Choice<'_> {
     fn text(&self, program: &Program, state: &State) -> String {
         let mut text = format!("methods\t{}\nsites\t{}\n", program.method_count(), state.sites.len());
         program.modules.iter().for_each(|module| _ = writeln!(text, "module\t{}", module.id()));
-        self.skipped.iter().for_each(|class| _ = writeln!(text, "skip\t{class}"));
+        for (verb, names) in [("skip", self.skipped), ("split", self.split), ("next", self.order)] {
+            names.iter().for_each(|name| _ = writeln!(text, "{verb}\t{name}"));
+        }
+        if let Some(deadline) = &self.gate.deadline {
+            _ = writeln!(text, "clock\t{}\nbudget\t{}", deadline.clock.display(), deadline.ms);
+        }
+        if let Some(stop) = &self.gate.stop {
+            _ = writeln!(text, "stop\t{}", stop.display());
+        }
         for name in self.replaced {
             _ = writeln!(
                 text,

@@ -1,6 +1,7 @@
 using System;
 using System.Collections;
 using System.Collections.Generic;
+using System.Linq;
 using static Ekstazi.Reflect;
 
 namespace Ekstazi;
@@ -17,8 +18,9 @@ internal static class NUnit
         {
             case Event.NUnitDiscover: session.Discover(Plan.NameOf(Get<Type>(subject, "Type"))); break;
             case Event.NUnitInitialize when subject != root && Get(subject, "Test", "Parent") == null: Select(root = subject); break;
-            case Event.NUnitEstablish when root != null: Establish(FixtureOf(Get(subject, "CurrentTest"))); break;
+            case Event.NUnitEstablish when root != null: Establish(Get(subject, "CurrentTest")); break;
             case Event.NUnitComplete: Complete(subject); break;
+            case Event.NUnitExecute when Limits.CanClose && root != null && subject != root: Admit(subject); break;
             default: break;
         }
         return null;
@@ -32,10 +34,34 @@ internal static class NUnit
 
     private static string NameOf(object? fixture) => Plan.NameOf(Get<Type>(fixture, "TypeInfo", "Type"));
 
-    private static void Establish(object? fixture)
+    private static string UnitOf(object? test) => Plan.UnitOf(NameOf(FixtureOf(test)), () => Text(test, "Method", "Name"));
+
+    /// <summary>A suite without tests counts too, as it may fail for that.</summary>
+    private static HashSet<string> UnitsIn(object item)
     {
-        if (fixture == null) Scopes.Enter(Scopes.Around);
-        else session.Enter(fixture, ScopeKind.Unit, NameOf(fixture));
+        var test = Get(item, "Test");
+        if (IsSuite(test) && Items(Get(item, "Children")) is { Count: > 0 } children) return [.. children.SelectMany(UnitsIn)];
+        return FixtureOf(test) == null ? [] : [UnitOf(test)];
+    }
+
+    private static bool HasFailed(object item) => Text(item, "Result", "ResultState", "Status") == "Failed";
+
+    private static void Establish(object? test)
+    {
+        if (FixtureOf(test) is not { } fixture)
+        {
+            Scopes.Enter(Scopes.Around);
+        }
+        else if (test == fixture || !Plan.IsSplit(NameOf(fixture)))
+        {
+            session.EnterClass(fixture, NameOf(fixture));
+        }
+        else
+        {
+            // The cases of a method share the scope of their suite.
+            while (Get(test, "Parent") != fixture) test = Get(test, "Parent");
+            session.Enter(test!, ScopeKind.Unit, UnitOf(test), fixture);
+        }
     }
 
     /// <summary>Reads all first and changes last, so that a failure leaves the tree as it was.</summary>
@@ -44,56 +70,102 @@ internal static class NUnit
         session.Start();
         var filter = Get<object>(top, "Filter");
         var isNamed = filter.GetType().GetInterface("ITestFilter")!.GetMethod("IsExplicitMatch")!;
-        List<(IList Children, object Child)> dropped = [];
-        List<object> fixtures = [];
-        bool Stays(object item, bool isSkipped)
+        List<(IList Children, List<object> Kept)> changes = [];
+        List<object> parts = [];
+
+        // Gives the rank of the most urgent test that stays, and adds the units of all that do.
+        int? Keep(object item, HashSet<string> units)
         {
             var test = Get<object>(item, "Test");
-            if (!IsSuite(test)) return !isSkipped || (IsExplicit(test) && (bool)isNamed.Invoke(filter, [test])!);
-            var isFixture = FixtureOf(test) == test;
-            isSkipped |= isFixture && Plan.Skips(NameOf(test));
-            var children = Get<IList>(item, "Children");
-            var stays = children.Count == 0 && !isSkipped;
+            var fixture = FixtureOf(test);
+            var children = IsSuite(test) ? Get<IList>(item, "Children") : null;
+            if (children is not { Count: > 0 })
+            {
+                if (fixture == null) return int.MaxValue;
+                var unit = UnitOf(test);
+                if (Plan.Skips(unit) && !(children == null && IsExplicit(test) && (bool)isNamed.Invoke(filter, [test])!)) return null;
+                if (fixture == test) parts.Add(unit);
+                else units.Add(unit);
+                return Plan.RankOf(unit);
+            }
+            if (fixture == test) units = [];
+            List<(object Item, int Rank)> kept = [];
             foreach (var child in children)
             {
-                if (Stays(child, isSkipped)) stays = true;
-                else dropped.Add((children, child));
+                if (Keep(child, units) is { } rank) kept.Add((child, rank));
             }
-            if (stays && isFixture) fixtures.Add(test);
-            return stays;
+            if (fixture == test) parts.AddRange(units);
+            // NUnit has put those with an order of their own first.
+            var sorted = Plan.IsOrdered ? [.. kept.OrderBy(child => HasOrder(child.Item) ? -1 : child.Rank)] : kept;
+            changes.Add((children, sorted.ConvertAll(child => child.Item)));
+            return kept.Count == 0 ? null : kept.Min(child => child.Rank);
         }
-        Stays(top, false);
-        Session.Expect(fixtures, NameOf);
-        if (dropped.Count > 0) Session.AllowEmptyRun();
-        dropped.Reverse();
-        foreach (var (children, child) in dropped) children.Remove(child);
+        Keep(top, []);
+        Session.Expect(parts, unit => (string)unit);
+        if (changes.Exists(change => change.Kept.Count < change.Children.Count)) Session.AllowEmptyRun();
+        foreach (var (children, kept) in changes)
+        {
+            children.Clear();
+            foreach (var child in kept) children.Add(child);
+        }
+    }
+
+    private static bool HasOrder(object item) => Get<ICollection<string>>(item, "Test", "Properties", "Keys").Contains("Order");
+
+    /// <summary>A suite that may not start loses its tests. A single test can only be skipped, and an empty theory would fail.</summary>
+    private static void Admit(object item)
+    {
+        var test = Get<object>(item, "Test");
+        if (Text(test, "RunState") is not ("Runnable" or "Explicit") || Limits.Admits(UnitsIn(item))) return;
+        if (IsSuite(test) && Text(test, "TestType") != "Theory")
+        {
+            Get<IList>(item, "Children").Clear();
+            return;
+        }
+        var state = test.GetType().GetProperty("RunState")!;
+        state.SetValue(test, Enum.Parse(state.PropertyType, "Skipped"));
+        var properties = Get<object>(test, "Properties");
+        properties.GetType().GetMethod("Set")!.Invoke(properties, ["_SKIPREASON", "ekstazi left it for the next run"]);
     }
 
     private static void Complete(object item)
     {
         var test = Get<object>(item, "Test");
-        if (!IsSuite(test)) return;
-        var hasFailed = Text(item, "Result", "ResultState", "Status") == "Failed";
-        if (FixtureOf(test) == test)
+        var fixture = FixtureOf(test);
+        if (!IsSuite(test))
         {
-            var name = NameOf(test);
-            Visit(item, leaf =>
-            {
-                var status = Text(leaf, "Result", "ResultState", "Status");
-                if (status != "Skipped") Native.Log(status switch { "Passed" => "pass", "Failed" => "fail", _ => "undecided" }, name);
-                if (Get(leaf, "Context", "CurrentRepeatCount") is > 0) Native.Log("repeated", name);
-            });
-            if (hasFailed) Native.Log("fail", name);
-            Native.Log(Text(item, "Context", "ExecutionStatus") == "Running" ? "done" : "cut", name);
+            if (HasFailed(item)) Limits.Fail();
+        }
+        else if (fixture == test)
+        {
+            CompleteFixture(item, NameOf(test));
+        }
+        else if (HasFailed(item) && Text(item, "Result", "ResultState", "Site") != "Child")
+        {
+            foreach (var unit in UnitsIn(item)) Native.Log("fail", unit);
+        }
+        if (fixture != null && (fixture == test || (Get(test, "Parent") == fixture && Plan.IsSplit(NameOf(fixture)))))
+        {
             session.Close(test);
             // The worker's thread would keep the context alive.
             Scopes.Enter(Scopes.Around);
         }
-        else if (hasFailed && Text(item, "Result", "ResultState", "Site") != "Child")
-        {
-            Visit(item, leaf => Native.Log("fail", NameOf(FixtureOf(Get(leaf, "Test")))));
-        }
         if (item == root) session.Finish();
+    }
+
+    private static void CompleteFixture(object item, string name)
+    {
+        var hasFailedTest = false;
+        Visit(item, leaf =>
+        {
+            var (status, unit) = (Text(leaf, "Result", "ResultState", "Status"), UnitOf(Get(leaf, "Test")));
+            if (status != "Skipped") Native.Log(status switch { "Passed" => "pass", "Failed" => "fail", _ => "undecided" }, unit);
+            if (Get(leaf, "Context", "CurrentRepeatCount") is > 0) Native.Log("repeated", unit);
+            hasFailedTest |= status == "Failed";
+        });
+        if (hasFailedTest) Limits.Fail();
+        if (HasFailed(item) && (!hasFailedTest || Text(item, "Result", "ResultState", "Site") != "Child")) Native.Log("fail", name);
+        foreach (var unit in UnitsIn(item)) Native.Log(Text(item, "Context", "ExecutionStatus") == "Running" ? "done" : "cut", unit);
     }
 
     private static void Visit(object item, Action<object> each)

@@ -11,12 +11,24 @@ namespace Ekstazi;
 internal static class Plan
 {
     private static readonly HashSet<string> skipped = [];
+    private static readonly HashSet<string> split = [];
+    private static readonly Dictionary<string, int> ranks = [];
     private static readonly List<Guid> modules = [];
     private static readonly ConditionalWeakTable<Assembly, object> places = [];
 
     public static int Methods { get; private set; }
 
     public static int Sites { get; private set; }
+
+    /// <summary>The file that the first unit creates, from which <see cref="BudgetMs"/> counts.</summary>
+    public static string? Clock { get; private set; }
+
+    public static double BudgetMs { get; private set; }
+
+    /// <summary>The file that a failure creates.</summary>
+    public static string? Stop { get; private set; }
+
+    public static bool IsOrdered => ranks.Count > 0;
 
     /// <summary>The user's own values of the variables that we replaced. Null stands for one that was not set.</summary>
     public static List<(string Name, string? Value)> Replaced { get; } = [];
@@ -32,6 +44,11 @@ internal static class Plan
                 case "sites": Sites = int.Parse(fields[1], CultureInfo.InvariantCulture); break;
                 case "module": modules.Add(new Guid(Convert.FromHexString(fields[1]))); break;
                 case "skip": skipped.Add(fields[1]); break;
+                case "split": split.Add(fields[1]); break;
+                case "next": ranks[fields[1]] = ranks.Count; break;
+                case "clock": Clock = fields[1]; break;
+                case "budget": BudgetMs = double.Parse(fields[1], CultureInfo.InvariantCulture); break;
+                case "stop": Stop = fields[1]; break;
                 case "restore":
                     var parts = fields[1].Split('=', 2);
                     Replaced.Add((parts[0], parts.Length > 1 ? parts[1] : null));
@@ -41,7 +58,15 @@ internal static class Plan
         }
     }
 
-    public static bool Skips(string testClass) => skipped.Contains(testClass);
+    public static bool Skips(string unit) => skipped.Contains(unit);
+
+    /// <summary>Whether each test method of a class is a unit.</summary>
+    public static bool IsSplit(string testClass) => split.Contains(testClass);
+
+    public static string UnitOf(string testClass, Func<string?> method) =>
+        IsSplit(testClass) && method() is { } name ? testClass + "#" + name : testClass;
+
+    public static int RankOf(string unit) => ranks.GetValueOrDefault(unit, int.MaxValue);
 
     public static bool IsProject(Assembly assembly) => PlaceOf(assembly) >= 0;
 

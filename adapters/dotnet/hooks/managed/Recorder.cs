@@ -10,9 +10,12 @@ internal enum Event
     OpenFile, Variable, Variables, Resource, Resources, Types, TypeByName, Members, Line, Body, Version,
     RunComplete = 19,
     Xunit2Discover = 20, Xunit2Select, Xunit2Collection, Xunit2Class, Xunit2Message,
+    Xunit2Method, Xunit2Run, Xunit2OrderGroups, Xunit2OrderCases,
     Xunit3Discover = 30, Xunit3Select, Xunit3Collection, Xunit3Class, Xunit3Message,
-    NUnitDiscover = 40, NUnitInitialize, NUnitEstablish, NUnitComplete,
+    Xunit3Method, Xunit3Run, Xunit3OrderGroups, Xunit3OrderCases,
+    NUnitDiscover = 40, NUnitInitialize, NUnitEstablish, NUnitComplete, NUnitExecute,
     MSTestDiscover = 50, MSTestSelect, MSTestRun, MSTestInstance, MSTestInvoke, MSTestResults, MSTestFinalList, MSTestRetry,
+    MSTestBatch, MSTestEnd,
 }
 
 /// <summary>The managed half of the profiler, which makes one of these before <c>Main</c> starts.</summary>
@@ -41,7 +44,7 @@ public sealed unsafe class Recorder
         shared->Event = &Take;
     }
 
-    /// <summary>Gives what is to replace the hooked method's argument, or null.</summary>
+    /// <summary>Gives what is to replace the hooked method's argument or its result, or null.</summary>
     private static object? Take(int number, object? first, object? second, nint value)
     {
         var what = (Event)number;
@@ -60,6 +63,14 @@ public sealed unsafe class Recorder
         isBusy = true;
         try { return look(); }
         finally { isBusy = wasBusy; }
+    }
+
+    /// <summary>Runs a part of a hook that its framework calls later. A failure gives null.</summary>
+    [System.Diagnostics.CodeAnalysis.SuppressMessage("Design", "CA1031", Justification = "No failure of ours may reach a test.")]
+    internal static object? Guarded(Event what, Func<object?> part)
+    {
+        try { return part(); }
+        catch (Exception error) { return Doubt(what, error); }
     }
 
     [System.Diagnostics.CodeAnalysis.SuppressMessage("Design", "CA1031", Justification = "No failure of ours may reach a test.")]
@@ -84,9 +95,14 @@ public sealed unsafe class Recorder
         }
         catch (Exception error)
         {
-            Native.Log("doubt", "a hook failed (" + what.ToString() + "): " + error.Message);
-            return null;
+            return Doubt(what, error);
         }
+    }
+
+    private static object? Doubt(Event what, Exception error)
+    {
+        Native.Log("doubt", "a hook failed (" + what.ToString() + "): " + error.Message);
+        return null;
     }
 
     /// <summary>Until now this process might only have started the real host, which needs our variables.</summary>

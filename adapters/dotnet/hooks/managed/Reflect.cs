@@ -43,6 +43,15 @@ internal static class Reflect
         return items;
     }
 
+    public static object? Field(object from, string name) => Recorder.Unseen(() => from.GetType().GetField(name, Own))?.GetValue(from);
+
+    /// <summary>The type that an object's method returns.</summary>
+    public static Type ResultOf(object owner, string method, int parameters) => Recorder.Unseen(() =>
+    {
+        var methods = owner.GetType().GetMethods(Own & ~BindingFlags.DeclaredOnly);
+        return Array.Find(methods, it => it.Name == method && it.GetParameters().Length == parameters)!.ReturnType;
+    });
+
     private static MethodInfo Find(Type start, string name)
     {
         for (var type = start; type != null; type = type.BaseType)

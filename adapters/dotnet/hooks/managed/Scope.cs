@@ -10,8 +10,11 @@ internal enum ScopeKind
     /// <summary>Work for every class of the process.</summary>
     Around,
 
-    /// <summary>The run of a test class.</summary>
+    /// <summary>The run of a test class, or of a test method that is a unit.</summary>
     Unit,
+
+    /// <summary>The run of a class whose methods are units. Its own work is for all of them.</summary>
+    Class,
 
     /// <summary>Work for the classes that are opened inside it, such as the fixture of a collection.</summary>
     Group,
@@ -36,11 +39,13 @@ internal sealed class Scope(int id, ScopeKind kind, Scope? parent)
 
     public bool IsClosed { get; set; }
 
+    public bool IsOfTests => Kind is ScopeKind.Unit or ScopeKind.Class;
+
     /// <summary>Whether its framework goes on to look through the test assembly until the class's first code runs.</summary>
     public bool StartsWithScan { get; set; }
 
     /// <summary>Whether what happens in it is a test's doing, even with no code of the project on the stack.</summary>
-    public bool IsTesting => Kind == ScopeKind.Unit && !(StartsWithScan && Stamps.Latest == 0);
+    public bool IsTesting => IsOfTests && !(StartsWithScan && Stamps.Latest == 0);
 
     public int OpenChildren { get; set; }
 

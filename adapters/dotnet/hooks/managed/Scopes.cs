@@ -18,7 +18,6 @@ internal static class Scopes
     });
 
     private static int count;
-    private static int openUnits;
     private static long idleSince;
 
     public static Scope Ambient { get; } = new(count++, ScopeKind.Ambient, null);
@@ -40,10 +39,10 @@ internal static class Scopes
             Gates.Reopen();
             if (open.Count == 0) FlushIdleWork();
             var scope = new Scope(count++, kind, parent);
+            UnitsOverlapped = UnitsOverlapped || (scope.IsOfTests && open.Exists(other => other.IsOfTests && other != parent));
             open.Add(scope);
             if (parent != null) parent.OpenChildren++;
-            if (kind == ScopeKind.Unit) UnitsOverlapped |= ++openUnits > 1;
-            var word = kind switch { ScopeKind.Unit => "unit", ScopeKind.Group => "group", _ => "type" };
+            var word = kind switch { ScopeKind.Unit => "unit", ScopeKind.Class => "class", ScopeKind.Group => "group", _ => "type" };
             Native.Log("open", Native.Text(scope.Id), Native.Text(Environment.TickCount64), word, Native.Text(parent?.Id ?? 0), name);
             return scope;
         }
@@ -56,8 +55,8 @@ internal static class Scopes
         var ticket = new Ticket(scope);
         lock (Turn)
         {
-            if (scope.Kind == ScopeKind.Unit) Workers.Watch(ticket);
-            else Gates.Reopen();
+            if (scope.IsOfTests) Workers.Watch(ticket);
+            if (scope.Kind != ScopeKind.Unit) Gates.Reopen();
         }
         flow.Value = ticket;
     }
@@ -77,7 +76,6 @@ internal static class Scopes
             scope.Reflected.Clear();
             open.Remove(scope);
             if (scope.Parent != null) scope.Parent.OpenChildren--;
-            if (scope.Kind == ScopeKind.Unit) openUnits--;
             if (open.Count == 0) idleSince = Probes.Tick();
             Native.Log("close", Native.Text(scope.Id), Native.Text(Environment.TickCount64));
         }

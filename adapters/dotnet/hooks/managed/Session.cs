@@ -1,9 +1,10 @@
 using System;
 using System.Collections.Generic;
+using System.Linq;
 
 namespace Ekstazi;
 
-/// <summary>What is the same for every framework: discovery, taking out the skipped classes, and the end of the run.</summary>
+/// <summary>What is the same for every framework: discovery, the list of cases, and the end of the run.</summary>
 internal sealed class Session(string framework)
 {
     private readonly Dictionary<object, Scope> open = [];
@@ -27,14 +28,15 @@ internal sealed class Session(string framework)
         Native.Log("started", framework);
     }
 
-    /// <summary>The cases that stay, as an array of <paramref name="element"/>, or null if all do.</summary>
-    public static Array? Without(List<object> cases, Predicate<object> isDropped, Func<object, Type> element)
+    /// <summary>The cases that stay, in order, as an array of <paramref name="element"/>. Null leaves them as they are.</summary>
+    public static Array? Arrange(List<object> cases, Func<object, string> unitOf, Predicate<object> isAskedFor, Func<object, Type> element)
     {
-        var kept = cases.FindAll(one => !isDropped(one));
-        if (kept.Count == cases.Count) return null;
+        var kept = cases.FindAll(one => !Plan.Skips(unitOf(one)) || isAskedFor(one));
+        if (kept.Count == cases.Count && (kept.Count == 0 || !Plan.IsOrdered)) return null;
+        if (Plan.IsOrdered) kept = [.. kept.OrderBy(one => Plan.RankOf(unitOf(one)))];
         var result = Array.CreateInstance(element(cases[0]), kept.Count);
         Array.Copy(kept.ToArray(), result, kept.Count);
-        AllowEmptyRun();
+        if (kept.Count < cases.Count) AllowEmptyRun();
         return result;
     }
 
@@ -50,13 +52,13 @@ internal sealed class Session(string framework)
         Environment.SetEnvironmentVariable(Ignored, string.IsNullOrEmpty(codes) ? "8" : codes + ";8");
     }
 
-    /// <summary>Logs how many parts of each class are to run. Each must be logged as done.</summary>
-    public static Dictionary<string, int> Expect(IEnumerable<object> parts, Func<object, string> classOf)
+    /// <summary>Logs how many parts of each unit are to run. Each must be logged as done.</summary>
+    public static Dictionary<string, int> Expect(IEnumerable<object> parts, Func<object, string> unitOf)
     {
         Dictionary<string, int> counts = [];
         foreach (var part in parts)
         {
-            var name = classOf(part);
+            var name = unitOf(part);
             counts[name] = counts.GetValueOrDefault(name) + 1;
         }
         foreach (var (name, count) in counts) Native.Log("expect", name, Native.Text(count));
@@ -77,6 +79,9 @@ internal sealed class Session(string framework)
         Scopes.Enter(scope);
         return scope;
     }
+
+    public Scope EnterClass(object key, string name, object? parentKey = null) =>
+        Enter(key, Plan.IsSplit(name) ? ScopeKind.Class : ScopeKind.Unit, name, parentKey);
 
     public void Close(object key)
     {

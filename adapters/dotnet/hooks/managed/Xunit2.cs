@@ -1,3 +1,5 @@
+using System;
+using System.Threading.Tasks;
 using static Ekstazi.Reflect;
 
 namespace Ekstazi;
@@ -13,43 +15,70 @@ internal static class Xunit2
         {
             case Event.Xunit2Discover: session.Discover(NameOf(subject)); break;
             case Event.Xunit2Select: return Select(subject);
-            case Event.Xunit2Collection: session.Enter(Get<System.Guid>(subject, "UniqueID"), ScopeKind.Group, ""); break;
-            case Event.Xunit2Class: session.Enter(NameOf(subject), ScopeKind.Unit, NameOf(subject), Get(subject, "TestCollection", "UniqueID")); break;
-            default: Hear(subject); break;
+            case Event.Xunit2Collection: session.Enter(Get<Guid>(subject, "UniqueID"), ScopeKind.Group, ""); break;
+            case Event.Xunit2Class: session.EnterClass(NameOf(subject), NameOf(subject), Get(subject, "TestCollection", "UniqueID")); break;
+            case Event.Xunit2Method when Plan.IsSplit(ClassOf(subject)):
+                session.Enter(UnitOf(subject), ScopeKind.Unit, UnitOf(subject), ClassOf(subject));
+                break;
+            case Event.Xunit2Message: Hear(subject); break;
+            case Event.Xunit2Run when Limits.CanClose:
+                return Limits.Admits([.. Items(Get(subject, "TestCases")).ConvertAll(UnitOfCase)]) ? null : NothingRan(subject);
+            // xUnit groups the cases as they come, so its own orderers need only leave them as they are.
+            case Event.Xunit2OrderGroups when Plan.IsOrdered: return subject;
+            case Event.Xunit2OrderCases when Plan.IsOrdered:
+                return Items(subject) is [var first, ..] && Plan.IsSplit(ClassOf(Get(first, "TestMethod"))) ? subject : null;
+            default: break;
         }
         return null;
     }
 
     private static string NameOf(object? testClass) => Plan.NameOf(Get<string>(testClass, "Class", "Name"));
 
-    private static string ClassOf(object testCase) => NameOf(Get(testCase, "TestMethod", "TestClass"));
+    private static string ClassOf(object? testMethod) => NameOf(Get(testMethod, "TestClass"));
 
-    private static System.Array? Select(object all)
+    private static string UnitOf(object? testMethod) => Plan.UnitOf(ClassOf(testMethod), () => Text(testMethod, "Method", "Name"));
+
+    /// <summary>A message about a case has the same property.</summary>
+    private static string UnitOfCase(object testCase) => UnitOf(Get(testCase, "TestMethod"));
+
+    private static Array? Select(object all)
     {
         session.Start();
         var cases = Items(all);
-        var kept = Session.Without(cases, one => Plan.Skips(ClassOf(one)), one => one.GetType().GetInterface("Xunit.Abstractions.ITestCase")!);
-        Session.Expect(kept == null ? cases : Items(kept), ClassOf);
+        var kept = Session.Arrange(cases, UnitOfCase, _ => false, one => one.GetType().GetInterface("Xunit.Abstractions.ITestCase")!);
+        Session.Expect(kept == null ? cases : Items(kept), UnitOfCase);
         return kept;
+    }
+
+    /// <summary>A finished task with an empty summary.</summary>
+    private static object? NothingRan(object runner)
+    {
+        var summary = ResultOf(runner, "RunAsync", 0).GenericTypeArguments[0];
+        return typeof(Task).GetMethod(nameof(Task.FromResult))!.MakeGenericMethod(summary).Invoke(null, [Activator.CreateInstance(summary)]);
     }
 
     private static void Hear(object message)
     {
         string Class() => NameOf(Get(message, "TestClass"));
+        string Unit() => UnitOfCase(message);
         switch (message.GetType().Name)
         {
-            case "TestPassed": Native.Log("pass", Class()); break;
-            case "TestSkipped": Native.Log("undecided", Class()); break;
-            case "TestCaseFinished": Native.Log("done", Class()); break;
-            case "TestFailed" or "TestCleanupFailure" or "TestCaseCleanupFailure" or "TestMethodCleanupFailure" or "TestClassCleanupFailure":
-                Native.Log("fail", Class());
+            case "TestPassed": Native.Log("pass", Unit()); break;
+            case "TestSkipped": Native.Log("undecided", Unit()); break;
+            case "TestCaseFinished": Native.Log("done", Unit()); break;
+            case "TestFailed":
+                Native.Log("fail", Unit());
+                Limits.Fail();
                 break;
+            case "TestCleanupFailure" or "TestCaseCleanupFailure" or "TestMethodCleanupFailure": Native.Log("fail", Unit()); break;
+            case "TestClassCleanupFailure": Native.Log("fail", Class()); break;
             case "TestCollectionCleanupFailure":
-                foreach (var one in Items(Get(message, "TestCases"))) Native.Log("fail", ClassOf(one));
+                foreach (var one in Items(Get(message, "TestCases"))) Native.Log("fail", ClassOf(Get(one, "TestMethod")));
                 break;
             case "TestAssemblyCleanupFailure" or "ErrorMessage": Native.Log("fail"); break;
+            case "TestMethodFinished" when Plan.IsSplit(Class()): session.Close(Unit()); break;
             case "TestClassFinished": session.Close(Class()); break;
-            case "TestCollectionFinished": session.Close(Get<System.Guid>(message, "TestCollection", "UniqueID")); break;
+            case "TestCollectionFinished": session.Close(Get<Guid>(message, "TestCollection", "UniqueID")); break;
             case "TestAssemblyFinished": session.Finish(); break;
             default: break;
         }

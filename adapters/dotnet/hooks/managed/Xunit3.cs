@@ -11,17 +11,29 @@ internal static class Xunit3
 
     // These are filled before the first test starts.
     private static readonly Dictionary<string, (string Name, string Collection)> classes = [];
+    private static readonly Dictionary<string, string> methods = [];
     private static readonly HashSet<string> leftOut = [];
 
-    public static object? Take(Event what, object subject, object? options)
+    public static object? Take(Event what, object subject, object? second)
     {
         switch (what)
         {
             case Event.Xunit3Discover: session.Discover(NameOf(subject)); break;
-            case Event.Xunit3Select: return Select(subject, options!);
+            case Event.Xunit3Select: return Select(subject, second!);
             case Event.Xunit3Collection: session.Enter(IdOf(subject), ScopeKind.Group, ""); break;
-            case Event.Xunit3Class: session.Enter(IdOf(subject), ScopeKind.Unit, NameOf(subject), IdOf(Get(subject, "TestCollection"))); break;
-            default: Hear(subject); break;
+            case Event.Xunit3Class: session.EnterClass(IdOf(subject), NameOf(subject), IdOf(Get(subject, "TestCollection"))); break;
+            case Event.Xunit3Method when methods.TryGetValue(IdOf(subject), out var unit):
+                session.Enter(IdOf(subject), ScopeKind.Unit, unit, IdOf(Get(subject, "TestClass")));
+                break;
+            case Event.Xunit3Message: Hear(subject); break;
+            case Event.Xunit3Run when Limits.CanClose:
+                // The default of its result is a finished task with an empty summary.
+                return Limits.Admits([.. Items(Get(subject, "TestCases")).ConvertAll(UnitOf)]) ? null : Activator.CreateInstance(ResultOf(second!, "Run", 1));
+            // xUnit groups the cases as they come, so its own orderers need only leave them as they are.
+            case Event.Xunit3OrderGroups when Plan.IsOrdered: return subject;
+            case Event.Xunit3OrderCases when Plan.IsOrdered:
+                return Items(subject) is [{ } first, ..] && Plan.IsSplit(NameOf(Get<object>(first, "TestClass"))) ? subject : null;
+            default: break;
         }
         return null;
     }
@@ -29,6 +41,8 @@ internal static class Xunit3
     private static string IdOf(object? thing) => Get<string>(thing, "UniqueID");
 
     private static string NameOf(object thing) => Plan.NameOf(Get<string>(thing, "TestClassName"));
+
+    private static string UnitOf(object testCase) => Plan.UnitOf(NameOf(testCase), () => Text(testCase, "TestMethod", "MethodName"));
 
     private static Array? Select(object all, object options)
     {
@@ -39,25 +53,31 @@ internal static class Xunit3
         foreach (var one in cases)
         {
             classes[IdOf(Get(one, "TestClass"))] = (NameOf(one), IdOf(Get(one, "TestCollection")));
+            if (UnitOf(one) != NameOf(one)) methods[IdOf(Get(one, "TestMethod"))] = UnitOf(one);
             if (Get<bool>(one, "Explicit") ? !IsAskedFor(one) : explicitOption == "Only") leftOut.Add(IdOf(one));
         }
-        var kept = Session.Without(cases, one => Plan.Skips(NameOf(one)) && !IsAskedFor(one), one => one.GetType().GetInterface("Xunit.v3.IXunitTestCase")!);
-        Session.Expect(kept == null ? cases : Items(kept), NameOf);
+        var kept = Session.Arrange(cases, UnitOf, IsAskedFor, one => one.GetType().GetInterface("Xunit.v3.IXunitTestCase")!);
+        Session.Expect(kept == null ? cases : Items(kept), UnitOf);
         return kept;
     }
 
     private static void Hear(object message)
     {
         string Class() => classes[Get<string>(message, "TestClassUniqueID")].Name;
+        string Method() => Text(message, "TestMethodUniqueID") ?? "";
+        string Unit() => methods.GetValueOrDefault(Method()) ?? Class();
         switch (message.GetType().Name)
         {
-            case "TestPassed": Native.Log(Get(message, "Warnings") is string[] { Length: > 0 } ? "undecided" : "pass", Class()); break;
-            case "TestSkipped": Native.Log("undecided", Class()); break;
-            case "TestCaseFinished": Native.Log("done", Class()); break;
-            case "TestNotRun" when !leftOut.Contains(Get<string>(message, "TestCaseUniqueID")): Native.Log("cut", Class()); break;
-            case "TestFailed" or "TestCleanupFailure" or "TestCaseCleanupFailure" or "TestMethodCleanupFailure" or "TestClassCleanupFailure":
-                Native.Log("fail", Class());
+            case "TestPassed": Native.Log(Get(message, "Warnings") is string[] { Length: > 0 } ? "undecided" : "pass", Unit()); break;
+            case "TestSkipped": Native.Log("undecided", Unit()); break;
+            case "TestCaseFinished": Native.Log("done", Unit()); break;
+            case "TestNotRun" when !leftOut.Contains(Get<string>(message, "TestCaseUniqueID")): Native.Log("cut", Unit()); break;
+            case "TestFailed":
+                Native.Log("fail", Unit());
+                Limits.Fail();
                 break;
+            case "TestCleanupFailure" or "TestCaseCleanupFailure" or "TestMethodCleanupFailure": Native.Log("fail", Unit()); break;
+            case "TestClassCleanupFailure": Native.Log("fail", Class()); break;
             case "TestCollectionCleanupFailure":
                 foreach (var (name, collection) in classes.Values)
                 {
@@ -65,6 +85,7 @@ internal static class Xunit3
                 }
                 break;
             case "TestAssemblyCleanupFailure" or "ErrorMessage": Native.Log("fail"); break;
+            case "TestMethodFinished": session.Close(Method()); break;
             case "TestClassFinished": session.Close(Get<string>(message, "TestClassUniqueID")); break;
             case "TestCollectionFinished": session.Close(Get<string>(message, "TestCollectionUniqueID")); break;
             case "TestAssemblyFinished": session.Finish(); break;

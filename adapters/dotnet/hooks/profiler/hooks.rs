@@ -73,18 +73,21 @@ impl Hook {
     /// The call of the managed half, or none if the method's signature does not fit.
     fn call(&self, metadata: Metadata, method: Token) -> Option<Il> {
         let (owner, signature) = metadata.method(method);
-        let Arguments { types, declared } = Arguments::of(signature)?;
+        let Arguments { types, declared, result } = Arguments::of(signature)?;
         if self.declared.is_some_and(|wanted| wanted != declared) {
             return None;
         }
-        let object = |index: usize| match self.arguments.get(index).map(|word| word.trim_start_matches('=')) {
+        let object = |index: usize| match self.arguments.get(index).map(|word| word.trim_start_matches(['=', '^'])) {
             None | Some("-") => Some(Il::default().op(&[il::LDNULL])),
             Some(word) => match word.strip_prefix('.') {
                 Some(field) => Some(Il::default().op(&[il::LDARG_S, 0]).with(il::LDFLD, metadata.field(owner, field)?)),
                 None => {
                     let index: u8 = word.parse().ok()?;
-                    signature::is_object(types.get(usize::from(index))?)
-                        .then(|| Il::default().op(&[il::LDARG_S, index]))
+                    let (type_, load) = (*types.get(usize::from(index))?, Il::default().op(&[il::LDARG_S, index]));
+                    match signature::is_type_parameter(type_) {
+                        true => Some(load.with(il::BOX, metadata.add_type(type_)?)),
+                        false => signature::is_object(type_).then_some(load),
+                    }
                 }
             },
         };
@@ -97,16 +100,22 @@ impl Hook {
         let event = Il::default().with(il::LDC_I4, self.event.parse().ok()?);
         let call =
             event.then(&object(0)?).then(&object(1)?).then(&number).op(&[il::CONV_U]).call(&SHARED.event, entry_point);
-        let call = match self.arguments.first().and_then(|word| word.strip_prefix('=')) {
-            None => call.op(&[il::POP]),
-            Some(word) => {
+        let token_of = |type_: &[u8]| signature::class_token(type_).or_else(|| metadata.add_type(type_));
+        let call = match self.arguments.first().and_then(|word| word.split_at_checked(1)) {
+            Some(("^", _)) => {
+                // if (answer is T result) return result
+                let token = token_of(result)?;
+                let leave = Il::default().with(il::UNBOX_ANY, token).op(&[il::RET]);
+                call.with(il::ISINST, token).op(&[il::DUP]).skip(il::BRFALSE_S, &leave).op(&[il::POP])
+            }
+            Some(("=", word)) => {
                 // argument = answer as T ?? argument
                 let index: u8 = word.parse().ok()?;
-                let type_ = types[usize::from(index)];
-                let token = signature::class_token(type_).or_else(|| metadata.add_type(type_))?;
+                let token = token_of(types[usize::from(index)])?;
                 let keep = Il::default().op(&[il::POP, il::LDARG_S, index]);
                 call.with(il::ISINST, token).op(&[il::DUP]).skip(il::BRTRUE_S, &keep).op(&[il::STARG_S, index])
             }
+            _ => call.op(&[il::POP]),
         };
         Some(Il::default().load(&SHARED.event, il::LDIND_I).skip(il::BRFALSE_S, &call))
     }

@@ -27,6 +27,8 @@ pub const CALLVIRT: u8 = 0x6F;
 pub const LDSTR: u8 = 0x72;
 pub const ISINST: u8 = 0x75;
 pub const LDFLD: u8 = 0x7B;
+pub const BOX: u8 = 0x8C;
+pub const UNBOX_ANY: u8 = 0xA5;
 pub const LEAVE: u8 = 0xDD;
 pub const LEAVE_S: u8 = 0xDE;
 pub const CONV_U: u8 = 0xE0;
@@ -91,7 +93,7 @@ pub fn instructions(code: &[u8]) -> Vec<Range<usize>> {
             0x0E..=0x13 | 0x1F | BR_S..=BLT_UN_S | LEAVE_S => 2,
             LDC_I8 | 0x23 => 9,
             LDC_I4 | 0x22 | 0x27..=CALLI | BR..=BLT_UN | CALLVIRT..=ISINST | 0x79 | LDFLD..=0x81 => 5,
-            0x8C | 0x8D | 0x8F | 0xA3..=0xA5 | 0xC2 | 0xC6 | 0xD0 | LEAVE => 5,
+            BOX | 0x8D | 0x8F | 0xA3..=UNBOX_ANY | 0xC2 | 0xC6 | 0xD0 | LEAVE => 5,
             SWITCH => 5 + 4 * word(code, at + 1) as usize,
             0xFE => match code[at + 1] {
                 0x06 | 0x07 | 0x15 | 0x16 | 0x1C => 6,

@@ -8,6 +8,7 @@ pub const OBJECT: u8 = 0x1C;
 
 const STRING: u8 = 0x0E;
 const CLASS: u8 = 0x12;
+const TYPE_PARAMETER: u8 = 0x13;
 const GENERIC: u8 = 0x15;
 const ARRAY: u8 = 0x1D;
 const LOCALS: u8 = 0x07;
@@ -35,6 +36,7 @@ pub struct Arguments<'a> {
     pub types: Vec<&'a [u8]>,
     /// How many of them are declared, which `this` is not.
     pub declared: usize,
+    pub result: &'a [u8],
 }
 
 impl<'a> Arguments<'a> {
@@ -47,15 +49,19 @@ impl<'a> Arguments<'a> {
             number(&mut signature)?;
         }
         let declared = number(&mut signature)? as usize;
-        take_type(&mut signature)?;
+        let result = take_type(&mut signature)?;
         let this = (convention & HAS_THIS != 0).then_some(Some(&[OBJECT][..]));
         let types = this.into_iter().chain((0..declared).map(|_| take_type(&mut signature))).collect::<Option<_>>()?;
-        Some(Self { types, declared })
+        Some(Self { types, declared, result })
     }
 }
 
 pub fn is_object(type_: &[u8]) -> bool {
     matches!(type_, [STRING | CLASS | OBJECT | ARRAY, ..] | [GENERIC, CLASS, ..])
+}
+
+pub fn is_type_parameter(type_: &[u8]) -> bool {
+    type_.first() == Some(&TYPE_PARAMETER)
 }
 
 /// The token that a plain class stands under.

@@ -18,9 +18,9 @@ const ASSEMBLIES: [(&str, &[(&str, &str)]); 2] = [
     (
         "Ekstazi.Hooks.dll",
         sources! { "managed/":
-            "Callers.cs" "Gates.cs" "Inputs.cs" "MSTest.cs" "NUnit.cs" "Native.cs" "Plan.cs" "Probes.cs" "Recorder.cs"
-            "Reflect.cs" "Scope.cs" "Scopes.cs" "Session.cs" "Shim.cs" "Stamps.cs" "Windows.cs" "Workers.cs"
-            "Xunit2.cs" "Xunit3.cs"
+            "Callers.cs" "Gates.cs" "Inputs.cs" "Limits.cs" "MSTest.cs" "NUnit.cs" "Native.cs" "Plan.cs" "Probes.cs"
+            "Recorder.cs" "Reflect.cs" "Scope.cs" "Scopes.cs" "Session.cs" "Shim.cs" "Stamps.cs" "Windows.cs"
+            "Workers.cs" "Xunit2.cs" "Xunit3.cs"
         },
     ),
     (SELF_TEST, sources! { "": "SelfTest.cs" }),

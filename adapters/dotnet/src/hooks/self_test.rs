@@ -56,7 +56,7 @@ impl Hooks {
     fn try_out(&self, installation: &Installation, version: &str, folder: &std::path::Path) -> Result<String, Error> {
         let assembly = self.folder.join(SELF_TEST);
         let program = Program::read(std::slice::from_ref(&assembly), folder)?;
-        let choice = plan::Choice { hosts: &[SELF_TEST.to_owned()], skipped: &[], replaced: &[] };
+        let choice = plan::Choice { hosts: &[SELF_TEST.to_owned()], ..plan::Choice::default() };
         plan::write(folder, &program, &State::of(&program)?, &choice)?;
         let (attachment, mut dotnet) = (self.attach(folder)?, installation.command());
         dotnet.args(["exec", "--fx-version", version, "--roll-forward", "Disable", "--runtimeconfig"]);

@@ -94,6 +94,11 @@ impl Arguments {
         !self.filter().is_empty() || self.values("-").any(is_filter) || self.mentions("--filter")
     }
 
+    /// Whether the platform starts the host again for the tests that failed.
+    pub fn retries(&self) -> bool {
+        self.mentions("retry-failed-tests")
+    }
+
     /// The options that may change how a test behaves.
     pub fn setting(&self) -> Vec<String> {
         self.texts(|name| !is_filter(name) && !NEUTRAL.iter().any(|start| name.starts_with(start)))

@@ -1,6 +1,7 @@
 //! Runs the test host with the recorder in it, and finishes the execution from its logs.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 use std::process::{Command, ExitStatus};
 
 use ekstazi_core::internal::{Execution, Findings, Options, Reason};
@@ -12,6 +13,7 @@ use crate::log::{self, Log};
 use crate::plan::{self, Choice};
 use crate::program::Code;
 use crate::state::State;
+use crate::usage::survey;
 use crate::usage::verdict::Evidence;
 
 impl Project<'_> {
@@ -24,6 +26,7 @@ impl Project<'_> {
         let skipped = execution.units().iter().filter(|unit| !unit.selected);
         let skipped: BTreeSet<String> = skipped.map(|unit| unit.name.clone()).collect();
         let mut command = self.request.original.command();
+        let gate = self.gate(&execution);
         let attached = self.attach(&mut command, &execution, &skipped);
         if attached.is_err() {
             execution.add(|_| Some(Reason::Forced { why: "the recorder could not be set up".into() }));
@@ -39,21 +42,35 @@ impl Project<'_> {
             }
         };
         let counts = (self.program.method_count(), state.sites.len());
+        let mut logs: Vec<Log> = texts.iter().map(|text| Log::parse(text, counts)).collect();
+        // Whoever looked at the gate's files would inherit the one who made them.
+        for path in gate.stop.iter().chain(gate.deadline.as_ref().map(|deadline| &deadline.clock)) {
+            for log in &mut logs {
+                log.uses.retain(|used| used.fields.last().is_none_or(|last| Path::new(last) != path));
+            }
+        }
         let evidence = Evidence {
             program: &self.program,
             state: &state,
             output: &self.output,
             listing: &self.listing,
-            logs: texts.iter().map(|text| Log::parse(text, counts)).collect(),
+            logs,
             runtimes: &self.frameworks[0].1,
             is_filtered: arguments.is_filtered(),
+            is_retried: arguments.retries(),
             has_succeeded: status.success(),
         };
-        // A class that the filter left nothing of keeps its records as they are.
+        // A unit that the filter left nothing of keeps its records as they are.
         if evidence.is_filtered && (evidence.is_heard() || (status.success() && !texts.is_empty())) {
-            execution.retain(|class| evidence.has_tests_of(class) || skipped.contains(class));
+            execution.retain(|unit| evidence.has_tests_of(unit) || skipped.contains(unit));
         }
-        let findings = evidence.findings(&execution, options);
+        let mut findings = evidence.findings(&execution, options);
+        if evidence.is_complete() {
+            findings.survey(survey::of(&self.program, code, &evidence.logs));
+        }
+        if status.success() {
+            findings.tolerate_failures();
+        }
         execution.finish(findings, "the recorder did not see it", code);
         Ok(status)
     }
@@ -70,6 +87,9 @@ impl Project<'_> {
         let choice = Choice {
             hosts: &["testhost.dll".to_owned(), format!("{name}.dll"), name.into_owned()],
             skipped: &Vec::from_iter(skipped.iter().map(String::as_str)),
+            split: &Vec::from_iter(self.listing.split_classes()),
+            order: &self.order(execution),
+            gate: self.gate(execution),
             replaced: &Vec::from_iter(attachment.variables.iter().map(|(name, _)| *name)),
         };
         plan::write(execution.folder(), &self.program, &state, &choice)?;

@@ -9,12 +9,14 @@ mod handshake;
 mod host;
 mod obstacles;
 mod original;
+mod schedule;
 mod setting;
 
+use std::collections::BTreeMap;
 use std::process::{Command, ExitStatus};
 
 use ekstazi_core::internal::{
-    AdapterError, Execution, Findings, Inputs, Key, Mode, Run, Setback, StandIn, Suite, Surroundings,
+    AdapterError, Execution, Findings, Granularity, Inputs, Key, Mode, Run, Setback, StandIn, Suite, Surroundings,
 };
 
 use self::arguments::Arguments;
@@ -23,6 +25,7 @@ use self::original::Original;
 use crate::program::listing::Listing;
 use crate::program::output::Output;
 use crate::program::{Code, Program};
+use crate::usage::survey;
 use crate::{Error, Hooks, Installation};
 
 /// Goes up when the recorder learns to see something that it missed, which retires all records.
@@ -76,7 +79,10 @@ impl<'a> Project<'a> {
         let (installation, output) = (facts.installation(), Output::of(&facts.assembly)?);
         let frameworks = setting::frameworks(&installation, &output)?;
         let program = Program::read(&output.own, &run.project.root)?;
-        let listing = Listing::of(&program, &output)?;
+        // Methods that the user has ordered may depend on that.
+        let is_ordered = schedule::is_order_set(request.arguments, &output);
+        let listing =
+            Listing::of(&program, &output, if is_ordered { Granularity::Class } else { run.options.granularity })?;
         if listing.classes.is_empty() {
             return Err(Error::Unsupported("no test class was found in it".into()));
         }
@@ -90,9 +96,15 @@ impl<'a> Project<'a> {
         let mut inputs = Inputs::new(run, &scope, &surroundings);
         self.describe(&mut inputs, &surroundings);
         let code = Code::new(&self.program, &arguments.filter());
-        let units = self.listing.classes.keys().cloned().collect();
-        let suite = Suite { scope, noun: "test classes".into(), units, recorder: RECORDER, lanes: 1 };
+        let noun = if self.listing.split_classes().next().is_some() { "tests" } else { "test classes" }.into();
+        let suite = Suite { scope, noun, units: self.listing.units(), recorder: RECORDER, lanes: self.lanes() };
         let mut execution = Execution::choose(run, suite, inputs, &code)?;
+        if arguments.is_filtered() {
+            // What the filter does not match would use up the budget in every run, so the clock alone decides.
+            let left = execution.units().iter().filter(|unit| unit.is_left());
+            let left: BTreeMap<_, _> = left.map(|unit| (unit.name.clone(), unit.reason.clone())).collect();
+            execution.add(|unit| left.get(unit).cloned());
+        }
         let runtimes = &self.frameworks[0].1;
         let unproven =
             || runtimes.iter().find_map(|version| self.hooks.prove(&self.installation, version, false).err());
@@ -112,7 +124,11 @@ impl<'a> Project<'a> {
         let is_plan = run.options.mode == Mode::Plan;
         let is_spared = (is_plan || !has_work) && start_nothing(facts, arguments);
         if is_plan || is_spared {
-            execution.finish(Findings::default(), "", &code);
+            let mut findings = Findings::default();
+            if !is_plan {
+                findings.survey(survey::of(&self.program, &code, &[]));
+            }
+            execution.finish(findings, "", &code);
             return Ok(ExitStatus::default());
         }
         if let Some(why) = obstacle {

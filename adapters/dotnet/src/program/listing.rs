@@ -1,15 +1,17 @@
 //! Finds the test classes by their attributes, without running any code. It may name too many: the host has the last word.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::{fs, io};
 
 use ekstazi_core::internal::assembly::{Assembly, Malformed, Name, Reading, Type};
+use ekstazi_core::internal::{Granularity, unit_name};
 use rayon::prelude::*;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
+use super::lineage::Lineage;
 use super::output::Output;
-use super::{Program, TypeId};
+use super::{Program, TypeId, splitting};
 use crate::Error;
 
 /// Each framework by its name in the log, with the assembly that has its hooks.
@@ -31,7 +33,7 @@ const ADAPTERS: [&str; 6] = [
 ];
 
 /// What an attribute is or derives from, with the framework whose tests it marks.
-const MARKS: [(&str, &str); 7] = [
+pub(super) const MARKS: [(&str, &str); 7] = [
     ("Xunit.v3.IFactAttribute", "xunit3"),
     ("Xunit.FactAttribute", "xunit2"),
     ("NUnit.Framework.Interfaces.ITestBuilder", "nunit"),
@@ -58,6 +60,10 @@ pub struct Listing {
     pub classes: BTreeMap<String, Class>,
     /// The types that act on all tests.
     pub around: Vec<TypeId>,
+    /// Whether the user has ordered the classes in a way that ours would upset.
+    pub has_own_order: bool,
+    /// Whether classes may run at once with no setting that asks for it.
+    pub is_parallel: bool,
 }
 
 pub struct Class {
@@ -65,13 +71,12 @@ pub struct Class {
     pub framework: &'static str,
     /// Whether NUnit may run a test again because it failed, and not only to repeat it.
     pub retries: bool,
+    /// The test methods that are units. With none, the class is one.
+    pub methods: BTreeSet<Name>,
 }
 
-/// The types of the project and of the libraries that it refers to.
-struct Lineage<'a>(FxHashMap<&'a str, Vec<&'a Type>>);
-
 impl Listing {
-    pub fn of(program: &Program, output: &Output) -> Result<Self, Error> {
+    pub fn of(program: &Program, output: &Output, granularity: Granularity) -> Result<Self, Error> {
         if let Some(name) = output.library_names().find(|name| is_unknown_adapter(name)) {
             return Err(Error::Unsupported(format!("its tests may come from {name}, which ekstazi does not know")));
         }
@@ -81,10 +86,7 @@ impl Listing {
             return Err(Error::Unsupported("it uses none of xUnit 2 and 3, NUnit 3 to 5 and MSTest 4".into()));
         }
         let libraries = referenced_libraries(program, output)?;
-        let mut lineage = Lineage(FxHashMap::default());
-        for type_ in program.types.iter().chain(libraries.iter().flat_map(|library| &library.types)) {
-            lineage.0.entry(&type_.name).or_default().push(type_);
-        }
+        let lineage = Lineage::of(program.types.iter().chain(libraries.iter().flat_map(|library| &library.types)));
         let tests = &program.modules[0];
         let global = lineage.above(&tests.assembly.attributes);
         if global.contains("Xunit.v3.ITestPipelineStartupAttribute") {
@@ -96,7 +98,13 @@ impl Listing {
             return Err(Error::Unsupported("it replaces xUnit's framework, so its tests cannot be listed".into()));
         }
 
-        let mut listing = Self { classes: BTreeMap::new(), around: Vec::new() };
+        let runs_parallel = |name: &&str| name.contains(".Paralleliz") || name.starts_with("Xunit.");
+        let mut listing = Self {
+            classes: BTreeMap::new(),
+            around: Vec::new(),
+            has_own_order: global.iter().any(|name| sets_order(name) && name.contains("Collection")),
+            is_parallel: global.iter().any(runs_parallel),
+        };
         for id in tests.types.clone() {
             let type_ = &program.types[id];
             let marks = lineage.attributes_of(type_);
@@ -109,11 +117,42 @@ impl Listing {
             let mark = MARKS.iter().find(|(name, framework)| marks.contains(name) && present.contains(framework));
             if let Some((_, framework)) = mark.filter(|_| can_run(type_) && !marks.contains(AROUND_TYPES[0])) {
                 let retries = marks.contains("NUnit.Framework.RetryAttribute");
-                listing.classes.insert(type_.raw_name.to_string(), Class { type_: id, framework, retries });
+                let class = Class { type_: id, framework, retries, methods: BTreeSet::new() };
+                listing.classes.insert(type_.raw_name.to_string(), class);
+                listing.has_own_order |= marks.iter().any(|name| name.contains(".DependsOn"));
+                listing.is_parallel |= marks.iter().any(runs_parallel);
             }
+        }
+        if granularity == Granularity::Method {
+            splitting::split(&mut listing, program, &lineage);
         }
         Ok(listing)
     }
+
+    pub fn units(&self) -> Vec<String> {
+        let mut units = Vec::new();
+        for (name, class) in &self.classes {
+            units.extend(class.methods.is_empty().then(|| name.clone()));
+            units.extend(class.methods.iter().map(|method| unit_name::of_method(name, method)));
+        }
+        units
+    }
+
+    /// The classes whose methods are units.
+    pub fn split_classes(&self) -> impl Iterator<Item = &str> {
+        self.classes.iter().filter(|(_, class)| !class.methods.is_empty()).map(|(name, _)| name.as_str())
+    }
+
+    /// The class of a method that is a unit or would be one if it were listed, and any other name itself.
+    pub fn class_of<'u>(&self, unit: &'u str) -> &'u str {
+        let class = unit_name::class_of(unit);
+        if self.classes.get(class).is_some_and(|it| !it.methods.is_empty()) { class } else { unit }
+    }
+}
+
+/// Whether an attribute says which tests come before which.
+pub(super) fn sets_order(attribute: &str) -> bool {
+    attribute.rsplit(['.', '+']).next().is_some_and(|name| name.contains("Order") || name.starts_with("DependsOn"))
 }
 
 pub fn is_unknown_adapter(assembly_name: &str) -> bool {
@@ -127,32 +166,6 @@ fn can_run(type_: &Type) -> bool {
     const ABSTRACT: u32 = 0x80;
     const SEALED: u32 = 0x100;
     type_.flags & (ABSTRACT | SEALED) != ABSTRACT
-}
-
-impl<'a> Lineage<'a> {
-    /// These types with all that they derive from.
-    fn above(&self, names: impl IntoIterator<Item = &'a Name>) -> FxHashSet<&'a str> {
-        let (mut found, mut waiting) = (FxHashSet::default(), Vec::from_iter(names));
-        while let Some(name) = waiting.pop() {
-            if found.insert(&**name) {
-                waiting.extend(self.definitions(name).flat_map(|type_| type_.base.iter().chain(&type_.interfaces)));
-            }
-        }
-        found
-    }
-
-    /// What the attributes on a type, on its supertypes and on their methods are or derive from.
-    fn attributes_of(&self, type_: &'a Type) -> FxHashSet<&'a str> {
-        let supertypes = self.above(type_.base.iter().chain(&type_.interfaces));
-        let types = supertypes.iter().flat_map(|name| self.definitions(name)).chain([type_]);
-        self.above(
-            types.flat_map(|type_| type_.methods.iter().flat_map(|method| &method.attributes).chain(&type_.attributes)),
-        )
-    }
-
-    fn definitions(&self, name: &str) -> impl Iterator<Item = &'a Type> + use<'a, '_> {
-        self.0.get(name).into_iter().flatten().copied()
-    }
 }
 
 /// The libraries in which an attribute or a base class of the tests may be. One that is no assembly has neither.

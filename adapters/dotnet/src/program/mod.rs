@@ -1,7 +1,10 @@
 //! The project's own assemblies that one test project runs, with a number for each type and each method.
 
+mod instance;
+mod lineage;
 pub mod listing;
 pub mod output;
+mod splitting;
 mod today;
 
 use std::fs;
@@ -9,6 +12,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use ekstazi_core::internal::assembly::{Assembly, Method, Name, Reading, Type};
+use ekstazi_core::internal::{Key, Kind};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 pub use today::Code;
@@ -104,6 +108,11 @@ impl Program {
         &self.types[owner].methods[method - self.first_methods[owner]]
     }
 
+    /// The key of a method's code.
+    pub fn key_of(&self, method: MethodId) -> Key {
+        Key::new(Kind::Code, format!("{}#{}", self.types[self.owner(method)].name, self.method(method).name))
+    }
+
     /// The base types and interfaces that are the project's own.
     pub fn supertypes(&self, type_: TypeId) -> impl Iterator<Item = TypeId> {
         let type_ = &self.types[type_];
@@ -120,6 +129,12 @@ impl Program {
             }
         }
         all
+    }
+
+    /// The names of the types among the parameters of a class's constructors.
+    pub fn given_to(&self, class: TypeId) -> impl Iterator<Item = &str> {
+        let constructors = self.types[class].methods.iter().filter(|method| &*method.raw_name == ".ctor");
+        constructors.flat_map(|it| it.mentions.iter().map(|name| &**name).filter(|name| it.signature.contains(name)))
     }
 
     pub fn is_value_type(&self, type_: TypeId) -> bool {

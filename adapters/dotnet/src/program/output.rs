@@ -1,5 +1,6 @@
 //! What is in a test project's output folder: which assemblies the project built, and which came from packages.
 
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
@@ -60,6 +61,12 @@ impl Output {
             }
         }
         Ok(Self { folder, own, satellites, libraries, packages, runtime_options })
+    }
+
+    /// Whether the test platform's `testconfig.json` holds a word, which is given in lower case.
+    pub fn configures(&self, word: &str) -> bool {
+        let text = fs::read_to_string(self.own[0].with_extension("testconfig.json"));
+        text.is_ok_and(|text| text.to_lowercase().contains(word))
     }
 
     /// The names of the libraries beside the test assembly, without their extension.

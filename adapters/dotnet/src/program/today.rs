@@ -3,7 +3,7 @@
 use std::fs;
 
 use ekstazi_core::internal::assembly::{Assembly, Type};
-use ekstazi_core::internal::{Checksum, Hasher, Key, Kind, Today};
+use ekstazi_core::internal::{Checksum, Hasher, Key, Kind, Today, unit_name};
 use rustc_hash::FxHashMap;
 
 use super::{Module, Program};
@@ -82,6 +82,19 @@ impl Today for Code<'_> {
             Kind::Filter => self.filter,
             _ => return None,
         })
+    }
+
+    /// The state machine and the lambdas of a method lie in nested types, and are named after it.
+    fn is_part_of(&self, key: &Key, unit: &str) -> bool {
+        let Some(rest) = key.name.strip_prefix(unit_name::class_of(unit)).filter(|_| key.kind.is_code()) else {
+            return false;
+        };
+        let names = |method: &str| {
+            let mut places = rest.match_indices(method).map(|(at, _)| (&rest[..at], &rest[at + method.len()..]));
+            places.any(|(before, after)| before.ends_with(['#', '+', '.']) && after.starts_with(['(', '<', '`']))
+        };
+        (rest.is_empty() || rest.starts_with(['#', '+']))
+            && unit_name::split(unit).is_none_or(|(_, method)| names(method))
     }
 }
 

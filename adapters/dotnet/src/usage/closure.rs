@@ -1,10 +1,12 @@
-//! Follows one test class to all the code, types and inputs that it used or inherits.
+//! Follows one unit to all the code, types and inputs that it used or inherits.
+
+use std::iter::successors;
 
 use ekstazi_core::internal::KeyId;
 use rustc_hash::FxHashSet;
 
 use super::{Holder, Usage, fixtures, made_by};
-use crate::log::{AROUND, ScopeId, ScopeKind};
+use crate::log::{AMBIENT, AROUND, ScopeId, ScopeKind};
 use crate::program::{MethodId, TypeId};
 use crate::state::FieldId;
 
@@ -62,15 +64,15 @@ impl Usage<'_> {
             self.named.get(name).into_iter().flatten().copied().filter(move |&id| self.log.scopes[id].kind == kind)
         };
         let own: Vec<ScopeId> = scopes_of(name, ScopeKind::Unit).collect();
-        let beside = self.log.scopes.iter().enumerate().filter(|(_, other)| {
-            other.is_held
-                && own
-                    .iter()
-                    .map(|&id| self.log.scopes[id].lines)
-                    .any(|own| own.0 < other.lines.1 && other.lines.0 < own.1)
+        // A method's run lies in that of its class, which lies in that of its collection.
+        let parent = |id: &ScopeId| Some(self.log.scopes[*id].parent).filter(|_| *id != AMBIENT);
+        let around: Vec<ScopeId> = own.iter().flat_map(|&id| successors(Some(id), parent)).collect();
+        let runs = around.iter().map(|&id| &self.log.scopes[id]).filter(|scope| scope.is_of_tests());
+        let beside = self.held.iter().copied().filter(|&id| {
+            let other = self.log.scopes[id].lines;
+            runs.clone().any(|own| own.lines.0 < other.1 && other.0 < own.lines.1)
         });
-        let groups = own.iter().map(|&id| self.log.scopes[id].parent);
-        closure.add_scopes(own.iter().copied().chain(groups).chain(beside.map(|(id, _)| id)).chain([AROUND]));
+        closure.add_scopes(around.iter().copied().chain(beside).chain([AROUND]));
         for module in &program.modules {
             closure.add_sites(self.state.initialisers.get(module.types.start).copied().flatten());
         }
@@ -86,14 +88,14 @@ impl Usage<'_> {
         let came_before = |id: &ScopeId| self.log.scopes[*id].lines.0 < end;
         let sharers = fixtures::shared_by(program, class).into_iter().filter_map(|fixture| self.sharers.get(fixture));
         closure.add_scopes(sharers.flatten().copied().filter(came_before));
-        let outer = name.match_indices('+').flat_map(|(at, _)| program.named(&name[..at]));
+        let class_name = &program.types[class].raw_name;
+        let outer = class_name.match_indices('+').flat_map(|(at, _)| program.named(&class_name[..at]));
         closure.waiting.extend(outer.map(|&it| Item::Type(it)));
         self.complete(&mut closure);
 
-        // An object that it used and never saw made came from another class, in a way that no site shows.
+        // An object that it used and never saw made came from another unit, in a way that no site shows.
         let made: FxHashSet<TypeId> = made_by(program, &closure.methods.all).collect();
-        let ran =
-            own.iter().map(|&id| &self.log.scopes[id]).flat_map(|scope| scope.code.iter().chain(&scope.loose_code));
+        let ran = runs.flat_map(|scope| scope.code.iter().chain(&scope.loose_code));
         let used = ran
             .filter(|&&method| program.method(method).flags & STATIC_METHOD == 0)
             .map(|&method| program.owner(method));

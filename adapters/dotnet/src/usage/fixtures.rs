@@ -14,9 +14,7 @@ pub fn shared_by(program: &Program, class: TypeId) -> Vec<&str> {
             program.types[it].shape_types.iter().any(|named| **named == *name) && has_class_fixture(program, it)
         })
     };
-    let constructors = program.types[class].methods.iter().filter(|method| &*method.raw_name == ".ctor");
-    let given = constructors.flat_map(|it| it.mentions.iter().filter(|name| it.signature.contains(&***name)));
-    given.map(|name| &**name).filter(|name| holds_package(program, name) && !is_own(name)).collect()
+    program.given_to(class).filter(|name| holds_package(program, name) && !is_own(name)).collect()
 }
 
 fn has_class_fixture(program: &Program, type_: TypeId) -> bool {

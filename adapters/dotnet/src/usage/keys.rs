@@ -1,4 +1,4 @@
-//! The keys for the code that a test class depends on, at the level of tracking that the user chose.
+//! The keys for the code that a unit depends on, at the level of tracking that the user chose.
 
 use ekstazi_core::internal::{Findings, Key, KeyId, Kind, Options, Track};
 use rustc_hash::FxHashMap;
@@ -23,11 +23,11 @@ impl<'a> Keys<'a> {
         problem.map_or(Ok(()), Err)?;
         let program = self.program;
         let mut id = |kind: Kind, number: usize| {
-            let name = || match kind {
-                Kind::Code => format!("{}#{}", program.types[program.owner(number)].name, program.method(number).name),
-                _ => program.types[number].name.to_string(),
+            let key = || match kind {
+                Kind::Code => program.key_of(number),
+                _ => Key::new(kind, &*program.types[number].name),
             };
-            *self.known.entry((kind, number)).or_insert_with(|| findings.id(Key::new(kind, name())))
+            *self.known.entry((kind, number)).or_insert_with(|| findings.id(key()))
         };
         match self.options.track {
             // The lines are in the symbols, which cannot be split by type.

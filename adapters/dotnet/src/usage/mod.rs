@@ -1,9 +1,10 @@
-//! Works out from the log of one process all that each test class depends on. `docs/dotnet.md` has the rules.
+//! Works out from the log of one process all that each unit depends on. `docs/dotnet.md` has the rules.
 
 mod closure;
 mod fixtures;
 mod inputs;
 mod keys;
+pub mod survey;
 pub mod verdict;
 
 use ekstazi_core::internal::trace::{Input, Trace};
@@ -56,7 +57,7 @@ struct Usage<'a> {
     used: FxHashMap<Holder, Used>,
     /// The types that anything in the process reflected on.
     reflected: FxHashSet<TypeId>,
-    /// The sites whose objects more than one class can reach.
+    /// The sites whose objects more than one unit can reach.
     shared_sites: FxHashSet<SiteId>,
     /// The scopes that ran a constructor of each class.
     makers: FxHashMap<TypeId, Vec<ScopeId>>,
@@ -64,6 +65,8 @@ struct Usage<'a> {
     sharers: FxHashMap<&'a str, Vec<ScopeId>>,
     /// The project's types that each method names.
     mentions: Vec<Vec<TypeId>>,
+    /// The scopes whose context a worker kept.
+    held: Vec<ScopeId>,
     /// The scopes of each name.
     named: FxHashMap<&'a str, Vec<ScopeId>>,
 }
@@ -82,7 +85,9 @@ impl<'a> Usage<'a> {
         let mentions_of =
             |method| program.method(method).mentions.iter().flat_map(|name| program.named(name)).copied().collect();
         let mentions = (0..program.method_count()).into_par_iter().map(mentions_of).collect();
-        let mut usage = Self { program, state, log, used, reflected, shared_sites, makers, sharers, mentions, named };
+        let held = (0..log.scopes.len()).filter(|&id| log.scopes[id].is_held).collect();
+        let mut usage =
+            Self { program, state, log, used, reflected, shared_sites, makers, sharers, mentions, held, named };
         for (id, scope) in log.scopes.iter().enumerate() {
             usage.named.entry(&scope.name).or_default().push(id);
             let classes = program.raw_named(&scope.name).filter(|_| scope.kind == ScopeKind::Unit);
@@ -98,11 +103,13 @@ impl<'a> Usage<'a> {
         usage
     }
 
-    /// An instance's field is state only if such an object was made for more than one class. The data of a class's cases
+    /// An instance's field is state only if such an object was made for more than one unit. The data of a class's cases
     /// is its own, unless it comes from a static field, and then a site made it.
     fn find_shared_sites(&mut self) {
         let is_shared = |scopes: &[ScopeId]| {
-            scopes.iter().any(|&scope| matches!(self.log.scopes[scope].kind, ScopeKind::Group | ScopeKind::Shared))
+            scopes.iter().any(|&scope| {
+                matches!(self.log.scopes[scope].kind, ScopeKind::Class | ScopeKind::Group | ScopeKind::Shared)
+            })
         };
         let mut shared: FxHashSet<TypeId> =
             self.makers.iter().filter(|(_, by)| is_shared(by)).map(|(&made, _)| made).collect();

@@ -1,20 +1,20 @@
-//! Decides which classes the logs prove to have passed in full.
+//! Decides which units the logs prove to have passed in full.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 use std::path::Path;
 
-use ekstazi_core::internal::{Execution, Findings, Key, Kind, Options, Setback};
+use ekstazi_core::internal::{Execution, Findings, Key, Kind, Options, Setback, UnitReport};
 use rayon::prelude::*;
 
 use super::Usage;
 use super::keys::Keys;
-use crate::log::{Log, ScopeKind};
+use crate::log::{Log, Results, Scope, ScopeKind};
 use crate::program::Program;
 use crate::program::listing::{Class, Listing};
 use crate::program::output::Output;
 use crate::state::State;
 
-/// The closures of this many classes are held at once.
+/// The closures of this many units are held at once.
 const BATCH: usize = 64;
 
 /// One start of a test project, which may have had several processes.
@@ -27,29 +27,50 @@ pub struct Evidence<'a> {
     /// The versions of the runtime that the setting names.
     pub runtimes: &'a [String],
     pub is_filtered: bool,
+    /// Whether the platform runs failed tests again.
+    pub is_retried: bool,
     pub has_succeeded: bool,
 }
 
+enum Verdict {
+    Passed,
+    Left,
+    SetBack(Setback),
+}
+
 impl Evidence<'_> {
-    /// Whether the hooks saw a framework start, so that a class of which they say nothing had no test to run.
+    /// Whether the hooks saw a framework start, so that a unit of which they say nothing had no test to run.
     pub fn is_heard(&self) -> bool {
         self.logs.iter().any(|log| !log.frameworks.is_empty())
     }
 
-    pub fn has_tests_of(&self, class: &str) -> bool {
-        self.logs.iter().any(|log| log.classes.contains_key(class))
+    /// Whether the logs show all that the selected units execute.
+    pub fn is_complete(&self) -> bool {
+        self.is_heard() && !self.is_filtered && self.doubt().is_none()
+    }
+
+    pub fn has_tests_of(&self, unit: &str) -> bool {
+        self.logs.iter().any(|log| {
+            log.results.contains_key(unit)
+                || log.results.get(self.listing.class_of(unit)).is_some_and(|whole| whole.has_failed)
+        })
     }
 
     pub fn findings(&self, execution: &Execution<'_>, options: &Options) -> Findings {
-        let (mut findings, doubt) = (Findings::default(), self.doubt());
-        let selected: BTreeSet<&str> = execution.units().iter().filter(|it| it.selected).map(|it| &*it.name).collect();
+        let (mut findings, doubt, unlisted) = (Findings::default(), self.doubt(), self.unlisted_methods());
+        let has_left = self.logs.iter().flat_map(|log| log.results.values()).any(|results| results.was_left);
         let mut passed: Vec<(&str, &Class)> = Vec::new();
-        for (name, class) in &self.listing.classes {
-            let is_selected = selected.contains(&**name);
-            match self.setback(name, class, is_selected, doubt.as_deref()) {
-                Some(setback) => findings.set_back(name, setback),
-                None if is_selected => passed.push((name, class)),
-                None => {}
+        for unit in execution.units() {
+            let (name, class_name) = (unit.name.as_str(), self.listing.class_of(&unit.name));
+            let class = &self.listing.classes[class_name];
+            let strays = unlisted.get(class_name).map_or(&[][..], Vec::as_slice);
+            match self.verdict(unit, class, strays, doubt.as_deref()) {
+                Verdict::Left => findings.leave(name),
+                Verdict::SetBack(setback) => findings.set_back(name, setback),
+                // A suite that was left may have held something that fails in place of its tests.
+                Verdict::Passed if has_left && !self.has_tests_of(name) => findings.leave(name),
+                Verdict::Passed if unit.selected => passed.push((name, class)),
+                Verdict::Passed => {}
             }
         }
         let mut keys = Keys::new(self.program, options);
@@ -57,6 +78,7 @@ impl Evidence<'_> {
             self.logs.iter().filter(|log| !passed.is_empty() && (log.scopes.len() > 2 || !log.frameworks.is_empty()))
         {
             let usage = Usage::of(log, (self.program, self.state, self.output), execution.inputs(), &mut findings);
+            let shares = shares_of_set_up(log);
             for batch in passed.chunks(BATCH) {
                 let closures: Vec<_> = batch.par_iter().map(|(name, class)| usage.closure(name, class.type_)).collect();
                 for (&(name, _), closure) in batch.iter().zip(closures) {
@@ -64,12 +86,12 @@ impl Evidence<'_> {
                     let runs: Vec<_> = scopes.filter(|scope| scope.kind == ScopeKind::Unit).collect();
                     let is_blind = runs.iter().all(|scope| scope.code.is_empty() && scope.possible_code.is_empty());
                     match keys.of(closure, &mut findings) {
-                        Ok(_) if is_blind && log.classes.get(name).is_some_and(|results| results.has_passed) => {
+                        Ok(_) if is_blind && log.results.get(name).is_some_and(|results| results.has_passed) => {
                             findings.set_back(name, Setback::Unrecorded("the probes saw none of its code".into()));
                         }
                         Ok(mut keys) => {
                             keys.extend(self.is_filtered.then(|| findings.id(Key::new(Kind::Filter, ""))));
-                            findings.pass(name, runs.iter().map(|scope| scope.ms).sum(), keys);
+                            findings.pass(name, runs.iter().map(|scope| scope.ms + shares[scope.parent]).sum(), keys);
                         }
                         Err(why) => findings.set_back(name, Setback::Unrecorded(why)),
                     }
@@ -79,22 +101,47 @@ impl Evidence<'_> {
         findings
     }
 
-    fn setback(&self, name: &str, class: &Class, is_selected: bool, doubt: Option<&str>) -> Option<Setback> {
-        let results = || self.logs.iter().filter_map(|log| log.classes.get(name));
-        let unrecorded = |why: &str| Some(Setback::Unrecorded(why.to_owned()));
-        if results().any(|it| it.has_failed) || (is_selected && self.logs.iter().any(|log| log.failed_around)) {
-            Some(Setback::Failed)
-        } else if results().any(|it| it.was_retried || (it.was_repeated && class.retries)) {
-            Some(Setback::Retried)
-        } else if results().any(|it| it.was_cut || it.done != it.expected) {
+    /// `strays` are the results of the class's methods that are not listed.
+    fn verdict(&self, unit: &UnitReport, class: &Class, strays: &[&Results], doubt: Option<&str>) -> Verdict {
+        let (name, class_name) = (unit.name.as_str(), self.listing.class_of(&unit.name));
+        let own = || self.logs.iter().filter_map(|log| log.results.get(name));
+        // What befell the class as a whole befell each of its methods that was to run.
+        let whole = || self.logs.iter().filter_map(|log| log.results.get(class_name)).filter(|_| unit.selected);
+        let results = || own().chain(whole());
+        let unrecorded = |why: &str| Verdict::SetBack(Setback::Unrecorded(why.to_owned()));
+        let failure =
+            Verdict::SetBack(if self.is_retried && self.has_succeeded { Setback::Retried } else { Setback::Failed });
+        if own().chain(strays.iter().copied()).any(|it| it.has_failed) {
+            failure
+        } else if results().any(|it| it.was_left) {
+            Verdict::Left
+        } else if whole().any(|it| it.has_failed) || (unit.selected && self.logs.iter().any(|log| log.failed_around)) {
+            failure
+        } else if own().any(|it| it.was_retried || (it.was_repeated && class.retries)) {
+            Verdict::SetBack(Setback::Retried)
+        } else if results().any(|it| it.was_cut || it.done < it.expected) || own().any(|it| it.done > it.expected) {
             unrecorded("not all of its tests ran")
+        } else if !strays.is_empty() {
+            unrecorded("its class has a test method that ekstazi could not list")
         } else if !self.has_succeeded && results().any(|it| it.is_undecided) {
             unrecorded("the run failed, and it has a skipped or inconclusive test that the runner may count as failed")
         } else if !self.logs.iter().any(|log| log.frameworks.contains_key(class.framework)) {
             unrecorded(doubt.unwrap_or("its framework ran no test"))
         } else {
-            doubt.and_then(unrecorded)
+            doubt.map_or(Verdict::Passed, unrecorded)
         }
+    }
+
+    /// The results of the test methods that the listing did not foresee, by their class.
+    fn unlisted_methods(&self) -> BTreeMap<&str, Vec<&Results>> {
+        let mut found: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for (name, results) in self.logs.iter().flat_map(|log| &log.results) {
+            let class = self.listing.class_of(name);
+            if name.get(class.len() + 1..).is_some_and(|method| !self.listing.classes[class].methods.contains(method)) {
+                found.entry(class).or_default().push(results);
+            }
+        }
+        found
     }
 
     /// Why no pass counts.
@@ -102,19 +149,34 @@ impl Evidence<'_> {
         let is_known = |log: &&Log| {
             Path::new(&log.runtime).file_name().is_some_and(|it| self.runtimes.iter().any(|version| it == &**version))
         };
-        let mut classes = self.logs.iter().flat_map(|log| &log.classes);
+        let mut results = self.logs.iter().flat_map(|log| &log.results);
+        let is_listed = |name: &str| self.listing.classes.contains_key(self.listing.class_of(name));
         if self.logs.is_empty() {
             Some("the recorder did not start in the test host; another profiler may have taken its place".into())
         } else if let Some(why) = self.logs.iter().find_map(|log| log.doubt.clone()) {
             Some(why)
         } else if let Some(log) = self.logs.iter().find(|log| !log.frameworks.is_empty() && !is_known(log)) {
             Some(format!("it ran on the runtime in {}, which its project does not name", log.runtime))
-        } else if let Some((name, _)) = classes.clone().find(|(name, _)| !self.listing.classes.contains_key(*name)) {
+        } else if let Some((name, _)) = results.clone().find(|(name, _)| !is_listed(name)) {
             Some(format!("{name} has tests that ekstazi could not list"))
-        } else if !self.has_succeeded && !classes.any(|(_, results)| results.has_failed) {
+        } else if !self.has_succeeded && !results.any(|(_, results)| results.has_failed) {
             Some("the run failed, though no test did".into())
+        } else if !self.has_succeeded && self.logs.iter().any(|log| log.has_unreported_work) {
+            Some("the run failed, and the clean-up after its early end may have failed too".into())
         } else {
             None
         }
     }
+}
+
+/// For each run of a class, what each of its methods bears of the time outside them.
+fn shares_of_set_up(log: &Log) -> Vec<u64> {
+    let mut inside = vec![(0, 0); log.scopes.len()];
+    for scope in log.scopes.iter().filter(|scope| log.scopes[scope.parent].kind == ScopeKind::Class) {
+        let (ms, count) = &mut inside[scope.parent];
+        (*ms, *count) = (*ms + scope.ms, *count + 1);
+    }
+    let share =
+        |(scope, (ms, count)): (&Scope, (u64, u64))| scope.ms.saturating_sub(ms).checked_div(count).unwrap_or(0);
+    log.scopes.iter().zip(inside).map(share).collect()
 }

@@ -1,0 +1,180 @@
+//! Whether a test may leave something for the next in an object that the methods of a class share: NUnit's one
+//! instance of the class, or a fixture of xUnit.
+
+use ekstazi_core::internal::assembly::{Action, Assembly, Field, Flow, Name, Origin, Step};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{MethodId, Program, TypeId};
+
+const STATIC: u16 = 0x10;
+const READ_ONLY: u16 = 0x20;
+const VIRTUAL: u16 = 0x40;
+const INTERFACE: u32 = 0x20;
+
+const LIFETIME: [&str; 2] = ["InitializeAsync(", "DisposeAsync("];
+
+/// The types of `System` whose values never change.
+const VALUES: [&str; 21] = [
+    "Boolean",
+    "Byte",
+    "Char",
+    "DateOnly",
+    "DateTime",
+    "DateTimeOffset",
+    "Decimal",
+    "Double",
+    "Guid",
+    "Int16",
+    "Int32",
+    "Int64",
+    "SByte",
+    "Single",
+    "String",
+    "TimeSpan",
+    "Type",
+    "UInt16",
+    "UInt32",
+    "UInt64",
+    "Uri",
+];
+
+/// How many objects deep one is searched for something that can change.
+const DEPTH: usize = 4;
+
+/// A field by the names of its type and of itself.
+type FieldName = (Name, Name);
+
+pub struct Instances<'a> {
+    program: &'a Program,
+    /// Of each method of the test assembly. There are none if it cannot be read.
+    flows: Vec<Flow>,
+    writers: FxHashMap<FieldName, Vec<MethodId>>,
+    /// The types that another derives from.
+    bases: FxHashSet<&'a str>,
+}
+
+impl<'a> Instances<'a> {
+    pub fn of(program: &'a Program) -> Self {
+        let flows: Vec<Flow> = Assembly::flows(&program.modules[0].bytes).into_iter().flatten().flatten().collect();
+        let mut writers: FxHashMap<_, Vec<_>> = FxHashMap::default();
+        for (method, flow) in flows.iter().enumerate() {
+            let may_write =
+                |step: &&Step| is_store(step) || matches!(step.action, Action::Load { by_address: true, .. });
+            for field in flow.steps.iter().filter(may_write).filter_map(field_of) {
+                // The callers of a property's setter stand for it, unless they may call it by another name.
+                let writer = program.method(method);
+                if writer.flags & VIRTUAL != 0 || backing_field(&writer.raw_name).is_none_or(|own| own != field.1) {
+                    writers.entry(field).or_default().push(method);
+                }
+            }
+        }
+        let bases = program.types.iter().filter_map(|type_| type_.base.as_deref()).collect();
+        Self { program, flows, writers, bases }
+    }
+
+    /// The instance of a class may not if each field either keeps one value that cannot change, or gets a new one before each test.
+    pub fn may_carry_state(&self, class: TypeId) -> bool {
+        let lineage = self.program.lineage(class);
+        let methods = || lineage.iter().flat_map(|&type_| self.program.methods_of(type_));
+        let is_overridden = |method: MethodId| {
+            let name = &self.program.method(method).raw_name;
+            methods().any(|other| other != method && self.program.method(other).raw_name == *name)
+        };
+        let set_ups: Vec<MethodId> = methods().filter(|&it| self.is(it, "SetUp") && !is_overridden(it)).collect();
+        lineage.iter().any(|&owner| {
+            self.has_foreign_base(owner)
+                || self.fields(owner).any(|field| {
+                    let name = (self.program.types[owner].name.clone(), field.name.clone());
+                    !(set_ups.iter().any(|&method| self.renews(method, &name)) || self.is_constant(owner, field, DEPTH))
+                })
+        })
+    }
+
+    /// Whether anything that an object of this type leads to may change once it is set up.
+    pub fn may_change(&self, type_name: &str) -> bool {
+        !self.is_immutable(type_name, DEPTH)
+    }
+
+    fn is_constant(&self, owner: TypeId, field: &Field, depth: usize) -> bool {
+        let type_ = &self.program.types[owner];
+        // xUnit calls these once on a fixture. An `async` one has its body in a type that is named after it.
+        let is_lifetime = |name: &str| LIFETIME.iter().any(|it| name.starts_with(it));
+        let has_lifetime = type_.interfaces.iter().any(|name| &**name == "Xunit.IAsyncLifetime");
+        let runs_once = |&method: &MethodId| {
+            let (writer, name) = (self.program.owner(method), &self.program.method(method).name);
+            let nested = self.program.types[writer].name.strip_prefix(&*type_.name).and_then(|it| it.strip_prefix('+'));
+            (writer == owner && &*self.program.method(method).raw_name == ".ctor")
+                || (has_lifetime && nested.or((writer == owner).then_some(name)).is_some_and(is_lifetime))
+                || self.is(method, "OneTimeSetUp")
+        };
+        let knows_writers = !self.flows.is_empty() && self.program.modules[0].types.contains(&owner);
+        let mut writers = self.writers.get(&(type_.name.clone(), field.name.clone())).into_iter().flatten();
+        (field.flags & READ_ONLY != 0 || (knows_writers && writers.all(runs_once)))
+            && self.is_immutable(&field.type_name, depth)
+    }
+
+    /// Whether a method with no branch of its own stores into the field before it reads it.
+    fn renews(&self, method: MethodId, name: &FieldName) -> bool {
+        let Some(flow) = self.flows.get(method) else { return false };
+        let is_compilers = |origin: &Origin| match *origin {
+            Origin::Step(index) => {
+                matches!(&flow.steps[index as usize].action, Action::Load { field, .. } if field.owner.contains("+<>"))
+            }
+            _ => false,
+        };
+        let first = flow.steps.iter().find(|step| field_of(step).as_ref() == Some(name));
+        flow.tested.iter().all(is_compilers) && first.is_some_and(is_store)
+    }
+
+    fn is_immutable(&self, name: &str, depth: usize) -> bool {
+        let &[id] = self.program.named(name) else {
+            return name.strip_prefix("System.").is_some_and(|name| VALUES.contains(&name));
+        };
+        let type_ = &self.program.types[id];
+        let is_fixed = |&it: &TypeId| {
+            !self.has_foreign_base(it) && self.fields(it).all(|field| self.is_constant(it, field, depth - 1))
+        };
+        // The object may be of any type that derives from this one.
+        let is_exact = type_.flags & INTERFACE == 0 && !self.bases.contains(name);
+        type_.base.as_deref() == Some("System.Enum")
+            || (depth > 0 && is_exact && self.program.lineage(id).iter().all(is_fixed))
+    }
+
+    fn has_foreign_base(&self, type_: TypeId) -> bool {
+        let is_foreign =
+            |base: &str| !matches!(base, "System.Object" | "System.ValueType") && self.program.named(base).is_empty();
+        self.program.types[type_].base.as_deref().is_some_and(is_foreign)
+    }
+
+    fn fields(&self, type_: TypeId) -> impl Iterator<Item = &'a Field> {
+        self.program.types[type_].fields.iter().filter(|field| field.flags & STATIC == 0)
+    }
+
+    fn is(&self, method: MethodId, attribute: &str) -> bool {
+        let mut names = self.program.method(method).attributes.iter();
+        names.any(|name| {
+            name.strip_prefix("NUnit.Framework.").and_then(|it| it.strip_suffix("Attribute")) == Some(attribute)
+        })
+    }
+}
+
+/// The field that a step reads or writes, by itself or through an automatic property.
+fn field_of(step: &Step) -> Option<FieldName> {
+    match &step.action {
+        Action::Load { field, .. } | Action::Store { field, .. } => Some((field.owner.clone(), field.name.clone())),
+        Action::Call { method, .. } => Some((method.owner.clone(), backing_field(&method.name)?)),
+        Action::StoreInto { .. } => None,
+    }
+}
+
+fn is_store(step: &Step) -> bool {
+    match &step.action {
+        Action::Call { method, .. } => method.name.starts_with("set_"),
+        other => matches!(other, Action::Store { .. }),
+    }
+}
+
+fn backing_field(accessor: &str) -> Option<Name> {
+    let property = accessor.strip_prefix("set_").or_else(|| accessor.strip_prefix("get_"))?;
+    Some(format!("<{property}>k__BackingField").into())
+}

@@ -1,0 +1,43 @@
+//! What types derive from, across the project and the libraries that it refers to.
+
+use ekstazi_core::internal::assembly::{Name, Type};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+pub struct Lineage<'a>(FxHashMap<&'a str, Vec<&'a Type>>);
+
+impl<'a> Lineage<'a> {
+    pub fn of(types: impl Iterator<Item = &'a Type>) -> Self {
+        let mut lineage = Self(FxHashMap::default());
+        types.for_each(|type_| lineage.0.entry(&type_.name).or_default().push(type_));
+        lineage
+    }
+
+    /// These types with all that they derive from.
+    pub fn above(&self, names: impl IntoIterator<Item = &'a Name>) -> FxHashSet<&'a str> {
+        let (mut found, mut waiting) = (FxHashSet::default(), Vec::from_iter(names));
+        while let Some(name) = waiting.pop() {
+            if found.insert(&**name) {
+                waiting.extend(self.definitions(name).flat_map(|type_| type_.base.iter().chain(&type_.interfaces)));
+            }
+        }
+        found
+    }
+
+    /// A type with those of its supertypes that are known.
+    pub fn family(&self, type_: &'a Type) -> Vec<&'a Type> {
+        let supertypes = self.above(type_.base.iter().chain(&type_.interfaces));
+        supertypes.iter().flat_map(|name| self.definitions(name)).chain([type_]).collect()
+    }
+
+    /// What the attributes on a type, on its supertypes and on their methods are or derive from.
+    pub fn attributes_of(&self, type_: &'a Type) -> FxHashSet<&'a str> {
+        let types = self.family(type_).into_iter();
+        self.above(
+            types.flat_map(|type_| type_.methods.iter().flat_map(|method| &method.attributes).chain(&type_.attributes)),
+        )
+    }
+
+    fn definitions(&self, name: &str) -> impl Iterator<Item = &'a Type> + use<'a, '_> {
+        self.0.get(name).into_iter().flatten().copied()
+    }
+}
