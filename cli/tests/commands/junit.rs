@@ -43,9 +43,9 @@ fn one_report_has_every_test_with_its_reason() {
             "testcase app|Tax|0.000",
             "skipped left after the failure, and still due: file data/rate.txt changed",
             "testcase app|Idle|0.000",
-            "skipped unchanged",
+            "skipped nothing that it uses has changed",
             "testcase app|Mode|0.000",
-            "skipped unchanged",
+            "skipped nothing that it uses has changed",
         ]
     );
     project.run("--junit data").exits(2).ran("").says("give --junit the name of a file");

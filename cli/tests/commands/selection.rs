@@ -38,7 +38,7 @@ fn a_failure_runs_until_it_passes() {
 #[test]
 fn all_skips_nothing_and_records() {
     let project = Project::recorded();
-    project.run("MODE=new --all").ran("Idle Mode Tax").says("--all skips nothing");
+    project.run("MODE=new --all").ran("Mode Idle Tax").says("--all skips nothing");
     project.run("MODE=new").ran("");
 }
 
