@@ -179,6 +179,9 @@ impl<'a> Session<'a> {
         {
             findings.survey(survey);
         }
+        if test_run.retries_afterwards {
+            findings.tolerate_failures();
+        }
         self.execution.finish(findings, NO_TRACE, &self.code);
         Ok(())
     }

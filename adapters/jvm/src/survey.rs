@@ -12,11 +12,12 @@ use crate::usage::UNPROBED;
 /// How the build tools end the names of folders and jars with test code.
 const TEST_ENTRIES: [&str; 6] = [":tests", "/test", "Test", "/testFixtures", "-test-fixtures", "-tests"];
 
-/// Surveys the program, given the traces of all that ran. There is none if a class ran without probes.
+/// Surveys the program, given the traces of all that ran. There is none if a class ran without probes, or only the
+/// tests that the user named.
 pub(crate) fn of(numbering: &Numbering, test_run: &TestRun, traces: &[Trace]) -> Option<Survey> {
     let program = numbering.program;
     let unprobed = traces.iter().filter_map(|trace| Some(&trace.contexts[*trace.states.get(UNPROBED)?].code));
-    if unprobed.flatten().any(|&probe| !matches!(numbering.probe(probe), Some(Probe::Method(..)))) {
+    if test_run.is_filtered || unprobed.flatten().any(|&probe| !matches!(numbering.probe(probe), Some(Probe::Method(..)))) {
         return None;
     }
     let is_named_so = |name: &str| TEST_ENTRIES.iter().any(|end| name.ends_with(end));

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use ekstazi_core::internal::classfile::{Annotation, Class, Method, Use, access};
+use ekstazi_core::internal::classfile::{Annotation, Class, Method, access};
 
 use crate::numbering::Numbering;
 use crate::program::ClassId;
@@ -16,7 +16,13 @@ const TESTS: [&str; 6] = [
     "org/junit/jupiter/params/ParameterizedTest",
 ];
 const NESTED: [&str; 1] = ["org/junit/jupiter/api/Nested"];
-const TEAR_DOWNS: [&str; 2] = ["org/junit/AfterClass", "org/junit/jupiter/api/AfterAll"];
+/// What runs whichever methods do.
+const FOR_THE_CLASS: [&str; 4] = [
+    "org/junit/BeforeClass",
+    "org/junit/AfterClass",
+    "org/junit/jupiter/api/BeforeAll",
+    "org/junit/jupiter/api/AfterAll",
+];
 
 /// With one of these, a class's methods may share an instance, or rely on their order.
 const TIES: [&str; 6] = [
@@ -32,13 +38,16 @@ const RUN_WITH: [&str; 1] = ["org/junit/runner/RunWith"];
 const PLAIN_RUNNERS: [&str; 3] =
     ["org/junit/runners/JUnit4", "org/junit/runners/BlockJUnit4ClassRunner", "org/junit/runners/Parameterized"];
 
-/// The starts of the descriptors of the types that tests count or collect in.
-const TALLIES: [&str; 3] = ["Ljava/util/", "Ljava/lang/StringBu", "["];
-
 /// The names of a class's test methods, such as `total` or `Inner.total`. Overloads are one. There are none if the class
-/// must run as a whole. `listed` has the classes that the runner is given.
-pub(crate) fn of(numbering: &Numbering, class: ClassId, listed: &BTreeSet<&str>) -> BTreeSet<String> {
-    let mut search = Search { numbering, listed, around: Vec::new(), names: BTreeSet::new() };
+/// must run as a whole. `listed` has the classes that the runner is given, and `changers` who may change each class's
+/// static fields.
+pub(crate) fn of(
+    numbering: &Numbering,
+    class: ClassId,
+    listed: &BTreeSet<&str>,
+    changers: &[Vec<&Method>],
+) -> BTreeSet<String> {
+    let mut search = Search { numbering, listed, changers, around: Vec::new(), names: BTreeSet::new() };
     let is_concrete = numbering.facts(class).is_some_and(|facts| facts.access & access::ABSTRACT == 0);
     let is_top = is_concrete && search.lineage(class).is_some_and(|all| !search.has_class_with(&all, &NESTED));
     if is_top && search.add(class, "").is_some() { search.names } else { BTreeSet::new() }
@@ -47,6 +56,7 @@ pub(crate) fn of(numbering: &Numbering, class: ClassId, listed: &BTreeSet<&str>)
 struct Search<'a> {
     numbering: &'a Numbering<'a>,
     listed: &'a BTreeSet<&'a str>,
+    changers: &'a [Vec<&'a Method>],
     /// The classes that the search is inside of.
     around: Vec<ClassId>,
     names: BTreeSet<String>,
@@ -60,12 +70,13 @@ impl<'a> Search<'a> {
             self.has(&facts.annotations, &RUN_WITH)
                 && !facts.header_types.iter().any(|name| PLAIN_RUNNERS.contains(&&**name))
         };
-        let methods = || lineage.iter().flat_map(|facts| &facts.methods);
-        let tests: Vec<&Method> = methods().filter(|method| self.has(&method.annotations, &TESTS)).collect();
-        let mut tear_downs = methods().filter(|method| self.has(&method.annotations, &TEAR_DOWNS));
+        let methods = lineage.iter().flat_map(|facts| &facts.methods);
+        let tests: Vec<&Method> = methods.filter(|method| self.has(&method.annotations, &TESTS)).collect();
+        // Through a static field one method may prepare the next, or a tear-down count them all.
+        let mut changers = self.numbering.lineage(class).into_iter().flat_map(|class| &self.changers[class]);
         if self.has_class_with(&lineage, &TIES)
             || lineage.iter().any(has_own_runner)
-            || tear_downs.any(|tear_down| checks_a_tally(tear_down, methods()))
+            || changers.any(|method| !self.has(&method.annotations, &FOR_THE_CLASS))
         {
             return None;
         }
@@ -107,14 +118,4 @@ impl<'a> Search<'a> {
         }
         false
     }
-}
-
-/// Whether a class's tear-down reads a static field that its instances count or collect in. It may expect all to have run.
-fn checks_a_tally<'m>(tear_down: &Method, methods: impl Iterator<Item = &'m Method>) -> bool {
-    let of_instances = methods.filter(|method| method.access & access::STATIC == 0);
-    let mut tallies = of_instances.flat_map(|method| &method.field_uses).filter(|used| {
-        used.is_static && (used.how == Use::Write || TALLIES.iter().any(|start| used.descriptor.starts_with(start)))
-    });
-    let is_read = |name| tear_down.field_uses.iter().any(|used| used.name == name && used.how != Use::Write);
-    tallies.any(|tally| is_read(tally.name.clone()))
 }

@@ -44,6 +44,10 @@ pub struct TestRun {
     pub threads: usize,
     /// Whether the build tries a failed test again.
     pub retries: bool,
+    /// Whether it does so only after we have heard of the ending.
+    pub retries_afterwards: bool,
+    /// Whether the user named the tests to run, so that others may execute what these do not.
+    pub is_filtered: bool,
     /// Why nothing may be skipped, with the way to change that. Passes are still recorded.
     pub runs_in_full: Option<String>,
     /// Why a pass proves nothing, as with a filter on methods. Classes are still skipped.

@@ -6,7 +6,7 @@ use ekstazi_core::internal::{Granularity, unit_name};
 use rayon::prelude::*;
 
 use crate::numbering::Numbering;
-use crate::test_methods;
+use crate::{state, test_methods};
 
 /// Which of the listed classes are split into methods.
 #[derive(Default)]
@@ -21,8 +21,9 @@ impl Units {
             return Self::default();
         }
         let listed: BTreeSet<&str> = classes.iter().map(String::as_str).collect();
+        let changers = state::changers(numbering);
         let split = |class: &String| {
-            let names = test_methods::of(numbering, numbering.find_binary(class)?, &listed);
+            let names = test_methods::of(numbering, numbering.find_binary(class)?, &listed, &changers);
             let units: Vec<String> = names.iter().map(|name| unit_name::of_method(class, name)).collect();
             (!units.is_empty()).then(|| (class.clone(), units))
         };

@@ -120,6 +120,10 @@ impl<'a> Verdict<'a> {
         if let Some(why) = parts().find_map(|part| part.incomplete.clone()) {
             return Some(Err(why));
         }
+        let has_failed_sibling = || self.units.of(class).iter().any(|unit| self.failed.contains(unit));
+        if name != class && has_failed_sibling() && !method.is_some_and(|it| usage.entered(name, it.context)) {
+            return Some(Err("its body did not run, and another method of its class failed".to_owned()));
+        }
         if self.ending.red && host.is_none() && usage.ran_unheard(class) {
             return Some(Err("its runner is not known, and some test failed".to_owned()));
         }
@@ -138,14 +142,15 @@ impl<'a> Verdict<'a> {
             let classes = enclosing(case.class.split('(').next().unwrap_or_default());
             classes.filter(|class| listed.contains(class)).flat_map(|class| self.blamed(class, &case.name))
         };
-        let traced = self.failed.iter().filter(|_| self.ending.red).flat_map(|name| self.parts(name));
+        let traced = self.failed.iter().filter(|_| self.ending.red).flat_map(|name| self.units.of(name));
         let mut setbacks: BTreeMap<&str, Setback> = traced.map(|unit| (unit, Setback::Failed)).collect();
         setbacks.extend(self.ending.retried.iter().flat_map(blamed).map(|unit| (unit, Setback::Retried)));
         setbacks.extend(self.ending.failed.iter().flat_map(blamed).map(|unit| (unit, Setback::Failed)));
         setbacks
     }
 
-    /// The units that a reported case of a class stands for. It is a method only if the traces agree.
+    /// The units that a reported case of a class stands for. It is a method only if the traces agree. A class's own
+    /// failure counts for its skipped methods too, since their absence may be its cause.
     fn blamed(&self, class: &'a str, case: &str) -> Vec<&'a str> {
         let is_named = |unit: &str| {
             let rest = units::method_name(unit).and_then(|method| case.strip_prefix(method));
@@ -153,12 +158,7 @@ impl<'a> Verdict<'a> {
         };
         let mut methods = self.units.of(class);
         methods.retain(|unit| self.failed.contains(unit) && is_named(unit));
-        if methods.is_empty() { self.parts(class) } else { methods }
-    }
-
-    /// The units that answer for a failure of this class or method. A suite may run a class that has none selected.
-    fn parts(&self, name: &'a str) -> Vec<&'a str> {
-        self.selected.get(name).cloned().unwrap_or_else(|| self.units.of(name))
+        if methods.is_empty() { self.units.of(class) } else { methods }
     }
 }
 

@@ -4,7 +4,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::Execution;
-use crate::internal::{Checksum, Dependency, Error, Hasher, Key, Today, UnitReport};
+use crate::internal::{Checksum, Dependency, Error, Hasher, Key, Records, Today, UnitReport};
 use crate::sealed::Format;
 
 const METHODS: Format = Format { magic: *b"EKZ\0meth", version: 1 };
@@ -43,7 +43,7 @@ impl Execution<'_> {
             changed.dedup();
             // After a switch of branch, a skipped test may have executed this very version.
             let records = if changed.is_empty() { None } else { store.records(scope).ok() };
-            let recorded: FxHashSet<&Dependency> = records.iter().flat_map(|it| &it.dependencies).collect();
+            let recorded: FxHashSet<&Dependency> = records.iter().flat_map(Records::held).collect();
             for (key, _) in changed {
                 let is_recorded = |now| recorded.contains(&(key.clone(), now));
                 let is_tested = survey.executed.contains(key) || today.checksum(key).is_some_and(is_recorded);

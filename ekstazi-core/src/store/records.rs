@@ -137,6 +137,11 @@ impl Records {
         newest.into_iter().flat_map(|record| record.dependencies.iter()).map(|index| &self.dependencies[index].0)
     }
 
+    /// The dependencies that some record holds.
+    pub(crate) fn held(&self) -> impl Iterator<Item = &Dependency> {
+        self.dependencies.iter().zip(self.usage()).filter_map(|(dependency, is_held)| is_held.then_some(dependency))
+    }
+
     /// Forgets the units that `keep` refuses, given each one's name and the time of its last run.
     pub(crate) fn retain_units(&mut self, keep: impl Fn(&str, u64) -> bool) {
         self.units.retain(|unit, history| keep(unit, history.time));
@@ -144,8 +149,7 @@ impl Records {
 
     /// Drops the dependencies that no record holds, once they are a quarter of all.
     pub(crate) fn compact(&mut self) {
-        let mut used = vec![false; self.dependencies.len()];
-        self.all().flat_map(|record| record.dependencies.iter()).for_each(|index| used[index] = true);
+        let used = self.usage();
         if used.iter().filter(|used| !**used).count() * 4 < used.len() {
             return;
         }
@@ -161,6 +165,13 @@ impl Records {
     /// Whether every position is in range, which all other code relies on.
     pub(crate) fn is_consistent(&self) -> bool {
         self.all().all(|record| record.dependencies.iter().all(|index| index < self.dependencies.len()))
+    }
+
+    /// For each dependency, whether some record holds it.
+    fn usage(&self) -> Vec<bool> {
+        let mut used = vec![false; self.dependencies.len()];
+        self.all().flat_map(|record| record.dependencies.iter()).for_each(|index| used[index] = true);
+        used
     }
 
     fn all(&self) -> impl Iterator<Item = &Record> {

@@ -58,6 +58,8 @@ pub fn describe(facts: &Facts, project_root: &Path) -> TestRun {
         forks: facts.one("forks").and_then(|count| count.parse().ok()).unwrap_or(1),
         threads: threads(facts),
         retries: facts.all("executer").any(|[executer]| executer.contains("Retry")),
+        retries_afterwards: facts.all("executer").skip(1).any(|[outer]| outer.contains("Retry")),
+        is_filtered: facts.has("named"),
         java_home,
         working_folder,
         default_properties,

@@ -59,6 +59,8 @@ pub fn describe(facts: &Facts) -> TestRun {
         forks: forks(facts),
         threads: threads(facts),
         retries: facts.parameter("rerunFailingTestsCount").is_some_and(|count| count != "0"),
+        retries_afterwards: false,
+        is_filtered: facts.parameter("test").is_some(),
         repository,
         java_home,
         working_folder,

@@ -48,9 +48,7 @@ pub(crate) struct Holders {
 
 impl Holders {
     pub fn new(numbering: &Numbering) -> Self {
-        // This is the first look at most classes' facts, and gathers them.
-        let lineages: Vec<Vec<ClassId>> =
-            (0..numbering.classes()).into_par_iter().map(|class| numbering.lineage(class)).collect();
+        let lineages = lineages(numbering);
         let (fields, callers) = (Fields::new(numbering, &lineages), Callers::new(numbering, &lineages));
         let mut holders = Self { states: Vec::new(), seen_by: FxHashMap::default(), windows: FxHashSet::default() };
         for used in &fields.all {
@@ -92,6 +90,22 @@ impl Holders {
         self.windows.extend(builders.iter().filter(|(_, method)| runs_other_code(method)).map(|(probe, _)| *probe));
         self.states.push(State { class, place, builders: builders.iter().map(|(probe, _)| *probe).collect() });
     }
+}
+
+/// For each class, the methods other than its initialiser that may change one of its static fields, or what that leads to.
+pub(crate) fn changers<'a>(numbering: &'a Numbering<'a>) -> Vec<Vec<&'a Method>> {
+    let fields = Fields::new(numbering, &lineages(numbering));
+    let mut changers = vec![Vec::new(); numbering.classes()];
+    for used in fields.all.iter().filter(|used| used.is_static()) {
+        let changes = used.uses.iter().filter(|(_, _, how)| fields.may_change(used, how));
+        changers[used.class].extend(changes.map(|(_, method, _)| *method));
+    }
+    changers
+}
+
+/// This is the first look at most classes' facts, and gathers them.
+fn lineages(numbering: &Numbering) -> Vec<Vec<ClassId>> {
+    (0..numbering.classes()).into_par_iter().map(|class| numbering.lineage(class)).collect()
 }
 
 /// The methods that may change a static field or what it leads to, and those that do so through an accessor.

@@ -19,7 +19,7 @@ use crate::numbering::{Numbering, Probe, ProbeId};
 use crate::program::ClassId;
 use crate::state::Holders;
 use crate::testng::Ties;
-use crate::units::Units;
+use crate::units::{self, Units};
 
 /// The agent's name for the state that every user of a library inherits.
 const LIBRARIES: &str = "libraries";
@@ -131,6 +131,13 @@ impl<'a> Usage<'a> {
             roots.push(self.layout.everything);
         }
         self.graph.keys(roots)
+    }
+
+    /// Whether the body of a method that is a unit ran in its context.
+    pub fn entered(&self, unit: &str, context: ContextId) -> bool {
+        let code = self.trace.closure([context]).into_iter().flat_map(|context| &context.code);
+        let mut methods = code.filter_map(|&probe| self.subject.method(probe));
+        methods.any(|(_, method)| Some(&*method.name) == units::method_name(unit))
     }
 
     /// Whether a class's own methods ran although no hook said that it began, as with a runner that we do not know.

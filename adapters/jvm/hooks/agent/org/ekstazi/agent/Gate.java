@@ -57,8 +57,8 @@ final class Gate {
             if (!isOpen && !started.contains(unit) && !(retries != null && failureOf(type).exists())) {
                 return false;
             }
-        } catch (IOException | SecurityException e) {
-            // Running a test is always safe.
+        } catch (IOException | RuntimeException e) {
+            // A test may have mocked the file system. Running it is always safe.
         } finally {
             strand.muted = muted;
         }
@@ -84,7 +84,7 @@ final class Gate {
             if (file != null) {
                 file.createNewFile();
             }
-        } catch (IOException | SecurityException e) {
+        } catch (IOException | RuntimeException e) {
             // The gate stays open.
         } finally {
             strand.muted = muted;
