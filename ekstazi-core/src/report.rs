@@ -16,6 +16,9 @@ pub struct ScopeReport {
     pub mode: Mode,
     /// When the units were chosen, in seconds since 1970.
     pub time: u64,
+    /// When the choosing began, in milliseconds since 1970. It tells in which order the scopes of a run started.
+    #[serde(default)]
+    pub started_ms: u64,
     /// How long the choosing took, checksums included.
     pub choosing_ms: u64,
     /// Every unit that the build listed.
@@ -37,8 +40,8 @@ pub struct ScopeReport {
 
 impl ScopeReport {
     pub(crate) fn new(scope: Scope, noun: String, mode: Mode, time: u64, units: Vec<UnitReport>) -> Self {
-        let (notes, changing, tested, untested) = Default::default();
-        Self { scope, noun, mode, time, choosing_ms: 0, units, notes, changing, budget: None, tested, untested }
+        let (started_ms, choosing_ms, notes, changing, budget, tested, untested) = Default::default();
+        Self { scope, noun, mode, time, started_ms, choosing_ms, units, notes, changing, budget, tested, untested }
     }
 
     /// The selected units, the most urgent first.

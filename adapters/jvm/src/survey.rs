@@ -17,7 +17,9 @@ const TEST_ENTRIES: [&str; 6] = [":tests", "/test", "Test", "/testFixtures", "-t
 pub(crate) fn of(numbering: &Numbering, test_run: &TestRun, traces: &[Trace]) -> Option<Survey> {
     let program = numbering.program;
     let unprobed = traces.iter().filter_map(|trace| Some(&trace.contexts[*trace.states.get(UNPROBED)?].code));
-    if test_run.is_filtered || unprobed.flatten().any(|&probe| !matches!(numbering.probe(probe), Some(Probe::Method(..)))) {
+    if test_run.is_filtered
+        || unprobed.flatten().any(|&probe| !matches!(numbering.probe(probe), Some(Probe::Method(..))))
+    {
         return None;
     }
     let is_named_so = |name: &str| TEST_ENTRIES.iter().any(|end| name.ends_with(end));

@@ -1,9 +1,10 @@
 //! A program of the standard harness under `cargo test`. All its selected tests run in one process, as they would.
 
+use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::process::ExitStatus;
 
-use ekstazi_core::internal::{Execution, Findings, Mode, Run, Setback};
+use ekstazi_core::internal::{Execution, Findings, Mode, Reason, Run, Setback, UnitReport};
 
 use super::executed::Executed;
 use super::listing::{self, Options};
@@ -20,6 +21,9 @@ use crate::usage::{Keys, Usage};
 /// Linux gives a command's words and variables a quarter of the stack, which is 2 MiB as a rule.
 const LONGEST_COMMAND: usize = 1 << 20;
 
+/// Ends the reason why a test that may have made another fail has no record.
+const TIE: &str = ", which failed";
+
 pub fn run(program: &Program, run: &Run, code: &Code) -> Result<ExitStatus, Error> {
     let options = Options::parse(program.arguments);
     let (units, ignored) = listing::list(program, &options)?;
@@ -31,12 +35,27 @@ pub fn run(program: &Program, run: &Run, code: &Code) -> Result<ExitStatus, Erro
     if !fit(selected.chain(&ignored)) {
         execution.run_in_full("the names of the selected tests do not fit on a command line");
     }
-    if execution.gate().can_close() && options.chooses_format() {
-        execution.note("once its tests have started they all run, since the command chooses their format".to_owned());
+    // Tests that may have collided meet again as they did, or the failed one might pass for want of the other.
+    let is_tied = |unit: &UnitReport| matches!(&unit.reason, Reason::Unrecorded { why } if why.ends_with(TIE));
+    let has_ties = execution.units().iter().any(is_tied);
+    if has_ties {
+        let involved = execution.units().iter().filter(|unit| is_tied(unit) || unit.reason == Reason::Failed);
+        let involved: BTreeMap<_, _> = involved.map(|unit| (unit.name.clone(), unit.reason.clone())).collect();
+        execution.add(|name| involved.get(name).cloned());
     }
+    let unstoppable = if has_ties {
+        Some("some share a static with one that failed")
+    } else {
+        (options.chooses_format() || options.is_quiet()).then_some("the command chooses their format")
+    };
+    if let Some(why) = unstoppable.filter(|_| execution.gate().can_close()) {
+        execution.note(format!("once its tests have started they all run, since {why}"));
+    }
+    let can_stop = execution.gate().can_close() && unstoppable.is_none();
     execution.announce();
     let selected = execution.selected().into_iter().filter(|it| starts(run, it)).map(|it| it.name.clone()).collect();
-    let mut tests = Tests { program, run, execution: &execution, options: &options, selected, ignored };
+    let mut tests =
+        Tests { program, run, execution: &execution, options: &options, selected, ignored, can_stop, has_ties };
     let mut findings = Findings::default();
     let (status, unheard) = match run.options.mode {
         Mode::Plan => (ExitStatus::default(), Ok(())),
@@ -63,6 +82,9 @@ struct Tests<'a> {
     /// The most urgent first.
     selected: Vec<String>,
     ignored: Vec<String>,
+    /// Whether the gate is asked before each test.
+    can_stop: bool,
+    has_ties: bool,
 }
 
 impl Tests<'_> {
@@ -80,7 +102,7 @@ impl Tests<'_> {
             let mut recording = Recording::attach(&mut command, true)?;
             recording.direct(&structure, order.as_ref())?;
             let gate = self.execution.gate();
-            let (status, cut) = if gate.can_close() && !self.options.chooses_format() {
+            let (status, cut) = if self.can_stop {
                 let socket = recording.add_gate(&mut command)?;
                 command.arg(turnstile::FORMAT).args(picking);
                 turnstile::run(command, socket, gate)?
@@ -112,7 +134,7 @@ impl Tests<'_> {
         let is_all = self.selected.len() == self.execution.units().len();
         let picking =
             if is_all { self.options.filters.clone() } else { exactly(self.selected.iter().chain(&self.ignored)) };
-        if self.execution.order().is_none() || self.selected.is_sorted() || self.options.shuffles() {
+        if self.execution.order().is_none() || self.selected.is_sorted() || self.options.shuffles() || self.has_ties {
             return (None, picking);
         }
         let wanted: Vec<&str> = self.selected.iter().chain(&self.ignored).map(String::as_str).collect();
@@ -178,7 +200,7 @@ impl Tests<'_> {
             // Alone, the failed test might pass, and the next run would be green where the whole program is red.
             let tie = failures.iter().find_map(|failed| Some((failed, usage.static_between(test, failed)?)));
             let found = match tie {
-                Some((failed, shared)) => Err(format!("it shares {shared} with {failed}, which failed")),
+                Some((failed, shared)) => Err(format!("it shares {shared} with {failed}{TIE}")),
                 None => usage.keys_of_test(test, &mut keys, findings),
             };
             let life = usage.life(test).filter(|life| life.end != u64::MAX).unwrap_or_default();

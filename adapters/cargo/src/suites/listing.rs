@@ -66,6 +66,10 @@ impl Options {
         self.rest.iter().any(|word| ["--format", "--logfile"].iter().any(|it| word.to_string_lossy().starts_with(it)))
     }
 
+    pub fn is_quiet(&self) -> bool {
+        self.has("-q") || self.has("--quiet")
+    }
+
     /// Whether the user has chosen an order.
     pub fn shuffles(&self) -> bool {
         self.rest.iter().any(|word| word.to_string_lossy().starts_with("--shuffle"))

@@ -106,9 +106,11 @@ impl Progress {
                 continue;
             };
             let test = test.split(' ').next().unwrap_or(test).to_owned();
-            match result.split_whitespace().next() {
-                Some("ok") if self.has_begun => _ = self.passed.insert(test),
-                Some("FAILED") if self.has_begun => _ = self.failed.insert(test),
+            // With `--nocapture`, what a test prints stands before its result. `--report-time` adds a word after it.
+            let mut words = result.split_whitespace().filter(|word| !(word.starts_with('<') && word.ends_with("s>")));
+            match (words.next_back(), words.next()) {
+                (Some("ok"), None) if self.has_begun => _ = self.passed.insert(test),
+                (Some(word), _) if self.has_begun && word.ends_with("FAILED") => _ = self.failed.insert(test),
                 _ => {}
             }
         }
@@ -132,5 +134,12 @@ mod tests {
         );
         assert!(progress.read(b"LED\ntest c ... ") && progress.is_in_a_line());
         assert_eq!((progress.passed, progress.failed), (["a".into()].into(), ["m::b".into()].into()));
+    }
+
+    #[test]
+    fn what_a_test_prints_is_not_its_result() {
+        let mut progress = Progress::default();
+        progress.read(b"running 3 tests\ntest a ... ok so farFAILED\ntest b ... ok then\ntest c ... ok <0.1s>\n");
+        assert_eq!((progress.passed, progress.failed), (["c".into()].into(), ["a".into()].into()));
     }
 }

@@ -153,7 +153,9 @@ internal static class MSTest
             if (outcome is "Ignored" or "Inconclusive") continue;
             // A failed clean-up, of the assembly or of a class, is reported as an error of whichever test came last.
             if (outcome != "Passed" && isCleaningUp) Native.Log("fail");
-            if (outcome == "Error") Native.Log("fail", names.Class);
+            // From MSTest 4.2 on, that of a class is a further result of that test.
+            var isOfClass = outcome == "Failed" && Text(result, "DisplayName")?.EndsWith(" ClassCleanup]", StringComparison.Ordinal) == true;
+            if (outcome == "Error" || isOfClass) Native.Log("fail", names.Class);
             if (outcome is "Failed" or "Error" or "Timeout") Limits.Fail();
             Native.Log(outcome == "Passed" ? "pass" : "fail", names.Unit);
         }

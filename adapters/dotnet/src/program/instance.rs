@@ -1,5 +1,5 @@
 //! Whether a test may leave something for the next in an object that the methods of a class share: NUnit's one
-//! instance of the class, or a fixture of xUnit.
+//! instance of the class, a fixture of xUnit, or the class's static fields.
 
 use ekstazi_core::internal::assembly::{Action, Assembly, Field, Flow, Name, Origin, Step};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -8,8 +8,17 @@ use super::{MethodId, Program, TypeId};
 
 const STATIC: u16 = 0x10;
 const READ_ONLY: u16 = 0x20;
+const LITERAL: u16 = 0x40;
 const VIRTUAL: u16 = 0x40;
 const INTERFACE: u32 = 0x20;
+
+/// The attributes of the methods that run before or after all tests of a class.
+const AROUND_TESTS: [&str; 4] = [
+    "NUnit.Framework.OneTimeSetUpAttribute",
+    "NUnit.Framework.OneTimeTearDownAttribute",
+    "Microsoft.VisualStudio.TestTools.UnitTesting.ClassInitializeAttribute",
+    "Microsoft.VisualStudio.TestTools.UnitTesting.ClassCleanupAttribute",
+];
 
 const LIFETIME: [&str; 2] = ["InitializeAsync(", "DisposeAsync("];
 
@@ -49,6 +58,8 @@ pub struct Instances<'a> {
     /// Of each method of the test assembly. There are none if it cannot be read.
     flows: Vec<Flow>,
     writers: FxHashMap<FieldName, Vec<MethodId>>,
+    /// The methods that write a field or read it.
+    users: FxHashMap<FieldName, Vec<MethodId>>,
     /// The types that another derives from.
     bases: FxHashSet<&'a str>,
 }
@@ -56,20 +67,21 @@ pub struct Instances<'a> {
 impl<'a> Instances<'a> {
     pub fn of(program: &'a Program) -> Self {
         let flows: Vec<Flow> = Assembly::flows(&program.modules[0].bytes).into_iter().flatten().flatten().collect();
-        let mut writers: FxHashMap<_, Vec<_>> = FxHashMap::default();
+        let (mut writers, mut users) = (FxHashMap::<_, Vec<_>>::default(), FxHashMap::<_, Vec<_>>::default());
         for (method, flow) in flows.iter().enumerate() {
-            let may_write =
-                |step: &&Step| is_store(step) || matches!(step.action, Action::Load { by_address: true, .. });
-            for field in flow.steps.iter().filter(may_write).filter_map(field_of) {
-                // The callers of a property's setter stand for it, unless they may call it by another name.
-                let writer = program.method(method);
-                if writer.flags & VIRTUAL != 0 || backing_field(&writer.raw_name).is_none_or(|own| own != field.1) {
-                    writers.entry(field).or_default().push(method);
+            let user = program.method(method);
+            for (step, field) in flow.steps.iter().filter_map(|step| Some((step, field_of(step)?))) {
+                // The callers of a property's accessor stand for it, unless they may call it by another name.
+                if user.flags & VIRTUAL != 0 || backing_field(&user.raw_name).is_none_or(|own| own != field.1) {
+                    if is_store(step) || matches!(step.action, Action::Load { by_address: true, .. }) {
+                        writers.entry(field.clone()).or_default().push(method);
+                    }
+                    users.entry(field).or_default().push(method);
                 }
             }
         }
         let bases = program.types.iter().filter_map(|type_| type_.base.as_deref()).collect();
-        Self { program, flows, writers, bases }
+        Self { program, flows, writers, users, bases }
     }
 
     /// The instance of a class may not if each field either keeps one value that cannot change, or gets a new one before each test.
@@ -87,6 +99,25 @@ impl<'a> Instances<'a> {
                     let name = (self.program.types[owner].name.clone(), field.name.clone());
                     !(set_ups.iter().any(|&method| self.renews(method, &name)) || self.is_constant(owner, field, DEPTH))
                 })
+        })
+    }
+
+    /// Whether a test may assign a static field of the class, or change what one holds.
+    pub fn has_changing_static(&self, class: TypeId) -> bool {
+        self.program.lineage(class).into_iter().any(|owner| {
+            let type_ = &self.program.types[owner];
+            let is_around = |&method: &MethodId| {
+                let it = self.program.method(method);
+                (self.program.owner(method) == owner && &*it.raw_name == ".cctor")
+                    || it.attributes.iter().any(|name| AROUND_TESTS.contains(&&**name))
+            };
+            let is_known = !self.flows.is_empty() && self.program.modules[0].types.contains(&owner);
+            type_.fields.iter().filter(|field| field.flags & (STATIC | LITERAL) == STATIC).any(|field| {
+                let is_fixed = self.is_immutable(&field.type_name, DEPTH);
+                let changers = if is_fixed { &self.writers } else { &self.users };
+                let mut changers = changers.get(&(type_.name.clone(), field.name.clone())).into_iter().flatten();
+                !((is_fixed && field.flags & READ_ONLY != 0) || (is_known && changers.all(is_around)))
+            })
         })
     }
 

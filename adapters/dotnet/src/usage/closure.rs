@@ -66,7 +66,9 @@ impl Usage<'_> {
         let own: Vec<ScopeId> = scopes_of(name, ScopeKind::Unit).collect();
         // A method's run lies in that of its class, which lies in that of its collection.
         let parent = |id: &ScopeId| Some(self.log.scopes[*id].parent).filter(|_| *id != AMBIENT);
-        let around: Vec<ScopeId> = own.iter().flat_map(|&id| successors(Some(id), parent)).collect();
+        // One that the set-up of its class kept from starting has no run of its own.
+        let inner = own.iter().copied().chain(scopes_of(&program.types[class].raw_name, ScopeKind::Class));
+        let around: Vec<ScopeId> = inner.flat_map(|id| successors(Some(id), parent)).collect();
         let runs = around.iter().map(|&id| &self.log.scopes[id]).filter(|scope| scope.is_of_tests());
         let beside = self.held.iter().copied().filter(|&id| {
             let other = self.log.scopes[id].lines;
