@@ -60,6 +60,11 @@ impl<'a> Selector<'a> {
         }
     }
 
+    /// Whether the unit failed, and has not passed since.
+    pub(crate) fn has_failed(&self, unit: &str) -> bool {
+        self.records.units.get(unit).is_some_and(|history| history.setback == Some(Setback::Failed))
+    }
+
     /// What the order needs to know of a unit that was given this reason. `is_own` tells the unit's own code.
     pub fn candidate(&self, unit: &str, reason: &Reason, is_own: impl Fn(&Key) -> bool) -> Candidate {
         let record = reason.runs().then(|| self.closest(unit)).flatten();
