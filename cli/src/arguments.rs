@@ -2,7 +2,9 @@
 
 use std::ffi::OsString;
 use std::path::PathBuf;
+use std::time::Duration;
 
+use clap::builder::RangedU64ValueParser;
 use clap::{Args, ColorChoice, Parser, Subcommand, ValueEnum, ValueHint};
 use ekstazi_core::internal::{Budget, Granularity, Track};
 
@@ -59,6 +61,16 @@ pub enum Command {
         /// A test, path, type, method, variable or property
         name: String,
     },
+    /// Show what selection would have saved, and missed, over the last commits
+    #[command(
+        after_help = "Examples:\n  ekstazi replay --commits 20 -- mvn test\n  ekstazi replay --commits 20 --against 'ekstazi run --track class -- mvn test' -- mvn test"
+    )]
+    Replay(ReplayArguments),
+    /// Inject small faults, and show whether selection finds them and how soon
+    #[command(
+        after_help = "Examples:\n  ekstazi mutate --mutants 50\n  ekstazi mutate --mutants 50 --seed 7 --only src/parser -- cargo test"
+    )]
+    Mutate(MutateArguments),
     /// Print the smart checksums of class files, jars, .NET assemblies and folders
     #[command(after_help = "Example:\n  ekstazi checksum --members target/classes/app/Tax.class")]
     Checksum {
@@ -132,7 +144,7 @@ pub struct RunArguments {
     pub fail_fast: bool,
     #[command(flatten)]
     pub build: BuildArguments,
-    /// Write the decisions and outcomes to this file
+    /// Write the decisions and outcomes to this file [env: EKSTAZI_JSON]
     #[arg(long, value_name = "FILE")]
     pub json: Option<PathBuf>,
     /// Write a JUnit XML report of every test, with the reason for each skip, to this file
@@ -149,7 +161,75 @@ pub struct SelectArguments {
     pub json: bool,
 }
 
-/// What `run` and `select` share.
+#[derive(Debug, Args)]
+pub struct ReplayArguments {
+    /// How many commits to walk. The first only makes the records
+    #[arg(long, value_name = "N", value_parser = RangedU64ValueParser::<usize>::new().range(2..=100_000))]
+    pub commits: usize,
+    /// The last commit
+    #[arg(long, value_name = "REV", default_value = "HEAD")]
+    pub to: String,
+    /// Time this shell command too, in a clone of its own. It can be repeated
+    #[arg(long, value_name = "OTHER CMD")]
+    pub against: Vec<String>,
+    /// Write the figures to this file
+    #[arg(long, value_name = "FILE", default_value = "ekstazi-replay.json")]
+    pub json: PathBuf,
+    /// Write the plot, an SVG picture, to this file
+    #[arg(long, value_name = "FILE", default_value = "ekstazi-replay.svg")]
+    pub plot: PathBuf,
+    #[command(flatten)]
+    pub trial: TrialArguments,
+}
+
+#[derive(Debug, Args)]
+pub struct MutateArguments {
+    /// How many faults to try, one at a time
+    #[arg(long, value_name = "N", value_parser = RangedU64ValueParser::<usize>::new().range(1..=100_000))]
+    pub mutants: usize,
+    /// The same seed draws the same faults from the same commit
+    #[arg(long, value_name = "S", default_value_t = 1)]
+    pub seed: u64,
+    /// Put faults only into these paths. It can be repeated [default: all sources but tests, examples and benchmarks]
+    #[arg(long, value_name = "PATTERN")]
+    pub only: Vec<String>,
+    /// Write the figures to this file
+    #[arg(long, value_name = "FILE", default_value = "ekstazi-mutate.json")]
+    pub json: PathBuf,
+    #[command(flatten)]
+    pub trial: TrialArguments,
+}
+
+/// What `replay` and `mutate` share.
+#[derive(Debug, Args)]
+pub struct TrialArguments {
+    /// Run this shell command, untimed, whenever a clone's files have changed
+    #[arg(long, value_name = "CMD")]
+    pub prepare: Option<String>,
+    /// End a command that takes longer than this, such as 10m
+    #[arg(long, value_name = "TIME", value_parser = humantime::parse_duration)]
+    pub timeout: Option<Duration>,
+    /// Keep the clones and the output of each command
+    #[arg(long)]
+    pub keep: bool,
+    /// Start no test of the selection after its first failure [env: EKSTAZI_FAIL_FAST]
+    #[arg(long)]
+    pub fail_fast: bool,
+    #[command(flatten)]
+    pub build: BuildArguments,
+}
+
+impl TrialArguments {
+    /// The options that were given, as words for `run`.
+    pub fn flags(&self) -> Vec<String> {
+        let switches = [(self.fail_fast, "--fail-fast"), (self.build.no_order, "--no-order")];
+        let switches = switches.into_iter().filter(|(is_on, _)| *is_on).map(|(_, flag)| flag.to_owned());
+        let budget = self.build.budget.map(|budget| format!("--budget={budget}"));
+        self.build.recording_flags().into_iter().chain(switches).chain(budget).collect()
+    }
+}
+
+/// What all commands that start a build share.
 #[derive(Debug, Args)]
 pub struct BuildArguments {
     /// How closely code is tracked [default: method] [env: EKSTAZI_TRACK]
@@ -173,6 +253,17 @@ pub struct BuildArguments {
     /// The build command [default: the project's usual test command]
     #[arg(trailing_var_arg = true, value_name = "CMD", value_hint = ValueHint::CommandWithArguments)]
     pub command: Vec<OsString>,
+}
+
+impl BuildArguments {
+    /// The given options that decide what a record holds, as words for `run`.
+    pub fn recording_flags(&self) -> Vec<String> {
+        let track = self.track.and_then(|level| level.to_possible_value());
+        let granularity = self.granularity.and_then(|unit| unit.to_possible_value());
+        let valued = [("--track", track), ("--granularity", granularity)].into_iter();
+        let valued = valued.filter_map(|(flag, value)| Some(format!("{flag}={}", value?.get_name())));
+        valued.chain(self.no_smart_checksums.then(|| "--no-smart-checksums".to_owned())).collect()
+    }
 }
 
 #[derive(Clone, Copy, Debug, ValueEnum)]

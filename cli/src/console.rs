@@ -149,6 +149,20 @@ pub fn print_lines(lines: &[String]) -> Result<(), Failure> {
     print(&lines.iter().map(|line| printable(line) + "\n").collect::<String>())
 }
 
+/// The lines of a table whose first column is aligned left, and the others right.
+pub fn columns(rows: &[Vec<String>]) -> Vec<String> {
+    let width = |column: usize| rows.iter().filter_map(|row| row.get(column)).map(|cell| cell.chars().count()).max();
+    let widths: Vec<usize> = (0..).map_while(width).collect();
+    let line = |row: &Vec<String>| {
+        let cells = row.iter().zip(&widths).enumerate().map(|(column, (cell, &width))| match column {
+            0 => format!("{cell:width$}"),
+            _ => format!("  {cell:>width$}"),
+        });
+        cells.collect::<String>().trim_end().to_owned()
+    };
+    rows.iter().map(line).collect()
+}
+
 /// The text with its control characters escaped, so that a name can neither steer a terminal nor forge a line.
 pub fn printable(text: &str) -> String {
     let mut printable = String::with_capacity(text.len());

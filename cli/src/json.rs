@@ -1,7 +1,9 @@
-//! The output for programs, which `docs/settings.md` describes.
+//! The output for programs, which `docs/settings.md` and `docs/trials.md` describe.
+
+use std::io;
 
 use ekstazi_core::internal::ScopeReport;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::exit::{Exit, Failure};
 
@@ -9,14 +11,29 @@ use crate::exit::{Exit, Failure};
 const VERSION: u32 = 1;
 
 #[derive(Serialize)]
-struct Document<'a> {
+struct Document<T> {
     version: u32,
+    #[serde(flatten)]
+    content: T,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Build<Scopes> {
     exit_code: i32,
-    scopes: &'a [ScopeReport],
+    scopes: Scopes,
+}
+
+/// A document with these fields.
+pub fn versioned(content: impl Serialize) -> io::Result<String> {
+    Ok(serde_json::to_string_pretty(&Document { version: VERSION, content })? + "\n")
 }
 
 /// The document for a build. It leaves out the command, whose arguments may be secret.
 pub fn render(exit: Exit, scopes: &[ScopeReport]) -> Result<String, Failure> {
-    let document = Document { version: VERSION, exit_code: exit.code(), scopes };
-    Ok(serde_json::to_string_pretty(&document).map_err(Failure::new)? + "\n")
+    versioned(Build { exit_code: exit.code(), scopes }).map_err(Failure::new)
+}
+
+/// The scopes of such a document.
+pub fn scopes(bytes: &[u8]) -> Option<Vec<ScopeReport>> {
+    serde_json::from_slice(bytes).ok().map(|build: Build<_>| build.scopes)
 }

@@ -8,6 +8,7 @@ mod context;
 mod exit;
 mod json;
 mod junit;
+mod output_file;
 mod own_run;
 mod phrases;
 mod process;
@@ -19,6 +20,7 @@ mod short_form;
 mod snapshot;
 mod stand_in;
 mod summary;
+mod trial;
 mod variables;
 
 use std::ffi::OsString;

@@ -36,6 +36,16 @@ pub fn duration(ms: u64) -> String {
     }
 }
 
+/// A length of time in a column of seconds.
+pub fn seconds(ms: u64) -> String {
+    format!("{:.1}", ms as f64 / 1000.0)
+}
+
+/// A part of a whole, in per cent.
+pub fn share(part: u64, whole: u64) -> String {
+    format!("{:.1}%", 100.0 * part as f64 / whole.max(1) as f64)
+}
+
 /// A moment, given in seconds since 1970.
 pub fn moment(seconds: u64) -> String {
     const END_OF_9999: u64 = 253_402_300_799;

@@ -6,7 +6,14 @@ use std::process::{Child, Command};
 
 use crate::exit::{Exit, Failure};
 
-pub use platform::Supervisor;
+pub use platform::{Supervisor, end_group};
+
+/// Starts a command whose processes can all be ended at once. The terminal's signals do not reach them.
+pub fn spawn_group(command: &mut Command) -> Result<Child, Failure> {
+    #[cfg(unix)]
+    std::os::unix::process::CommandExt::process_group(command, 0);
+    spawn(command)
+}
 
 fn spawn(command: &mut Command) -> Result<Child, Failure> {
     command.spawn().map_err(|error| {
@@ -32,7 +39,7 @@ fn lost(error: io::Error) -> Failure {
 mod platform {
     use std::process::Command;
 
-    use libc::{SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, c_int, siginfo_t};
+    use libc::{SIGCHLD, SIGHUP, SIGINT, SIGKILL, SIGQUIT, SIGTERM, c_int, siginfo_t};
     use signal_hook::iterator::SignalsInfo;
     use signal_hook::iterator::exfiltrator::WithRawSiginfo;
 
@@ -61,10 +68,17 @@ mod platform {
                     return Ok(status.into());
                 }
                 for info in self.0.wait().filter(|info| info.si_signo != SIGCHLD && !was_typed(info)) {
-                    send(child.id(), info.si_signo);
+                    send(child.id().cast_signed(), info.si_signo);
                 }
             }
         }
+    }
+
+    /// Tells the processes of a group to end, waits, and kills those that have not.
+    pub fn end_group(leader: u32, wait: impl FnOnce()) {
+        send(-leader.cast_signed(), SIGTERM);
+        wait();
+        send(-leader.cast_signed(), SIGKILL);
     }
 
     /// Whether a terminal sent the signal, in which case the child has it already.
@@ -78,9 +92,9 @@ mod platform {
     }
 
     #[expect(unsafe_code, reason = "the standard library can send no signal but SIGKILL")]
-    fn send(child: u32, signal: c_int) {
-        // SAFETY: `kill` touches no memory. The child has not been reaped, so the number is still its own.
-        unsafe { libc::kill(child.cast_signed(), signal) };
+    fn send(to: i32, signal: c_int) {
+        // SAFETY: `kill` touches no memory. A number is not reused while its child is unreaped or its group has a member.
+        unsafe { libc::kill(to, signal) };
     }
 
     #[expect(unsafe_code, reason = "the standard library cannot ask how a signal is handled")]
@@ -100,6 +114,12 @@ mod platform {
     use std::sync::atomic::{AtomicBool, Ordering};
 
     use super::{Exit, Failure, lost, spawn};
+
+    /// Kills a process with all that it has started.
+    pub fn end_group(leader: u32, wait: impl FnOnce()) {
+        _ = Command::new("taskkill").args(["/T", "/F", "/PID", &leader.to_string()]).output();
+        wait();
+    }
 
     /// Outlasts Ctrl-C, which the console sends to the command too.
     pub struct Supervisor(Arc<AtomicBool>);

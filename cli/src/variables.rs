@@ -13,6 +13,7 @@ pub const BUDGET: &str = "EKSTAZI_BUDGET";
 pub const COLOR: &str = "EKSTAZI_COLOR";
 pub const FAIL_FAST: &str = "EKSTAZI_FAIL_FAST";
 pub const GRANULARITY: &str = "EKSTAZI_GRANULARITY";
+pub const JSON: &str = "EKSTAZI_JSON";
 pub const NO_ORDER: &str = "EKSTAZI_NO_ORDER";
 pub const NO_SMART_CHECKSUMS: &str = "EKSTAZI_NO_SMART_CHECKSUMS";
 pub const READ_ONLY: &str = "EKSTAZI_READ_ONLY";

@@ -45,6 +45,10 @@ impl<'a> Build<'a> {
         Ok(Self { context, arguments, adapter: adapters::recognising(&words), words })
     }
 
+    pub fn words(&self) -> &[OsString] {
+        &self.words
+    }
+
     /// The project that the command builds.
     pub fn project(&self) -> Result<Project, Failure> {
         let build_root = self.adapter.and_then(|adapter| adapter.project_root(&self.context.folder, &self.words));
@@ -132,7 +136,7 @@ impl<'a> Build<'a> {
                 self.plain()
             }
         };
-        command.env(Run::BINARY_VARIABLE, binary).env(Run::FOLDER_VARIABLE, &run.folder);
+        command.env(Run::BINARY_VARIABLE, binary).env(Run::FOLDER_VARIABLE, &run.folder).env_remove(variables::JSON);
         Ok((scratch, run, command))
     }
 

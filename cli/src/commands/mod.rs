@@ -8,11 +8,15 @@ mod doctor;
 mod hook;
 mod hooks;
 mod init;
+mod mutate;
+mod replay;
 mod run;
 mod select;
 mod status;
 mod watch;
 mod why;
+
+pub use build::Build;
 
 use crate::arguments::{Command, HooksCommand};
 use crate::context::Context;
@@ -26,6 +30,8 @@ pub fn dispatch(command: Command, context: &Context) -> Result<Exit, Failure> {
         Command::Checksum { members, paths } => checksum::execute(&paths, members, context),
         Command::Watch(arguments) => watch::execute(&arguments, context),
         Command::Completions { shell } => completions::execute(shell),
+        Command::Replay(arguments) => replay::execute(&arguments, context),
+        Command::Mutate(arguments) => mutate::execute(&arguments, context),
         Command::Status => status::execute(context),
         Command::Clean => clean::execute(context),
         Command::Doctor => doctor::execute(context),

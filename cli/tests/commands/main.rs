@@ -9,4 +9,5 @@ mod schedule;
 mod selection;
 mod settings;
 mod store;
+mod trials;
 mod watch;

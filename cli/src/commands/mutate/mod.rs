@@ -1,0 +1,136 @@
+//! `ekstazi mutate`: whether selection finds injected faults, and how soon.
+
+mod faults;
+mod figures;
+mod mutants;
+mod table;
+mod tokens;
+
+use std::collections::BTreeSet;
+use std::process::Command;
+use std::time::Duration;
+
+use ekstazi_core::internal::{Hasher, PathPatterns};
+use figures::{Figures, Row, Suite, Verdict};
+use mutants::Mutant;
+
+use crate::arguments::MutateArguments;
+use crate::console::{BAD, NEUTRAL, print};
+use crate::context::Context;
+use crate::exit::{Exit, Failure};
+use crate::phrases::counted;
+use crate::trial::git::{Commit, Repository};
+use crate::trial::{self, Checkout, End, Ran, Step, Test, Trial};
+use crate::{json, output_file};
+
+/// Added to a time limit, so that a short suite's noise is no hang.
+const SLACK_MS: u64 = 10_000;
+
+pub fn execute(arguments: &MutateArguments, context: &Context) -> Result<Exit, Failure> {
+    let console = context.console;
+    output_file::check("--json", &context.folder.join(&arguments.json))?;
+    let only = PathPatterns::new(arguments.only.clone()).map_err(|error| Failure::usage(format!("--only: {error}")))?;
+    let repository = Repository::around(&context.folder)?;
+    let commit = repository.history("HEAD", 1)?.remove(0);
+    if repository.has_uncommitted_changes()? {
+        console.warn("the mutants are made from HEAD, without your uncommitted changes");
+    }
+    let mut identity = Hasher::new("mutate");
+    identity.part(format!("{:?}", (&commit.id, arguments.seed, &arguments.only)));
+    let trial = Trial::open(&mut identity, repository, &arguments.trial, context)?;
+    let mut mutation = Mutation { checkout: trial.checkout("ekstazi"), trial, commit, timeout: None };
+
+    mutation.checkout.hold(&mutation.commit.id, None)?;
+    let only = Some(&only).filter(|_| !arguments.only.is_empty());
+    let mutants = mutants::draw(&mutation.checkout.working_folder(), only, arguments.mutants, arguments.seed)?;
+    if mutants.is_empty() {
+        mutation.trial.close();
+        return Err(Failure::usage(
+            "no committed Java, C# or Rust source has a place for a fault; name some with --only",
+        ));
+    } else if mutants.len() < arguments.mutants {
+        console.warn(&format!("the sources have places for only {}", counted(mutants.len(), "fault")));
+    }
+    console.status(NEUTRAL, "Recording", &format!("{} {}", mutation.commit.short_id(), mutation.commit.subject));
+    let Some(suite) = mutation.record()? else {
+        let output = mutation.trial.last_lines("recording");
+        mutation.trial.close();
+        return Err(Failure::new(format!("with no fault, the command does not build or runs no test:\n{output}")));
+    };
+    if !suite.failing.is_empty() {
+        console.warn(&format!("{} failed with no fault, and will not count", counted(suite.failing.len(), "test")));
+    }
+
+    let (count, mut rows) = (mutants.len(), Vec::new());
+    for (mutant, number) in mutants.into_iter().zip(1..) {
+        console.status(NEUTRAL, "Mutant", &format!("{number}/{count} {}", table::place(&mutant)));
+        let row = mutation.try_out(mutant, number, &suite)?;
+        let (style, label) = if row.is_missed() { (BAD, "Missed") } else { (NEUTRAL, "") };
+        console.status(style, label, &table::progress(&row));
+        rows.push(row);
+    }
+    let figures = Figures::new(mutation.commit, arguments.seed, suite, rows);
+    print(&table::render(&figures))?;
+    trial::save(&arguments.json, json::versioned(&figures), context)?;
+    mutation.trial.close();
+    Ok(trial::exit(figures.totals.mutants_with_misses))
+}
+
+struct Mutation<'a> {
+    trial: Trial<'a>,
+    checkout: Checkout,
+    commit: Commit,
+    timeout: Option<Duration>,
+}
+
+impl Mutation<'_> {
+    /// Runs every test twice. The first run compiles all, and the second has the times of a warm machine.
+    fn record(&mut self) -> Result<Option<Suite>, Failure> {
+        let cold = self.step("recording".to_owned(), None, self.trial.unselecting(&[])?)?;
+        if cold.scopes.is_empty() || (cold.end != End::Green && cold.failures().is_empty()) {
+            return Ok(None);
+        }
+        let warm = self.step("recording-again".to_owned(), None, self.trial.unselecting(&[])?)?;
+        self.timeout = Some(Duration::from_millis(cold.ms + cold.preparing_ms + 2 * warm.ms + SLACK_MS));
+        Ok(Some(Suite::new(&cold, &warm)))
+    }
+
+    /// Each mutant meets the records of the code without a fault.
+    fn try_out(&mut self, mutant: Mutant, number: usize, suite: &Suite) -> Result<Row, Failure> {
+        let run = |this: &mut Self, name: &str, command| this.step(format!("{number}-{name}"), Some(&mutant), command);
+        let new_failures = |ran: &Ran| -> BTreeSet<Test> { &ran.failures() - &suite.failing };
+        let full = run(self, "all", self.trial.unselecting(&["--read-only"])?)?;
+        let mut failures = new_failures(&full);
+        let has_broken = |ran: &Ran| ran.end == End::Hung || (ran.end == End::Red && suite.failing.is_empty());
+        if full.end == End::Red && full.scopes.is_empty() {
+            return Ok(Row::new(mutant, Verdict::DoesNotBuild));
+        } else if failures.is_empty() && !has_broken(&full) {
+            return Ok(Row::new(mutant, Verdict::Survived));
+        }
+        let selected = run(self, "selected", self.trial.selecting(&["--read-only"])?)?;
+        let (mut missed, mut wrongly_green) =
+            (selected.misses(&failures), has_broken(&full) && selected.claims_success());
+        let mut flaky = BTreeSet::new();
+        if wrongly_green || !missed.is_empty() {
+            let again = run(self, "all-again", self.trial.unselecting(&["--read-only"])?)?;
+            flaky = &missed - &new_failures(&again);
+            (missed, failures) = (&missed - &flaky, &failures - &flaky);
+            wrongly_green &= has_broken(&again);
+            if failures.is_empty() && !has_broken(&again) {
+                return Ok(Row { flaky, ..Row::new(mutant, Verdict::Survived) });
+            }
+        }
+        let verdict = match full.end {
+            End::Hung => Verdict::Hung,
+            _ if failures.is_empty() => Verdict::Broke,
+            _ => Verdict::Killed,
+        };
+        Ok(Row { failures, missed, wrongly_green, flaky, ..Row::new(mutant, verdict) }.timed(&selected, suite))
+    }
+
+    fn step(&mut self, name: String, mutant: Option<&Mutant>, command: Command) -> Result<Ran, Failure> {
+        let edit = || mutant.map(|mutant| (mutant.path.clone(), mutant.content.clone()));
+        let place = &|checkout: &mut Checkout| checkout.hold(&self.commit.id, edit());
+        self.trial.run(&mut self.checkout, Step { name, command, timeout: self.timeout, place })
+    }
+}

@@ -1,0 +1,142 @@
+//! `ekstazi replay`: what selection would have saved, and missed, over a history.
+
+mod figures;
+mod plot;
+mod table;
+
+use std::collections::BTreeSet;
+use std::process::Command;
+
+use ekstazi_core::internal::Hasher;
+use figures::{Baseline, Figures, Row};
+
+use crate::arguments::ReplayArguments;
+use crate::console::{BAD, DOUBTFUL, NEUTRAL, print};
+use crate::context::Context;
+use crate::exit::{Exit, Failure};
+use crate::phrases::counted;
+use crate::trial::git::{Commit, Repository};
+use crate::trial::{self, Checkout, End, Ran, Step, Trial};
+use crate::{json, output_file};
+
+pub fn execute(arguments: &ReplayArguments, context: &Context) -> Result<Exit, Failure> {
+    let console = context.console;
+    output_file::check("--json", &context.folder.join(&arguments.json))?;
+    output_file::check("--plot", &context.folder.join(&arguments.plot))?;
+    let repository = Repository::around(&context.folder)?;
+    let commits = repository.history(&arguments.to, arguments.commits)?;
+    if commits.len() < 2 {
+        return Err(Failure::usage("the history has only one commit; in a shallow clone, run `git fetch --unshallow`"));
+    } else if commits.len() < arguments.commits {
+        console.warn(&format!("the history has only {}", counted(commits.len(), "commit")));
+    }
+    let mut identity = Hasher::new("replay");
+    identity.part(format!("{:?}", (&commits[0].id, &arguments.against)));
+    let trial = Trial::open(&mut identity, repository, &arguments.trial, context)?;
+    let mut replay = Replay::new(trial, &arguments.against);
+
+    let (mut baseline, mut rows, mut skipped) = (None, Vec::new(), Vec::new());
+    for (commit, number) in commits.iter().zip(1..) {
+        let place = format!("{number}/{} {} {}", commits.len(), commit.short_id(), commit.subject);
+        console.status(NEUTRAL, "Replaying", &place);
+        let builds = match &baseline {
+            None => replay.start_from(commit)?.map(|found| baseline = Some(found)),
+            Some(baseline) => replay.compare(commit, baseline)?.map(|row| {
+                let style = if row.is_missed() { BAD } else { NEUTRAL };
+                console.status(style, if row.is_missed() { "Missed" } else { "" }, &table::progress(&row));
+                rows.push(row);
+            }),
+        };
+        if builds.is_none() {
+            console.status(DOUBTFUL, "Skipped", "it does not build, or runs no test; -v shows why");
+            if console.is_verbose() {
+                console.warn(&replay.last_lines(commit));
+            }
+            skipped.push(commit.clone());
+        }
+    }
+    let Some(baseline) = baseline.filter(|_| !rows.is_empty()) else {
+        let output = skipped.last().map(|commit| replay.last_lines(commit)).unwrap_or_default();
+        replay.trial.close();
+        return Err(Failure::new(format!(
+            "fewer than two commits build and run tests; the last one ended so:\n{output}"
+        )));
+    };
+    let figures = Figures::new(baseline, rows, skipped);
+    print(&table::render(&figures))?;
+    trial::save(&arguments.json, json::versioned(&figures), context)?;
+    trial::save(&arguments.plot, Ok(plot::render(&figures)), context)?;
+    replay.trial.close();
+    Ok(trial::exit(figures.totals.commits_with_misses))
+}
+
+/// Each command has a clone of its own, so that each compiles what the commit changed, and none sees another's files.
+struct Replay<'a> {
+    trial: Trial<'a>,
+    plain: Checkout,
+    selecting: Checkout,
+    others: Vec<(&'a str, Checkout)>,
+}
+
+impl<'a> Replay<'a> {
+    fn new(trial: Trial<'a>, against: &'a [String]) -> Self {
+        let other = |(line, number): (&'a String, u32)| (line.as_str(), trial.checkout(&format!("other-{number}")));
+        let others = against.iter().zip(1..).map(other).collect();
+        Self { plain: trial.checkout("plain"), selecting: trial.checkout("ekstazi"), others, trial }
+    }
+
+    /// Records the first commit that builds. Its first runs pay for downloads and compiling, and are not counted.
+    fn start_from(&mut self, commit: &Commit) -> Result<Option<Baseline>, Failure> {
+        let (trial, selecting) = (&mut self.trial, &mut self.selecting);
+        let first = step(trial, selecting, commit, "ekstazi", trial.unselecting(&[])?)?;
+        if first.scopes.is_empty() || (first.end != End::Green && first.failures().is_empty()) {
+            return Ok(None);
+        }
+        step(trial, &mut self.plain, commit, "plain", trial.plain())?;
+        let plain = step(trial, &mut self.plain, commit, "plain-again", trial.plain())?;
+        let recording = step(trial, selecting, commit, "ekstazi-again", trial.unselecting(&[])?)?;
+        self.run_others(commit)?;
+        Ok(Some(Baseline::new(commit, &plain, &recording)))
+    }
+
+    /// Gives nothing for a commit that does not build.
+    fn compare(&mut self, commit: &Commit, baseline: &Baseline) -> Result<Option<Row>, Failure> {
+        let trial = &mut self.trial;
+        let plain = step(trial, &mut self.plain, commit, "plain", trial.plain())?;
+        let selected = step(trial, &mut self.selecting, commit, "ekstazi", trial.selecting(&[])?)?;
+        let mut failures = BTreeSet::new();
+        // A plain run does not say which tests failed. Its clone has no records, so this one skips nothing.
+        if !selected.scopes.is_empty() && (plain.end == End::Red || !selected.failures().is_empty()) {
+            failures =
+                step(trial, &mut self.plain, commit, "failures", trial.unselecting(&["--read-only"])?)?.failures();
+        }
+        let is_broken = plain.end != End::Green && selected.end != End::Green;
+        if (is_broken && failures.is_empty()) || (selected.scopes.is_empty() && plain.end == selected.end) {
+            return Ok(None);
+        }
+        let others = self.run_others(commit)?;
+        Ok(Some(Row::new(commit, baseline, &plain, &selected, &others, &failures)))
+    }
+
+    fn run_others(&mut self, commit: &Commit) -> Result<Vec<Ran>, Failure> {
+        let run = |((line, checkout), number): (&mut (&str, Checkout), u32)| {
+            step(&mut self.trial, checkout, commit, &format!("other-{number}"), trial::shell(line))
+        };
+        self.others.iter_mut().zip(1..).map(run).collect()
+    }
+
+    fn last_lines(&self, commit: &Commit) -> String {
+        self.trial.last_lines(&format!("{}-ekstazi", commit.id))
+    }
+}
+
+fn step(
+    trial: &mut Trial,
+    checkout: &mut Checkout,
+    commit: &Commit,
+    name: &str,
+    command: Command,
+) -> Result<Ran, Failure> {
+    let place = &|checkout: &mut Checkout| checkout.hold(&commit.id, None);
+    trial.run(checkout, Step { name: format!("{}-{name}", commit.id), command, timeout: None, place })
+}

@@ -1,0 +1,25 @@
+//! The files of results that options name.
+
+use std::path::Path;
+use std::{fs, io};
+
+use crate::exit::Failure;
+
+/// Refuses before the build what could not be written after it.
+pub fn check(option: &str, file: &Path) -> Result<(), Failure> {
+    if file.is_dir() {
+        return Err(Failure::usage(format!("{} is a folder; give {option} the name of a file", file.display())));
+    }
+    match file.ancestors().skip(1).find(|folder| folder.exists()) {
+        Some(folder) if !folder.is_dir() => {
+            Err(Failure::usage(format!("{} is not a folder; give {option} another path", folder.display())))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// The folder is made only now, since a build may begin by removing it.
+pub fn write(file: &Path, bytes: io::Result<Vec<u8>>) -> io::Result<()> {
+    file.parent().map_or(Ok(()), fs::create_dir_all)?;
+    fs::write(file, bytes?)
+}

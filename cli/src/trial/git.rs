@@ -1,0 +1,108 @@
+//! What a trial asks of git. The user's repository is only ever read.
+
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use serde::Serialize;
+
+use crate::exit::Failure;
+
+/// Inside a hook of git, these would lead a command in a clone to the user's repository.
+pub const VARIABLES: [&str; 5] = ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX"];
+
+const SUBMODULE: &str = "160000";
+
+#[derive(Clone)]
+pub struct Repository {
+    /// The top of its work tree.
+    pub top: PathBuf,
+    /// From there to the current folder.
+    pub inside: PathBuf,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Commit {
+    pub id: String,
+    pub subject: String,
+}
+
+impl Commit {
+    pub fn short_id(&self) -> &str {
+        self.id.get(..8).unwrap_or(&self.id)
+    }
+}
+
+impl Repository {
+    pub fn around(folder: &Path) -> Result<Self, Failure> {
+        let top = git(folder, ["rev-parse", "--show-toplevel"])
+            .map_err(|failure| Failure::usage(format!("{failure}\na trial needs a git repository; go to one")))?;
+        let top = dunce::canonicalize(top.trim_end_matches(['\r', '\n'])).map_err(Failure::new)?;
+        Ok(Self { inside: folder.strip_prefix(&top).map_err(Failure::new)?.to_owned(), top })
+    }
+
+    /// Up to `count` commits of the first-parent history that ends at `last`, the oldest first.
+    pub fn history(&self, last: &str, count: usize) -> Result<Vec<Commit>, Failure> {
+        let id = git(&self.top, ["rev-parse", "--verify", "--end-of-options", &format!("{last}^{{commit}}")])
+            .map_err(|_| Failure::usage(format!("`{last}` names no commit of {}", self.top.display())))?;
+        let count = format!("--max-count={count}");
+        let lines = git(&self.top, ["rev-list", "--first-parent", &count, "--format=%H %s", id.trim(), "--"])?;
+        let commits = lines.lines().rev().filter_map(|line| line.split_once(' ')).filter(|(id, _)| *id != "commit");
+        Ok(commits.map(|(id, subject)| Commit { id: id.to_owned(), subject: subject.to_owned() }).collect())
+    }
+
+    pub fn has_uncommitted_changes(&self) -> Result<bool, Failure> {
+        Ok(!git(&self.top, ["--no-optional-locks", "status", "--porcelain", "--untracked-files=no"])?.is_empty())
+    }
+}
+
+/// Makes `target` a clone of `source` at this commit, with the submodules that `source` has checked out.
+/// Untracked files stay, as in a developer's checkout, since builds and other tools keep their state in them.
+pub fn check_out(source: &Path, target: &Path, commit: &str) -> Result<(), Failure> {
+    if !target.join(".git").is_dir() {
+        // A clone gets its name only when it is whole.
+        let part = target.with_extension("part");
+        _ = (std::fs::remove_dir_all(&part), std::fs::remove_dir(target));
+        let words = ["clone", "--quiet", "--shared", "--no-checkout", "--template=", "--"].map(OsStr::new);
+        git(source, words.into_iter().chain([source.as_os_str(), part.as_os_str()]))?;
+        std::fs::rename(&part, target).map_err(Failure::new)?;
+    }
+    // Only a git that was killed leaves this.
+    _ = std::fs::remove_file(target.join(".git/index.lock"));
+    git(target, ["-c", "core.hooksPath=.git/none", "checkout", "--quiet", "--force", "--detach", commit, "--"])?;
+    for (_, id, path) in entries(target)?.into_iter().filter(|(mode, ..)| mode == SUBMODULE) {
+        if source.join(&path).join(".git").exists() {
+            check_out(&source.join(&path), &target.join(&path), &id)?;
+        }
+    }
+    Ok(())
+}
+
+/// The tracked files below a folder, by their paths from it. Symbolic links are left out.
+pub fn files(folder: &Path) -> Result<Vec<String>, Failure> {
+    Ok(entries(folder)?.into_iter().filter(|(mode, ..)| mode.starts_with("100")).map(|(.., path)| path).collect())
+}
+
+/// The mode, the object and the path of each entry of the index.
+fn entries(folder: &Path) -> Result<Vec<(String, String, String)>, Failure> {
+    let entry = |line: &str| {
+        let (facts, path) = line.split_once('\t')?;
+        let mut facts = facts.split(' ').map(str::to_owned);
+        Some((facts.next()?, facts.next()?, path.to_owned()))
+    };
+    Ok(git(folder, ["ls-files", "--stage", "-z"])?.split('\0').filter_map(entry).collect())
+}
+
+fn git(folder: &Path, words: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Result<String, Failure> {
+    let mut command = Command::new("git");
+    command.args(words).current_dir(folder).stdin(Stdio::null());
+    for name in VARIABLES {
+        command.env_remove(name);
+    }
+    let output = command.output().map_err(|error| Failure::new(format!("cannot start git: {error}; install it")))?;
+    if !output.status.success() {
+        let said = String::from_utf8_lossy(&output.stderr);
+        return Err(Failure::new(format!("git failed in {}: {}", folder.display(), said.trim())));
+    }
+    Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+}

@@ -1,0 +1,220 @@
+//! What `replay` and `mutate` share: commands that run in scratch clones, each once, however often a trial is resumed.
+
+mod checkout;
+pub mod git;
+mod results;
+mod timed;
+
+use std::ffi::OsString;
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Duration;
+use std::{env, io};
+
+pub use checkout::Checkout;
+use ekstazi_core::internal::{Error, Hasher, Run, Settings, user_cache};
+use git::Repository;
+pub use results::{End, Ran, Test};
+
+use crate::arguments::TrialArguments;
+use crate::commands::Build;
+use crate::console::NEUTRAL;
+use crate::context::Context;
+use crate::exit::{Exit, Failure};
+use crate::process::Supervisor;
+use crate::{json, variables};
+
+/// How many lines of a command's output are shown where it went wrong.
+const LAST_LINES: usize = 20;
+
+pub struct Trial<'a> {
+    pub repository: Repository,
+    arguments: &'a TrialArguments,
+    context: &'a Context,
+    /// The build command.
+    words: Vec<OsString>,
+    /// The project's settings as they are now, with their place in the repository. Older commits may have none.
+    settings: Option<(PathBuf, Vec<u8>)>,
+    folder: PathBuf,
+    supervisor: Supervisor,
+    _lock: File,
+}
+
+/// One command of a trial.
+pub struct Step<'a> {
+    /// Tells it from the trial's other steps, and names its files.
+    pub name: String,
+    pub command: Command,
+    pub timeout: Option<Duration>,
+    /// Puts the files in place.
+    pub place: &'a dyn Fn(&mut Checkout) -> Result<(), Failure>,
+}
+
+impl<'a> Trial<'a> {
+    /// Opens the folder of the trial that `identity` and the arguments describe, with what an earlier try left in it.
+    pub fn open(
+        identity: &mut Hasher,
+        repository: Repository,
+        arguments: &'a TrialArguments,
+        context: &'a Context,
+    ) -> Result<Self, Failure> {
+        if arguments.build.read_only {
+            return Err(Failure::usage("a trial has a store of its own, which it must write; leave out --read-only"));
+        }
+        let build = Build::new(&arguments.build, context)?;
+        let (words, project) = (build.words().to_vec(), build.project()?);
+        let file = project.root.join(Settings::FILE);
+        let settings = file.strip_prefix(&repository.top).ok().map(Path::to_owned).zip(fs::read(&file).ok());
+        let options = context.options_with(&arguments.build, &project.settings)?;
+
+        // Another binary may decide otherwise, so its results do not mix with these.
+        let binary = env::current_exe().and_then(|path| fs::metadata(path)?.modified()).ok();
+        let choices = (options.track, options.granularity, options.order, options.budget, options.smart_checksums);
+        identity.part(format!("{:?}", (&context.folder, &words, &arguments.prepare, arguments.timeout, &settings)));
+        identity.part(format!("{:?}", (binary, choices, arguments.flags())));
+        let folder = user_cache()?.join("trials").join(identity.finish().to_string());
+        fs::create_dir_all(&folder).map_err(Error::file("create", &folder))?;
+        let lock = folder.join("lock");
+        let lock = File::create(&lock).map_err(Error::file("create", &lock))?;
+        lock.try_lock().map_err(|_| Failure::new("the same trial is running already; wait for its end"))?;
+        let folder = dunce::canonicalize(&folder).map_err(Error::file("open", &folder))?;
+        if folder.join("steps").exists() {
+            context.console.status(NEUTRAL, "Resuming", &format!("from {}", folder.display()));
+        }
+        let supervisor = Supervisor::new()?;
+        Ok(Self { repository, arguments, context, words, settings, folder, supervisor, _lock: lock })
+    }
+
+    /// A clone with a store of its own. It is made when a step first needs it.
+    pub fn checkout(&self, name: &str) -> Checkout {
+        Checkout::new(&self.repository, self.folder.join(name), self.settings.clone())
+    }
+
+    /// The build command with no selection.
+    pub fn plain(&self) -> Command {
+        let mut command = Command::new(&self.words[0]);
+        command.args(&self.words[1..]).env(variables::SKIP, "1");
+        command
+    }
+
+    /// The build command under `ekstazi run` with the user's options.
+    pub fn selecting(&self, more: &[&str]) -> Result<Command, Failure> {
+        self.under_ekstazi(self.arguments.flags(), more)
+    }
+
+    /// The same with no test skipped or left, in the runner's own order.
+    pub fn unselecting(&self, more: &[&str]) -> Result<Command, Failure> {
+        let mut command = self.under_ekstazi(self.arguments.build.recording_flags(), &[more, &["--all"]].concat())?;
+        command.env(variables::NO_ORDER, "1").env_remove(variables::BUDGET).env_remove(variables::FAIL_FAST);
+        Ok(command)
+    }
+
+    fn under_ekstazi(&self, flags: Vec<String>, more: &[&str]) -> Result<Command, Failure> {
+        let binary =
+            env::current_exe().map_err(|error| Failure::new(format!("cannot find the ekstazi binary: {error}")))?;
+        let mut command = Command::new(binary);
+        command.arg("run").args(flags).args(more).arg("--").args(&self.words).env_remove(variables::SKIP);
+        Ok(command)
+    }
+
+    /// Runs a step, unless an earlier try has.
+    pub fn run(&mut self, checkout: &mut Checkout, step: Step) -> Result<Ran, Failure> {
+        let Step { name, mut command, timeout, place } = step;
+        let [saved, report, log] = ["json", "run.json", "log"].map(|ending| self.file(&name, ending));
+        if let Some(ran) = fs::read(&saved).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok()) {
+            return Ok(ran);
+        }
+        let steps = self.folder.join("steps");
+        fs::create_dir_all(&steps).map_err(Error::file("create", &steps))?;
+        place(checkout).map_err(|failure| self.interruption().unwrap_or(failure))?;
+        let before = self.file(&name, "store");
+        checkout.mark_store(&before).map_err(Error::file("write", &before))?;
+        _ = fs::remove_file(&report);
+        let output = File::create(&log).map_err(Error::file("create", &log))?;
+
+        let mut ran = Ran { end: End::Green, ms: 0, preparing_ms: 0, scopes: Vec::new() };
+        if let Some(line) = self.arguments.prepare.as_ref().filter(|_| !checkout.is_prepared) {
+            let (end, ms) = self.start(shell(line).env(variables::SKIP, "1"), checkout, &output, timeout)?;
+            checkout.is_prepared = end == End::Green;
+            (ran.end, ran.preparing_ms) = (if checkout.is_prepared { End::Green } else { End::Red }, ms);
+        }
+        if ran.end == End::Green {
+            (ran.end, ran.ms) = self.start(command.env(variables::JSON, &report), checkout, &output, timeout)?;
+            ran.scopes = fs::read(&report).ok().and_then(|bytes| json::scopes(&bytes)).unwrap_or_default();
+        }
+        let save = || fs::write(&saved, serde_json::to_vec(&ran)?);
+        save().map_err(Error::file("write", &saved))?;
+        _ = (fs::remove_dir_all(&before), fs::remove_file(&report));
+        Ok(ran)
+    }
+
+    fn start(
+        &mut self,
+        command: &mut Command,
+        checkout: &Checkout,
+        output: &File,
+        timeout: Option<Duration>,
+    ) -> Result<(End, u64), Failure> {
+        let folder = checkout.working_folder();
+        if !folder.is_dir() {
+            return Ok((End::Red, 0));
+        }
+        let inherited = [Run::BINARY_VARIABLE, Run::FOLDER_VARIABLE, variables::ALL, variables::VERIFY];
+        for name in inherited.into_iter().chain(git::VARIABLES) {
+            command.env_remove(name);
+        }
+        command.current_dir(&folder).env("PWD", &folder);
+        command.env(variables::STORE, checkout.store()).env(variables::READ_ONLY, "0");
+        timed::run(command, output, self.arguments.timeout.or(timeout), &mut self.supervisor)
+    }
+
+    /// Ctrl-C also reaches git, whose failure is then no news.
+    fn interruption(&mut self) -> Option<Failure> {
+        self.supervisor.interruption().map(timed::interrupted)
+    }
+
+    /// The end of a step's output.
+    pub fn last_lines(&self, step: &str) -> String {
+        let bytes = fs::read(self.file(step, "log")).unwrap_or_default();
+        let text = String::from_utf8_lossy(&bytes);
+        let lines: Vec<&str> = text.lines().filter(|line| !line.trim().is_empty()).collect();
+        lines[lines.len().saturating_sub(LAST_LINES)..].join("\n")
+    }
+
+    /// Removes the clones and the logs, unless the user wants them.
+    pub fn close(self) {
+        let (folder, console) = (self.folder.clone(), self.context.console);
+        if self.arguments.keep {
+            return console.status(NEUTRAL, "Kept", &format!("the clones and the logs in {}", folder.display()));
+        }
+        drop(self);
+        if let Err(error) = fs::remove_dir_all(&folder) {
+            console.warn(&Error::file("remove", &folder)(error).to_string());
+        }
+    }
+
+    fn file(&self, step: &str, ending: &str) -> PathBuf {
+        self.folder.join("steps").join(format!("{step}.{ending}"))
+    }
+}
+
+/// A command line for the system's shell.
+pub fn shell(line: &str) -> Command {
+    let (program, flag) = if cfg!(windows) { ("cmd", "/C") } else { ("sh", "-c") };
+    let mut command = Command::new(program);
+    command.args([flag, line]);
+    command
+}
+
+/// Writes a file of results.
+pub fn save(file: &Path, text: io::Result<String>, context: &Context) -> Result<(), Failure> {
+    crate::output_file::write(file, text.map(String::into_bytes)).map_err(Error::file("write", file))?;
+    context.console.status(NEUTRAL, "Wrote", &file.display().to_string());
+    Ok(())
+}
+
+/// A trial fails if selection missed anything.
+pub fn exit(missed: usize) -> Exit {
+    if missed == 0 { Exit::SUCCESS } else { Exit::FAILURE }
+}
