@@ -63,7 +63,8 @@ impl<'a> Query<'a> {
             Kind::Declared => declared(&|table| table.tests.matches_unit(name)),
             Kind::Outside => ends_with(name, self.text, &[':']) || declared(&|table| table.stands_for.matches(name)),
             Kind::Custom => ends_with(name, self.text, &[':']),
-            Kind::Setting => name == self.text || name.split([' ', ':']).any(|word| word == self.text),
+            Kind::LibraryEntry => name == self.text,
+            Kind::Setting | Kind::Library => name == self.text || name.split([' ', ':']).any(|word| word == self.text),
             _ => name == self.text,
         }
     }

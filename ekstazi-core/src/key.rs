@@ -27,7 +27,7 @@ impl Key {
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Kind {
-    /// One part of what surrounds every test of a scope: the runtime, a flag, a library.
+    /// One part of what surrounds every test of a scope: the runtime, a flag.
     Setting,
     /// The body of a method, named `Type#method`, or of a function.
     Code,
@@ -78,6 +78,10 @@ pub enum Kind {
     Filter,
     /// A thing of a kind that a user of the library defined, named `kind:name`.
     Custom,
+    /// All of a library. No name means all libraries, in their order.
+    Library,
+    /// Which libraries have a class or a resource.
+    LibraryEntry,
 }
 
 impl Kind {
@@ -122,6 +126,9 @@ impl fmt::Display for Key {
             Kind::Properties => write!(f, "properties {name}*"),
             Kind::Declared => write!(f, "what ekstazi.toml declares for {name}"),
             Kind::Types => write!(f, "the types of {name}"),
+            Kind::Library if name.is_empty() => write!(f, "the set of libraries"),
+            Kind::Library => write!(f, "library {name}"),
+            Kind::LibraryEntry => write!(f, "the presence of {name} in libraries"),
             Kind::Filter => write!(f, "the test filter"),
             Kind::Outside | Kind::Custom => write!(f, "{}", name.replacen(':', " ", 1)),
         }

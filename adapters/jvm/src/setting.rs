@@ -1,6 +1,6 @@
 //! What surrounds every test on a JVM without being asked for.
 
-use ekstazi_core::internal::{Checksum, Hasher, Inputs, Surroundings};
+use ekstazi_core::internal::{Checksum, Inputs, Surroundings};
 
 use crate::TestRun;
 use crate::program::Program;
@@ -27,13 +27,14 @@ pub(crate) fn describe(test_run: &TestRun, program: &Program, inputs: &mut Input
     inputs.set("the JDK", Some(program.java_release()));
     inputs.set("a module descriptor", Some(program.module_descriptors()));
     inputs.set("a class that a library defines too", Some(program.conflicts()));
-    let mut order = Hasher::new("libraries");
-    for (position, (name, checksum)) in program.libraries().iter().enumerate() {
-        let namesakes = program.libraries()[..position].iter().filter(|(earlier, _)| earlier == name).count();
-        inputs.set(format!("library {name}{}", "'".repeat(namesakes)), Some(*checksum));
-        order.part(name);
+    inputs.set("a library that is no jar", Some(program.libraries().others()));
+    // The JVM resolves modules and their services before any test, and asks no class loader.
+    let is_module_option = |text: &String| text.contains("--module-path") || text.contains("--add-modules");
+    if program.module_descriptors() != Checksum::ABSENT
+        || test_run.setting.iter().any(|(_, value)| is_module_option(value))
+    {
+        inputs.set("a library on the module path", Some(program.libraries().all()));
     }
-    inputs.set("the order of the libraries", Some(order.finish()));
     inputs.set_text("the working folder", &test_run.working_folder.to_string_lossy());
     for (name, value) in &test_run.setting {
         inputs.set_text(name, value);

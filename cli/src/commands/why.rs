@@ -133,7 +133,8 @@ fn heading(kind: Kind) -> (u8, &'static str) {
         Kind::File | Kind::Leftover | Kind::Presence | Kind::Size | Kind::Listing => (3, "files"),
         Kind::Resource | Kind::ResourcePresence | Kind::ResourceListing | Kind::Stamp => (4, "resources"),
         Kind::Variable | Kind::Variables | Kind::Property | Kind::Properties => (5, "variables and properties"),
-        _ => (6, "setting"),
+        Kind::Library | Kind::LibraryEntry => (6, "libraries"),
+        _ => (7, "setting"),
     }
 }
 

@@ -44,6 +44,16 @@ pub(super) struct Bootstrap {
 }
 
 impl<'a> ClassFile<'a> {
+    /// Texts among which are the internal names of all classes that it names: in code, descriptors and annotations.
+    pub fn possible_class_names(&self) -> impl Iterator<Item = &str> {
+        let texts = (1..self.pool.len()).filter_map(|index| self.pool.text(index as u16).ok());
+        texts.flat_map(|text| {
+            // A descriptor's name follows the first `L` after the last sign that ends or opens something.
+            let parts = text.split_inclusive([';', '<', ':']).filter_map(|part| part.strip_suffix([';', '<']));
+            parts.filter_map(|part| Some(part.split_once('L')?.1)).chain([text])
+        })
+    }
+
     /// Finds the structure of a class file. The content of most attributes is read later.
     pub fn parse(bytes: &'a [u8]) -> Result<Self> {
         let body = bytes.strip_prefix(b"\xca\xfe\xba\xbe").ok_or(Malformed::Magic)?;

@@ -69,7 +69,8 @@ impl<'a> Execution<'a> {
         let selector = Selector::new(&records, &|key: &Key| inputs.checksum(key, code), recorder, not_before);
         // What another method of its class left behind may have made a method fail, and alone it might pass.
         let failed = units.iter().filter(|unit| unit_name::split(unit).is_some() && selector.has_failed(unit));
-        let failed: BTreeMap<String, String> = failed.map(|unit| (unit_name::class_of(unit).into(), unit.clone())).collect();
+        let failed: BTreeMap<String, String> =
+            failed.map(|unit| (unit_name::class_of(unit).into(), unit.clone())).collect();
         let decide = |name: String| {
             let reason = match selector.decide(&name) {
                 Reason::Unchanged if settings.always_run.matches_unit(&name) => Reason::AlwaysRun,

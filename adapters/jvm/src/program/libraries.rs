@@ -7,16 +7,20 @@ use std::sync::{Mutex, OnceLock, PoisonError};
 
 use ekstazi_core::internal::archive::Archive;
 use ekstazi_core::internal::artifact::{self, Artifact, Content, Entry};
+use ekstazi_core::internal::classfile::ClassFile;
 use ekstazi_core::internal::{Checksum, Error, FileCache, Hasher};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::classes::{ClassId, ProjectClass, split_path};
-use super::library_cache::{LibraryCache, Summary, package_key, package_of};
+use super::library_cache::{LibraryCache, Summary, entry_key, package_key, package_of};
 use crate::{ClasspathEntry, Role};
 
-pub(super) struct Libraries {
-    checksums: Vec<(String, Checksum)>,
+/// A library's position among the libraries.
+pub type LibraryId = usize;
+
+/// The libraries of a classpath, in its order.
+pub struct Libraries {
     libraries: Vec<Library>,
     conflicts: Checksum,
     /// The project's classes that a library defines first.
@@ -24,7 +28,7 @@ pub(super) struct Libraries {
 }
 
 impl Libraries {
-    pub fn load(
+    pub(super) fn load(
         classpath: &[ClasspathEntry],
         classes: &[ProjectClass],
         smart: bool,
@@ -32,7 +36,7 @@ impl Libraries {
         cache_folder: Option<&Path>,
     ) -> Result<Self, Error> {
         let cache = LibraryCache::open(cache_folder);
-        let libraries: Vec<_> = (classpath.par_iter().enumerate())
+        let mut libraries: Vec<Library> = (classpath.par_iter().enumerate())
             .filter(|(_, entry)| entry.role != Role::Project)
             .map(|(position, entry)| Library::load(position, entry, smart, files, &cache))
             .collect::<Result<_, _>>()?;
@@ -57,30 +61,105 @@ impl Libraries {
         for (class, library, comes_first) in conflicts {
             hasher.part(class).part(library).part([u8::from(comes_first)]);
         }
-        let checksums = libraries.iter().map(|it| (classpath[it.position].name.clone(), it.checksum)).collect();
-        Ok(Self { checksums, libraries, conflicts: hasher.finish(), shadowed })
+        let mut names = FxHashSet::default();
+        for library in &mut libraries {
+            while !names.insert(library.name.clone()) {
+                library.name.push('\'');
+            }
+        }
+        Ok(Self { libraries, conflicts: hasher.finish(), shadowed })
     }
 
-    pub fn checksums(&self) -> &[(String, Checksum)] {
-        &self.checksums
+    /// How many there are.
+    pub fn count(&self) -> usize {
+        self.libraries.len()
     }
 
-    pub fn conflicts(&self) -> Checksum {
+    /// A library's name, which has no version in it.
+    pub fn name(&self, library: LibraryId) -> &str {
+        &self.libraries[library].name
+    }
+
+    /// The checksum of the library of this name, and of the earlier ones that may hide some of its classes.
+    pub fn checksum(&self, name: &str) -> Checksum {
+        let Some(id) = self.libraries.iter().position(|library| library.name == name) else { return Checksum::ABSENT };
+        let may_hide = |other: &&Library| self.libraries[id].summary.packages.iter().any(|key| other.has_package(*key));
+        checksum_of(self.libraries[..id].iter().filter(may_hide).chain([&self.libraries[id]]))
+    }
+
+    /// The checksum of all of them.
+    pub fn all(&self) -> Checksum {
+        checksum_of(self.libraries.iter())
+    }
+
+    /// The checksum of those whose use cannot be seen, since they are no jars.
+    pub fn others(&self) -> Checksum {
+        checksum_of(self.libraries.iter().filter(|library| library.summary.entries.is_empty()))
+    }
+
+    /// The jars that have a file or a folder of this name.
+    pub fn holding(&self, entry: &str) -> impl Iterator<Item = LibraryId> + use<'_> {
+        let key = entry_key(entry);
+        (0..self.count()).filter(move |&id| self.libraries[id].summary.entries.binary_search(&key).is_ok())
+    }
+
+    /// The checksum of their names, or [`Checksum::ABSENT`] if there is none.
+    pub fn providers(&self, entry: &str) -> Checksum {
+        let names: Vec<&str> = self.holding(entry).map(|id| self.name(id)).collect();
+        if names.is_empty() {
+            Checksum::ABSENT
+        } else {
+            names.iter().fold(&mut Hasher::new("providers"), Hasher::part).finish()
+        }
+    }
+
+    /// The library at this path.
+    pub fn at(&self, path: &str) -> Option<LibraryId> {
+        let real = dunce::canonicalize(path).ok()?;
+        let is_there = |library: &Library| {
+            library.path.file_name() == Path::new(path).file_name()
+                && dunce::canonicalize(&library.path).is_ok_and(|it| it == real)
+        };
+        self.libraries.iter().position(is_there)
+    }
+
+    /// For each library, the libraries of the loaded classes that its own loaded classes name, if they can be read.
+    pub fn references(&self, loaded: &FxHashMap<&str, LibraryId>) -> Vec<Option<BTreeSet<LibraryId>>> {
+        let mut classes = vec![Vec::new(); self.count()];
+        loaded.iter().for_each(|(class, library)| classes[*library].push(*class));
+        let named = |(library, classes): (&Library, Vec<&str>)| {
+            let mut named = BTreeSet::new();
+            for class in classes {
+                for bytes in library.read(class)? {
+                    named.extend(ClassFile::parse(&bytes).ok()?.possible_class_names().filter_map(|it| loaded.get(it)));
+                }
+            }
+            Some(named)
+        };
+        self.libraries.par_iter().zip(classes).map(named).collect()
+    }
+
+    pub(super) fn conflicts(&self) -> Checksum {
         self.conflicts
     }
 
-    pub fn shadows(&self, class: ClassId) -> bool {
+    pub(super) fn shadows(&self, class: ClassId) -> bool {
         self.shadowed.contains(&class)
     }
 
     /// The definitions of a class, for any release of Java, in the first library that has it.
-    pub fn definitions(&self, class: &str) -> Option<Vec<Vec<u8>>> {
+    pub(super) fn definitions(&self, class: &str) -> Option<Vec<Vec<u8>>> {
         let key = package_key(package_of(class));
         self.libraries.iter().find(|library| library.has_package(key) && library.defines(class))?.read(class)
     }
 }
 
+fn checksum_of<'a>(libraries: impl Iterator<Item = &'a Library>) -> Checksum {
+    libraries.fold(&mut Hasher::new("libraries"), |hasher, it| hasher.part(&it.name).checksum(it.checksum)).finish()
+}
+
 struct Library {
+    name: String,
     position: usize,
     path: PathBuf,
     checksum: Checksum,
@@ -108,14 +187,18 @@ impl Library {
         let (checksum, jar_bytes, summary) = if path.is_dir() {
             let entries = artifact::entries(path, files)?;
             let checksum = if smart { Artifact::of_entries(&entries).checksum } else { plain_checksum(&entries) };
-            (checksum, None, Summary { packages: packages(entries.iter().map(|entry| &entry.name)), smart: None })
+            (
+                checksum,
+                None,
+                Summary { packages: packages(entries.iter().map(|entry| &entry.name)), ..Summary::default() },
+            )
         } else if path.try_exists().map_err(Error::file("read", path))? {
             let bytes = files.content(path).map_err(Error::file("read", path))?;
             // A file that is no jar, such as a native library, has no classes and counts by its bytes.
-            let mut summary = cache.get(bytes).cloned().unwrap_or_else(|| Summary {
-                packages: Archive::open(path).map(|jar| packages(jar.names())).unwrap_or_default(),
-                smart: None,
-            });
+            let summarise =
+                |jar: Archive| Summary { packages: packages(jar.names()), entries: entries(&jar), smart: None };
+            let mut summary =
+                cache.get(bytes).cloned().unwrap_or_else(|| Archive::open(path).map(summarise).unwrap_or_default());
             if smart && summary.smart.is_none() {
                 summary.smart = artifact::entries(path, files).ok().map(|it| Artifact::of_entries(&it).checksum);
             }
@@ -125,7 +208,15 @@ impl Library {
         } else {
             (Checksum::ABSENT, None, Summary::default())
         };
-        Ok(Self { position, path: path.clone(), checksum, jar_bytes, summary, jar: OnceLock::new() })
+        Ok(Self {
+            name: entry.name.clone(),
+            position,
+            path: path.clone(),
+            checksum,
+            jar_bytes,
+            summary,
+            jar: OnceLock::new(),
+        })
     }
 
     fn has_package(&self, key: u32) -> bool {
@@ -159,9 +250,19 @@ impl Library {
 }
 
 fn packages(names: impl Iterator<Item = impl AsRef<str>>) -> Vec<u32> {
-    let classes: Vec<_> = names.filter(|name| name.as_ref().ends_with(".class")).collect();
+    let classes: Vec<_> = names
+        .filter(|name| name.as_ref().ends_with(".class") && !name.as_ref().ends_with("module-info.class"))
+        .collect();
     let packages: FxHashSet<_> = classes.iter().map(|path| package_of(split_path(path.as_ref()).1)).collect();
     let keys: BTreeSet<_> = packages.into_iter().map(package_key).collect();
+    keys.into_iter().collect()
+}
+
+fn entries(jar: &Archive) -> Vec<u64> {
+    let names: Vec<_> = jar.names().collect();
+    let folders: FxHashSet<&str> =
+        names.iter().flat_map(|name| name.match_indices('/').map(|(end, _)| &name[..end])).collect();
+    let keys: BTreeSet<u64> = names.iter().map(|name| &**name).chain(folders).map(entry_key).collect();
     keys.into_iter().collect()
 }
 

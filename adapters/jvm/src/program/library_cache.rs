@@ -7,14 +7,16 @@ use ekstazi_core::internal::sealed::Format;
 use serde::{Deserialize, Serialize};
 
 /// The version also goes up when the meaning of a smart checksum changes.
-const FORMAT: Format = Format { magic: *b"EKZ\0jars", version: 1 };
+const FORMAT: Format = Format { magic: *b"EKZ\0jars", version: 2 };
 /// How many jars are remembered, unless one classpath has more.
-const CAPACITY: usize = 2000;
+const CAPACITY: usize = 500;
 
 #[derive(Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) struct Summary {
     /// The [`package_key`] of each package with a class in it, sorted.
     pub packages: Vec<u32>,
+    /// The [`entry_key`] of each file and folder in it, sorted.
+    pub entries: Vec<u64>,
     /// Computed only for a jar that is tracked by it.
     pub smart: Option<Checksum>,
 }
@@ -46,6 +48,14 @@ impl LibraryCache {
             let _ = FORMAT.write(path, &all.take(CAPACITY.max(used.len())).collect::<Vec<_>>());
         }
     }
+}
+
+/// Stands for the name of a file or a folder in a jar, for any release of Java.
+pub(super) fn entry_key(name: &str) -> u64 {
+    let versioned = name.strip_prefix("META-INF/versions/").and_then(|rest| rest.split_once('/'));
+    let name = versioned.map_or(name, |(_, name)| name).trim_matches('/');
+    let &[a, b, c, d, e, f, g, h, ..] = Checksum::of(name).as_bytes();
+    u64::from_le_bytes([a, b, c, d, e, f, g, h])
 }
 
 /// The package of a class, from its internal name.

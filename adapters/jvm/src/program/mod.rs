@@ -20,7 +20,7 @@ use rustc_hash::FxHashMap;
 use crate::{ClasspathEntry, Role};
 pub use classes::{ClassId, Facts, ProjectClass};
 use jdk::Jdk;
-use libraries::Libraries;
+pub use libraries::{Libraries, LibraryId};
 use resources::Resources;
 use shape::Hierarchy;
 
@@ -166,12 +166,12 @@ impl Program {
         self.resources.listing(folder_name)
     }
 
-    /// The checksum of all the project's classes, module descriptors and resources.
+    /// The checksum of all the project's classes, module descriptors and resources, and of the libraries.
     pub fn everything(&self) -> Checksum {
         let mut classes: Vec<_> = self.classes.iter().map(|class| (&class.stable_name, class.content)).collect();
         classes.sort_unstable();
         let mut hasher = Hasher::new("everything");
-        hasher.checksum(self.module_descriptors);
+        hasher.checksum(self.module_descriptors).checksum(self.libraries.all());
         for (name, checksum) in classes {
             hasher.part(name).checksum(checksum);
         }
@@ -181,9 +181,9 @@ impl Program {
         hasher.finish()
     }
 
-    /// The name and the checksum of each library, in classpath order.
-    pub fn libraries(&self) -> &[(String, Checksum)] {
-        self.libraries.checksums()
+    /// The libraries.
+    pub fn libraries(&self) -> &Libraries {
+        &self.libraries
     }
 
     /// The checksum of the project's classes that a library defines too, and of which comes first.

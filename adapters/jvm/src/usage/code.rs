@@ -116,11 +116,14 @@ impl Builder<'_, '_> {
 
     fn add_types<'n>(&mut self, node: NodeId, names: impl Iterator<Item = &'n Name>) {
         let (program, layout) = (self.subject.numbering.program, self.layout);
-        let target = |name: &Name| {
-            program.find(name).map(|class| layout.touch(class)).or_else(|| is_library(name).then_some(layout.libraries))
-        };
         let next = &mut self.usage.graph.nodes[node].next;
-        next.extend(names.filter_map(target));
+        for name in names {
+            let class = program.find(name);
+            next.extend(
+                class.map(|class| layout.touch(class)).or_else(|| is_library(name).then_some(layout.libraries)),
+            );
+            next.extend(self.loaded.get(&**name).map(|library| layout.library(*library)));
+        }
         next.sort_unstable();
         next.dedup();
     }

@@ -3,6 +3,7 @@
 mod code;
 mod graph;
 mod inputs;
+mod libraries;
 mod states;
 mod windows;
 
@@ -16,7 +17,7 @@ use rustc_hash::FxHashMap;
 use windows::Windows;
 
 use crate::numbering::{Numbering, Probe, ProbeId};
-use crate::program::ClassId;
+use crate::program::{ClassId, LibraryId};
 use crate::state::Holders;
 use crate::testng::Ties;
 use crate::units::{self, Units};
@@ -102,11 +103,13 @@ impl<'a> Usage<'a> {
             layout,
             findings,
             ran,
+            loaded: libraries::loaded(trace, subject.numbering.program.libraries()),
         };
         builder.add_code();
         builder.add_states();
         builder.add_contexts();
         builder.add_uses();
+        builder.add_libraries();
         builder.usage
     }
 
@@ -162,6 +165,7 @@ struct Layout {
     states: NodeId,
     contexts: NodeId,
     uses: NodeId,
+    jars: NodeId,
     /// What every unit of the process depends on.
     all: NodeId,
     /// What every user of a library depends on.
@@ -180,13 +184,14 @@ impl Layout {
             subject.holders.states.len(),
             trace.contexts.len(),
             trace.uses.len(),
+            subject.numbering.program.libraries().count(),
             1,
             1,
             1,
         ];
-        let [_, touches, initialisers, states, contexts, uses, all, libraries, everything] =
+        let [_, touches, initialisers, states, contexts, uses, jars, all, libraries, everything] =
             sizes.map(|size| graph.reserve(size));
-        Self { touches, initialisers, states, contexts, uses, all, libraries, everything }
+        Self { touches, initialisers, states, contexts, uses, jars, all, libraries, everything }
     }
 
     fn touch(self, class: ClassId) -> NodeId {
@@ -195,6 +200,10 @@ impl Layout {
 
     fn initialise(self, class: ClassId) -> NodeId {
         self.initialisers + class
+    }
+
+    fn library(self, library: LibraryId) -> NodeId {
+        self.jars + library
     }
 
     fn state(self, state: usize) -> NodeId {
@@ -214,16 +223,22 @@ struct Builder<'a, 'f> {
     findings: &'f mut Findings,
     /// For each probe, whether it was hit anywhere in the process.
     ran: Vec<bool>,
+    loaded: libraries::Loaded<'a>,
 }
 
 impl Builder<'_, '_> {
     fn add_contexts(&mut self) {
         let (subject, trace, layout) = (self.subject, self.trace, self.layout);
+        let kept = self.uses_kept_by_libraries();
         let (graph, windows) = (&mut self.usage.graph, &self.usage.windows);
         for (id, context) in trace.contexts.iter().enumerate() {
             let counts = |probe: &ProbeId| id != Trace::AROUND || !subject.is_discovery(*probe);
             let code = context.code.iter().copied().filter(|&probe| probe < self.ran.len());
-            let uses = context.uses.iter().map(|used| layout.uses + used);
+            let uses = context
+                .uses
+                .iter()
+                .filter(|used| id != Trace::AROUND || !kept.contains(used))
+                .map(|used| layout.uses + used);
             let inherited = context.inherits.iter().filter(|other| windows.holders.get(other).is_none_or(counts));
             let holder = windows.holders.get(&id).copied().filter(|&probe| probe < self.ran.len());
             let next = code.clone().filter(counts).chain(holder).chain(uses);
@@ -250,7 +265,7 @@ impl Builder<'_, '_> {
             context.uses.iter().for_each(|&used| is_loose[used] = true);
         }
         let namers = self.namers();
-        for (id, used) in trace.uses.iter().enumerate() {
+        for (id, used) in trace.uses.iter().enumerate().filter(|(_, used)| libraries::key_of(used).is_none()) {
             let node = layout.uses + id;
             let keys = self.subject.input_keys.of(used, trace).unwrap_or_else(|obstacle| {
                 self.usage.graph.nodes[node].obstacle = Some(obstacle);

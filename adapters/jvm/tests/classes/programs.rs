@@ -125,7 +125,7 @@ fn only_a_snapshot_is_hashed_by_meaning(workshop: &Workshop) {
         workshop.compile("library", &[debug], "class A { }");
         workshop.tool("jar", &["cf", "library.jar", "-C", "library", "."]);
         [(Library, true), (Snapshot, true), (Snapshot, false)]
-            .map(|(role, smart)| workshop.load(&[("library.jar", role)], smart).libraries()[0].1)
+            .map(|(role, smart)| workshop.load(&[("library.jar", role)], smart).libraries().all())
     });
     assert_eq!([0, 1, 2].map(|index| first[index] == second[index]), [false, true, false]);
 }

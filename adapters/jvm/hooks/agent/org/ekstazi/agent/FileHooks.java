@@ -143,12 +143,15 @@ public final class FileHooks {
             TypeHooks.lookUp(name.substring(0, name.length() - ".class".length()).replace('/', '.'));
         } else {
             LOOK_UP.report(name);
+            LibraryHooks.askForResource(name);
         }
     }
 
     public static void zipEntry(Object zip, Object entry) {
         if (entry != null && isProjectJar(zip)) {
             ENTRY.report(((ZipEntry) entry).getName());
+        } else if (entry != null && isLibrary(zip) && !((ZipEntry) entry).getName().endsWith(".class")) {
+            LibraryHooks.readEntry(((ZipFile) zip).getName());
         }
     }
 
@@ -162,6 +165,8 @@ public final class FileHooks {
     public static void zipEntries(Object zip) {
         if (isProjectJar(zip)) {
             ENTRIES.report("**");
+        } else if (isLibrary(zip)) {
+            LibraryHooks.scan();
         }
     }
 
@@ -173,6 +178,11 @@ public final class FileHooks {
     private static boolean isProjectJar(Object zip) {
         Plan plan = Recorder.plan;
         return plan != null && !plan.projectJars.isEmpty() && plan.projectJars.contains(((ZipFile) zip).getName());
+    }
+
+    private static boolean isLibrary(Object zip) {
+        Plan plan = Recorder.plan;
+        return plan != null && plan.libraries.contains(((ZipFile) zip).getName());
     }
 
     private static boolean has(Set<?> options, OpenOption option) {
@@ -187,7 +197,13 @@ public final class FileHooks {
         String name = path.toString();
         // Loaders look for every class of every library in the project's folders.
         boolean isSearch = (use == PROBE || use == MEASURE) && name.endsWith(".class") && plan.inProjectFolder(name);
-        if (isSearch || plan.libraries.contains(name)) {
+        boolean isLibrary = plan.libraries.contains(name);
+        if (isLibrary && use == READ) {
+            LibraryHooks.scan();
+        } else if (isLibrary && use == MEASURE) {
+            LibraryHooks.readEntry(name);
+        }
+        if (isSearch || isLibrary) {
             return;
         }
         use.report(name);

@@ -129,6 +129,10 @@ final class Origin {
         return null;
     }
 
+    static boolean isJdk(String type) {
+        return startsWithAny(type, JDK);
+    }
+
     static boolean startsWithAny(String type, String[] prefixes) {
         for (String prefix : prefixes) {
             if (type.startsWith(prefix)) {

@@ -24,6 +24,8 @@ final class SelfTest {
         OutsideHooks.talk(null);
         Probes.exit(0);
         new Origin(Recorder.plan);
+        Asker.ofJar(Recorder.plan);
+        LibraryHooks.askForResource(null);
         Recorder.isKnown(Recorder.segment, NAME, NAME);
         Transformer.wasLoaded(NAME);
         StaticFields.compare();

@@ -28,6 +28,9 @@ final class Transformer implements ClassFileTransformer {
         instrumentation.addTransformer(new Transformer(), true);
         List<Class<?>> hooked = new ArrayList<>();
         for (Class<?> loaded : instrumentation.getAllLoadedClasses()) {
+            if (loaded.getClassLoader() != null) {
+                LibraryHooks.loaded(loaded.getName());
+            }
             if (HookTable.of(loaded.getName().replace('.', '/')) != null) {
                 hooked.add(loaded);
             }
@@ -50,6 +53,9 @@ final class Transformer implements ClassFileTransformer {
             String binaryName = name.replace('/', '.');
             LOADED.add(binaryName);
             type = plan == null ? null : plan.type(binaryName);
+            if (type == null && redefined == null) {
+                LibraryHooks.loaded(binaryName);
+            }
         }
         List<Hook> hooks = HookTable.of(name);
         byte[] changed = null;

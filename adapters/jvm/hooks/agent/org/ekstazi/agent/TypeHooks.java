@@ -14,6 +14,9 @@ public final class TypeHooks {
             name = name.substring(name.indexOf('L') + 1, name.length() - 1);
         }
         Plan.Type type = plan.type(name);
+        if (type == null) {
+            LibraryHooks.askForClass(name);
+        }
         if (Strand.current().muted) {
             return;
         } else if (type != null) {
