@@ -18,7 +18,10 @@ final class LibraryHooks {
     /** A class that is not the project's is looked for, by code or by the JVM. */
     static void askForClass(String name) {
         ASKED.add(name);
-        report(ENTRY, name.replace('.', '/').concat(".class"));
+        // A proxy maker tries a new name in each run, to see that it is free.
+        if (!name.contains("$$Enhancer") && !name.contains("$$FastClass") && !name.contains("$MockitoMock$")) {
+            report(ENTRY, name.replace('.', '/').concat(".class"));
+        }
     }
 
     static void askForResource(String name) {

@@ -12,6 +12,8 @@ public final class TypeHooks {
         }
         if (name.startsWith("[") && name.endsWith(";")) {
             name = name.substring(name.indexOf('L') + 1, name.length() - 1);
+        } else if (name.startsWith("[")) {
+            return;
         }
         Plan.Type type = plan.type(name);
         if (type == null) {
@@ -39,7 +41,10 @@ public final class TypeHooks {
     public static void reflectOnMethod(Object reflected, Object name) {
         // The JDK finds an enum's constants this way, and those are in its shape.
         if ("values".equals(name) && ((Class<?>) reflected).isEnum()) {
-            lookUp(((Class<?>) reflected).getName());
+            Plan plan = Recorder.plan;
+            if (plan != null && plan.type(((Class<?>) reflected).getName()) != null) {
+                lookUp(((Class<?>) reflected).getName());
+            }
         } else {
             reflect(reflected);
         }
