@@ -2,9 +2,10 @@
 
 use super::canonical::Canonical;
 use super::canonical_type::TypeDigest;
-use super::facts::{Assembly, Field, Method, Type};
+use super::facts::{Assembly, Field, Method, Name, Type};
 use super::malformed::Result;
 use super::manifest::Manifest;
+use super::metadata::Metadata;
 use super::module::Module;
 use super::part::Digest;
 use super::printer::Style;
@@ -24,11 +25,10 @@ pub(super) fn assembly(module: &Module, canonical: Option<&Canonical>) -> Result
     let manifest = canonical.map_or(Ok(Manifest::SKIPPED), Canonical::manifest)?;
     let [_, module_name, mvid, ..] = metadata.row(token(MODULE, 1))?;
     let name = metadata.all(ASSEMBLY).next().map_or(Ok(module_name), |row| metadata.row(row).map(|row| row[5]))?;
-    let references = metadata.all(ASSEMBLY_REF).map(|row| Ok(metadata.string(metadata.row(row)?[4])?.into()));
     Ok(Assembly {
         name: metadata.string(name)?.into(),
         mvid: metadata.guid(mvid)?,
-        references: references.collect::<Result<_>>()?,
+        references: references(metadata)?,
         attributes: module.attribute_types(token(ASSEMBLY, 1))?,
         types,
         manifest: manifest.checksum,
@@ -36,6 +36,10 @@ pub(super) fn assembly(module: &Module, canonical: Option<&Canonical>) -> Result
         whole: canonical.map_or(Checksum::ABSENT, |_| manifest.whole(&unordered)),
         resources: manifest.resources,
     })
+}
+
+pub(super) fn references(metadata: &Metadata) -> Result<Vec<Name>> {
+    metadata.all(ASSEMBLY_REF).map(|row| Ok(metadata.string(metadata.row(row)?[4])?.into())).collect()
 }
 
 fn definition(module: &Module, token: Token, digest: TypeDigest) -> Result<Type> {

@@ -57,6 +57,11 @@ impl Assembly {
         collector::assembly(&module, Some(&Canonical::new(&module, reading.root)))
     }
 
+    /// The simple names of the assemblies that one refers to, without reading its types.
+    pub fn references_in(bytes: &[u8]) -> Result<Vec<Name>, Malformed> {
+        collector::references(&Metadata::parse(bytes)?)
+    }
+
     /// The data flow of each method of each type, in the order of `types` and `methods`.
     pub fn flows(bytes: &[u8]) -> Result<Vec<Vec<Flow>>, Malformed> {
         let metadata = Metadata::parse(bytes)?;

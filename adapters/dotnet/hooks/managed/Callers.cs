@@ -1,6 +1,7 @@
 using System;
 using System.Diagnostics;
 using System.Reflection;
+using System.Runtime.Loader;
 
 namespace Ekstazi;
 
@@ -9,7 +10,8 @@ namespace Ekstazi;
 /// <param name="HasProject">Whether the project's code is anywhere among them, apart from the program's entry.</param>
 /// <param name="InLibraryInitializer">Whether a library's static constructor stands between that code and the hook.</param>
 /// <param name="InStackTrace">Whether the runtime is looking up the lines of a stack trace.</param>
-internal readonly record struct Callers(Assembly? Nearest, bool HasProject, bool InLibraryInitializer, bool InStackTrace)
+/// <param name="InResolution">Whether the runtime has asked a load context for an assembly.</param>
+internal readonly record struct Callers(Assembly? Nearest, bool HasProject, bool InLibraryInitializer, bool InStackTrace, bool InResolution)
 {
     public bool IsProjectNearest => Nearest != null && Plan.IsProject(Nearest);
 
@@ -28,6 +30,7 @@ internal readonly record struct Callers(Assembly? Nearest, bool HasProject, bool
             {
                 if (method is ConstructorInfo { IsStatic: true }) callers = callers with { InLibraryInitializer = true };
                 if (type?.Name == "StackTraceSymbols") callers = callers with { InStackTrace = true };
+                if (type == typeof(AssemblyLoadContext) && method.Name == "Resolve") callers = callers with { InResolution = true };
             }
             else if (!IsEntry(type))
             {
@@ -44,7 +47,7 @@ internal readonly record struct Callers(Assembly? Nearest, bool HasProject, bool
 
     private static bool IsHookedInterface(Type? type) =>
         type?.Assembly == typeof(object).Assembly
-        && (type.Namespace is "System.Reflection" or "System.IO" or "System.IO.Strategies" or "Microsoft.Win32.SafeHandles"
+        && (type.Namespace is "System.Reflection" or "System.Runtime.Loader" or "System.IO" or "System.IO.Strategies" or "Microsoft.Win32.SafeHandles"
             || type == typeof(Environment) || type == typeof(Type) || type == typeof(StackFrame));
 
     /// <summary>A test program's <c>Main</c> stands above all that its runner does.</summary>

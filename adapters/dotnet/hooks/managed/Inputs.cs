@@ -40,6 +40,12 @@ internal static unsafe class Inputs
             case Event.Types when Own(first) is { } assembly:
                 Tell(what, assembly, () => Use(Callers.Look(), "types", assembly.GetName().Name!));
                 break;
+            case Event.Types when Holding(first) is { IsDynamic: false } library:
+                Tell(what, library, () => Use(Callers.Look(), "library", library.GetName().Name!));
+                break;
+            case Event.Load when ((first as AssemblyName)?.Name ?? Path.GetFileNameWithoutExtension(first as string)) is { } name:
+                Tell(what, name, () => Load(name));
+                break;
             case Event.TypeByName when first is string name: Tell(what, name, () => Use(Callers.Look(), "type", name)); break;
             case Event.Line: Tell(what, null, () => Callers.Look().IsProjectNearest ? ["use", "own", "type-bytes", ""] : null); break;
             case Event.Body: Tell(what, null, () => Use(Callers.Look(), "module", "")); break;
@@ -48,8 +54,16 @@ internal static unsafe class Inputs
         }
     }
 
-    private static Assembly? Own(object? holder) =>
-        (holder as Assembly ?? (holder as Module)?.Assembly) is { } assembly && Plan.IsProject(assembly) ? assembly : null;
+    private static Assembly? Holding(object? holder) => holder as Assembly ?? (holder as Module)?.Assembly;
+
+    private static Assembly? Own(object? holder) => Holding(holder) is { } assembly && Plan.IsProject(assembly) ? assembly : null;
+
+    /// <summary>What the runner loads by name may act on any test. What a reference leads to is known without a hook.</summary>
+    private static string[]? Load(string name)
+    {
+        var callers = Callers.Look(evenWithoutProject: true);
+        return callers.InResolution ? null : ["use", callers.IsProjectNearest ? "own" : "all", "library", name];
+    }
 
     /// <summary>Logs a fact once for each time of the clock. It is worked out until there is one, once a scope.</summary>
     private static void Tell(Event what, object? subject, Func<string[]?> fact)

@@ -7,7 +7,7 @@ namespace Ekstazi;
 internal enum Event
 {
     None,
-    OpenFile, Variable, Variables, Resource, Resources, Types, TypeByName, Members, Line, Body, Version,
+    OpenFile, Variable, Variables, Resource, Resources, Types, TypeByName, Members, Line, Body, Version, Load,
     RunComplete = 19,
     Xunit2Discover = 20, Xunit2Select, Xunit2Collection, Xunit2Class, Xunit2Message,
     Xunit2Method, Xunit2Run, Xunit2OrderGroups, Xunit2OrderCases,

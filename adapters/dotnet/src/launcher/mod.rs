@@ -78,7 +78,7 @@ impl<'a> Project<'a> {
         }
         let (installation, output) = (facts.installation(), Output::of(&facts.assembly)?);
         let frameworks = setting::frameworks(&installation, &output)?;
-        let program = Program::read(&output.own, &run.project.root)?;
+        let program = Program::read(&output.own, &run.project.root)?.with_libraries(&output)?;
         // Methods that the user has ordered may depend on that.
         let is_ordered = schedule::is_order_set(request.arguments, &output);
         let listing =

@@ -84,7 +84,12 @@ impl Project<'_> {
             inputs.set_text(&format!("the version of {name}"), &versions.join(" "));
         }
         inputs.set_text("the runtime's options", &output.runtime_options.to_string());
-        inputs.set_text("the list of packages", &output.packages.join("\n"));
+        let is_tracked = |path: &PathBuf| program.libraries.is_tracked(path);
+        let packages = output.packages.iter().map(|package| {
+            let counts_by_use = !package.assemblies.is_empty() && package.assemblies.iter().all(is_tracked);
+            format!("{} {}\n", package.name, if counts_by_use { "" } else { &package.release })
+        });
+        inputs.set_text("the list of packages", &packages.collect::<String>());
         inputs.set_text("the test platform's arguments", &arguments.setting().join("\n"));
         inputs.set_text("the run settings", &arguments.settings.join("\n"));
         inputs.set("the time zone", Some(Checksum::of(fs::read("/etc/localtime").unwrap_or_default())));
@@ -99,7 +104,10 @@ impl Project<'_> {
             [".runner.json", "testconfig.json", ".addins"].iter().any(|end| name_of(path).ends_with(end))
         };
         let beside = fs::read_dir(&output.folder).into_iter().flatten().flatten().map(|entry| entry.path());
-        let files: Vec<PathBuf> = output.libraries.iter().cloned().chain(beside.filter(is_settings)).collect();
+        let (tracked, mut files): (Vec<_>, Vec<_>) = output.libraries.iter().cloned().partition(is_tracked);
+        files.extend(beside.filter(is_settings));
+        // Any test may have asked in vain for one that is new.
+        inputs.set_text("the set of libraries", &Vec::from_iter(tracked.iter().map(|it| name_of(it))).join("\n"));
         let checksums: Vec<Option<Checksum>> = files.par_iter().map(|path| inputs.files().content(path).ok()).collect();
         let mut below = Some(Hasher::new("libraries"));
         for (path, checksum) in files.iter().zip(checksums) {

@@ -1,13 +1,9 @@
 //! Finds the test classes by their attributes, without running any code. It may name too many: the host has the last word.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
-use std::{fs, io};
 
-use ekstazi_core::internal::assembly::{Assembly, Malformed, Name, Reading, Type};
+use ekstazi_core::internal::assembly::{Name, Type};
 use ekstazi_core::internal::{Granularity, unit_name};
-use rayon::prelude::*;
-use rustc_hash::FxHashSet;
 
 use super::lineage::Lineage;
 use super::output::Output;
@@ -15,7 +11,7 @@ use super::{Program, TypeId, splitting};
 use crate::Error;
 
 /// Each framework by its name in the log, with the assembly that has its hooks.
-const FRAMEWORKS: [(&str, &str); 4] = [
+pub(super) const FRAMEWORKS: [(&str, &str); 4] = [
     ("xunit2", "xunit.execution.dotnet"),
     ("xunit3", "xunit.v3.core"),
     ("nunit", "nunit.framework"),
@@ -85,8 +81,7 @@ impl Listing {
         if present.is_empty() {
             return Err(Error::Unsupported("it uses none of xUnit 2 and 3, NUnit 3 to 5 and MSTest 4".into()));
         }
-        let libraries = referenced_libraries(program, output)?;
-        let lineage = Lineage::of(program.types.iter().chain(libraries.iter().flat_map(|library| &library.types)));
+        let lineage = Lineage::of(program.types.iter().chain(program.libraries.types()));
         let tests = &program.modules[0];
         let global = lineage.above(&tests.assembly.attributes);
         if global.contains("Xunit.v3.ITestPipelineStartupAttribute") {
@@ -166,31 +161,4 @@ fn can_run(type_: &Type) -> bool {
     const ABSTRACT: u32 = 0x80;
     const SEALED: u32 = 0x100;
     type_.flags & (ABSTRACT | SEALED) != ABSTRACT
-}
-
-/// The libraries in which an attribute or a base class of the tests may be. One that is no assembly has neither.
-fn referenced_libraries(program: &Program, output: &Output) -> Result<Vec<Assembly>, Error> {
-    let mut unread: FxHashSet<&str> = output.library_names().collect();
-    let mut wanted: Vec<Name> = program.modules.iter().flat_map(|module| module.assembly.references.clone()).collect();
-    let mut libraries = Vec::new();
-    while !wanted.is_empty() {
-        wanted.retain(|name| unread.remove(&**name));
-        let read = |name: &Name| read_library(output.folder.join(format!("{name}.dll"))).transpose();
-        let new: Vec<Assembly> = wanted.par_iter().filter_map(read).collect::<Result<_, _>>()?;
-        wanted = new.iter().flat_map(|library| library.references.clone()).collect();
-        libraries.extend(new);
-    }
-    Ok(libraries)
-}
-
-fn read_library(path: PathBuf) -> Result<Option<Assembly>, Error> {
-    let bytes = match fs::read(&path) {
-        // The name is that of a native library.
-        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
-        other => other.map_err(Error::file("read", &path))?,
-    };
-    match Assembly::read(&bytes, Reading { root: None, skip_bodies: true }) {
-        Err(Malformed::Unmanaged) => Ok(None),
-        other => other.map(Some).map_err(|source| Error::Assembly { path, source }),
-    }
 }

@@ -1,6 +1,7 @@
 //! The project's own assemblies that one test project runs, with a number for each type and each method.
 
 mod instance;
+pub mod libraries;
 mod lineage;
 pub mod listing;
 pub mod output;
@@ -17,6 +18,8 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 pub use today::Code;
 
+use self::libraries::Libraries;
+use self::output::Output;
 use crate::Error;
 
 pub type TypeId = usize;
@@ -29,6 +32,7 @@ pub struct Program {
     /// The test assembly comes first.
     pub modules: Vec<Module>,
     pub types: Vec<Type>,
+    pub libraries: Libraries,
     /// The first method of each type, and the count of all.
     first_methods: Vec<MethodId>,
     owners: Vec<TypeId>,
@@ -75,11 +79,16 @@ impl Program {
         }
         let owners =
             types.iter().enumerate().flat_map(|(id, type_)| std::iter::repeat_n(id, type_.methods.len())).collect();
-        let program = Self { modules, types, first_methods, owners, by_name };
+        let program = Self { modules, types, libraries: Libraries::default(), first_methods, owners, by_name };
         if program.method_count() > MOST_METHODS {
             return Err(Error::Unsupported(format!("the project has more than {MOST_METHODS} methods")));
         }
         Ok(program)
+    }
+
+    /// Reads the libraries that lie beside it.
+    pub fn with_libraries(self, output: &Output) -> Result<Self, Error> {
+        Ok(Self { libraries: Libraries::of(&self.modules, output)?, ..self })
     }
 
     pub fn named(&self, name: &str) -> &[TypeId] {

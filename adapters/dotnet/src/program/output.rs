@@ -17,10 +17,18 @@ pub struct Output {
     pub satellites: Vec<PathBuf>,
     /// All other assemblies and native libraries that the host may load.
     pub libraries: Vec<PathBuf>,
-    /// The name, version and hash of each package.
-    pub packages: Vec<String>,
+    pub packages: Vec<Package>,
     /// The `runtimeOptions` that the program starts with.
     pub runtime_options: Value,
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub struct Package {
+    pub name: String,
+    /// The version and the hash.
+    pub release: String,
+    /// Where its assemblies are, if they are all copied to the output folder.
+    pub assemblies: Vec<PathBuf>,
 }
 
 impl Output {
@@ -31,13 +39,15 @@ impl Output {
         let target = &dependencies["targets"][dependencies["runtimeTarget"]["name"].as_str().unwrap_or_default()];
         let (mut own, mut packages) = (vec![test_assembly.to_owned()], Vec::new());
         for (name, library) in dependencies["libraries"].as_object().into_iter().flatten() {
+            let files = target[name]["runtime"].as_object().into_iter().flatten();
+            let paths = files.map(|(file, _)| folder.join(file.rsplit('/').next().unwrap_or(file)));
             match library["type"].as_str() {
-                Some("project") => {
-                    let files = target[name]["runtime"].as_object().into_iter().flatten();
-                    let paths = files.map(|(file, _)| folder.join(file.rsplit('/').next().unwrap_or(file)));
-                    own.extend(paths.filter(|path| path.is_file() && path != test_assembly));
+                Some("project") => own.extend(paths.filter(|path| path.is_file() && path != test_assembly)),
+                Some("package") => {
+                    let (name, version) = name.split_once('/').unwrap_or((name, ""));
+                    let release = format!("{version} {}", library["sha512"].as_str().unwrap_or_default());
+                    packages.push(Package { name: name.to_owned(), release, assemblies: paths.collect() });
                 }
-                Some("package") => packages.push(format!("{name} {}", library["sha512"].as_str().unwrap_or_default())),
                 // A plain reference to a file counts by that file.
                 _ => {}
             }

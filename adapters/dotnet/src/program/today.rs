@@ -79,6 +79,7 @@ impl Today for Code<'_> {
                     .fold(&mut Hasher::new("names"), |hasher, (name, _)| hasher.part(name))
                     .finish()
             }),
+            Kind::Library => self.program.libraries.checksum(name),
             Kind::Filter => self.filter,
             _ => return None,
         })

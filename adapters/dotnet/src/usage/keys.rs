@@ -4,24 +4,29 @@ use ekstazi_core::internal::{Findings, Key, KeyId, Kind, Options, Track};
 use rustc_hash::FxHashMap;
 
 use super::closure::Closure;
-use crate::program::Program;
+use super::libraries::Named;
+use crate::program::{Program, TypeId};
 
 pub struct Keys<'a> {
     program: &'a Program,
     options: &'a Options,
+    libraries: Named,
     /// By the number of the method or the type.
     known: FxHashMap<(Kind, usize), KeyId>,
 }
 
 impl<'a> Keys<'a> {
-    pub fn new(program: &'a Program, options: &'a Options) -> Self {
-        Self { program, options, known: FxHashMap::default() }
+    /// The types in `around` act on all tests.
+    pub fn new(program: &'a Program, around: &[TypeId], options: &'a Options) -> Self {
+        Self { program, options, libraries: Named::by(program, around), known: FxHashMap::default() }
     }
 
     pub fn of(&mut self, closure: Closure, findings: &mut Findings) -> Result<Vec<KeyId>, String> {
+        let libraries = self.libraries.in_closure(&closure);
         let Closure { methods, types, inspected, inputs: mut keys, problem, .. } = closure;
         problem.map_or(Ok(()), Err)?;
         let program = self.program;
+        keys.extend(program.libraries.behind(libraries).map(|name| findings.id(Key::new(Kind::Library, name))));
         let mut id = |kind: Kind, number: usize| {
             let key = || match kind {
                 Kind::Code => program.key_of(number),

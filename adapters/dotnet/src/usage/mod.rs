@@ -4,11 +4,12 @@ mod closure;
 mod fixtures;
 mod inputs;
 mod keys;
+mod libraries;
 pub mod survey;
 pub mod verdict;
 
 use ekstazi_core::internal::trace::{Input, Trace};
-use ekstazi_core::internal::{Findings, Inputs, KeyId, Kind};
+use ekstazi_core::internal::{Findings, Inputs, Key, KeyId, Kind};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -154,6 +155,11 @@ impl<'a> Usage<'a> {
     fn resolve(&self, input: &Input, trace: &Trace, inputs: &Inputs, findings: &mut Findings) -> Used {
         let mut used = Used::default();
         match input {
+            Input::Key(key) if key.kind == Kind::Library => {
+                let names = self.program.libraries.behind(self.program.libraries.named(&key.name));
+                used.keys = names.map(|name| findings.id(Key::new(Kind::Library, name))).collect();
+                return used;
+            }
             Input::Key(key) if matches!(key.kind, Kind::Shape | Kind::Members) => {
                 used.types.extend(self.program.raw_named(&key.name))
             }

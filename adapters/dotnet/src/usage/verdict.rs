@@ -73,7 +73,7 @@ impl Evidence<'_> {
                 Verdict::Passed => {}
             }
         }
-        let mut keys = Keys::new(self.program, options);
+        let mut keys = Keys::new(self.program, &self.listing.around, options);
         for log in
             self.logs.iter().filter(|log| !passed.is_empty() && (log.scopes.len() > 2 || !log.frameworks.is_empty()))
         {
