@@ -103,14 +103,13 @@ impl Libraries {
         (0..self.count()).filter(move |&id| self.libraries[id].summary.entries.binary_search(&key).is_ok())
     }
 
-    /// The checksum of their names, or [`Checksum::ABSENT`] if there is none.
+    /// The checksum of their names and of how many of the project's entries precede each, or [`Checksum::ABSENT`].
     pub fn providers(&self, entry: &str) -> Checksum {
-        let names: Vec<&str> = self.holding(entry).map(|id| self.name(id)).collect();
-        if names.is_empty() {
-            Checksum::ABSENT
-        } else {
-            names.iter().fold(&mut Hasher::new("providers"), Hasher::part).finish()
-        }
+        let add = |sum, id: LibraryId| {
+            let ahead = self.libraries[id].position - id;
+            Hasher::new("provider").checksum(sum).part(self.name(id)).part(ahead.to_string()).finish()
+        };
+        self.holding(entry).fold(Checksum::ABSENT, add)
     }
 
     /// The library at this path.

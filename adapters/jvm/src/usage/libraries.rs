@@ -11,6 +11,7 @@ use crate::program::{Libraries, LibraryId};
 
 const LOADED: &str = "loaded";
 const UNASKED: &str = "loaded unasked";
+const LINKED: &str = "linked";
 const PROJECT: &str = "by the project";
 
 /// Whoever reads one of these may search every library, also one that is yet to come.
@@ -51,6 +52,13 @@ impl Builder<'_, '_> {
                 self.add_key(node, Key::new(Kind::Library, ""));
             }
             let Some(key) = key_of(used) else { continue };
+            if used.note == LINKED {
+                // The JVM remembers that a class could not be linked, and any test may then meet the fallback.
+                if libraries.holding(&key.name).next().is_none() {
+                    self.add_key(layout.all, key.clone());
+                }
+                continue;
+            }
             let found: Vec<LibraryId> = match key.kind {
                 Kind::Library => libraries.at(&key.name).into_iter().collect(),
                 _ if key.name.ends_with(".class") => libraries.holding(&key.name).take(1).collect(),

@@ -3,6 +3,7 @@ package org.ekstazi.agent;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.FileSystems;
+import java.nio.file.InvalidPathException;
 import java.nio.file.OpenOption;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
@@ -150,8 +151,8 @@ public final class FileHooks {
     public static void zipEntry(Object zip, Object entry) {
         if (entry != null && isProjectJar(zip)) {
             ENTRY.report(((ZipEntry) entry).getName());
-        } else if (entry != null && isLibrary(zip) && !((ZipEntry) entry).getName().endsWith(".class")) {
-            LibraryHooks.readEntry(((ZipFile) zip).getName());
+        } else if (entry != null && !((ZipEntry) entry).getName().endsWith(".class") && isLibrary(zip)) {
+            LibraryHooks.readEntry(absolute(((ZipFile) zip).getName()));
         }
     }
 
@@ -182,7 +183,21 @@ public final class FileHooks {
 
     private static boolean isLibrary(Object zip) {
         Plan plan = Recorder.plan;
-        return plan != null && plan.libraries.contains(((ZipFile) zip).getName());
+        String name = ((ZipFile) zip).getName();
+        return plan != null && (plan.libraries.contains(name) || plan.libraries.contains(absolute(name)));
+    }
+
+    /** A path as the plan spells those of libraries. */
+    private static String absolute(String name) {
+        File file = new File(name);
+        if (!name.contains(".".concat(File.separator))) {
+            return file.getAbsolutePath();
+        }
+        try {
+            return file.toPath().toAbsolutePath().normalize().toString();
+        } catch (InvalidPathException e) {
+            return name;
+        }
     }
 
     private static boolean has(Set<?> options, OpenOption option) {
@@ -197,11 +212,11 @@ public final class FileHooks {
         String name = path.toString();
         // Loaders look for every class of every library in the project's folders.
         boolean isSearch = (use == PROBE || use == MEASURE) && name.endsWith(".class") && plan.inProjectFolder(name);
-        boolean isLibrary = plan.libraries.contains(name);
+        boolean isLibrary = plan.libraries.contains(name) || plan.libraries.contains(absolute(name));
         if (isLibrary && use == READ) {
             LibraryHooks.scan();
         } else if (isLibrary && use == MEASURE) {
-            LibraryHooks.readEntry(name);
+            LibraryHooks.readEntry(absolute(name));
         }
         if (isSearch || isLibrary) {
             return;

@@ -10,6 +10,9 @@ final class LibraryHooks {
     /** The name of a state that nobody inherits, and the note of the lines in it. */
     private static final String LOADED = "loaded";
 
+    /** The note of a class that the JVM looked for to link another. */
+    private static final String LINKED = "linked";
+
     /** The classes that a hook has seen somebody ask for. */
     private static final Set<String> ASKED = ConcurrentHashMap.newKeySet();
 
@@ -57,11 +60,14 @@ final class LibraryHooks {
         try {
             String asker = kind.equals(JAR) ? Asker.ofJar(plan) : Asker.ofEntry(plan);
             if (asker != null) {
+                strand.lastAsked = thing;
                 for (Sink sink : strand.sinks()) {
                     if (!Recorder.isKnown(sink, asker, thing)) {
                         Recorder.factOnce(sink, asker, thing, "use", kind, thing, asker);
                     }
                 }
+            } else if (kind.equals(ENTRY) && !thing.equals(strand.lastAsked)) {
+                Recorder.factOnce(Recorder.state(LOADED), LINKED, thing, "use", ENTRY, thing, LINKED);
             }
         } catch (RuntimeException | LinkageError e) {
             Recorder.doubt("the agent could not trace the use of a library", e);

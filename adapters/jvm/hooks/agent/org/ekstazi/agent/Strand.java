@@ -50,6 +50,8 @@ final class Strand {
     int row;
     /** Set while the agent itself works on this thread, whose use of the JDK is then no event. */
     boolean muted;
+    /** The entry that code last asked for, which the JVM goes on to ask the loaders for. */
+    String lastAsked;
     /** Whether the test runner drives units on this thread, which then does not work for other threads' holders. */
     boolean drivesUnits;
 
