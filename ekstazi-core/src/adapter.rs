@@ -66,6 +66,21 @@ pub trait Adapter: Sync {
         false
     }
 
+    /// The arguments that make the tool run tests which it takes to be up to date.
+    fn rerun_arguments(&self) -> &'static [&'static str] {
+        &[]
+    }
+
+    /// Whether this word of a command hands what is built to other projects.
+    fn publishes(&self, _word: &str) -> bool {
+        false
+    }
+
+    /// The variables that keep a build in `folder` from writing its output outside `top`.
+    fn confinement(&self, _folder: &Path, _top: &Path) -> Vec<(&'static str, PathBuf)> {
+        Vec::new()
+    }
+
     /// Finishes what the hooks left once the command has ended. It may give a status in place of a success.
     fn conclude(&self, _run: &Run) -> Result<Option<i32>, AdapterError> {
         Ok(None)

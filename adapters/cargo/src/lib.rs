@@ -52,6 +52,13 @@ impl Adapter for Cargo {
         &["target"]
     }
 
+    fn confinement(&self, folder: &Path, top: &Path) -> Vec<(&'static str, PathBuf)> {
+        let build = cargo_config2::Config::load_with_cwd(folder).map(|config| config.build).unwrap_or_default();
+        let folders = [("CARGO_TARGET_DIR", build.target_dir), ("CARGO_BUILD_BUILD_DIR", build.build_dir)];
+        let outside = folders.into_iter().filter(|(_, path)| path.as_ref().is_some_and(|it| !it.starts_with(top)));
+        outside.map(|(name, _)| (name, folder.join("target"))).collect()
+    }
+
     fn prepare(&self, command: &[OsString], launch: &Launch<'_>) -> Result<Command, AdapterError> {
         Ok(launch::prepare(&CommandLine::new(launch.folder, command), launch)?)
     }

@@ -49,6 +49,10 @@ impl<'a> Build<'a> {
         &self.words
     }
 
+    pub fn adapter(&self) -> Option<&'static dyn Adapter> {
+        self.adapter
+    }
+
     /// The project that the command builds.
     pub fn project(&self) -> Result<Project, Failure> {
         let build_root = self.adapter.and_then(|adapter| adapter.project_root(&self.context.folder, &self.words));

@@ -71,7 +71,7 @@ impl Checkout {
     }
 
     /// It has the name of the user's folder, after which some builds name the project.
-    fn top(&self) -> PathBuf {
+    pub(super) fn top(&self) -> PathBuf {
         self.folder.join("clone").join(self.repository.top.file_name().unwrap_or("project".as_ref()))
     }
 }

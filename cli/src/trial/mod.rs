@@ -7,13 +7,13 @@ mod timed;
 
 use std::ffi::OsString;
 use std::fs::{self, File};
-use std::path::{Path, PathBuf};
+use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 use std::{env, io};
 
 pub use checkout::Checkout;
-use ekstazi_core::internal::{Error, Hasher, Run, Settings, user_cache};
+use ekstazi_core::internal::{Adapter, Error, Hasher, Run, Settings, user_cache};
 use git::Repository;
 pub use results::{End, Ran, Test};
 
@@ -23,7 +23,7 @@ use crate::console::NEUTRAL;
 use crate::context::Context;
 use crate::exit::{Exit, Failure};
 use crate::process::Supervisor;
-use crate::{json, variables};
+use crate::{adapters, json, variables};
 
 /// How many lines of a command's output are shown where it went wrong.
 const LAST_LINES: usize = 20;
@@ -34,6 +34,7 @@ pub struct Trial<'a> {
     context: &'a Context,
     /// The build command.
     words: Vec<OsString>,
+    adapter: Option<&'static dyn Adapter>,
     /// The project's settings as they are now, with their place in the repository. Older commits may have none.
     settings: Option<(PathBuf, Vec<u8>)>,
     folder: PathBuf,
@@ -64,6 +65,8 @@ impl<'a> Trial<'a> {
         }
         let build = Build::new(&arguments.build, context)?;
         let (words, project) = (build.words().to_vec(), build.project()?);
+        let adapter = build.adapter();
+        words.iter().try_for_each(|word| check_word(&word.to_string_lossy(), adapter, &repository.top))?;
         let file = project.root.join(Settings::FILE);
         let settings = file.strip_prefix(&repository.top).ok().map(Path::to_owned).zip(fs::read(&file).ok());
         let options = context.options_with(&arguments.build, &project.settings)?;
@@ -83,7 +86,7 @@ impl<'a> Trial<'a> {
             context.console.status(NEUTRAL, "Resuming", &format!("from {}", folder.display()));
         }
         let supervisor = Supervisor::new()?;
-        Ok(Self { repository, arguments, context, words, settings, folder, supervisor, _lock: lock })
+        Ok(Self { repository, arguments, context, words, adapter, settings, folder, supervisor, _lock: lock })
     }
 
     /// A clone with a store of its own. It is made when a step first needs it.
@@ -108,6 +111,12 @@ impl<'a> Trial<'a> {
         let mut command = self.under_ekstazi(self.arguments.build.recording_flags(), &[more, &["--all"]].concat())?;
         command.env(variables::NO_ORDER, "1").env_remove(variables::BUDGET).env_remove(variables::FAIL_FAST);
         Ok(command)
+    }
+
+    /// Makes one of these commands run its tests though no file has changed since it last did.
+    pub fn repeating(&self, mut command: Command) -> Command {
+        command.args(self.adapter.map_or(&[][..], Adapter::rerun_arguments));
+        command
     }
 
     fn under_ekstazi(&self, flags: Vec<String>, more: &[&str]) -> Result<Command, Failure> {
@@ -165,6 +174,8 @@ impl<'a> Trial<'a> {
             command.env_remove(name);
         }
         command.current_dir(&folder).env("PWD", &folder);
+        // A script may call any of the tools.
+        command.envs(adapters::ALL.iter().flat_map(|adapter| adapter.confinement(&folder, &checkout.top())));
         command.env(variables::STORE, checkout.store()).env(variables::READ_ONLY, "0");
         timed::run(command, output, self.arguments.timeout.or(timeout), &mut self.supervisor)
     }
@@ -196,6 +207,18 @@ impl<'a> Trial<'a> {
 
     fn file(&self, step: &str, ending: &str) -> PathBuf {
         self.folder.join("steps").join(format!("{step}.{ending}"))
+    }
+}
+
+/// Refuses a word of the command that would reach out of the clone.
+fn check_word(word: &str, adapter: Option<&dyn Adapter>, top: &Path) -> Result<(), Failure> {
+    let top = top.to_string_lossy();
+    if word.ends_with(&*top) || word.contains(&format!("{top}{MAIN_SEPARATOR}")) {
+        Err(Failure::usage(format!("a trial runs in a clone, and the command names {top}; use a relative path")))
+    } else if adapter.is_some_and(|adapter| adapter.publishes(word)) {
+        Err(Failure::usage(format!("`{word}` would publish old or faulty code; give a command that only tests")))
+    } else {
+        Ok(())
     }
 }
 

@@ -34,7 +34,8 @@ pub fn run(
     loop {
         if let Ok((status, time)) = ends.recv_timeout(TICK) {
             let end = if status.map_err(Failure::new)?.success() { End::Green } else { End::Red };
-            return Ok((end, time.as_millis() as u64));
+            // A signal to the whole tree of processes ends the command too, and that is no result.
+            return supervisor.interruption().map_or(Ok((end, time.as_millis() as u64)), |exit| Err(interrupted(exit)));
         }
         let (interruption, time) = (supervisor.interruption(), started.elapsed());
         let is_flooding = output.metadata().is_ok_and(|file| file.len() > LONGEST_OUTPUT);

@@ -149,6 +149,21 @@ fn mutants_are_told_apart_and_one_that_hangs_leaves_no_process() {
 }
 
 #[test]
+fn a_trial_stays_out_of_the_users_checkout_and_output() {
+    let project = repository();
+    commit(&project, "data/rate.txt", "21");
+    commit(&project, "data/rate.txt", "22");
+    let absolute = format!("replay --commits 2 -- sh '{}/runner.sh'", project.root.display());
+    project.ekstazi(&absolute).exits(2).says("use a relative path");
+    project.ekstazi("mutate -- mvn install").exits(2).says("`install` would publish");
+    project.ekstazi("mutate -- gradle :app:publishToMavenLocal").exits(2).says("would publish");
+
+    project.write("../.cargo/config.toml", "build.target-dir = 'everyones'");
+    let command = r#"sh -c '[ "$CARGO_TARGET_DIR" = "$PWD/target" ] && sh runner.sh'"#;
+    project.ekstazi(&format!("replay --commits 2 -- {command}")).exits(0);
+}
+
+#[test]
 fn a_seed_draws_the_same_mutants_and_a_greater_count_adds_to_them() {
     let project = repository();
     commit(&project, "src/a.rs", &"fn f() -> u8 { 1 + 2 }\n".repeat(30));

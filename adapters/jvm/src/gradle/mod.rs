@@ -56,6 +56,14 @@ impl Adapter for Gradle {
         &["build", ".gradle", ".kotlin"]
     }
 
+    fn rerun_arguments(&self) -> &'static [&'static str] {
+        &["--rerun-tasks"]
+    }
+
+    fn publishes(&self, word: &str) -> bool {
+        word.rsplit(':').next().is_some_and(|task| task.starts_with("publish"))
+    }
+
     fn prepare(&self, command: &[OsString], launch: &Launch<'_>) -> Result<Command, AdapterError> {
         let (line, cache) = (CommandLine::new(launch.folder, command), user_cache()?);
         // The build's own script has the hooks built, but without them a plan would run the tests.

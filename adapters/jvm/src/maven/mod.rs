@@ -63,6 +63,10 @@ impl Adapter for Maven {
         &["target"]
     }
 
+    fn publishes(&self, word: &str) -> bool {
+        matches!(word, "install" | "deploy" | "install:install" | "deploy:deploy")
+    }
+
     fn prepare(&self, command: &[OsString], launch: &Launch<'_>) -> Result<Command, AdapterError> {
         let (line, cache) = (command_line(launch.folder, command), user_cache()?);
         let extension = ensure_hook(Hook::Maven, &line, &cache)?;

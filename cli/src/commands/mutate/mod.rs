@@ -101,7 +101,9 @@ impl Mutation<'_> {
         let new_failures = |ran: &Ran| -> BTreeSet<Test> { &ran.failures() - &suite.failing };
         let full = run(self, "all", self.trial.unselecting(&["--read-only"])?)?;
         let mut failures = new_failures(&full);
-        let has_broken = |ran: &Ran| ran.end == End::Hung || (ran.end == End::Red && suite.failing.is_empty());
+        let has_broken = |ran: &Ran| {
+            ran.end == End::Hung || (ran.end == End::Red && (suite.failing.is_empty() || ran.failures().is_empty()))
+        };
         if full.end == End::Red && full.scopes.is_empty() {
             return Ok(Row::new(mutant, Verdict::DoesNotBuild));
         } else if failures.is_empty() && !has_broken(&full) {

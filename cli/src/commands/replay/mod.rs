@@ -93,8 +93,8 @@ impl<'a> Replay<'a> {
             return Ok(None);
         }
         step(trial, &mut self.plain, commit, "plain", trial.plain())?;
-        let plain = step(trial, &mut self.plain, commit, "plain-again", trial.plain())?;
-        let recording = step(trial, selecting, commit, "ekstazi-again", trial.unselecting(&[])?)?;
+        let plain = step(trial, &mut self.plain, commit, "plain-again", trial.repeating(trial.plain()))?;
+        let recording = step(trial, selecting, commit, "ekstazi-again", trial.repeating(trial.unselecting(&[])?))?;
         self.run_others(commit)?;
         Ok(Some(Baseline::new(commit, &plain, &recording)))
     }
