@@ -3,6 +3,7 @@
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::time::Instant;
 
 use serde::{Deserialize, Serialize};
 
@@ -30,6 +31,8 @@ pub struct Run {
     pub folder: PathBuf,
     /// Who is told what happens.
     pub observer: Box<dyn Observer>,
+    /// When this process came to the run. Each execution has a process, which reads the code before it chooses.
+    pub(crate) joined: Instant,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -58,13 +61,13 @@ impl Run {
             fs::write(folder.join(DESCRIPTION), serde_json::to_vec(&description)?)
         };
         write().map_err(Error::file("write", &folder))?;
-        Ok(Self { project, options: description.options, folder, observer })
+        Ok(Self { project, options: description.options, folder, observer, joined: Instant::now() })
     }
 
     /// Joins the run that another process started in `folder`.
     pub fn join(folder: PathBuf, observer: Box<dyn Observer>) -> Result<Self, Error> {
         let Description { root, store, options } = read_json(&folder.join(DESCRIPTION))?;
-        Ok(Self { project: Project::open(&root, Some(store))?, options, folder, observer })
+        Ok(Self { project: Project::open(&root, Some(store))?, options, folder, observer, joined: Instant::now() })
     }
 
     /// Tells the observer of a problem that does not stop the run.

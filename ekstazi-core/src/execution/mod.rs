@@ -155,7 +155,7 @@ impl<'a> Execution<'a> {
         self.report.changing = self.changing();
         self.report.started_ms =
             self.inputs.started.duration_since(UNIX_EPOCH).map_or(0, |time| time.as_millis() as u64);
-        self.report.choosing_ms = self.inputs.started.elapsed().map_or(0, |time| time.as_millis() as u64);
+        self.report.choosing_ms = self.run.joined.elapsed().as_millis() as u64;
         self.run.observer.selected(&self.report, &self.run.options);
         self.publish();
     }
