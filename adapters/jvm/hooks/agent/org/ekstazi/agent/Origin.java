@@ -74,6 +74,8 @@ final class Origin {
         boolean onlyGradle = true;
         boolean inWorker = false;
         boolean inAgent = true;
+        // JDK 8 copies the class path and other properties into its counters from native code.
+        boolean byVm = false;
         for (StackTraceElement frame : new Throwable().getStackTrace()) {
             String type = frame.getClassName();
             String method = frame.getMethodName();
@@ -81,6 +83,7 @@ final class Origin {
             if (inAgent) {
                 continue;
             }
+            byVm = type.equals("java.lang.System") && method.equals("getProperty");
             if (plan.type(type) != null) {
                 onlyTools = false;
                 break;
@@ -111,7 +114,7 @@ final class Origin {
         boolean nearestIsRunner = nearest != null && startsWithAny(nearest, RUNNER);
         note = reader != null ? reader[1] : initialiser != null ? initialiser : nearest == null || nearestIsRunner ? PROJECT : LIBRARY;
         // What a framework reads below the runner, such as a file of rows or a condition's variable, is for a test.
-        isRunner = attaching || nearestIsRunner && !throughFramework || nearest != null && onlyTools || inWorker && onlyGradle;
+        isRunner = byVm || attaching || nearestIsRunner && !throughFramework || nearest != null && onlyTools || inWorker && onlyGradle;
         isLoading = loading;
         isInZipFile = zip;
         asksForKind = kind;
