@@ -63,8 +63,14 @@ pub fn check_out(source: &Path, target: &Path, commit: &str) -> Result<(), Failu
         // A clone gets its name only when it is whole.
         let part = target.with_extension("part");
         _ = (std::fs::remove_dir_all(&part), std::fs::remove_dir(target));
-        let words = ["clone", "--quiet", "--shared", "--no-checkout", "--template=", "--"].map(OsStr::new);
+        let words =
+            ["clone", "--quiet", "--shared", "--no-checkout", "--template=", "--origin=origin", "--"].map(OsStr::new);
         git(source, words.into_iter().chain([source.as_os_str(), part.as_os_str()]))?;
+        // A remote would lead a build to the user's repository, and SourceLink refuses one that is a path. The user's
+        // own may hold a password. Their remote branches come along, since formatters compare with `origin/main`.
+        git(&part, ["config", "--remove-section", "remote.origin"])?;
+        let words = ["-c", "core.hooksPath=.git/none", "fetch", "--quiet", "--"].map(OsStr::new);
+        git(&part, words.into_iter().chain([source.as_os_str(), "+refs/remotes/*:refs/remotes/*".as_ref()]))?;
         std::fs::rename(&part, target).map_err(Failure::new)?;
     }
     // Only a git that was killed leaves this.

@@ -155,8 +155,8 @@ fn a_trial_stays_out_of_the_users_checkout_and_output() {
     commit(&project, "data/rate.txt", "22");
     let absolute = format!("replay --commits 2 -- sh '{}/runner.sh'", project.root.display());
     project.ekstazi(&absolute).exits(2).says("use a relative path");
-    project.ekstazi("mutate -- mvn install").exits(2).says("`install` would publish");
-    project.ekstazi("mutate -- gradle :app:publishToMavenLocal").exits(2).says("would publish");
+    project.ekstazi("mutate --mutants 1 -- mvn install").exits(2).says("`install` would publish");
+    project.ekstazi("mutate --mutants 1 -- gradle :app:publishToMavenLocal").exits(2).says("would publish");
 
     project.write("../.cargo/config.toml", "build.target-dir = 'everyones'");
     let command = r#"sh -c '[ "$CARGO_TARGET_DIR" = "$PWD/target" ] && sh runner.sh'"#;
@@ -174,4 +174,15 @@ fn a_seed_draws_the_same_mutants_and_a_greater_count_adds_to_them() {
     let first = lines("--mutants 3 --seed 5");
     assert_eq!(first, lines("--mutants 4 --seed 5")[..3]);
     assert_ne!(first, lines("--mutants 3 --seed 6"));
+}
+
+#[test]
+fn a_clone_has_the_users_remote_branches_and_no_remote() {
+    let project = repository();
+    commit(&project, "data/rate.txt", "21");
+    commit(&project, "data/rate.txt", "22");
+    git(&project, "remote add origin https://user:password@example.org/shop");
+    git(&project, "update-ref refs/remotes/origin/release HEAD~1");
+    let command = r#"sh -c '[ -z "$(git remote)" ] && git rev-parse origin/release && sh runner.sh'"#;
+    project.ekstazi(&format!("replay --commits 2 -- {command}")).exits(0);
 }
