@@ -1,6 +1,7 @@
 //! Runs a command that may never end, and leaves none of its processes behind if it does not.
 
 use std::fs::File;
+use std::io::Write;
 use std::process::{Command, Stdio};
 use std::sync::mpsc;
 use std::thread;
@@ -21,7 +22,7 @@ const LONGEST_OUTPUT: u64 = 1 << 28;
 /// Gives how the command ended, and after how many milliseconds.
 pub fn run(
     command: &mut Command,
-    output: &File,
+    mut output: &File,
     timeout: Option<Duration>,
     supervisor: &mut Supervisor,
 ) -> Result<(End, u64), Failure> {
@@ -41,6 +42,9 @@ pub fn run(
         let is_flooding = output.metadata().is_ok_and(|file| file.len() > LONGEST_OUTPUT);
         if interruption.is_some() || is_flooding || timeout.is_some_and(|limit| time > limit) {
             process::end_group(group, || _ = ends.recv_timeout(GRACE));
+            // The end of the output is what the user is shown of a step that went wrong.
+            let limit = if is_flooding { "its output grew too long" } else { "it took too long; see --timeout" };
+            _ = interruption.is_none().then(|| writeln!(output, "\nekstazi ended the command because {limit}"));
             return interruption.map_or(Ok((End::Hung, time.as_millis() as u64)), |exit| Err(interrupted(exit)));
         }
     }

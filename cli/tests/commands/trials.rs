@@ -142,6 +142,8 @@ fn mutants_are_told_apart_and_one_that_hangs_leaves_no_process() {
     assert!(state.is_empty() || state.starts_with(b"Z"));
     assert_eq!(git(&project, "status --porcelain"), "?? ekstazi-mutate.json\n");
 
+    project.ekstazi("mutate --mutants 1 --timeout 1s -- sleep 30").exits(1).says("it took too long; see --timeout");
+
     // A test that fails anyway kills nothing.
     commit(&project, "data/red", "");
     let ran = project.ekstazi("mutate --mutants 2 --only src/Killed.java --only '**/Surv*' -- sh runner.sh");
