@@ -96,7 +96,8 @@ fn an_interrupted_replay_goes_on_as_if_its_last_step_had_not_begun() {
         std::thread::sleep(Duration::from_millis(20));
     }
     project.ekstazi(&words).exits(1).says("running already");
-    assert!(Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap().success());
+    // Not SIGINT, which a job in the background inherits as ignored.
+    assert!(Command::new("sh").args(["-c", &format!("kill -TERM {}", child.id())]).status().unwrap().success());
     assert!(!child.wait().unwrap().success());
     project.ekstazi(&words).exits(0).says("Resuming").ran("Tax").prints("ran 33.3% of the tests");
 }
