@@ -68,7 +68,8 @@ impl Context {
         options.granularity =
             variables::choice::<Unit>(variables::GRANULARITY)?.map_or(options.granularity, Into::into);
         options.order = variables::switch(variables::NO_ORDER)?.map_or(options.order, |off| !off);
-        options.budget = variables::budget()?;
+        options.budget = variables::parsed(variables::BUDGET, "a time such as 90s, or a share such as 5%", str::parse)?;
+        options.shard = variables::parsed(variables::SHARD, "I/N, such as 1/4", str::parse)?;
         options.fail_fast = variables::switch(variables::FAIL_FAST)?.unwrap_or(false);
         options.smart_checksums =
             variables::switch(variables::NO_SMART_CHECKSUMS)?.map_or(options.smart_checksums, |off| !off);
@@ -85,6 +86,7 @@ impl Context {
         options.granularity = flags.granularity.map_or(options.granularity, Into::into);
         options.order &= !flags.no_order;
         options.budget = flags.budget.or(options.budget);
+        options.shard = flags.ci.shard.clone().or(options.shard);
         options.smart_checksums &= !flags.no_smart_checksums;
         options.read_only |= flags.read_only;
         Ok(options)

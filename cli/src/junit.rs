@@ -13,7 +13,7 @@ use crate::phrases::{left_by, moment};
 pub fn render(reports: &[ScopeReport]) -> io::Result<Vec<u8>> {
     let mut writer = Writer::new_with_indent(Vec::new(), b' ', 2);
     writer.write_event(Event::Decl(BytesDecl::new("1.0", Some("UTF-8"), None)))?;
-    let all: Vec<&UnitReport> = reports.iter().flat_map(|report| &report.units).collect();
+    let all: Vec<&UnitReport> = reports.iter().flat_map(ScopeReport::own_units).collect();
     element(&mut writer, "testsuites", totals("ekstazi", &all))
         .write_inner_content(|writer| reports.iter().try_for_each(|report| suite(writer, report)))?;
     Ok([writer.into_inner(), b"\n".into()].concat())
@@ -23,7 +23,7 @@ type Xml = Writer<Vec<u8>>;
 type Attributes = Vec<(&'static str, String)>;
 
 fn suite(writer: &mut Xml, report: &ScopeReport) -> io::Result<()> {
-    let mut units: Vec<&UnitReport> = report.units.iter().collect();
+    let mut units: Vec<&UnitReport> = report.own_units().collect();
     units.sort_by_key(|unit| unit.rank);
     let mut attributes = totals(&report.scope.to_string(), &units);
     attributes.push(("timestamp", moment(report.time).replace('Z', "")));

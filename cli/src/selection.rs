@@ -32,7 +32,8 @@ impl Observer for Announcer {
     fn selected(&self, report: &ScopeReport, options: &Options) {
         let console = Console::from(options);
         let mut block = console.block();
-        block.status(GOOD, "Selected", &headline(report));
+        let shard = options.shard.as_ref().map(|shard| format!(", as shard {shard}")).unwrap_or_default();
+        block.status(GOOD, "Selected", &(headline(report) + &shard));
         // A plan's list is data, and comes when the build has ended.
         if options.mode != Mode::Plan {
             let shown = report.units.iter().filter(|unit| unit.selected || console.is_verbose());

@@ -25,12 +25,13 @@ pub fn play(words: &[OsString], own: Option<&OwnRun<'_>>) -> Option<Exit> {
             let folder = around.as_ref().ok_or(format!("{} is not set", Run::FOLDER_VARIABLE))?;
             Ok(Run::join(folder.into(), announcer())?)
         };
+        let is_off = matches!(variables::switch(variables::SKIP), Ok(Some(true)));
         let enter = |build_root: &Path| match own {
             _ if variables::switch(variables::SKIP)? == Some(true) => Ok(None),
             Some(own) => own.enter(build_root, announcer()).map(Some),
             None => join().map(Some),
         };
-        adapter.stand_in(&StandIn { name, arguments, join: &join, enter: &enter })
+        adapter.stand_in(&StandIn { name, arguments, is_off, join: &join, enter: &enter })
     })?;
     Some(result.map_or_else(
         |error| {

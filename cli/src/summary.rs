@@ -57,7 +57,7 @@ fn show_untested(reports: &[ScopeReport], console: Console) {
     let untested: BTreeSet<&Key> = reports.iter().flat_map(|report| &report.untested).collect();
     let name = |key: &Key| if console.is_verbose() { &key.name } else { short(&key.name) }.to_owned();
     let rows: Vec<_> = untested.difference(&tested).map(|key| (name(key), String::new())).collect();
-    if !rows.is_empty() && !units(reports).any(UnitReport::is_left) {
+    if !rows.is_empty() && !reports.iter().flat_map(|it| &it.units).any(|it| it.is_left() || it.is_elsewhere()) {
         let text = format!("{} that no test executed", counted(rows.len(), "changed method"));
         console.block().status(DOUBTFUL, "Untested", &text).rows(&rows).show();
     }
@@ -121,6 +121,8 @@ pub fn counts(reports: &[ScopeReport]) -> String {
     ];
     parts.extend(unusual.iter().filter(|(count, _)| *count > 0).map(|(count, what)| format!("{count} {what}")));
     parts.push(format!("{} skipped", skipped().count()));
+    let elsewhere = reports.iter().flat_map(|report| &report.units).filter(|unit| unit.is_elsewhere()).count();
+    parts.extend((elsewhere > 0).then(|| format!("{elsewhere} in other shards")));
     parts.extend(Some(expected_ms(skipped())).filter(|ms| *ms > 0).map(|ms| format!("about {} saved", duration(ms))));
     parts.join(", ")
 }
@@ -135,5 +137,5 @@ pub fn with_obstacles(report: &ScopeReport) -> impl Iterator<Item = (&UnitReport
 }
 
 fn units(reports: &[ScopeReport]) -> impl Iterator<Item = &UnitReport> {
-    reports.iter().flat_map(|report| &report.units)
+    reports.iter().flat_map(ScopeReport::own_units)
 }

@@ -4,19 +4,26 @@ use std::env;
 use std::ffi::OsString;
 
 use clap::ValueEnum;
-use ekstazi_core::internal::{Budget, Mode};
+use ekstazi_core::internal::Mode;
 
 use crate::exit::Failure;
 
 pub const ALL: &str = "EKSTAZI_ALL";
 pub const BUDGET: &str = "EKSTAZI_BUDGET";
 pub const COLOR: &str = "EKSTAZI_COLOR";
+pub const DEPTH: &str = "EKSTAZI_DEPTH";
 pub const FAIL_FAST: &str = "EKSTAZI_FAIL_FAST";
 pub const GRANULARITY: &str = "EKSTAZI_GRANULARITY";
 pub const JSON: &str = "EKSTAZI_JSON";
 pub const NO_ORDER: &str = "EKSTAZI_NO_ORDER";
 pub const NO_SMART_CHECKSUMS: &str = "EKSTAZI_NO_SMART_CHECKSUMS";
+pub const PLAN: &str = "EKSTAZI_PLAN";
 pub const READ_ONLY: &str = "EKSTAZI_READ_ONLY";
+pub const REMOTE: &str = "EKSTAZI_REMOTE";
+pub const REMOTE_TIMEOUT: &str = "EKSTAZI_REMOTE_TIMEOUT";
+pub const REMOTE_TOKEN: &str = "EKSTAZI_REMOTE_TOKEN";
+pub const SHARD: &str = "EKSTAZI_SHARD";
+pub const SINCE: &str = "EKSTAZI_SINCE";
 pub const SKIP: &str = "EKSTAZI_SKIP";
 pub const STORE: &str = "EKSTAZI_STORE";
 pub const TRACK: &str = "EKSTAZI_TRACK";
@@ -46,9 +53,9 @@ pub fn mode() -> Result<Mode, Failure> {
     })
 }
 
-/// The budget that the variables ask for.
-pub fn budget() -> Result<Option<Budget>, Failure> {
-    read(BUDGET, "a time such as 90s, or a share such as 5%", |text| text.parse().ok())
+/// A variable that `parse` understands.
+pub fn parsed<T, E>(name: &str, expected: &str, parse: impl Fn(&str) -> Result<T, E>) -> Result<Option<T>, Failure> {
+    read(name, expected, |text| parse(text).ok())
 }
 
 /// A variable that takes the same words as a flag.

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
 use std::{env, fs, io};
 
+use crate::graph::Graph;
 use crate::internal::{Addition, Checksum, Conversation, Error, Run, user_cache};
 
 /// An adapter's own error, whose text names the cause and the cure.
@@ -81,6 +82,11 @@ pub trait Adapter: Sync {
         Vec::new()
     }
 
+    /// The static graph of the compiled code at these paths, if they are of this tool's platform.
+    fn graph(&self, _paths: &[PathBuf]) -> Option<Result<Graph, AdapterError>> {
+        None
+    }
+
     /// Finishes what the hooks left once the command has ended. It may give a status in place of a success.
     fn conclude(&self, _run: &Run) -> Result<Option<i32>, AdapterError> {
         Ok(None)
@@ -94,6 +100,8 @@ pub struct StandIn<'a> {
     pub name: &'a str,
     /// The arguments after it.
     pub arguments: &'a [OsString],
+    /// Whether hooks are turned off.
+    pub is_off: bool,
     /// Joins the run that the process belongs to.
     pub join: &'a dyn Fn() -> Result<Run, AdapterError>,
     /// Joins it too, or under a plain command starts one for the build at this root. `None` if hooks are turned off.

@@ -28,6 +28,11 @@ impl Checksum {
         &self.0
     }
 
+    /// Half of it, where a collision costs little.
+    pub(crate) fn short(self) -> u64 {
+        u128::from_le_bytes(self.0) as u64
+    }
+
     pub(crate) fn of_hash(hash: blake3::Hash) -> Self {
         Self(std::array::from_fn(|index| hash.as_bytes()[index]))
     }

@@ -6,14 +6,14 @@ pub use crate::budget::{Budget, Spending};
 pub use crate::checksum::{Checksum, Hasher};
 pub use crate::conversation::Conversation;
 pub use crate::error::Error;
-pub use crate::execution::{Execution, Suite, Survey, Suspended};
+pub use crate::execution::{Execution, Suite, Survey, Suspended, now};
 pub use crate::file_cache::FileCache;
 pub use crate::findings::{Findings, KeyId};
 pub use crate::gate::{Deadline, Gate};
 pub use crate::inputs::{Inputs, Surroundings};
 pub use crate::key::{Key, Kind, Today};
 pub use crate::lineage::Process;
-pub use crate::options::{Granularity, Mode, Options, Track};
+pub use crate::options::{Distrust, Granularity, Mode, Options, Track};
 pub use crate::patterns::{NamePatterns, PathPatterns, Patterns};
 pub use crate::project::{Project, user_cache};
 pub use crate::reason::Reason;
@@ -22,7 +22,8 @@ pub use crate::run::{Observer, Run};
 pub use crate::scope::Scope;
 pub use crate::selector::Selector;
 pub use crate::settings::{CoverageGate, DeclaredInputs, Settings};
-pub use crate::store::{Dependency, HISTORY, Passes, Records, Setback, Store};
+pub use crate::shard::Shard;
+pub use crate::store::{Bounds, Bundle, Dependency, HISTORY, Ledger, ObjectName, Passes, Records, Setback, Store};
 
 /// Each module keeps its place in the source, and is public only here.
 macro_rules! modules {
@@ -34,6 +35,6 @@ macro_rules! modules {
     )*};
 }
 
-modules! { lines order sealed trace unit_name }
+modules! { graph lines order sealed since source trace unit_name }
 #[cfg(feature = "internal")]
 modules! { archive artifact assembly classfile generic }

@@ -58,6 +58,7 @@ mod findings;
 mod gate;
 #[cfg(feature = "internal")]
 mod generic;
+mod graph;
 mod inputs;
 mod key;
 mod library;
@@ -75,6 +76,9 @@ mod scope;
 mod sealed;
 mod selector;
 mod settings;
+mod shard;
+mod since;
+mod source;
 mod store;
 mod trace;
 mod unit_name;

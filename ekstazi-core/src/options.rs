@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::internal::{Budget, Settings};
+use crate::internal::{Budget, Settings, Shard};
 
 /// How one run selects and records.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -20,6 +20,10 @@ pub struct Options {
     pub budget: Option<Budget>,
     /// Whether no test starts after a failure.
     pub fail_fast: bool,
+    /// The part of the tests that this run decides on.
+    pub shard: Option<Shard>,
+    /// The passes that spare no run.
+    pub distrust: Option<Distrust>,
     /// Whether checksums leave out debug information.
     pub smart_checksums: bool,
     /// Whether the store is left as it is.
@@ -43,6 +47,8 @@ impl From<&Settings> for Options {
             order: settings.order.unwrap_or(true),
             budget: None,
             fail_fast: false,
+            shard: None,
+            distrust: None,
             smart_checksums: settings.smart_checksums.unwrap_or(true),
             read_only: settings.read_only.unwrap_or(false),
             force_all: settings.rc.force_all,
@@ -51,6 +57,15 @@ impl From<&Settings> for Options {
             color: false,
         }
     }
+}
+
+/// A revocation may have been missed, as when a remote cannot be read.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Distrust {
+    /// Only a later pass spares a run. It is in seconds since 1970.
+    pub until: u64,
+    /// The reason that tests are given.
+    pub why: String,
 }
 
 /// What is done with the selection.

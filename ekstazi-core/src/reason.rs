@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::internal::Key;
 
-/// The reason for a decision. Only [`Reason::Unchanged`] skips.
+/// The reason for a decision.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "kebab-case")]
 #[non_exhaustive]
@@ -50,12 +50,30 @@ pub enum Reason {
         /// That unit.
         by: String,
     },
+    /// It has no record, and a file that differs from the base may affect it.
+    Reached {
+        /// The nearest such file.
+        path: String,
+        /// The edges of the static graph between them. There are none if the file counts for the whole module, or
+        /// by the settings.
+        distance: Option<usize>,
+    },
+    /// It has no record, and no file that differs from the base reaches it. It is skipped.
+    Unreached {
+        /// The base.
+        since: String,
+    },
+    /// Another shard decides on it.
+    OtherShard {
+        /// That shard's number.
+        shard: usize,
+    },
 }
 
 impl Reason {
     /// Whether the unit runs.
     pub fn runs(&self) -> bool {
-        *self != Self::Unchanged
+        !matches!(self, Self::Unchanged | Self::Unreached { .. } | Self::OtherShard { .. })
     }
 }
 
@@ -77,6 +95,12 @@ impl fmt::Display for Reason {
             Self::AlwaysRun => write!(f, "always runs: listed under always-run"),
             Self::Forced { why } => write!(f, "{why}"),
             Self::Needed { by } => write!(f, "{by} needs it"),
+            Self::Reached { path, distance: Some(0) } => write!(f, "its own code changed in {path}"),
+            Self::Reached { path, distance: Some(1) } => write!(f, "it uses {path}, which changed"),
+            Self::Reached { path, distance: Some(edges) } => write!(f, "{path} changed, {edges} steps away"),
+            Self::Reached { path, distance: None } => write!(f, "{path} changed, and may affect it"),
+            Self::Unreached { since } => write!(f, "no change since {since} reaches it"),
+            Self::OtherShard { shard } => write!(f, "it belongs to shard {shard}"),
         }
     }
 }

@@ -44,6 +44,11 @@ impl ScopeReport {
         Self { scope, noun, mode, time, started_ms, choosing_ms, units, notes, changing, budget, tested, untested }
     }
 
+    /// The units that belong to no other shard.
+    pub fn own_units(&self) -> impl Iterator<Item = &UnitReport> {
+        self.units.iter().filter(|unit| !unit.is_elsewhere())
+    }
+
     /// The selected units, the most urgent first.
     pub fn selected(&self) -> Vec<&UnitReport> {
         let mut units: Vec<&UnitReport> = self.units.iter().filter(|unit| unit.selected).collect();
@@ -74,6 +79,11 @@ pub struct UnitReport {
 }
 
 impl UnitReport {
+    /// Whether another shard decides on it.
+    pub fn is_elsewhere(&self) -> bool {
+        matches!(self.reason, Reason::OtherShard { .. })
+    }
+
     /// Whether it was to run, and a limit left it for the next run.
     pub fn is_left(&self) -> bool {
         matches!(self.outcome, Some(Outcome::Left { .. }))

@@ -7,7 +7,7 @@ use std::time::Instant;
 
 use serde::{Deserialize, Serialize};
 
-use crate::internal::{Error, Options, Project, ScopeReport};
+use crate::internal::{Error, Options, Project, Records, Scope, ScopeReport, Store};
 
 const DESCRIPTION: &str = "run.json";
 const REPORTS: &str = "reports";
@@ -68,6 +68,19 @@ impl Run {
     pub fn join(folder: PathBuf, observer: Box<dyn Observer>) -> Result<Self, Error> {
         let Description { root, store, options } = read_json(&folder.join(DESCRIPTION))?;
         Ok(Self { project: Project::open(&root, Some(store))?, options, folder, observer, joined: Instant::now() })
+    }
+
+    /// A store that lasts as long as the run in this folder, for what is pulled while the project's is only read.
+    pub fn passing_store(folder: &Path) -> Store {
+        Store::at(folder.join("pulled"))
+    }
+
+    /// The records that this run chooses by.
+    pub(crate) fn records(&self, scope: &Scope) -> Result<Records, Error> {
+        let (mut records, pulled) =
+            (self.project.store.records(scope)?, Self::passing_store(&self.folder).records(scope)?);
+        records.merge((!pulled.units.is_empty()).then_some(pulled));
+        Ok(records)
     }
 
     /// Tells the observer of a problem that does not stop the run.

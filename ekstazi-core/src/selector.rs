@@ -49,15 +49,19 @@ impl<'a> Selector<'a> {
     /// Decides on one unit.
     pub fn decide(&self, unit: &str) -> Reason {
         let Some(history) = self.records.units.get(unit) else { return Reason::New };
-        let holds = |record: &Record| record.dependencies.iter().all(|index| self.states[index] == State::Same);
         match &history.setback {
             // An older record may hold again, but what made the unit fail may be something that we cannot see.
             Some(Setback::Failed) => Reason::Failed,
             Some(Setback::Retried) => Reason::Retried,
             Some(Setback::Unrecorded(why)) => Reason::Unrecorded { why: why.clone() },
-            None if self.usable(unit).any(holds) => Reason::Unchanged,
+            None if self.usable(unit).any(|record| self.holds(record)) => Reason::Unchanged,
             None => self.closest(unit).map_or(Reason::Retired, |closest| self.explain(closest)),
         }
+    }
+
+    /// Whether a record holds that is later than `time`.
+    pub(crate) fn has_passed_after(&self, unit: &str, time: u64) -> bool {
+        self.usable(unit).any(|record| record.time > time && self.holds(record))
     }
 
     /// Whether the unit failed, and has not passed since.
@@ -78,16 +82,20 @@ impl<'a> Selector<'a> {
         changes.sort_unstable();
         changes.dedup();
         let urgency = match reason {
-            Reason::Unchanged => Urgency::Unaffected,
+            _ if !reason.runs() => Urgency::Unaffected,
             Reason::Failed | Reason::Retried => Urgency::Failed,
-            Reason::New => Urgency::Edited,
+            Reason::New | Reason::Reached { distance: Some(0), .. } => Urgency::Edited,
             // Its last record may be far older than this change, and would put it first in every run.
-            Reason::Unrecorded { .. } | Reason::Retired => Urgency::Unknown,
+            Reason::Unrecorded { .. } | Reason::Retired | Reason::Reached { .. } => Urgency::Unknown,
             _ if is_edited => Urgency::Edited,
             _ if changes.is_empty() => Urgency::Routine,
             _ => Urgency::Covering,
         };
-        let dependencies = record.map_or(0, |record| record.dependencies.len());
+        let dependencies = match reason {
+            // Without records, the nearer test goes first.
+            Reason::Reached { distance, .. } => distance.unwrap_or(usize::MAX),
+            _ => record.map_or(0, |record| record.dependencies.len()),
+        };
         let ms = self.expected_ms(unit).filter(|_| reason.runs()).unwrap_or(0);
         Candidate { urgency, ms, dependencies, changes }
     }
@@ -95,6 +103,10 @@ impl<'a> Selector<'a> {
     /// How long the unit took when it last passed, in milliseconds.
     pub fn expected_ms(&self, unit: &str) -> Option<u64> {
         Some(self.records.units.get(unit)?.records.first()?.ms)
+    }
+
+    fn holds(&self, record: &Record) -> bool {
+        record.dependencies.iter().all(|index| self.states[index] == State::Same)
     }
 
     fn usable(&self, unit: &str) -> impl Iterator<Item = &'a Record> {

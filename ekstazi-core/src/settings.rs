@@ -42,6 +42,15 @@ pub struct Settings {
     pub coverage_gate: CoverageGate,
     /// Inputs that tracing cannot see.
     pub inputs: Vec<DeclaredInputs>,
+    /// Where records are shared: an address, or a folder relative to the project root.
+    pub remote: Option<String>,
+    /// How long a pull or a push may take.
+    #[serde(deserialize_with = "age")]
+    pub remote_timeout: Option<Duration>,
+    /// The tests that paths affect, where a diff decides.
+    pub map: Vec<Mapping>,
+    /// The tests that run whenever others do.
+    pub brings: Vec<Bringing>,
     #[serde(skip)]
     pub(crate) rc: Rc,
 }
@@ -71,6 +80,26 @@ pub struct DeclaredInputs {
     pub paths: PathPatterns,
     /// Variables and properties.
     pub variables: NamePatterns,
+}
+
+/// One `[[map]]` table.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Mapping {
+    /// Files that no longer count for their whole module.
+    pub paths: PathPatterns,
+    /// The tests that they affect.
+    pub tests: NamePatterns,
+}
+
+/// One `[[brings]]` table.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Bringing {
+    /// The tests that bring others.
+    pub tests: NamePatterns,
+    /// Those others.
+    pub also: NamePatterns,
 }
 
 impl Settings {
@@ -120,8 +149,9 @@ impl Settings {
 fn age<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Duration>, D::Error> {
     let text = String::deserialize(deserializer)?;
     let age = humantime::parse_duration(&text);
-    age.map(Some)
-        .map_err(|_| serde::de::Error::custom(format!("`{text}` is not an age; write one like \"30d\" or \"12h\"")))
+    age.map(Some).map_err(|_| {
+        serde::de::Error::custom(format!("`{text}` is not a length of time; write one like \"30d\" or \"10s\""))
+    })
 }
 
 #[cfg(test)]

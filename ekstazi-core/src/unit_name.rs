@@ -15,3 +15,10 @@ pub fn split(unit: &str) -> Option<(&str, &str)> {
 pub fn class_of(unit: &str) -> &str {
     split(unit).map_or(unit, |(class, _)| class)
 }
+
+/// The type that a nested one stands in, and any other itself.
+pub fn outermost(class: &str) -> &str {
+    let start = class.rfind('.').filter(|_| !class.contains('<')).map_or(0, |dot| dot + 1);
+    let nesting = class[start..].char_indices().skip(1).find(|(_, letter)| matches!(letter, '$' | '+'));
+    nesting.map_or(class, |(at, _)| &class[..start + at])
+}

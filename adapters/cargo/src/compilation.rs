@@ -45,6 +45,12 @@ impl Compilation {
     }
 }
 
+/// The files that a compiler read, the root first, by the rules that it wrote for `make` while it ran in `folder`.
+pub fn sources_in(rules: &str, folder: &Path) -> impl Iterator<Item = PathBuf> {
+    let sources = rules.lines().filter(|line| !line.starts_with('#')).filter_map(|line| line.strip_suffix(':'));
+    sources.map(|source| folder.join(source.replace("\\ ", " ")))
+}
+
 /// The crates of one link.
 pub struct Crates {
     root: PathBuf,
@@ -112,9 +118,8 @@ impl Crates {
         };
         let knows = match (self.notes.get(place), fs::read_to_string(place.with_extension("d"))) {
             (Some(note), Ok(rules)) => {
-                let sources = rules.lines().filter(|line| !line.starts_with('#')).filter_map(|it| it.strip_suffix(':'));
                 note.dependencies.iter().any(|dependency| self.knows_locations(dependency))
-                    || sources.map(|source| note.folder.join(source.replace("\\ ", " "))).any(mentions)
+                    || sources_in(&rules, &note.folder).any(mentions)
             }
             _ => true,
         };

@@ -6,6 +6,7 @@ mod command_line;
 mod compilation;
 mod error;
 mod launch;
+mod layout;
 mod loans;
 mod log;
 mod plain;
@@ -49,7 +50,7 @@ impl Adapter for Cargo {
     }
 
     fn output_folders(&self) -> &'static [&'static str] {
-        &["target"]
+        layout::TOOL.output_folders
     }
 
     fn confinement(&self, folder: &Path, top: &Path) -> Vec<(&'static str, PathBuf)> {

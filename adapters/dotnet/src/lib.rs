@@ -2,6 +2,7 @@
 
 mod command_line;
 mod error;
+mod graph;
 mod hooks;
 mod installation;
 mod launcher;
@@ -16,6 +17,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
 
+use ekstazi_core::internal::graph::Graph;
 use ekstazi_core::internal::{Adapter, AdapterError, Addition, Finding, Launch, StandIn};
 
 use error::Error;
@@ -45,7 +47,12 @@ impl Adapter for Dotnet {
     }
 
     fn output_folders(&self) -> &'static [&'static str] {
-        &["bin", "obj", "artifacts", "TestResults", ".vs"]
+        graph::TOOL.output_folders
+    }
+
+    fn graph(&self, paths: &[PathBuf]) -> Option<Result<Graph, AdapterError>> {
+        let is_code = |path: &PathBuf| path.extension().is_some_and(|it| it == "dll");
+        paths.iter().all(is_code).then(|| Ok(graph::of(&program::Program::read(paths, Path::new(""))?)))
     }
 
     fn prepare(&self, command: &[OsString], launch: &Launch<'_>) -> Result<Command, AdapterError> {

@@ -14,7 +14,7 @@ use crate::testng::Ties;
 use crate::today::Code;
 use crate::units::Units;
 use crate::usage::{InputKeys, Subject};
-use crate::{Ending, Helpers, TestRun, lanes, plan, setting, survey, verdict};
+use crate::{Ending, Helpers, TestRun, lanes, layout, plan, setting, survey, verdict};
 
 /// Goes up with every fix after which earlier records may lack a dependency.
 const RECORDER: u32 = 2;
@@ -68,7 +68,9 @@ impl<'a> Session<'a> {
             recorder: RECORDER,
             lanes: lanes::of(&test_run, &code.program),
         };
-        let mut execution = Execution::choose(run, suite, inputs, &code)?;
+        let layout =
+            |inputs: &Inputs, _| layout::of(&test_run, &code.program, inputs.files()).map_err(|it| it.to_string());
+        let mut execution = Execution::choose_in(run, suite, inputs, &code, layout)?;
         execution.add(|unit| {
             test_run
                 .unskippable

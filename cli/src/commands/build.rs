@@ -1,6 +1,7 @@
 //! The user's build command with our hooks in it, which `run` and `select` both start.
 
 use std::ffi::OsString;
+use std::path::PathBuf;
 use std::process::Command;
 use std::{env, io};
 
@@ -10,10 +11,12 @@ use crate::arguments::BuildArguments;
 use crate::console::NEUTRAL;
 use crate::context::Context;
 use crate::exit::{Exit, Failure};
+use crate::own_run::{self, Scratch};
 use crate::process::Supervisor;
 use crate::relay::Relay;
 use crate::selection::Announcer;
-use crate::{adapters, own_run, variables};
+use crate::surroundings::Surroundings;
+use crate::{adapters, plan, variables};
 
 /// A build command that has not started yet.
 pub struct Build<'a> {
@@ -62,18 +65,24 @@ impl<'a> Build<'a> {
     }
 
     /// Runs the command with hooks. Where they cannot be had, a plan fails and any other run goes without them.
-    pub fn run(&self, mode: Mode, fail_fast: bool) -> Result<Built, Failure> {
+    /// `outputs` are the files that the caller will write.
+    pub fn run(&self, mode: Mode, fail_fast: bool, mut outputs: Vec<PathBuf>) -> Result<Built, Failure> {
         let (console, project) = (self.context.console, self.project()?);
         let mut options = self.context.options_with(self.arguments, &project.settings)?;
         options.mode = mode;
         options.fail_fast |= fail_fast;
+        let (flags, folder) = (&self.arguments.ci, self.context.folder.as_path());
+        if mode != Mode::Plan {
+            outputs.extend(plan::follow(flags.plan.as_deref(), &mut options, folder)?);
+        }
+        let surroundings = Surroundings::gather(flags, &project, (folder, &outputs), console)?;
 
         let mut supervisor = Supervisor::new()?;
-        let prepared = self.prepare(project, options);
+        let prepared = self.prepare(project, options, surroundings);
         if let Some(exit) = supervisor.interruption() {
             return Ok(Built { exit, reports: Vec::new() });
         }
-        let (_scratch, run, mut command) = match prepared {
+        let (scratch, run, mut command) = match prepared {
             Ok(prepared) => prepared,
             Err(error) if mode == Mode::Plan => return Err(Failure::new(error)),
             Err(error) => {
@@ -90,6 +99,7 @@ impl<'a> Build<'a> {
             Ok(_) => {}
             Err(error) => console.warn(&format!("{error}; this run is not recorded in full")),
         }
+        scratch.to_remote.push(console);
         let reports = match run.reports() {
             Err(error) if mode == Mode::Plan => return Err(error.into()),
             Err(error) => {
@@ -123,9 +133,14 @@ impl<'a> Build<'a> {
         Ok(Built { exit: supervisor.run(self.placed(&mut command))?, reports: Vec::new() })
     }
 
-    fn prepare(&self, project: Project, options: Options) -> Result<(tempfile::TempDir, Run, Command), AdapterError> {
+    fn prepare(
+        &self,
+        project: Project,
+        options: Options,
+        surroundings: Surroundings,
+    ) -> Result<(Scratch, Run, Command), AdapterError> {
         let binary = env::current_exe().map_err(|error| format!("cannot find the ekstazi binary: {error}"))?;
-        let (scratch, run) = own_run::start(project, options, Box::new(Announcer::Direct))?;
+        let (scratch, run) = own_run::start(project, options, surroundings, Box::new(Announcer::Direct))?;
         let mut command = match self.adapter {
             Some(adapter) => {
                 adapter.prepare(&self.words, &Launch { run: &run, folder: &self.context.folder, binary: &binary })?

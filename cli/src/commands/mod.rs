@@ -5,6 +5,7 @@ mod checksum;
 mod clean;
 mod completions;
 mod doctor;
+mod graph;
 mod hook;
 mod hooks;
 mod init;
@@ -13,6 +14,7 @@ mod replay;
 mod run;
 mod select;
 mod status;
+mod store;
 mod watch;
 mod why;
 
@@ -32,6 +34,8 @@ pub fn dispatch(command: Command, context: &Context) -> Result<Exit, Failure> {
         Command::Completions { shell } => completions::execute(shell),
         Command::Replay(arguments) => replay::execute(&arguments, context),
         Command::Mutate(arguments) => mutate::execute(&arguments, context),
+        Command::Store(arguments) => store::execute(&arguments, context),
+        Command::Graph { paths } => graph::execute(&paths),
         Command::Status => status::execute(context),
         Command::Clean => clean::execute(context),
         Command::Doctor => doctor::execute(context),

@@ -19,8 +19,9 @@ pub fn execute(arguments: &RunArguments, context: &Context) -> Result<Exit, Fail
         file.iter().try_for_each(|file| output_file::check(option, &context.folder.join(file)))?;
     }
     let hooks_are_off = variables::switch(variables::SKIP)? == Some(true);
+    let outputs = json_file.iter().chain(&arguments.junit).cloned().collect();
     let Built { exit, reports } =
-        if hooks_are_off { build.run_plain()? } else { build.run(mode, arguments.fail_fast)? };
+        if hooks_are_off { build.run_plain()? } else { build.run(mode, arguments.fail_fast, outputs)? };
     // A build may be told to ignore failures, but it does not know that tests were left because of one.
     let exit = if exit == Exit::SUCCESS && summary::left(&reports, Limit::FailFast) > 0 { Exit::FAILURE } else { exit };
     summary::show_all(&reports, exit == Exit::SUCCESS, console);

@@ -1,26 +1,31 @@
 //! `ekstazi select`.
 
-use ekstazi_core::internal::{Mode, ScopeReport};
+use ekstazi_core::internal::{Error, Mode, ScopeReport};
 
 use super::build::{Build, Built};
 use crate::arguments::SelectArguments;
 use crate::console::{print, printable};
 use crate::context::Context;
 use crate::exit::{Exit, Failure};
-use crate::{json, summary, variables};
+use crate::{json, output_file, summary, variables};
 
 pub fn execute(arguments: &SelectArguments, context: &Context) -> Result<Exit, Failure> {
     if variables::switch(variables::SKIP)? == Some(true) {
         return Err(Failure::usage(format!("{} turns off the hooks that `select` needs; unset it", variables::SKIP)));
     }
     let build = Build::new(&arguments.build, context)?;
-    let Built { exit, reports } = build.run(Mode::Plan, false)?;
+    let plan = &arguments.build.ci.plan;
+    plan.iter().try_for_each(|file| output_file::check("--plan", &context.folder.join(file)))?;
+    let Built { exit, reports } = build.run(Mode::Plan, false, plan.iter().cloned().collect())?;
     if reports.is_empty() && !build.is_supported() && exit == Exit::SUCCESS {
         // An empty list would read as "no test needs to run".
         return Err(Failure::new("no hook listed the command's tests; give `select` the build tool's own command"));
     }
     summary::show_left(&reports, context.console);
     summary::show_hint(&reports, context.console);
+    if let Some(file) = plan {
+        output_file::write(file, Ok(json::render(exit, &reports)?.into())).map_err(Error::file("write", file))?;
+    }
     if arguments.json {
         print(&json::render(exit, &reports)?)?;
     } else {

@@ -6,8 +6,8 @@ use std::{fs, io};
 use ekstazi_core::internal::Error;
 use walkdir::WalkDir;
 
-use super::git::{self, Repository};
 use crate::exit::Failure;
+use crate::git::{self, Repository};
 
 pub struct Checkout {
     repository: Repository,

@@ -1,7 +1,6 @@
 //! What `replay` and `mutate` share: commands that run in scratch clones, each once, however often a trial is resumed.
 
 mod checkout;
-pub mod git;
 mod results;
 mod timed;
 
@@ -14,7 +13,6 @@ use std::{env, io};
 
 pub use checkout::Checkout;
 use ekstazi_core::internal::{Adapter, Error, Hasher, Run, Settings, user_cache};
-use git::Repository;
 pub use results::{End, Ran, Test};
 
 use crate::arguments::TrialArguments;
@@ -22,6 +20,7 @@ use crate::commands::Build;
 use crate::console::NEUTRAL;
 use crate::context::Context;
 use crate::exit::{Exit, Failure};
+use crate::git::{self, Repository};
 use crate::process::Supervisor;
 use crate::{adapters, json, variables};
 
@@ -63,6 +62,12 @@ impl<'a> Trial<'a> {
         if arguments.build.read_only {
             return Err(Failure::usage("a trial has a store of its own, which it must write; leave out --read-only"));
         }
+        let ci = &arguments.build.ci;
+        if ci.remote.is_some() || ci.shard.is_some() || ci.plan.is_some() {
+            return Err(Failure::usage(
+                "a trial judges all tests by its own store; leave out --remote, --shard and --plan",
+            ));
+        }
         let build = Build::new(&arguments.build, context)?;
         let (words, project) = (build.words().to_vec(), build.project()?);
         let adapter = build.adapter();
@@ -75,7 +80,7 @@ impl<'a> Trial<'a> {
         let binary = env::current_exe().and_then(|path| fs::metadata(path)?.modified()).ok();
         let choices = (options.track, options.granularity, options.order, options.budget, options.smart_checksums);
         identity.part(format!("{:?}", (&context.folder, &words, &arguments.prepare, arguments.timeout, &settings)));
-        identity.part(format!("{:?}", (binary, choices, arguments.flags())));
+        identity.part(format!("{:?}", (binary, choices, arguments.flags(), &ci.since, ci.depth)));
         let folder = user_cache()?.join("trials").join(identity.finish().to_string());
         fs::create_dir_all(&folder).map_err(Error::file("create", &folder))?;
         let lock = folder.join("lock");
@@ -113,6 +118,18 @@ impl<'a> Trial<'a> {
         Ok(command)
     }
 
+    /// `ekstazi select` with no record, if the user gave `--since`. It writes its plan where a run writes its JSON.
+    pub fn choosing_by_diff(&self, step: &str) -> Result<Option<Command>, Failure> {
+        let ci = &self.arguments.build.ci;
+        let Some(base) = &ci.since else { return Ok(None) };
+        let mut command = own_binary()?;
+        command.arg("--store").arg(self.folder.join("no records")).args(["select", "--read-only", "--plan"]);
+        command.arg(self.file(step, "run.json")).arg(format!("--since={base}"));
+        command.args(ci.depth.map(|depth| format!("--depth={depth}"))).args(self.arguments.build.recording_flags());
+        command.arg("--").args(&self.words);
+        Ok(Some(command))
+    }
+
     /// Makes one of these commands run its tests though no file has changed since it last did.
     pub fn repeating(&self, mut command: Command) -> Command {
         command.args(self.adapter.map_or(&[][..], Adapter::rerun_arguments));
@@ -120,10 +137,8 @@ impl<'a> Trial<'a> {
     }
 
     fn under_ekstazi(&self, flags: Vec<String>, more: &[&str]) -> Result<Command, Failure> {
-        let binary =
-            env::current_exe().map_err(|error| Failure::new(format!("cannot find the ekstazi binary: {error}")))?;
-        let mut command = Command::new(binary);
-        command.arg("run").args(flags).args(more).arg("--").args(&self.words).env_remove(variables::SKIP);
+        let mut command = own_binary()?;
+        command.arg("run").args(flags).args(more).arg("--").args(&self.words);
         Ok(command)
     }
 
@@ -170,13 +185,14 @@ impl<'a> Trial<'a> {
             return Ok((End::Red, 0));
         }
         let inherited = [Run::BINARY_VARIABLE, Run::FOLDER_VARIABLE, variables::ALL, variables::VERIFY];
-        for name in inherited.into_iter().chain(git::VARIABLES) {
+        let for_ci = [variables::SHARD, variables::PLAN, variables::SINCE, variables::DEPTH];
+        for name in inherited.into_iter().chain(for_ci).chain(git::VARIABLES) {
             command.env_remove(name);
         }
         command.current_dir(&folder).env("PWD", &folder);
         // A script may call any of the tools.
         command.envs(adapters::ALL.iter().flat_map(|adapter| adapter.confinement(&folder, &checkout.top())));
-        command.env(variables::STORE, checkout.store()).env(variables::READ_ONLY, "0");
+        command.env(variables::STORE, checkout.store()).env(variables::READ_ONLY, "0").env(variables::REMOTE, "off");
         timed::run(command, output, self.arguments.timeout.or(timeout), &mut self.supervisor)
     }
 
@@ -208,6 +224,14 @@ impl<'a> Trial<'a> {
     fn file(&self, step: &str, ending: &str) -> PathBuf {
         self.folder.join("steps").join(format!("{step}.{ending}"))
     }
+}
+
+fn own_binary() -> Result<Command, Failure> {
+    let binary =
+        env::current_exe().map_err(|error| Failure::new(format!("cannot find the ekstazi binary: {error}")))?;
+    let mut command = Command::new(binary);
+    command.env_remove(variables::SKIP);
+    Ok(command)
 }
 
 /// Refuses a word of the command that would reach out of the clone.

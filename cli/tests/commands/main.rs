@@ -1,13 +1,17 @@
 //! Drives the real binary, with a shell script for the build tool.
 #![cfg(unix)]
 
+mod cache;
 mod inspection;
 mod junit;
 mod process;
 mod project;
+mod remote;
 mod schedule;
 mod selection;
 mod settings;
+mod shards;
+mod since;
 mod store;
 mod trials;
 mod watch;

@@ -18,7 +18,7 @@ pub struct Ran {
     pub code: Option<i32>,
     pub stdout: String,
     pub stderr: String,
-    tests: String,
+    pub tests: String,
 }
 
 impl Project {

@@ -11,14 +11,14 @@ use crate::project::Project;
 /// Stands for a compiler, which refuses a marked source.
 const BUILD: &str = "sh -c 'grep -rqs REFUSED src && exit 1; sh runner.sh'";
 
-fn repository() -> Project {
+pub fn repository() -> Project {
     let project = Project::new();
     fs::remove_dir_all(project.root.join(".git")).unwrap();
     git(&project, "init -q");
     project
 }
 
-fn git(project: &Project, words: &str) -> String {
+pub fn git(project: &Project, words: &str) -> String {
     let mut command = Command::new("git");
     command.args(["-c", "user.name=test", "-c", "user.email=test@example.org"]).args(words.split(' '));
     let output = command.current_dir(&project.root).output().unwrap();
@@ -26,7 +26,7 @@ fn git(project: &Project, words: &str) -> String {
     String::from_utf8(output.stdout).unwrap()
 }
 
-fn commit(project: &Project, path: &str, content: &str) {
+pub fn commit(project: &Project, path: &str, content: &str) {
     project.write(path, content);
     git(project, "add -A");
     git(project, "commit -qm <b>edit");

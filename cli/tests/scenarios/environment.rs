@@ -29,6 +29,7 @@ pub enum Toolchain {
     Gradle(u32),
     Nextest,
     Dotnet,
+    S3,
 }
 
 pub struct Environment {
@@ -58,6 +59,7 @@ impl Environment {
                 Toolchain::Maven39 => environment.use_maven(&ekstazi_toolchains::maven39()?),
                 Toolchain::Gradle(major) => environment.use_gradle(&ekstazi_toolchains::gradle(major)?),
                 Toolchain::Nextest => environment.put_on_path(&ekstazi_toolchains::nextest()?),
+                Toolchain::S3 => environment.put_on_path(&ekstazi_toolchains::seaweedfs()?),
                 Toolchain::Dotnet => environment.use_dotnet(&ekstazi_toolchains::dotnet()?),
             }
         }
@@ -155,9 +157,10 @@ impl FromStr for Toolchain {
             ("gradle", _) => Ok(Self::Gradle(9)),
             ("gradle-8", _) => Ok(Self::Gradle(8)),
             ("nextest", _) => Ok(Self::Nextest),
+            ("s3", _) => Ok(Self::S3),
             ("dotnet", _) => Ok(Self::Dotnet),
             _ => Err(format!(
-                "`{name}` is none of jdk, jdk-VERSION, maven, maven-3.9, gradle, gradle-8, nextest and dotnet"
+                "`{name}` is none of jdk, jdk-VERSION, maven, maven-3.9, gradle, gradle-8, nextest, dotnet and s3"
             )),
         }
     }

@@ -6,6 +6,7 @@ mod environment;
 mod matrix;
 mod play;
 mod process;
+mod s3;
 mod script;
 mod self_checks;
 mod verdict;

@@ -11,15 +11,19 @@ use std::time::Duration;
 use tempfile::TempDir;
 
 use crate::environment::Environment;
-use crate::process;
 use crate::script::{Run, Step};
 use crate::verdict::{self, Fault, Names, Verdict};
+use crate::{process, s3};
 
 /// Long enough for a first build that downloads its plugins and libraries.
 const TIME_LIMIT: Duration = Duration::from_secs(600);
 
 /// How much of the start and of the end of a long output a failure shows.
 const SHOWN_LINES: usize = 40;
+
+/// Commits all but the builds' output. That stays untracked, as in a project that does not ignore it.
+const COMMIT: &str = "git init -q && git add -A -- . ':!*'{target,build,bin,obj,.gradle}'/*'
+    git -c user.name=test -c user.email=test@example.org commit -q --no-gpg-sign -m step";
 
 /// One scenario in progress.
 pub struct Play<'a> {
@@ -28,6 +32,8 @@ pub struct Play<'a> {
     /// Whether the scenario itself has asked for the plain command.
     is_plain: bool,
     environment: Environment,
+    /// It must end before its folder does.
+    s3: Option<s3::Server>,
     scratch: TempDir,
     project: PathBuf,
     command: Vec<String>,
@@ -51,6 +57,7 @@ impl<'a> Play<'a> {
             selector,
             is_plain: false,
             environment,
+            s3: None,
             scratch,
             project,
             command: Vec::new(),
@@ -99,7 +106,11 @@ impl<'a> Play<'a> {
             Step::Move(name) => self.move_project(name.as_deref())?,
             Step::Plain(is_plain) => self.is_plain = *is_plain,
             Step::Uninstall => self.environment.uninstall(&self.scratch.path().join("empty cache")),
-            Step::Run(run) => self.run(run)?,
+            Step::Commit => self.shell(COMMIT)?,
+            Step::Clone => self.clone_project()?,
+            Step::S3 => self.s3 = Some(s3::Server::start(&self.scratch.path().join("s3"), &mut self.environment)?),
+            Step::Run(run) => self.run(run, None)?,
+            Step::Shards(count, run) => self.run(run, Some(*count).filter(|_| self.selector.is_some()))?,
             Step::Inspect(_) | Step::Order(_) | Step::Says(_) | Step::NeverSays(_) if self.selector.is_none() => {}
             Step::Shell(script) | Step::Inspect(script) => self.shell(script)?,
             Step::Order(names) => verdict::judge_order(names, &fs::read_to_string(self.log())?)?,
@@ -155,22 +166,37 @@ impl<'a> Play<'a> {
         Ok(())
     }
 
-    fn run(&mut self, run: &Run) -> Result<(), Fault> {
+    fn clone_project(&mut self) -> Result<(), Fault> {
+        self.moves += 1;
+        self.shell(&format!("git clone -q . '../clone {}'", self.moves))?;
+        fs::remove_dir_all(&self.project)?;
+        self.project = self.scratch.path().join(format!("clone {}", self.moves));
+        Ok(())
+    }
+
+    /// Runs the command once, or once for each shard.
+    fn run(&mut self, run: &Run, shards: Option<usize>) -> Result<(), Fault> {
         self.runs += 1;
-        let log = self.log();
-        fs::write(&log, "")?;
-        let mut words = Vec::new();
-        if let Some(selector) = self.selector.filter(|_| !self.is_plain) {
-            words.extend(selector.iter().copied().chain(self.options.iter().map(String::as_str)).chain(["--"]));
-        }
-        words.extend(self.command.iter().chain(&run.arguments).map(String::as_str));
-        let command = self.prepare(&words)?;
-        self.execute(command, &format!("run-{}.out", self.runs))
-            .and_then(|succeeded| {
-                let ran = fs::read_to_string(log)?.split_whitespace().map(String::from).collect();
-                verdict::judge(run, &self.tests, succeeded, &ran)
-            })
-            .map_err(|fault| Fault { detail: format!("run {}: {}", self.runs, fault.detail), ..fault })
+        fs::write(self.log(), "")?;
+        let mut play = || {
+            let mut succeeded = true;
+            for number in 1..=shards.unwrap_or(1) {
+                let (shard, mut words) = (shards.map(|count| format!("--shard={number}/{count}")), Vec::new());
+                if let Some(selector) = self.selector.filter(|_| !self.is_plain) {
+                    let options = self.options.iter().chain(&shard).map(String::as_str);
+                    words.extend(selector.iter().copied().chain(options).chain(["--"]));
+                }
+                words.extend(self.command.iter().chain(&run.arguments).map(String::as_str));
+                succeeded &= self.execute(self.prepare(&words)?, &format!("run-{}.out", self.runs))?;
+            }
+            let log = fs::read_to_string(self.log())?;
+            let ran: Names = log.split_whitespace().map(String::from).collect();
+            if shards.is_some() && log.split_whitespace().count() > ran.len() {
+                return Err(Fault::broke(format!("a test ran in two shards:\n{log}")));
+            }
+            verdict::judge(run, &self.tests, succeeded, &ran)
+        };
+        play().map_err(|fault| Fault { detail: format!("run {}: {}", self.runs, fault.detail), ..fault })
     }
 
     fn shell(&mut self, script: &str) -> Result<(), Fault> {

@@ -29,6 +29,10 @@ pub enum Step {
     Inspect(String),
     Serve(Vec<String>),
     Move(Option<String>),
+    Commit,
+    Clone,
+    S3,
+    Shards(usize, Run),
     Plain(bool),
     Uninstall,
     Run(Run),
@@ -130,6 +134,12 @@ fn step(words: &[&str], text: String) -> Result<Step, String> {
         ["sh"] => Step::Shell(text),
         ["inspect"] => Step::Inspect(text),
         ["serve", ref replies @ ..] => Step::Serve(owned(replies)),
+        ["commit"] => Step::Commit,
+        ["clone"] => Step::Clone,
+        ["s3"] => Step::S3,
+        ["shards", count, ref demands @ ..] => {
+            Step::Shards(count.parse().map_err(|_| format!("`{count}` is no number"))?, run(demands, &text)?)
+        }
         ["plain"] => Step::Plain(true),
         ["wrapped"] => Step::Plain(false),
         ["uninstall"] => Step::Uninstall,

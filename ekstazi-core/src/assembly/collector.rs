@@ -35,6 +35,7 @@ pub(super) fn assembly(module: &Module, canonical: Option<&Canonical>) -> Result
         stamps: manifest.stamps,
         whole: canonical.map_or(Checksum::ABSENT, |_| manifest.whole(&unordered)),
         resources: manifest.resources,
+        manifest_types: manifest.types,
     })
 }
 

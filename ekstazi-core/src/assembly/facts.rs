@@ -35,6 +35,8 @@ pub struct Assembly {
     /// The name, culture and public key, the attributes of assembly and module apart from the stamps, the
     /// exported types and the entry point.
     pub manifest: Checksum,
+    /// Every type that the manifest names, in an attribute's `typeof` too.
+    pub manifest_types: Vec<Name>,
     /// What may change with each commit: the versions of the assembly and its references, and version attributes.
     pub stamps: Checksum,
     /// Everything but the stamps and debug information. The order of methods does not count.

@@ -1,5 +1,6 @@
 //! The checksums of what belongs to an assembly and to none of its types.
 
+use super::Name;
 use super::canonical::Canonical;
 use super::malformed::{Result, deeper};
 use super::part::{Digest, Part};
@@ -19,11 +20,13 @@ const COMPILER_DATA: [&str; 2] = ["FSharpSignature", "FSharpOptimization"];
 pub(super) struct Manifest {
     pub checksum: Checksum,
     pub stamps: Checksum,
+    pub types: Vec<Name>,
     pub resources: Vec<(String, Checksum)>,
 }
 
 impl Manifest {
-    pub const SKIPPED: Self = Self { checksum: Checksum::ABSENT, stamps: Checksum::ABSENT, resources: Vec::new() };
+    pub const SKIPPED: Self =
+        Self { checksum: Checksum::ABSENT, stamps: Checksum::ABSENT, types: Vec::new(), resources: Vec::new() };
 
     /// The checksum of the assembly that has this manifest and these types.
     pub fn whole(&self, types: &[Digest]) -> Checksum {
@@ -69,7 +72,8 @@ impl Canonical<'_> {
         }
         let resources = metadata.all(MANIFEST_RESOURCE).map(|row| self.resource(row)).collect::<Result<_>>()?;
         let stamps = stamps.set("references", &versions).finish().checksum;
-        Ok(Manifest { checksum: part.finish().checksum, stamps, resources })
+        let Digest { checksum, types } = part.finish();
+        Ok(Manifest { checksum, stamps, types, resources })
     }
 
     fn global_attributes(&self, part: &mut Part, stamps: &mut Part, parent: Token) -> Result<()> {

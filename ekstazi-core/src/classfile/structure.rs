@@ -1,6 +1,7 @@
 //! The outline of a class file: its pool, its members and their attributes.
 
 use super::attribute::{self, Attribute, Kind};
+use super::descriptor;
 use super::malformed::{Malformed, Result};
 use super::pool::Pool;
 use super::reader::Reader;
@@ -46,12 +47,29 @@ pub(super) struct Bootstrap {
 impl<'a> ClassFile<'a> {
     /// Texts among which are the internal names of all classes that it names: in code, descriptors and annotations.
     pub fn possible_class_names(&self) -> impl Iterator<Item = &str> {
-        let texts = (1..self.pool.len()).filter_map(|index| self.pool.text(index as u16).ok());
-        texts.flat_map(|text| {
+        self.texts().flat_map(|text| {
             // A descriptor's name follows the first `L` after the last sign that ends or opens something.
             let parts = text.split_inclusive([';', '<', ':']).filter_map(|part| part.strip_suffix([';', '<']));
             parts.filter_map(|part| Some(part.split_once('L')?.1)).chain([text])
         })
+    }
+
+    /// Visits the internal name of each class that it names, in code, descriptors, signatures and annotations.
+    pub fn visit_named_classes(&self, mut visit: impl FnMut(&str)) {
+        for index in (1..self.pool.len()).map(|index| index as u16) {
+            match (self.pool.class(index), self.pool.text(index)) {
+                (Ok(class), _) if !class.starts_with('[') => visit(class),
+                (_, Ok(text)) if text.starts_with(['(', 'L', '[', '<']) && text.contains(';') => {
+                    descriptor::visit_signature(text, |class, _| visit(class));
+                }
+                _ => {}
+            }
+        }
+    }
+
+    /// All its texts: names, descriptors, strings and the values of annotations.
+    pub fn texts(&self) -> impl Iterator<Item = &str> {
+        (1..self.pool.len()).filter_map(|index| self.pool.text(index as u16).ok())
     }
 
     /// Finds the structure of a class file. The content of most attributes is read later.

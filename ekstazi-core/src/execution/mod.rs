@@ -1,5 +1,6 @@
 //! One execution of one scope's tests, from the choice to the records. Every adapter goes through here.
 
+mod choice;
 mod ending;
 mod schedule;
 mod survey;
@@ -15,9 +16,10 @@ pub use survey::Survey;
 use crate::inputs::Stock;
 use crate::internal::{
     Error, Gate, Inputs, Key, Limit, Mode, Reason, Records, Run, Scope, ScopeReport, Selector, Surroundings, Today,
-    UnitReport, unit_name,
+    UnitReport,
 };
 use crate::order::{Candidate, order};
+use crate::since::Layout;
 
 /// The units that a build is about to run.
 #[derive(Debug)]
@@ -59,36 +61,37 @@ pub struct Suspended {
 impl<'a> Execution<'a> {
     /// Chooses among the units. `code` answers for the kinds of key that belong to the ecosystem.
     pub fn choose(run: &'a Run, suite: Suite, inputs: Inputs, code: &dyn Today) -> Result<Self, Error> {
+        Self::choose_in(run, suite, inputs, code, |_, _| Ok(Layout::default()))
+    }
+
+    /// The same, where the adapter can tell what the tests are built from. It is asked only where a diff decides, and
+    /// is given the inputs and the depth.
+    pub fn choose_in(
+        run: &'a Run,
+        suite: Suite,
+        inputs: Inputs,
+        code: &dyn Today,
+        layout: impl FnOnce(&Inputs, Option<usize>) -> Result<Layout, String>,
+    ) -> Result<Self, Error> {
         let Suite { scope, noun, units, recorder, lanes } = suite;
         let (settings, time) = (&run.project.settings, now());
-        let records = run.project.store.records(&scope).unwrap_or_else(|error| {
+        let (records, is_lost) = run.records(&scope).map(|records| (records, false)).unwrap_or_else(|error| {
             run.warn(format!("{error}; every test of {scope} runs"));
-            Records::default()
+            (Records::default(), true)
         });
         let not_before = settings.max_record_age.map_or(0, |age| (time + 1).saturating_sub(age.as_secs()));
         let selector = Selector::new(&records, &|key: &Key| inputs.checksum(key, code), recorder, not_before);
-        // What another method of its class left behind may have made a method fail, and alone it might pass.
-        let failed = units.iter().filter(|unit| unit_name::split(unit).is_some() && selector.has_failed(unit));
-        let failed: BTreeMap<String, String> =
-            failed.map(|unit| (unit_name::class_of(unit).into(), unit.clone())).collect();
-        let decide = |name: String| {
-            let reason = match selector.decide(&name) {
-                Reason::Unchanged if settings.always_run.matches_unit(&name) => Reason::AlwaysRun,
-                Reason::Unchanged if failed.contains_key(unit_name::class_of(&name)) => {
-                    Reason::Needed { by: failed[unit_name::class_of(&name)].clone() }
-                }
-                Reason::Unchanged => {
-                    settings.rc.reason_to_run(unit_name::class_of(&name), &run.options).unwrap_or(Reason::Unchanged)
-                }
-                reason => reason,
-            };
+        let layout =
+            |depth| if is_lost { Err("the records may tell of failures".to_owned()) } else { layout(&inputs, depth) };
+        let reasons = choice::reasons(run, &scope, &units, (&records, &selector), layout);
+        let decide = |(name, reason): (String, Reason)| {
             let candidate = selector.candidate(&name, &reason, |key| code.is_part_of(key, &name));
             let (selected, expected_ms) = (reason.runs(), selector.expected_ms(&name));
-            let unit =
-                UnitReport { name, selected, reason, unaffected: !selected, expected_ms, outcome: None, rank: 0 };
-            (unit, candidate)
+            let unaffected = matches!(reason, Reason::Unchanged | Reason::Unreached { .. });
+            (UnitReport { name, selected, reason, unaffected, expected_ms, outcome: None, rank: 0 }, candidate)
         };
-        let (mut units, candidates): (Vec<UnitReport>, Vec<Candidate>) = units.into_par_iter().map(decide).unzip();
+        let (mut units, candidates): (Vec<UnitReport>, Vec<Candidate>) =
+            units.into_par_iter().zip(reasons).map(decide).unzip();
         order(&candidates).into_iter().zip(1..).for_each(|(index, rank)| units[index].rank = rank);
         let is_ordered = run.options.order && candidates.iter().any(|it| it.dependencies > 0 || *it != candidates[0]);
         let is_ordered = is_ordered && units.iter().any(|unit| unit.selected);
@@ -145,7 +148,7 @@ impl<'a> Execution<'a> {
             Mode::Select | Mode::Plan => None,
         };
         if let Some(flag) = flag {
-            for unit in self.report.units.iter_mut().filter(|unit| !unit.selected) {
+            for unit in self.report.units.iter_mut().filter(|unit| !unit.selected && !unit.is_elsewhere()) {
                 (unit.selected, unit.reason) = (true, Reason::Forced { why: format!("{flag} skips nothing") });
             }
         }
@@ -211,6 +214,7 @@ impl<'a> Execution<'a> {
     }
 }
 
-fn now() -> u64 {
+/// The time in seconds since 1970.
+pub fn now() -> u64 {
     SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |time| time.as_secs())
 }

@@ -33,7 +33,7 @@ impl Execution<'_> {
         // A report that cannot be read makes the budget longer, and `run` tells of it at its end.
         let earlier = Run::reports_in(&self.run.folder).unwrap_or_default();
         let earlier: Vec<_> = earlier.iter().filter_map(|report| report.budget).collect();
-        let all: Vec<_> = self.report.units.iter().map(|unit| unit.expected_ms).collect();
+        let all: Vec<_> = self.report.own_units().map(|unit| unit.expected_ms).collect();
         let order = self.selected();
         let times: Vec<_> = order.iter().map(|unit| unit.expected_ms).collect();
         let allowance = budget.allow(&all, &times, lanes, &earlier);

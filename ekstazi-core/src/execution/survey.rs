@@ -4,7 +4,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::Execution;
-use crate::internal::{Checksum, Dependency, Error, Hasher, Key, Records, Today, UnitReport};
+use crate::internal::{Checksum, Dependency, Error, Hasher, Key, Records, Today};
 use crate::sealed::Format;
 
 const METHODS: Format = Format { magic: *b"EKZ\0meth", version: 1 };
@@ -26,7 +26,7 @@ type Known = (Vec<u64>, bool);
 impl Execution<'_> {
     /// Puts the changed methods into the report. They stay changed until a run leaves no unit.
     pub(super) fn name_changes(&mut self, survey: &Survey, today: &dyn Today) -> Result<(), Error> {
-        if self.report.units.iter().any(UnitReport::is_left) {
+        if self.report.units.iter().any(|unit| unit.is_left() || unit.is_elsewhere()) {
             return Ok(());
         }
         let (store, scope, options) = (&self.run.project.store, &self.report.scope, &self.run.options);
@@ -42,7 +42,7 @@ impl Execution<'_> {
             changed.sort_unstable();
             changed.dedup();
             // After a switch of branch, a skipped test may have executed this very version.
-            let records = if changed.is_empty() { None } else { store.records(scope).ok() };
+            let records = if changed.is_empty() { None } else { self.run.records(scope).ok() };
             let recorded: FxHashSet<&Dependency> = records.iter().flat_map(Records::held).collect();
             for (key, _) in changed {
                 let is_recorded = |now| recorded.contains(&(key.clone(), now));
@@ -61,5 +61,5 @@ impl Execution<'_> {
 }
 
 fn digest(key: &Key, checksum: Checksum) -> u64 {
-    u128::from_le_bytes(*Hasher::new("method").part(&key.name).checksum(checksum).finish().as_bytes()) as u64
+    Hasher::new("method").part(&key.name).checksum(checksum).finish().short()
 }

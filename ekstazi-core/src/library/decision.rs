@@ -25,8 +25,9 @@ impl Decision {
     pub fn reason(&self) -> Reason {
         use crate::internal::Reason as Internal;
         match self.0.reason.clone() {
-            Internal::Unchanged => Reason::Unchanged,
-            Internal::New => Reason::New,
+            // The library has neither shards nor a diff.
+            Internal::Unchanged | Internal::Unreached { .. } | Internal::OtherShard { .. } => Reason::Unchanged,
+            Internal::New | Internal::Reached { .. } => Reason::New,
             Internal::Failed | Internal::Retried => Reason::Failed,
             Internal::Unrecorded { .. } => Reason::Unrecorded,
             Internal::Changed { keys, .. } => {

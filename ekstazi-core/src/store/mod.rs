@@ -1,12 +1,19 @@
 //! The folder that holds a project's records.
 
+mod bundle;
 mod id_set;
+mod ledger;
+mod merge;
+mod prune;
 mod records;
 
 use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
 
+pub use bundle::{Bundle, ObjectName};
+pub use ledger::Ledger;
+pub use prune::Bounds;
 pub(crate) use records::Record;
 pub use records::{Dependency, HISTORY, Passes, Records, Setback};
 
@@ -47,12 +54,7 @@ impl Store {
 
     /// The records of a scope, which are empty where it has never run.
     pub fn records(&self, scope: &Scope) -> Result<Records, Error> {
-        let path = self.scope_folder(scope).join(RECORDS_FILE);
-        match RECORDS.read::<(Scope, Records)>(&path)? {
-            None => Ok(Records::default()),
-            Some((stored, records)) if stored == *scope && records.is_consistent() => Ok(records),
-            Some(_) => Err(Error::Damaged { path, detail: "its content contradicts itself".to_owned() }),
-        }
+        Ok(read_records(&self.scope_folder(scope))?.map(|(_, records)| records).unwrap_or_default())
     }
 
     /// Changes the records of a scope under its lock, so that runs at the same time lose nothing.
@@ -142,7 +144,7 @@ impl Store {
     }
 
     pub(crate) fn scope_folder(&self, scope: &Scope) -> PathBuf {
-        self.folder.join(format!("{SCOPE_PREFIX}{}", scope.id()))
+        self.folder.join(folder_name(scope))
     }
 
     fn scope_folders(&self) -> Result<Vec<PathBuf>, Error> {
@@ -157,6 +159,20 @@ impl Store {
 fn is_scope(path: &Path) -> bool {
     let id = path.file_name().and_then(|name| name.to_str()?.strip_prefix(SCOPE_PREFIX));
     id.is_some_and(|id| id.len() == 32 && id.bytes().all(|digit| digit.is_ascii_hexdigit()))
+}
+
+fn read_records(folder: &Path) -> Result<Option<(Scope, Records)>, Error> {
+    let path = folder.join(RECORDS_FILE);
+    match RECORDS.read::<(Scope, Records)>(&path)? {
+        Some((scope, records)) if !folder.ends_with(folder_name(&scope)) || !records.is_consistent() => {
+            Err(Error::Damaged { path, detail: "its content contradicts itself".to_owned() })
+        }
+        found => Ok(found),
+    }
+}
+
+fn folder_name(scope: &Scope) -> String {
+    format!("{SCOPE_PREFIX}{}", scope.id())
 }
 
 fn read_report(folder: &Path) -> Result<Option<ScopeReport>, Error> {

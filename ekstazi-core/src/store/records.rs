@@ -12,7 +12,7 @@ use crate::internal::{Checksum, Hasher, Key, Today, unit_name};
 pub const HISTORY: usize = 8;
 
 /// How many revocations a unit keeps.
-const REVOCATIONS: usize = 4 * HISTORY;
+pub(super) const REVOCATIONS: usize = 4 * HISTORY;
 
 /// A key, with the checksum that it had at a pass.
 pub type Dependency = (Key, Checksum);
@@ -81,6 +81,8 @@ impl Records {
         for (unit, ms, used) in &passes.units {
             let dependencies = used.iter().map(|&index| positions[index]).collect();
             let history = self.units.entry(unit.clone()).or_default();
+            // Merging goes by time, so a pass must be later than the setback that it ends, whatever the clocks say.
+            let time = time.max(history.time.saturating_add(history.setback.is_some().into()));
             history.records.retain(|record| record.dependencies != dependencies);
             history.records.insert(0, Record { dependencies, ms: *ms, time, recorder });
             history.records.truncate(HISTORY);
@@ -92,6 +94,7 @@ impl Records {
     /// Notes a run that left no record. A failure revokes the records that would have hidden it.
     pub fn set_back(&mut self, unit: &str, setback: Setback, today: &dyn Today, time: u64) {
         let history = self.units.entry(unit.to_owned()).or_default();
+        let time = history.records.iter().map(|record| record.time).fold(time.max(history.time), u64::max);
         history.time = time;
         if matches!(setback, Setback::Unrecorded(_)) {
             if !matches!(history.setback, Some(Setback::Failed | Setback::Retried)) {
@@ -150,9 +153,14 @@ impl Records {
     /// Drops the dependencies that no record holds, once they are a quarter of all.
     pub(crate) fn compact(&mut self) {
         let used = self.usage();
-        if used.iter().filter(|used| !**used).count() * 4 < used.len() {
-            return;
+        if used.iter().filter(|used| !**used).count() * 4 >= used.len() {
+            self.drop_unheld();
         }
+    }
+
+    /// Drops the dependencies that no record holds.
+    pub(super) fn drop_unheld(&mut self) {
+        let used = self.usage();
         let positions: Vec<usize> =
             used.iter().scan(0, |next, &used| Some(std::mem::replace(next, *next + usize::from(used)))).collect();
         let mut used = used.into_iter();
@@ -180,7 +188,7 @@ impl Records {
 }
 
 /// Names a record by its content alone, so that every store names it alike.
-fn identity(mut dependencies: Vec<&Dependency>) -> Checksum {
+pub(super) fn identity(mut dependencies: Vec<&Dependency>) -> Checksum {
     dependencies.sort();
     let mut hasher = Hasher::new("record");
     for (key, checksum) in dependencies {

@@ -77,6 +77,18 @@ pub fn nextest() -> Result<PathBuf, Missing> {
     find("cargo-nextest", "EKSTAZI_TEST_NEXTEST", candidates, Path::is_file)
 }
 
+/// The `weed` program, which is an S3 server.
+pub fn seaweedfs() -> Result<PathBuf, Missing> {
+    let candidates = [installed("seaweedfs/bin/weed")].into_iter().chain(on_path("weed"));
+    find("SeaweedFS", "EKSTAZI_TEST_SEAWEEDFS", candidates, Path::is_file)
+}
+
+/// The `actionlint` program.
+pub fn actionlint() -> Result<PathBuf, Missing> {
+    let candidates = [installed("actionlint/bin/actionlint")].into_iter().chain(on_path("actionlint"));
+    find("actionlint", "EKSTAZI_TEST_ACTIONLINT", candidates, Path::is_file)
+}
+
 /// A .NET SDK, and how to start it.
 #[derive(Clone, Debug)]
 pub struct Dotnet {

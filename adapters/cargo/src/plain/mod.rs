@@ -16,11 +16,12 @@ use std::{env, fs};
 use ekstazi_core::internal::{Execution, Process, Run, StandIn, Suite};
 
 use crate::arrangement::Arrangement;
+use crate::compilation::sources_in;
 use crate::stand_ins::status_of;
 use crate::suites::listing::Options;
 use crate::suites::whole::Unit;
 use crate::suites::{self, setting};
-use crate::{CommandLine, Error, Toolchain, Workspace};
+use crate::{CommandLine, Error, Toolchain, Workspace, layout};
 use program::Programs;
 
 /// The arguments are a program and its own.
@@ -46,7 +47,8 @@ fn select(run: &Run, line: &CommandLine, path: &Path, arguments: &[OsString]) ->
     let scope = suites::scope(&source, &real_path, &[], Some("plain"), &arrangement);
     let inputs = setting::inputs(run, &scope, &arrangement, None, arguments);
     let suite = Suite { scope, noun: "programs".into(), units: vec![source], recorder: suites::RECORDER, lanes: 1 };
-    let mut execution = Execution::choose(run, suite, inputs, &programs)?;
+    let layout = |_: &_, depth| layout::of(&arrangement, vec![real_path.clone()], depth);
+    let mut execution = Execution::choose_in(run, suite, inputs, &programs, layout)?;
 
     let mut command = arrangement.users_command(path);
     command.args(arguments);
@@ -99,9 +101,8 @@ fn arrange(run: &Run, line: &CommandLine, program: &Path) -> Result<Arrangement,
 /// The program's root source file from its package's folder, which the compiler names first among its dependencies.
 fn source_of(program: &Path, workspace: &Path) -> String {
     let rules = fs::read_to_string(program.with_extension("d")).unwrap_or_default();
-    let first = rules.lines().filter(|line| !line.starts_with('#')).find_map(|line| line.strip_suffix(':'));
     let package = PathBuf::from(env::var_os("CARGO_MANIFEST_DIR").unwrap_or_default());
-    let source = first.map(|source| workspace.join(source.replace("\\ ", " ")));
+    let source = sources_in(&rules, workspace).next();
     match source.as_ref().and_then(|source| source.strip_prefix(package).ok()) {
         Some(source) => source.to_string_lossy().into_owned(),
         None => program.file_name().unwrap_or_default().to_string_lossy().into_owned(),

@@ -11,10 +11,11 @@ use ekstazi_core::internal::{Execution, Run, StandIn, Suite};
 use super::today::Code;
 use super::whole::Unit;
 use super::{NOT_FOR_TESTS, RECORDER, coarse, lend, scope, setting, with_run};
-use crate::Error;
 use crate::arrangement::Arrangement;
+use crate::compilation::Compilation;
 use crate::stand_ins::{Arguments, status_of};
 use crate::usage::tools_keys;
+use crate::{Error, layout};
 
 /// Stands in for rustdoc.
 pub fn run(call: &StandIn<'_>) -> Result<ExitStatus, Error> {
@@ -71,7 +72,9 @@ fn select(
     let code = Code::new(None, &arrangement.own_target);
     let suite =
         Suite { scope, noun: "doctest sets".into(), units: vec!["doctests".into()], recorder: RECORDER, lanes: 1 };
-    let execution = Execution::choose(run, suite, inputs, &code)?;
+    let notes = || libraries.iter().map(|library| Compilation::place_for_library(library)).collect();
+    let execution =
+        Execution::choose_in(run, suite, inputs, &code, |_, depth| layout::of(arrangement, notes(), depth))?;
     let unit = Unit { run, arrangement, is_traced: preload.is_some(), has_summary: true };
     unit.execute(execution, command, &code, |log, execution, findings| {
         tools_keys(log, execution.inputs(), [&run.project.root, &arrangement.plain_target], findings)

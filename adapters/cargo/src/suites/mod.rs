@@ -24,7 +24,7 @@ use crate::arrangement::Arrangement;
 use crate::code::Checksums;
 use crate::compilation::Compilation;
 use crate::stand_ins::status_of;
-use crate::{Error, loans};
+use crate::{Error, layout, loans};
 use today::Code;
 
 /// The version of the rules by which a log becomes a record. Raising it retires all earlier records.
@@ -146,7 +146,8 @@ impl Program<'_> {
         }
         let lanes = listing::Options::parse(options).threads();
         let suite = Suite { scope, noun: noun.to_owned(), units, recorder: RECORDER, lanes };
-        let mut execution = Execution::choose(run, suite, inputs, code)?;
+        let layout = |_: &_, depth| layout::of(arrangement, vec![Compilation::place_for_program(&self.path)], depth);
+        let mut execution = Execution::choose_in(run, suite, inputs, code, layout)?;
         if code.own.is_none() && arrangement.hooks.is_some() {
             let obstacle = fs::read_to_string(self.path.with_extension("obstacle"));
             let obstacle = obstacle

@@ -16,8 +16,7 @@ use crate::Hooks;
 /// Plays `ekstazi hook msbuild FACTS`. With no answer, the build goes on as if ekstazi were not there.
 pub fn give(call: &StandIn<'_>) -> Result<ExitStatus, AdapterError> {
     let facts = Facts::read(call.arguments)?;
-    // A run that cannot be entered is for the launcher to deal with.
-    if matches!((call.enter)(&facts.start), Ok(None)) {
+    if call.is_off {
         return Ok(ExitStatus::default());
     }
     match answer(&facts, &call.arguments[0].to_string_lossy()) {

@@ -26,7 +26,7 @@ use crate::program::listing::Listing;
 use crate::program::output::Output;
 use crate::program::{Code, Program};
 use crate::usage::survey;
-use crate::{Error, Hooks, Installation};
+use crate::{Error, Hooks, Installation, graph};
 
 /// Goes up when the recorder learns to see something that it missed, which retires all records.
 const RECORDER: u32 = 1;
@@ -98,7 +98,8 @@ impl<'a> Project<'a> {
         let code = Code::new(&self.program, &arguments.filter());
         let noun = if self.listing.split_classes().next().is_some() { "tests" } else { "test classes" }.into();
         let suite = Suite { scope, noun, units: self.listing.units(), recorder: RECORDER, lanes: self.lanes() };
-        let mut execution = Execution::choose(run, suite, inputs, &code)?;
+        let layout = |_: &Inputs, _| Ok(graph::layout(&self.program, &self.listing.around, &facts.project));
+        let mut execution = Execution::choose_in(run, suite, inputs, &code, layout)?;
         if arguments.is_filtered() {
             // What the filter does not match would use up the budget in every run, so the clock alone decides.
             let left = execution.units().iter().filter(|unit| unit.is_left());

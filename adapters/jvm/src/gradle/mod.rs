@@ -122,8 +122,7 @@ fn offer_plugin(call: &StandIn<'_>) -> Result<(), AdapterError> {
     let gradle =
         Installation { version: version.to_string_lossy().into(), home: home.into(), java_home: java_home.into() };
     let script = || -> Result<Option<PathBuf>, AdapterError> {
-        let is_on = (call.enter)(&std::env::current_dir()?)?.is_some();
-        Ok(if is_on { Some(gradle.ensure_hooks(&user_cache()?)?) } else { None })
+        Ok(if call.is_off { None } else { Some(gradle.ensure_hooks(&user_cache()?)?) })
     };
     match script() {
         Ok(Some(script)) => writeln!(io::stdout(), "apply\t{}", script.display())?,

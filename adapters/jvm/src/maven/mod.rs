@@ -21,6 +21,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
 
+use ekstazi_core::internal::graph::Graph;
 use ekstazi_core::internal::{
     Adapter, AdapterError, Addition, Conversation, Finding, Launch, Run, StandIn, user_cache,
 };
@@ -57,6 +58,11 @@ impl Adapter for Maven {
 
     fn project_root(&self, folder: &Path, command: &[OsString]) -> Option<PathBuf> {
         reactor::root(&command_line(folder, command))
+    }
+
+    fn graph(&self, paths: &[PathBuf]) -> Option<Result<Graph, AdapterError>> {
+        let is_code = |path: &PathBuf| path.is_dir() || path.extension().is_some_and(|it| it == "jar");
+        paths.iter().all(is_code).then(|| Ok(crate::graph::read(paths, &Default::default())?))
     }
 
     fn output_folders(&self) -> &'static [&'static str] {

@@ -104,7 +104,7 @@ pub(super) fn load(roots: &mut [Root], smart: bool, cache_folder: Option<&Path>)
 }
 
 /// The Java release that a class file is for, which is empty for all, and the class's name.
-pub(super) fn split_path(path: &str) -> (&str, &str) {
+pub(crate) fn split_path(path: &str) -> (&str, &str) {
     let name = path.strip_suffix(".class").unwrap_or(path);
     name.strip_prefix("META-INF/versions/").and_then(|rest| rest.split_once('/')).unwrap_or(("", name))
 }

@@ -18,6 +18,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use crate::{ClasspathEntry, Role};
+pub(crate) use classes::split_path;
 pub use classes::{ClassId, Facts, ProjectClass};
 use jdk::Jdk;
 pub use libraries::{Libraries, LibraryId};

@@ -2,9 +2,8 @@
 
 use std::ops::Range;
 
+use ekstazi_core::internal::source::{Language, Sort, Token};
 use serde::Serialize;
-
-use super::tokens::{Language, Sort, Token};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
@@ -50,7 +49,8 @@ const MODIFIERS: [&str; 7] = ["static", "const", "readonly", "private", "protect
 const STARTERS: [&str; 7] = ["return", "move", "in", "if", "else", "match", "case"];
 
 pub fn find(source: &[u8], language: Language) -> Vec<Fault> {
-    let tokens = language.tokens(source);
+    let mut tokens = language.tokens(source);
+    tokens.retain(|token| token.sort != Sort::Aside);
     let (mut faults, mut index, mut initialiser_end) = (Vec::new(), 0, 0);
     while index < tokens.len() {
         if language == Language::Rust && tokens[index].is("#") {
@@ -90,7 +90,7 @@ fn change(source: &[u8], tokens: &[Token], index: usize, is_initialiser: bool) -
                 Sort::Sign => before.is(")") || before.is("]") || before.is("?"),
                 _ => !STARTERS.iter().any(|word| before.is(word)),
             };
-            let joins = text.starts_with('+') && [before, after].iter().any(|it| it.is_string() || it.is_bound());
+            let joins = text.starts_with('+') && [before, after].iter().any(|it| is_string(it) || is_bound(it));
             (is_spaced && follows_value && !joins).then(|| (Kind::Operator, (*opposite).to_owned()))
         }
         _ => None,
@@ -159,19 +159,13 @@ fn end_of(tokens: &[Token], start: usize, ends: &[&str]) -> usize {
     tokens[start..].iter().position(is_end).map_or(tokens.len(), |length| start + length + 1)
 }
 
-impl Token<'_> {
-    fn is(&self, text: &str) -> bool {
-        self.text == text.as_bytes()
-    }
+fn is_string(token: &Token) -> bool {
+    token.sort == Sort::Text && !token.text.starts_with(b"'")
+}
 
-    fn is_string(&self) -> bool {
-        self.sort == Sort::Text && !self.text.starts_with(b"'")
-    }
-
-    /// Whether it is a lifetime or a common trait, beside which `+` adds a bound.
-    fn is_bound(&self) -> bool {
-        ["'", "Send", "Sync", "Clone", "Copy", "Debug", "Sized"].iter().any(|word| self.is(word))
-    }
+/// Whether a token is a lifetime or a common trait, beside which `+` adds a bound.
+fn is_bound(token: &Token) -> bool {
+    ["'", "Send", "Sync", "Clone", "Copy", "Debug", "Sized"].iter().any(|word| token.is(word))
 }
 
 #[cfg(test)]

@@ -5,8 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use ekstazi_core::internal::Outcome;
 use serde::Serialize;
 
+use super::by_diff::ByDiff;
 use super::mutants::Mutant;
-use crate::trial::git::Commit;
+use crate::git::Commit;
 use crate::trial::{Ran, Test};
 
 /// The shares of the suite's time, in per cent, within which found faults are counted.
@@ -58,6 +59,8 @@ pub struct Row {
     pub tests_run: Option<usize>,
     /// The recorded time of the selected tests in our order, to the end of the first that failed.
     pub first_failure_ms: Option<u64>,
+    /// Under `--since`, for a killed mutant.
+    pub since: Option<ByDiff>,
 }
 
 #[derive(Serialize)]
@@ -86,8 +89,8 @@ impl Suite {
 
 impl Row {
     pub fn new(mutant: Mutant, verdict: Verdict) -> Self {
-        let (failures, missed, wrongly_green, flaky, tests_run, first_failure_ms) = Default::default();
-        Self { mutant, verdict, failures, missed, wrongly_green, flaky, tests_run, first_failure_ms }
+        let (failures, missed, wrongly_green, flaky, tests_run, first_failure_ms, since) = Default::default();
+        Self { mutant, verdict, failures, missed, wrongly_green, flaky, tests_run, first_failure_ms, since }
     }
 
     /// Adds what the selection ran, and how soon it came to a failure.

@@ -1,15 +1,16 @@
 //! `ekstazi mutate`: whether selection finds injected faults, and how soon.
 
+mod by_diff;
 mod faults;
 mod figures;
 mod mutants;
 mod table;
-mod tokens;
 
 use std::collections::BTreeSet;
 use std::process::Command;
 use std::time::Duration;
 
+use by_diff::ByDiff;
 use ekstazi_core::internal::{Hasher, PathPatterns};
 use figures::{Figures, Row, Suite, Verdict};
 use mutants::Mutant;
@@ -18,8 +19,8 @@ use crate::arguments::MutateArguments;
 use crate::console::{BAD, NEUTRAL, print};
 use crate::context::Context;
 use crate::exit::{Exit, Failure};
+use crate::git::{Commit, Repository};
 use crate::phrases::counted;
-use crate::trial::git::{Commit, Repository};
 use crate::trial::{self, Checkout, End, Ran, Step, Test, Trial};
 use crate::{json, output_file};
 
@@ -127,7 +128,10 @@ impl Mutation<'_> {
             _ if failures.is_empty() => Verdict::Broke,
             _ => Verdict::Killed,
         };
-        Ok(Row { failures, missed, wrongly_green, flaky, ..Row::new(mutant, verdict) }.timed(&selected, suite))
+        let choosing = self.trial.choosing_by_diff(&format!("{number}-since"))?.filter(|_| verdict == Verdict::Killed);
+        let plan = choosing.map(|command| run(self, "since", command)).transpose()?;
+        let since = plan.filter(|plan| plan.end == End::Green).map(|plan| ByDiff::new(&plan, &failures));
+        Ok(Row { failures, missed, wrongly_green, flaky, since, ..Row::new(mutant, verdict) }.timed(&selected, suite))
     }
 
     fn step(&mut self, name: String, mutant: Option<&Mutant>, command: Command) -> Result<Ran, Failure> {

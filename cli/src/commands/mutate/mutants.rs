@@ -3,13 +3,13 @@
 use std::fs;
 use std::path::Path;
 
+use ekstazi_core::internal::source::Language;
 use ekstazi_core::internal::{Error, PathPatterns};
 use serde::Serialize;
 
 use super::faults::{self, Fault, Kind};
-use super::tokens::Language;
 use crate::exit::Failure;
-use crate::trial::git;
+use crate::git;
 
 /// The kinds take turns in this order.
 const TURNS: [Kind; 4] = [Kind::Operator, Kind::Constant, Kind::Operator, Kind::Initialiser];

@@ -56,8 +56,17 @@ pub fn render(figures: &Figures) -> String {
             lines.push(format!("  {found} of the faulty builds were found within {limit}% of the suite's time"));
         }
     }
+    let by_diff = || mutants.iter().filter_map(|row| Some((row, row.since.as_ref()?)));
+    if let count @ 1.. = by_diff().count() {
+        let run = share(by_diff().map(|(_, it)| it.tests_run as u64).sum(), (count * suite.tests) as u64);
+        let missed: usize = by_diff().map(|(_, it)| it.missed.len()).sum();
+        let failing = counted(by_diff().map(|(row, _)| row.failures.len()).sum(), "failing test");
+        lines.push(format!("  with no records, --since chose {run} of the tests, and missed {missed} of {failing}"));
+    }
     for row in mutants {
         let at = place(&row.mutant);
+        lines
+            .extend(row.since.iter().flat_map(|it| &it.missed).map(|test| format!("--since missed with {at}: {test}")));
         lines.extend(row.missed.iter().map(|test| format!("Missed with {at}: {test}")));
         lines.extend(row.wrongly_green.then(|| format!("Missed with {at}: green where the full run is not")));
         lines.extend(row.flaky.iter().map(|test| format!("Failed in one of two full runs with {at}: {test}")));

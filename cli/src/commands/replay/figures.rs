@@ -6,7 +6,7 @@ use std::ops::AddAssign;
 use ekstazi_core::internal::{Outcome, UnitReport};
 use serde::Serialize;
 
-use crate::trial::git::Commit;
+use crate::git::Commit;
 use crate::trial::{End, Ran, Test};
 
 #[derive(Serialize)]

@@ -14,8 +14,8 @@ use crate::arguments::ReplayArguments;
 use crate::console::{BAD, DOUBTFUL, NEUTRAL, print};
 use crate::context::Context;
 use crate::exit::{Exit, Failure};
+use crate::git::{Commit, Repository};
 use crate::phrases::counted;
-use crate::trial::git::{Commit, Repository};
 use crate::trial::{self, Checkout, End, Ran, Step, Trial};
 use crate::{json, output_file};
 
@@ -23,6 +23,9 @@ pub fn execute(arguments: &ReplayArguments, context: &Context) -> Result<Exit, F
     let console = context.console;
     output_file::check("--json", &context.folder.join(&arguments.json))?;
     output_file::check("--plot", &context.folder.join(&arguments.plot))?;
+    if arguments.trial.build.ci.since.is_some() {
+        return Err(Failure::usage("in a replay every test has a record, which decides; try --since with `mutate`"));
+    }
     let repository = Repository::around(&context.folder)?;
     let commits = repository.history(&arguments.to, arguments.commits)?;
     if commits.len() < 2 {

@@ -1,9 +1,12 @@
 //! The grammar of the command line. The comments on its items are the text of `--help`.
 
+mod ci;
+
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::time::Duration;
 
+pub use ci::{CiArguments, StoreArguments, StoreCommand};
 use clap::builder::RangedU64ValueParser;
 use clap::{Args, ColorChoice, Parser, Subcommand, ValueEnum, ValueHint};
 use ekstazi_core::internal::{Budget, Granularity, Track};
@@ -87,6 +90,16 @@ pub enum Command {
         /// Put the project's files back as they were
         #[arg(long)]
         remove: bool,
+    },
+    /// Share, join and bound records
+    #[command(after_help = "Examples:\n  ekstazi store push\n  ekstazi store merge shards/*")]
+    Store(StoreArguments),
+    /// Print which type names which, in compiled code
+    #[command(after_help = "Examples:\n  ekstazi graph target/classes\n  ekstazi graph bin/Debug/net10.0/Shop.dll")]
+    Graph {
+        /// Folders of classes and jars, or .NET assemblies
+        #[arg(required = true, value_name = "PATH")]
+        paths: Vec<PathBuf>,
     },
     /// Show where the store is and what it holds
     #[command(after_help = "Example:\n  ekstazi status")]
@@ -253,6 +266,8 @@ pub struct BuildArguments {
     /// The build command [default: the project's usual test command]
     #[arg(trailing_var_arg = true, value_name = "CMD", value_hint = ValueHint::CommandWithArguments)]
     pub command: Vec<OsString>,
+    #[command(flatten)]
+    pub ci: CiArguments,
 }
 
 impl BuildArguments {

@@ -1,4 +1,6 @@
-//! What a trial asks of git. The user's repository is only ever read.
+//! What is asked of git. The user's repository is only ever read.
+
+pub mod diff;
 
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
@@ -36,7 +38,7 @@ impl Commit {
 impl Repository {
     pub fn around(folder: &Path) -> Result<Self, Failure> {
         let top = git(folder, ["rev-parse", "--show-toplevel"])
-            .map_err(|failure| Failure::usage(format!("{failure}\na trial needs a git repository; go to one")))?;
+            .map_err(|failure| Failure::usage(format!("{failure}\nthis needs a git repository; go to one")))?;
         let top = dunce::canonicalize(top.trim_end_matches(['\r', '\n'])).map_err(Failure::new)?;
         Ok(Self { inside: folder.strip_prefix(&top).map_err(Failure::new)?.to_owned(), top })
     }
@@ -100,6 +102,10 @@ fn entries(folder: &Path) -> Result<Vec<(String, String, String)>, Failure> {
 }
 
 fn git(folder: &Path, words: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Result<String, Failure> {
+    Ok(String::from_utf8_lossy(&output_of(folder, words)?).into_owned())
+}
+
+fn output_of(folder: &Path, words: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Result<Vec<u8>, Failure> {
     let mut command = Command::new("git");
     command.args(words).current_dir(folder).stdin(Stdio::null());
     for name in VARIABLES {
@@ -110,5 +116,5 @@ fn git(folder: &Path, words: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Res
         let said = String::from_utf8_lossy(&output.stderr);
         return Err(Failure::new(format!("git failed in {}: {}", folder.display(), said.trim())));
     }
-    Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+    Ok(output.stdout)
 }

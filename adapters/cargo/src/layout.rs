@@ -1,0 +1,82 @@
+//! The packages that a test program is built from, for choosing by a diff.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs};
+
+use cargo_metadata::{DependencyKind, MetadataCommand, Package};
+use ekstazi_core::internal::since::{Layout, Tool};
+
+use crate::Error;
+use crate::arrangement::Arrangement;
+use crate::compilation::{Compilation, sources_in};
+use crate::error::output_of;
+
+pub const TOOL: Tool = Tool {
+    build_files: &["Cargo.toml"],
+    output_folders: &["target"],
+    builder_words: &[],
+    has_hidden_parts: false,
+    may_be_data: Some(is_test_data),
+};
+
+/// The layout of the package that cargo is testing. `notes` are the places of the notes of the crates under test.
+pub fn of(arrangement: &Arrangement, notes: Vec<PathBuf>, depth: Option<usize>) -> Result<Layout, String> {
+    let home = PathBuf::from(env::var_os("CARGO_MANIFEST_DIR").ok_or("cargo did not name the package's folder")?);
+    let packages = packages(&arrangement.workspace).map_err(|error| error.to_string())?;
+    let manifest = fs::read_to_string(arrangement.workspace.join("Cargo.toml")).unwrap_or_default();
+    let is_patched = manifest.lines().any(|line| ["[patch", "[replace"].iter().any(|it| line.trim().starts_with(it)));
+    let parts = below(&home, &packages, depth).filter(|_| !is_patched);
+    // Only these files show a source from outside any package, but they do not tell how far away it is.
+    let compiled = if depth.is_none() { compiled(notes, &arrangement.workspace) } else { BTreeSet::new() };
+    Ok(Layout { tool: TOOL, home, parts, compiled, ..Layout::default() })
+}
+
+fn packages(workspace: &Path) -> Result<Vec<Package>, Error> {
+    let mut cargo = Command::new(env::var_os("CARGO").unwrap_or("cargo".into()));
+    cargo.args(["metadata", "--no-deps", "--format-version", "1"]).current_dir(workspace);
+    let metadata = MetadataCommand::parse(output_of(&mut cargo)?);
+    Ok(metadata.map_err(|error| Error::Tool { program: "cargo metadata".into(), output: error.to_string() })?.packages)
+}
+
+/// The folders of a package and of those that it depends on by path, unless one is no member of the workspace.
+fn below(home: &Path, packages: &[Package], depth: Option<usize>) -> Option<Vec<PathBuf>> {
+    let (mut found, mut start) = (vec![home.to_owned()], 0);
+    for _ in 0..=depth.unwrap_or(packages.len()).min(packages.len()) {
+        let level = std::mem::replace(&mut start, found.len())..found.len();
+        for index in level {
+            let package = packages.iter().find(|it| it.manifest_path.parent().is_some_and(|at| at == found[index]))?;
+            let needed = package.dependencies.iter().filter(|it| index == 0 || it.kind != DependencyKind::Development);
+            for folder in needed.filter_map(|dependency| Some(dependency.path.clone()?.into_std_path_buf())) {
+                found.extend((!found.contains(&folder)).then_some(folder));
+            }
+        }
+    }
+    Some(found)
+}
+
+fn compiled(mut waiting: Vec<PathBuf>, workspace: &Path) -> BTreeSet<PathBuf> {
+    let (mut seen, mut sources) = (BTreeSet::new(), BTreeSet::new());
+    while let Some(place) = waiting.pop() {
+        let note = Compilation::read(&place);
+        if seen.insert(place.clone()) && note.as_ref().is_none_or(|note| note.folder.starts_with(workspace)) {
+            let rules = fs::read_to_string(place.with_extension("d")).unwrap_or_default();
+            let folder = note.as_ref().map_or(workspace, |note| &note.folder);
+            sources.extend(sources_in(&rules, folder).filter_map(|source| dunce::canonicalize(source).ok()));
+            waiting.extend(note.into_iter().flat_map(|note| note.dependencies));
+        }
+    }
+    sources
+}
+
+/// A folder below `tests` that is no module holds sources that a test compiles or reads, with their line numbers.
+fn is_test_data(source: &Path) -> bool {
+    let folders = source.ancestors().skip(1).take_while(|folder| !folder.join("Cargo.toml").is_file());
+    match folders.collect::<Vec<_>>().split_last() {
+        Some((top, inner)) if top.ends_with("tests") && !inner.is_empty() => {
+            !inner.iter().any(|folder| ["main.rs", "mod.rs"].iter().any(|root| folder.join(root).is_file()))
+        }
+        _ => false,
+    }
+}

@@ -1,0 +1,47 @@
+//! What an execution is built from, for choosing by a diff.
+
+use std::path::PathBuf;
+
+use ekstazi_core::internal::since::{Layout, Tool};
+use ekstazi_core::internal::{Error, FileCache};
+
+use crate::program::Program;
+use crate::{Role, TestRun, graph};
+
+/// A project may have the files of both build tools.
+const TOOL: Tool = Tool {
+    build_files: &["pom.xml", ".gradle", ".gradle.kts", ".gradle.dcl"],
+    output_folders: &["target", "build", ".gradle", ".kotlin"],
+    builder_words: &[
+        "AbstractMojo",
+        "AbstractProcessor",
+        "ProcessingEnvironment",
+        "SymbolProcessor",
+        "buildSrc",
+        "groovy-gradle-plugin",
+        "java-gradle-plugin",
+        "kotlin-dsl",
+    ],
+    has_hidden_parts: true,
+    may_be_data: None,
+};
+
+/// The folders and jars of the project's own code.
+pub(crate) fn code_of(test_run: &TestRun) -> Vec<PathBuf> {
+    test_run.classpath.iter().filter(|entry| entry.role == Role::Project).map(|entry| entry.path.clone()).collect()
+}
+
+pub(crate) fn of(test_run: &TestRun, program: &Program, files: &FileCache) -> Result<Layout, Error> {
+    let code = code_of(test_run);
+    let test = test_run.classes.iter().find_map(|name| program.find(&name.replace('.', "/")));
+    let home = test.map(|class| test_run.classpath[program.classes()[class].position].path.clone());
+    // An earlier command may have installed a snapshot from this work tree.
+    let is_closed = test_run.classpath.iter().all(|entry| entry.role != Role::Snapshot);
+    Ok(Layout {
+        tool: TOOL,
+        home: home.unwrap_or_else(|| test_run.working_folder.clone()),
+        graph: Some(graph::read(&code, files)?),
+        parts: is_closed.then_some(code),
+        ..Layout::default()
+    })
+}

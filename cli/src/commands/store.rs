@@ -1,0 +1,83 @@
+//! `ekstazi store`.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use ekstazi_core::internal::{Bounds, Bundle, Project, Store, now};
+
+use crate::arguments::{StoreArguments, StoreCommand};
+use crate::console::GOOD;
+use crate::context::Context;
+use crate::exit::{Exit, Failure};
+use crate::phrases::{counted, size};
+use crate::remote::Remote;
+use crate::{surroundings, variables};
+
+const USUAL_AGE: Duration = Duration::from_secs(90 * 24 * 60 * 60);
+
+pub fn execute(arguments: &StoreArguments, context: &Context) -> Result<Exit, Failure> {
+    let (project, console) = (context.project()?, context.console);
+    if context.options(&project.settings)?.read_only {
+        return Err(Failure::usage(format!("the store is read-only; set {}=0 to change it", variables::READ_ONLY)));
+    }
+    let remote = Remote::configured(arguments.remote.as_deref(), &project, &context.folder)?;
+    let needed = || {
+        let cure = format!("give --remote, set {}, or add `remote` to ekstazi.toml", variables::REMOTE);
+        remote.as_ref().ok_or(Failure::usage(format!("no remote is set; {cure}")))
+    };
+    match &arguments.command {
+        StoreCommand::Pull => {
+            let remote = needed()?;
+            let (count, doubt) = remote.fetch(&project.store).merge_into(&project.store, remote);
+            doubt.map_or(Ok(()), |(_, why)| Err(Failure::new(format!("cannot pull all of {}: {why}", remote.name))))?;
+            console.status(GOOD, "Pulled", &format!("{} from {}", counted(count, "record"), remote.name));
+        }
+        StoreCommand::Push => {
+            if !surroundings::push(needed()?, &project.store, console).map_err(Failure::new)? {
+                console.status(GOOD, "Pushed", &format!("nothing, since {} has it all", needed()?.name));
+            }
+        }
+        StoreCommand::Merge { folders } => merge(folders, &project, context)?,
+        StoreCommand::Prune { max_size, max_age } => {
+            let age = max_age.or(project.settings.max_record_age).unwrap_or(USUAL_AGE);
+            let bounds = Bounds { size: max_size.as_u64(), not_before: (now() + 1).saturating_sub(age.as_secs()) };
+            let before = project.store.size()?;
+            project.store.prune(bounds)?;
+            console.status(
+                GOOD,
+                "Pruned",
+                &format!("the store from {} to {}", size(before), size(project.store.size()?)),
+            );
+            if let Some(remote) = &remote {
+                let failure = |why| Failure::new(format!("cannot prune {}: {why}", remote.name));
+                let (count, bytes) = remote.prune(bounds).map_err(failure)?;
+                let text = format!("{} from {} to {}", remote.name, counted(count, "object"), size(bytes as u64));
+                console.status(GOOD, "Pruned", &text);
+            }
+        }
+    }
+    Ok(Exit::SUCCESS)
+}
+
+/// Merges all or nothing, since what cannot be read may revoke what can.
+fn merge(folders: &[PathBuf], project: &Project, context: &Context) -> Result<(), Failure> {
+    let mut bundles = Vec::new();
+    for folder in folders {
+        if !folder.is_dir() {
+            return Err(Failure::usage(format!("{} is no folder; give the store of a job", folder.display())));
+        }
+        let inner = folder.join(Store::FOLDER);
+        let (bundle, errors) = Store::at(if inner.is_dir() { inner } else { folder.clone() }).bundle()?;
+        if let Some(error) = errors.first() {
+            return Err(Failure::new(format!("{error}; nothing is merged, so leave that store out")));
+        } else if bundle.is_empty() {
+            context.console.warn(&format!("{} holds no records", folder.display()));
+        }
+        bundles.push(bundle);
+    }
+    let bundle = Bundle::join(bundles);
+    let text = format!("{} of {}", counted(bundle.count(), "record"), counted(folders.len(), "store"));
+    project.store.merge(bundle)?;
+    context.console.status(GOOD, "Merged", &text);
+    Ok(())
+}

@@ -1,0 +1,25 @@
+//! The plan file, by which shards split the tests by time.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use ekstazi_core::internal::{Error, Options};
+
+use crate::exit::Failure;
+use crate::{json, variables};
+
+/// Makes the shard follow the plan that the flag or the variable names, and gives its path. A plan that cannot be read
+/// is an error, since a shard that split otherwise than the rest would lose tests.
+pub fn follow(flag: Option<&Path>, options: &mut Options, start: &Path) -> Result<Option<PathBuf>, Failure> {
+    let path = flag.map(Path::to_owned).or_else(|| variables::text(variables::PLAN).map(PathBuf::from));
+    let (path, shard) = match (path, &mut options.shard) {
+        (Some(path), Some(shard)) => (start.join(path), shard),
+        _ if flag.is_some() => return Err(Failure::usage("--plan tells shards how to split; give --shard too")),
+        _ => return Ok(None),
+    };
+    let bytes = fs::read(&path).map_err(|error| Failure::usage(Error::file("read", &path)(error)))?;
+    let cure = "write it with `ekstazi select --plan FILE`";
+    let plan = json::scopes(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes));
+    shard.follow(&plan.ok_or_else(|| Failure::usage(format!("{} is no plan; {cure}", path.display())))?);
+    Ok(Some(path))
+}

@@ -1,0 +1,91 @@
+//! What a run takes from beyond its own store: a remote's records, and the differences from a base.
+
+use std::path::{Path, PathBuf};
+
+use ekstazi_core::internal::since::Changes;
+use ekstazi_core::internal::{Error, Mode, Options, Project, Run, Store};
+
+use crate::arguments::CiArguments;
+use crate::console::{Console, GOOD};
+use crate::exit::Failure;
+use crate::git::diff;
+use crate::phrases::{counted, size};
+use crate::remote::{Fetched, Remote};
+use crate::variables;
+
+/// It is gathered before anything is written, so that Ctrl-C can simply end the process.
+pub struct Surroundings {
+    pulled: Option<(Remote, Fetched)>,
+    changes: Option<Changes>,
+}
+
+/// The push that ends a run.
+pub struct Return(Option<(Remote, Store)>);
+
+impl Surroundings {
+    /// `own_files` are those that our options name, which are no change.
+    pub fn gather(
+        flags: &CiArguments,
+        project: &Project,
+        (start, own_files): (&Path, &[PathBuf]),
+        console: Console,
+    ) -> Result<Self, Failure> {
+        let remote = Remote::configured(flags.remote.as_deref(), project, start)?;
+        let since = flags.since.clone().or_else(|| Some(variables::text(variables::SINCE)?.display().to_string()));
+        let depth = flags.depth.or(variables::parsed(variables::DEPTH, "a number", str::parse::<usize>)?);
+        if flags.depth.is_some() && since.is_none() {
+            return Err(Failure::usage("--depth limits what --since chooses; give both"));
+        }
+        let own_files = own_files.iter().chain(remote.iter().flat_map(|remote| &remote.folder));
+        let own_files: Vec<PathBuf> = own_files.filter_map(|path| dunce::canonicalize(start.join(path)).ok()).collect();
+        let is_ours = |path: &Path| project.store.owns(path) || own_files.iter().any(|own| path.starts_with(own));
+        let changes = since.and_then(|base| {
+            let failed = |why: &Failure| console.warn(&format!("{why}\nevery test that has no record runs"));
+            diff::since(&base, &project.root, is_ours).inspect_err(failed).ok()
+        });
+        if let (Some(_), Some(depth)) = (&changes, depth) {
+            console.warn(&format!("--depth {depth} can miss failures, since a change may act over any distance"));
+        }
+        let pulled = remote.map(|remote| (remote.clone(), remote.fetch(&project.store)));
+        Ok(Self { pulled, changes: changes.map(|changes| Changes { depth, ..changes }) })
+    }
+
+    /// Hands all to the run that is about to start in `folder`.
+    pub fn install(self, project: &Project, options: &mut Options, folder: &Path) -> Result<Return, Error> {
+        self.changes.map_or(Ok(()), |changes| changes.publish(folder))?;
+        let Some((remote, fetched)) = self.pulled else { return Ok(Return(None)) };
+        let store = if options.read_only { Run::passing_store(folder) } else { project.store.clone() };
+        let (console, (count, doubt)) = (Console::from(&*options), fetched.merge_into(&store, &remote));
+        if count > 0 {
+            console.status(GOOD, "Pulled", &format!("{} from {}", counted(count, "record"), remote.name));
+        }
+        if let Some((distrust, why)) = doubt {
+            let follows = match distrust.until {
+                u64::MAX => format!("every test runs; {}=off selects by the local records alone", variables::REMOTE),
+                _ => "every test runs that has not passed since that object was written".to_owned(),
+            };
+            console.warn(&format!("cannot pull all of {}: {why}\n{follows}", remote.name));
+            options.distrust = Some(distrust);
+        }
+        Ok(Return((!options.read_only && options.mode != Mode::Plan).then_some((remote, store))))
+    }
+}
+
+impl Return {
+    /// A failure is only a warning, since the verdict is the command's.
+    pub fn push(&self, console: Console) {
+        if let Some(Err(why)) = self.0.as_ref().map(|(remote, store)| push(remote, store, console)) {
+            console.warn(&format!("{why}\nother jobs will not know of this run"));
+        }
+    }
+}
+
+/// Tells whether there was anything to send.
+pub fn push(remote: &Remote, store: &Store, console: Console) -> Result<bool, String> {
+    let sent = remote.push(store).map_err(|why| format!("cannot push to {}: {why}", remote.name))?;
+    if let Some((count, bytes)) = sent {
+        let text = format!("{} ({}) to {}", counted(count, "record"), size(bytes as u64), remote.name);
+        console.status(GOOD, "Pushed", &text);
+    }
+    Ok(sent.is_some())
+}

@@ -1,0 +1,115 @@
+//! What a store knows of one remote, so that a pull fetches and a push sends only what is new.
+
+use std::collections::BTreeSet;
+
+use rustc_hash::FxHashSet;
+use serde::{Deserialize, Serialize};
+
+use super::records::{History, Record};
+use super::{Bundle, ObjectName, Records, Store};
+use crate::internal::{Checksum, Error, Hasher, Scope};
+use crate::sealed::Format;
+
+const FORMAT: Format = Format { magic: *b"EKZ\0ledg", version: 1 };
+const FILE: &str = "ledger.dat";
+
+/// Losing it costs only transfers.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Ledger {
+    /// The remote's objects whose content the store has.
+    objects: BTreeSet<ObjectName>,
+    /// A digest of each record, revocation and setback that the remote has.
+    facts: FxHashSet<u64>,
+}
+
+impl Ledger {
+    /// The ledger of the remote at this address.
+    pub fn read(store: &Store, remote: &str) -> Self {
+        FORMAT.read(&store.scope_folder(&place(remote)).join(FILE)).ok().flatten().unwrap_or_default()
+    }
+
+    /// Keeps it for the next run.
+    pub fn write(&self, store: &Store, remote: &str) -> Result<(), Error> {
+        FORMAT.write(&store.create(&place(remote))?.join(FILE), self)
+    }
+
+    /// The objects whose content the store has.
+    pub fn objects(&self) -> &BTreeSet<ObjectName> {
+        &self.objects
+    }
+
+    /// Forgets the objects that the remote no longer has. One that was emptied gets all records again.
+    pub fn keep_only(&mut self, listed: &BTreeSet<ObjectName>) {
+        self.objects.retain(|name| listed.contains(name));
+        if listed.is_empty() {
+            self.facts.clear();
+        }
+    }
+
+    /// Notes an object that both sides have.
+    pub fn note(&mut self, name: ObjectName, bundle: &Bundle) {
+        self.objects.insert(name);
+        for (scope, records) in &bundle.0 {
+            let digests = Digests::new(scope, records);
+            for (unit, history) in &records.units {
+                self.facts.extend(history.records.iter().map(|record| digests.of_record(unit, record)));
+                self.facts.extend(digests.of_setbacks(unit, history));
+            }
+        }
+    }
+
+    /// The part of a store's records that the remote lacks. What the store no longer holds is forgotten.
+    pub fn news(&mut self, mut all: Bundle) -> Bundle {
+        let known = std::mem::take(&mut self.facts);
+        let mut is_new = |fact| {
+            self.facts.extend(known.get(&fact));
+            !known.contains(&fact)
+        };
+        all.0.retain(|scope, records| {
+            let digests = Digests::new(scope, records);
+            records.units.retain(|unit, history| {
+                history.records.retain(|record| is_new(digests.of_record(unit, record)));
+                let setbacks = digests.of_setbacks(unit, history).filter(|fact| is_new(*fact)).count();
+                setbacks > 0 || !history.records.is_empty()
+            });
+            records.drop_unheld();
+            !records.units.is_empty()
+        });
+        all
+    }
+}
+
+/// A ledger has a folder like a scope's, so that all that handles the store handles it too.
+fn place(remote: &str) -> Scope {
+    Scope::new("remote", remote, "")
+}
+
+/// Names the facts of one scope by their content.
+struct Digests {
+    scope: Checksum,
+    dependencies: Vec<u64>,
+}
+
+impl Digests {
+    fn new(scope: &Scope, records: &Records) -> Self {
+        let dependencies = records.dependencies.iter().map(|(key, checksum)| {
+            Hasher::new("dependency").part([key.kind as u8]).part(&key.name).checksum(*checksum).finish().short()
+        });
+        Self { scope: scope.id(), dependencies: dependencies.collect() }
+    }
+
+    fn of_record(&self, unit: &str, record: &Record) -> u64 {
+        // A sum does not depend on the order, which differs from store to store.
+        let sum = record.dependencies.iter().map(|index| self.dependencies[index]).fold(0, u64::wrapping_add);
+        self.of(unit, record.time, format!("pass {sum} {}", record.recorder))
+    }
+
+    fn of_setbacks(&self, unit: &str, history: &History) -> impl Iterator<Item = u64> {
+        let revoked = history.revoked.iter().map(move |(identity, time)| self.of(unit, *time, identity.to_string()));
+        revoked.chain(history.setback.iter().map(move |setback| self.of(unit, history.time, format!("{setback:?}"))))
+    }
+
+    fn of(&self, unit: &str, time: u64, what: String) -> u64 {
+        Hasher::new("fact").checksum(self.scope).part(unit).part(time.to_le_bytes()).part(what).finish().short()
+    }
+}

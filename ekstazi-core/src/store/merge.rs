@@ -1,0 +1,71 @@
+//! The union of records from several machines. It is the same in whatever order they come.
+
+use std::cmp::Reverse;
+
+use rustc_hash::FxHashMap;
+
+use super::records::{Dependency, HISTORY, History, REVOCATIONS, Records, Setback, identity};
+
+impl Records {
+    /// Adds the passes, revocations and setbacks of other stores.
+    pub fn merge(&mut self, others: impl IntoIterator<Item = Self>) {
+        let mut others = others.into_iter().peekable();
+        if others.peek().is_none() {
+            return;
+        }
+        let mut known: FxHashMap<Dependency, usize> = self.dependencies.iter().cloned().zip(0..).collect();
+        for other in others {
+            let position = |dependency| {
+                *known.entry(dependency).or_insert_with_key(|new| {
+                    self.dependencies.push(new.clone());
+                    self.dependencies.len() - 1
+                })
+            };
+            let positions: Vec<usize> = other.dependencies.into_iter().map(position).collect();
+            for (unit, mut theirs) in other.units {
+                for record in &mut theirs.records {
+                    record.dependencies = record.dependencies.iter().map(|index| positions[index]).collect();
+                }
+                self.units.entry(unit).or_default().join(theirs, &self.dependencies);
+            }
+        }
+    }
+}
+
+impl History {
+    fn join(&mut self, other: Self, dependencies: &[Dependency]) {
+        if (other.time, gravity(&other.setback)) > (self.time, gravity(&self.setback)) {
+            (self.time, self.setback) = (other.time, other.setback);
+        }
+        self.revoked.extend(other.revoked);
+        self.revoked.sort_unstable_by_key(|&(identity, time)| (identity, Reverse(time)));
+        self.revoked.dedup_by_key(|(identity, _)| *identity);
+        self.revoked.sort_by_key(|(_, time)| Reverse(*time));
+        self.revoked.truncate(REVOCATIONS);
+
+        let mut all: Vec<_> = self.records.drain(..).chain(other.records).collect();
+        all.sort_by_key(|record| Reverse((record.time, record.recorder, record.ms)));
+        // A full list may have lost revocations, and none of those is later than its last.
+        let forgotten = self.revoked.get(REVOCATIONS - 1).map(|(_, time)| *time);
+        for record in all.into_iter().filter(|record| forgotten.is_none_or(|time| record.time > time)) {
+            if self.records.len() == HISTORY || self.records.iter().any(|it| it.dependencies == record.dependencies) {
+                continue;
+            }
+            let later: Vec<_> = self.revoked.iter().filter(|(_, time)| *time >= record.time).map(|it| it.0).collect();
+            let own = || identity(record.dependencies.iter().map(|index| &dependencies[index]).collect());
+            if later.is_empty() || !later.contains(&own()) {
+                self.records.push(record);
+            }
+        }
+    }
+}
+
+/// Of two runs in one second, the worse counts.
+fn gravity(setback: &Option<Setback>) -> (u8, &str) {
+    match setback {
+        None => (0, ""),
+        Some(Setback::Unrecorded(why)) => (1, why),
+        Some(Setback::Retried) => (2, ""),
+        Some(Setback::Failed) => (3, ""),
+    }
+}

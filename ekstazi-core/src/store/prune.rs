@@ -1,0 +1,104 @@
+//! Bounds the size of records. Only passes are given up for room, so pruning can never turn a build green.
+
+use std::fs;
+
+use super::{Bundle, LOCK_FILE, RECORDS_FILE, Records, Store};
+use crate::internal::Error;
+
+/// What may stay.
+#[derive(Clone, Copy, Debug)]
+pub struct Bounds {
+    /// The most bytes.
+    pub size: u64,
+    /// What happened before this time, in seconds since 1970, is forgotten.
+    pub not_before: u64,
+}
+
+/// A record's turn to go: each unit's older records before any unit's newest, and then by age.
+type Worth = (bool, u64, u64);
+
+impl Bundle {
+    /// Drops the passes that are not later than `time`.
+    pub fn distrust(&mut self, time: u64) {
+        for history in self.0.values_mut().flat_map(|records| records.units.values_mut()) {
+            history.records.retain(|record| record.time > time);
+        }
+    }
+
+    /// Drops what is too old, and then the least useful passes until the rest fits.
+    pub fn prune(&mut self, bounds: Bounds) -> Result<(), Error> {
+        let least = self.least_worth(bounds)?;
+        *self = self.cut(least, bounds);
+        Ok(())
+    }
+
+    fn least_worth(&self, bounds: Bounds) -> Result<Worth, Error> {
+        let histories = self.0.values().flat_map(|records| &records.units);
+        let mut worths: Vec<Worth> = histories
+            .flat_map(|(unit, history)| history.records.iter().enumerate().map(|(at, it)| worth(unit, at, it.time)))
+            .collect();
+        worths.sort_unstable();
+        let fits =
+            |least: &Worth| self.cut(*least, bounds).encode().map(|(_, bytes)| bytes.len() as u64 <= bounds.size);
+        if fits(&Worth::default())? {
+            return Ok(Worth::default());
+        }
+        let first = worths.partition_point(|least| !fits(least).unwrap_or(false));
+        Ok(worths.get(first).copied().unwrap_or((true, u64::MAX, u64::MAX)))
+    }
+
+    fn cut(&self, least: Worth, bounds: Bounds) -> Self {
+        let mut bundle = self.clone();
+        bundle.0.retain(|_, records| {
+            records.cut(least, bounds);
+            !records.units.is_empty()
+        });
+        bundle
+    }
+}
+
+impl Records {
+    fn cut(&mut self, least: Worth, bounds: Bounds) {
+        self.units.retain(|unit, history| {
+            let mut places = 0..;
+            let mut is_worth_it = |time| worth(unit, places.next().unwrap_or(0), time) >= least;
+            history.records.retain(|record| is_worth_it(record.time) && record.time >= bounds.not_before);
+            let has_setbacks = history.setback.is_some() || !history.revoked.is_empty();
+            !history.records.is_empty() || (has_setbacks && history.time >= bounds.not_before)
+        });
+        self.drop_unheld();
+    }
+}
+
+/// The last part only tells apart the units of one run.
+fn worth(unit: &str, place: usize, time: u64) -> Worth {
+    (place == 0, time, crate::Checksum::of(unit).short())
+}
+
+impl Store {
+    /// Brings the store within bounds. If it is too large, all that only spares work goes first.
+    pub fn prune(&self, bounds: Bounds) -> Result<(), Error> {
+        let is_too_large = self.size()? > bounds.size;
+        let (bundle, errors) = self.bundle()?;
+        if let Some(newer) = errors.into_iter().find(|error| !matches!(error, Error::Damaged { .. })) {
+            return Err(newer);
+        }
+        // Each scope's file has an envelope of its own.
+        let room = Bounds { size: bounds.size.saturating_sub(16 * bundle.0.len() as u64), ..bounds };
+        let least = bundle.least_worth(room)?;
+        for scope in bundle.0.keys() {
+            self.update(scope, |records| records.cut(least, bounds))?;
+        }
+        for folder in self.scope_folders()? {
+            let records = super::read_records(&folder);
+            let is_dead = records.map_or(true, |found| found.is_some_and(|(_, records)| records.units.is_empty()));
+            for file in fs::read_dir(&folder).map_err(Error::file("list", &folder))?.flatten() {
+                let name = file.file_name();
+                if name != LOCK_FILE && name != ".gitignore" && (is_dead || (is_too_large && name != RECORDS_FILE)) {
+                    fs::remove_file(file.path()).map_err(Error::file("remove", &file.path()))?;
+                }
+            }
+        }
+        Ok(())
+    }
+}
