@@ -1,6 +1,7 @@
 //! The command line of ekstazi: arguments, processes and output.
 
 mod adapters;
+mod analysis;
 mod arguments;
 mod commands;
 mod console;

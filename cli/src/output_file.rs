@@ -3,6 +3,9 @@
 use std::path::Path;
 use std::{fs, io};
 
+use ekstazi_core::internal::Error;
+
+use crate::console::{Console, NEUTRAL};
 use crate::exit::Failure;
 
 /// Refuses before the build what could not be written after it.
@@ -22,4 +25,11 @@ pub fn check(option: &str, file: &Path) -> Result<(), Failure> {
 pub fn write(file: &Path, bytes: io::Result<Vec<u8>>) -> io::Result<()> {
     file.parent().map_or(Ok(()), fs::create_dir_all)?;
     fs::write(file, bytes?)
+}
+
+/// Writes the result of a command, and says so.
+pub fn save(file: &Path, text: io::Result<String>, console: Console) -> Result<(), Failure> {
+    write(file, text.map(String::into_bytes)).map_err(Error::file("write", file))?;
+    console.status(NEUTRAL, "Wrote", &file.display().to_string());
+    Ok(())
 }

@@ -29,6 +29,10 @@ impl Snapshot {
         Self(walk.build().flatten().filter_map(describe).collect())
     }
 
+    pub fn into_paths(self) -> Vec<PathBuf> {
+        self.0.into_keys().collect()
+    }
+
     pub fn has(&self, path: &Path) -> bool {
         self.0.contains_key(path)
     }

@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
 use std::{env, fs, io};
 
-use crate::graph::Graph;
 use crate::internal::{Addition, Checksum, Conversation, Error, Run, user_cache};
 
 /// An adapter's own error, whose text names the cause and the cure.
@@ -82,8 +81,14 @@ pub trait Adapter: Sync {
         Vec::new()
     }
 
-    /// The static graph of the compiled code at these paths, if they are of this tool's platform.
-    fn graph(&self, _paths: &[PathBuf]) -> Option<Result<Graph, AdapterError>> {
+    /// What reads the code that this tool builds.
+    #[cfg(feature = "internal")]
+    fn platform(&self) -> Option<&'static dyn crate::internal::Platform> {
+        None
+    }
+
+    /// What the names of the functions in a source start with, where its path tells that.
+    fn module_of(&self, _source: &Path) -> Option<String> {
         None
     }
 

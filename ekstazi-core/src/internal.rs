@@ -15,6 +15,8 @@ pub use crate::key::{Key, Kind, Today};
 pub use crate::lineage::Process;
 pub use crate::options::{Distrust, Granularity, Mode, Options, Track};
 pub use crate::patterns::{NamePatterns, PathPatterns, Patterns};
+#[cfg(feature = "internal")]
+pub use crate::platform::Platform;
 pub use crate::project::{Project, user_cache};
 pub use crate::reason::Reason;
 pub use crate::report::{Limit, Outcome, ScopeReport, UnitReport};
@@ -23,7 +25,9 @@ pub use crate::scope::Scope;
 pub use crate::selector::Selector;
 pub use crate::settings::{CoverageGate, DeclaredInputs, Settings};
 pub use crate::shard::Shard;
-pub use crate::store::{Bounds, Bundle, Dependency, HISTORY, Ledger, ObjectName, Passes, Records, Setback, Store};
+pub use crate::store::{
+    Bounds, Bundle, Dependency, Diary, Entry, HISTORY, Ledger, ObjectName, Passes, Records, Setback, Store,
+};
 
 /// Each module keeps its place in the source, and is public only here.
 macro_rules! modules {
@@ -37,4 +41,4 @@ macro_rules! modules {
 
 modules! { graph lines order sealed since source trace unit_name }
 #[cfg(feature = "internal")]
-modules! { archive artifact assembly classfile generic }
+modules! { archive artifact assembly classfile design generic integration }

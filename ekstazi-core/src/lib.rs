@@ -50,6 +50,8 @@ mod checksum;
 #[cfg(feature = "internal")]
 mod classfile;
 mod conversation;
+#[cfg(feature = "internal")]
+mod design;
 mod ekstazirc;
 mod error;
 mod execution;
@@ -60,6 +62,8 @@ mod gate;
 mod generic;
 mod graph;
 mod inputs;
+#[cfg(feature = "internal")]
+mod integration;
 mod key;
 mod library;
 mod lineage;
@@ -67,6 +71,8 @@ mod lines;
 mod options;
 mod order;
 mod patterns;
+#[cfg(feature = "internal")]
+mod platform;
 mod project;
 mod properties;
 mod reason;

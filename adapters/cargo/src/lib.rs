@@ -9,6 +9,7 @@ mod launch;
 mod layout;
 mod loans;
 mod log;
+mod modules;
 mod plain;
 mod stand_ins;
 mod suites;
@@ -51,6 +52,10 @@ impl Adapter for Cargo {
 
     fn output_folders(&self) -> &'static [&'static str] {
         layout::TOOL.output_folders
+    }
+
+    fn module_of(&self, source: &Path) -> Option<String> {
+        modules::of(source)
     }
 
     fn confinement(&self, folder: &Path, top: &Path) -> Vec<(&'static str, PathBuf)> {

@@ -33,7 +33,7 @@ pub fn layout(program: &Program, around: &[TypeId], project: &Path) -> Layout {
 
 /// A node for each type, in the program's order.
 pub fn of(program: &Program) -> Graph {
-    let raw = |name: &Name| program.named(name).first().map_or(name, |id| &program.types[*id].raw_name).to_string();
+    let raw = |name: &Name| program.raw_name(name);
     let global: BTreeSet<&Name> = program.modules.iter().flat_map(|module| &module.assembly.manifest_types).collect();
     let nodes = program.modules.par_iter().flat_map_iter(|module| {
         let flows = Assembly::flows(&module.bytes).ok();

@@ -1,6 +1,7 @@
 //! Selects the test classes of `dotnet test`. `docs/dotnet.md` describes how.
 
 mod command_line;
+mod design;
 mod error;
 mod graph;
 mod hooks;
@@ -8,6 +9,7 @@ mod installation;
 mod launcher;
 mod log;
 mod plan;
+mod platform;
 mod program;
 mod set_up;
 mod state;
@@ -17,8 +19,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
 
-use ekstazi_core::internal::graph::Graph;
-use ekstazi_core::internal::{Adapter, AdapterError, Addition, Finding, Launch, StandIn};
+use ekstazi_core::internal::{Adapter, AdapterError, Addition, Finding, Launch, Platform, StandIn};
 
 use error::Error;
 use hooks::Hooks;
@@ -50,9 +51,8 @@ impl Adapter for Dotnet {
         graph::TOOL.output_folders
     }
 
-    fn graph(&self, paths: &[PathBuf]) -> Option<Result<Graph, AdapterError>> {
-        let is_code = |path: &PathBuf| path.extension().is_some_and(|it| it == "dll");
-        paths.iter().all(is_code).then(|| Ok(graph::of(&program::Program::read(paths, Path::new(""))?)))
+    fn platform(&self) -> Option<&'static dyn Platform> {
+        Some(&platform::Clr)
     }
 
     fn prepare(&self, command: &[OsString], launch: &Launch<'_>) -> Result<Command, AdapterError> {

@@ -1,5 +1,6 @@
 //! Regression test selection for tests that run on a JVM.
 
+mod design;
 mod error;
 mod exchange;
 mod facts;
@@ -15,6 +16,7 @@ mod maven;
 mod numbering;
 mod paths;
 mod plan;
+mod platform;
 pub mod program;
 mod session;
 mod setting;

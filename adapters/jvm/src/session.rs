@@ -71,6 +71,7 @@ impl<'a> Session<'a> {
         let layout =
             |inputs: &Inputs, _| layout::of(&test_run, &code.program, inputs.files()).map_err(|it| it.to_string());
         let mut execution = Execution::choose_in(run, suite, inputs, &code, layout)?;
+        execution.built_from(layout::code_of(&test_run));
         execution.add(|unit| {
             test_run
                 .unskippable

@@ -1,11 +1,13 @@
 //! The grammar of the command line. The comments on its items are the text of `--help`.
 
+mod analysis;
 mod ci;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::time::Duration;
 
+pub use analysis::{Analysis, AnalyzeArguments, Breaking, Code, Similarity, USUAL_COMMITS};
 pub use ci::{CiArguments, StoreArguments, StoreCommand};
 use clap::builder::RangedU64ValueParser;
 use clap::{Args, ColorChoice, Parser, Subcommand, ValueEnum, ValueHint};
@@ -90,6 +92,16 @@ pub enum Command {
         /// Put the project's files back as they were
         #[arg(long)]
         remove: bool,
+    },
+    /// Show why a suite selects badly, and in which order to integrate classes
+    #[command(after_help = "Examples:\n  ekstazi analyze hubs\n  ekstazi analyze smells --json")]
+    Analyze(AnalyzeArguments),
+    /// Write one page with the last run's decisions, the code that it reached, and the analyses
+    #[command(after_help = "Example:\n  ekstazi report --html report.html")]
+    Report {
+        /// The file to write
+        #[arg(long, value_name = "FILE")]
+        html: PathBuf,
     },
     /// Share, join and bound records
     #[command(after_help = "Examples:\n  ekstazi store push\n  ekstazi store merge shards/*")]

@@ -1,5 +1,6 @@
 //! One module for each command.
 
+mod analyze;
 mod build;
 mod checksum;
 mod clean;
@@ -11,6 +12,7 @@ mod hooks;
 mod init;
 mod mutate;
 mod replay;
+mod report;
 mod run;
 mod select;
 mod status;
@@ -34,6 +36,8 @@ pub fn dispatch(command: Command, context: &Context) -> Result<Exit, Failure> {
         Command::Completions { shell } => completions::execute(shell),
         Command::Replay(arguments) => replay::execute(&arguments, context),
         Command::Mutate(arguments) => mutate::execute(&arguments, context),
+        Command::Analyze(arguments) => analyze::execute(&arguments, context),
+        Command::Report { html } => report::execute(&html, context),
         Command::Store(arguments) => store::execute(&arguments, context),
         Command::Graph { paths } => graph::execute(&paths),
         Command::Status => status::execute(context),

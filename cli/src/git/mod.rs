@@ -86,6 +86,16 @@ pub fn check_out(source: &Path, target: &Path, commit: &str) -> Result<(), Failu
     Ok(())
 }
 
+/// The files below a folder that each of the last commits changed, by their paths from it.
+pub fn changed_files(folder: &Path, commits: usize) -> Result<Vec<Vec<String>>, Failure> {
+    let count = format!("--max-count={commits}");
+    let options =
+        ["--no-merges", "--no-renames", "--no-show-signature", "--relative", "--name-only", "-z", "--format=%x01"];
+    let log = git(folder, [&["log", &count], &options[..], &["--", "."]].concat())?;
+    let files = |commit: &str| commit.split(['\0', '\n']).filter(|path| !path.is_empty()).map(Into::into).collect();
+    Ok(log.split('\u{1}').skip(1).map(files).collect())
+}
+
 /// The tracked files below a folder, by their paths from it. Symbolic links are left out.
 pub fn files(folder: &Path) -> Result<Vec<String>, Failure> {
     Ok(entries(folder)?.into_iter().filter(|(mode, ..)| mode.starts_with("100")).map(|(.., path)| path).collect())

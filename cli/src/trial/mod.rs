@@ -4,12 +4,12 @@ mod checkout;
 mod results;
 mod timed;
 
+use std::env;
 use std::ffi::OsString;
 use std::fs::{self, File};
 use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
-use std::{env, io};
 
 pub use checkout::Checkout;
 use ekstazi_core::internal::{Adapter, Error, Hasher, Run, Settings, user_cache};
@@ -252,13 +252,6 @@ pub fn shell(line: &str) -> Command {
     let mut command = Command::new(program);
     command.args([flag, line]);
     command
-}
-
-/// Writes a file of results.
-pub fn save(file: &Path, text: io::Result<String>, context: &Context) -> Result<(), Failure> {
-    crate::output_file::write(file, text.map(String::into_bytes)).map_err(Error::file("write", file))?;
-    context.console.status(NEUTRAL, "Wrote", &file.display().to_string());
-    Ok(())
 }
 
 /// A trial fails if selection missed anything.

@@ -1,6 +1,7 @@
 //! Drives the real binary, with a shell script for the build tool.
 #![cfg(unix)]
 
+mod analysis;
 mod cache;
 mod inspection;
 mod junit;

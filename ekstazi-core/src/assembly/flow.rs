@@ -15,6 +15,8 @@ pub struct Flow {
     pub returned: Vec<Origin>,
     /// The operands of conditional branches and comparisons.
     pub tested: Vec<Origin>,
+    /// The strings that it loads, where they were asked for.
+    pub literals: Vec<String>,
 }
 
 /// One instruction that loads, stores or calls.
@@ -80,6 +82,8 @@ pub enum Origin {
     Argument(u16),
     /// The result of the step with this index.
     Step(u32),
+    /// The literal with this index.
+    Literal(u32),
 }
 
 /// A field that code names.
@@ -100,7 +104,7 @@ pub struct FieldRef {
 pub struct MethodRef {
     /// The stable name of the definition of the type that holds it.
     pub owner: Name,
-    /// The owner with its type arguments, as text.
+    /// The owner with its type arguments, as text. Where literals were asked for, the method's own follow.
     pub instance: Name,
     /// The name in the metadata.
     pub name: Name,

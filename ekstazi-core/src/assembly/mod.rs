@@ -64,9 +64,18 @@ impl Assembly {
 
     /// The data flow of each method of each type, in the order of `types` and `methods`.
     pub fn flows(bytes: &[u8]) -> Result<Vec<Vec<Flow>>, Malformed> {
+        Self::follow(bytes, false)
+    }
+
+    /// The same, where strings have origins too, and generic methods their type arguments.
+    pub fn flows_with_literals(bytes: &[u8]) -> Result<Vec<Vec<Flow>>, Malformed> {
+        Self::follow(bytes, true)
+    }
+
+    fn follow(bytes: &[u8], keeps_literals: bool) -> Result<Vec<Vec<Flow>>, Malformed> {
         let metadata = Metadata::parse(bytes)?;
         let module = with_bodies(&metadata)?;
-        let mut operands = Operands::new(&module);
+        let mut operands = Operands::new(&module, keeps_literals);
         let of_type = |owner| metadata.list(METHOD_DEF, owner)?.map(|it| simulation::flow(&mut operands, it)).collect();
         metadata.all(TYPE_DEF).map(of_type).collect()
     }

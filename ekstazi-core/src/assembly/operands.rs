@@ -14,6 +14,8 @@ use super::signature::{Element, Signature};
 /// Resolves each token once.
 pub(super) struct Operands<'a> {
     pub module: &'a Module<'a>,
+    /// Whether strings have origins, and generic methods their type arguments.
+    pub keeps_literals: bool,
     fields: FxHashMap<Token, FieldRef>,
     methods: FxHashMap<Token, Callee>,
 }
@@ -25,8 +27,8 @@ pub(super) struct Callee {
 }
 
 impl<'a> Operands<'a> {
-    pub fn new(module: &'a Module<'a>) -> Self {
-        Self { module, fields: FxHashMap::default(), methods: FxHashMap::default() }
+    pub fn new(module: &'a Module<'a>, keeps_literals: bool) -> Self {
+        Self { module, keeps_literals, fields: FxHashMap::default(), methods: FxHashMap::default() }
     }
 
     pub fn field(&mut self, token: Token, is_static: bool) -> Result<FieldRef> {
@@ -62,6 +64,17 @@ impl<'a> Operands<'a> {
         };
         let (parameter_count, has_implicit_this) = (signature.parameters.len(), signature.has_implicit_this());
         Ok(unknown.insert(Callee { method, parameter_count, has_implicit_this }))
+    }
+
+    /// Those of an instance of a generic method, as text, if they are wanted.
+    pub fn type_arguments(&self, token: Token) -> Result<Option<String>> {
+        if !self.keeps_literals || table_of(token) != METHOD_SPEC {
+            return Ok(None);
+        }
+        let signature = Signature::parse(self.module.metadata.blob(self.module.metadata.row(token)?[1])?)?;
+        let printed =
+            signature.parameters.iter().map(|it| Ok(self.module.printer(Style::Canonical).element(it)?.name()));
+        Ok(Some(format!("<{}>", printed.collect::<Result<Vec<_>>>()?.join(","))))
     }
 
     /// The signature of a call through a pointer.

@@ -9,6 +9,8 @@ use super::operands::Operands;
 use super::schema::Token;
 use super::signature::Signature;
 
+const LDSTR: u16 = 0x72;
+
 pub(super) fn flow(operands: &mut Operands, method: Token) -> Result<Flow> {
     let metadata = operands.module.metadata;
     let Some(body) = Body::of(metadata, method)? else { return Ok(Flow::default()) };
@@ -62,6 +64,13 @@ impl Simulation<'_, '_> {
         let number = |fixed: Option<u16>| fixed.unwrap_or(operand as u16);
         match instruction.effect {
             Effect::Prefix => {}
+            _ if instruction.opcode == LDSTR && self.operands.keeps_literals => {
+                let units = self.operands.module.metadata.literal(operand)?.as_chunks().0.iter();
+                frame.push(vec![Origin::Literal(self.flow.literals.len() as u32)])?;
+                self.flow
+                    .literals
+                    .push(String::from_utf16_lossy(&Vec::from_iter(units.copied().map(u16::from_le_bytes))));
+            }
             Effect::Discard(count) => (0..count).for_each(|_| drop(frame.pop())),
             Effect::Compute(count) => {
                 (0..count).for_each(|_| drop(frame.pop()));
@@ -123,7 +132,10 @@ impl Simulation<'_, '_> {
     fn call(&mut self, token: Token, is_virtual: bool, is_new: bool) -> Result<Action> {
         let callee = self.operands.method(token)?;
         let count = callee.parameter_count + usize::from(callee.has_implicit_this && !is_new);
-        let (method, arguments) = (callee.method.clone(), self.frame.pop_many(count)?);
+        let (mut method, arguments) = (callee.method.clone(), self.frame.pop_many(count)?);
+        if let Some(types) = self.operands.type_arguments(token)? {
+            method.instance = [&*method.instance, &types].concat().into();
+        }
         if is_new || method.returns.is_some() {
             self.push_result()?;
         }

@@ -79,7 +79,7 @@ fn consumed_by<'p>(instruction: &Instruction, is_first_operand: bool, pool: &'p 
 }
 
 /// How many slots an instruction pops and pushes.
-fn effect(instruction: &Instruction, pool: &Pool) -> Option<(usize, usize)> {
+pub(super) fn effect(instruction: &Instruction, pool: &Pool) -> Option<(usize, usize)> {
     let call = |descriptor, receivers: usize| {
         let (parameters, result) = parameters_and_result(descriptor);
         (receivers + parameters.map(slots).sum::<usize>(), slots(result))
@@ -101,7 +101,7 @@ fn effect(instruction: &Instruction, pool: &Pool) -> Option<(usize, usize)> {
     })
 }
 
-fn reference<'p>(instruction: &Instruction, pool: &'p Pool) -> Option<Reference<'p>> {
+pub(super) fn reference<'p>(instruction: &Instruction, pool: &'p Pool) -> Option<Reference<'p>> {
     match instruction.operand {
         Operand::Constant(index) => pool.reference(index).ok(),
         _ => None,

@@ -3,6 +3,7 @@
 //! A class is read in three steps. [`ClassFile::parse`] finds its structure, [`StableNames::of`]
 //! names what the compiler numbered across a set of classes, and [`Digest::of`] hashes it.
 
+mod actions;
 mod annotation;
 mod attribute;
 mod body;
@@ -25,6 +26,7 @@ mod stable_names;
 mod structure;
 mod written;
 
+pub use actions::{Action, Value, parameters_of, type_of};
 pub use digest::{Digest, MethodDigest};
 pub use facts::{Annotation, Call, CallKind, Class, Field, FieldUse, Method, Name, Use};
 pub use malformed::Malformed;

@@ -33,6 +33,9 @@ impl Execution<'_> {
         }
         if !self.run.options.read_only {
             self.run.project.store.save_report(&self.report)?;
+            let (project, run) = (&self.run.project, Checksum::of(self.run.folder.as_os_str().as_encoded_bytes()));
+            let code = self.code.iter().map(|path| path.strip_prefix(&project.root).unwrap_or(path));
+            project.store.add_to_diary(&self.report, run.short(), code.collect())?;
             self.inputs.save_cache()?;
         }
         Ok(self.report)

@@ -45,6 +45,7 @@ pub struct Execution<'a> {
     report: ScopeReport,
     gate: Gate,
     is_ordered: bool,
+    code: Vec<PathBuf>,
 }
 
 /// An announced execution, for a runner whose tests are chosen in one process and end in another.
@@ -97,7 +98,7 @@ impl<'a> Execution<'a> {
         let is_ordered = is_ordered && units.iter().any(|unit| unit.selected);
         let report = ScopeReport::new(scope, noun, run.options.mode, time, units);
         let (folder, gate) = (run.scratch_folder()?, Gate::default());
-        let mut execution = Self { run, inputs, recorder, folder, report, gate, is_ordered };
+        let mut execution = Self { run, inputs, recorder, folder, report, gate, is_ordered, code: Vec::new() };
         execution.limit(lanes);
         Ok(execution)
     }
@@ -133,6 +134,11 @@ impl<'a> Execution<'a> {
         self.gate = Gate::default();
         self.add(|_| Some(Reason::Forced { why: "this execution runs in full".to_owned() }));
         self.note(format!("runs in full: {why}"));
+    }
+
+    /// Notes where the project's compiled code is, for `analyze`.
+    pub fn built_from(&mut self, code: Vec<PathBuf>) {
+        self.code = code;
     }
 
     /// Tells people something about this execution.
@@ -175,7 +181,7 @@ impl<'a> Execution<'a> {
     pub fn resume(run: &'a Run, suspended: Suspended, surroundings: &Surroundings) -> Self {
         let Suspended { stock, recorder, folder, report, gate, is_ordered } = suspended;
         let inputs = Inputs::new(run, &report.scope, surroundings).with_stock(stock);
-        Self { run, inputs, recorder, folder, report, gate, is_ordered }
+        Self { run, inputs, recorder, folder, report, gate, is_ordered, code: Vec::new() }
     }
 
     /// Drops the units that the build turned out not to want, as when its own filter came after the choice.

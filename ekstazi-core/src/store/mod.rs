@@ -1,6 +1,7 @@
 //! The folder that holds a project's records.
 
 mod bundle;
+mod diary;
 mod id_set;
 mod ledger;
 mod merge;
@@ -12,6 +13,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 pub use bundle::{Bundle, ObjectName};
+pub use diary::{Diary, Entry};
 pub use ledger::Ledger;
 pub use prune::Bounds;
 pub(crate) use records::Record;

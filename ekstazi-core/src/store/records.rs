@@ -140,6 +140,17 @@ impl Records {
         newest.into_iter().flat_map(|record| record.dependencies.iter()).map(|index| &self.dependencies[index].0)
     }
 
+    /// For each unit that has passed: how long that took last, and the positions in [`Records::keys`] of what it used.
+    pub fn last_passes(&self) -> impl Iterator<Item = (&str, u64, impl Iterator<Item = usize>)> {
+        let newest = self.units.iter().filter_map(|(unit, history)| Some((unit, history.records.first()?)));
+        newest.map(|(unit, record)| (unit.as_str(), record.ms, record.dependencies.iter()))
+    }
+
+    /// All that records may depend on. A key stands once for each version.
+    pub fn keys(&self) -> impl Iterator<Item = &Key> {
+        self.dependencies.iter().map(|(key, _)| key)
+    }
+
     /// The dependencies that some record holds.
     pub(crate) fn held(&self) -> impl Iterator<Item = &Dependency> {
         self.dependencies.iter().zip(self.usage()).filter_map(|(dependency, is_held)| is_held.then_some(dependency))

@@ -89,6 +89,17 @@ pub fn actionlint() -> Result<PathBuf, Missing> {
     find("actionlint", "EKSTAZI_TEST_ACTIONLINT", candidates, Path::is_file)
 }
 
+/// The `chromium` program.
+pub fn chromium() -> Result<PathBuf, Missing> {
+    find("Chromium", "EKSTAZI_TEST_CHROMIUM", on_path("chromium"), Path::is_file)
+}
+
+/// A prefix with Node.js in its `bin`, and TypeScript among its global packages.
+pub fn typescript() -> Result<PathBuf, Missing> {
+    let candidates = [installed("typescript")].into_iter().chain(on_path("node").filter_map(|node| home_of(&node)));
+    find("TypeScript", "EKSTAZI_TEST_TYPESCRIPT", candidates, |it| it.join("lib/node_modules/typescript").is_dir())
+}
+
 /// A .NET SDK, and how to start it.
 #[derive(Clone, Debug)]
 pub struct Dotnet {

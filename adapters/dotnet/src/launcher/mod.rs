@@ -100,6 +100,7 @@ impl<'a> Project<'a> {
         let suite = Suite { scope, noun, units: self.listing.units(), recorder: RECORDER, lanes: self.lanes() };
         let layout = |_: &Inputs, _| Ok(graph::layout(&self.program, &self.listing.around, &facts.project));
         let mut execution = Execution::choose_in(run, suite, inputs, &code, layout)?;
+        execution.built_from(self.output.own.clone());
         if arguments.is_filtered() {
             // What the filter does not match would use up the budget in every run, so the clock alone decides.
             let left = execution.units().iter().filter(|unit| unit.is_left());

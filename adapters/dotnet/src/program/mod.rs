@@ -100,6 +100,11 @@ impl Program {
         self.named(name).iter().chain(self.named(&format!("\0{name}"))).copied()
     }
 
+    /// What the runtime calls the type of this stable name.
+    pub fn raw_name(&self, name: &Name) -> String {
+        self.named(name).first().map_or(name, |id| &self.types[*id].raw_name).to_string()
+    }
+
     pub fn method_count(&self) -> usize {
         self.first_methods[self.types.len()]
     }

@@ -77,6 +77,7 @@ impl Values {
         let mut roots = Vec::new();
         for origin in origins {
             match *origin {
+                Origin::Literal(_) => {}
                 Origin::This => roots.push(Root::This),
                 Origin::Argument(index) => roots.push(Root::Argument(index)),
                 Origin::Step(step) => roots.extend(&self.0[step as usize]),

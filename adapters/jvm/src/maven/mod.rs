@@ -21,9 +21,8 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
 
-use ekstazi_core::internal::graph::Graph;
 use ekstazi_core::internal::{
-    Adapter, AdapterError, Addition, Conversation, Finding, Launch, Run, StandIn, user_cache,
+    Adapter, AdapterError, Addition, Conversation, Finding, Launch, Platform, Run, StandIn, user_cache,
 };
 
 use crate::Error;
@@ -60,9 +59,9 @@ impl Adapter for Maven {
         reactor::root(&command_line(folder, command))
     }
 
-    fn graph(&self, paths: &[PathBuf]) -> Option<Result<Graph, AdapterError>> {
-        let is_code = |path: &PathBuf| path.is_dir() || path.extension().is_some_and(|it| it == "jar");
-        paths.iter().all(is_code).then(|| Ok(crate::graph::read(paths, &Default::default())?))
+    /// It serves Gradle's projects too.
+    fn platform(&self) -> Option<&'static dyn Platform> {
+        Some(&crate::platform::Jvm)
     }
 
     fn output_folders(&self) -> &'static [&'static str] {

@@ -72,7 +72,7 @@ pub fn execute(arguments: &MutateArguments, context: &Context) -> Result<Exit, F
     }
     let figures = Figures::new(mutation.commit, arguments.seed, suite, rows);
     print(&table::render(&figures))?;
-    trial::save(&arguments.json, json::versioned(&figures), context)?;
+    output_file::save(&arguments.json, json::versioned(&figures), console)?;
     mutation.trial.close();
     Ok(trial::exit(figures.totals.mutants_with_misses))
 }

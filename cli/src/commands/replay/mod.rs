@@ -67,8 +67,8 @@ pub fn execute(arguments: &ReplayArguments, context: &Context) -> Result<Exit, F
     };
     let figures = Figures::new(baseline, rows, skipped);
     print(&table::render(&figures))?;
-    trial::save(&arguments.json, json::versioned(&figures), context)?;
-    trial::save(&arguments.plot, Ok(plot::render(&figures)), context)?;
+    output_file::save(&arguments.json, json::versioned(&figures), console)?;
+    output_file::save(&arguments.plot, Ok(plot::render(&figures)), console)?;
     replay.trial.close();
     Ok(trial::exit(figures.totals.commits_with_misses))
 }

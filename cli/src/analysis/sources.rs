@@ -1,0 +1,144 @@
+//! Where in a project's files a type, a function or a resource stands.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use ekstazi_core::internal::source::{self, Language, Outline, Token};
+use ekstazi_core::internal::{Key, Kind};
+use rayon::prelude::*;
+use serde::Serialize;
+
+use crate::adapters;
+
+/// Paths are from the project root, with slashes.
+pub struct Sources {
+    root: PathBuf,
+    files: BTreeSet<String>,
+    by_file_name: BTreeMap<String, Vec<String>>,
+    /// The files of each type that is not nested, and of each Rust module, with the line.
+    declared: BTreeMap<String, Vec<(String, usize)>>,
+}
+
+/// A part of the project that people change as a whole.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub struct Part {
+    /// `type`, `module` or `file`.
+    pub kind: &'static str,
+    pub name: String,
+}
+
+impl Sources {
+    pub fn new(root: &Path, paths: Vec<PathBuf>) -> Self {
+        let files: BTreeSet<String> = paths.iter().map(|path| path.to_string_lossy().replace('\\', "/")).collect();
+        let declarations = |file: &String| -> Vec<(String, usize)> {
+            let path = root.join(file);
+            match (adapters::ALL.iter().find_map(|adapter| adapter.module_of(&path)), Language::of(file)) {
+                (Some(module), _) => vec![(module, 1)],
+                (None, Some(language)) => {
+                    let types = Outline::of(language, &fs::read(path).unwrap_or_default()).types;
+                    types.into_iter().map(|type_| (type_.name, type_.line)).collect()
+                }
+                (None, None) => Vec::new(),
+            }
+        };
+        let sources: Vec<&String> = files.iter().filter(|file| source::is_source(file)).collect();
+        let (mut declared, mut by_file_name) = (BTreeMap::<_, Vec<_>>::new(), BTreeMap::<_, Vec<_>>::new());
+        for (file, found) in sources.par_iter().map(|file| (*file, declarations(file))).collect::<Vec<_>>() {
+            found.into_iter().for_each(|(name, line)| declared.entry(name).or_default().push((file.clone(), line)));
+        }
+        files
+            .iter()
+            .for_each(|file| by_file_name.entry(last_part(file, '/').to_owned()).or_default().push(file.clone()));
+        Self { root: root.to_owned(), files, by_file_name, declared }
+    }
+
+    pub fn files(&self) -> impl Iterator<Item = &str> {
+        self.files.iter().map(String::as_str)
+    }
+
+    /// The part that a dependency belongs to.
+    pub fn part_of(&self, key: &Key) -> Option<Part> {
+        let name = key.name.as_str();
+        let (kind, name) = match key.kind {
+            Kind::Module | Kind::Types => return None,
+            kind if kind.is_code() && name.contains("::") => {
+                let path = name.trim_start_matches(['<', '&']).split([' ', '<', '>']).next()?;
+                let mut modules = std::iter::successors(Some(path), |path| Some(path.rsplit_once("::")?.0));
+                ("module", modules.find(|module| self.declared.contains_key(*module))?)
+            }
+            kind if kind.is_code() && self.files.contains(name) => ("file", name),
+            kind if kind.is_code() => ("type", outermost(name)),
+            Kind::File => ("file", self.files.get(name)?.as_str()),
+            Kind::Resource => ("file", self.ending_in(name).next()?),
+            _ => return None,
+        };
+        let part = Part { kind, name: name.to_owned() };
+        // A type whose method ran is the project's, even if its source is generated.
+        let has_run = key.kind == Kind::Code && key.name.contains('#') && !name.is_empty();
+        (has_run || !self.files_of(&part).is_empty()).then_some(part)
+    }
+
+    /// A partial class has several.
+    pub fn files_of<'s>(&'s self, part: &'s Part) -> Vec<&'s str> {
+        match part.kind {
+            "file" => vec![&part.name],
+            _ => self.places(&part.name).into_iter().map(|(file, _)| file).collect(),
+        }
+    }
+
+    /// The first file of a type that is not nested.
+    pub fn file_of(&self, class: &str) -> Option<String> {
+        self.places(class).first().map(|(file, _)| (*file).to_owned())
+    }
+
+    /// The file and the line of a class, or of one of its methods.
+    pub fn locate(&self, class: &str, method: Option<&str>) -> Option<(String, usize)> {
+        let own_name = class.rsplit(['.', '$', '+']).next()?.split('`').next()?;
+        let search = |&(file, _): &(&str, usize)| {
+            let text = fs::read(self.root.join(file)).ok()?;
+            let tokens = Language::of(file)?.tokens(&text);
+            let is_type =
+                |it: &[Token]| it[1].is(own_name) && ["class", "interface", "record"].iter().any(|w| it[0].is(w));
+            let mut at = tokens.windows(2).position(is_type)? + 1;
+            if let Some(method) = method.filter(|name| !name.starts_with(['<', '.'])) {
+                // A declaration follows its result's type, and a call does not.
+                let is_result = |token: &Token| {
+                    token.text.last().is_some_and(|it| it.is_ascii_alphanumeric() || b">]".contains(it))
+                };
+                let is_method =
+                    |it: &[Token]| it[1].is(method) && is_result(&it[0]) && (it[2].is("(") || it[2].is("<"));
+                at += tokens[at..].windows(3).position(is_method)? + 1;
+            }
+            Some((file.to_owned(), 1 + text[..tokens[at].range.start].iter().filter(|byte| **byte == b'\n').count()))
+        };
+        let places = self.places(outermost(class));
+        places.iter().find_map(search).or_else(|| places.first().map(|(file, line)| ((*file).to_owned(), *line)))
+    }
+
+    /// In other languages a type is known only by the name of its file.
+    fn places(&self, name: &str) -> Vec<(&str, usize)> {
+        let by_name =
+            |extension| self.by_file_name.get(&format!("{}.{extension}", last_part(name.trim_end_matches("Kt"), '.')));
+        match self.declared.get(name) {
+            Some(places) => places.iter().map(|(file, line)| (file.as_str(), *line)).collect(),
+            None => {
+                ["kt", "scala", "groovy", "fs", "vb"].into_iter().filter_map(by_name).map(|it| (&*it[0], 1)).collect()
+            }
+        }
+    }
+
+    fn ending_in<'s>(&'s self, resource: &'s str) -> impl Iterator<Item = &'s str> {
+        let namesakes = self.by_file_name.get(last_part(resource, '/')).into_iter().flatten();
+        namesakes.map(String::as_str).filter(move |file| Path::new(file).ends_with(resource))
+    }
+}
+
+/// The type that is not nested, in the name of a type or of a member.
+pub fn outermost(name: &str) -> &str {
+    name.split(['$', '+', '#', '`', '<']).next().unwrap_or(name)
+}
+
+fn last_part(name: &str, separator: char) -> &str {
+    name.rsplit(separator).next().unwrap_or(name)
+}

@@ -1,0 +1,86 @@
+//! `ekstazi analyze`.
+
+use ekstazi_core::internal::integration::{Merging, Method};
+use serde::Serialize;
+
+use crate::analysis::table::Table;
+use crate::analysis::{Subject, coupling, edge_list, hubs, order, smells};
+use crate::arguments::{Analysis, AnalyzeArguments, Breaking, Code, Similarity};
+use crate::console::{NEUTRAL, print, print_lines};
+use crate::context::Context;
+use crate::exit::{Exit, Failure};
+use crate::json;
+use crate::phrases::counted;
+
+/// How many rows a ranking shows without `-v`.
+const ROWS: usize = 20;
+
+pub fn execute(arguments: &AnalyzeArguments, context: &Context) -> Result<Exit, Failure> {
+    let (console, is_json) = (context.console, arguments.json);
+    let subject = || Subject::of(context.project()?);
+    let with_design = |code: &Code| {
+        let subject = subject()?;
+        let design = subject.design(&code.paths)?;
+        let cure = "build the project, or give their paths; for Rust there is only `analyze hubs`";
+        match design.types() {
+            [] => Err(Failure::new(format!("no compiled JVM classes or .NET assemblies were found; {cure}"))),
+            _ => Ok((subject, design)),
+        }
+    };
+    let ranked = |tables: Vec<Table>| {
+        let most = if console.is_verbose() { usize::MAX } else { ROWS };
+        tables.iter().map(|table| table.lines(most)).collect::<Vec<_>>().join(&String::new())
+    };
+    match &arguments.command {
+        Analysis::Hubs { commits } => {
+            let hubs = hubs::find(&subject()?.recorded()?, *commits, console);
+            show(is_json, &hubs, || ranked(hubs.tables()))
+        }
+        Analysis::Coupling(code) => {
+            let coupling = with_design(code).map(|(subject, design)| coupling::find(&subject, &design))?;
+            show(is_json, &coupling, || ranked(coupling.tables()))
+        }
+        Analysis::Smells(code) => {
+            let smells = with_design(code).map(|(subject, design)| smells::find(&subject, &design))?;
+            show(is_json, &smells, || smells.lines())
+        }
+        Analysis::Order { graph, method, merge, code } => {
+            let problem = match graph {
+                Some(file) => edge_list::read(file)?,
+                None => with_design(code)?.1.integration_problem(),
+            };
+            let (method, merging) = choices(*method, *merge);
+            let solution = problem.solve(method, merging);
+            if solution.unlisted_components > 0 && method != Method::Best {
+                let count = counted(solution.unlisted_components, "component");
+                console.status(
+                    NEUTRAL,
+                    "Note",
+                    &format!("{count} had too many cycles to list, and got a greedy order"),
+                );
+            }
+            show(is_json, &solution, || order::table(&solution).lines(usize::MAX))
+        }
+    }
+}
+
+fn show(is_json: bool, result: &impl Serialize, lines: impl FnOnce() -> Vec<String>) -> Result<Exit, Failure> {
+    if is_json { print(&json::versioned(result).map_err(Failure::new)?) } else { print_lines(&lines()) }?;
+    Ok(Exit::SUCCESS)
+}
+
+fn choices(method: Breaking, merge: Option<Similarity>) -> (Method, Merging) {
+    let (method, usual) = match method {
+        Breaking::Best => (Method::Best, Merging::Symmetric),
+        Breaking::Ans => (Method::Ans, Merging::Symmetric),
+        Breaking::Nc => (Method::Nc, Merging::None),
+        Breaking::Scplx => (Method::Scplx, Merging::None),
+        Breaking::Cwr => (Method::Cwr, Merging::None),
+    };
+    let merging = merge.map_or(usual, |kind| match kind {
+        Similarity::None => Merging::None,
+        Similarity::Symmetric => Merging::Symmetric,
+        Similarity::Identical => Merging::Identical,
+    });
+    (method, merging)
+}

@@ -1,0 +1,98 @@
+//! `ekstazi report`: one page that needs nothing but itself.
+
+mod code;
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use ekstazi_core::internal::integration::{Merging, Method};
+use ekstazi_core::internal::{Entry, Outcome, ScopeReport, UnitReport};
+use serde::Serialize;
+
+use crate::analysis::table::Table;
+use crate::analysis::{Subject, coupling, hubs, order, smells};
+use crate::arguments::USUAL_COMMITS;
+use crate::context::Context;
+use crate::exit::{Exit, Failure};
+use crate::phrases::{left_by, moment};
+use crate::{output_file, summary};
+
+const MOST_RUNS: usize = 30;
+
+/// What `page.js` shows. It puts all of it into the page as text.
+#[derive(Serialize)]
+struct Data {
+    project: String,
+    summary: String,
+    scopes: Vec<String>,
+    /// The scope, the name, the decision, the reason, the outcome and the time of each.
+    tests: Vec<(usize, String, &'static str, String, String, Option<u64>)>,
+    code: Vec<code::Cell>,
+    /// The moment, the time spent and the time saved of each.
+    runs: Vec<(String, u64, u64)>,
+    findings: Vec<(&'static str, Vec<Table>)>,
+}
+
+pub fn execute(file: &Path, context: &Context) -> Result<Exit, Failure> {
+    output_file::check("--html", &context.folder.join(file))?;
+    let subject = Subject::of(context.project()?)?.recorded()?;
+    let design = subject.design(&[]).inspect_err(|failure| context.console.warn(&failure.message)).unwrap_or_default();
+    let mut findings = vec![("Hubs", hubs::find(&subject, USUAL_COMMITS, context.console).tables())];
+    if !design.types().is_empty() {
+        let solution = design.integration_problem().solve(Method::Best, Merging::Symmetric);
+        findings.extend([
+            ("Smells", vec![smells::find(&subject, &design).table()]),
+            ("Coupling", coupling::find(&subject, &design).tables()),
+            ("Integration order", vec![order::table(&solution)]),
+        ]);
+    }
+    let reports: Vec<ScopeReport> = subject.scopes.iter().map(|(report, _)| report.clone()).collect();
+    let mut units: Vec<_> =
+        reports.iter().zip(0..).flat_map(|(it, at)| it.units.iter().map(move |unit| (at, unit))).collect();
+    units.sort_by_key(|(scope, unit)| (unit.outcome != Some(Outcome::Failed), !unit.selected, *scope, unit.rank));
+    let time = moment(reports.iter().map(|report| report.time).max().unwrap_or(0));
+    let data = Data {
+        project: subject.project.root.file_name().unwrap_or_default().display().to_string(),
+        summary: format!("{} at {time}", summary::counts(&reports)),
+        scopes: reports.iter().map(|report| report.scope.to_string()).collect(),
+        tests: units.into_iter().map(row).collect(),
+        code: code::cells(&subject, &design),
+        runs: runs(&subject),
+        findings,
+    };
+    output_file::save(file, serde_json::to_string(&data).map(|data| page(&data)).map_err(Into::into), context.console)?;
+    Ok(Exit::SUCCESS)
+}
+
+/// JSON has a `<` only in strings, where its escape keeps any name from ending the element.
+fn page(data: &str) -> String {
+    let frame = include_str!("page.html").replace("/* style */", include_str!("page.css"));
+    frame
+        .replace("/* script */", include_str!("page.js"))
+        .replace("\"data\": null", &format!("\"data\": {}", data.replace('<', "\\u003c")))
+}
+
+fn row((scope, unit): (usize, &UnitReport)) -> (usize, String, &'static str, String, String, Option<u64>) {
+    let (decision, outcome, ms) = match &unit.outcome {
+        Some(Outcome::Passed { ms }) => ("selected", "passed".to_owned(), Some(*ms)),
+        Some(Outcome::Failed) => ("failed", "failed".to_owned(), None),
+        Some(Outcome::Retried) => ("selected", "passed on a retry".to_owned(), None),
+        Some(Outcome::Unrecorded { why }) => ("selected", format!("not recorded: {why}"), None),
+        Some(Outcome::Left { by }) => ("left", format!("left {}", left_by(*by)), None),
+        _ => (if unit.selected { "selected" } else { "skipped" }, String::new(), unit.expected_ms),
+    };
+    (scope, unit.name.clone(), decision, unit.reason.to_string(), outcome, ms)
+}
+
+fn runs(subject: &Subject) -> Vec<(String, u64, u64)> {
+    let mut runs: BTreeMap<u64, Entry> = BTreeMap::new();
+    for entry in subject.scopes.iter().flat_map(|(report, _)| subject.project.store.diary(&report.scope).runs) {
+        let run = runs.entry(entry.run).or_insert(Entry { spent_ms: 0, saved_ms: 0, ..entry });
+        run.spent_ms = run.spent_ms.saturating_add(entry.spent_ms);
+        run.saved_ms = run.saved_ms.saturating_add(entry.saved_ms);
+    }
+    let mut runs: Vec<Entry> = runs.into_values().collect();
+    runs.sort_by_key(|run| run.started_ms);
+    let recent = &runs[runs.len().saturating_sub(MOST_RUNS)..];
+    recent.iter().map(|run| (moment(run.started_ms / 1000), run.spent_ms, run.saved_ms)).collect()
+}

@@ -1,0 +1,22 @@
+//! What reads an ecosystem's compiled code outside any build, for the commands that analyse it.
+
+use std::path::{Path, PathBuf};
+
+use crate::design;
+use crate::graph::Graph;
+use crate::internal::AdapterError;
+
+/// The JVM or .NET.
+pub trait Platform: Sync {
+    /// Whether a path may hold its code.
+    fn reads(&self, path: &Path) -> bool;
+
+    /// Where a build usually puts the code of the module in a folder.
+    fn outputs_in(&self, folder: &Path) -> Vec<PathBuf>;
+
+    /// The static graph of the code at these paths.
+    fn graph(&self, paths: &[PathBuf]) -> Result<Graph, AdapterError>;
+
+    /// The types at each of these paths.
+    fn types(&self, paths: &[PathBuf]) -> Result<Vec<Vec<design::Type>>, AdapterError>;
+}
