@@ -16,6 +16,8 @@ pub fn spawn_group(command: &mut Command) -> Result<Child, Failure> {
 }
 
 fn spawn(command: &mut Command) -> Result<Child, Failure> {
+    #[cfg(target_os = "linux")]
+    platform::end_with_us(command);
     command.spawn().map_err(|error| {
         let program = Path::new(command.get_program());
         let is_path = program.components().count() > 1;
@@ -79,6 +81,19 @@ mod platform {
         send(-leader.cast_signed(), SIGTERM);
         wait();
         send(-leader.cast_signed(), SIGKILL);
+    }
+
+    /// Has the system tell the command to end if we are killed. It watches this thread, which waits for the command.
+    #[cfg(target_os = "linux")]
+    #[expect(unsafe_code, reason = "the standard library cannot ask for that")]
+    pub fn end_with_us(command: &mut Command) {
+        // SAFETY: `prctl` may be called between `fork` and `exec`, and takes no pointer here.
+        let ask = || unsafe {
+            libc::prctl(libc::PR_SET_PDEATHSIG, SIGTERM as libc::c_ulong);
+            Ok(())
+        };
+        // SAFETY: as above.
+        unsafe { std::os::unix::process::CommandExt::pre_exec(command, ask) };
     }
 
     /// Whether a terminal sent the signal, in which case the child has it already.

@@ -16,7 +16,14 @@ fn main() -> ExitCode {
         trial("twenty_thousand_tests_are_searchable_and_their_names_stay_text", chromium(), |it| in_browser(&it)),
         trial("the_script_is_typed", typescript(), |prefix| {
             let mut command = Command::new(prefix.join("bin/node"));
-            command.arg(prefix.join("lib/node_modules/typescript/bin/tsc")).args(["--noEmit", "--allowJs", "--checkJs", "--strict", "--target", "es2022"]);
+            command.arg(prefix.join("lib/node_modules/typescript/bin/tsc")).args([
+                "--noEmit",
+                "--allowJs",
+                "--checkJs",
+                "--strict",
+                "--target",
+                "es2022",
+            ]);
             let output = command.arg(concat!(env!("CARGO_MANIFEST_DIR"), "/src/commands/report/page.js")).output()?;
             if output.status.success() { Ok(()) } else { Err(format!("{output:?}").into()) }
         }),

@@ -2,6 +2,7 @@
 
 use std::io;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 /// A failure, with its cause and where possible its cure.
 #[derive(Debug, thiserror::Error)]
@@ -14,6 +15,14 @@ pub enum Error {
         action: &'static str,
         /// The file or folder.
         path: PathBuf,
+        /// The system's answer.
+        source: io::Error,
+    },
+    /// The system refused to start one of the build's programs.
+    #[error("cannot start `{program}`: {source}")]
+    Start {
+        /// Its name.
+        program: String,
         /// The system's answer.
         source: io::Error,
     },
@@ -52,5 +61,11 @@ impl Error {
     /// Turns an [`io::Error`] into one that names the file, for use with `map_err`.
     pub fn file(action: &'static str, path: &Path) -> impl FnOnce(io::Error) -> Self {
         move |source| Self::File { action, path: path.to_owned(), source }
+    }
+
+    /// The same for a command that does not start, as an adapter's own error.
+    pub fn start<E: From<Self>>(command: &Command) -> impl FnOnce(io::Error) -> E + use<E> {
+        let program = command.get_program().display().to_string();
+        move |source| Self::Start { program, source }.into()
     }
 }

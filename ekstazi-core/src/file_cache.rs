@@ -49,7 +49,10 @@ impl FileCache {
     pub fn save(&self) -> Result<(), Error> {
         let used = self.used();
         match &self.path {
-            Some(path) if *used != self.earlier => FORMAT.write(path, &*used),
+            Some(path) if *used != self.earlier => match FORMAT.write(path, &*used) {
+                Err(Error::NewerFormat { .. }) => Ok(()),
+                other => other,
+            },
             _ => Ok(()),
         }
     }

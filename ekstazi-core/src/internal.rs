@@ -39,6 +39,6 @@ macro_rules! modules {
     )*};
 }
 
-modules! { graph lines order sealed since source trace unit_name }
+modules! { graph hook_cache lines order sealed since source trace unit_name }
 #[cfg(feature = "internal")]
 modules! { archive artifact assembly classfile design generic integration }

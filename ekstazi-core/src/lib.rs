@@ -61,6 +61,7 @@ mod gate;
 #[cfg(feature = "internal")]
 mod generic;
 mod graph;
+mod hook_cache;
 mod inputs;
 #[cfg(feature = "internal")]
 mod integration;

@@ -29,6 +29,11 @@ pub fn split(line: &str) -> Vec<Cow<'_, str>> {
     line.split('\t').map(unescape).collect()
 }
 
+/// FNV-1a of 32 bits. Any one changed byte changes it, and a hook computes it in two lines.
+pub fn digest(bytes: &[u8]) -> u32 {
+    bytes.iter().fold(0x811c_9dc5, |sum, byte| (sum ^ u32::from(*byte)).wrapping_mul(0x0100_0193))
+}
+
 fn unescape(field: &str) -> Cow<'_, str> {
     if !field.contains('\\') {
         return field.into();

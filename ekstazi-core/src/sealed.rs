@@ -1,16 +1,13 @@
 //! The envelope of every stored file: a magic number, a format version, a CRC-32C and the value.
 
-use std::fs;
-use std::io::{self, Write};
+use std::fs::{self, File};
+use std::io::{self, Read, Write};
 use std::path::Path;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::internal::Error;
-
-/// The most memory that decoding one file may claim.
-const DECODE_LIMIT: usize = 1 << 30;
 
 /// One kind of stored file.
 #[derive(Clone, Copy, Debug)]
@@ -48,10 +45,24 @@ impl Format {
         if found < self.version {
             return Err(damaged("its format is no longer read"));
         }
-        let config = bincode::config::standard().with_limit::<DECODE_LIMIT>();
-        let (value, _) =
-            bincode::serde::decode_from_slice(body, config).map_err(|error| damaged(&error.to_string()))?;
-        Ok(value)
+        // A length in the file is believed only as far as the file's own size makes it possible.
+        let value = match body.len() {
+            ..0x1_0000 => value_in::<T, { 1 << 21 }>(body),
+            0x1_0000..0x40_0000 => value_in::<T, { 1 << 27 }>(body),
+            _ => value_in::<T, { 1 << 31 }>(body),
+        };
+        value.map_err(|error| damaged(&error.to_string()))
+    }
+
+    /// Fails if the file is one of this kind from a later release.
+    fn spare_newer(self, path: &Path) -> Result<(), Error> {
+        let mut head = [0; 10];
+        let is_read = File::open(path).and_then(|mut file| file.read_exact(&mut head)).is_ok();
+        let seems_newer = is_read && u16::from_le_bytes([head[8], head[9]]) > self.version;
+        match seems_newer.then(|| self.read::<()>(path)) {
+            Some(Err(newer @ Error::NewerFormat { .. })) => Err(newer),
+            _ => Ok(()),
+        }
     }
 
     /// Puts a value into its envelope.
@@ -63,21 +74,25 @@ impl Format {
         Ok(bytes)
     }
 
-    /// Replaces a file atomically, so that a reader sees the old value or the new one.
+    /// Replaces a file atomically, so that a reader sees the old value or the new one. A newer format is left.
     pub fn write<T: Serialize>(self, path: &Path, value: &T) -> Result<(), Error> {
+        self.spare_newer(path)?;
         let replace = || -> io::Result<()> {
             let bytes = self.encode(value)?;
             let folder = path.parent().unwrap_or(Path::new("."));
             fs::create_dir_all(folder)?;
             // Licence checks take `.dat` for binary, and may meet the file that a killed run left.
-            let mut file =
-                tempfile::Builder::new().suffix(".dat").make_in(folder, |path| fs::File::create_new(path))?;
+            let mut file = tempfile::Builder::new().suffix(".dat").make_in(folder, |path| File::create_new(path))?;
             file.write_all(&bytes)?;
             file.persist(path)?;
             Ok(())
         };
         replace().map_err(Error::file("write", path))
     }
+}
+
+fn value_in<T: DeserializeOwned, const LIMIT: usize>(body: &[u8]) -> Result<T, bincode::error::DecodeError> {
+    Ok(bincode::serde::decode_from_slice(body, bincode::config::standard().with_limit::<LIMIT>())?.0)
 }
 
 #[cfg(test)]

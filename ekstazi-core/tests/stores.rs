@@ -2,7 +2,9 @@
 
 use std::path::Path;
 
-use ekstazi_core::internal::{Key, Kind, Outcome, Reason, Selector, Store};
+use ekstazi_core::internal::{
+    Bundle, Checksum, Key, Kind, ObjectName, Outcome, Passes, Reason, Records, Scope, Selector, Setback, Store,
+};
 
 /// `Tax` passed with two versions of a file. `Mode` passed, and then failed with another value of its variable.
 #[test]
@@ -17,4 +19,36 @@ fn format_1_keeps_its_records_its_failure_and_its_report() {
     assert!(records.dependencies_of("Tax").any(|key| *key == Key::new(Kind::File, "data/rate.txt")));
     assert!(records.dependencies_of("Mode").any(|key| *key == Key::new(Kind::Variable, "MODE")));
     assert_eq!(Selector::new(&records, &|_: &Key| None, 1, 0).decide("Mode"), Reason::Failed);
+}
+
+/// Its files have the same envelope as a store's.
+#[test]
+fn an_object_of_format_1_keeps_its_records() {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../testdata/formats/remote-1");
+    let file = std::fs::read_dir(folder).unwrap().next().unwrap().unwrap();
+    let name = ObjectName::parse(file.file_name().to_str().unwrap()).unwrap();
+    assert_eq!(Bundle::decode(&name, &std::fs::read(file.path()).unwrap()).unwrap().count(), 3);
+}
+
+#[test]
+fn a_store_stops_growing_over_a_thousand_runs() {
+    let folder = tempfile::tempdir().unwrap();
+    let (store, scope) = (Store::at(folder.path().to_owned()), Scope::new("jvm", "app", "test"));
+    let run = |time: u64| {
+        // Each run renames some code, edits more, and fails a test.
+        let key = |at: u64| Key::new(Kind::Code, format!("method {:04}", at + time / 4));
+        let dependencies = (0..20).map(|at| (key(at), Checksum::of(format!("{at} {}", (time + at) / 3)))).collect();
+        let units = (0..4).map(|unit| (format!("Test{unit}"), 1, (unit..20).step_by(2).collect())).collect();
+        let passes = Passes { dependencies, units };
+        let today = |key: &Key| passes.dependencies.iter().find(|it| it.0 == *key).map(|it| it.1);
+        let change = |records: &mut Records| {
+            records.add(&passes, 1_000_000 + time, 1);
+            records.set_back(&format!("Test{}", time % 4), Setback::Failed, &today, 1_000_000 + time);
+        };
+        store.update(&scope, change).unwrap();
+        store.size().unwrap()
+    };
+    let sizes: Vec<u64> = (0..1000).map(run).collect();
+    let (early, late) = (sizes[..200].iter().max().unwrap(), sizes[200..].iter().max().unwrap());
+    assert!(late * 10 <= early * 11, "{early} grew to {late}");
 }

@@ -109,3 +109,17 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_checked_trace_with_any_bit_flipped_or_any_end_cut_off_proves_nothing() {
+    let parts = ["ekstazi-trace\t1\n", "begin\tA\t0\ncode\t12\nend\tA\t1\n", "exit\n"];
+    let check = |part: &str| format!("{part}check\t{}\n", ekstazi_core::internal::lines::digest(part.as_bytes()));
+    let whole = parts.map(check).concat().into_bytes();
+    assert_eq!(Trace::parse(&whole).doubt, None);
+    for bit in 0..whole.len() * 8 {
+        let mut flipped = whole.clone();
+        flipped[bit / 8] ^= 1 << (bit % 8);
+        assert!(Trace::parse(&flipped).doubt.is_some(), "{}", String::from_utf8_lossy(&flipped));
+        assert!(Trace::parse(&whole[..(bit / 8).min(whole.len() - 2)]).doubt.is_some());
+    }
+}

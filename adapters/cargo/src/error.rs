@@ -9,8 +9,6 @@ use std::process::Command;
 pub enum Error {
     #[error(transparent)]
     Core(#[from] ekstazi_core::internal::Error),
-    #[error("cannot start `{program}`: {source}")]
-    Start { program: String, source: io::Error },
     #[error("`{program}` failed: {output}")]
     Tool { program: String, output: String },
     #[error("cannot read cargo's configuration: {0}")]
@@ -29,8 +27,7 @@ impl Error {
     }
 
     pub fn start(command: &Command) -> impl FnOnce(io::Error) -> Self + use<> {
-        let program = command.get_program().display().to_string();
-        move |source| Self::Start { program, source }
+        ekstazi_core::internal::Error::start(command)
     }
 }
 

@@ -5,6 +5,8 @@ mod code;
 mod command_line;
 mod compilation;
 mod error;
+#[cfg(fuzzing)]
+pub mod fuzzing;
 mod launch;
 mod layout;
 mod loans;

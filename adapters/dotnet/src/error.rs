@@ -11,8 +11,6 @@ use ekstazi_core::internal::assembly::Malformed;
 pub enum Error {
     #[error(transparent)]
     Core(#[from] ekstazi_core::internal::Error),
-    #[error("cannot start `{program}`: {source}")]
-    Start { program: String, source: io::Error },
     #[error("the hooks do not compile: {0}")]
     Compile(String),
     #[error("cannot read {} as an assembly: {source}", path.display())]
@@ -33,8 +31,7 @@ impl Error {
     }
 
     pub(crate) fn start(command: &Command) -> impl FnOnce(io::Error) -> Self + use<> {
-        let program = command.get_program().display().to_string();
-        move |source| Self::Start { program, source }
+        ekstazi_core::internal::Error::start(command)
     }
 }
 

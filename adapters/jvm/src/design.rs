@@ -152,7 +152,9 @@ impl Known<'_> {
         }
         let (owner, name, effect) = match action.operands.first() {
             _ if (action.owner, action.name) == ("java/util/Properties", "remove") => {
-                return Some(Step::Change(State::Runtime(PROPERTY, None), Effect::Clears));
+                let key =
+                    if let Some(Value::Text(key)) = action.operands.get(1) { Some((*key).to_owned()) } else { None };
+                return Some(Step::Change(State::Runtime(PROPERTY, key), Effect::Clears));
             }
             Some(Value::Null) if action.is_write && action.is_static => (action.owner, action.name, Effect::Clears),
             _ if action.is_write && action.is_static => (action.owner, action.name, Effect::MayRestore),

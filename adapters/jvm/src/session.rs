@@ -71,7 +71,9 @@ impl<'a> Session<'a> {
         let layout =
             |inputs: &Inputs, _| layout::of(&test_run, &code.program, inputs.files()).map_err(|it| it.to_string());
         let mut execution = Execution::choose_in(run, suite, inputs, &code, layout)?;
-        execution.built_from(layout::code_of(&test_run));
+        // A library of the project's own group is tracked like its code, but is none.
+        let is_downloaded = |path: &PathBuf| test_run.repository.as_ref().is_some_and(|it| path.starts_with(it));
+        execution.built_from(layout::code_of(&test_run).into_iter().filter(|path| !is_downloaded(path)).collect());
         execution.add(|unit| {
             test_run
                 .unskippable

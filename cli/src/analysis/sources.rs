@@ -74,9 +74,7 @@ impl Sources {
             _ => return None,
         };
         let part = Part { kind, name: name.to_owned() };
-        // A type whose method ran is the project's, even if its source is generated.
-        let has_run = key.kind == Kind::Code && key.name.contains('#') && !name.is_empty();
-        (has_run || !self.files_of(&part).is_empty()).then_some(part)
+        (!self.files_of(&part).is_empty()).then_some(part)
     }
 
     /// A partial class has several.

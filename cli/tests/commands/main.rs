@@ -3,6 +3,7 @@
 
 mod analysis;
 mod cache;
+mod faults;
 mod inspection;
 mod junit;
 mod process;

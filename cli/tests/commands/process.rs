@@ -166,7 +166,7 @@ impl Running {
 }
 
 #[expect(unsafe_code, reason = "the standard library can send no signal but SIGKILL")]
-fn send(target: libc::pid_t, signal: c_int) {
+pub fn send(target: libc::pid_t, signal: c_int) {
     // SAFETY: `kill` touches no memory, and the target is a child that has not been reaped, or its group.
     assert_eq!(unsafe { libc::kill(target, signal) }, 0);
 }

@@ -17,8 +17,10 @@ tab=$(printf '\t') trace=/dev/null hooked=
 if [ -n "${EKSTAZI_BINARY:-}" ]; then
     pipes=$(mktemp -d "${EKSTAZI_RUN:-${RAN%/*}}/pipes.XXXXXX")
     mkfifo "$pipes/in" "$pipes/out"
-    "$EKSTAZI_BINARY" hook < "$pipes/in" > "$pipes/out" &
-    exec 3> "$pipes/in" 4< "$pipes/out"
+    # All ends are opened here, or the hook would wait for ever for a runner that was killed.
+    exec 5<> "$pipes/in" 6<> "$pipes/out" 3> "$pipes/in" 4< "$pipes/out" 5< "$pipes/in" 6> "$pipes/out"
+    "$EKSTAZI_BINARY" hook <&5 >&6 3>&- 4<&- 5<&- 6>&- &
+    exec 5<&- 6>&-
     {
         say ekstazi-hook 1 generic
         say scope shell "${MODULE:-app}" test

@@ -106,6 +106,7 @@ impl<'a> Play<'a> {
             Step::Move(name) => self.move_project(name.as_deref())?,
             Step::Plain(is_plain) => self.is_plain = *is_plain,
             Step::Uninstall => self.environment.uninstall(&self.scratch.path().join("empty cache")),
+            Step::OwnCache => self.environment.set("EKSTAZI_CACHE_DIR", self.scratch.path().join("cache")),
             Step::Commit => self.shell(COMMIT)?,
             Step::Clone => self.clone_project()?,
             Step::S3 => self.s3 = Some(s3::Server::start(&self.scratch.path().join("s3"), &mut self.environment)?),

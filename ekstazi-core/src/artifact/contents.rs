@@ -10,6 +10,9 @@ use walkdir::{DirEntry, WalkDir};
 use super::stamps;
 use crate::internal::{Checksum, Error, FileCache, archive};
 
+/// The most that a class file or a manifest in a jar may hold, since those are kept in memory.
+const HELD_LIMIT: u64 = 64 << 20;
+
 /// A file or a folder inside a jar or a folder.
 #[derive(Clone, Debug)]
 pub struct Entry {
@@ -52,15 +55,22 @@ fn of_jar_entry(name: &str, reader: &mut dyn Read) -> io::Result<Entry> {
     let content = if name.ends_with('/') {
         Content::Folder
     } else if name.ends_with(".class") {
-        reader.read_to_end(&mut bytes)?;
+        read_within_limit(reader, &mut bytes)?;
         Content::Class(bytes)
     } else if let Some(unstamped) = stamps::remover(name) {
-        reader.read_to_end(&mut bytes)?;
+        read_within_limit(reader, &mut bytes)?;
         Content::Resource(unstamped(&bytes))
     } else {
         Content::Resource(Checksum::of_reader(reader)?)
     };
     Ok(Entry { name: name.trim_end_matches('/').to_owned(), content })
+}
+
+fn read_within_limit(reader: &mut dyn Read, bytes: &mut Vec<u8>) -> io::Result<()> {
+    match reader.take(HELD_LIMIT + 1).read_to_end(bytes)? as u64 {
+        ..=HELD_LIMIT => Ok(()),
+        _ => Err(io::Error::other(format!("it holds more than {} MiB, which is the limit", HELD_LIMIT >> 20))),
+    }
 }
 
 fn of_folder(root: &Path, files: &FileCache) -> Result<Vec<Entry>, Error> {

@@ -119,8 +119,9 @@ impl Reader<'_> {
             self.outline.inlined.extend(tokens.windows(2).filter(|pair| pair[1].is("=")).map(|pair| text(pair[0])));
         }
         if !is_java && has("static") && all.windows(2).any(|pair| pair[0].is("(") && pair[1].is("this")) {
+            let head = head.split(|token| token.is("where")).next().unwrap_or(head);
             let names = head.windows(2).filter(|it| it[0].sort == Sort::Word && (it[1].is("(") || it[1].is("<")));
-            self.outline.inlined.extend(names.map(|pair| text(pair[0])).last());
+            self.outline.inlined.extend(names.map(|pair| text(pair[0])).next_back());
         }
         Block::Code
     }
@@ -208,7 +209,7 @@ mod tests {
         let source = "using X = Y; namespace A { namespace B.C {
             [Mark(1)] public static partial class Tax { public const int Rate = 1; private const int Own = 2;
                 public int P { get; } = 3; void M<T>() where T : class { const int local = 1; }
-                public static List<T> Twice<T>(this T x) => [x, x]; enum Kind { One } }
+                public static List<T> Twice<T>(this T x) where T : I<T> => [x, x]; enum Kind { One } }
             record struct Pair(int A); delegate List<int> Maker<T>(T x); } class Last {} }";
         assert_eq!(outline(CSharp, source), "A.B.C.Tax:2 A.B.C.Pair:5 A.B.C.Maker:5 A.Last:5 Kind Rate Twice");
         assert_eq!(outline(CSharp, "namespace A;\r\n#if X\r\nclass B {}\r\n#endif"), "A.B:3");

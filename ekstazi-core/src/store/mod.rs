@@ -70,6 +70,7 @@ impl Store {
             Err(Error::Damaged { .. }) => Records::default(),
             other => other?,
         };
+        sweep(&folder);
         change(&mut records);
         records.compact();
         RECORDS.write(&folder.join(RECORDS_FILE), &(scope, records))
@@ -125,9 +126,6 @@ impl Store {
 
     pub(crate) fn save_report(&self, report: &ScopeReport) -> Result<(), Error> {
         let path = self.create(&report.scope)?.join(REPORT_FILE);
-        if let Err(newer @ Error::NewerFormat { .. }) = REPORT.read::<String>(&path) {
-            return Err(newer);
-        }
         let json = serde_json::to_string(report).map_err(io::Error::from).map_err(Error::file("write", &path))?;
         REPORT.write(&path, &json)
     }
@@ -156,6 +154,14 @@ impl Store {
         };
         Ok(entries.flatten().map(|entry| entry.path()).filter(|path| is_scope(path)).collect())
     }
+}
+
+/// Removes the drafts that killed runs have left.
+fn sweep(folder: &Path) {
+    let is_old = |file: &fs::DirEntry| Some(file.metadata().ok()?.modified().ok()?.elapsed().ok()?.as_secs() > 3600);
+    let drafts = fs::read_dir(folder).into_iter().flatten().flatten();
+    let drafts = drafts.filter(|file| file.file_name().as_encoded_bytes().starts_with(b".tmp"));
+    drafts.filter(|file| is_old(file) == Some(true)).for_each(|file| _ = fs::remove_file(file.path()));
 }
 
 fn is_scope(path: &Path) -> bool {

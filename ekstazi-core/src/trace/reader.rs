@@ -15,16 +15,26 @@ const HEADER: &str = "ekstazi-trace\t1";
 pub(super) fn read(text: &str) -> Trace {
     let mut reader = Reader::default();
     reader.trace.contexts.push(Context::default());
-    let mut lines = text.lines().zip(1..);
-    if lines.next().is_none_or(|(first, _)| first != HEADER) {
+    if text.lines().next() != Some(HEADER) {
         reader.doubt("its trace is empty, or in an unknown format");
     }
-    for (line, number) in lines {
-        let fields = lines::split(line);
+    // The text since the last check, and whether there has been one.
+    let (mut unchecked, mut is_checked) = (0..0, false);
+    for (whole, number) in text.split_inclusive('\n').zip(1..) {
+        let fields = lines::split(whole.lines().next().unwrap_or_default());
         let fields: Vec<&str> = fields.iter().map(AsRef::as_ref).collect();
-        if reader.line(&fields).is_none() {
+        if let ["check", sum] = fields[..] {
+            if sum.parse() != Ok(lines::digest(text[unchecked.clone()].as_bytes())) {
+                reader.doubt("its trace is damaged");
+            }
+            (unchecked.start, is_checked) = (unchecked.end + whole.len(), true);
+        } else if number > 1 && reader.line(&fields).is_none() {
             reader.doubt(&format!("line {number} of its trace is malformed"));
         }
+        unchecked.end += whole.len();
+    }
+    if is_checked && !unchecked.is_empty() {
+        reader.doubt("its trace is cut off");
     }
     reader.finish()
 }

@@ -77,6 +77,7 @@ fn show(flow: &Flow) -> String {
 
 fn set(origins: &[Origin]) -> String {
     let show = |origin: &Origin| match origin {
+        Origin::Literal(_) => panic!("no literal was asked for"),
         Origin::This => "this".to_owned(),
         Origin::Argument(number) => format!("arg{number}"),
         Origin::Step(index) => index.to_string(),

@@ -120,7 +120,7 @@ impl<'a> Graph<'a> {
             Target::External(_) => return None,
         };
         // An instruction counts from its own end, which is four bytes on.
-        let offset = edge.addend + if edge.kind == elf::R_X86_64_PC32.0 { 4 } else { 0 };
+        let offset = edge.addend.checked_add(if edge.kind == elf::R_X86_64_PC32.0 { 4 } else { 0 })?;
         bytes.get(usize::try_from(offset).ok()?..)
     }
 

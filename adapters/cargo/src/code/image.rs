@@ -66,21 +66,21 @@ impl<'a> Image<'a> {
     /// The address that the last four bytes of an instruction lead to.
     pub fn relative_at(&self, address: u64) -> Option<u64> {
         let bytes = self.bytes.get(self.offset_of(address)?..)?.first_chunk()?;
-        (address + 4).checked_add_signed(i32::from_le_bytes(*bytes).into())
+        address.checked_add(4)?.checked_add_signed(i32::from_le_bytes(*bytes).into())
     }
 
     /// Where in the file a function first calls `callee`.
     pub fn first_call(&self, function: &Range<u64>, callee: u64) -> Option<usize> {
         let start = self.offset_of(function.start)?;
-        let code = self.bytes.get(start..)?.get(..(function.end - function.start) as usize)?;
+        let code = self.bytes.get(start..)?.get(..function.end.checked_sub(function.start)? as usize)?;
         let is_call = |(bytes, address): (&[u8], u64)| {
-            bytes[0] == CALL && bytes[1..] == (callee.wrapping_sub(address + 5) as u32).to_le_bytes()
+            bytes[0] == CALL && bytes[1..] == (callee.wrapping_sub(address).wrapping_sub(5) as u32).to_le_bytes()
         };
-        Some(start + code.windows(5).zip(function.start..).position(is_call)?)
+        Some(start + code.windows(5).zip(function.clone()).position(is_call)?)
     }
 
     fn offset_of(&self, address: u64) -> Option<usize> {
         let (addresses, offset) = self.segments.iter().find(|(addresses, _)| addresses.contains(&address))?;
-        Some((offset + address - addresses.start) as usize)
+        usize::try_from(offset.checked_add(address - addresses.start)?).ok()
     }
 }

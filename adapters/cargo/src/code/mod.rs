@@ -11,6 +11,8 @@ mod names;
 mod reporters;
 mod survey;
 
+#[cfg(fuzzing)]
+pub use self::{graph::Graph, image::Image};
 pub use link_line::LinkLine;
 pub use map::{Checksums, Frame, Function, FunctionId, Static, StaticId, Structure};
 pub use names::{Traits, may_have_traits, readable};

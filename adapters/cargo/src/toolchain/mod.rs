@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use cargo_config2::{Config, ResolveOptions};
-use ekstazi_core::internal::{Checksum, Hasher, user_cache};
+use ekstazi_core::internal::{Checksum, Hasher, hook_cache, user_cache};
 use serde::{Deserialize, Serialize};
 
 use crate::error::output_of;
@@ -88,39 +88,24 @@ impl Toolchain {
         let name = format!("cargo-{:.16}-{:.16}", ours.finish().to_string(), theirs.to_string());
         let hooks = Hooks { folder: user_cache()?.join("hooks").join(name), linker: Role::Linker.path()? };
 
-        let (verdict, lock) = (hooks.folder.join("verdict.txt"), hooks.folder.join("lock"));
-        let known = || fs::read_to_string(&verdict).ok().filter(|failure| failure.is_empty() || !retry);
-        let failure = match known() {
-            Some(failure) => failure,
-            None => {
-                let held = fs::create_dir_all(&hooks.folder).and_then(|()| File::create(&lock));
-                let _held = held.and_then(|file| file.lock().map(|()| file)).map_err(Error::file("lock", &lock))?;
-                known().map_or_else(|| self.build_and_test(&hooks, &verdict), Ok)?
-            }
+        let ensure =
+            || hook_cache::ensure(&hooks.folder, |draft| self.build(&Hooks { folder: draft.into(), ..hooks.clone() }));
+        let test = |scratch: &Path| match ensure().and_then(|()| self_test::run(self, &hooks, scratch)) {
+            Ok(()) => Ok(String::new()),
+            Err(Error::SelfTest(failure)) => Ok(failure),
+            Err(error @ Error::Tool { .. }) => Ok(error.to_string()),
+            Err(error) => Err(error),
         };
+        let failure = hook_cache::verdict(&hooks.folder.join("verdict.txt"), retry, test)?;
         match failure.is_empty() {
-            true => Ok(hooks),
+            true => ensure().map(|()| hooks),
             false => Err(Error::SelfTest(format!("{failure}\n`ekstazi hooks build` tries again"))),
         }
     }
 
-    fn build_and_test(&self, hooks: &Hooks, verdict: &Path) -> Result<String, Error> {
-        let scratch = tempfile::tempdir_in(&hooks.folder).map_err(Error::file("write in", &hooks.folder))?;
-        let failure = match self.build(hooks, scratch.path()).and_then(|()| self_test::run(self, hooks, scratch.path()))
-        {
-            Ok(()) => String::new(),
-            Err(Error::SelfTest(failure)) => failure,
-            Err(error @ Error::Tool { .. }) => error.to_string(),
-            Err(error) => return Err(error),
-        };
-        let draft = scratch.path().join("verdict");
-        fs::write(&draft, &failure)
-            .and_then(|()| fs::rename(&draft, verdict))
-            .map_err(Error::file("write", verdict))?;
-        Ok(failure)
-    }
-
-    fn build(&self, hooks: &Hooks, scratch: &Path) -> Result<(), Error> {
+    fn build(&self, hooks: &Hooks) -> Result<(), Error> {
+        let scratch = &hooks.folder.join("sources");
+        fs::create_dir(scratch).map_err(Error::file("create", scratch))?;
         for (name, text) in SOURCES {
             fs::write(scratch.join(name), text).map_err(Error::file("write in", scratch))?;
         }

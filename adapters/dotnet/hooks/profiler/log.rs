@@ -1,6 +1,7 @@
 //! Appends to this process's log. A line is one write, so it survives a kill and needs no lock.
 //!
-//! It holds the scope of its thread, the clock, a verb and that verb's fields, with tabs between them.
+//! It holds the scope of its thread, the clock, a verb and that verb's fields, and last the FNV-1a of those, with
+//! tabs between them.
 
 use std::cell::Cell;
 use std::fs::File;
@@ -36,7 +37,8 @@ pub fn line(fields: &[u8]) {
     let Some(mut file) = LOG.get() else { return };
     let mut line = format!("{}\t{}\t", SCOPE.get(), SHARED.clock.load(Relaxed)).into_bytes();
     line.extend(fields);
-    line.push(b'\n');
+    let sum = line.iter().fold(0x811c_9dc5_u32, |sum, byte| (sum ^ u32::from(*byte)).wrapping_mul(0x0100_0193));
+    line.extend(format!("\t{sum}\n").bytes());
     if !file.write(&line).is_ok_and(|length| length == line.len()) {
         // A log with a hole must prove nothing.
         _ = file.set_len(0);

@@ -11,7 +11,7 @@ use std::time::{Duration, UNIX_EPOCH};
 use std::{env, process};
 
 pub use compiler::lint_hooks;
-use ekstazi_core::internal::{Hasher, user_cache};
+use ekstazi_core::internal::{Hasher, hook_cache, user_cache};
 
 use crate::{Error, Installation};
 
@@ -48,19 +48,10 @@ impl Hooks {
         compiler::sources().fold(&mut hasher, |hasher, text| hasher.part(text));
         let parent = user_cache()?.join("hooks");
         let hooks = Self { folder: parent.join(format!("dotnet-{:.16}", hasher.finish().to_string())) };
-        if !hooks.folder.exists() {
-            let lock = hooks.folder.with_extension("lock");
-            let held = fs::create_dir_all(&parent).and_then(|()| File::create(&lock));
-            let _held = held.and_then(|file| file.lock().map(|()| file)).map_err(Error::file("lock", &lock))?;
-            if !hooks.folder.exists() {
-                let draft = tempfile::tempdir_in(&parent).map_err(Error::file("write in", &parent))?;
-                Self { folder: draft.path().to_owned() }
-                    .write_files()
-                    .map_err(Error::file("write in", draft.path()))?;
-                compiler::compile(installation, draft.path(), &[])?;
-                fs::rename(draft.keep(), &hooks.folder).map_err(Error::file("create", &hooks.folder))?;
-            }
-        }
+        hook_cache::ensure(&hooks.folder, |draft| {
+            Self { folder: draft.to_owned() }.write_files().map_err(Error::file("write in", draft))?;
+            compiler::compile(installation, draft, &[])
+        })?;
         Ok(hooks)
     }
 

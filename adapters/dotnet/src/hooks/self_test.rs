@@ -1,6 +1,6 @@
 //! Proves once for each runtime that every hook in it takes hold. Precompiled code may have inlined a hooked method.
 
-use std::fs;
+use ekstazi_core::internal::hook_cache;
 
 use super::Hooks;
 use super::compiler::SELF_TEST;
@@ -37,18 +37,7 @@ impl Hooks {
     /// A failure is remembered too, unless this is a `retry`.
     pub fn prove(&self, installation: &Installation, version: &str, retry: bool) -> Result<(), Error> {
         let verdict = self.folder.join(format!("verdict-{version}.txt"));
-        let failure = match fs::read_to_string(&verdict).ok().filter(|failure| failure.is_empty() || !retry) {
-            Some(failure) => failure,
-            None => {
-                let scratch = tempfile::tempdir_in(&self.folder).map_err(Error::file("write in", &self.folder))?;
-                let (failure, draft) =
-                    (self.try_out(installation, version, scratch.path())?, scratch.path().join("verdict"));
-                fs::write(&draft, &failure)
-                    .and_then(|()| fs::rename(&draft, &verdict))
-                    .map_err(Error::file("write", &verdict))?;
-                failure
-            }
-        };
+        let failure = hook_cache::verdict(&verdict, retry, |scratch| self.try_out(installation, version, scratch))?;
         if failure.is_empty() { Ok(()) } else { Err(Error::SelfTest { version: version.to_owned(), failure }) }
     }
 

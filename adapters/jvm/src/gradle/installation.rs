@@ -27,7 +27,7 @@ pub struct Installation {
 
 /// Whether the cache has the hooks.
 pub fn has_hooks(cache: &Path) -> Result<bool, Error> {
-    HOOKS.iter().try_fold(true, |all, hook| Ok(all && hook.jar(cache)?.is_file()))
+    HOOKS.iter().try_fold(true, |all, hook| Ok(all && hook.is_built(cache)?))
 }
 
 impl Installation {

@@ -4,11 +4,10 @@ pub(crate) mod asm;
 mod jar;
 mod javac;
 
-use std::fs::{self, File};
-use std::io;
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
-use ekstazi_core::internal::Hasher;
+use ekstazi_core::internal::{Hasher, hook_cache};
 
 use crate::Error;
 pub use javac::Javac;
@@ -39,34 +38,26 @@ pub struct Tools {
 /// Returns the jar of a hook. Only when the cache lacks it is `tools` called, and the jar built.
 pub fn ensure(hook: Hook, cache: &Path, tools: impl FnOnce() -> Result<Tools, Error>) -> Result<PathBuf, Error> {
     let jar = hook.jar(cache)?;
-    if jar.is_file() {
-        return Ok(jar);
-    }
-    let folder = jar.parent().unwrap_or(cache);
-    fs::create_dir_all(folder).map_err(Error::file("create", folder))?;
-    let lock_path = folder.join("lock");
-    let lock = File::create(&lock_path).map_err(Error::file("create", &lock_path))?;
-    lock.lock().map_err(Error::file("lock", &lock_path))?;
-    if !jar.is_file() {
-        let scratch = tempfile::tempdir_in(folder).map_err(Error::file("write in", folder))?;
-        let built = hook.build(&tools()?, scratch.path())?;
-        fs::rename(built, &jar).map_err(Error::file("create", &jar))?;
-    }
+    hook_cache::ensure(jar.parent().unwrap_or(cache), |draft| {
+        let scratch = draft.join("scratch");
+        fs::create_dir(&scratch).map_err(Error::file("create", &scratch))?;
+        fs::rename(hook.build(&tools()?, &scratch)?, draft.join(hook.file_name())).map_err(Error::file("create", &jar))
+    })?;
     Ok(jar)
 }
 
 /// Returns the path of one of a hook's files that is used outside its jar, and writes it there if need be.
 pub(crate) fn ensure_file(hook: Hook, name: &str, cache: &Path) -> Result<PathBuf, Error> {
     let path = hook.jar(cache)?.with_file_name(name);
+    let content = hook.files().find(|(found, _)| *found == name).map_or(&[][..], |(_, content)| content);
     let write = || -> io::Result<()> {
-        let (_, content) = hook.files().find(|(found, _)| *found == name).ok_or(io::ErrorKind::NotFound)?;
         let folder = path.parent().unwrap_or(cache);
         fs::create_dir_all(folder)?;
         let draft = tempfile::tempdir_in(folder)?;
         fs::write(draft.path().join(name), content)?;
         fs::rename(draft.path().join(name), &path)
     };
-    if !path.is_file() {
+    if !fs::read(&path).is_ok_and(|found| found == content) {
         write().map_err(Error::file("write", &path))?;
     }
     Ok(path)
@@ -76,6 +67,11 @@ impl Hook {
     /// The folder of the cache that holds all hooks.
     pub fn folder(cache: &Path) -> PathBuf {
         cache.join("hooks")
+    }
+
+    /// Whether the cache has this hook, undamaged.
+    pub fn is_built(self, cache: &Path) -> Result<bool, Error> {
+        Ok(self.jar(cache)?.parent().is_some_and(hook_cache::is_whole))
     }
 
     /// Where the cache keeps this hook, whether or not it has been built.

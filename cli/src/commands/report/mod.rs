@@ -19,14 +19,16 @@ use crate::{output_file, summary};
 
 const MOST_RUNS: usize = 30;
 
+/// A test's scope, name, decision, reason, outcome and time.
+type Row = (usize, String, &'static str, String, String, Option<u64>);
+
 /// What `page.js` shows. It puts all of it into the page as text.
 #[derive(Serialize)]
 struct Data {
     project: String,
     summary: String,
     scopes: Vec<String>,
-    /// The scope, the name, the decision, the reason, the outcome and the time of each.
-    tests: Vec<(usize, String, &'static str, String, String, Option<u64>)>,
+    tests: Vec<Row>,
     code: Vec<code::Cell>,
     /// The moment, the time spent and the time saved of each.
     runs: Vec<(String, u64, u64)>,
@@ -72,7 +74,7 @@ fn page(data: &str) -> String {
         .replace("\"data\": null", &format!("\"data\": {}", data.replace('<', "\\u003c")))
 }
 
-fn row((scope, unit): (usize, &UnitReport)) -> (usize, String, &'static str, String, String, Option<u64>) {
+fn row((scope, unit): (usize, &UnitReport)) -> Row {
     let (decision, outcome, ms) = match &unit.outcome {
         Some(Outcome::Passed { ms }) => ("selected", "passed".to_owned(), Some(*ms)),
         Some(Outcome::Failed) => ("failed", "failed".to_owned(), None),

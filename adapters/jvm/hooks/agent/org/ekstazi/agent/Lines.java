@@ -1,6 +1,8 @@
 package org.ekstazi.agent;
 
+import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 
 /** The encoding of plans and traces: one line a fact, with tabs between fields. */
@@ -25,6 +27,19 @@ final class Lines {
         }
         line.setCharAt(line.length() - 1, '\n');
         return line.toString();
+    }
+
+    /** The bytes of some lines, and then of the line with their FNV-1a. */
+    static byte[] checked(String lines) {
+        byte[] bytes = lines.getBytes(StandardCharsets.UTF_8);
+        int sum = 0x811c9dc5;
+        for (byte next : bytes) {
+            sum = (sum ^ (next & 0xff)) * 0x01000193;
+        }
+        byte[] check = join("check", Long.toString(sum & 0xffffffffL)).getBytes(StandardCharsets.UTF_8);
+        byte[] both = Arrays.copyOf(bytes, bytes.length + check.length);
+        System.arraycopy(check, 0, both, bytes.length, check.length);
+        return both;
     }
 
     static List<String> split(String line) {

@@ -4,7 +4,6 @@ import java.io.File;
 import java.io.FileOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
-import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
@@ -331,8 +330,8 @@ final class Recorder {
 
     private static void write() {
         try {
-            if (trace != null) {
-                trace.write(TEXT.toString().getBytes(StandardCharsets.UTF_8));
+            if (trace != null && TEXT.length() > 0) {
+                trace.write(Lines.checked(TEXT.toString()));
             }
         } catch (IOException e) {
             // Nothing more may be written, since a trace with a gap must not get its last line.

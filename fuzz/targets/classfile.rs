@@ -1,0 +1,13 @@
+//! A class file, through all that reads one.
+#![no_main]
+
+use ekstazi_core::internal::classfile::{ClassFile, Digest, StableNames};
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    let Ok(class) = ClassFile::parse(bytes) else { return };
+    class.visit_named_classes(|_| {});
+    _ = (class.declarations(), class.possible_class_names().count(), class.actions());
+    if Digest::of(&class, &StableNames::of([&class])).is_ok() {
+        _ = (class.facts(), class.written_methods());
+    }
+});
