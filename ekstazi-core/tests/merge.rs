@@ -44,14 +44,16 @@ proptest! {
 
     /// Each job pulls, runs and pushes, and its clock shows any time.
     #[test]
-    fn jobs_in_turn_decide_as_one_machine_would(events in vec((0..VERSIONS, any::<bool>(), 0..9_u64), 0..20)) {
-        let (mut pushed, mut alone) = (Vec::new(), Records::default());
-        for ((version, passes, clock), time) in events.into_iter().zip(0..) {
+    fn jobs_in_turn_skip_what_has_passed_since_the_last_failure(
+        events in vec((0..VERSIONS, any::<bool>(), 0..9_u64), 0..20),
+    ) {
+        let (mut pushed, mut passed) = (Vec::new(), vec![false; VERSIONS.into()]);
+        for (version, passes, clock) in events {
             let mut job = merged(&pushed);
             run(&mut job, version, passes, clock);
             pushed.push(job);
-            run(&mut alone, version, passes, time);
-            prop_assert_eq!(skips(&merged(pushed.iter().rev())), skips(&alone));
+            if passes { passed[usize::from(version)] = true } else { passed.fill(false) }
+            prop_assert_eq!(&skips(&merged(pushed.iter().rev())), &passed);
         }
     }
 }
@@ -67,4 +69,14 @@ fn a_pass_does_not_come_back_when_its_revocation_is_forgotten() {
     }
     run(&mut busy, 1, true, 2);
     assert_eq!(skips(&merged([&busy, &stale])), [false, true, false, false]);
+}
+
+#[test]
+fn a_failure_voids_a_pass_that_its_store_did_not_have() {
+    let [mut main, mut nightly] = [(); 2].map(|()| Records::default());
+    run(&mut main, 0, true, 1);
+    run(&mut nightly, 0, false, 2);
+    let mut branch = merged([&main, &nightly]);
+    run(&mut branch, 1, true, 3);
+    assert_eq!(skips(&merged([&main, &nightly, &branch])), [false, true, false, false]);
 }

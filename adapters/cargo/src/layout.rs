@@ -70,13 +70,14 @@ fn compiled(mut waiting: Vec<PathBuf>, workspace: &Path) -> BTreeSet<PathBuf> {
     sources
 }
 
-/// A folder below `tests` that is no module holds sources that a test compiles or reads, with their line numbers.
+/// An unusual folder, or one below `tests` that is no module, may hold sources that a test reads with their layout.
 fn is_test_data(source: &Path) -> bool {
     let folders = source.ancestors().skip(1).take_while(|folder| !folder.join("Cargo.toml").is_file());
     match folders.collect::<Vec<_>>().split_last() {
         Some((top, inner)) if top.ends_with("tests") && !inner.is_empty() => {
             !inner.iter().any(|folder| ["main.rs", "mod.rs"].iter().any(|root| folder.join(root).is_file()))
         }
-        _ => false,
+        Some((top, _)) => !["src", "tests", "examples", "benches"].iter().any(|usual| top.ends_with(usual)),
+        None => false,
     }
 }

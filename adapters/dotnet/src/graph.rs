@@ -60,6 +60,10 @@ fn scans(flow: &Flow, program: &Program) -> bool {
     let finds_types = |MethodRef { owner, name, signature, has_this, .. }: &MethodRef| match &**owner {
         "System.Reflection.Assembly" => LISTINGS.contains(&&**name),
         "System.Type" => &**name == "GetType" && !has_this,
+        _ if ["System.ComponentModel.Composition.", "System.Composition."].iter().any(|it| owner.starts_with(it)) => {
+            true
+        }
+        _ if owner.starts_with("Microsoft.EntityFrameworkCore.") && name.starts_with("Migrate") => true,
         _ if owner.starts_with("System.") || !program.named(owner).is_empty() => false,
         _ => {
             name.contains("Assembl")

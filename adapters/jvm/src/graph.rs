@@ -12,7 +12,7 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// How the names start of what finds classes that nobody names.
-const SCANNERS: [&str; 17] = [
+const SCANNERS: [&str; 24] = [
     "com.google.common.reflect.ClassPath",
     "com.tngtech.archunit.",
     "io.cucumber.",
@@ -23,9 +23,16 @@ const SCANNERS: [&str; 17] = [
     "jakarta.enterprise.inject.se.",
     "jakarta.persistence.Persistence",
     "javax.persistence.Persistence",
+    "org.flywaydb.",
     "org.jboss.arquillian.",
     "org.jboss.weld.",
+    "org.junit.platform.suite.api.IncludeEngines",
+    "org.junit.platform.suite.api.SelectClasspath",
+    "org.junit.platform.suite.api.SelectDirectories",
+    "org.junit.platform.suite.api.SelectFile",
+    "org.junit.platform.suite.api.SelectModules",
     "org.junit.platform.suite.api.SelectPackages",
+    "org.junit.platform.suite.api.SelectUris",
     "org.reflections.",
     "org.springframework.boot.",
     "org.springframework.context.",
@@ -100,6 +107,9 @@ fn node<'r>(
         |used: &String| used.strip_prefix("org.testng.annotations.").is_some_and(|it| AROUND.contains(&it));
     node.is_around = name.ends_with("-info") || node.uses.iter().any(is_for_others);
     node.reaches_all = node.uses.iter().any(|used| SCANNERS.iter().any(|start| used.starts_with(start)));
+    // In TestNG, any class may be the one that such a test waits for.
+    let waits = |text: &str| text == "dependsOnGroups" || text == "dependsOnMethods";
+    node.reaches_all |= class.texts().any(waits);
     (node, opened)
 }
 

@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 
 use ekstazi_core::internal::since::{Layout, Tool};
-use ekstazi_core::internal::{Error, FileCache};
+use ekstazi_core::internal::{Error, FileCache, source};
+use rustc_hash::FxHashSet;
 
 use crate::program::Program;
 use crate::{Role, TestRun, graph};
@@ -37,10 +38,15 @@ pub(crate) fn of(test_run: &TestRun, program: &Program, files: &FileCache) -> Re
     let home = test.map(|class| test_run.classpath[program.classes()[class].position].path.clone());
     // An earlier command may have installed a snapshot from this work tree.
     let is_closed = test_run.classpath.iter().all(|entry| entry.role != Role::Snapshot);
+    // The build may name a listener or a factory.
+    let texts = test_run.setting.values().chain(test_run.properties.values());
+    let named: FxHashSet<&[u8]> = texts.flat_map(|text| source::words(text.as_bytes(), b".$")).collect();
+    let mut graph = graph::read(&code, files)?;
+    graph.nodes.iter_mut().for_each(|node| node.is_around |= named.contains(node.name.as_bytes()));
     Ok(Layout {
         tool: TOOL,
         home: home.unwrap_or_else(|| test_run.working_folder.clone()),
-        graph: Some(graph::read(&code, files)?),
+        graph: Some(graph),
         parts: is_closed.then_some(code),
         ..Layout::default()
     })

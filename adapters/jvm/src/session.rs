@@ -87,7 +87,9 @@ impl<'a> Session<'a> {
         if execution.units().iter().all(|unit| unit.selected || unit.expected_ms == Some(verdict::NO_CASES)) {
             execution.add(|_| Some(Reason::Forced { why: "it holds no test, and nothing else is skipped".to_owned() }));
         }
-        let running = selected(&execution).into_iter().map(|unit| units.class_of(unit)).collect();
+        let skips_nothing = matches!(run.options.mode, Mode::All | Mode::Verify);
+        let running = execution.report().own_units().filter(|unit| unit.selected || skips_nothing);
+        let running = running.map(|unit| units.class_of(&unit.name)).collect();
         let needed = ties.needed(&running, &test_run.classes);
         execution.add(|unit| needed.get(units.class_of(unit)).map(|by| Reason::Needed { by: by.clone() }));
         execution.announce();

@@ -86,6 +86,11 @@ impl Ties {
                 .part(pattern)
                 .part([u8::from(self.groups.values().flatten().any(|group| may_match(pattern, group)))]);
         }
+        // So does one that depends on another class's method, when that is renamed.
+        let wanted = self.needs.values().flat_map(|(_, methods)| methods).collect::<BTreeSet<_>>();
+        for class in wanted.into_iter().filter_map(|method| numbering.find_binary(method.rsplit_once('.')?.0)) {
+            numbering.lineage(class).into_iter().for_each(|class| _ = hasher.checksum(program.members(class)));
+        }
         hasher.finish()
     }
 
@@ -110,7 +115,11 @@ impl Ties {
                     .any(|group| groups.iter().any(|pattern| may_match(pattern, group)))
             };
             let has_method = |other: &String| {
-                methods.iter().filter_map(|method| method.rsplit_once('.')).any(|(class, _)| may_match(class, other))
+                let is_in_it = |(class, _): (&str, &str)| may_match(class, other) || class.is_empty();
+                // A pattern for the method's own name may hold dots too.
+                let starts_in_it =
+                    |method: &str| method.strip_prefix(other.as_str()).is_some_and(|it| it.starts_with('.'));
+                methods.iter().any(|method| starts_in_it(method) || method.rsplit_once('.').is_some_and(is_in_it))
             };
             for other in units
                 .iter()

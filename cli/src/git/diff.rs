@@ -23,18 +23,24 @@ pub fn since(base: &str, folder: &Path, is_ours: impl Fn(&Path) -> bool) -> Resu
     let mut untracked = list(&["ls-files", "-z", "--others", "--exclude-standard"])?;
     untracked.retain(|path| !is_ours(&top.join(path)));
     let options = ["--name-only", "-z", "--no-renames", "--no-relative", "--no-ext-diff", "--ignore-submodules=none"];
-    let tracked = list(&[&["diff"], &options[..], &[&commit, "--"]].concat())?;
+    let mut tracked = list(&[&["diff"], &options[..], &[&commit, "--"]].concat())?;
+    // Git passes over the files that it was told to assume unchanged, or to skip.
+    let index = list(&["ls-files", "-z", "-v"])?;
+    let index: Vec<(&str, &str)> = index.iter().filter_map(|entry| entry.split_once(' ')).collect();
+    let base_of = |path: &str| output_of(&top, ["cat-file", "blob", &format!("{commit}:{path}")]).ok();
+    let unchecked = index.iter().filter(|(tag, path)| *tag != "H" && top.join(path).is_file()).map(|(_, path)| *path);
+    tracked.extend(unchecked.filter(|path| fs::read(top.join(path)).ok() != base_of(path)).map(String::from));
 
     let compare = |(path, is_tracked): (&String, bool)| {
         let (file, is_read) = (top.join(path), Change::needs_content(path));
         let is_sound = || fs::symlink_metadata(&file).is_ok_and(|it| it.is_file() && it.len() <= LARGEST_SOURCE);
         let new = (is_read && is_sound()).then(|| fs::read(&file).ok()).flatten();
-        let old = (is_read && is_tracked).then(|| output_of(&top, ["cat-file", "blob", &format!("{commit}:{path}")]));
-        Change::new(path.clone(), is_tracked, old.and_then(Result::ok).as_deref(), new.as_deref())
+        let old = (is_read && is_tracked).then(|| base_of(path)).flatten();
+        Change::new(path.clone(), is_tracked, old.as_deref(), new.as_deref())
     };
     let paths: Vec<_> = tracked.iter().map(|it| (it, true)).chain(untracked.iter().map(|it| (it, false))).collect();
     let changed = paths.into_par_iter().map(compare).collect();
-    let files = [list(&["ls-files", "-z"])?, untracked].concat();
+    let files = index.iter().map(|(_, path)| (*path).to_owned()).chain(untracked).collect();
     Ok(Changes { base: base.to_owned(), depth: None, top, files, changed })
 }
 

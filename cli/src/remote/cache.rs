@@ -8,7 +8,9 @@ use std::ops::Range;
 use std::thread;
 use std::time::Duration;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use ekstazi_core::internal::{Checksum, ObjectName};
+use percent_encoding::percent_decode_str;
 use rayon::prelude::*;
 use url::Url;
 
@@ -30,8 +32,13 @@ pub struct Cache {
 
 impl Cache {
     pub fn new(address: &Url, timeout: Duration) -> Self {
-        let token = variables::text(variables::REMOTE_TOKEN).map(|token| token.to_string_lossy().trim().to_owned());
-        Self { base: address.clone(), client: Client::new(address, token, timeout) }
+        let token =
+            variables::text(variables::REMOTE_TOKEN).map(|it| format!("Bearer {}", it.to_string_lossy().trim()));
+        let login = format!("{}:{}", address.username(), address.password().unwrap_or_default());
+        let basic = || format!("Basic {}", BASE64_STANDARD.encode(Vec::from_iter(percent_decode_str(&login))));
+        let mut base = address.clone();
+        _ = (base.set_username(""), base.set_password(None));
+        Self { base, client: Client::new(address, token.or((login != ":").then(basic)), timeout) }
     }
 
     /// Build caches take only flat keys of hexadecimal digits.

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, mpsc};
 use std::time::Instant;
 
-use ekstazi_core::internal::{Bounds, Bundle, Distrust, Error, Ledger, ObjectName, Store};
+use ekstazi_core::internal::{Bounds, Bundle, Distrust, Error, Ledger, ObjectName, Store, now};
 use rayon::prelude::*;
 
 use super::{Backend, Remote};
@@ -63,7 +63,7 @@ impl Remote {
             }
         }
         let mut bundle = Bundle::join(bundles);
-        lost.into_iter().for_each(|time| bundle.distrust(time));
+        bundle.void(lost.unwrap_or(0).min(now()));
         bundle.prune(bounds).map_err(|error| error.to_string())?;
         let sent = (!bundle.is_empty()).then(|| self.send(&bundle)).transpose()?;
         listed.retain(|name| sent.as_ref().is_none_or(|(new, _)| name != new));
@@ -141,10 +141,12 @@ impl Fetched {
     /// Adds what was fetched to a store, and gives the number of records. It tells which passes may have been revoked
     /// by what could not be had.
     pub fn merge_into(self, store: &Store, remote: &Remote) -> (usize, Option<(Distrust, String)>) {
-        let Self { mut ledger, listed, objects, failure } = self;
+        let Self { mut ledger, listed, objects, mut failure } = self;
         let distrust = |until, why: &str| Distrust { until, why: why.to_owned() };
         let (mut bundles, mut doubt) = (Vec::new(), None);
         if failure.is_none() {
+            // A share that is not mounted looks like this too.
+            failure = (listed.is_empty() && !ledger.objects().is_empty()).then(|| "it has lost all its objects".into());
             ledger.keep_only(&listed);
         }
         for (name, object) in objects {
@@ -159,7 +161,7 @@ impl Fetched {
                 Err(_) => {}
             }
         }
-        let bundle = Bundle::join(bundles);
+        let bundle = ledger.without_void(Bundle::join(bundles));
         let count = bundle.count();
         let merged = store.merge(bundle).map(|()| _ = ledger.write(store, &remote.name));
         let doubt = match (failure.or(merged.err().map(|error| error.to_string())), doubt) {

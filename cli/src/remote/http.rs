@@ -15,11 +15,11 @@ const PAUSES_MS: [u64; 2] = [100, 400];
 
 pub struct Client {
     agent: Agent,
-    token: Option<String>,
+    authorization: Option<String>,
 }
 
 impl Client {
-    pub fn new(endpoint: &Url, token: Option<String>, timeout: Duration) -> Self {
+    pub fn new(endpoint: &Url, authorization: Option<String>, timeout: Duration) -> Self {
         #[expect(deprecated, reason = "the provider that replaces it adds minutes to `cargo install`")]
         let provider = Arc::new(rustls::crypto::ring::default_provider());
         let tls =
@@ -33,7 +33,7 @@ impl Client {
             .max_idle_connections_per_host(super::exchange::LANES)
             .timeout_global(Some(timeout))
             .user_agent(concat!("ekstazi/", env!("CARGO_PKG_VERSION")));
-        Self { agent: config.build().new_agent(), token }
+        Self { agent: config.build().new_agent(), authorization }
     }
 
     pub fn get(&self, url: &Url) -> Result<Option<Vec<u8>>, String> {
@@ -58,8 +58,8 @@ impl Client {
     fn send(&self, method: &Method, url: &Url, body: &[u8]) -> Result<(StatusCode, Vec<u8>), String> {
         let once = || -> Result<_, Error> {
             let mut request = Request::builder().method(method).uri(url.as_str()).header("cache-control", "no-cache");
-            if let Some(token) = &self.token {
-                request = request.header("authorization", format!("Bearer {token}"));
+            if let Some(value) = &self.authorization {
+                request = request.header("authorization", value);
             }
             let mut response = match *method {
                 Method::PUT => self.agent.run(request.body(body)?)?,

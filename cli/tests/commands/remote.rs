@@ -81,7 +81,8 @@ fn only_what_is_new_travels() {
     assert_eq!(cache.state().downloads, 2);
 
     cache.state().content.clear();
-    second.run("").ran("").says("Pushed 4 records");
+    second.run("").ran(ALL).says("lost all its objects").says("Pushed 4 records");
+    second.run("").ran("");
 }
 
 #[test]
@@ -113,11 +114,30 @@ fn a_corrupt_object_voids_the_passes_before_it_until_they_are_made_again() {
 }
 
 #[test]
+fn a_failure_outlives_damage_on_either_side() {
+    let folder = tempfile::tempdir().unwrap();
+    let [lasting, nightly] = [(); 2].map(|()| job(folder.path().to_str().unwrap()));
+    let objects = || fs::read_dir(&folder).unwrap().map(|file| file.unwrap().path());
+    lasting.run("");
+    let passes: Vec<_> = objects().collect();
+    [&lasting, &nightly].iter().for_each(|project| project.write("broken", ""));
+    nightly.run("--all").exits(1);
+    fs::write(nightly.stored("records.dat"), "").unwrap();
+    nightly.run("--read-only").exits(1);
+    nightly.ekstazi("store pull").exits(0);
+    nightly.run("--read-only").ran("Idle").says("failed last time");
+
+    fs::write(objects().find(|path| !passes.contains(path)).unwrap(), "").unwrap();
+    job(folder.path().to_str().unwrap()).ekstazi("store prune").exits(0);
+    lasting.run("").exits(1).never_mentions("warning");
+}
+
+#[test]
 fn credentials_are_never_shown_and_follow_no_redirect() {
     let (cache, elsewhere, project) = (Cache::start(), Cache::start(), Project::new());
-    let with_login = format!("EKSTAZI_REMOTE={}", cache.address.replace("//", "//ci:hunter2@"));
+    let with_login = format!("EKSTAZI_REMOTE={}", cache.address.replace("//", "//ci:hunter2%40=@"));
     project.run(&with_login).says("Pushed").never_mentions("hunter2");
-    assert_eq!(cache.state().authorizations.last().unwrap(), "Basic Y2k6aHVudGVyMg==");
+    assert_eq!(cache.state().authorizations.last().unwrap(), "Basic Y2k6aHVudGVyMkA9");
 
     cache.state().redirect = Some(elsewhere.address.clone());
     let proxy = elsewhere.address.trim_end_matches("/cache");
@@ -150,6 +170,8 @@ fn pruning_bounds_the_size_and_keeps_failures() {
     with_each_kind(|remote| {
         let project = job(remote);
         (0..6).for_each(|mode| _ = project.run(&format!("MODE={mode}")));
+        // Records are dated to the second.
+        thread::sleep(Duration::from_secs(1));
         project.write("broken", "");
         project.run("MODE=5 --all").exits(1);
         project.ekstazi("store prune").exits(0).says("from 7 objects");

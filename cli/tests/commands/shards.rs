@@ -61,6 +61,15 @@ fn a_plan_splits_by_time_and_leaves_no_test_out() {
 }
 
 #[test]
+fn a_test_that_another_brings_runs_in_that_ones_shard() {
+    let project = large();
+    project.write("ekstazi.toml", "[[brings]]\ntests = ['Mode']\nalso = ['T*']");
+    project.run("");
+    let shards = [1, 2, 3, 4].map(|number| project.run(&format!("MODE=new --shard {number}/4")).tests);
+    assert_eq!(sorted(&shards).len(), 14, "{shards:?}");
+}
+
+#[test]
 fn a_shard_that_cannot_split_like_the_others_does_not_start() {
     let project = Project::new();
     project.run("--shard 1/2 --plan absent.json").exits(2).says("absent.json").ran("");

@@ -26,6 +26,11 @@ fn the_diff_starts_at_the_merge_base_and_has_all_that_is_not_committed() {
     git(&project, "add -A");
     project.run(SINCE).ran(ALL);
     git(&project, "reset -q --hard");
+    git(&project, "update-index --assume-unchanged data/rate.txt");
+    project.run(SINCE).ran("");
+    project.write("data/rate.txt", "broken");
+    project.run(SINCE).exits(1);
+    git(&project, "update-index --no-assume-unchanged data/rate.txt");
     std::fs::remove_file(project.root.join("data/rate.txt")).unwrap();
     project.run(SINCE).ran(ALL);
 }

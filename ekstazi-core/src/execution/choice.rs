@@ -45,11 +45,12 @@ pub(super) fn reasons(
             .or_else(|| distrust.map(|distrust| Reason::Forced { why: distrust.why.clone() }));
         objection.into_iter().for_each(|objection| *reason = objection);
     }
-    bring_along(settings, units, &mut reasons);
     if let Some(shard) = &run.options.shard {
         let owners = units.iter().map(|unit| shard.owner(scope, unit)).zip(&mut reasons);
         owners.filter(|(owner, _)| *owner != shard.number).for_each(|(shard, it)| *it = Reason::OtherShard { shard });
     }
+    // Only a test's own shard knows whether it runs, since its pass may be pushed before the others pull.
+    bring_along(settings, units, &mut reasons);
     reasons
 }
 

@@ -116,12 +116,12 @@ impl<'a> Study<'a> {
         let way = || self.modules.way(path);
         // A source that is not compiled may be some test's data, in which comments count.
         let is_data = way().any(|folder| folder == "resources")
-            || (self.modules.is_home(path)
-                && !is_compiled
-                && match self.layout.graph {
-                    Some(_) => !outline.types.is_empty() && !self.holds_any(outline),
-                    None => self.layout.tool.may_be_data.is_some_and(|is_data| is_data(&self.changes.top.join(path))),
-                });
+            || match self.layout.graph {
+                Some(_) => self.modules.is_home(path) && !outline.types.is_empty() && !self.holds_any(outline),
+                None => self.layout.tool.may_be_data.is_some_and(|is_data| is_data(&self.changes.top.join(path))),
+            };
+        // A project may link a source from a folder above it, and one without types leaves no trace of that.
+        let may_be_linked = self.layout.graph.is_some() && (outline.is_global || outline.types.is_empty());
         if change.is_cosmetic && !is_data {
             return Finding::Nothing;
         } else if is_compiled {
@@ -132,12 +132,12 @@ impl<'a> Study<'a> {
             && !self.holds_any(outline)
             && way().find(|folder| *folder != "src").is_some_and(|folder| TEST_FOLDERS.contains(&folder));
         let is_traced = self.start(outline, Reach { distance: 0, cause }) && !outline.is_global && !is_data;
-        if is_others_test && Language::of(path).is_some() {
+        if is_others_test && Language::of(path).is_some() && !(may_be_linked && self.modules.is_above(path)) {
             Finding::Nothing
         } else if is_traced {
             // A generator's own module may be on the class path, and what it generated is in no diff.
             if self.modules.is_home(path) { Finding::Nothing } else { Finding::Elsewhere }
-        } else if self.modules.matters(path) || self.holds_any(outline) {
+        } else if self.modules.matters(path, may_be_linked) || self.holds_any(outline) {
             Finding::Unexplained
         } else {
             Finding::Elsewhere
@@ -191,8 +191,8 @@ fn user_of(words: &BTreeMap<Vec<u8>, usize>, path: &str, text: &[u8]) -> Option<
     Some((cause, Some((outline, passed_on))))
 }
 
-/// A path as the settings spell it.
-fn from_root(path: &Path, root: &Path) -> String {
+/// A path as the settings spell it, which is the same in every checkout.
+pub fn from_root(path: &Path, root: &Path) -> String {
     let way = root.ancestors().enumerate().find_map(|(up, folder)| Some((up, path.strip_prefix(folder).ok()?)));
     let (up, rest) = way.unwrap_or((0, path));
     "../".repeat(up) + &rest.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")

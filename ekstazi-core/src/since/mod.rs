@@ -6,6 +6,7 @@ mod modules;
 use std::path::{Path, PathBuf};
 
 pub(crate) use impact::Impact;
+pub use impact::from_root;
 pub use modules::{Layout, Tool};
 use serde::{Deserialize, Serialize};
 

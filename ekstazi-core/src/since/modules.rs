@@ -72,11 +72,17 @@ impl<'a> Modules<'a> {
     }
 
     /// Whether a change to this file, if nothing explains it, may reach the execution.
-    pub fn matters(&self, path: &str) -> bool {
+    pub fn matters(&self, path: &str, may_be_linked: bool) -> bool {
+        // A path may be that of a whole submodule, and build files apply to the modules below them.
+        self.used.contains(self.of(path))
+            || self.used.iter().any(|used| Path::new(used).starts_with(path))
+            || (self.is_above(path) && (may_be_linked || !source::is_source(path)))
+    }
+
+    /// Whether a file's module is around one that the execution depends on.
+    pub fn is_above(&self, path: &str) -> bool {
         let module = self.of(path);
-        // Build files apply to the modules below them, and a path may be that of a whole submodule.
-        let is_above = |folder: &str| self.used.iter().any(|used| Path::new(used).starts_with(folder));
-        self.used.contains(module) || is_above(path) || (is_above(module) && !source::is_source(path))
+        self.used.iter().any(|used| *used != module && Path::new(used).starts_with(module))
     }
 
     /// Whether a module may take part in building others. One without sources is a parent or a list of versions.

@@ -10,8 +10,12 @@ use crate::sealed::Format;
 const FORMAT: Format = Format { magic: *b"EKZ\0push", version: 1 };
 
 /// Records by scope.
-#[derive(Clone, Debug, Default)]
-pub struct Bundle(pub(super) BTreeMap<Scope, Records>);
+#[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
+pub struct Bundle {
+    pub(super) scopes: BTreeMap<Scope, Records>,
+    /// No pass up to this time holds in any store, since its revocation may have been lost. Zero voids none.
+    pub(super) void_until: u64,
+}
 
 /// The name of a stored bundle, `TIME-CHECKSUM.dat`. It is safe in a path and in a URL.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
@@ -48,32 +52,42 @@ impl Bundle {
     /// The union of bundles.
     pub fn join(bundles: impl IntoIterator<Item = Self>) -> Self {
         let mut parts: BTreeMap<Scope, Vec<Records>> = BTreeMap::new();
-        for (scope, records) in bundles.into_iter().flat_map(|bundle| bundle.0) {
-            parts.entry(scope).or_default().push(records);
+        let mut void_until = 0;
+        for bundle in bundles {
+            void_until = void_until.max(bundle.void_until);
+            bundle.scopes.into_iter().for_each(|(scope, records)| parts.entry(scope).or_default().push(records));
         }
         let join = |(scope, mut parts): (Scope, Vec<Records>)| {
             let mut records = parts.remove(0);
             records.merge(parts);
             (scope, records)
         };
-        Self(parts.into_iter().map(join).collect())
+        let mut joined = Self { scopes: parts.into_iter().map(join).collect(), void_until: 0 };
+        joined.void(void_until);
+        joined
     }
 
-    /// Whether it tells of no unit.
+    /// Drops the passes that are not later than `time`, here and in each store that this is merged into.
+    pub fn void(&mut self, time: u64) {
+        self.void_until = self.void_until.max(time);
+        self.scopes.values_mut().for_each(|records| records.void(self.void_until));
+    }
+
+    /// Whether it tells nothing.
     pub fn is_empty(&self) -> bool {
-        self.0.values().all(|records| records.units.is_empty())
+        self.void_until == 0 && self.scopes.values().all(|records| records.units.is_empty())
     }
 
     /// How many records it holds.
     pub fn count(&self) -> usize {
-        self.0.values().map(Records::count).sum()
+        self.scopes.values().map(Records::count).sum()
     }
 
     /// The immutable object that holds it.
     pub fn encode(&self) -> Result<(ObjectName, Vec<u8>), Error> {
-        let bytes = FORMAT.encode(&self.0).map_err(Error::file("encode", Path::new("the records")))?;
-        let time = self.0.values().flat_map(|records| records.units.values()).map(|history| history.time).max();
-        Ok((ObjectName::of(time.unwrap_or(0), &bytes), bytes))
+        let bytes = FORMAT.encode(self).map_err(Error::file("encode", Path::new("the records")))?;
+        let time = self.scopes.values().flat_map(|records| records.units.values()).map(|history| history.time).max();
+        Ok((ObjectName::of(time.unwrap_or(0).max(self.void_until), &bytes), bytes))
     }
 
     /// Reads an object. Nothing in it is trusted before it has been checked.
@@ -83,8 +97,18 @@ impl Bundle {
         if ObjectName::of(name.time(), bytes) != *name {
             return Err(damaged("its content does not match its name"));
         }
-        let bundle = Self(FORMAT.decode(bytes, path)?);
-        if bundle.0.values().all(Records::is_consistent) { Ok(bundle) } else { Err(damaged("it contradicts itself")) }
+        let bundle: Self = FORMAT.decode(bytes, path)?;
+        if bundle.scopes.values().all(Records::is_consistent) {
+            Ok(bundle)
+        } else {
+            Err(damaged("it contradicts itself"))
+        }
+    }
+}
+
+impl Records {
+    fn void(&mut self, until: u64) {
+        self.units.values_mut().for_each(|history| history.records.retain(|record| until == 0 || record.time > until));
     }
 }
 
@@ -94,7 +118,7 @@ impl Store {
         let (mut bundle, mut errors) = (Bundle::default(), Vec::new());
         for folder in self.scope_folders()? {
             match super::read_records(&folder) {
-                Ok(found) => bundle.0.extend(found),
+                Ok(found) => bundle.scopes.extend(found),
                 Err(error) => errors.push(error),
             }
         }
@@ -103,6 +127,10 @@ impl Store {
 
     /// Adds a bundle to the records. A scope's folder is named by a checksum, so no name can lead out of the store.
     pub fn merge(&self, bundle: Bundle) -> Result<(), Error> {
-        bundle.0.into_iter().try_for_each(|(scope, theirs)| self.update(&scope, |records| records.merge([theirs])))
+        if bundle.void_until > 0 {
+            let own = self.bundle()?.0.scopes;
+            own.keys().try_for_each(|scope| self.update(scope, |records| records.void(bundle.void_until)))?;
+        }
+        bundle.scopes.into_iter().try_for_each(|(scope, theirs)| self.update(&scope, |records| records.merge([theirs])))
     }
 }

@@ -1,12 +1,14 @@
 //! What a store knows of one remote, so that a pull fetches and a push sends only what is new.
 
 use std::collections::BTreeSet;
+use std::fs;
+use std::path::PathBuf;
 
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
 use super::records::{History, Record};
-use super::{Bundle, ObjectName, Records, Store};
+use super::{Bundle, ObjectName, RECORDS, RECORDS_FILE, Records, Store};
 use crate::internal::{Checksum, Error, Hasher, Scope};
 use crate::sealed::Format;
 
@@ -20,12 +22,18 @@ pub struct Ledger {
     objects: BTreeSet<ObjectName>,
     /// A digest of each record, revocation and setback that the remote has.
     facts: FxHashSet<u64>,
+    /// As in the remote's bundles.
+    void_until: u64,
 }
 
 impl Ledger {
     /// The ledger of the remote at this address.
     pub fn read(store: &Store, remote: &str) -> Self {
-        FORMAT.read(&store.scope_folder(&place(remote)).join(FILE)).ok().flatten().unwrap_or_default()
+        // What damaged records held must be fetched again.
+        let is_damaged = |folder: &PathBuf| RECORDS.read::<()>(&folder.join(RECORDS_FILE)).is_err();
+        let is_sound = store.scope_folders().is_ok_and(|folders| !folders.iter().any(is_damaged));
+        let found = FORMAT.read(&store.scope_folder(&place(remote)).join(FILE));
+        found.ok().flatten().filter(|_| is_sound).unwrap_or_default()
     }
 
     /// Keeps it for the next run.
@@ -46,10 +54,21 @@ impl Ledger {
         }
     }
 
+    /// Leaves out of a pull what an earlier one has declared void.
+    pub fn without_void(&self, mut bundle: Bundle) -> Bundle {
+        let is_news = bundle.void_until > 0;
+        bundle.void(self.void_until);
+        Bundle { void_until: if is_news { bundle.void_until } else { 0 }, ..bundle }
+    }
+
     /// Notes an object that both sides have.
     pub fn note(&mut self, name: ObjectName, bundle: &Bundle) {
         self.objects.insert(name);
-        for (scope, records) in &bundle.0 {
+        if bundle.void_until > self.void_until {
+            // The remote has lost something, which this store may still know.
+            (self.void_until, self.facts) = (bundle.void_until, FxHashSet::default());
+        }
+        for (scope, records) in &bundle.scopes {
             let digests = Digests::new(scope, records);
             for (unit, history) in &records.units {
                 self.facts.extend(history.records.iter().map(|record| digests.of_record(unit, record)));
@@ -65,7 +84,7 @@ impl Ledger {
             self.facts.extend(known.get(&fact));
             !known.contains(&fact)
         };
-        all.0.retain(|scope, records| {
+        all.scopes.retain(|scope, records| {
             let digests = Digests::new(scope, records);
             records.units.retain(|unit, history| {
                 history.records.retain(|record| is_new(digests.of_record(unit, record)));
@@ -76,6 +95,13 @@ impl Ledger {
             !records.units.is_empty()
         });
         all
+    }
+}
+
+impl Store {
+    /// Makes the next pull fetch everything.
+    pub(super) fn forget_remotes(&self) {
+        self.scope_folders().into_iter().flatten().for_each(|folder| _ = fs::remove_file(folder.join(FILE)));
     }
 }
 

@@ -5,6 +5,10 @@ use std::cmp::Reverse;
 use rustc_hash::FxHashMap;
 
 use super::records::{Dependency, HISTORY, History, REVOCATIONS, Records, Setback, identity};
+use crate::Checksum;
+
+/// A revocation of this identity names all records of its unit.
+const EVERY_RECORD: Checksum = Checksum::ABSENT;
 
 impl Records {
     /// Adds the passes, revocations and setbacks of other stores.
@@ -34,6 +38,9 @@ impl Records {
 
 impl History {
     fn join(&mut self, other: Self, dependencies: &[Dependency]) {
+        // The store in which a test failed may have lacked the pass that would hide the failure.
+        let failed = [&*self, &other].map(|it| (gravity(&it.setback).0 > 1).then_some((EVERY_RECORD, it.time)));
+        self.revoked.extend(failed.into_iter().flatten());
         if (other.time, gravity(&other.setback)) > (self.time, gravity(&self.setback)) {
             (self.time, self.setback) = (other.time, other.setback);
         }
@@ -53,7 +60,7 @@ impl History {
             }
             let later: Vec<_> = self.revoked.iter().filter(|(_, time)| *time >= record.time).map(|it| it.0).collect();
             let own = || identity(record.dependencies.iter().map(|index| &dependencies[index]).collect());
-            if later.is_empty() || !later.contains(&own()) {
+            if later.is_empty() || !(later.contains(&EVERY_RECORD) || later.contains(&own())) {
                 self.records.push(record);
             }
         }

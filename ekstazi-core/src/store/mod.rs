@@ -67,7 +67,10 @@ impl Store {
         let _held =
             File::create(&lock).and_then(|file| file.lock().map(|()| file)).map_err(Error::file("lock", &lock))?;
         let mut records = match self.records(scope) {
-            Err(Error::Damaged { .. }) => Records::default(),
+            Err(Error::Damaged { .. }) => {
+                self.forget_remotes();
+                Records::default()
+            }
             other => other?,
         };
         sweep(&folder);

@@ -18,13 +18,6 @@ pub struct Bounds {
 type Worth = (bool, u64, u64);
 
 impl Bundle {
-    /// Drops the passes that are not later than `time`.
-    pub fn distrust(&mut self, time: u64) {
-        for history in self.0.values_mut().flat_map(|records| records.units.values_mut()) {
-            history.records.retain(|record| record.time > time);
-        }
-    }
-
     /// Drops what is too old, and then the least useful passes until the rest fits.
     pub fn prune(&mut self, bounds: Bounds) -> Result<(), Error> {
         let least = self.least_worth(bounds)?;
@@ -33,7 +26,7 @@ impl Bundle {
     }
 
     fn least_worth(&self, bounds: Bounds) -> Result<Worth, Error> {
-        let histories = self.0.values().flat_map(|records| &records.units);
+        let histories = self.scopes.values().flat_map(|records| &records.units);
         let mut worths: Vec<Worth> = histories
             .flat_map(|(unit, history)| history.records.iter().enumerate().map(|(at, it)| worth(unit, at, it.time)))
             .collect();
@@ -49,7 +42,7 @@ impl Bundle {
 
     fn cut(&self, least: Worth, bounds: Bounds) -> Self {
         let mut bundle = self.clone();
-        bundle.0.retain(|_, records| {
+        bundle.scopes.retain(|_, records| {
             records.cut(least, bounds);
             !records.units.is_empty()
         });
@@ -84,13 +77,16 @@ impl Store {
             return Err(newer);
         }
         // Each scope's file has an envelope of its own.
-        let room = Bounds { size: bounds.size.saturating_sub(16 * bundle.0.len() as u64), ..bounds };
+        let room = Bounds { size: bounds.size.saturating_sub(16 * bundle.scopes.len() as u64), ..bounds };
         let least = bundle.least_worth(room)?;
-        for scope in bundle.0.keys() {
+        for scope in bundle.scopes.keys() {
             self.update(scope, |records| records.cut(least, bounds))?;
         }
         for folder in self.scope_folders()? {
             let records = super::read_records(&folder);
+            if records.is_err() {
+                self.forget_remotes();
+            }
             let is_dead = records.map_or(true, |found| found.is_some_and(|(_, records)| records.units.is_empty()));
             for file in fs::read_dir(&folder).map_err(Error::file("list", &folder))?.flatten() {
                 let name = file.file_name();

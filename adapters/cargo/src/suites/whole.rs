@@ -16,7 +16,10 @@ use crate::stand_ins::status_of;
 use crate::usage::{Keys, Usage};
 
 pub fn run(program: &Program, run: &Run, code: &Code) -> Result<ExitStatus, Error> {
-    let execution = program.choose(run, code, "programs", vec![program.note.source.clone()], program.arguments)?;
+    let mut execution = program.choose(run, code, "programs", vec![program.note.source.clone()], program.arguments)?;
+    if run.options.shard.is_some() && program.note.has_harness {
+        execution.run_in_full("it has no probes here, and the other shards may be splitting its tests");
+    }
     let mut command = program.command();
     command.args(program.arguments);
     let unit = Unit {

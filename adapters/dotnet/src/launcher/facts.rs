@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use ekstazi_core::internal::Scope;
+use ekstazi_core::internal::{Scope, since};
 
 use crate::{Error, Installation};
 
@@ -64,7 +64,7 @@ impl Facts {
 
     pub fn scope(&self, root: &Path) -> Scope {
         let project = dunce::canonicalize(&self.project).unwrap_or_else(|_| self.project.clone());
-        Scope::new("dotnet", &project.strip_prefix(root).unwrap_or(&project).to_string_lossy(), &self.execution)
+        Scope::new("dotnet", &since::from_root(&project, root), &self.execution)
     }
 }
 
@@ -78,6 +78,12 @@ mod tests {
 
     fn read(text: &str) -> Result<Facts, Error> {
         Facts::read(&[BASE64_STANDARD.encode(text).into()])
+    }
+
+    #[test]
+    fn a_project_beside_the_root_has_the_same_scope_in_every_checkout() {
+        let scope = read("project=/job@2/tests/A.csproj").unwrap().scope(Path::new("/job@2/src"));
+        assert_eq!(scope.module, "../tests/A.csproj");
     }
 
     #[test]
