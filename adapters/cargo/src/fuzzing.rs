@@ -18,5 +18,5 @@ pub fn read_object(bytes: &[u8]) {
 
 /// Reads bytes as the log of a test program.
 pub fn read_log(bytes: &[u8]) {
-    Log::parse(bytes).has_changed(&(0..8), true);
+    Log::parse(bytes);
 }
