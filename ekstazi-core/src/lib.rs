@@ -51,6 +51,8 @@ mod checksum;
 mod classfile;
 mod conversation;
 #[cfg(feature = "internal")]
+mod cursor;
+#[cfg(feature = "internal")]
 mod design;
 mod ekstazirc;
 mod error;

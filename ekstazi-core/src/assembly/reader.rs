@@ -1,32 +1,26 @@
-//! A cursor over little-endian bytes.
+//! The numbers and blocks of an assembly, which are little-endian unless compressed.
 
 use super::malformed::{Malformed, Result};
+use crate::cursor::{Cursor, Flaw};
 
-/// Reads one structure, which its errors name.
-#[derive(Clone)]
-pub(super) struct Reader<'a> {
-    rest: &'a [u8],
-    structure: &'static str,
+pub(super) type Reader<'a> = Cursor<'a, Malformed>;
+
+impl Flaw for Malformed {
+    #[inline]
+    fn truncated(structure: &'static str) -> Self {
+        Self::Truncated(structure)
+    }
+
+    fn overlong(structure: &'static str) -> Self {
+        Self::Invalid(structure)
+    }
 }
 
 impl<'a> Reader<'a> {
-    pub fn new(bytes: &'a [u8], structure: &'static str) -> Self {
-        Self { rest: bytes, structure }
-    }
-
     /// Starts at an offset into the bytes.
     pub fn at(bytes: &'a [u8], offset: u32, structure: &'static str) -> Result<Self> {
         let rest = bytes.get(offset as usize..).ok_or(Malformed::Truncated(structure))?;
-        Ok(Self { rest, structure })
-    }
-
-    pub fn rest(&self) -> &'a [u8] {
-        self.rest
-    }
-
-    #[inline]
-    pub fn u8(&mut self) -> Result<u8> {
-        self.array().map(u8::from_le_bytes)
+        Ok(Self::new(rest, structure))
     }
 
     #[inline]
@@ -59,26 +53,7 @@ impl<'a> Reader<'a> {
 
     /// The bytes before the next zero, which is skipped.
     pub fn terminated(&mut self) -> Result<&'a [u8]> {
-        let length = self.rest.iter().position(|&byte| byte == 0).ok_or(Malformed::Truncated(self.structure))?;
+        let length = self.rest().iter().position(|&byte| byte == 0).ok_or(Malformed::Truncated(self.structure))?;
         Ok(&self.take(length + 1)?[..length])
-    }
-
-    #[inline]
-    pub fn take(&mut self, length: usize) -> Result<&'a [u8]> {
-        let (taken, rest) = self.rest.split_at_checked(length).ok_or(Malformed::Truncated(self.structure))?;
-        self.rest = rest;
-        Ok(taken)
-    }
-
-    #[inline]
-    pub fn array<const N: usize>(&mut self) -> Result<[u8; N]> {
-        let (taken, rest) = self.rest.split_first_chunk().ok_or(Malformed::Truncated(self.structure))?;
-        self.rest = rest;
-        Ok(*taken)
-    }
-
-    /// Bytes that nothing read would be missing from the checksum, so they are an error.
-    pub fn finish(self) -> Result<()> {
-        if self.rest.is_empty() { Ok(()) } else { Err(Malformed::Invalid(self.structure)) }
     }
 }
