@@ -55,10 +55,12 @@ mod cursor;
 #[cfg(feature = "internal")]
 mod design;
 mod ekstazirc;
+mod environment;
 mod error;
 mod execution;
 mod file_cache;
 mod findings;
+mod folder;
 mod gate;
 #[cfg(feature = "internal")]
 mod generic;

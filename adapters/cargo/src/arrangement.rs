@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs, io};
 
-use ekstazi_core::internal::Run;
+use ekstazi_core::internal::{Run, own_variables};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -100,8 +100,7 @@ impl Arrangement {
 
     /// This process's variables as they would be without us.
     pub fn users_variables(&self) -> BTreeMap<String, String> {
-        let text = |word: OsString| word.to_string_lossy().into_owned();
-        let mut variables: BTreeMap<_, _> = env::vars_os().map(|(name, value)| (text(name), text(value))).collect();
+        let mut variables = own_variables();
         for (name, value) in self.restored() {
             variables.remove(name);
             variables.extend(value.map(|value| (name.to_owned(), value.to_owned())));

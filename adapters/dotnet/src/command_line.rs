@@ -1,11 +1,11 @@
 //! The user's `dotnet` command, and the variables that put our import into its build.
 
+use std::env;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::{env, fs};
 
-use ekstazi_core::internal::{Launch, Mode};
+use ekstazi_core::internal::{Launch, Mode, paths_in};
 
 use crate::{Error, Hooks, Installation};
 
@@ -74,7 +74,7 @@ pub fn prepare(command: &[OsString], launch: &Launch<'_>) -> Result<Command, Err
 }
 
 fn holds(folder: &Path, extensions: &[&str]) -> bool {
-    fs::read_dir(folder).into_iter().flatten().flatten().any(|entry| has_extension(&entry.path(), extensions))
+    paths_in(folder).any(|path| has_extension(&path, extensions))
 }
 
 pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {
@@ -83,6 +83,8 @@ pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {
 
 #[cfg(test)]
 mod tests {
+    use std::fs;
+
     use super::*;
 
     #[test]

@@ -1,8 +1,10 @@
 //! The SDKs and runtimes that are installed with one `dotnet` program.
 
+use std::env;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::{env, fs};
+
+use ekstazi_core::internal::paths_in;
 
 use crate::Error;
 
@@ -78,8 +80,8 @@ pub fn numbers(version: &str) -> [u32; 3] {
 }
 
 fn versions_in(folder: &Path) -> Vec<String> {
-    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
-    let mut versions: Vec<String> = entries.filter_map(|entry| entry.file_name().into_string().ok()).collect();
+    let mut versions: Vec<String> =
+        paths_in(folder).filter_map(|path| Some(path.file_name()?.to_str()?.to_owned())).collect();
     versions.sort_by_key(|version| (numbers(version), !version.contains('-'), version.clone()));
     versions
 }

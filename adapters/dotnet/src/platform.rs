@@ -1,11 +1,10 @@
 //! Assemblies, read outside any build.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use ekstazi_core::internal::design::Type;
 use ekstazi_core::internal::graph::Graph;
-use ekstazi_core::internal::{AdapterError, Platform};
+use ekstazi_core::internal::{AdapterError, Platform, paths_in};
 
 use crate::program::Program;
 use crate::{design, graph};
@@ -19,15 +18,14 @@ impl Platform for Clr {
 
     /// Of several configurations and frameworks, the one that was built last counts.
     fn outputs_in(&self, folder: &Path) -> Vec<PathBuf> {
-        let inside = |folder: PathBuf| fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
         let is_project =
             |path: &PathBuf| graph::TOOL.build_files.iter().any(|end| path.to_string_lossy().ends_with(end));
         let newest = |project: PathBuf| {
             let name = project.with_extension("dll").file_name()?.to_owned();
-            let built = inside(folder.join("bin")).flat_map(inside).map(|output| output.join(&name));
+            let built = paths_in(&folder.join("bin")).flat_map(|it| paths_in(&it)).map(|output| output.join(&name));
             built.filter_map(|path| Some((path.metadata().ok()?.modified().ok()?, path))).max().map(|(_, path)| path)
         };
-        inside(folder.to_owned()).filter(is_project).filter_map(newest).collect()
+        paths_in(folder).filter(is_project).filter_map(newest).collect()
     }
 
     fn graph(&self, paths: &[PathBuf]) -> Result<Graph, AdapterError> {

@@ -1,11 +1,10 @@
 //! Compiled classes, read outside any build.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use ekstazi_core::internal::design::Type;
 use ekstazi_core::internal::graph::Graph;
-use ekstazi_core::internal::{AdapterError, FileCache, Platform};
+use ekstazi_core::internal::{AdapterError, FileCache, Platform, paths_in};
 
 pub(crate) struct Jvm;
 
@@ -15,9 +14,9 @@ impl Platform for Jvm {
     }
 
     fn outputs_in(&self, folder: &Path) -> Vec<PathBuf> {
-        let inside = |folder: PathBuf| fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
+        let by_gradle = paths_in(&folder.join("build/classes")).flat_map(|language| paths_in(&language));
         let by_maven = ["target/classes", "target/test-classes"].map(|path| folder.join(path));
-        inside(folder.join("build/classes")).flat_map(inside).chain(by_maven).filter(|path| path.is_dir()).collect()
+        by_gradle.chain(by_maven).filter(|path| path.is_dir()).collect()
     }
 
     fn graph(&self, paths: &[PathBuf]) -> Result<Graph, AdapterError> {

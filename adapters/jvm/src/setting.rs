@@ -50,7 +50,5 @@ pub(crate) fn describe(test_run: &TestRun, program: &Program, inputs: &mut Input
             inputs.set_text(&format!("property {name}"), value);
         }
     }
-    for (name, value) in test_run.variables.iter().filter(|(name, _)| NATIVE_VARIABLES.contains(&name.as_str())) {
-        inputs.set_text(&format!("variable {name}"), value);
-    }
+    inputs.set_variables(&test_run.variables, |name| NATIVE_VARIABLES.contains(&name));
 }

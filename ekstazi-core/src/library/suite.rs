@@ -9,7 +9,7 @@ use std::{env, fmt, thread};
 use super::{Error, Selection};
 use crate::internal;
 use crate::internal::{
-    Checksum, Execution, Inputs, Key, Kind, Mode, Observer, Options, Project, Run, Scope, Surroundings,
+    Checksum, Execution, Inputs, Key, Kind, Mode, Observer, Options, Project, Run, Scope, Surroundings, own_variables,
 };
 
 /// The system stamps files by a clock that may lag this much. After it, an edit is known to be later than the choice.
@@ -31,10 +31,8 @@ pub struct Suite<'a> {
 
 impl<'a> Suite<'a> {
     pub(super) fn new(project: Project, scope: Scope) -> Self {
-        let text = |word: std::ffi::OsString| word.to_string_lossy().into_owned();
-        let variables = env::vars_os().map(|(name, value)| (text(name), text(value))).collect();
         let (options, setting, kinds) = (Options::from(&project.settings), BTreeMap::new(), Kinds::default());
-        Self { project, scope, options, version: 0, setting, variables, kinds }
+        Self { project, scope, options, version: 0, setting, variables: own_variables(), kinds }
     }
 
     /// Adds a value on which every test depends, such as an interpreter's version or the runner's flags.

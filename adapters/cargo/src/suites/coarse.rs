@@ -1,9 +1,9 @@
 //! What tests depend on where nothing can be traced: their whole program, the project's files and all variables.
 
+use std::env;
 use std::path::{Path, PathBuf};
-use std::{env, fs};
 
-use ekstazi_core::internal::{Checksum, Findings, Hasher, Inputs, Key, KeyId, Kind, Run};
+use ekstazi_core::internal::{Checksum, Findings, Hasher, Inputs, Key, KeyId, Kind, Run, paths_in};
 use walkdir::{DirEntry, WalkDir};
 
 use crate::arrangement::Arrangement;
@@ -34,15 +34,16 @@ pub fn keys(
 pub fn built_beside(program: &Path) -> Vec<PathBuf> {
     let folder = program.parent().unwrap_or(program);
     let profile = folder.parent().unwrap_or(folder);
-    let files = |folder: &Path| fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
     let is_library = |path: &PathBuf| path.extension().is_some_and(|it| it == env::consts::DLL_EXTENSION);
     let is_program = |path: &PathBuf| {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         path.is_file() && !name.starts_with('.') && path.extension().unwrap_or_default() == env::consts::EXE_EXTENSION
     };
-    let mut built: Vec<PathBuf> =
-        files(profile).chain(files(&profile.join("examples"))).filter(|it| is_program(it) || is_library(it)).collect();
-    built.extend(files(folder).filter(is_library).chain([program.to_owned()]));
+    let mut built: Vec<PathBuf> = paths_in(profile)
+        .chain(paths_in(&profile.join("examples")))
+        .filter(|it| is_program(it) || is_library(it))
+        .collect();
+    built.extend(paths_in(folder).filter(is_library).chain([program.to_owned()]));
     built.sort();
     built
 }

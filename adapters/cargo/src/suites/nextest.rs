@@ -11,7 +11,7 @@ use std::{env, fs, io};
 use ekstazi_core::internal::sealed::Format;
 use ekstazi_core::internal::{
     Budget, Checksum, Deadline, Execution, Findings, Gate, Hasher, Observer, Options, Run, ScopeReport, Setback,
-    StandIn, Suspended,
+    StandIn, Suspended, paths_in,
 };
 use serde::{Deserialize, Serialize};
 
@@ -169,8 +169,7 @@ fn attempt(program: &Program, test: &str, folder: &Path) -> Result<ExitStatus, E
 /// Records what the tests left. It gives nextest's own status where that would have found no test.
 pub fn conclude(run: &Run, arrangement: &Arrangement) -> Result<Option<i32>, Error> {
     let Some(skipping) = arrangement.nextest else { return Ok(None) };
-    let mut folders: Vec<PathBuf> =
-        fs::read_dir(run.folder.join("nextest")).into_iter().flatten().flatten().map(|it| it.path()).collect();
+    let mut folders: Vec<PathBuf> = paths_in(&run.folder.join("nextest")).collect();
     folders.sort();
     let mut has_tests = folders.is_empty();
     for folder in folders {

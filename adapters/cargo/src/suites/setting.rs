@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::path::Path;
 
-use ekstazi_core::internal::{Checksum, Inputs, Run, Scope, Surroundings};
+use ekstazi_core::internal::{Checksum, Inputs, Run, Scope, Surroundings, paths_in};
 
 use crate::arrangement::Arrangement;
 
@@ -28,8 +28,7 @@ pub fn surroundings(arrangement: &Arrangement) -> Surroundings {
     // The compiler's own files count through its version.
     let hooks = arrangement.hooks.iter().map(|hooks| hooks.folder.clone());
     let toolchain = ["bin", "lib/rustlib"].map(|folder| arrangement.sysroot.join(folder));
-    let libraries = std::fs::read_dir(arrangement.sysroot.join("lib")).into_iter().flatten().flatten();
-    let libraries = libraries.map(|entry| entry.path()).filter(|path| is_compilers(path));
+    let libraries = paths_in(&arrangement.sysroot.join("lib")).filter(|path| is_compilers(path));
     Surroundings {
         variables: arrangement.users_variables(),
         aliases: aliases.map(|(folder, alias)| (folder.clone(), alias.to_owned())).into(),
@@ -50,9 +49,7 @@ pub fn inputs(
     inputs.set("the compiler", Some(Checksum::of(&arrangement.version)));
     inputs.set_text("the arguments", &options.join("\n".as_ref()).to_string_lossy());
     inputs.set_text("the working folder", &std::env::current_dir().unwrap_or_default().to_string_lossy());
-    for (name, value) in surroundings.variables.iter().filter(|(name, _)| READ_UNSEEN.contains(&name.as_str())) {
-        inputs.set_text(&format!("variable {name}"), value);
-    }
+    inputs.set_variables(&surroundings.variables, |name| READ_UNSEEN.contains(&name));
     let runner = arrangement.runner(target);
     inputs.set_text("the runner", &runner.join("\n"));
     let files =

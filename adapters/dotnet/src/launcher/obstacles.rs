@@ -1,8 +1,8 @@
 //! What keeps the recorder out of a test host, and what demands a full run although it is there.
 
-use std::{env, fs};
+use std::env;
 
-use ekstazi_core::internal::{CoverageGate, Run};
+use ekstazi_core::internal::{CoverageGate, Run, paths_in};
 
 use super::{Project, Request};
 use crate::program::listing::is_unknown_adapter;
@@ -37,10 +37,9 @@ impl Project<'_> {
             || arguments.has("coverage")
             || arguments.mentions("friendlyname=\"code coverage\"");
         let is_off = |name: &&&str| env::var_os(name).is_some_and(|value| value == "0");
-        let adapters =
-            arguments.values("testadapterpath").flat_map(|folder| fs::read_dir(folder).into_iter().flatten().flatten());
+        let adapters = arguments.values("testadapterpath").flat_map(|folder| paths_in(folder.as_ref()));
         let mut adapters =
-            adapters.filter_map(|entry| Some(entry.file_name().to_str()?.strip_suffix(".dll")?.to_owned()));
+            adapters.filter_map(|path| Some(path.file_name()?.to_str()?.strip_suffix(".dll")?.to_owned()));
         if let Some(sign) = self.debugger().filter(|_| run.options.is_plain) {
             Some(format!("{sign} asks for a debugger"))
         } else if collects {

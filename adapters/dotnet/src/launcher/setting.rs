@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use ekstazi_core::internal::assembly::{Assembly, Reading};
-use ekstazi_core::internal::{Checksum, Hasher, Inputs, Surroundings};
+use ekstazi_core::internal::{Checksum, Hasher, Inputs, Surroundings, own_variables, paths_in};
 use rayon::prelude::*;
 
 use super::{Project, Request};
@@ -65,9 +65,8 @@ pub fn frameworks(installation: &Installation, output: &Output) -> Result<Vec<(S
 impl Project<'_> {
     pub(super) fn surroundings(&self) -> Surroundings {
         let Request { facts, arguments, .. } = self.request;
-        let text = |text: std::ffi::OsString| text.to_string_lossy().into_owned();
-        let variables = env::vars_os().map(|(name, value)| (text(name), text(value)));
-        let variables = variables.filter(|(name, _)| !starts_with_any(name, &RUNNERS_VARIABLES)).collect();
+        let mut variables = own_variables();
+        variables.retain(|name, _| !starts_with_any(name, &RUNNERS_VARIABLES));
         let packages = env::var_os("NUGET_PACKAGES").map(|folder| (folder.into(), "~/.nuget/packages".to_owned()));
         let mut exempt = vec![facts.root.join("shared"), facts.root.join("sdk"), self.hooks.folder.clone()];
         exempt.extend([facts.project.with_file_name("TestResults"), self.output.folder.join("TestResults")]);
@@ -93,19 +92,16 @@ impl Project<'_> {
         inputs.set_text("the test platform's arguments", &arguments.setting().join("\n"));
         inputs.set_text("the run settings", &arguments.settings.join("\n"));
         inputs.set("the time zone", Some(Checksum::of(fs::read("/etc/localtime").unwrap_or_default())));
-        for (name, value) in &surroundings.variables {
-            if starts_with_any(name, &RUNTIME_VARIABLES) && !starts_with_any(name, &SDK_VARIABLES) {
-                inputs.set_text(&format!("variable {name}"), value);
-            }
-        }
+        inputs.set_variables(&surroundings.variables, |name| {
+            starts_with_any(name, &RUNTIME_VARIABLES) && !starts_with_any(name, &SDK_VARIABLES)
+        });
 
         let name_of = |path: &Path| path.strip_prefix(&output.folder).unwrap_or(path).display().to_string();
         let is_settings = |path: &PathBuf| {
             [".runner.json", "testconfig.json", ".addins"].iter().any(|end| name_of(path).ends_with(end))
         };
-        let beside = fs::read_dir(&output.folder).into_iter().flatten().flatten().map(|entry| entry.path());
         let (tracked, mut files): (Vec<_>, Vec<_>) = output.libraries.iter().cloned().partition(is_tracked);
-        files.extend(beside.filter(is_settings));
+        files.extend(paths_in(&output.folder).filter(is_settings));
         // Any test may have asked in vain for one that is new.
         inputs.set_text("the set of libraries", &Vec::from_iter(tracked.iter().map(|it| name_of(it))).join("\n"));
         let checksums: Vec<Option<Checksum>> = files.par_iter().map(|path| inputs.files().content(path).ok()).collect();

@@ -1,8 +1,9 @@
 //! Names and roles for the entries of Surefire's class path.
 
 use std::collections::BTreeSet;
-use std::fs;
 use std::path::{Path, PathBuf};
+
+use ekstazi_core::internal::paths_in;
 
 use super::facts::Facts;
 use crate::paths::unversioned;
@@ -38,7 +39,7 @@ pub fn entries(facts: &Facts) -> Vec<ClasspathEntry> {
 /// To a JVM, `lib/*` means every jar in `lib`.
 fn expand(path: &Path) -> BTreeSet<PathBuf> {
     let Some(folder) = path.parent().filter(|_| path.ends_with("*")) else { return [path.to_owned()].into() };
-    fs::read_dir(folder).into_iter().flatten().flatten().map(|file| file.path()).filter(|path| is_jar(path)).collect()
+    paths_in(folder).filter(|path| is_jar(path)).collect()
 }
 
 /// Finds an origin and a name for an entry that is no dependency of the project.
