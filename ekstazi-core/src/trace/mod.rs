@@ -3,6 +3,7 @@
 mod outputs;
 mod reader;
 mod sockets;
+mod transcript;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -10,6 +11,7 @@ use std::{fs, io};
 
 pub use outputs::Outputs;
 pub use sockets::{Peer, Sockets};
+pub use transcript::Transcript;
 
 use crate::internal::{Error, Key};
 

@@ -10,7 +10,7 @@ use super::{Access, Context, ContextId, FileUse, Found, Input, Trace, UnitTrace,
 use crate::inputs::normalised;
 use crate::internal::{Key, Kind, lines};
 
-const HEADER: &str = "ekstazi-trace\t1";
+pub(super) const HEADER: &str = "ekstazi-trace\t1";
 
 pub(super) fn read(text: &str) -> Trace {
     let mut reader = Reader::default();

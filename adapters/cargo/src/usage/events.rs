@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use ekstazi_core::internal::lines;
-use ekstazi_core::internal::trace::{Peer, Sockets, Trace};
+use ekstazi_core::internal::trace::{Peer, Sockets, Trace, Transcript};
 
 use crate::log::{Event, Log, format};
 
@@ -29,7 +29,7 @@ const FOR_OUTPUT: [&str; 10] = [
 pub fn trace<'e>(log: &Log, events: impl Iterator<Item = (&'e Event, usize)>) -> Trace {
     let bindings = log.events.iter().filter(|event| event.kind == format::BIND);
     let sockets = Sockets::new(bindings.map(|event| (&*event.text, event.thread)));
-    let mut text = lines::join(["ekstazi-trace", "1"]);
+    let mut transcript = Transcript::default();
     for (event, note) in events {
         let (name, note) = (String::from_utf8_lossy(&event.text), note.to_string());
         let word = |words: &[&'static str], number: u64| words.get(number as usize).copied().unwrap_or_default();
@@ -48,9 +48,9 @@ pub fn trace<'e>(log: &Log, events: impl Iterator<Item = (&'e Event, usize)>) ->
             },
             _ => continue,
         };
-        text += &(lines::join(["within", &event.thread.to_string()]) + &line);
+        transcript.add(&event.thread.to_string(), &line);
     }
-    Trace::parse((text + "exit\n").as_bytes())
+    transcript.into_trace()
 }
 
 pub fn is_for_output(event: &Event) -> bool {

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use ekstazi_core::internal::lines;
-use ekstazi_core::internal::trace::{Peer, Sockets, Trace};
+use ekstazi_core::internal::trace::{Peer, Sockets, Trace, Transcript};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Holder;
@@ -34,7 +34,7 @@ pub fn trace(log: &Log, output: &Output) -> Trace {
         holders
     };
     let mut reader = Reader::new(log, output);
-    let mut text = lines::join(["ekstazi-trace", "1"]);
+    let mut transcript = Transcript::default();
     for used in &log.uses {
         let fields: Vec<&str> = used.fields.iter().map(String::as_str).collect();
         let mut holders = holders_of(used);
@@ -50,10 +50,10 @@ pub fn trace(log: &Log, output: &Output) -> Trace {
             holders.push(Holder::Scope(AROUND));
         }
         for holder in holders {
-            text += &(lines::join(["within", &holder.name()]) + &fact);
+            transcript.add(&holder.name(), &fact);
         }
     }
-    Trace::parse((text + "exit\n").as_bytes())
+    transcript.into_trace()
 }
 
 struct Reader<'a> {
