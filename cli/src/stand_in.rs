@@ -15,6 +15,8 @@ use crate::{adapters, variables};
 pub fn play(words: &[OsString], own: Option<&OwnRun<'_>>) -> Option<Exit> {
     let (program, arguments) = words.split_first()?;
     let name = Path::new(program).file_stem()?.to_str()?;
+    let skip = variables::switch(variables::SKIP).map_err(|failure| failure.message);
+    let is_off = skip == Ok(Some(true));
     let result = adapters::ALL.iter().find_map(|adapter| {
         let around = variables::text(Run::FOLDER_VARIABLE);
         let announcer = || match &around {
@@ -25,9 +27,8 @@ pub fn play(words: &[OsString], own: Option<&OwnRun<'_>>) -> Option<Exit> {
             let folder = around.as_ref().ok_or(format!("{} is not set", Run::FOLDER_VARIABLE))?;
             Ok(Run::join(folder.into(), announcer())?)
         };
-        let is_off = matches!(variables::switch(variables::SKIP), Ok(Some(true)));
         let enter = |build_root: &Path| match own {
-            _ if variables::switch(variables::SKIP)? == Some(true) => Ok(None),
+            _ if skip.clone()? == Some(true) => Ok(None),
             Some(own) => own.enter(build_root, announcer()).map(Some),
             None => join().map(Some),
         };

@@ -4,13 +4,18 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::{io, iter};
 
-use crate::internal::{Checksum, Error};
+use crate::internal::{Checksum, Error, user_cache};
 
 /// Lists the checksum and the name of each built file.
 const SEAL: &str = "built.txt";
 
 /// Stands for a first failure, which may have been Ctrl-C or a full disk.
 const UNSURE: &str = "?";
+
+/// The folder of this name among the user's hooks. The name must change with all that they are built from.
+pub fn folder(name: &str) -> Result<PathBuf, Error> {
+    Ok(user_cache()?.join("hooks").join(name))
+}
 
 /// Whether a folder has all that was built for it, as it was built.
 pub fn is_whole(folder: &Path) -> bool {

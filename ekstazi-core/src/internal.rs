@@ -1,6 +1,6 @@
 //! What ekstazi's own adapters and command line use. None of it is promised to anyone else.
 
-pub use crate::adapter::{Adapter, AdapterError, Finding, Launch, StandIn};
+pub use crate::adapter::{Adapter, AdapterError, Finding, Launch};
 pub use crate::addition::Addition;
 pub use crate::budget::{Budget, Spending};
 pub use crate::checksum::{Checksum, Hasher};
@@ -27,6 +27,7 @@ pub use crate::scope::Scope;
 pub use crate::selector::Selector;
 pub use crate::settings::{CoverageGate, DeclaredInputs, Settings};
 pub use crate::shard::Shard;
+pub use crate::stand_in::StandIn;
 pub use crate::store::{
     Bounds, Bundle, Dependency, Diary, Entry, HISTORY, Ledger, ObjectName, Passes, Records, Setback, Store,
 };

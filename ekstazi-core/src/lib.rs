@@ -90,6 +90,7 @@ mod settings;
 mod shard;
 mod since;
 mod source;
+mod stand_in;
 mod store;
 mod trace;
 mod unit_name;

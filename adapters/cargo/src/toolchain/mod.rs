@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use cargo_config2::{Config, ResolveOptions};
-use ekstazi_core::internal::{Checksum, Hasher, hook_cache, user_cache};
+use ekstazi_core::internal::{Checksum, Hasher, hook_cache};
 use serde::{Deserialize, Serialize};
 
 use crate::error::output_of;
@@ -86,7 +86,7 @@ impl Toolchain {
         SOURCES.iter().fold(ours.part([BUILD_VERSION]), |hasher, (_, text)| hasher.part(text));
         let theirs = Checksum::of(format!("{}{:?}", self.version, self.config.build.rustc));
         let name = format!("cargo-{:.16}-{:.16}", ours.finish().to_string(), theirs.to_string());
-        let hooks = Hooks { folder: user_cache()?.join("hooks").join(name), linker: Role::Linker.path()? };
+        let hooks = Hooks { folder: hook_cache::folder(&name)?, linker: Role::Linker.path()? };
 
         let ensure =
             || hook_cache::ensure(&hooks.folder, |draft| self.build(&Hooks { folder: draft.into(), ..hooks.clone() }));

@@ -11,7 +11,7 @@ use std::time::{Duration, UNIX_EPOCH};
 use std::{env, process};
 
 pub use compiler::lint_hooks;
-use ekstazi_core::internal::{Hasher, hook_cache, user_cache};
+use ekstazi_core::internal::{Hasher, hook_cache};
 
 use crate::{Error, Installation};
 
@@ -46,8 +46,7 @@ impl Hooks {
         hasher.part(PROFILER).part(TARGETS).part(IMPORT);
         hasher.part(installation.covered_runtimes().first().map_or("", String::as_str));
         compiler::sources().fold(&mut hasher, |hasher, text| hasher.part(text));
-        let parent = user_cache()?.join("hooks");
-        let hooks = Self { folder: parent.join(format!("dotnet-{:.16}", hasher.finish().to_string())) };
+        let hooks = Self { folder: hook_cache::folder(&format!("dotnet-{:.16}", hasher.finish().to_string()))? };
         hook_cache::ensure(&hooks.folder, |draft| {
             Self { folder: draft.to_owned() }.write_files().map_err(Error::file("write in", draft))?;
             compiler::compile(installation, draft, &[])
