@@ -34,8 +34,8 @@ pub trait Adapter: Sync {
     /// Builds the hooks ahead of time, and says where they are.
     fn build_hooks(&self, folder: &Path) -> Result<PathBuf, AdapterError>;
 
-    /// Checks the tools that this adapter needs.
-    fn diagnose(&self, folder: &Path) -> Vec<Finding>;
+    /// Checks the tools that this adapter needs. An error is the one finding, where they cannot even be asked.
+    fn diagnose(&self, folder: &Path) -> Result<Vec<Finding>, AdapterError>;
 
     /// What `init` adds to the files of the build at `root`, and `init --remove` takes out. It changes nothing itself.
     fn additions(&self, root: &Path) -> Result<Vec<Addition>, AdapterError>;

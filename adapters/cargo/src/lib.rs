@@ -75,11 +75,8 @@ impl Adapter for Cargo {
         Ok(Toolchain::of(&CommandLine::usual(folder))?.hooks(true)?.folder)
     }
 
-    fn diagnose(&self, folder: &Path) -> Vec<Finding> {
-        let toolchain = match Toolchain::of(&CommandLine::usual(folder)) {
-            Ok(toolchain) => toolchain,
-            Err(error) => return vec![Finding::Problem(error.to_string())],
-        };
+    fn diagnose(&self, folder: &Path) -> Result<Vec<Finding>, AdapterError> {
+        let toolchain = Toolchain::of(&CommandLine::usual(folder))?;
         let version = toolchain.version.lines().next().unwrap_or_default();
         let hooks = match toolchain.hooks(true) {
             Ok(hooks) => {
@@ -88,7 +85,7 @@ impl Adapter for Cargo {
             Err(error) if toolchain.is_covered() => Finding::Problem(format!("{error}\n{}", launch::COARSE)),
             Err(error) => Finding::Fine(format!("{error}, so {}", launch::COARSE)),
         };
-        vec![Finding::Fine(format!("{version} for {}", toolchain.host)), hooks]
+        Ok(vec![Finding::Fine(format!("{version} for {}", toolchain.host)), hooks])
     }
 
     fn additions(&self, root: &Path) -> Result<Vec<Addition>, AdapterError> {

@@ -66,12 +66,9 @@ impl Adapter for Dotnet {
         Ok(hooks.folder)
     }
 
-    fn diagnose(&self, _: &Path) -> Vec<Finding> {
-        let ready = Installation::of("dotnet".as_ref()).and_then(|it| Ok((Hooks::of(&it)?, it)));
-        let (hooks, installation) = match ready {
-            Ok(ready) => ready,
-            Err(error) => return vec![Finding::Problem(error.to_string())],
-        };
+    fn diagnose(&self, _: &Path) -> Result<Vec<Finding>, AdapterError> {
+        let installation = Installation::of("dotnet".as_ref())?;
+        let hooks = Hooks::of(&installation)?;
         let check = |version: &String| match hooks.prove(&installation, version, true) {
             Ok(()) => Finding::Fine(format!("the hooks pass their self-test on .NET {version}")),
             Err(error) => Finding::Problem(error.to_string()),
@@ -81,7 +78,7 @@ impl Adapter for Dotnet {
             installation.root.display(),
             hooks.folder.display()
         ));
-        [place].into_iter().chain(installation.covered_runtimes().iter().map(check)).collect()
+        Ok([place].into_iter().chain(installation.covered_runtimes().iter().map(check)).collect())
     }
 
     fn additions(&self, root: &Path) -> Result<Vec<Addition>, AdapterError> {

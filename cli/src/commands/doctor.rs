@@ -41,7 +41,8 @@ impl Checkup {
         if builds.is_empty() {
             self.note(&format!("there is no project of a supported build tool ({}) here", adapters::names()));
         }
-        for finding in builds.into_iter().flat_map(|(adapter, folder)| adapter.diagnose(folder)) {
+        let diagnoses = builds.into_iter().map(|(adapter, folder)| adapter.diagnose(folder));
+        for finding in diagnoses.flat_map(|it| it.unwrap_or_else(|error| vec![Finding::Problem(error.to_string())])) {
             match finding {
                 Finding::Fine(text) => self.fine(&text),
                 Finding::Problem(text) => self.problem(&text),

@@ -85,7 +85,7 @@ impl Adapter for Gradle {
         Ok(Hook::folder(&cache))
     }
 
-    fn diagnose(&self, folder: &Path) -> Vec<Finding> {
+    fn diagnose(&self, folder: &Path) -> Result<Vec<Finding>, AdapterError> {
         let mut findings = Vec::new();
         let mut check = || -> Result<(), Error> {
             let (gradle, cache) = (Installation::ask(&CommandLine::usual(folder))?, user_cache()?);
@@ -98,7 +98,7 @@ impl Adapter for Gradle {
             Ok(())
         };
         let problem = check().err().map(|error| Finding::Problem(error.to_string()));
-        findings.into_iter().chain(problem).collect()
+        Ok(findings.into_iter().chain(problem).collect())
     }
 
     fn additions(&self, root: &Path) -> Result<Vec<Addition>, AdapterError> {

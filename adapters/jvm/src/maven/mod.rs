@@ -100,11 +100,8 @@ impl Adapter for Maven {
         Ok(Hook::folder(&cache))
     }
 
-    fn diagnose(&self, folder: &Path) -> Vec<Finding> {
-        let maven = match Installation::ask(&command_line(folder, &[usual_launcher(folder)])) {
-            Ok(maven) => maven,
-            Err(error) => return vec![Finding::Problem(error.to_string())],
-        };
+    fn diagnose(&self, folder: &Path) -> Result<Vec<Finding>, AdapterError> {
+        let maven = Installation::ask(&command_line(folder, &[usual_launcher(folder)]))?;
         let mut findings = vec![Finding::Fine(format!("Maven {} in {}", maven.version, maven.home.display()))];
         match Javac::of(&maven.java_home) {
             Ok(javac) => findings.extend([
@@ -120,7 +117,7 @@ impl Adapter for Maven {
             findings
                 .push(Finding::Problem("a plain `mvn` runs every test in this checkout; run `ekstazi init`".into()));
         }
-        findings
+        Ok(findings)
     }
 
     fn additions(&self, root: &Path) -> Result<Vec<Addition>, AdapterError> {
