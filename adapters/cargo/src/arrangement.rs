@@ -4,13 +4,13 @@ use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::{env, fs, io};
+use std::{env, fs};
 
 use ekstazi_core::internal::{Run, own_variables};
-use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::Error;
+use crate::json::{read_json, write_json};
 use crate::toolchain::Hooks;
 
 const FILE: &str = "cargo.json";
@@ -112,13 +112,4 @@ impl Arrangement {
         let own = [Run::FOLDER_VARIABLE, Run::BINARY_VARIABLE].map(|name| (name, None));
         self.replaced.iter().map(|(name, value)| (name.as_str(), value.as_deref())).chain(own)
     }
-}
-
-pub fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T, Error> {
-    fs::read(path).and_then(|bytes| Ok(serde_json::from_slice(&bytes)?)).map_err(Error::file("read", path))
-}
-
-pub fn write_json(path: &Path, value: &impl Serialize) -> Result<(), Error> {
-    let bytes = serde_json::to_vec(value).map_err(io::Error::from);
-    bytes.and_then(|bytes| fs::write(path, bytes)).map_err(Error::file("write", path))
 }

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
-use crate::arrangement::read_json;
+use crate::json::read_json;
 
 const EXTENSION: &str = "ekstazi";
 

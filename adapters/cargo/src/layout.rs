@@ -5,13 +5,12 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
-use cargo_metadata::{DependencyKind, MetadataCommand, Package};
+use cargo_metadata::{DependencyKind, Package};
 use ekstazi_core::internal::since::{Layout, Tool};
 
-use crate::Error;
 use crate::arrangement::Arrangement;
 use crate::compilation::{Compilation, sources_in};
-use crate::error::output_of;
+use crate::workspace::metadata;
 
 pub const TOOL: Tool = Tool {
     build_files: &["Cargo.toml"],
@@ -24,20 +23,15 @@ pub const TOOL: Tool = Tool {
 /// The layout of the package that cargo is testing. `notes` are the places of the notes of the crates under test.
 pub fn of(arrangement: &Arrangement, notes: Vec<PathBuf>, depth: Option<usize>) -> Result<Layout, String> {
     let home = PathBuf::from(env::var_os("CARGO_MANIFEST_DIR").ok_or("cargo did not name the package's folder")?);
-    let packages = packages(&arrangement.workspace).map_err(|error| error.to_string())?;
+    let mut cargo = Command::new(env::var_os("CARGO").unwrap_or("cargo".into()));
+    let packages =
+        metadata(cargo.current_dir(&arrangement.workspace), &[]).map_err(|error| error.to_string())?.packages;
     let manifest = fs::read_to_string(arrangement.workspace.join("Cargo.toml")).unwrap_or_default();
     let is_patched = manifest.lines().any(|line| ["[patch", "[replace"].iter().any(|it| line.trim().starts_with(it)));
     let parts = below(&home, &packages, depth).filter(|_| !is_patched);
     // Only these files show a source from outside any package, but they do not tell how far away it is.
     let compiled = if depth.is_none() { compiled(notes, &arrangement.workspace) } else { BTreeSet::new() };
     Ok(Layout { tool: TOOL, home, parts, compiled, ..Layout::default() })
-}
-
-fn packages(workspace: &Path) -> Result<Vec<Package>, Error> {
-    let mut cargo = Command::new(env::var_os("CARGO").unwrap_or("cargo".into()));
-    cargo.args(["metadata", "--no-deps", "--format-version", "1"]).current_dir(workspace);
-    let metadata = MetadataCommand::parse(output_of(&mut cargo)?);
-    Ok(metadata.map_err(|error| Error::Tool { program: "cargo metadata".into(), output: error.to_string() })?.packages)
 }
 
 /// The folders of a package and of those that it depends on by path, unless one is no member of the workspace.

@@ -7,6 +7,7 @@ mod compilation;
 mod error;
 #[cfg(fuzzing)]
 pub mod fuzzing;
+mod json;
 mod launch;
 mod layout;
 mod loans;
@@ -15,6 +16,7 @@ mod modules;
 mod plain;
 mod stand_ins;
 mod suites;
+mod tool;
 mod toolchain;
 mod usage;
 mod workspace;

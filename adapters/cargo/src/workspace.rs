@@ -2,11 +2,12 @@
 
 use std::ffi::OsString;
 use std::path::PathBuf;
+use std::process::Command;
 use std::sync::{Mutex, PoisonError};
 
-use cargo_metadata::MetadataCommand;
+use cargo_metadata::{Metadata, MetadataCommand};
 
-use crate::error::output_of;
+use crate::tool::output_of;
 use crate::{CommandLine, Error};
 
 #[derive(Clone, Debug)]
@@ -28,14 +29,17 @@ impl Workspace {
     }
 
     fn ask(line: &CommandLine) -> Result<Self, Error> {
-        let mut cargo = line.cargo();
-        cargo.args(["metadata", "--no-deps", "--format-version", "1"]);
-        for option in ["--manifest-path", "--config", "-Z"] {
-            cargo.args(line.values(option).flat_map(|(value, _)| [option, value]));
-        }
-        let metadata = MetadataCommand::parse(output_of(&mut cargo)?)
-            .map_err(|error| Error::Tool { program: "cargo metadata".into(), output: error.to_string() })?;
+        let given = |option| line.values(option).flat_map(move |(value, _)| [option, value]);
+        let options: Vec<&str> = ["--manifest-path", "--config", "-Z"].into_iter().flat_map(given).collect();
+        let metadata = metadata(&mut line.cargo(), &options)?;
         let chosen = line.values("--target-dir").last().map(|(folder, _)| line.folder.join(folder));
         Ok(Self { root: metadata.workspace_root.into(), target: chosen.unwrap_or(metadata.target_directory.into()) })
     }
+}
+
+/// What a cargo that has no arguments yet says of the workspace's own packages.
+pub fn metadata(cargo: &mut Command, options: &[&str]) -> Result<Metadata, Error> {
+    let printed = output_of(cargo.args(["metadata", "--no-deps", "--format-version", "1"]).args(options))?;
+    MetadataCommand::parse(printed)
+        .map_err(|error| Error::Tool { program: "cargo metadata".into(), output: error.to_string() })
 }

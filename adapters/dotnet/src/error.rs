@@ -34,10 +34,3 @@ impl Error {
         ekstazi_core::internal::Error::start(command)
     }
 }
-
-/// Reads a JSON file that the build wrote.
-pub fn read_json(path: &Path) -> Result<serde_json::Value, Error> {
-    let text = std::fs::read_to_string(path).map_err(Error::file("read", path))?;
-    serde_json::from_str(text.trim_start_matches('\u{feff}'))
-        .map_err(|source| Error::Json { path: path.to_owned(), source })
-}

@@ -9,8 +9,9 @@ use ekstazi_core::internal::Hasher;
 
 use super::{Arguments, linker, status_of};
 use crate::Error;
-use crate::arrangement::{Arrangement, write_json};
+use crate::arrangement::Arrangement;
 use crate::compilation::Compilation;
+use crate::json::write_json;
 use crate::toolchain::Hooks;
 
 /// A probe at the entry of each function, with a table of their addresses.

@@ -9,7 +9,7 @@ use ekstazi_core::internal::{Checksum, Hasher};
 
 use super::Program;
 use crate::Error;
-use crate::error::output_of;
+use crate::tool::output_of;
 
 const FORMAT: Format = Format { magic: *b"EKZ\0list", version: 1 };
 

@@ -19,11 +19,12 @@ use super::executed::Executed;
 use super::today::Code;
 use super::{Program, coarse, listing, setting, starts};
 use crate::Error;
-use crate::arrangement::{Arrangement, Skipping, read_json, write_json};
+use crate::arrangement::{Arrangement, Skipping};
 use crate::code::{Checksums, Structure};
-use crate::error::output_of;
+use crate::json::{read_json, write_json};
 use crate::log::{Log, Recording};
 use crate::stand_ins::status_of;
+use crate::tool::output_of;
 use crate::usage::{Keys, Usage};
 
 const ATTEMPT: Format = Format { magic: *b"EKZ\0next", version: 1 };

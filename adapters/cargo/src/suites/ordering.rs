@@ -7,8 +7,8 @@ use rustc_hash::FxHashMap;
 use super::Program;
 use super::listing::{self, Options};
 use crate::code::Structure;
-use crate::error::output_of;
 use crate::log::{Order, Recording};
+use crate::tool::output_of;
 
 /// The order for the runtime, with the words that pick `wanted` under it. Fails with the reason why there is none.
 ///

@@ -10,8 +10,8 @@ use cargo_config2::{Config, ResolveOptions};
 use ekstazi_core::internal::{Checksum, Hasher, hook_cache};
 use serde::{Deserialize, Serialize};
 
-use crate::error::output_of;
 use crate::stand_ins::Role;
+use crate::tool::output_of;
 use crate::{CommandLine, Error};
 
 /// The one platform whose machine code and C library the probes know.

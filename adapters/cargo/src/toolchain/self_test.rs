@@ -9,12 +9,12 @@ use std::process::Command;
 
 use super::{Hooks, Toolchain};
 use crate::Error;
-use crate::arrangement::write_json;
 use crate::code::{Checksums, Structure};
 use crate::compilation::Compilation;
-use crate::error::output_of;
+use crate::json::write_json;
 use crate::log::{Log, Recording, format};
 use crate::stand_ins::compiler;
+use crate::tool::output_of;
 
 const SAMPLE: &str = r#"
 fn kept(items: &[u32]) -> u32 { items[0] }

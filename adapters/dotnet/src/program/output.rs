@@ -7,7 +7,6 @@ use serde_json::Value;
 use walkdir::WalkDir;
 
 use crate::Error;
-use crate::error::read_json;
 
 pub struct Output {
     pub folder: PathBuf,
@@ -84,4 +83,11 @@ impl Output {
         let beside = self.libraries.iter().filter(|path| path.parent() == Some(&self.folder));
         beside.filter_map(|path| path.file_stem()?.to_str())
     }
+}
+
+/// Reads a JSON file that the build wrote.
+fn read_json(path: &Path) -> Result<Value, Error> {
+    let text = fs::read_to_string(path).map_err(Error::file("read", path))?;
+    serde_json::from_str(text.trim_start_matches('\u{feff}'))
+        .map_err(|source| Error::Json { path: path.to_owned(), source })
 }
