@@ -61,7 +61,7 @@ impl Hooks {
                 String::from_utf8_lossy(&output.stderr).lines().next().unwrap_or_default()
             ));
         }
-        let text = crate::log::texts_in(folder)?.concat();
+        let text = crate::log::files::texts_in(folder)?.concat();
         if let Some(why) = text.lines().find_map(|line| line.split_once("\tdoubt\t")) {
             return Ok(why.1.to_owned());
         }

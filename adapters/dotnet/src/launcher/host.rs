@@ -9,7 +9,7 @@ use ekstazi_core::internal::{Execution, Findings, Options, Reason};
 use super::{Platform, Project, Request, status_of};
 use crate::Error;
 use crate::hooks::Attachment;
-use crate::log::{self, Log};
+use crate::log::{Log, files};
 use crate::plan::{self, Choice};
 use crate::program::Code;
 use crate::state::State;
@@ -34,7 +34,7 @@ impl Project<'_> {
             command.args((!arguments.has("-")).then_some("--")).arg("RunConfiguration.TreatNoTestsAsError=false");
         }
         let status = status_of(&mut command)?;
-        let (state, texts) = match attached.and_then(|(state, _)| Ok((state, log::texts_in(execution.folder())?))) {
+        let (state, texts) = match attached.and_then(|(state, _)| Ok((state, files::texts_in(execution.folder())?))) {
             Ok(found) => found,
             Err(error) => {
                 execution.finish(Findings::default(), &error.to_string(), code);
