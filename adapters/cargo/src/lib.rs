@@ -5,7 +5,7 @@ mod code;
 mod command_line;
 mod compilation;
 mod error;
-#[cfg(fuzzing)]
+#[cfg(any(fuzzing, test))]
 pub mod fuzzing;
 mod json;
 mod launch;

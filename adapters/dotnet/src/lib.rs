@@ -3,6 +3,8 @@
 mod command_line;
 mod design;
 mod error;
+#[cfg(any(fuzzing, test))]
+pub mod fuzzing;
 mod graph;
 mod hooks;
 mod installation;

@@ -11,7 +11,7 @@ mod names;
 mod reporters;
 mod survey;
 
-#[cfg(fuzzing)]
+#[cfg(any(fuzzing, test))]
 pub use self::{graph::Graph, image::Image};
 pub use link_line::LinkLine;
 pub use map::{Checksums, Frame, Function, FunctionId, Static, StaticId, Structure};
