@@ -104,8 +104,6 @@ pub struct Launch<'a> {
     pub run: &'a Run,
     /// The folder that it starts in.
     pub folder: &'a Path,
-    /// The `ekstazi` binary, which hooks start as `ekstazi hook`.
-    pub binary: &'a Path,
 }
 
 /// One result of a check by `doctor`.

@@ -32,7 +32,8 @@ mod verdict;
 
 pub use error::Error;
 pub use gradle::Gradle;
-pub use helpers::Helpers;
+use helpers::Helpers;
 pub use maven::Maven;
-pub use session::Session;
-pub use test_run::{Case, ClasspathEntry, Ending, Role, TestRun};
+use session::Session;
+use test_run::{Case, Ending, TestRun};
+pub use test_run::{ClasspathEntry, Role};

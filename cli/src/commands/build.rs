@@ -142,9 +142,7 @@ impl<'a> Build<'a> {
         let binary = env::current_exe().map_err(|error| format!("cannot find the ekstazi binary: {error}"))?;
         let (scratch, run) = own_run::start(project, options, surroundings, Box::new(Announcer::Direct))?;
         let mut command = match self.adapter {
-            Some(adapter) => {
-                adapter.prepare(&self.words, &Launch { run: &run, folder: &self.context.folder, binary: &binary })?
-            }
+            Some(adapter) => adapter.prepare(&self.words, &Launch { run: &run, folder: &self.context.folder })?,
             None => {
                 let note = format!(
                     "`{}` is not a supported build tool ({}); it runs as it is, and only a hook of its own skips tests",

@@ -26,8 +26,6 @@ pub struct Step {
     pub offset: u32,
     /// The offset of the next instruction.
     pub next: u32,
-    /// Whether it has the prefix `tail.`.
-    pub is_tail: bool,
     /// What it does.
     pub action: Action,
 }

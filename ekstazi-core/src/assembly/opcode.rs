@@ -52,8 +52,6 @@ pub(super) enum Effect {
     Prefix,
 }
 
-pub(super) const TAIL: u16 = 0xfe14;
-
 pub(super) fn describe(opcode: u16) -> Option<(Operand, Effect)> {
     use Effect::*;
     use Operand::{Bytes, Token};
@@ -112,7 +110,7 @@ pub(super) fn describe(opcode: u16) -> Option<(Operand, Effect)> {
         0xfe0c | 0xfe0d => (Bytes(2), LoadLocal(None)),
         0xfe0e => (Bytes(2), StoreLocal(None)),
         0xfe12 | 0xfe19 => (Bytes(1), Prefix),            // unaligned., no.
-        0xfe13 | TAIL | 0xfe1e => (NONE, Prefix),         // volatile., tail., readonly.
+        0xfe13 | 0xfe14 | 0xfe1e => (NONE, Prefix),       // volatile., tail., readonly.
         0xfe15 => (Token, StoreInto(1, None)),            // initobj
         0xfe16 => (Token, Prefix),                        // constrained.
         0xfe17 | 0xfe18 => (NONE, StoreInto(3, Some(1))), // cpblk, initblk

@@ -4,7 +4,7 @@ use super::body::{Body, Instruction};
 use super::flow::{Action, Flow, Origin, Step};
 use super::frame::{Frame, Origins, Variable};
 use super::malformed::{Malformed, Result};
-use super::opcode::{Effect, TAIL};
+use super::opcode::Effect;
 use super::operands::Operands;
 use super::schema::Token;
 use super::signature::Signature;
@@ -44,16 +44,14 @@ struct Simulation<'s, 'a> {
 impl Simulation<'_, '_> {
     fn pass(&mut self, instructions: &[Instruction]) -> Result<()> {
         self.flow = Flow::default();
-        let (mut offset, mut is_tail) = (0, false);
+        let mut offset = 0;
         for instruction in instructions {
             self.frame.arrive(instruction.offset)?;
             if let Some(action) = self.execute(instruction)? {
-                self.flow.steps.push(Step { offset, next: instruction.next, is_tail, action });
+                self.flow.steps.push(Step { offset, next: instruction.next, action });
             }
-            if instruction.effect == Effect::Prefix {
-                is_tail |= instruction.opcode == TAIL;
-            } else {
-                (offset, is_tail) = (instruction.next, false);
+            if instruction.effect != Effect::Prefix {
+                offset = instruction.next;
             }
         }
         Ok(())

@@ -43,7 +43,7 @@ pub fn values_are_followed_through_stack_and_variables(sdk: &Sdk) {
         assert_eq!(show(flow(name)), expected, "in {name}");
     }
     let prefixed = &flow("Constrained<1>(!!0)").steps[0];
-    assert_eq!((prefixed.offset, prefixed.next, prefixed.is_tail), (2, 13, false));
+    assert_eq!((prefixed.offset, prefixed.next), (2, 13));
 }
 
 pub fn a_call_has_the_signature_of_its_definition_in_another_assembly(sdk: &Sdk) {
