@@ -1,9 +1,15 @@
 //! The steps that are the same in the conversation with every build tool. No failure in them stops the build.
 
-use ekstazi_core::internal::{AdapterError, Conversation, Error, Mode, Run};
+use std::path::Path;
+
+use ekstazi_core::internal::{AdapterError, Conversation, Error, Mode, Run, user_cache};
 
 use crate::facts::Facts;
+use crate::hooks::Hook;
 use crate::{Ending, Session};
+
+/// What the build tool's hook is told to do before the tests start.
+pub type Orders = Vec<Vec<String>>;
 
 /// What was chosen for the execution at `place`. After a failure it is nothing, so that every test runs.
 pub fn chosen_or_nothing<T: Default>(choice: Result<T, AdapterError>, place: &str, run: &Run) -> T {
@@ -14,16 +20,31 @@ pub fn chosen_or_nothing<T: Default>(choice: Result<T, AdapterError>, place: &st
     })
 }
 
+/// The option that starts an agent with this plan.
+pub fn agent_option(agent: Hook, plan: &Path) -> Result<String, crate::Error> {
+    let jar = agent.jar(&user_cache()?)?;
+    // A JVM that misses its agent does not start, which would turn the build red.
+    jar.metadata().map_err(Error::file("find", &jar))?;
+    Ok(format!("-javaagent:{}={}", jar.display(), plan.display()))
+}
+
 /// Gives the orders, waits for the tests, and returns the facts from after them.
-pub fn carry_out(
-    conversation: &mut Conversation<'_>,
-    orders: impl IntoIterator<Item = impl IntoIterator<Item = String>>,
-) -> Result<Facts, Error> {
+pub fn carry_out(conversation: &mut Conversation<'_>, orders: Orders) -> Result<Facts, Error> {
     for order in orders {
         conversation.send(order)?;
     }
     conversation.send(["go"])?;
     Ok(Facts::new(conversation.read_until("finish")?))
+}
+
+/// Takes note of the orders that `runner` did not obey.
+pub fn note_refusals(session: &mut Session<'_>, after: &Facts, runner: &str, run: &Run) {
+    if let Some(reason) = after.one("not-skipped") {
+        session.skip_nothing(&format!("{runner} could not be made to skip: {reason}"));
+    }
+    if let Some(reason) = after.one("not-ordered") {
+        run.warn(format!("{runner} ran the tests in its own order: {reason}"));
+    }
 }
 
 /// Records the execution at `place`.

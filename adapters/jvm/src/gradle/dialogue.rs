@@ -1,20 +1,18 @@
 //! The binary's side of the conversation with the plugin, for one test task.
 
-use ekstazi_core::internal::{AdapterError, Conversation, Mode, Run, user_cache};
+use ekstazi_core::internal::{AdapterError, Conversation, Mode, Run};
 
 use super::{description, ending, obstacles};
+use crate::Session;
+use crate::exchange::{self, Orders};
 use crate::facts::Facts;
 use crate::hooks::Hook;
-use crate::{Error, Session, exchange};
 
 /// Any other executer may choose tests by itself, or run them on another machine.
 const KNOWN_EXECUTERS: [&str; 2] = [
     "org.gradle.api.internal.tasks.testing.detection.DefaultTestExecuter",
     "org.gradle.testretry.internal.executer.RetryTestExecuter",
 ];
-
-/// What the plugin is told to do before the tests start.
-type Orders = Vec<Vec<String>>;
 
 /// Answers the plugin. After a failure of ours the task is left as it was, and the build goes on.
 pub fn serve(conversation: &mut Conversation<'_>, run: &Run) -> Result<(), AdapterError> {
@@ -27,12 +25,7 @@ pub fn serve(conversation: &mut Conversation<'_>, run: &Run) -> Result<(), Adapt
     }
     let after = exchange::carry_out(conversation, orders)?;
     if let Some(mut session) = session {
-        if let Some(reason) = after.one("not-skipped") {
-            session.skip_nothing(&format!("{task} could not be made to skip: {reason}"));
-        }
-        if let Some(reason) = after.one("not-ordered") {
-            run.warn(format!("{task} ran the tests in its own order: {reason}"));
-        }
+        exchange::note_refusals(&mut session, &after, task, run);
         let skipped_some = !session.skipped().is_empty() || (session.skips_methods() && !after.has("not-skipped"));
         exchange::record(session, &ending::judge(&after, skipped_some), task, run);
     }
@@ -63,10 +56,7 @@ fn select<'a>(facts: &Facts, run: &'a Run) -> Result<(Option<Session<'a>>, Order
     }
     orders.extend(each("next", session.order().into_iter()));
     if let Some(plan) = session.plan_file() {
-        let agent = Hook::GradleAgent.jar(&user_cache()?)?;
-        // A JVM that misses its agent does not start, which would turn the build red.
-        agent.metadata().map_err(Error::file("find", &agent))?;
-        orders.push(vec!["argument".into(), format!("-javaagent:{}={}", agent.display(), plan.display())]);
+        orders.push(vec!["argument".into(), exchange::agent_option(Hook::GradleAgent, plan)?]);
     }
     Ok((Some(session), orders))
 }

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 use std::fs;
-use std::path::Path;
 
 use ekstazi_core::internal::{AdapterError, Conversation, CoverageGate, Mode, Run, Settings};
 
@@ -10,12 +9,10 @@ use super::facts::Facts;
 use super::gate::Gate;
 use super::reports::Reports;
 use super::{description, ending, occasion, version};
+use crate::exchange::{self, Orders};
 use crate::hooks::Hook;
 use crate::jvm_options::quote;
-use crate::{Error, Session, exchange};
-
-/// What the extension is told to do before the mojo starts.
-type Orders = Vec<Vec<String>>;
+use crate::{Error, Session};
 
 /// Answers the extension. After a failure of ours the execution is left as it was, and the build goes on.
 pub fn serve(conversation: &mut Conversation<'_>, run: &Run) -> Result<(), AdapterError> {
@@ -32,12 +29,7 @@ pub fn serve(conversation: &mut Conversation<'_>, run: &Run) -> Result<(), Adapt
     let skips = orders.iter().any(|order| order[0] == "skip" || order[0] == "skip-methods");
     let after = exchange::carry_out(conversation, orders)?;
     if let Some(mut session) = session {
-        if let Some(reason) = after.one("not-skipped") {
-            session.skip_nothing(&format!("{plugin} could not be made to skip: {reason}"));
-        }
-        if let Some(reason) = after.one("not-ordered") {
-            run.warn(format!("{plugin} ran the tests in its own order: {reason}"));
-        }
+        exchange::note_refusals(&mut session, &after, plugin, run);
         let skipped_some = skips && !after.has("not-skipped");
         exchange::record(session, &ending::judge(&facts, &after, &reports, skipped_some), &place, run);
     }
@@ -87,7 +79,7 @@ fn select<'a>(facts: &Facts, run: &'a Run) -> Result<(Option<Session<'a>>, Order
         orders.extend(session.order().into_iter().map(|class| order(["next", class])));
     }
     match (session.plan_file(), facts.one("in-process")) {
-        (Some(plan), None) => orders.push(fork_agent(plan)?),
+        (Some(plan), None) => orders.push(order(["arguments", &quote(&exchange::agent_option(Hook::Agent, plan)?)])),
         (Some(plan), Some("true")) => orders.push(order(["start-agent", &plan.to_string_lossy()])),
         _ => {}
     }
@@ -108,13 +100,6 @@ fn order<const N: usize>(fields: [&str; N]) -> Vec<String> {
 
 fn skip_gates(facts: &Facts) -> Orders {
     Gate::all(facts).iter().map(|gate| order(["skip-gate", gate.module])).collect()
-}
-
-fn fork_agent(plan: &Path) -> Result<Vec<String>, Error> {
-    let agent = Hook::Agent.jar(&ekstazi_core::internal::user_cache()?)?;
-    // A JVM that misses its agent does not start, which would turn the build red.
-    agent.metadata().map_err(Error::file("find", &agent))?;
-    Ok(order(["arguments", &quote(&format!("-javaagent:{}={}", agent.display(), plan.display()))]))
 }
 
 /// Surefire opens only the packages of the classes that it finds, and a test may inherit from a skipped one.
