@@ -2,30 +2,28 @@
 //!
 //! The choice is made at the list and put aside. Each test leaves its log, and the end of the run records them all.
 
+mod conclusion;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::process::ExitStatus;
 use std::time::Instant;
 use std::{env, fs, io};
 
+pub use conclusion::conclude;
 use ekstazi_core::internal::sealed::Format;
 use ekstazi_core::internal::{
-    Budget, Checksum, Deadline, Execution, Findings, Gate, Hasher, Observer, Options, Run, ScopeReport, Setback,
-    StandIn, Suspended, paths_in,
+    Budget, Checksum, Deadline, Execution, Gate, Hasher, Observer, Options, Run, ScopeReport, StandIn, Suspended,
 };
 use serde::{Deserialize, Serialize};
 
-use super::executed::Executed;
-use super::today::Code;
-use super::{Program, coarse, listing, setting, starts};
+use super::{Program, listing, starts};
 use crate::Error;
 use crate::arrangement::{Arrangement, Skipping};
-use crate::code::{Checksums, Structure};
 use crate::json::{read_json, write_json};
-use crate::log::{Log, Recording};
+use crate::log::Recording;
 use crate::stand_ins::status_of;
 use crate::tool::output_of;
-use crate::usage::{Keys, Usage};
 
 const ATTEMPT: Format = Format { magic: *b"EKZ\0next", version: 1 };
 
@@ -37,9 +35,6 @@ const WARNINGS: &str = "warnings.txt";
 
 /// A file in the run's folder.
 const CLOCK: &str = "nextest-clock";
-
-/// nextest's status when it finds no test.
-const NO_TESTS: i32 = 4;
 
 #[derive(Serialize, Deserialize)]
 struct Choice {
@@ -165,91 +160,6 @@ fn attempt(program: &Program, test: &str, folder: &Path) -> Result<ExitStatus, E
         _ = ATTEMPT.write(&path, &attempt);
     }
     Ok(status)
-}
-
-/// Records what the tests left. It gives nextest's own status where that would have found no test.
-pub fn conclude(run: &Run, arrangement: &Arrangement) -> Result<Option<i32>, Error> {
-    let Some(skipping) = arrangement.nextest else { return Ok(None) };
-    let mut folders: Vec<PathBuf> = paths_in(&run.folder.join("nextest")).collect();
-    folders.sort();
-    let mut has_tests = folders.is_empty();
-    for folder in folders {
-        for warning in fs::read_to_string(folder.join(WARNINGS)).unwrap_or_default().lines() {
-            run.warn(warning);
-            has_tests = true;
-        }
-        if folder.join(CHOICE).exists() {
-            has_tests = true;
-            record(run, arrangement, &folder)?;
-        }
-    }
-    if has_tests || skipping == Skipping::Pass {
-        return Ok(None);
-    }
-    run.warn("there are no tests to run, which nextest takes for an error; give it `--no-tests=pass` to allow that");
-    Ok(Some(NO_TESTS))
-}
-
-fn record(run: &Run, arrangement: &Arrangement, folder: &Path) -> Result<(), Error> {
-    let Choice { program, whole, execution } = read_json(&folder.join(CHOICE))?;
-    let mut execution = Execution::resume(run, execution, &setting::surroundings(arrangement));
-    let files: io::Result<Vec<PathBuf>> = fs::read_dir(folder).and_then(|all| all.map(|it| Ok(it?.path())).collect());
-    let mut files = files.map_err(Error::file("list", folder))?;
-    files.retain(|path| path.extension().is_some_and(|extension| extension == "attempt"));
-
-    let code = Code::new(Checksums::read(&program), &arrangement.own_target);
-    let is_same = code.own.as_ref().map(|own| own.whole.checksum(true)) == whole;
-    let structure = whole.and_then(|_| Structure::read(&program)).unwrap_or_default();
-    let mut keys = Keys::new(&structure, &program, &arrangement.own_target, execution.inputs(), &run.options);
-    let (mut findings, mut coarse, mut outcomes) = (Findings::default(), None, BTreeMap::<String, [bool; 2]>::new());
-    let mut executed = Some(Executed::default()).filter(|_| is_same && arrangement.nextest == Some(Skipping::Hide));
-    for path in files {
-        let Some(Attempt { test, passed, ms, unsteady_variables, log }) = ATTEMPT.read(&path)? else { continue };
-        outcomes.entry(test.clone()).or_default()[usize::from(passed)] = true;
-        let log = Log::parse(&log);
-        executed.take_if(|_| log.processes.is_empty());
-        executed.iter_mut().for_each(|executed| executed.add(&log));
-        keys.unsteady_variables = unsteady_variables;
-        let found = match whole {
-            _ if !passed => continue,
-            _ if !is_same => Err("its program changed during the run".to_owned()),
-            None => {
-                coarse.get_or_insert_with(|| coarse::keys(execution.inputs(), run, arrangement, &mut findings)).clone()
-            }
-            Some(_) => keys_of(&test, &log, &mut keys, &mut findings),
-        };
-        match found {
-            Ok(found) => findings.pass(&test, ms, found),
-            Err(why) => findings.set_back(&test, Setback::Unrecorded(why)),
-        }
-    }
-    for (test, [_, passed]) in outcomes.iter().filter(|(_, [failed, _])| *failed) {
-        findings.set_back(test, if *passed { Setback::Retried } else { Setback::Failed });
-    }
-    if arrangement.nextest == Some(Skipping::Pass) {
-        let is_marked = |test: &str| ["skipped", "left"].iter().any(|it| mark(folder, test, it).exists());
-        execution.retain(|test| outcomes.contains_key(test) || is_marked(test));
-    }
-    for unit in execution.selected().into_iter().filter(|unit| !outcomes.contains_key(&unit.name)) {
-        executed = None;
-        if mark(folder, &unit.name, "left").exists() || execution.gate().has_stopped() {
-            findings.leave(&unit.name);
-        }
-    }
-    executed.into_iter().for_each(|executed| executed.report(&program, &structure, &mut findings));
-    // nextest keeps what a program prints while it lists, so the choice can be shown only now.
-    run.observer.selected(execution.report(), &run.options);
-    execution.finish(findings, "nextest did not start it", &code);
-    Ok(())
-}
-
-fn keys_of(
-    test: &str,
-    log: &Log,
-    keys: &mut Keys,
-    findings: &mut Findings,
-) -> Result<Vec<ekstazi_core::internal::KeyId>, String> {
-    Usage::new(log, keys, findings)?.keys_of_all(Some(test), keys, findings)
 }
 
 /// A file about one test, whose name may hold any character.
