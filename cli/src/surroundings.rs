@@ -3,14 +3,14 @@
 use std::path::{Path, PathBuf};
 
 use ekstazi_core::internal::since::Changes;
-use ekstazi_core::internal::{Error, Mode, Options, Project, Run, Store};
+use ekstazi_core::internal::{Distrust, Error, Mode, Options, Project, Run, Store};
 
 use crate::arguments::CiArguments;
 use crate::console::{Console, GOOD};
 use crate::exit::Failure;
 use crate::git::diff;
 use crate::phrases::{counted, size};
-use crate::remote::{Fetched, Remote};
+use crate::remote::{Fetched, Merged, Remote};
 use crate::variables;
 
 /// It is gathered before anything is written, so that Ctrl-C can simply end the process.
@@ -55,7 +55,8 @@ impl Surroundings {
         self.changes.map_or(Ok(()), |changes| changes.publish(folder))?;
         let Some((remote, fetched)) = self.pulled else { return Ok(Return(None)) };
         let store = if options.read_only { Run::passing_store(folder) } else { project.store.clone() };
-        let (console, (count, doubt)) = (Console::from(&*options), fetched.merge_into(&store, &remote));
+        let (console, Merged { count, doubt, void_until }) =
+            (Console::from(&*options), fetched.merge_into(&store, &remote));
         if count > 0 {
             console.status(GOOD, "Pulled", &format!("{} from {}", counted(count, "record"), remote.name));
         }
@@ -66,6 +67,10 @@ impl Surroundings {
             };
             console.warn(&format!("cannot pull all of {}: {why}\n{follows}", remote.name));
             options.distrust = Some(distrust);
+        }
+        // The project's own store is not written, so the passes that it should have lost are still there.
+        if options.read_only && options.distrust.as_ref().map_or(0, |distrust| distrust.until) < void_until {
+            options.distrust = Some(Distrust { until: void_until, why: "the remote has voided its pass".into() });
         }
         Ok(Return((!options.read_only && options.mode != Mode::Plan).then_some((remote, store))))
     }

@@ -92,7 +92,7 @@ pub trait Adapter: Sync {
     }
 
     /// Finishes what the hooks left once the command has ended. It may give a status in place of a success.
-    fn conclude(&self, _run: &Run) -> Result<Option<i32>, AdapterError> {
+    fn conclude(&self, _run: &Run, _succeeded: bool) -> Result<Option<i32>, AdapterError> {
         Ok(None)
     }
 }

@@ -29,7 +29,7 @@ pub use crate::settings::{CoverageGate, DeclaredInputs, Settings};
 pub use crate::shard::Shard;
 pub use crate::stand_in::StandIn;
 pub use crate::store::{
-    Bounds, Bundle, Dependency, Diary, Entry, HISTORY, Ledger, ObjectName, Passes, Records, Setback, Store,
+    Bounds, Bundle, Dependency, Entry, HISTORY, Ledger, MEMORY, ObjectName, Passes, Records, Setback, Store, not_before,
 };
 
 /// Each module keeps its place in the source, and is public only here.

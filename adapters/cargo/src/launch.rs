@@ -11,16 +11,14 @@ use ekstazi_core::internal::{Checksum, Launch};
 use crate::arrangement::{Arrangement, Skipping};
 use crate::command_line::Tool;
 use crate::stand_ins::Role;
-use crate::{CommandLine, Error, Toolchain, Workspace, loans, plain};
+use crate::{CommandLine, Error, Toolchain, Workspace, loans, plain, unread};
 
 pub const COARSE: &str = "whole test programs are selected, not single tests";
-
-/// The settings that we replace, which a `--config` on the command line would take back.
-const REPLACED_SETTINGS: [&str; 4] = ["runner", "rustc", "rustdoc", "build-dir"];
 
 pub fn prepare(line: &CommandLine, launch: &Launch<'_>) -> Result<Command, Error> {
     let (tool, position) = supported_tool(line)?;
     let (workspace, toolchain) = (Workspace::of(line)?, Toolchain::of(line)?);
+    unread::check(line, &toolchain)?;
     let hooks = toolchain.hooks(false).inspect_err(|error| launch.run.warn(format!("{error}\n{COARSE}"))).ok();
     let own_target = workspace.target.join("ekstazi");
     claim(&own_target, hooks.as_ref().map(|hooks| hooks.folder.as_path()))
@@ -94,12 +92,6 @@ fn supported_tool(line: &CommandLine) -> Result<(Tool, usize), Error> {
     let elsewhere = ["--archive-file", "--binaries-metadata", "--debugger", "--tracer", "-C"];
     if let Some(option) = elsewhere.iter().find(|option| line.has(option)) {
         return refuse(format!("tests cannot be selected under `{option}`; leave it out to select"));
-    }
-    for (setting, _) in line.values("--config") {
-        let text = fs::read_to_string(line.folder.join(setting)).unwrap_or_else(|_| setting.to_owned());
-        if let Some(key) = REPLACED_SETTINGS.iter().find(|key| text.contains(*key)) {
-            return refuse(format!("`--config` sets `{key}`, which ekstazi must chain; move it to .cargo/config.toml"));
-        }
     }
     line.tool().map_or_else(|| refuse("only `cargo test` and `cargo nextest run` can be selected from".into()), Ok)
 }

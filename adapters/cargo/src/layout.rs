@@ -30,7 +30,12 @@ pub fn of(arrangement: &Arrangement, notes: Vec<PathBuf>, depth: Option<usize>) 
     let is_patched = manifest.lines().any(|line| ["[patch", "[replace"].iter().any(|it| line.trim().starts_with(it)));
     let parts = below(&home, &packages, depth).filter(|_| !is_patched);
     // Only these files show a source from outside any package, but they do not tell how far away it is.
-    let compiled = if depth.is_none() { compiled(notes, &arrangement.workspace) } else { BTreeSet::new() };
+    let mut compiled = compiled(notes, &arrangement.workspace);
+    if let Some(parts) = parts.as_ref().filter(|_| depth.is_some()) {
+        let parts: Vec<PathBuf> = parts.iter().flat_map(dunce::canonicalize).collect();
+        let is_near = |package: &Path| parts.iter().any(|part| part == package);
+        compiled.retain(|source| source.ancestors().find(|it| it.join("Cargo.toml").is_file()).is_none_or(is_near));
+    }
     Ok(Layout { tool: TOOL, home, parts, compiled, ..Layout::default() })
 }
 

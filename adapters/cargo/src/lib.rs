@@ -14,10 +14,12 @@ mod loans;
 mod log;
 mod modules;
 mod plain;
+mod profile;
 mod stand_ins;
 mod suites;
 mod tool;
 mod toolchain;
+mod unread;
 mod usage;
 mod workspace;
 
@@ -102,9 +104,9 @@ impl Adapter for Cargo {
         Some(stand_ins::Role::named(call.name)?.play(call).map_err(Into::into))
     }
 
-    fn conclude(&self, run: &Run) -> Result<Option<i32>, AdapterError> {
+    fn conclude(&self, run: &Run, succeeded: bool) -> Result<Option<i32>, AdapterError> {
         let arrangement = Arrangement::read(&run.folder)?;
-        let status = suites::nextest::conclude(run, &arrangement);
+        let status = suites::nextest::conclude(run, &arrangement, succeeded);
         loans::end(&arrangement.own_target)
             .map_err(Error::file("put back the programs in", &arrangement.plain_target))?;
         Ok(status?)

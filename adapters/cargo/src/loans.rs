@@ -4,10 +4,12 @@
 
 use std::fs::{self, File};
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 
 use walkdir::WalkDir;
+
+use crate::profile;
 
 // These stand in our own target folder, so that the next run can clear up after one that was killed.
 const LOCK: &str = "runs.lock";
@@ -25,8 +27,8 @@ pub fn begin(own: &Path) -> io::Result<()> {
     if lock.try_lock().is_ok() {
         take_back(own)?;
         let folders = WalkDir::new(own).min_depth(1).max_depth(2).into_iter().flatten();
-        let profiles = folders.filter(|folder| folder.path().join(".cargo-lock").is_file());
-        profiles.flat_map(|profile| products(profile.path())).try_for_each(fs::remove_file)?;
+        let profiles = folders.filter(|folder| profile::is_profile(folder.path()));
+        profiles.flat_map(|folder| profile::linked_products(folder.path())).try_for_each(fs::remove_file)?;
         lock.unlock()?;
     }
     lock.lock_shared()?;
@@ -36,8 +38,7 @@ pub fn begin(own: &Path) -> io::Result<()> {
 
 /// Lends the products of the profile that `program`, a test program or a library, was built in.
 pub fn lend(own: &Path, program: &Path) -> io::Result<()> {
-    let profile = program.ancestors().take_while(|it| it.starts_with(own)).find(|it| it.join(".cargo-lock").is_file());
-    for product in profile.map(products).unwrap_or_default() {
+    for product in profile::around(program).map(profile::products).unwrap_or_default() {
         let (Ok(name), Some(plain)) = (product.strip_prefix(own), own.parent()) else { continue };
         let [mark, aside, place] = [&own.join(LENT), &own.join(ASIDE), plain].map(|folder| folder.join(name));
         // Of several runners, the one that makes the mark makes the link.
@@ -85,18 +86,6 @@ fn take_back(own: &Path) -> io::Result<()> {
         fs::remove_file(mark.path())?;
     }
     Ok(())
-}
-
-/// The programs and libraries that cargo has given their plain names.
-fn products(profile: &Path) -> Vec<PathBuf> {
-    let is_product = |path: &PathBuf| {
-        let name = path.file_stem().unwrap_or_default().to_string_lossy();
-        let has_hash =
-            name.rsplit_once('-').is_some_and(|(_, end)| end.len() == 16 && u64::from_str_radix(end, 16).is_ok());
-        path.is_file() && !name.starts_with('.') && !has_hash && path.extension().is_none_or(|it| it != "d")
-    };
-    let entries = [profile.to_owned(), profile.join("examples")].into_iter().flat_map(fs::read_dir).flatten().flatten();
-    entries.map(|entry| entry.path()).filter(is_product).collect()
 }
 
 fn with_folder(path: &Path) -> io::Result<&Path> {

@@ -17,7 +17,7 @@ use crate::usage::{InputKeys, Subject};
 use crate::{Ending, Helpers, TestRun, lanes, layout, plan, setting, survey, verdict};
 
 /// Goes up with every fix after which earlier records may lack a dependency.
-const RECORDER: u32 = 2;
+const RECORDER: u32 = 3;
 
 const NO_TRACE: &str = "the agent left no trace, so something may have replaced the JVM's options";
 

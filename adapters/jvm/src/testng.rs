@@ -21,6 +21,8 @@ pub(crate) struct Ties {
     servants: BTreeMap<ClassId, Vec<String>>,
     /// For each unit, the groups that it is in.
     groups: BTreeMap<String, Vec<String>>,
+    /// For each unit, the classes that declare its methods, by which `dependsOnMethods` knows those.
+    declarers: BTreeMap<String, Vec<String>>,
     /// For each unit, the patterns of the groups and of the methods that it depends on.
     needs: BTreeMap<String, (Vec<String>, Vec<String>)>,
 }
@@ -36,6 +38,7 @@ impl Ties {
             for (class, facts) in
                 numbering.family(class).into_iter().filter_map(|class| Some((class, numbering.facts(class)?)))
             {
+                ties.declarers.entry(unit.clone()).or_default().push(facts.name.replace('/', "."));
                 let mut serves_all = facts.annotations.iter().any(|annotation| is(annotation, &["Listeners"]));
                 for (probe, method) in numbering.methods(class) {
                     if method.annotations.iter().any(|annotation| is(annotation, &SHARED)) {
@@ -43,7 +46,7 @@ impl Ties {
                         serves_all = true;
                     }
                     serves_all |= &*method.name != "<init>"
-                        && method.annotations.iter().any(|annotation| is(annotation, &["Factory"]));
+                        && method.annotations.iter().any(|annotation| is(annotation, &["Factory", "ObjectFactory"]));
                 }
                 // An abstract class is listed too, but takes part only through a subclass.
                 if serves_all && is_concrete {
@@ -80,11 +83,13 @@ impl Ties {
                 hasher.checksum(program.method(class, &program.method_name(class, index)).unwrap_or(Checksum::ABSENT));
             }
         }
-        // A class that depends on a group fails when the group's last member leaves it.
-        for pattern in self.needs.values().flat_map(|(groups, _)| groups).collect::<BTreeSet<_>>() {
-            hasher
-                .part(pattern)
-                .part([u8::from(self.groups.values().flatten().any(|group| may_match(pattern, group)))]);
+        // A class that depends on a group fails when the group's last member leaves it, or is disabled.
+        let patterns = self.needs.values().flat_map(|(groups, _)| groups).collect::<BTreeSet<_>>();
+        patterns.iter().for_each(|pattern| _ = hasher.part(pattern));
+        let is_needed = |group: &String| patterns.iter().any(|pattern| may_match(pattern, group));
+        let members = self.groups.iter().filter(|(_, groups)| groups.iter().any(is_needed));
+        for class in members.filter_map(|(unit, _)| numbering.find_binary(unit)) {
+            numbering.family(class).into_iter().for_each(|class| _ = hasher.checksum(program.members(class)));
         }
         // So does one that depends on another class's method, when that is renamed.
         let wanted = self.needs.values().flat_map(|(_, methods)| methods).collect::<BTreeSet<_>>();
@@ -114,16 +119,19 @@ impl Ties {
                     .flatten()
                     .any(|group| groups.iter().any(|pattern| may_match(pattern, group)))
             };
-            let has_method = |other: &String| {
+            let declares_method = |other: &String| {
                 let is_in_it = |(class, _): (&str, &str)| may_match(class, other) || class.is_empty();
                 // A pattern for the method's own name may hold dots too.
                 let starts_in_it =
                     |method: &str| method.strip_prefix(other.as_str()).is_some_and(|it| it.starts_with('.'));
                 methods.iter().any(|method| starts_in_it(method) || method.rsplit_once('.').is_some_and(is_in_it))
             };
+            let has_method = |other| {
+                self.declarers.get(other).map_or_else(|| declares_method(other), |it| it.iter().any(declares_method))
+            };
             for other in units
                 .iter()
-                .filter(|other| !selected.contains(other.as_str()) && (in_group(other) || has_method(other)))
+                .filter(|other| !selected.contains(other.as_str()) && (in_group(other) || has_method(*other)))
             {
                 if !needed.contains_key(other) {
                     needed.insert(other.clone(), unit.clone());

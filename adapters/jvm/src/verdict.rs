@@ -28,7 +28,7 @@ pub(crate) fn judge(
     if traces.is_empty() && ending.cases == Some(0) {
         traces.push(Trace::parse(NOTHING_RAN));
     }
-    let verdict = Verdict::new(subject.units, &traces, ending, selected);
+    let verdict = Verdict::new(subject.units, &traces, ending, selected, test_run.is_filtered);
     let setbacks = verdict.setbacks(&test_run.classes);
     let unexplained = ending.red && !setbacks.values().any(|setback| *setback == Setback::Failed);
     let veto = (ending.cut_short.as_deref().or(test_run.unrecordable.as_deref()))
@@ -57,6 +57,7 @@ pub(crate) fn judge(
 struct Verdict<'a> {
     units: &'a Units,
     ending: &'a Ending,
+    is_filtered: bool,
     /// For each class, its selected units.
     selected: BTreeMap<&'a str, Vec<&'a str>>,
     executed: BTreeSet<&'a str>,
@@ -65,7 +66,7 @@ struct Verdict<'a> {
 }
 
 impl<'a> Verdict<'a> {
-    fn new(units: &'a Units, traces: &'a [Trace], ending: &'a Ending, chosen: &[&'a str]) -> Self {
+    fn new(units: &'a Units, traces: &'a [Trace], ending: &'a Ending, chosen: &[&'a str], is_filtered: bool) -> Self {
         let those = |wanted: fn(&UnitTrace) -> bool| {
             let all = traces.iter().flat_map(|trace| &trace.units);
             all.filter(|(_, unit)| wanted(unit)).map(|(name, _)| name.as_str()).collect()
@@ -73,7 +74,7 @@ impl<'a> Verdict<'a> {
         let mut selected: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
         chosen.iter().for_each(|unit| selected.entry(units.class_of(unit)).or_default().push(unit));
         let (executed, failed, left) = (those(|it| it.executed), those(|it| it.failed), those(|it| it.left));
-        Self { units, ending, selected, executed, failed, left }
+        Self { units, ending, is_filtered, selected, executed, failed, left }
     }
 
     /// A nested class that never began ran as a part of the class around it, or holds no test.
@@ -110,6 +111,9 @@ impl<'a> Verdict<'a> {
         let own = trace.units.get(host.unwrap_or(class));
         if host.is_some() && own.is_none() {
             return None;
+        }
+        if host.is_none() && self.is_filtered {
+            return Some(Err("it never began, and the filter may be why".to_owned()));
         }
         // A method that never began ran as a part of its class, or the class's set-up decided against it.
         let method = trace.units.get(name).filter(|_| name != class);

@@ -94,7 +94,7 @@ impl<'a> Build<'a> {
             command.stdout(io::stderr());
         }
         let mut exit = Relay::of(&run.folder).listen_during(|| supervisor.run(self.placed(&mut command)))?;
-        match self.adapter.map_or(Ok(None), |adapter| adapter.conclude(&run)) {
+        match self.adapter.map_or(Ok(None), |adapter| adapter.conclude(&run, exit == Exit::SUCCESS)) {
             Ok(Some(status)) if exit == Exit::SUCCESS => exit = Exit::Code(status),
             Ok(_) => {}
             Err(error) => console.warn(&format!("{error}; this run is not recorded in full")),

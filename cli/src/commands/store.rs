@@ -1,19 +1,16 @@
 //! `ekstazi store`.
 
 use std::path::PathBuf;
-use std::time::Duration;
 
-use ekstazi_core::internal::{Bounds, Bundle, Project, Store, now};
+use ekstazi_core::internal::{Bounds, Bundle, MEMORY, Project, Store, not_before};
 
 use crate::arguments::{StoreArguments, StoreCommand};
 use crate::console::GOOD;
 use crate::context::Context;
 use crate::exit::{Exit, Failure};
 use crate::phrases::{counted, size};
-use crate::remote::Remote;
+use crate::remote::{Merged, Remote};
 use crate::{surroundings, variables};
-
-const USUAL_AGE: Duration = Duration::from_secs(90 * 24 * 60 * 60);
 
 pub fn execute(arguments: &StoreArguments, context: &Context) -> Result<Exit, Failure> {
     let (project, console) = (context.project()?, context.console);
@@ -28,7 +25,7 @@ pub fn execute(arguments: &StoreArguments, context: &Context) -> Result<Exit, Fa
     match &arguments.command {
         StoreCommand::Pull => {
             let remote = needed()?;
-            let (count, doubt) = remote.fetch(&project.store).merge_into(&project.store, remote);
+            let Merged { count, doubt, .. } = remote.fetch(&project.store).merge_into(&project.store, remote);
             doubt.map_or(Ok(()), |(_, why)| Err(Failure::new(format!("cannot pull all of {}: {why}", remote.name))))?;
             console.status(GOOD, "Pulled", &format!("{} from {}", counted(count, "record"), remote.name));
         }
@@ -39,8 +36,8 @@ pub fn execute(arguments: &StoreArguments, context: &Context) -> Result<Exit, Fa
         }
         StoreCommand::Merge { folders } => merge(folders, &project, context)?,
         StoreCommand::Prune { max_size, max_age } => {
-            let age = max_age.or(project.settings.max_record_age).unwrap_or(USUAL_AGE);
-            let bounds = Bounds { size: max_size.as_u64(), not_before: (now() + 1).saturating_sub(age.as_secs()) };
+            let age = max_age.or(project.settings.max_record_age).unwrap_or(MEMORY);
+            let bounds = Bounds { size: max_size.as_u64(), not_before: not_before(age) };
             let before = project.store.size()?;
             project.store.prune(bounds)?;
             console.status(

@@ -1,5 +1,6 @@
 //! What is asked of git. The user's repository is only ever read.
 
+mod base;
 pub mod diff;
 
 use std::ffi::OsStr;
@@ -45,10 +46,10 @@ impl Repository {
 
     /// Up to `count` commits of the first-parent history that ends at `last`, the oldest first.
     pub fn history(&self, last: &str, count: usize) -> Result<Vec<Commit>, Failure> {
-        let id = git(&self.top, ["rev-parse", "--verify", "--end-of-options", &format!("{last}^{{commit}}")])
-            .map_err(|_| Failure::usage(format!("`{last}` names no commit of {}", self.top.display())))?;
+        let id = commit_named(last, &self.top)
+            .ok_or_else(|| Failure::usage(format!("`{last}` names no commit of {}", self.top.display())))?;
         let count = format!("--max-count={count}");
-        let lines = git(&self.top, ["rev-list", "--first-parent", &count, "--format=%H %s", id.trim(), "--"])?;
+        let lines = git(&self.top, ["rev-list", "--first-parent", &count, "--format=%H %s", &id, "--"])?;
         let commits = lines.lines().rev().filter_map(|line| line.split_once(' ')).filter(|(id, _)| *id != "commit");
         Ok(commits.map(|(id, subject)| Commit { id: id.to_owned(), subject: subject.to_owned() }).collect())
     }
@@ -111,13 +112,22 @@ fn entries(folder: &Path) -> Result<Vec<(String, String, String)>, Failure> {
     Ok(git(folder, ["ls-files", "--stage", "-z"])?.split('\0').filter_map(entry).collect())
 }
 
-fn git(folder: &Path, words: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Result<String, Failure> {
-    Ok(String::from_utf8_lossy(&output_of(folder, words)?).into_owned())
+fn commit_named(name: &str, top: &Path) -> Option<String> {
+    let id = git(top, ["rev-parse", "--verify", "--end-of-options", &format!("{name}^{{commit}}")]);
+    Some(id.ok()?.trim().to_owned())
 }
 
-fn output_of(folder: &Path, words: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Result<Vec<u8>, Failure> {
+fn git(folder: &Path, words: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Result<String, Failure> {
+    Ok(String::from_utf8_lossy(&output_of(folder, words, Stdio::null())?).into_owned())
+}
+
+fn output_of(
+    folder: &Path,
+    words: impl IntoIterator<Item = impl AsRef<OsStr>>,
+    input: Stdio,
+) -> Result<Vec<u8>, Failure> {
     let mut command = Command::new("git");
-    command.args(words).current_dir(folder).stdin(Stdio::null());
+    command.args(words).current_dir(folder).stdin(input);
     for name in VARIABLES {
         command.env_remove(name);
     }

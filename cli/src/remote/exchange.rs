@@ -137,34 +137,52 @@ fn download(backend: &dyn Backend, mut known: BTreeSet<ObjectName>, tell: &Sende
     Ok(())
 }
 
+/// What came of a pull.
+pub struct Merged {
+    /// How many records it brought.
+    pub count: usize,
+    /// The passes that what could not be had may revoke, and why it could not.
+    pub doubt: Option<(Distrust, String)>,
+    /// The time up to which it voided the passes of the store. Zero is none.
+    pub void_until: u64,
+}
+
 impl Fetched {
-    /// Adds what was fetched to a store, and gives the number of records. It tells which passes may have been revoked
-    /// by what could not be had.
-    pub fn merge_into(self, store: &Store, remote: &Remote) -> (usize, Option<(Distrust, String)>) {
+    /// Adds what was fetched to a store, but no pass that something unread may revoke: a later run may ask no remote.
+    pub fn merge_into(self, store: &Store, remote: &Remote) -> Merged {
         let Self { mut ledger, listed, objects, mut failure } = self;
-        let distrust = |until, why: &str| Distrust { until, why: why.to_owned() };
-        let (mut bundles, mut doubt) = (Vec::new(), None);
+        // A share that is not mounted looks like this too.
+        let is_emptied = failure.is_none() && listed.is_empty() && !ledger.objects().is_empty();
         if failure.is_none() {
-            // A share that is not mounted looks like this too.
-            failure = (listed.is_empty() && !ledger.objects().is_empty()).then(|| "it has lost all its objects".into());
             ledger.keep_only(&listed);
         }
+        let is_read = |name| ledger.objects().contains(name) || objects.get(name).is_some_and(Result::is_ok);
+        let unread = listed.iter().filter(|name| !is_read(*name)).max_by_key(|name| name.time());
+        let (mut bundles, mut error) = (Vec::new(), None);
         for (name, object) in objects {
             match object {
                 Ok(bundle) => {
-                    ledger.note(name, &bundle);
+                    // An object whose passes are left out must be fetched again.
+                    match unread {
+                        Some(_) => ledger.note_content(&bundle),
+                        None => ledger.note(name, &bundle),
+                    }
                     bundles.push(bundle);
                 }
-                Err(error) if listed.contains(&name) && doubt.as_ref().is_none_or(|(time, _)| *time < name.time()) => {
-                    doubt = Some((name.time(), error));
-                }
+                Err(why) if unread == Some(&name) => error = Some((name.time(), why)),
                 Err(_) => {}
             }
         }
-        let bundle = ledger.without_void(Bundle::join(bundles));
-        let count = bundle.count();
+        let mut bundle = Bundle::join(bundles);
+        bundle.drop_passes(ledger.void_until().max(unread.map_or(0, ObjectName::time)));
+        if is_emptied {
+            bundle.void(now());
+            failure = Some("it has lost all its objects".into());
+        }
+        let (count, void_until) = (bundle.count(), bundle.void_until());
         let merged = store.merge(bundle).map(|()| _ = ledger.write(store, &remote.name));
-        let doubt = match (failure.or(merged.err().map(|error| error.to_string())), doubt) {
+        let distrust = |until, why: &str| Distrust { until, why: why.to_owned() };
+        let doubt = match (failure.or(merged.err().map(|error| error.to_string())), error) {
             (Some(why), _) => Some((distrust(u64::MAX, "the remote may know of a failure"), why)),
             (None, Some((time, error))) => {
                 let cure =
@@ -173,6 +191,6 @@ impl Fetched {
             }
             (None, None) => None,
         };
-        (count, doubt)
+        Merged { count, doubt, void_until }
     }
 }

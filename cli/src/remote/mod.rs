@@ -12,7 +12,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use ekstazi_core::internal::{ObjectName, Project};
-pub use exchange::Fetched;
+pub use exchange::{Fetched, Merged};
 use url::Url;
 
 use crate::exit::Failure;

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use ekstazi_core::internal::ObjectName;
 use rayon::prelude::*;
-use rusty_s3::actions::ListObjectsV2;
+use rusty_s3::actions::{ListObjectsV2, ListObjectsV2Response};
 use rusty_s3::{Bucket, Credentials, S3Action, UrlStyle};
 use url::Url;
 
@@ -66,8 +66,7 @@ impl Backend for S3 {
         let mut names = BTreeSet::new();
         loop {
             let page = self.client.get(&request.sign(VALIDITY))?.ok_or("there is no such bucket; create it")?;
-            let page = ListObjectsV2::parse_response(&String::from_utf8_lossy(&page));
-            let page = page.map_err(|_| "its list of objects is malformed")?;
+            let page = parse_list(&page).ok_or("its list of objects is malformed")?;
             names.extend(page.contents.iter().filter_map(|object| ObjectName::parse(object.key.rsplit('/').next()?)));
             match page.next_continuation_token.filter(|token| !token.is_empty()) {
                 Some(token) => request.with_continuation_token(token),
@@ -87,5 +86,23 @@ impl Backend for S3 {
     fn remove(&self, names: &BTreeSet<ObjectName>) -> Result<(), String> {
         let signed = |name| self.bucket.delete_object(self.credentials.as_ref(), &self.key(name)).sign(VALIDITY);
         names.par_iter().try_for_each(|name| self.client.delete(&signed(name)))
+    }
+}
+
+/// Google's storage answers in the namespace that S3 had at first.
+fn parse_list(page: &[u8]) -> Option<ListObjectsV2Response> {
+    let namespaces = ("http://doc.s3.amazonaws.com/2006-03-01", "http://s3.amazonaws.com/doc/2006-03-01/");
+    ListObjectsV2::parse_response(&String::from_utf8_lossy(page).replacen(namespaces.0, namespaces.1, 1)).ok()
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_list_in_the_older_namespace_is_read() {
+        let page = "<?xml version='1.0' encoding='UTF-8'?><ListBucketResult xmlns='http://doc.s3.amazonaws.com/2006-03-01'>\
+            <Name>b</Name><Prefix></Prefix><KeyCount>1</KeyCount><MaxKeys>1000</MaxKeys><IsTruncated>false</IsTruncated>\
+            <Contents><Key>a.dat</Key><Generation>1</Generation><MetaGeneration>1</MetaGeneration>\
+            <LastModified>2026-01-01T00:00:00.000Z</LastModified><ETag>\"0\"</ETag><Size>1</Size></Contents></ListBucketResult>";
+        assert_eq!(super::parse_list(page.as_bytes()).unwrap().contents[0].key, "a.dat");
     }
 }

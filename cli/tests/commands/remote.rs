@@ -1,6 +1,7 @@
 //! Shared records, in a folder and in an HTTP cache. The scenarios have S3.
 
 use std::net::TcpListener;
+use std::path::PathBuf;
 use std::time::Duration;
 use std::{fs, thread};
 
@@ -81,8 +82,49 @@ fn only_what_is_new_travels() {
     assert_eq!(cache.state().downloads, 2);
 
     cache.state().content.clear();
-    second.run("").ran(ALL).says("lost all its objects").says("Pushed 4 records");
+    second.run("").ran(ALL).says("lost all its objects").says("Pushed 3 records");
     second.run("").ran("");
+}
+
+/// A job that keeps its store, and the folder of a remote whose last object revokes that job's pass of `Idle`.
+fn revoked_elsewhere() -> (Project, tempfile::TempDir, PathBuf) {
+    let folder = tempfile::tempdir().unwrap();
+    let [lasting, nightly] = [(); 2].map(|()| job(folder.path().to_str().unwrap()));
+    let objects = || fs::read_dir(&folder).unwrap().map(|file| file.unwrap().path());
+    lasting.run("");
+    let passes: Vec<_> = objects().collect();
+    [&lasting, &nightly].iter().for_each(|project| project.write("broken", ""));
+    nightly.run("--all").exits(1);
+    let failure = objects().find(|path| !passes.contains(path)).unwrap();
+    (lasting, folder, failure)
+}
+
+#[test]
+fn a_read_only_job_drops_its_own_passes_that_the_remote_has_voided() {
+    let (lasting, folder, failure) = revoked_elsewhere();
+    fs::write(failure, "").unwrap();
+    job(folder.path().to_str().unwrap()).ekstazi("store prune").exits(0);
+    lasting.run("--read-only").exits(1).ran(ALL);
+}
+
+#[test]
+fn an_emptied_remote_is_still_doubted_after_a_command_that_runs_no_test() {
+    let (lasting, folder, _) = revoked_elsewhere();
+    fs::read_dir(&folder).unwrap().for_each(|file| fs::remove_file(file.unwrap().path()).unwrap());
+    lasting.ekstazi("select -- sh runner.sh").says("lost all its objects");
+    lasting.run("").exits(1).ran(ALL);
+}
+
+#[test]
+fn a_part_of_a_pull_leaves_no_pass_that_the_rest_revokes() {
+    let (_, folder, failure) = revoked_elsewhere();
+    let (fresh, bytes) = (job(folder.path().to_str().unwrap()), fs::read(&failure).unwrap());
+    fresh.write("broken", "");
+    fs::write(&failure, "").unwrap();
+    fresh.ekstazi("store pull").exits(1);
+    fresh.run("--remote off --read-only").exits(1);
+    fs::write(&failure, bytes).unwrap();
+    fresh.run("").exits(1).ran("Idle");
 }
 
 #[test]
@@ -115,19 +157,16 @@ fn a_corrupt_object_voids_the_passes_before_it_until_they_are_made_again() {
 
 #[test]
 fn a_failure_outlives_damage_on_either_side() {
-    let folder = tempfile::tempdir().unwrap();
-    let [lasting, nightly] = [(); 2].map(|()| job(folder.path().to_str().unwrap()));
-    let objects = || fs::read_dir(&folder).unwrap().map(|file| file.unwrap().path());
-    lasting.run("");
-    let passes: Vec<_> = objects().collect();
-    [&lasting, &nightly].iter().for_each(|project| project.write("broken", ""));
-    nightly.run("--all").exits(1);
+    let (lasting, folder, failure) = revoked_elsewhere();
+    let nightly = job(folder.path().to_str().unwrap());
+    nightly.write("broken", "");
+    nightly.ekstazi("store pull").exits(0);
     fs::write(nightly.stored("records.dat"), "").unwrap();
     nightly.run("--read-only").exits(1);
     nightly.ekstazi("store pull").exits(0);
     nightly.run("--read-only").ran("Idle").says("failed last time");
 
-    fs::write(objects().find(|path| !passes.contains(path)).unwrap(), "").unwrap();
+    fs::write(failure, "").unwrap();
     job(folder.path().to_str().unwrap()).ekstazi("store prune").exits(0);
     lasting.run("").exits(1).never_mentions("warning");
 }

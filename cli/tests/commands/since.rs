@@ -58,6 +58,14 @@ fn a_record_decides_where_there_is_one() {
 }
 
 #[test]
+fn a_unit_whose_passes_were_pruned_is_not_left_to_the_diff() {
+    let project = branch("");
+    project.run("").ran(ALL);
+    project.ekstazi("store prune --max-size 1B").exits(0);
+    project.run("--since base MODE=broken").exits(1).ran(ALL);
+}
+
+#[test]
 fn a_shallow_clone_runs_everything_and_says_how_to_fetch_the_base() {
     let project = branch("");
     git(&project, "commit -q --allow-empty -m later");

@@ -3,6 +3,7 @@
 //! `docs/testing.md` describes the format and the switches.
 
 mod environment;
+mod interruption;
 mod matrix;
 mod play;
 mod process;

@@ -6,14 +6,14 @@ use std::net::{Ipv4Addr, TcpListener};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::thread;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use tempfile::TempDir;
 
 use crate::environment::Environment;
 use crate::script::{Run, Step};
 use crate::verdict::{self, Fault, Names, Verdict};
-use crate::{process, s3};
+use crate::{interruption, process, s3};
 
 /// Long enough for a first build that downloads its plugins and libraries.
 const TIME_LIMIT: Duration = Duration::from_secs(600);
@@ -43,6 +43,7 @@ pub struct Play<'a> {
     moves: usize,
     runs: usize,
     last_output: String,
+    last_time: Duration,
 }
 
 impl<'a> Play<'a> {
@@ -67,6 +68,7 @@ impl<'a> Play<'a> {
             moves: 0,
             runs: 0,
             last_output: String::new(),
+            last_time: Duration::ZERO,
         })
     }
 
@@ -112,8 +114,10 @@ impl<'a> Play<'a> {
             Step::S3 => self.s3 = Some(s3::Server::start(&self.scratch.path().join("s3"), &mut self.environment)?),
             Step::Run(run) => self.run(run, None)?,
             Step::Shards(count, run) => self.run(run, Some(*count).filter(|_| self.selector.is_some()))?,
-            Step::Inspect(_) | Step::Order(_) | Step::Says(_) | Step::NeverSays(_) if self.selector.is_none() => {}
+            Step::Inspect(_) | Step::Interrupt | Step::Order(_) | Step::Says(_) | Step::NeverSays(_)
+                if self.selector.is_none() => {}
             Step::Shell(script) | Step::Inspect(script) => self.shell(script)?,
+            Step::Interrupt => self.interrupt()?,
             Step::Order(names) => verdict::judge_order(names, &fs::read_to_string(self.log())?)?,
             Step::Says(text) => self.check_output(text, true)?,
             Step::NeverSays(text) => self.check_output(text, false)?,
@@ -182,13 +186,8 @@ impl<'a> Play<'a> {
         let mut play = || {
             let mut succeeded = true;
             for number in 1..=shards.unwrap_or(1) {
-                let (shard, mut words) = (shards.map(|count| format!("--shard={number}/{count}")), Vec::new());
-                if let Some(selector) = self.selector.filter(|_| !self.is_plain) {
-                    let options = self.options.iter().chain(&shard).map(String::as_str);
-                    words.extend(selector.iter().copied().chain(options).chain(["--"]));
-                }
-                words.extend(self.command.iter().chain(&run.arguments).map(String::as_str));
-                succeeded &= self.execute(self.prepare(&words)?, &format!("run-{}.out", self.runs))?;
+                let command = self.build(shards.map(|count| format!("--shard={number}/{count}")), &run.arguments)?;
+                succeeded &= self.execute(command, &format!("run-{}.out", self.runs))?;
             }
             let log = fs::read_to_string(self.log())?;
             let ran: Names = log.split_whitespace().map(String::from).collect();
@@ -198,6 +197,24 @@ impl<'a> Play<'a> {
             verdict::judge(run, &self.tests, succeeded, &ran)
         };
         play().map_err(|fault| Fault { detail: format!("run {}: {}", self.runs, fault.detail), ..fault })
+    }
+
+    fn interrupt(&mut self) -> Result<(), Fault> {
+        let output = self.scratch.path().join("interrupted.out");
+        let played = interruption::play(|| self.build(None, &[]), self.last_time, &self.log(), &output);
+        self.last_output = process::output(&output)?;
+        played
+    }
+
+    /// The build command, under the selector if there is one.
+    fn build(&self, option: Option<String>, arguments: &[String]) -> Result<Command, Fault> {
+        let mut words = Vec::new();
+        if let Some(selector) = self.selector.filter(|_| !self.is_plain) {
+            let options = self.options.iter().chain(&option).map(String::as_str);
+            words.extend(selector.iter().copied().chain(options).chain(["--"]));
+        }
+        words.extend(self.command.iter().chain(arguments).map(String::as_str));
+        self.prepare(&words)
     }
 
     fn shell(&mut self, script: &str) -> Result<(), Fault> {
@@ -223,8 +240,9 @@ impl<'a> Play<'a> {
 
     fn execute(&mut self, command: Command, log_name: &str) -> Result<bool, Fault> {
         let log = self.scratch.path().join(log_name);
+        let start = Instant::now();
         let succeeded = process::succeeds(command, &log, TIME_LIMIT);
-        self.last_output = process::output(&log)?;
+        (self.last_output, self.last_time) = (process::output(&log)?, start.elapsed());
         Ok(succeeded?)
     }
 

@@ -151,7 +151,6 @@ impl<'c> Collector<'c> {
             descriptor: self.name(descriptor),
             access: member.access,
             annotations: self.add_attributes(&member.attributes, 0).unwrap_or_default(),
-            has_code: code.is_some(),
             signature_types: self.take_types(),
             body_types: Vec::new(),
             calls: Vec::new(),

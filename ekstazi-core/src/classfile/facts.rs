@@ -67,8 +67,6 @@ pub struct Method {
     pub access: u16,
     /// Those on the method itself, visible at run time or not.
     pub annotations: Vec<Annotation>,
-    /// Whether it has bytecode.
-    pub has_code: bool,
     /// The types in its descriptor, signature, throws clause, default and annotations, its parameters' too.
     pub signature_types: Vec<Name>,
     /// Every type that the code mentions. An array stands for its element type.

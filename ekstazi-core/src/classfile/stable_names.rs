@@ -22,9 +22,25 @@ pub struct StableNames {
 impl StableNames {
     /// Names what is numbered in these classes. A class that is defined twice keeps its real names.
     pub fn of<'s, 'a: 's>(classes: impl IntoIterator<Item = &'s ClassFile<'a>>) -> Self {
+        Self::among(classes, [].into_iter())
+    }
+
+    /// Whether a class has anything that may get a name. Of any other, only its own name counts.
+    pub fn concern(class: &ClassFile) -> bool {
+        is_numbered(class.name()) || class.methods.iter().any(|it| class.name_and_descriptor(it).0.contains('$'))
+    }
+
+    /// Like [`StableNames::of`], where some classes that they do not [concern](Self::concern) are given by name.
+    pub fn among<'s, 'a: 's>(
+        classes: impl IntoIterator<Item = &'s ClassFile<'a>>,
+        others: impl Iterator<Item = &'s str>,
+    ) -> Self {
         let mut definitions: FxHashMap<&str, Option<&ClassFile>> = FxHashMap::default();
         for class in classes {
             definitions.entry(class.name()).and_modify(|only| *only = None).or_insert(Some(class));
+        }
+        for name in others {
+            definitions.insert(name, None);
         }
         let single: Vec<_> = definitions.values().copied().flatten().collect();
         let classes = numbered_classes::rename(&single, definitions.keys().map(|name| name.replace('/', ".")));

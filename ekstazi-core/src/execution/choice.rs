@@ -20,6 +20,7 @@ pub(super) fn reasons(
     // A record at the other granularity may tell of a failure.
     let is_unknown = |unit: &str, reason: &Reason| *reason == Reason::New && records.overlapping(unit).is_empty();
     let mut unknown: Vec<_> = units.iter().zip(&mut reasons).filter(|(unit, it)| is_unknown(unit, it)).collect();
+    let has_unknown = !unknown.is_empty();
     let by_diff = || -> Result<(), String> {
         if let Some(changes) = Changes::read(&run.folder).map_err(|error| error.to_string())? {
             let layout = layout(changes.depth)?;
@@ -28,7 +29,6 @@ pub(super) fn reasons(
         }
         Ok(())
     };
-    let has_unknown = units.len() > units.iter().filter(|unit| records.units.contains_key(*unit)).count();
     if let Some(Err(error)) = has_unknown.then(by_diff) {
         run.warn(format!("{error}; every test of {scope} that has no record runs"));
     }

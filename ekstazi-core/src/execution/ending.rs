@@ -6,11 +6,9 @@ use rayon::prelude::*;
 
 use super::{Execution, now};
 use crate::internal::{
-    Checksum, Error, Findings, Key, Kind, Limit, Mode, NamePatterns, Outcome, Passes, ScopeReport, Setback, Today,
+    Checksum, Error, Findings, Key, Kind, Limit, MEMORY, Mode, NamePatterns, Outcome, Passes, ScopeReport, Setback,
+    Today, not_before,
 };
-
-/// A unit that the build no longer lists is forgotten after this many seconds.
-const ABSENT_UNIT_AGE: u64 = 90 * 24 * 60 * 60;
 
 impl Execution<'_> {
     /// Records the passes and revokes what the failures refute. A selected unit of which
@@ -129,9 +127,8 @@ impl Execution<'_> {
                     }
                 }
             }
-            records.retain_units(|unit, last_run| {
-                listed.contains(unit) || time.saturating_sub(last_run) < ABSENT_UNIT_AGE
-            });
+            let known_since = not_before(MEMORY);
+            records.retain_units(|unit, last_run| listed.contains(unit) || last_run >= known_since);
         })
     }
 }

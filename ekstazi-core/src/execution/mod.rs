@@ -80,7 +80,7 @@ impl<'a> Execution<'a> {
             run.warn(format!("{error}; every test of {scope} runs"));
             (Records::default(), true)
         });
-        let not_before = settings.max_record_age.map_or(0, |age| (time + 1).saturating_sub(age.as_secs()));
+        let not_before = settings.max_record_age.map_or(0, crate::store::not_before);
         let selector = Selector::new(&records, &|key: &Key| inputs.checksum(key, code), recorder, not_before);
         let layout =
             |depth| if is_lost { Err("the records may tell of failures".to_owned()) } else { layout(&inputs, depth) };
@@ -126,6 +126,13 @@ impl<'a> Execution<'a> {
                 Some(reason) => (unit.selected, unit.unaffected, unit.reason) = (true, false, reason),
                 None => {}
             }
+        }
+    }
+
+    /// Takes back the units that are not expected to fit the budget, so that only its clock leaves any.
+    pub fn leave_by_clock_only(&mut self) {
+        for unit in self.report.units.iter_mut().filter(|unit| !unit.selected && unit.is_left()) {
+            (unit.selected, unit.outcome) = (true, None);
         }
     }
 

@@ -163,7 +163,8 @@ impl<'a> Study<'a> {
         let mut seen: BTreeSet<Vec<u8>> = words.keys().cloned().collect();
         while !words.is_empty() {
             let modules = &self.modules;
-            let users: Vec<_> = sources.par_iter().map(|path| user_of(&words, path, &modules.read(path))).collect();
+            let users: Vec<_> =
+                sources.par_iter().map(|path| user_of(&words, path, modules.read(path).as_deref())).collect();
             let mut is_user = users.iter().map(Option::is_some);
             sources.retain(|_| is_user.next() == Some(false));
             words.clear();
@@ -181,7 +182,8 @@ impl<'a> Study<'a> {
 type User = (Outline, Vec<Vec<u8>>);
 
 /// The change whose word a source has outside its comments, and what the source declares if that can be told.
-fn user_of(words: &BTreeMap<Vec<u8>, usize>, path: &str, text: &[u8]) -> Option<(usize, Option<User>)> {
+fn user_of(words: &BTreeMap<Vec<u8>, usize>, path: &str, text: Option<&[u8]>) -> Option<(usize, Option<User>)> {
+    let Some(text) = text else { return Some((*words.values().next()?, None)) };
     let cause_in = |text: &[u8]| source::words(text, b"").find_map(|word| words.get(word).copied());
     let cause = cause_in(text)?;
     let Some(language) = Language::of(path) else { return Some((cause, None)) };

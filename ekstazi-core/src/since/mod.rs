@@ -49,7 +49,7 @@ impl Change {
         Language::of(path).is_some()
     }
 
-    /// Compares the versions of a file. One that does not exist or cannot be read is `None`.
+    /// Compares the versions of a file. One that does not exist is `None`.
     pub fn new(path: String, is_tracked: bool, old: Option<&[u8]>, new: Option<&[u8]>) -> Self {
         let (mut outline, mut is_cosmetic) = (Outline::default(), false);
         if let Some(language) = Language::of(&path) {
@@ -61,6 +61,11 @@ impl Change {
             }
         }
         Self { path, is_tracked, is_cosmetic, outline }
+    }
+
+    /// Notes that a version exists and was not read, so that it may declare anything.
+    pub fn unread(self) -> Self {
+        Self { is_cosmetic: false, outline: Outline { is_global: true, ..self.outline }, ..self }
     }
 }
 

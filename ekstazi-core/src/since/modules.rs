@@ -90,7 +90,7 @@ impl<'a> Modules<'a> {
         let files = self.files[module].par_iter().filter(|path| source::is_source(path) || self.is_build_file(path));
         let has_word = |path: &&str| {
             let is_mark = |word: &[u8]| self.tool.builder_words.iter().any(|mark| mark.as_bytes() == word);
-            source::words(&self.read(path), b"-").any(is_mark)
+            self.read(path).is_none_or(|text| source::words(&text, b"-").any(is_mark))
         };
         self.sources(module).next().is_none()
             || self.tool.builder_words.contains(&name(module))
@@ -115,10 +115,10 @@ impl<'a> Modules<'a> {
         self.used.iter().flat_map(|module| self.sources(module)).filter(|path| !self.is_output(path)).collect()
     }
 
-    /// A file that is gone or cannot be read is empty. No compiler has read it either.
-    pub fn read(&self, path: &str) -> Vec<u8> {
+    /// A file that is gone is empty. One that cannot be read may hold anything.
+    pub fn read(&self, path: &str) -> Option<Vec<u8>> {
         let path = self.changes.top.join(path);
-        path.is_file().then(|| fs::read(path).ok()).flatten().unwrap_or_default()
+        if path.is_file() { fs::read(path).ok() } else { Some(Vec::new()) }
     }
 
     /// The module of a file.
@@ -138,7 +138,7 @@ impl<'a> Modules<'a> {
         let mut waiting: Vec<&str> = used.iter().copied().filter(|_| self.tool.has_hidden_parts).collect();
         while let Some(module) = waiting.pop() {
             for file in self.files[module].iter().filter(|path| self.is_build_file(path)) {
-                let text = self.read(file);
+                let Some(text) = self.read(file) else { return self.files.keys().copied().collect() };
                 let words: BTreeSet<&[u8]> = text.split(|byte| b"\"'<>/\\:;()".contains(byte)).collect();
                 let named = self.files.keys().filter(|it| !it.is_empty() && words.contains(name(it).as_bytes()));
                 // A module's build file names the folders above it too, as its parent or its group.

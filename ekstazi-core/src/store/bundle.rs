@@ -70,7 +70,17 @@ impl Bundle {
     /// Drops the passes that are not later than `time`, here and in each store that this is merged into.
     pub fn void(&mut self, time: u64) {
         self.void_until = self.void_until.max(time);
-        self.scopes.values_mut().for_each(|records| records.void(self.void_until));
+        self.drop_passes(self.void_until);
+    }
+
+    /// Drops the passes that are not later than `time`, here only.
+    pub fn drop_passes(&mut self, time: u64) {
+        self.scopes.values_mut().for_each(|records| records.void(time));
+    }
+
+    /// The time up to which it voids the passes of a store. Zero voids none.
+    pub fn void_until(&self) -> u64 {
+        self.void_until
     }
 
     /// Whether it tells nothing.

@@ -54,16 +54,19 @@ impl Ledger {
         }
     }
 
-    /// Leaves out of a pull what an earlier one has declared void.
-    pub fn without_void(&self, mut bundle: Bundle) -> Bundle {
-        let is_news = bundle.void_until > 0;
-        bundle.void(self.void_until);
-        Bundle { void_until: if is_news { bundle.void_until } else { 0 }, ..bundle }
+    /// The time up to which the remote has declared passes void.
+    pub fn void_until(&self) -> u64 {
+        self.void_until
     }
 
     /// Notes an object that both sides have.
     pub fn note(&mut self, name: ObjectName, bundle: &Bundle) {
         self.objects.insert(name);
+        self.note_content(bundle);
+    }
+
+    /// Notes what the remote has, in an object that the store does not take in full.
+    pub fn note_content(&mut self, bundle: &Bundle) {
         if bundle.void_until > self.void_until {
             // The remote has lost something, which this store may still know.
             (self.void_until, self.facts) = (bundle.void_until, FxHashSet::default());

@@ -13,13 +13,13 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 pub use bundle::{Bundle, ObjectName};
-pub use diary::{Diary, Entry};
+pub use diary::Entry;
 pub use ledger::Ledger;
-pub use prune::Bounds;
+pub use prune::{Bounds, MEMORY, not_before};
 pub(crate) use records::Record;
 pub use records::{Dependency, HISTORY, Passes, Records, Setback};
 
-use crate::internal::{Error, Scope, ScopeReport};
+use crate::internal::{Error, Scope, ScopeReport, paths_in};
 use crate::sealed::Format;
 
 const RECORDS: Format = Format { magic: *b"EKZ\0recs", version: 1 };
@@ -118,7 +118,7 @@ impl Store {
         };
         match path.strip_prefix(&self.folder).map(|inside| inside.iter().next()) {
             Ok(Some(entry)) => is_ours(&self.folder.join(entry)),
-            Ok(None) => fs::read_dir(path).into_iter().flatten().flatten().all(|entry| is_ours(&entry.path())),
+            Ok(None) => paths_in(path).all(|entry| is_ours(&entry)),
             Err(_) => false,
         }
     }
@@ -138,7 +138,7 @@ impl Store {
         let folder = self.scope_folder(scope);
         fs::create_dir_all(&folder).map_err(Error::file("create", &folder))?;
         // In a folder that holds the user's files too, ignoring everything would hide those from git.
-        let shared = fs::read_dir(&self.folder).into_iter().flatten().flatten().any(|entry| !is_scope(&entry.path()));
+        let shared = paths_in(&self.folder).any(|entry| !is_scope(&entry));
         let ignore = if shared { &folder } else { &self.folder }.join(".gitignore");
         if !self.folder.join(".gitignore").exists() && !ignore.exists() {
             fs::write(&ignore, IGNORE).map_err(Error::file("write", &ignore))?;

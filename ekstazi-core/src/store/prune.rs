@@ -1,16 +1,26 @@
-//! Bounds the size of records. Only passes are given up for room, so pruning can never turn a build green.
+//! Bounds the size of records. Only passes are given up, so a unit that loses its last one runs: it is still known, and
+//! no diff decides on it.
 
 use std::fs;
+use std::time::Duration;
 
 use super::{Bundle, LOCK_FILE, RECORDS_FILE, Records, Store};
-use crate::internal::Error;
+use crate::internal::{Error, now};
+
+/// How long a unit that no longer runs is known, with its failure.
+pub const MEMORY: Duration = Duration::from_secs(90 * 24 * 60 * 60);
+
+/// The time, in seconds since 1970, of the earliest thing that is younger than this.
+pub fn not_before(age: Duration) -> u64 {
+    (now() + 1).saturating_sub(age.as_secs())
+}
 
 /// What may stay.
 #[derive(Clone, Copy, Debug)]
 pub struct Bounds {
     /// The most bytes.
     pub size: u64,
-    /// What happened before this time, in seconds since 1970, is forgotten.
+    /// A pass before this time, in seconds since 1970, is forgotten.
     pub not_before: u64,
 }
 
@@ -52,12 +62,12 @@ impl Bundle {
 
 impl Records {
     fn cut(&mut self, least: Worth, bounds: Bounds) {
+        let known_since = bounds.not_before.min(not_before(MEMORY));
         self.units.retain(|unit, history| {
             let mut places = 0..;
             let mut is_worth_it = |time| worth(unit, places.next().unwrap_or(0), time) >= least;
             history.records.retain(|record| is_worth_it(record.time) && record.time >= bounds.not_before);
-            let has_setbacks = history.setback.is_some() || !history.revoked.is_empty();
-            !history.records.is_empty() || (has_setbacks && history.time >= bounds.not_before)
+            history.time >= known_since
         });
         self.drop_unheld();
     }
@@ -69,7 +79,7 @@ fn worth(unit: &str, place: usize, time: u64) -> Worth {
 }
 
 impl Store {
-    /// Brings the store within bounds. If it is too large, all that only spares work goes first.
+    /// Brings the store within bounds. If it is too large, all that only spares work goes first, in any format.
     pub fn prune(&self, bounds: Bounds) -> Result<(), Error> {
         let is_too_large = self.size()? > bounds.size;
         let (bundle, errors) = self.bundle()?;

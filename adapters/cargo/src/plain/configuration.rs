@@ -8,10 +8,10 @@ use ekstazi_core::internal::Addition;
 use toml::de::DeTable;
 
 use crate::toolchain::COVERED_HOST;
-use crate::{CommandLine, Error, Toolchain};
+use crate::{CommandLine, Error, Toolchain, unread};
 
 /// How every release's runner calls the binary.
-const CALL: &str = "exec ekstazi hook cargo ";
+pub const CALL: &str = "exec ekstazi hook cargo ";
 
 /// A runner for the target's own name wins over one for a `cfg`, so a colleague's stays in force. Miri sets its own.
 const TARGET: &str = r#"cfg(all(target_arch = "x86_64", target_os = "linux", target_env = "gnu", not(miri)))"#;
@@ -52,7 +52,9 @@ fn keys_beside_runner(document: &DeTable) -> usize {
 
 /// Builds the hooks, and makes sure that our runner takes the place of no other. It gives what the user must know.
 pub fn prepare(root: &Path) -> Result<Vec<String>, Error> {
-    let toolchain = Toolchain::of(&CommandLine::usual(root))?;
+    let line = CommandLine::usual(root);
+    let toolchain = Toolchain::of(&line)?;
+    unread::check(&line, &toolchain)?;
     if let Some(runner) = toolchain.config.runner(COVERED_HOST)?.filter(|runner| !is_ours(runner)) {
         let runner = runner.path.display();
         return Err(Error::Unsupported(format!("cargo takes one runner, and has `{runner}`; use `ekstazi run`")));

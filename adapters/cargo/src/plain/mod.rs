@@ -21,7 +21,7 @@ use crate::stand_ins::status_of;
 use crate::suites::listing::Options;
 use crate::suites::whole::Unit;
 use crate::suites::{self, setting};
-use crate::{CommandLine, Error, Toolchain, Workspace, layout};
+use crate::{CommandLine, Error, Toolchain, Workspace, layout, profile};
 use program::Programs;
 
 /// The arguments are a program and its own.
@@ -78,7 +78,8 @@ fn arrange(run: &Run, line: &CommandLine, program: &Path) -> Result<Arrangement,
     let hooks = Some(toolchain.hooks(false)?);
     // `--target-dir` may have moved it from where the workspace has it.
     let usual = dunce::canonicalize(&workspace.target).ok().filter(|target| program.starts_with(target));
-    let target = usual.unwrap_or_else(|| program.ancestors().nth(3).unwrap_or(program).to_owned());
+    let moved = || profile::around(program).or(program.ancestors().nth(2))?.parent();
+    let target = usual.unwrap_or_else(|| moved().unwrap_or(program).to_owned());
     let Toolchain { version, host, sysroot, .. } = toolchain;
     Ok(Arrangement {
         folder: run.folder.clone(),

@@ -7,6 +7,7 @@ use ekstazi_core::internal::{Checksum, Findings, Hasher, Inputs, Key, KeyId, Kin
 use walkdir::{DirEntry, WalkDir};
 
 use crate::arrangement::Arrangement;
+use crate::profile;
 
 /// Adds them to the setting.
 pub fn describe(inputs: &mut Inputs, run: &Run, arrangement: &Arrangement, built: &[PathBuf]) {
@@ -33,7 +34,7 @@ pub fn keys(
 /// A test program, with the programs and shared libraries of the build that its tests may start or load.
 pub fn built_beside(program: &Path) -> Vec<PathBuf> {
     let folder = program.parent().unwrap_or(program);
-    let profile = folder.parent().unwrap_or(folder);
+    let profile = profile::around(program).or(folder.parent()).unwrap_or(folder);
     let is_library = |path: &PathBuf| path.extension().is_some_and(|it| it == env::consts::DLL_EXTENSION);
     let is_program = |path: &PathBuf| {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
@@ -43,8 +44,10 @@ pub fn built_beside(program: &Path) -> Vec<PathBuf> {
         .chain(paths_in(&profile.join("examples")))
         .filter(|it| is_program(it) || is_library(it))
         .collect();
-    built.extend(paths_in(folder).filter(is_library).chain([program.to_owned()]));
+    built.extend(paths_in(folder).chain(profile::compiler_output(profile)).filter(is_library));
+    built.push(program.to_owned());
     built.sort();
+    built.dedup();
     built
 }
 

@@ -73,6 +73,9 @@ internal static class NUnit
         List<(IList Children, List<object> Kept)> changes = [];
         List<object> parts = [];
 
+        // NUnit asks the filter about the test or the suite that is marked, whose category a test in it may lack.
+        bool IsAskedFor(object? test) => IsExplicit(test) && ((bool)isNamed.Invoke(filter, [test])! || IsAskedFor(Get(test, "Parent")));
+
         // Gives the rank of the most urgent test that stays, and adds the units of all that do.
         int? Keep(object item, HashSet<string> units)
         {
@@ -83,7 +86,7 @@ internal static class NUnit
             {
                 if (fixture == null) return int.MaxValue;
                 var unit = UnitOf(test);
-                if (Plan.Skips(unit) && !(children == null && IsExplicit(test) && (bool)isNamed.Invoke(filter, [test])!)) return null;
+                if (Plan.Skips(unit) && !(children == null && IsAskedFor(test))) return null;
                 if (fixture == test) parts.Add(unit);
                 else units.Add(unit);
                 return Plan.RankOf(unit);

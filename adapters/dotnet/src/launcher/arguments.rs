@@ -1,8 +1,8 @@
 //! Sorts the arguments of VSTest and of Microsoft.Testing.Platform by what they mean for selection.
 
 use std::ffi::OsString;
-use std::fs;
 use std::path::PathBuf;
+use std::{env, fs};
 
 use super::Platform;
 
@@ -33,6 +33,8 @@ const NEUTRAL: [&str; 21] = [
 
 const FILTERS: [&str; 4] = ["testcasefilter", "tests", "filter", "treenode-filter"];
 const SETTINGS_FILES: [&str; 3] = ["settings", "config-file", "xunit-config-filename"];
+/// Microsoft.Testing.Platform takes its run settings from the file that this names, where no option names one.
+const SETTINGS_VARIABLE: &str = "TESTINGPLATFORM_VSTESTBRIDGE_RUNSETTINGS_FILE";
 
 #[derive(Debug, Default)]
 pub struct Arguments {
@@ -64,7 +66,7 @@ impl Arguments {
             }
         }
         let files: Vec<String> = SETTINGS_FILES.iter().flat_map(|name| this.values(name)).map(text_of).collect();
-        this.settings.extend(files);
+        this.settings.extend(files.into_iter().chain(env::var(SETTINGS_VARIABLE).map(|path| text_of(&path))));
         this
     }
 

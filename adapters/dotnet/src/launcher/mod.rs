@@ -12,7 +12,6 @@ mod original;
 mod schedule;
 mod setting;
 
-use std::collections::BTreeMap;
 use std::process::{Command, ExitStatus};
 
 use ekstazi_core::internal::{
@@ -103,9 +102,7 @@ impl<'a> Project<'a> {
         execution.built_from(self.output.own.clone());
         if arguments.is_filtered() {
             // What the filter does not match would use up the budget in every run, so the clock alone decides.
-            let left = execution.units().iter().filter(|unit| unit.is_left());
-            let left: BTreeMap<_, _> = left.map(|unit| (unit.name.clone(), unit.reason.clone())).collect();
-            execution.add(|unit| left.get(unit).cloned());
+            execution.leave_by_clock_only();
         }
         let runtimes = &self.frameworks[0].1;
         let unproven =

@@ -4,6 +4,7 @@ use std::env;
 
 use ekstazi_core::internal::{CoverageGate, Run, paths_in};
 
+use super::setting::{OPTIONS_SECTION, sets_key_of};
 use super::{Project, Request};
 use crate::program::listing::is_unknown_adapter;
 
@@ -70,7 +71,12 @@ impl Project<'_> {
     pub(super) fn demands_all(&self, run: &Run) -> Option<&'static str> {
         let Request { facts, arguments, counts_tests, is_release, .. } = self.request;
         let has_gate = facts.has_threshold || arguments.mentions("threshold");
-        if has_gate && run.project.settings.coverage_gate == CoverageGate::RunAll {
+        let has_unseen_options = self.output.configures(OPTIONS_SECTION)
+            || arguments.mentions(OPTIONS_SECTION)
+            || env::vars_os().any(|(name, _)| sets_key_of(&name.to_string_lossy(), OPTIONS_SECTION));
+        if has_unseen_options {
+            Some("its configuration has commandLineOptions, which are not read; give them on the command line")
+        } else if has_gate && run.project.settings.coverage_gate == CoverageGate::RunAll {
             Some(
                 "it has a coverage threshold, which a part of the tests may miss; `coverage-gate = \"ignore\"` in ekstazi.toml selects anyway",
             )

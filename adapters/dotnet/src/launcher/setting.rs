@@ -41,6 +41,17 @@ const SDK_VARIABLES: [&str; 8] = [
     "TESTINGPLATFORM_TELEMETRY_",
 ];
 
+/// The section of Microsoft.Testing.Platform's configuration that stands in for its command line.
+pub(super) const OPTIONS_SECTION: &str = "commandlineoptions";
+
+/// The sections of that configuration, any key of which a variable can set.
+const SECTIONS: [&str; 4] = [OPTIONS_SECTION, "platformoptions", "mstest", "xunit"];
+
+/// Whether a variable sets a key of a section, which is given in lower case.
+pub(super) fn sets_key_of(name: &str, section: &str) -> bool {
+    name.to_lowercase().strip_prefix(section).is_some_and(|rest| starts_with_any(rest, &["__", ":"]))
+}
+
 /// The frameworks that the host may run on, each with its possible versions. The runtime's own comes first.
 pub fn frameworks(installation: &Installation, output: &Output) -> Result<Vec<(String, Vec<String>)>, Error> {
     let options = &output.runtime_options;
@@ -93,7 +104,8 @@ impl Project<'_> {
         inputs.set_text("the run settings", &arguments.settings.join("\n"));
         inputs.set("the time zone", Some(Checksum::of(fs::read("/etc/localtime").unwrap_or_default())));
         inputs.set_variables(&surroundings.variables, |name| {
-            starts_with_any(name, &RUNTIME_VARIABLES) && !starts_with_any(name, &SDK_VARIABLES)
+            (starts_with_any(name, &RUNTIME_VARIABLES) && !starts_with_any(name, &SDK_VARIABLES))
+                || SECTIONS.iter().any(|section| sets_key_of(name, section))
         });
 
         let name_of = |path: &Path| path.strip_prefix(&output.folder).unwrap_or(path).display().to_string();

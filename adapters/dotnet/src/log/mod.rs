@@ -166,7 +166,10 @@ impl Log {
                 }
             }
             ["finished", framework] => *self.frameworks.get_mut(framework)? = true,
-            ["expect", unit, count] => self.unit(unit).expected += count.parse::<usize>().ok()?,
+            ["expect", unit, count] => {
+                let expected = &mut self.unit(unit).expected;
+                *expected = expected.checked_add(count.parse().ok()?)?;
+            }
             ["done", unit] => self.unit(unit).done += 1,
             ["pass", unit] => self.unit(unit).has_passed = true,
             ["fail", unit] => self.unit(unit).has_failed = true,

@@ -62,7 +62,8 @@ pub fn of(facts: &Facts) -> BTreeMap<String, String> {
     setting
 }
 
-/// The patterns in includes and excludes that name methods. `-Dtest` overrides them all.
+/// The patterns in includes and excludes that may leave out tests of a listed class: those that name methods, and
+/// regular expressions, which Surefire 3.6 applies again by other rules. `-Dtest` overrides them all.
 fn method_filters(facts: &Facts) -> Vec<String> {
     if facts.parameter("test").is_some() {
         return Vec::new();
@@ -74,7 +75,7 @@ fn method_filters(facts: &Facts) -> Vec<String> {
         let lines = text.lines().map(str::trim).filter(|line| !line.starts_with('#'));
         let patterns: Vec<_> = facts.parameters(list).chain(lines).collect();
         // Beside a pattern for methods, one for a class widens the filter, so it counts too.
-        if patterns.iter().any(|pattern| pattern.contains('#')) {
+        if patterns.iter().any(|pattern| pattern.contains('#') || pattern.contains("%regex[")) {
             filters.extend(patterns.iter().map(|pattern| format!("{list} {pattern}")));
         }
     }

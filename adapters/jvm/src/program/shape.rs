@@ -9,7 +9,7 @@ use ekstazi_core::internal::classfile::ClassFile;
 use ekstazi_core::internal::{Checksum, Hasher};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::summary::method_key;
+use super::summary::{MethodKey, method_key};
 use super::{ClassId, Program, ProjectClass};
 
 /// Remembers shapes, and the types that were read for them.
@@ -23,7 +23,7 @@ pub(super) struct Hierarchy {
 struct Type {
     supertypes: Vec<String>,
     /// The [`method_key`] of each method.
-    methods: FxHashSet<Checksum>,
+    methods: FxHashSet<MethodKey>,
 }
 
 /// A class and all its supertypes.

@@ -12,14 +12,21 @@ use serde::{Deserialize, Serialize};
 use super::classes::split_path;
 
 /// The version also goes up when the meaning of a smart checksum changes.
-const FORMAT: Format = Format { magic: *b"EKZ\0clas", version: 2 };
+const FORMAT: Format = Format { magic: *b"EKZ\0clas", version: 3 };
+
+/// The cache is written anew once it lacks more than one file in so many. Hashing those again costs less.
+const STALE_SHARE: usize = 50;
+
+/// Stands for what one method must share with another to override or hide it. Two that share one by chance only make
+/// a shape hold more.
+pub(super) type MethodKey = [u8; 4];
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Summary {
     pub digest: Digest,
     pub supertypes: Vec<String>,
     /// The [`method_key`] and the declaration of each method that a call may find by inheritance.
-    pub inheritable: Vec<(Checksum, Checksum)>,
+    pub inheritable: Vec<(MethodKey, Checksum)>,
     /// The positions of the methods whose bodies stand in the source.
     pub written: Vec<usize>,
 }
@@ -28,6 +35,8 @@ pub(super) struct Summary {
 pub(super) struct Summarised {
     /// Stands for the file's path and its bytes.
     identity: Checksum,
+    /// Whether stable names concern it, so that they cannot be given without parsing it.
+    is_numbered: bool,
     pub bytes: Checksum,
     pub stable_name: String,
     /// Or else why the file cannot be read as the class that its path names.
@@ -53,32 +62,43 @@ pub(super) fn summarise(files: &[(&str, &[u8])], cache: Option<&Path>) -> Vec<Su
     if earlier.files.iter().map(|file| file.identity).eq(checksums.iter().map(|&(identity, _)| identity)) {
         return earlier.files;
     }
-    let parsed: Vec<_> = files.par_iter().map(|&(path, bytes)| parse(path, bytes)).collect();
-    let names = StableNames::of(parsed.iter().flatten());
+    let mut lasting: FxHashMap<_, _> = earlier.files.into_iter().map(|file| (file.identity, file)).collect();
+    let mut known: Vec<_> = checksums.iter().map(|(identity, _)| lasting.remove(identity)).collect();
+    let is_plain = |known: &Option<Summarised>| known.as_ref().is_some_and(|it| !it.is_numbered && it.summary.is_ok());
+    let parsed =
+        (files, &known).into_par_iter().map(|(&(path, bytes), it)| (!is_plain(it)).then(|| parse(path, bytes)));
+    let parsed: Vec<_> = parsed.collect();
+    let plain = files.iter().zip(&parsed).filter(|(_, class)| class.is_none()).map(|((path, _), _)| split_path(path).1);
+    let names = StableNames::among(parsed.iter().flatten().flatten(), plain);
     // A digest holds the stable names of what its class mentions, so it lasts only as long as they do.
     let names_checksum = Some(names.checksum());
-    let lasting = if earlier.names == names_checksum { earlier.files } else { Vec::new() };
-    let mut lasting: FxHashMap<_, _> = lasting.into_iter().map(|file| (file.identity, file)).collect();
-    let known: Vec<_> = checksums.iter().map(|(identity, _)| lasting.remove(identity)).collect();
+    if earlier.names != names_checksum {
+        known.fill_with(|| None);
+    }
+    let is_stale = known.iter().filter(|file| file.is_none()).count() * STALE_SHARE > files.len();
     let summarised =
-        (files, checksums, parsed, known).into_par_iter().map(|((path, _), (identity, bytes), class, known)| {
-            known.unwrap_or_else(|| Summarised {
-                identity,
-                bytes,
-                stable_name: names.dotted(split_path(path).1),
-                summary: class.and_then(|class| Summary::of(&class, &names).map_err(|why| why.to_string())),
+        (files, checksums, parsed, known).into_par_iter().map(|(&(path, file), (identity, bytes), class, known)| {
+            known.unwrap_or_else(|| {
+                let class = class.unwrap_or_else(|| parse(path, file));
+                Summarised {
+                    identity,
+                    is_numbered: class.as_ref().is_ok_and(StableNames::concern),
+                    bytes,
+                    stable_name: names.dotted(split_path(path).1),
+                    summary: class.and_then(|class| Summary::of(&class, &names).map_err(|why| why.to_string())),
+                }
             })
         });
     let stored = Stored { names: names_checksum, files: summarised.collect() };
-    if let Some(path) = cache {
+    if let Some(path) = cache.filter(|_| is_stale) {
         let _ = FORMAT.write(path, &stored);
     }
     stored.files
 }
 
-/// Stands for what one method must share with another to override or hide it.
-pub(super) fn method_key(name: &str, descriptor: &str) -> Checksum {
-    Checksum::of([name, ";", descriptor].concat())
+pub(super) fn method_key(name: &str, descriptor: &str) -> MethodKey {
+    let &[a, b, c, d, ..] = Checksum::of([name, ";", descriptor].concat()).as_bytes();
+    [a, b, c, d]
 }
 
 impl Summary {

@@ -26,6 +26,7 @@ impl Builder<'_, '_> {
             self.usage.graph.link(look_up + 1, [touch, initialise]);
             let name = &numbering.program.classes()[class].stable_name;
             self.add_key(touch, Key::new(if is_reflected { Kind::Members } else { Kind::Shape }, name));
+            self.add_packages(class);
             match numbering.facts(class) {
                 Some(facts) => self.add_class(class, facts, is_reflected),
                 // Nothing says what its methods name, so whoever may have run one depends on all code.
@@ -37,6 +38,21 @@ impl Builder<'_, '_> {
                         self.add_key(touch, Key::new(Kind::Module, ""));
                     }
                 }
+            }
+        }
+    }
+
+    /// The JDK reads a package's annotations once, and asks no loader that we watch. TestNG also reads those of the
+    /// packages around a test's.
+    fn add_packages(&mut self, class: ClassId) {
+        let program = self.subject.numbering.program;
+        let (name, touch) = (&program.classes()[class].name, self.layout.touch(class));
+        let most = if self.subject.is_test_type[class] { usize::MAX } else { 1 };
+        for (end, _) in name.rmatch_indices('/').take(most) {
+            let info = format!("{}/package-info", &name[..end]);
+            match program.find(&info) {
+                Some(info) => self.usage.graph.link(touch, [self.layout.touch(info)]),
+                None => self.add_key(touch, Key::new(Kind::Shape, info.replace('/', "."))),
             }
         }
     }

@@ -13,7 +13,7 @@ use ekstazi_core::internal::{Findings, Key, KeyId, Kind, Track};
 use graph::{Graph, NodeId};
 pub(crate) use inputs::InputKeys;
 use inputs::Reach;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use windows::Windows;
 
 use crate::numbering::{Numbering, Probe, ProbeId};
@@ -72,6 +72,26 @@ impl<'a> Subject<'a> {
             Some(Probe::Reflection(_)) | None => true,
         }
     }
+
+    /// The constructors of a class, of those that ran between tests.
+    fn constructors_among(&self, class: ClassId, around: &'a [ProbeId]) -> impl Iterator<Item = ProbeId> + use<'a> {
+        let constructors = self.numbering.methods(class).filter(|(_, method)| &*method.name == "<init>");
+        constructors.map(|(probe, _)| probe).filter(|probe| around.binary_search(probe).is_ok())
+    }
+
+    /// The constructors that the project's own code called between tests, as a provider does for its rows.
+    fn constructors_called(&self, around: &'a [ProbeId]) -> FxHashSet<ProbeId> {
+        let mut waiting: Vec<ProbeId> = around.iter().copied().filter(|&probe| !self.is_discovery(probe)).collect();
+        let mut called = FxHashSet::default();
+        while let Some(probe) = waiting.pop() {
+            let calls = self.method(probe).into_iter().flat_map(|(_, method)| &method.calls);
+            let made =
+                calls.filter(|call| &*call.name == "<init>").filter_map(|it| self.numbering.program.find(&it.owner));
+            waiting
+                .extend(made.flat_map(|class| self.constructors_among(class, around)).filter(|it| called.insert(*it)));
+        }
+        called
+    }
 }
 
 /// What was used in one JVM.
@@ -119,7 +139,10 @@ impl<'a> Usage<'a> {
         let mut roots = vec![self.layout.all];
         roots.extend(contexts.map(|context| self.layout.context(context)));
         if let Some(class) = numbering.find_binary(unit) {
-            roots.extend(numbering.family(class).into_iter().map(|class| self.layout.touch(class)));
+            for relative in numbering.family(class) {
+                roots.push(self.layout.touch(relative));
+                roots.extend(self.subject.constructors_among(relative, &self.trace.contexts[Trace::AROUND].code));
+            }
             // TestNG makes all its instances before the first test.
             let constructors = numbering.methods(class).filter(|(_, method)| &*method.name == "<init>");
             roots.extend(
@@ -230,9 +253,11 @@ impl Builder<'_, '_> {
     fn add_contexts(&mut self) {
         let (subject, trace, layout) = (self.subject, self.trace, self.layout);
         let kept = self.uses_kept_by_libraries();
+        let called = subject.constructors_called(&trace.contexts[Trace::AROUND].code);
         let (graph, windows) = (&mut self.usage.graph, &self.usage.windows);
         for (id, context) in trace.contexts.iter().enumerate() {
-            let counts = |probe: &ProbeId| id != Trace::AROUND || !subject.is_discovery(*probe);
+            let counts =
+                |probe: &ProbeId| id != Trace::AROUND || !subject.is_discovery(*probe) || called.contains(probe);
             let code = context.code.iter().copied().filter(|&probe| probe < self.ran.len());
             let uses = context
                 .uses

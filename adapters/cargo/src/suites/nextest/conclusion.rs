@@ -21,10 +21,11 @@ use crate::usage::{Keys, Usage};
 const NO_TESTS: i32 = 4;
 
 /// Records what the tests left. It gives nextest's own status where that would have found no test.
-pub fn conclude(run: &Run, arrangement: &Arrangement) -> Result<Option<i32>, Error> {
+pub fn conclude(run: &Run, arrangement: &Arrangement, succeeded: bool) -> Result<Option<i32>, Error> {
     let Some(skipping) = arrangement.nextest else { return Ok(None) };
     let mut folders: Vec<PathBuf> = paths_in(&run.folder.join("nextest")).collect();
     folders.sort();
+    let is_unexplained = !succeeded && !explains_failure(&folders, arrangement);
     let mut has_tests = folders.is_empty();
     for folder in folders {
         for warning in fs::read_to_string(folder.join(WARNINGS)).unwrap_or_default().lines() {
@@ -33,7 +34,7 @@ pub fn conclude(run: &Run, arrangement: &Arrangement) -> Result<Option<i32>, Err
         }
         if folder.join(CHOICE).exists() {
             has_tests = true;
-            record(run, arrangement, &folder)?;
+            record(run, arrangement, &folder, is_unexplained)?;
         }
     }
     if has_tests || skipping == Skipping::Pass {
@@ -43,12 +44,23 @@ pub fn conclude(run: &Run, arrangement: &Arrangement) -> Result<Option<i32>, Err
     Ok(Some(NO_TESTS))
 }
 
-fn record(run: &Run, arrangement: &Arrangement, folder: &Path) -> Result<(), Error> {
+/// Whether the attempts show all that nextest took for a failure. It can be told to fail a test that leaks a process.
+fn explains_failure(folders: &[PathBuf], arrangement: &Arrangement) -> bool {
+    let mut attempts = folders.iter().flat_map(|folder| paths_in(folder)).filter(|path| is_attempt(path));
+    !fs::read_to_string(&arrangement.nextest_settings).is_ok_and(|settings| settings.contains("leak-timeout"))
+        && attempts.any(|path| matches!(ATTEMPT.read(&path), Ok(Some(Attempt { passed: false, .. }))))
+}
+
+fn is_attempt(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension == "attempt")
+}
+
+fn record(run: &Run, arrangement: &Arrangement, folder: &Path, is_unexplained: bool) -> Result<(), Error> {
     let Choice { program, whole, execution } = read_json(&folder.join(CHOICE))?;
     let mut execution = Execution::resume(run, execution, &setting::surroundings(arrangement));
     let files: io::Result<Vec<PathBuf>> = fs::read_dir(folder).and_then(|all| all.map(|it| Ok(it?.path())).collect());
     let mut files = files.map_err(Error::file("list", folder))?;
-    files.retain(|path| path.extension().is_some_and(|extension| extension == "attempt"));
+    files.retain(|path| is_attempt(path));
 
     let code = Code::new(Checksums::read(&program), &arrangement.own_target);
     let is_same = code.own.as_ref().map(|own| own.whole.checksum(true)) == whole;
@@ -65,6 +77,7 @@ fn record(run: &Run, arrangement: &Arrangement, folder: &Path) -> Result<(), Err
         keys.unsteady_variables = unsteady_variables;
         let found = match whole {
             _ if !passed => continue,
+            _ if is_unexplained => Err("nextest failed, and may have counted it among the failures".to_owned()),
             _ if !is_same => Err("its program changed during the run".to_owned()),
             None => {
                 coarse.get_or_insert_with(|| coarse::keys(execution.inputs(), run, arrangement, &mut findings)).clone()

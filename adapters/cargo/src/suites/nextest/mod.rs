@@ -97,9 +97,7 @@ fn choose(program: &Program, list: &str, folder: &Path, call: &StandIn<'_>) -> R
     }
     if program.arrangement.nextest == Some(Skipping::Pass) {
         // nextest's filter comes later and might drop the whole front in every run, so only the clock decides.
-        let left = execution.units().iter().filter(|unit| unit.is_left());
-        let left: BTreeMap<_, _> = left.map(|unit| (unit.name.clone(), unit.reason.clone())).collect();
-        execution.add(|test| left.get(test).cloned());
+        execution.leave_by_clock_only();
     }
     execution.announce();
     write_json(&folder.join(GATE), &gate(&run, &execution))?;

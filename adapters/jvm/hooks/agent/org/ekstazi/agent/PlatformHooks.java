@@ -89,6 +89,8 @@ public final class PlatformHooks {
             if (String.valueOf(Runners.call(result, "getStatus")).equals("FAILED")) {
                 Runners.stop();
             }
+        } else if (result != null && isAbortedByTestNg(node, result)) {
+            TestNgHooks.skipped(unit, content(Runners.call(result, "getThrowable")));
         }
         if (unit != null && isTopmost) {
             Recorder.end(unit);
@@ -103,6 +105,11 @@ public final class PlatformHooks {
         }
         Throwable thrown = (Throwable) content(Runners.call(result, "getThrowable"));
         return thrown != null && thrown.getCause() != null;
+    }
+
+    private static boolean isAbortedByTestNg(Object node, Object result) {
+        return String.valueOf(Runners.call(result, "getStatus")).equals("ABORTED")
+                && String.valueOf(Runners.call(node, "getUniqueId")).contains("[engine:testng]");
     }
 
     /** Whether a node is the build's own, and lies in no unit. */

@@ -65,7 +65,7 @@ public final class TestNgHooks implements InvocationHandler {
                 Runners.fail(unitOf(arguments[0]));
                 return null;
             case "onTestSkipped":
-                skipped(arguments[0]);
+                skipped(unitOf(arguments[0]), Runners.call(arguments[0], "getThrowable"));
                 return null;
             case "isEnabled":
                 return true;
@@ -125,10 +125,9 @@ public final class TestNgHooks implements InvocationHandler {
     }
 
     /** Only a test's own {@code SkipException} is a condition. TestNG also skips a try that it repeats, and what a failure blocks. */
-    private static void skipped(Object result) {
-        if (!Runners.isA(Runners.call(result, "getThrowable"), "org.testng.SkipException")) {
+    static void skipped(String unit, Object thrown) {
+        if (!Runners.isA(thrown, "org.testng.SkipException")) {
             String why = "TestNG skipped or retried one of its methods";
-            String unit = unitOf(result);
             Recorder.outcome(unit == null ? new String[] {"doubt", why} : new String[] {"incomplete", unit, why});
         }
     }

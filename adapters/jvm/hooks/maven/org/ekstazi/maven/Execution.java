@@ -83,6 +83,8 @@ final class Execution {
             log = MojoLog.install(surefire.mojo);
             log.muted = true;
             try {
+                // A toolchain enters the checksum only through the variable that choosing it sets.
+                surefire.chooseJvm();
                 checksum = "ekstazi:" + surefire.configurationChecksum();
                 if (surefire.context().containsKey(checksum)) {
                     hook.send("repeated");
@@ -131,6 +133,7 @@ final class Execution {
             if (failsafe) {
                 surefire.removeStaleSummary();
                 laterChecks.verificationsThatAllowNoTests.add(module);
+                laterChecks.optionalSummaries.add(LaterChecks.plain(surefire.summary()));
             }
             surefire.hide(new HashSet<>(replies("skip")), scanned);
             return true;

@@ -143,8 +143,12 @@ final class Surefire {
     /** Failsafe replaces an earlier build's summary only when a test runs, and `verify` would judge by it. */
     void removeStaleSummary() throws ReflectiveOperationException, IOException {
         if (!context().containsKey("failsafe-in-progress")) {
-            Files.deleteIfExists(((File) Members.get(mojo, "summaryFile")).toPath());
+            Files.deleteIfExists(summary().toPath());
         }
+    }
+
+    File summary() throws ReflectiveOperationException {
+        return (File) Members.get(mojo, "summaryFile");
     }
 
     void prependArguments(String arguments) throws ReflectiveOperationException {
