@@ -10,6 +10,7 @@ mod exit;
 mod git;
 mod json;
 mod junit;
+mod lifeline;
 mod output_file;
 mod own_run;
 mod phrases;

@@ -1,6 +1,7 @@
 //! The run of a process inside a build: that of `ekstazi run`, or under a plain command one that it starts itself.
 
 use std::cell::OnceCell;
+use std::fs::File;
 use std::path::Path;
 
 use ekstazi_core::internal::{AdapterError, Mode, Observer, Options, Project, Run};
@@ -9,11 +10,12 @@ use tempfile::TempDir;
 use crate::arguments::CiArguments;
 use crate::context::Context;
 use crate::surroundings::{Return, Surroundings};
-use crate::{plan, summary, variables};
+use crate::{lifeline, plan, summary, variables};
 
 /// A run's private folder, which lasts as long as this, and the push that ends the run.
 pub struct Scratch {
     folder: TempDir,
+    _lifeline: Option<File>,
     pub to_remote: Return,
 }
 
@@ -32,7 +34,7 @@ pub fn start(
     })?;
     let to_remote = surroundings.install(&project, &mut options, scratch.path())?;
     let run = Run::start(project, options, scratch.path().to_owned(), observer)?;
-    Ok((Scratch { folder: scratch, to_remote }, run))
+    Ok((Scratch { _lifeline: lifeline::hold(scratch.path()), folder: scratch, to_remote }, run))
 }
 
 /// The run that this process may start for itself.
@@ -69,7 +71,7 @@ impl<'a> OwnRun<'a> {
 
     /// Sums up the run if this process started it, and removes its folder.
     pub fn end(self, succeeded: bool) {
-        let Some(Scratch { folder, to_remote }) = self.scratch.get() else { return };
+        let Some(Scratch { folder, to_remote, .. }) = self.scratch.get() else { return };
         to_remote.push(self.context.console);
         match Run::reports_in(folder.path()) {
             Ok(reports) => summary::show_all(&reports, succeeded, self.context.console),

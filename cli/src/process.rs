@@ -6,7 +6,7 @@ use std::process::{Child, Command};
 
 use crate::exit::{Exit, Failure};
 
-pub use platform::{Supervisor, end_group};
+pub use platform::{Supervisor, end_group, kill_descendants};
 
 /// Starts a command whose processes can all be ended at once. The terminal's signals do not reach them.
 pub fn spawn_group(command: &mut Command) -> Result<Child, Failure> {
@@ -39,8 +39,11 @@ fn lost(error: io::Error) -> Failure {
 
 #[cfg(unix)]
 mod platform {
+    use std::fs;
+    use std::path::Path;
     use std::process::Command;
 
+    use ekstazi_core::internal::paths_in;
     use libc::{SIGCHLD, SIGHUP, SIGINT, SIGKILL, SIGQUIT, SIGTERM, c_int, siginfo_t};
     use signal_hook::iterator::SignalsInfo;
     use signal_hook::iterator::exfiltrator::WithRawSiginfo;
@@ -64,12 +67,15 @@ mod platform {
 
         /// Starts the command and waits for its end.
         pub fn run(&mut self, command: &mut Command) -> Result<Exit, Failure> {
-            let mut child = spawn(command)?;
+            let (mut child, mut is_ended) = (spawn(command)?, false);
             loop {
                 if let Some(status) = child.try_wait().map_err(lost)? {
-                    return Ok(status.into());
+                    // `dotnet test` answers SIGTERM with a success, though it has not run its tests.
+                    is_ended |= self.0.pending().any(|info| info.si_signo == SIGTERM);
+                    return Ok(if is_ended && status.success() { Exit::Signal(SIGTERM) } else { status.into() });
                 }
                 for info in self.0.wait().filter(|info| info.si_signo != SIGCHLD && !was_typed(info)) {
+                    is_ended |= info.si_signo == SIGTERM;
                     send(child.id().cast_signed(), info.si_signo);
                 }
             }
@@ -81,6 +87,18 @@ mod platform {
         send(-leader.cast_signed(), SIGTERM);
         wait();
         send(-leader.cast_signed(), SIGKILL);
+    }
+
+    /// Kills all processes below this one, where the system lists them as Linux does.
+    pub fn kill_descendants() {
+        let (mut found, mut done) = (vec![std::process::id().cast_signed()], 0);
+        while let Some(parent) = found.get(done) {
+            let threads = paths_in(Path::new(&format!("/proc/{parent}/task")));
+            let children: String = threads.flat_map(|thread| fs::read_to_string(thread.join("children"))).collect();
+            found.extend(children.split_whitespace().flat_map(str::parse::<i32>));
+            done += 1;
+        }
+        found[1..].iter().for_each(|id| send(*id, SIGKILL));
     }
 
     /// Has the system tell the command to end if we are killed. It watches this thread, which waits for the command.
@@ -102,7 +120,7 @@ mod platform {
         let from_terminal = info.si_code == libc::SI_KERNEL;
         // Other systems do not tell a terminal from `kill`.
         #[cfg(not(target_os = "linux"))]
-        let from_terminal = std::fs::File::open("/dev/tty").is_ok();
+        let from_terminal = fs::File::open("/dev/tty").is_ok();
         from_terminal && matches!(info.si_signo, SIGINT | SIGQUIT)
     }
 
@@ -134,6 +152,11 @@ mod platform {
     pub fn end_group(leader: u32, wait: impl FnOnce()) {
         _ = Command::new("taskkill").args(["/T", "/F", "/PID", &leader.to_string()]).output();
         wait();
+    }
+
+    /// Kills all processes below this one, and this one.
+    pub fn kill_descendants() {
+        end_group(std::process::id(), || ());
     }
 
     /// Outlasts Ctrl-C, which the console sends to the command too.

@@ -9,7 +9,7 @@ use crate::exit::Exit;
 use crate::own_run::OwnRun;
 use crate::relay::Relay;
 use crate::selection::Announcer;
-use crate::{adapters, variables};
+use crate::{adapters, lifeline, variables};
 
 /// Plays the part that the first word names, if it is any adapter's. `own` lets it start a run where there is none.
 pub fn play(words: &[OsString], own: Option<&OwnRun<'_>>) -> Option<Exit> {
@@ -25,12 +25,13 @@ pub fn play(words: &[OsString], own: Option<&OwnRun<'_>>) -> Option<Exit> {
         };
         let join = || -> Result<Run, AdapterError> {
             let folder = around.as_ref().ok_or(format!("{} is not set", Run::FOLDER_VARIABLE))?;
+            lifeline::follow(folder.as_ref());
             Ok(Run::join(folder.into(), announcer())?)
         };
         let enter = |build_root: &Path| match own {
             _ if skip.clone()? == Some(true) => Ok(None),
-            Some(own) => own.enter(build_root, announcer()).map(Some),
-            None => join().map(Some),
+            Some(own) if around.is_none() => own.enter(build_root, announcer()).map(Some),
+            _ => join().map(Some),
         };
         adapter.stand_in(&StandIn { name, arguments, is_off, join: &join, enter: &enter })
     })?;

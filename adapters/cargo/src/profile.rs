@@ -23,6 +23,13 @@ pub fn compiler_output(profile: &Path) -> impl Iterator<Item = PathBuf> + use<> 
     ["deps", "examples"].map(|name| profile.join(name)).into_iter().chain(own).flat_map(|folder| paths_in(&folder))
 }
 
+/// Whether a folder is a crate's own, and has nothing for the loader. Cargo names such folders to it, in no steady way.
+pub fn is_output_without_library(folder: &Path, target: &Path) -> bool {
+    let is_own = folder.ends_with("out") && folder.ancestors().nth(3).is_some_and(|it| it.ends_with("build"));
+    let is_library = |path: PathBuf| path.file_name().unwrap_or_default().to_string_lossy().contains(".so");
+    is_own && folder.starts_with(target) && !paths_in(folder).any(is_library)
+}
+
 /// The files with plain names, whether cargo or a build script put them there.
 pub fn products(profile: &Path) -> Vec<PathBuf> {
     let is_product = |path: &PathBuf| {

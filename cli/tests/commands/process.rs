@@ -21,6 +21,14 @@ fn the_status_is_the_commands_own() {
 }
 
 #[test]
+fn a_command_that_is_told_to_end_does_not_pass() {
+    let project = Project::new();
+    let ran =
+        project.ekstazi("run -- sh -c 'trap \"exit 0\" TERM; kill $PPID; for i in $(seq 300); do sleep 0.1; done'");
+    assert_eq!(ran.code, None, "{ran:?}");
+}
+
+#[test]
 fn streams_and_arguments_are_untouched() {
     let project = Project::new();
     let mut command = project.command(r#"-q run -- sh -c 'cat; printf "%s|" "$@" >&2' sh --all '' 'a b' -- -v"#);

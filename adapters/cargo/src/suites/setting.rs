@@ -6,11 +6,14 @@ use std::path::Path;
 use ekstazi_core::internal::{Checksum, Inputs, Run, Scope, Surroundings, paths_in};
 
 use crate::arrangement::Arrangement;
+use crate::profile;
+
+const LIBRARY_PATH: &str = "LD_LIBRARY_PATH";
 
 /// The loader and the C library read these where no hook sees it, and the standard library reads its own only once.
 const READ_UNSEEN: [&str; 12] = [
     "LD_PRELOAD",
-    "LD_LIBRARY_PATH",
+    LIBRARY_PATH,
     "GLIBC_TUNABLES",
     "TZ",
     "LANG",
@@ -49,7 +52,12 @@ pub fn inputs(
     inputs.set("the compiler", Some(Checksum::of(&arrangement.version)));
     inputs.set_text("the arguments", &options.join("\n".as_ref()).to_string_lossy());
     inputs.set_text("the working folder", &std::env::current_dir().unwrap_or_default().to_string_lossy());
-    inputs.set_variables(&surroundings.variables, |name| READ_UNSEEN.contains(&name));
+    let mut variables = surroundings.variables;
+    variables.entry(LIBRARY_PATH.to_owned()).and_modify(|folders| {
+        let counts = |folder: &&str| !profile::is_output_without_library(Path::new(folder), &arrangement.own_target);
+        *folders = folders.split(':').filter(counts).collect::<Vec<_>>().join(":");
+    });
+    inputs.set_variables(&variables, |name| READ_UNSEEN.contains(&name));
     let runner = arrangement.runner(target);
     inputs.set_text("the runner", &runner.join("\n"));
     let files =
