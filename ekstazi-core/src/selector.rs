@@ -14,6 +14,8 @@ const NAMED_KEYS: usize = 20;
 pub struct Selector<'a> {
     records: &'a Records,
     states: Vec<State>,
+    /// For each position, and for the end, how many states before it are not [`State::Same`].
+    differing: Vec<u32>,
     recorder: u32,
     not_before: u64,
 }
@@ -43,7 +45,11 @@ impl<'a> Selector<'a> {
                 *number = *numbers.entry(key).or_insert(next);
             }
         }
-        Self { records, states, recorder, not_before }
+        let mut differing = vec![0];
+        states
+            .iter()
+            .for_each(|state| differing.push(differing[differing.len() - 1] + u32::from(*state != State::Same)));
+        Self { records, states, differing, recorder, not_before }
     }
 
     /// Decides on one unit.
@@ -106,7 +112,7 @@ impl<'a> Selector<'a> {
     }
 
     fn holds(&self, record: &Record) -> bool {
-        record.dependencies.iter().all(|index| self.states[index] == State::Same)
+        self.differences(record).next().is_none()
     }
 
     fn usable(&self, unit: &str) -> impl Iterator<Item = &'a Record> {
@@ -119,7 +125,8 @@ impl<'a> Selector<'a> {
     }
 
     fn differences(&self, record: &'a Record) -> impl Iterator<Item = (&'a Key, State)> {
-        let differing = record.dependencies.iter().filter(|&index| self.states[index] != State::Same);
+        let runs = record.dependencies.runs().filter(|run| self.differing[run.start] != self.differing[run.end]);
+        let differing = runs.flatten().filter(|&index| self.states[index] != State::Same);
         differing.map(|index| (&self.records.dependencies[index].0, self.states[index]))
     }
 

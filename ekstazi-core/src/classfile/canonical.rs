@@ -1,5 +1,7 @@
 //! The canonical form of a class: bytes that spell out what it means, with no index into a table.
 
+use std::ops::Range;
+
 use super::malformed::{Malformed, Result, deeper};
 use super::pool::{Constant, Reference};
 use super::stable_names::StableNames;
@@ -13,6 +15,9 @@ pub(super) struct Canonical<'c> {
     pub bytes: Vec<u8>,
     /// For each offset in the current method, how many instructions come before the one there.
     pub ordinals: Vec<Option<u16>>,
+    /// The constants that were written before, and for each index of the pool its place among them.
+    spelt: Vec<u8>,
+    places: Vec<Range<u32>>,
     /// How much more may be written. A small file can refer to a long constant very many times.
     allowance: usize,
     file_checksum: Option<Checksum>,
@@ -21,7 +26,9 @@ pub(super) struct Canonical<'c> {
 impl<'c> Canonical<'c> {
     pub fn new(class: &'c ClassFile<'c>, names: &'c StableNames) -> Self {
         let allowance = class.bytes.len().saturating_mul(64).saturating_add(16 << 20);
-        Self { class, names, bytes: Vec::with_capacity(4096), ordinals: Vec::new(), allowance, file_checksum: None }
+        let (bytes, spelt) = (Vec::with_capacity(4096), Vec::with_capacity(class.bytes.len()));
+        let places = vec![0..0; class.pool.len()];
+        Self { class, names, bytes, ordinals: Vec::new(), spelt, places, allowance, file_checksum: None }
     }
 
     /// The checksum of what was written, after which writing starts anew.
@@ -87,7 +94,23 @@ impl<'c> Canonical<'c> {
 
     #[inline]
     pub fn constant(&mut self, index: u16) -> Result<()> {
-        self.nested_constant(index, 0)
+        match self.places.get(usize::from(index)).filter(|place| !place.is_empty()) {
+            Some(&Range { start, end }) => {
+                self.bytes.extend_from_slice(&self.spelt[start as usize..end as usize]);
+                self.spend((end - start) as usize)
+            }
+            None => self.spell(index),
+        }
+    }
+
+    fn spell(&mut self, index: u16) -> Result<()> {
+        let (from, start) = (self.bytes.len(), self.spelt.len());
+        self.nested_constant(index, 0)?;
+        if let Ok(end) = u32::try_from(start + self.bytes.len() - from) {
+            self.spelt.extend_from_slice(&self.bytes[from..]);
+            self.places[usize::from(index)] = start as u32..end;
+        }
+        Ok(())
     }
 
     pub fn reference(&mut self, Reference { owner, name, descriptor }: Reference) -> Result<()> {

@@ -12,10 +12,15 @@ pub(super) const NAME_LIMIT: usize = 1024;
 
 /// Whether a name holds a number from the compiler, as `Foo$1` and `Foo$1Local` do.
 pub fn is_numbered(name: &str) -> bool {
+    has_digit_after(name, [b'$'; 2])
+}
+
+#[inline]
+pub(super) fn has_digit_after(text: &str, [one, other]: [u8; 2]) -> bool {
     // Without an early exit the compiler can test many bytes at once.
-    let bytes = name.as_bytes();
-    let following = bytes.get(1..).unwrap_or_default();
-    bytes.iter().zip(following).fold(false, |found, (&byte, next)| found | ((byte == b'$') & next.is_ascii_digit()))
+    let bytes = text.as_bytes();
+    let pairs = bytes.iter().zip(bytes.get(1..).unwrap_or_default());
+    pairs.fold(false, |found, (&byte, next)| found | (((byte == one) | (byte == other)) & next.is_ascii_digit()))
 }
 
 /// The stable, dotted name of each numbered class that can have one, by internal name.

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::numbered_classes::{self, is_numbered};
+use super::numbered_classes::{self, has_digit_after, is_numbered};
 use super::structure::ClassFile;
 use super::{descriptor, numbered_methods};
 use crate::internal::{Checksum, Hasher};
@@ -87,8 +87,7 @@ impl StableNames {
     /// A descriptor or a signature with stable names for the classes in it.
     pub(super) fn signature<'s>(&self, signature: &'s str) -> Cow<'s, str> {
         // A local class of a generic class is spelt `Outer<T>.1Local`.
-        let may_be_numbered = || signature.bytes().fold(false, |found, byte| found | (byte == b'$') | (byte == b'.'));
-        if self.classes.is_empty() || !may_be_numbered() {
+        if self.classes.is_empty() || !has_digit_after(signature, [b'$', b'.']) {
             return signature.into();
         }
         let (mut stable, mut copied) = (String::new(), 0);

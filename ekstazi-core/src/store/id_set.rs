@@ -1,29 +1,42 @@
 //! A compact set of small numbers.
 
+use std::ops::Range;
+
 use serde::{Deserialize, Serialize};
 
-/// Ascending numbers, each held as its distance from the one before, in groups of seven bits.
+/// The most numbers that one count stands for, which bounds the work that a small file can ask for.
+const LONGEST_RUN: usize = 0x7f;
+
+/// Ascending numbers, each held as its distance from the one before, in groups of seven bits. A zero after a distance
+/// starts a count, in one byte, of the numbers that follow without a gap: a test uses many methods of one class.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct IdSet(#[serde(with = "serde_bytes")] Vec<u8>);
 
 impl IdSet {
     pub fn len(&self) -> usize {
-        self.0.iter().filter(|byte| **byte < 0x80).count()
+        self.runs().map(|run| run.len()).sum()
     }
 
     pub fn iter(&self) -> impl Iterator<Item = usize> + '_ {
-        let mut bytes = self.0.iter();
-        let mut id = 0_usize;
+        self.runs().flatten()
+    }
+
+    /// The same numbers, those without a gap together.
+    pub fn runs(&self) -> impl Iterator<Item = Range<usize>> + '_ {
+        let (mut bytes, mut last) = (self.0.as_slice(), 0_usize);
         std::iter::from_fn(move || {
-            let mut shift = 0;
-            loop {
-                let byte = *bytes.next()?;
-                id = id.wrapping_add(usize::from(byte & 0x7f).wrapping_shl(shift));
+            for shift in (0..u32::MAX).step_by(7) {
+                let byte = *bytes.split_off_first()?;
+                last = last.saturating_add(usize::from(byte & 0x7f).checked_shl(shift).unwrap_or(usize::MAX));
                 if byte < 0x80 {
-                    return Some(id);
+                    break;
                 }
-                shift = shift.wrapping_add(7);
             }
+            let first = last;
+            if let [0, count, rest @ ..] = bytes {
+                (last, bytes) = (last.saturating_add((*count).into()), rest);
+            }
+            Some(first..last.saturating_add(1))
         })
     }
 }
@@ -33,16 +46,20 @@ impl FromIterator<usize> for IdSet {
         let mut ids: Vec<usize> = ids.into_iter().collect();
         ids.sort_unstable();
         ids.dedup();
-        let mut bytes = Vec::with_capacity(ids.len());
-        let mut previous = 0;
-        for id in ids {
-            let mut gap = id - previous;
+        let (mut bytes, mut last) = (Vec::new(), 0);
+        for run in ids.chunk_by(|id, next| id + 1 == *next).flat_map(|run| run.chunks(1 + LONGEST_RUN)) {
+            let (mut gap, count) = (run[0] - last, run.len() - 1);
             while gap >= 0x80 {
                 bytes.push(gap as u8 | 0x80);
                 gap >>= 7;
             }
             bytes.push(gap as u8);
-            previous = id;
+            match count {
+                0 => {}
+                1 => bytes.push(1),
+                _ => bytes.extend([0, count as u8]),
+            }
+            last = run[count];
         }
         Self(bytes)
     }
@@ -57,5 +74,12 @@ mod tests {
         let set: IdSet = [300, 0, 127, 128, 127, 1 << 30].into_iter().collect();
         assert_eq!(set.iter().collect::<Vec<_>>(), [0, 127, 128, 300, 1 << 30]);
         assert_eq!(set.0.len(), 10);
+    }
+
+    #[test]
+    fn numbers_without_a_gap_take_little_room() {
+        let numbers: Vec<usize> = (0..300).chain(400..403).chain([500]).collect();
+        let set: IdSet = numbers.iter().copied().collect();
+        assert_eq!((set.iter().collect::<Vec<_>>(), set.len(), set.0.len()), (numbers, 304, 13));
     }
 }

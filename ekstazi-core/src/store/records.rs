@@ -183,7 +183,7 @@ impl Records {
 
     /// Whether every position is in range, which all other code relies on.
     pub(crate) fn is_consistent(&self) -> bool {
-        self.all().all(|record| record.dependencies.iter().all(|index| index < self.dependencies.len()))
+        self.all().all(|record| record.dependencies.runs().all(|run| run.end <= self.dependencies.len()))
     }
 
     /// For each dependency, whether some record holds it.
