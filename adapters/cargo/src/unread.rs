@@ -15,6 +15,9 @@ const REPLACED: [&str; 5] = ["runner", "rustc", "rustdoc", "build-dir", "include
 /// The flags that change which `cfg` holds.
 const CFG_FLAGS: [&str; 5] = ["--cfg", "target-feature", "target-cpu", "panic", "debug-assertions"];
 
+/// The words of a `cfg` that no flag bears on, beside those that start with `target_`.
+const SETTLED: [&str; 6] = ["", "all", "any", "not", "unix", "windows"];
+
 /// Refuses a configuration in which the user's own runner or wrapper might be lost.
 pub fn check(line: &CommandLine, toolchain: &Toolchain) -> Result<(), Error> {
     let refuse = |place: &str, key: &str| {
@@ -37,7 +40,7 @@ pub fn check(line: &CommandLine, toolchain: &Toolchain) -> Result<(), Error> {
             }
         }
         let targets = table.get("target").and_then(Value::as_table).into_iter().flatten();
-        let mut runners = targets.filter(|(name, _)| name.starts_with("cfg(")).filter_map(|(_, it)| it.get("runner"));
+        let mut runners = targets.filter(|(name, _)| may_depend_on_flags(name)).filter_map(|(_, it)| it.get("runner"));
         has_cfg_runner |= runners.any(|runner| !runner.to_string().contains(CALL));
     }
     let targets = toolchain.config.build_target_for_config(line.values("--target").map(|(target, _)| target))?;
@@ -52,9 +55,29 @@ pub fn check(line: &CommandLine, toolchain: &Toolchain) -> Result<(), Error> {
     Ok(())
 }
 
+/// Whether a table's name is a `cfg` that asks for more than the target itself settles.
+fn may_depend_on_flags(name: &str) -> bool {
+    let Some(condition) = name.strip_prefix("cfg(") else { return false };
+    let mut words = condition.split('"').step_by(2).flat_map(|part| part.split(['(', ')', ',', '=', ' ']));
+    words.any(|word| word == "target_feature" || !(SETTLED.contains(&word) || word.starts_with("target_")))
+}
+
 /// `include` is a path, or a list of paths and of tables with one.
 fn included(table: &Table) -> impl Iterator<Item = &str> {
     let entries =
         table.get("include").map_or(&[][..], |it| it.as_array().map_or(std::slice::from_ref(it), Vec::as_slice));
     entries.iter().filter_map(|entry| entry.get("path").unwrap_or(entry).as_str())
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn only_some_conditions_depend_on_flags() {
+        let fixed = ["x86_64-unknown-linux-gnu", "cfg(unix)", r#"cfg(all(target_os = "linux", not(windows)))"#];
+        let open = ["cfg(tuned)", r#"cfg(all(unix, target_feature = "avx2"))"#, r#"cfg(panic = "abort")"#];
+        assert_eq!(
+            (fixed.map(super::may_depend_on_flags), open.map(super::may_depend_on_flags)),
+            ([false; 3], [true; 3])
+        );
+    }
 }

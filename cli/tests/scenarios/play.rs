@@ -218,7 +218,8 @@ impl<'a> Play<'a> {
     }
 
     fn shell(&mut self, script: &str) -> Result<(), Fault> {
-        let command = self.prepare(&["bash", "-euc", script])?;
+        let mut command = self.prepare(&["bash", "-euc", script])?;
+        command.env("SCENARIO_COMMAND", self.command.join(" "));
         if self.execute(command, "sh.out")? { Ok(()) } else { Err(Fault::broke(format!("this failed:\n{script}"))) }
     }
 

@@ -95,7 +95,7 @@ impl Tests<'_> {
         let mut command = self.program.command();
         command.args(&self.options.rest);
         let (status, log, cut) = if self.selected.is_empty() {
-            let is_silent = self.ignored.is_empty() && !self.options.chooses_format();
+            let is_silent = self.ignored.is_empty() && !self.options.chooses_output();
             let skipped = self.execution.units().len();
             (if is_silent { summary::show(0, skipped) } else { status_of(command.args(picking))? }, None, None)
         } else {

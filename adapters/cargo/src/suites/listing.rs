@@ -66,6 +66,11 @@ impl Options {
         self.rest.iter().any(|word| ["--format", "--logfile"].iter().any(|it| word.to_string_lossy().starts_with(it)))
     }
 
+    /// Whether the harness must be asked how the output looks, and whether it takes the option's value.
+    pub fn chooses_output(&self) -> bool {
+        self.chooses_format() || self.rest.iter().any(|word| word.to_string_lossy().starts_with("--color"))
+    }
+
     pub fn is_quiet(&self) -> bool {
         self.has("-q") || self.has("--quiet")
     }

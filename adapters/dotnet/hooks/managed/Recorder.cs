@@ -87,7 +87,7 @@ public sealed unsafe class Recorder
             RestoreVariables();
             return what switch
             {
-                < Event.Xunit3Discover => Xunit2.Take(what, first!),
+                < Event.Xunit3Discover => Xunit2.Take(what, first!, second),
                 < Event.NUnitDiscover => Xunit3.Take(what, first!, second),
                 < Event.MSTestDiscover => NUnit.Take(what, first!),
                 _ => MSTest.Take(what, first, second),

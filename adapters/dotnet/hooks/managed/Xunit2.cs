@@ -9,7 +9,7 @@ internal static class Xunit2
 {
     private static readonly Session session = new("xunit2");
 
-    public static object? Take(Event what, object subject)
+    public static object? Take(Event what, object subject, object? second)
     {
         switch (what)
         {
@@ -20,7 +20,7 @@ internal static class Xunit2
             case Event.Xunit2Method when Plan.IsSplit(ClassOf(subject)):
                 session.Enter(UnitOf(subject), ScopeKind.Unit, UnitOf(subject), ClassOf(subject));
                 break;
-            case Event.Xunit2Message: Hear(subject); break;
+            case Event.Xunit2Message: Hear(subject, second!); break;
             case Event.Xunit2Run when Limits.CanClose:
                 return Limits.Admits([.. Items(Get(subject, "TestCases")).ConvertAll(UnitOfCase)]) ? null : NothingRan(subject);
             // xUnit groups the cases as they come, so its own orderers need only leave them as they are.
@@ -31,6 +31,9 @@ internal static class Xunit2
         }
         return null;
     }
+
+    /// <summary>Once <c>stopOnFail</c> has stopped a bus, the results of the tests that still run are dropped.</summary>
+    public static string EndOn(object bus) => Field(bus, "continueRunning") is false ? "cut" : "done";
 
     private static string NameOf(object? testClass) => Plan.NameOf(Get<string>(testClass, "Class", "Name"));
 
@@ -57,7 +60,7 @@ internal static class Xunit2
         return typeof(Task).GetMethod(nameof(Task.FromResult))!.MakeGenericMethod(summary).Invoke(null, [Activator.CreateInstance(summary)]);
     }
 
-    private static void Hear(object message)
+    private static void Hear(object message, object bus)
     {
         string Class() => NameOf(Get(message, "TestClass"));
         string Unit() => UnitOfCase(message);
@@ -65,7 +68,7 @@ internal static class Xunit2
         {
             case "TestPassed": Native.Log("pass", Unit()); break;
             case "TestSkipped": Native.Log("undecided", Unit()); break;
-            case "TestCaseFinished": Native.Log("done", Unit()); break;
+            case "TestCaseFinished": Native.Log(EndOn(bus), Unit()); break;
             case "TestFailed":
                 Native.Log("fail", Unit());
                 Limits.Fail();

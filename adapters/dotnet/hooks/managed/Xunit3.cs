@@ -25,7 +25,7 @@ internal static class Xunit3
             case Event.Xunit3Method when methods.TryGetValue(IdOf(subject), out var unit):
                 session.Enter(IdOf(subject), ScopeKind.Unit, unit, IdOf(Get(subject, "TestClass")));
                 break;
-            case Event.Xunit3Message: Hear(subject); break;
+            case Event.Xunit3Message: Hear(subject, second!); break;
             case Event.Xunit3Run when Limits.CanClose:
                 // The default of its result is a finished task with an empty summary.
                 return Limits.Admits([.. Items(Get(subject, "TestCases")).ConvertAll(UnitOf)]) ? null : Activator.CreateInstance(ResultOf(second!, "Run", 1));
@@ -61,7 +61,7 @@ internal static class Xunit3
         return kept;
     }
 
-    private static void Hear(object message)
+    private static void Hear(object message, object bus)
     {
         string Class() => classes[Get<string>(message, "TestClassUniqueID")].Name;
         string Method() => Text(message, "TestMethodUniqueID") ?? "";
@@ -70,7 +70,7 @@ internal static class Xunit3
         {
             case "TestPassed": Native.Log(Get(message, "Warnings") is string[] { Length: > 0 } ? "undecided" : "pass", Unit()); break;
             case "TestSkipped": Native.Log("undecided", Unit()); break;
-            case "TestCaseFinished": Native.Log("done", Unit()); break;
+            case "TestCaseFinished": Native.Log(Xunit2.EndOn(bus), Unit()); break;
             case "TestNotRun" when !leftOut.Contains(Get<string>(message, "TestCaseUniqueID")): Native.Log("cut", Unit()); break;
             case "TestFailed":
                 Native.Log("fail", Unit());

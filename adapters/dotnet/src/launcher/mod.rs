@@ -28,7 +28,7 @@ use crate::usage::survey;
 use crate::{Error, Hooks, Installation, graph};
 
 /// Goes up when the recorder learns to see something that it missed, which retires all records.
-const RECORDER: u32 = 1;
+const RECORDER: u32 = 2;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Platform {

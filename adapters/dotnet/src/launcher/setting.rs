@@ -1,5 +1,6 @@
 //! What surrounds every test of a project: the runtime, the libraries, the settings and what runs without being called.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
@@ -11,6 +12,7 @@ use super::{Project, Request};
 use crate::Error;
 use crate::command_line::IMPORT_VARIABLE;
 use crate::installation::{CORE, Installation, OLDEST, numbers};
+use crate::program::TypeId;
 use crate::program::output::Output;
 
 /// The starts of the names of the variables that the build and the platform set for themselves, some anew each time.
@@ -142,7 +144,11 @@ impl Project<'_> {
                 program.types.get(module.types.start).map(|it| it.whole),
             );
         }
-        for type_ in self.listing.around.iter().map(|&id| &program.types[id]) {
+        // A collection's definition inherits fixtures, and a fixture must have exactly one constructor.
+        let definitions = self.listing.around.iter().flat_map(|&id| program.lineage(id));
+        let named = |id: TypeId| program.types[id].shape_types.iter().flat_map(|name| program.named(name)).copied();
+        let set_up: BTreeSet<TypeId> = definitions.flat_map(|id| named(id).chain([id])).collect();
+        for type_ in set_up.into_iter().map(|id| &program.types[id]) {
             inputs.set(format!("the set-up in {}", type_.name), Some(type_.members));
         }
     }

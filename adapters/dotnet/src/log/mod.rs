@@ -149,7 +149,11 @@ impl Log {
                 (scope.lines.1, scope.ms) = (line, ms.parse::<u64>().ok()?.saturating_sub(scope.ms));
             }
             ["code", id, ref list @ ..] => self.scopes[below(id, known)?].code.extend(method_list(list)?),
-            ["loose", id, ref list @ ..] => self.scopes[below(id, known)?].loose_code.extend(method_list(list)?),
+            // While xUnit looks at one type, or has last done so, it serialises and rebuilds the rows of others.
+            ["loose", id, ref list @ ..] => {
+                let id = Some(below(id, known)?).filter(|&id| self.scopes[id].kind != ScopeKind::Type);
+                self.scopes[id.unwrap_or(AROUND)].loose_code.extend(method_list(list)?)
+            }
             ["maybe", id, ref list @ ..] => self.scopes[below(id, known)?].possible_code.extend(method_list(list)?),
             ["held", id] => self.scopes[below(id, known)?].is_held = true,
             ["freed", id] => self.scopes[below(id, known)?].is_held = false,

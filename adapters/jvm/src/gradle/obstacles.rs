@@ -14,6 +14,8 @@ pub fn to_recording(facts: &Facts, debugged: bool, is_partial: bool) -> Option<S
         "a TestNG suite file decides which tests run; use includes and groups in its place to select"
     } else if is_partial {
         "--tests names only a part of a class"
+    } else if facts.has("named") && facts.has("exclude") {
+        "beside an exclude in the filter, --tests may leave out nested classes and the members of suites"
     } else if facts.has("named") && facts.one("framework") == Some("TestNG") {
         "under TestNG, --tests leaves out what the named classes may rely on"
     } else {

@@ -60,8 +60,13 @@ impl Holders {
         }
         for class in 0..numbering.classes() {
             let uses_store = |method: &Method| method.calls.iter().any(|call| &*call.owner == EXTENSION_STORE);
-            let builders: Vec<_> = numbering.methods(class).filter(|(_, method)| uses_store(method)).collect();
-            holders.add(class, Place::Library, &builders, builders.iter().map(|(probe, _)| *probe));
+            let users: Vec<_> = numbering.methods(class).filter(|(_, method)| uses_store(method)).collect();
+            holders.add(
+                class,
+                Place::Library,
+                &store_builders(&users, &callers),
+                users.iter().map(|(probe, _)| *probe),
+            );
         }
         let initialisers = numbering.all_methods().filter(|(_, _, method)| &*method.name == "<clinit>");
         holders.windows.extend(initialisers.map(|(_, probe, _)| probe));
@@ -106,6 +111,21 @@ pub(crate) fn changers<'a>(numbering: &'a Numbering<'a>) -> Vec<Vec<&'a Method>>
 /// This is the first look at most classes' facts, and gathers them.
 fn lineages(numbering: &Numbering) -> Vec<Vec<ClassId>> {
     (0..numbering.classes()).into_par_iter().map(|class| numbering.lineage(class)).collect()
+}
+
+/// The users of a store, and the callers of those that may put an argument there, since they make the value.
+fn store_builders<'a>(users: &[(ProbeId, &'a Method)], callers: &Callers<'a>) -> Vec<(ProbeId, &'a Method)> {
+    let puts = |method: &Method| method.calls.iter().any(|it| &*it.owner == EXTENSION_STORE && &*it.name == "put");
+    let mut builders: FxHashMap<ProbeId, &Method> = users.iter().copied().collect();
+    let mut setters: Vec<_> = users.iter().copied().filter(|(_, method)| puts(method)).collect();
+    let mut followed = FxHashSet::default();
+    while let Some((probe, setter)) = setters.pop() {
+        if !setter.descriptor.starts_with("()") && followed.insert(probe) {
+            setters
+                .extend(callers.of(probe, setter).into_iter().inspect(|&(probe, it)| _ = builders.insert(probe, it)));
+        }
+    }
+    builders.into_iter().collect()
 }
 
 /// The methods that may change a static field or what it leads to, and those that do so through an accessor.

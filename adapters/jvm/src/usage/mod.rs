@@ -27,6 +27,10 @@ const LIBRARIES: &str = "libraries";
 /// The agent's name for the probes that it could not place.
 pub(crate) const UNPROBED: &str = "unprobed";
 
+/// How the names of the types start that a runner's extensions and listeners have.
+const PLUG_INS: [&str; 3] =
+    ["org/junit/platform/", "org/junit/jupiter/api/extension/", "org/junit/runner/notification/RunListener"];
+
 /// What all traces of one execution are read against.
 pub(crate) struct Subject<'a> {
     pub numbering: &'a Numbering<'a>,
@@ -59,6 +63,13 @@ impl<'a> Subject<'a> {
         own().chain(composed).any(|name| name.starts_with("org/junit/platform/suite/"))
     }
 
+    /// Whether a class is an extension or a listener, which a build may list among the tests.
+    fn is_plugged_in(&self, class: ClassId) -> bool {
+        let lineage = self.numbering.lineage(class).into_iter().filter_map(|it| self.numbering.facts(it));
+        let mut supertypes = lineage.flat_map(|facts| facts.interfaces.iter().chain(&facts.superclass));
+        supertypes.any(|name| PLUG_INS.iter().any(|start| name.starts_with(start)))
+    }
+
     /// Whether a runner does this between tests only to find and to make the test classes.
     fn is_discovery(&self, probe: ProbeId) -> bool {
         match self.numbering.probe(probe) {
@@ -66,8 +77,8 @@ impl<'a> Subject<'a> {
             Some(Probe::Method(..)) => self.method(probe).is_some_and(|(class, method)| {
                 // Reading an annotation initialises the enums in its values.
                 let is_enum = self.numbering.facts(class).is_some_and(|facts| facts.access & access::ENUM != 0);
-                (is_enum && &*method.name == "values")
-                    || ((is_enum || self.is_test_type[class]) && method.name.starts_with('<'))
+                let is_test = || self.is_test_type[class] && !self.is_plugged_in(class);
+                (is_enum && &*method.name == "values") || (method.name.starts_with('<') && (is_enum || is_test()))
             }),
             Some(Probe::Reflection(_)) | None => true,
         }

@@ -57,14 +57,16 @@ impl Builder<'_, '_> {
         }
     }
 
-    /// For each class, whether an instance was made where the agent cannot watch it: for a library's cache, between
+    /// For each class, whether an instance was made where the agent cannot watch it: for a library's cache or store, between
     /// tests, or for all the methods of a class that are units.
     fn kept_by_library(&self) -> Vec<bool> {
         let subject = self.subject;
         let mut kept = vec![false; subject.numbering.classes()];
         let split = self.trace.units.iter().filter(|(name, _)| subject.units.is_split(name));
         let keepers = self.usage.windows.caches.iter().copied().chain(split.map(|(_, class)| class.context));
-        let cached = self.trace.closure(keepers);
+        let stores = subject.holders.states.iter().filter(|state| matches!(state.place, Place::Library));
+        let stored = stores.flat_map(|state| &state.builders).flat_map(|&builder| self.usage.windows.of(builder));
+        let cached = self.trace.closure(keepers.chain(stored));
         let around = self.trace.contexts[Trace::AROUND].code.iter().filter(|&&probe| !subject.is_discovery(probe));
         for &probe in cached.iter().flat_map(|context| &context.code).chain(around) {
             if let Some((class, method)) = subject.method(probe) {

@@ -37,7 +37,8 @@ public final class PlatformHooks {
         if (Runners.leaves(unit)) {
             return true;
         }
-        Runners.enter("prepare", unit);
+        // A worker of a parallel run may take up this class while it waits inside another.
+        Runners.open("prepare", unit);
         return false;
     }
 

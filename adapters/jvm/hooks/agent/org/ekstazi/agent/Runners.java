@@ -63,7 +63,12 @@ public final class Runners {
 
     /** Starts a bracket, which opens the unit unless that is null or the thread is inside one. */
     static void enter(String verb, String unit) {
-        boolean opens = unit != null && ownUnit() == null && Recorder.plan != null;
+        open(verb, ownUnit() == null ? unit : null);
+    }
+
+    /** Starts a bracket, which opens the unit unless that is null. */
+    static void open(String verb, String unit) {
+        boolean opens = unit != null && Recorder.plan != null;
         brackets().add(opens ? unit : null);
         if (opens) {
             Recorder.begin(verb, unit);
