@@ -150,6 +150,8 @@ final class HookTable {
         String surefire = "org/apache/maven/surefire/";
         add(surefire + "junit4/JUnit4Provider", "executeTestSet(Ljava/lang/Class;", "?JUnitHooks.leaves 0");
         add(surefire + "junit/JUnit3Provider", "executeTestSet(Ljava/lang/Class;", "?JUnitHooks.leaves 0");
+        add(surefire + "junit/JUnit3Provider", "executeTestSet(L" + surefire + "junit/SurefireTestSet;", "?JUnitHooks.leavesSet 0");
+        add(surefire + "junit/TestListenerInvocationHandler", "handleAddError handleAddFailure", "JUnitHooks.countedFailure");
         add(surefire + "junit4/JUnit4Provider", "execute(Ljava/lang/Class;", "JUnitHooks.enterClass 0 / Runners.leave");
         add(surefire + "junit/JUnitTestSetExecutor", "execute(Ljava/lang/Class;", "JUnitHooks.enterOldClass 0 / Runners.leave");
         add(surefire + "junit/JUnitTestSet", "execute", "JUnitHooks.enterOldClass this.testClass / Runners.leave");

@@ -41,6 +41,10 @@ public final class JUnitHooks {
         return Runners.ownUnit() == null && Runners.leaves(Runners.unitOf(type));
     }
 
+    public static boolean leavesSet(Object testSet) {
+        return leaves(Runners.call(testSet, "getName"));
+    }
+
     public static boolean leavesDefined(Object definition) {
         return leaves(Runners.call(definition, "getTestClassName"));
     }
@@ -123,6 +127,11 @@ public final class JUnitHooks {
         if (isOld && Recorder.plan != null) {
             fail(null);
         }
+    }
+
+    /** Surefire's own listener hears of a JUnit 3 failure, so it is not that of a sample that a test runs. */
+    public static void countedFailure() {
+        Runners.stop();
     }
 
     /** On a thread of a parallel run only the failed class is known, and any suite may hold that class too. */
