@@ -65,7 +65,9 @@ impl Ecosystem {
         };
         let mut cases = vec![case(name.into(), &scenario.base, &needs)];
         if whole {
-            let suits = |base: &&String| **base != scenario.base && base.starts_with(&scenario.base_prefix);
+            let suits = |base: &&String| {
+                **base != scenario.base && scenario.base_prefix.split(',').any(|it| base.starts_with(it))
+            };
             cases.extend(self.bases.keys().filter(suits).map(|base| case(format!("{name}@{base}"), base, &needs)));
             for (label, other) in self.other_toolchains.iter().zip(toolchains(&self.other_toolchains)?) {
                 if !needs.iter().any(|need| need.is_same_tool(other)) {

@@ -6,7 +6,7 @@ use std::path::Path;
 /// A scenario: the base that it starts from, and its own steps.
 pub struct Scenario {
     pub base: String,
-    /// What the name of any other base must start with.
+    /// What the name of any other base must start with. Commas part alternatives.
     pub base_prefix: String,
     /// The toolchains that it needs in place of, or beside, those of its base.
     pub needs: Vec<String>,
