@@ -36,8 +36,8 @@ pub struct Arrangement {
     /// The variables that we set, with the values that they had.
     pub replaced: BTreeMap<String, Option<String>>,
     pub nextest: Option<Skipping>,
-    /// The file need not exist.
-    pub nextest_settings: PathBuf,
+    /// The project's file, and then those of tools. They need not exist.
+    pub nextest_settings: Vec<PathBuf>,
 }
 
 /// How nextest is made to skip a test.
@@ -63,6 +63,11 @@ impl Arrangement {
 
     pub fn write(&self) -> Result<(), Error> {
         write_json(&self.folder.join(FILE), self)
+    }
+
+    /// Whether this word stands anywhere in nextest's settings.
+    pub fn nextest_settings_mention(&self, word: &str) -> bool {
+        self.nextest_settings.iter().any(|file| fs::read_to_string(file).is_ok_and(|text| text.contains(word)))
     }
 
     /// Starts a test program as plain cargo would: through the user's runner, and with the user's variables.

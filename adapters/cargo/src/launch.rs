@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs, io};
 
@@ -66,9 +66,8 @@ pub fn prepare(line: &CommandLine, launch: &Launch<'_>) -> Result<Command, Error
 
     let Toolchain { version, host, sysroot, config, .. } = toolchain;
     let installed = sysroot.join("bin").join(format!("rustdoc{}", env::consts::EXE_SUFFIX));
-    let chosen = line.values("--config-file").last().map(|(file, _)| line.folder.join(file));
     Arrangement {
-        nextest_settings: chosen.unwrap_or_else(|| workspace.root.join(".config/nextest.toml")),
+        nextest_settings: nextest_settings(line, &workspace.root),
         folder: launch.run.folder.clone(),
         workspace: workspace.root,
         plain_target: workspace.target,
@@ -85,6 +84,13 @@ pub fn prepare(line: &CommandLine, launch: &Launch<'_>) -> Result<Command, Error
     }
     .write()?;
     Ok(cargo)
+}
+
+fn nextest_settings(line: &CommandLine, workspace: &Path) -> Vec<PathBuf> {
+    let chosen = line.values("--config-file").last().map(|(file, _)| line.folder.join(file));
+    // A tool's file is given as `TOOL:PATH`, with an absolute path.
+    let tools = line.values("--tool-config-file").filter_map(|(value, _)| Some(value.split_once(':')?.1.into()));
+    [chosen.unwrap_or_else(|| workspace.join(".config/nextest.toml"))].into_iter().chain(tools).collect()
 }
 
 fn supported_tool(line: &CommandLine) -> Result<(Tool, usize), Error> {

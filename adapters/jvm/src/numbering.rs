@@ -67,6 +67,11 @@ impl<'a> Numbering<'a> {
         (self.first[class] + Self::PROBES_BEFORE_METHODS..).zip(methods)
     }
 
+    /// The probes of a class's constructors.
+    pub fn constructors(&self, class: ClassId) -> impl Iterator<Item = ProbeId> + use<'a> {
+        self.methods(class).filter(|(_, method)| &*method.name == "<init>").map(|(probe, _)| probe)
+    }
+
     /// Every method of the program, with its class and its probe.
     pub fn all_methods(&self) -> impl Iterator<Item = (ClassId, ProbeId, &'a Method)> {
         (0..self.classes()).flat_map(|class| self.methods(class).map(move |(probe, method)| (class, probe, method)))

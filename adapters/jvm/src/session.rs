@@ -101,11 +101,8 @@ impl<'a> Session<'a> {
             let listed = test_run.classes.iter().filter_map(|name| numbering.find_binary(name));
             let is_concrete =
                 |class: &ClassId| numbering.facts(*class).is_some_and(|facts| facts.access & access::ABSTRACT == 0);
-            let constructors = listed
-                .filter(is_concrete)
-                .flat_map(|class| numbering.methods(class))
-                .filter(|(_, method)| &*method.name == "<init>");
-            holders.windows.extend(constructors.map(|(probe, _)| probe).chain(ties.shared_methods.iter().copied()));
+            let constructors = listed.filter(is_concrete).flat_map(|class| numbering.constructors(class));
+            holders.windows.extend(constructors.chain(ties.shared_methods.iter().copied()));
             plan = Some((plan::write(&execution, &units, &test_run, &numbering, &holders)?, holders));
         }
         Ok(Self { run, test_run, code, ties, units, helpers, execution, plan })

@@ -13,6 +13,8 @@ mod schedule;
 mod selection;
 mod settings;
 mod shards;
+#[path = "../signals/mod.rs"]
+mod signals;
 mod since;
 mod store;
 mod trials;

@@ -4,9 +4,10 @@ use std::io::{BufRead, BufReader, Write};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Child, ChildStdout, Command, ExitStatus, Stdio};
 
-use libc::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, c_int};
+use libc::{SIGHUP, SIGINT, SIGTERM, c_int};
 
 use crate::project::Project;
+use crate::signals;
 
 /// Says `ready`, then the name of each signal that it gets, and ends after TERM or half a minute.
 const LISTENER: &str = "trap 'echo INT' INT; trap 'echo HUP' HUP; trap 'echo TERM; exit 7' TERM
@@ -141,18 +142,8 @@ struct Running {
 }
 
 impl Running {
-    #[expect(unsafe_code, reason = "a test that a script starts in the background inherits ignored signals")]
     fn start(mut command: Command, ignored: Option<c_int>) -> Self {
-        // SAFETY: `signal` may be called between `fork` and `exec`.
-        unsafe {
-            command.pre_exec(move || {
-                for signal in [SIGINT, SIGQUIT, SIGTERM, SIGHUP] {
-                    libc::signal(signal, if ignored == Some(signal) { libc::SIG_IGN } else { libc::SIG_DFL });
-                }
-                Ok(())
-            })
-        };
-        let mut child = command.stdout(Stdio::piped()).spawn().unwrap();
+        let mut child = signals::reset(&mut command, ignored).stdout(Stdio::piped()).spawn().unwrap();
         let mut running = Self { output: BufReader::new(child.stdout.take().unwrap()), child };
         assert_eq!(running.line(), "ready\n");
         running

@@ -31,7 +31,7 @@ pub fn play(
         let (mut command, output) = (build()?, File::create(output)?);
         command.env(MARK, log).stdin(Stdio::null()).stdout(output.try_clone()?).stderr(output);
         #[cfg(unix)]
-        start_as_a_terminal_would(&mut command);
+        std::os::unix::process::CommandExt::process_group(crate::signals::reset(&mut command, None), 0);
         let mut child = command.spawn()?;
         let has_begun = || fs::metadata(log).is_ok_and(|log| log.len() > 0);
         let is_due =
@@ -53,20 +53,6 @@ pub fn play(
         return Err(Fault::broke(format!("at SIG{signal} to {whom}, {complaint}")));
     }
     Ok(())
-}
-
-/// In a group of its own, and heeding SIGINT, which a shell has its background jobs ignore.
-#[cfg(unix)]
-#[expect(unsafe_code, reason = "the standard library cannot reset a signal")]
-fn start_as_a_terminal_would(command: &mut Command) {
-    use std::os::unix::process::CommandExt;
-    // SAFETY: `signal` may be called between `fork` and `exec`.
-    unsafe {
-        command.process_group(0).pre_exec(|| {
-            libc::signal(libc::SIGINT, libc::SIG_DFL);
-            Ok(())
-        })
-    };
 }
 
 fn comes_true(limit: Duration, condition: impl Fn() -> bool) -> bool {

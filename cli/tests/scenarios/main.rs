@@ -10,6 +10,9 @@ mod process;
 mod s3;
 mod script;
 mod self_checks;
+#[cfg(unix)]
+#[path = "../signals/mod.rs"]
+mod signals;
 mod verdict;
 
 use std::env;

@@ -95,7 +95,7 @@ fn arrange(run: &Run, line: &CommandLine, program: &Path) -> Result<Arrangement,
         runners: BTreeMap::new(),
         replaced: BTreeMap::new(),
         nextest: None,
-        nextest_settings: PathBuf::new(),
+        nextest_settings: Vec::new(),
     })
 }
 

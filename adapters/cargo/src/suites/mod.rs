@@ -28,7 +28,7 @@ use crate::{Error, layout, loans};
 use today::Code;
 
 /// The version of the rules by which a log becomes a record. Raising it retires all earlier records.
-pub const RECORDER: u32 = 1;
+pub const RECORDER: u32 = 2;
 
 /// With these a test program runs no test, or runs its benchmarks.
 const NOT_FOR_TESTS: [&str; 4] = ["--list", "--help", "-h", "--bench"];

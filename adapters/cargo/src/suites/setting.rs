@@ -62,7 +62,11 @@ pub fn inputs(
     inputs.set_text("the runner", &runner.join("\n"));
     let files =
         runner.iter().enumerate().map(|(position, word)| (format!("word {} of the runner", position + 1), word.into()));
-    let nextest = arrangement.nextest.map(|_| ("nextest's settings".into(), arrangement.nextest_settings.clone()));
+    let nextest = arrangement.nextest_settings.iter().filter(|_| arrangement.nextest.is_some()).enumerate();
+    let nextest = nextest.map(|(position, path)| match position {
+        0 => ("nextest's settings".to_owned(), path.clone()),
+        _ => (format!("nextest's settings from tool {position}"), path.clone()),
+    });
     for (name, path) in files.chain(nextest).filter(|(_, path)| path.is_file()) {
         let checksum = inputs.files().content(&path).ok();
         inputs.set(name, checksum);

@@ -33,7 +33,13 @@ internal static class Xunit2
     }
 
     /// <summary>Once <c>stopOnFail</c> has stopped a bus, the results of the tests that still run are dropped.</summary>
-    public static string EndOn(object bus) => Field(bus, "continueRunning") is false ? "cut" : "done";
+    public static string EndOn(object bus) => Field(bus, "continueRunning") switch
+    {
+        bool goesOn => goesOn ? "done" : "cut",
+        // This bus of xUnit 2 got the field together with `stopOnFail`.
+        _ when bus.GetType().FullName == "Xunit.Sdk.SynchronousMessageBus" => "done",
+        _ => throw new MissingFieldException(bus.GetType().Name, "continueRunning"),
+    };
 
     private static string NameOf(object? testClass) => Plan.NameOf(Get<string>(testClass, "Class", "Name"));
 

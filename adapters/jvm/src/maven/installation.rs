@@ -28,16 +28,20 @@ pub fn ensure_hook(hook: Hook, command: &CommandLine, cache: &Path) -> Result<Pa
 impl Installation {
     /// Runs `mvn -v`, and refuses a version that is not supported.
     pub fn ask(command: &CommandLine) -> Result<Self, Error> {
-        let mut output = run(command.launcher().args(["-B", "-v"]))?;
-        if Self::parse(&output).is_none() {
-            // With `-q` in `.mvn/maven.config`, only the start of a build shows the banner. This one has no project.
-            let empty = tempfile::NamedTempFile::new().map_err(Error::file("write in", &std::env::temp_dir()))?;
-            output += &run(command.launcher().args(["-B", "-V", "-f"]).arg(empty.path()))?;
-        }
-        let broken = || Error::BrokenMaven { program: command.program.clone().into(), output: printable(&output) };
-        let installation = Self::parse(&output).ok_or_else(broken)?;
+        let installation = match Self::parse(&run(command.launcher().args(["-B", "-v"]))?) {
+            Some(installation) => installation,
+            None => Self::ask_quiet(command)?,
+        };
         version::check_maven(&installation.version)?;
         Ok(installation)
+    }
+
+    /// With `-q` in `.mvn/maven.config`, only the start of a build shows the banner. This build has no project.
+    fn ask_quiet(command: &CommandLine) -> Result<Self, Error> {
+        let empty = tempfile::NamedTempFile::new().map_err(Error::file("write in", &std::env::temp_dir()))?;
+        let output = run(command.launcher().args(["-B", "-V", "-f"]).arg(empty.path()))?;
+        let broken = || Error::BrokenMaven { program: command.program.clone().into(), output: printable(&output) };
+        Self::parse(&output).ok_or_else(broken)
     }
 
     fn parse(output: &str) -> Option<Self> {

@@ -1,7 +1,7 @@
 //! Who may call which of the project's methods.
 
 use ekstazi_core::internal::classfile::{Method, access};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::numbering::{Numbering, Probe, ProbeId};
 use crate::program::ClassId;
@@ -32,8 +32,25 @@ impl<'a> Callers<'a> {
         Self { numbering, lineages, calls }
     }
 
+    /// The callers of `start`, and in turn those of each caller for which `forwards(caller, callee)` holds.
+    pub fn climb(
+        &self,
+        mut start: Vec<(ProbeId, &'a Method)>,
+        forwards: impl Fn(&Method, &Method) -> bool,
+    ) -> FxHashMap<ProbeId, &'a Method> {
+        let (mut found, mut followed) = (FxHashMap::default(), FxHashSet::default());
+        while let Some((probe, callee)) = start.pop() {
+            if followed.insert(probe) {
+                let callers = self.of(probe, callee);
+                start.extend(callers.iter().filter(|(_, caller)| forwards(caller, callee)));
+                found.extend(callers);
+            }
+        }
+        found
+    }
+
     /// The methods with a call that may arrive at this one, through a subclass or through a supertype.
-    pub fn of(&self, probe: ProbeId, method: &'a Method) -> Vec<(ProbeId, &'a Method)> {
+    fn of(&self, probe: ProbeId, method: &'a Method) -> Vec<(ProbeId, &'a Method)> {
         let Some(Probe::Method(class, _)) = self.numbering.probe(probe) else { return Vec::new() };
         let constructs = &*method.name == "<init>";
         let is_virtual = method.access & (access::STATIC | access::PRIVATE) == 0;

@@ -116,22 +116,15 @@ fn lineages(numbering: &Numbering) -> Vec<Vec<ClassId>> {
 /// The users of a store, and the callers of those that may put an argument there, since they make the value.
 fn store_builders<'a>(users: &[(ProbeId, &'a Method)], callers: &Callers<'a>) -> Vec<(ProbeId, &'a Method)> {
     let puts = |method: &Method| method.calls.iter().any(|it| &*it.owner == EXTENSION_STORE && &*it.name == "put");
-    let mut builders: FxHashMap<ProbeId, &Method> = users.iter().copied().collect();
-    let mut setters: Vec<_> = users.iter().copied().filter(|(_, method)| puts(method)).collect();
-    let mut followed = FxHashSet::default();
-    while let Some((probe, setter)) = setters.pop() {
-        if !setter.descriptor.starts_with("()") && followed.insert(probe) {
-            setters
-                .extend(callers.of(probe, setter).into_iter().inspect(|&(probe, it)| _ = builders.insert(probe, it)));
-        }
-    }
+    let setters = users.iter().copied().filter(|(_, method)| puts(method) && takes_in(method));
+    let mut builders = callers.climb(setters.collect(), |caller, _| takes_in(caller));
+    builders.extend(users.iter().copied());
     builders.into_iter().collect()
 }
 
 /// The methods that may change a static field or what it leads to, and those that do so through an accessor.
 fn static_builders<'a>(used: &UsedField<'a>, fields: &Fields, callers: &Callers<'a>) -> Vec<(ProbeId, &'a Method)> {
     let gives_out = |method: &Method| !fields.is_immutable(result_of(method));
-    let takes_in = |method: &Method| !method.descriptor.starts_with("()");
     let mut builders: FxHashMap<ProbeId, &Method> = FxHashMap::default();
     let mut accessors = Vec::new();
     for &(probe, method, how) in used.uses.iter().filter(|(_, _, how)| fields.may_change(used, how)) {
@@ -142,28 +135,17 @@ fn static_builders<'a>(used: &UsedField<'a>, fields: &Fields, callers: &Callers<
             accessors.push((probe, method));
         }
     }
-    let mut followed = FxHashSet::default();
-    while let Some((probe, accessor)) = accessors.pop() {
-        if !followed.insert(probe) {
-            continue;
-        }
-        for (caller_probe, caller) in callers.of(probe, accessor) {
-            builders.insert(caller_probe, caller);
-            // A caller is an accessor in turn where it only forwards: it hands the same thing on, or sets a part of it.
-            let hands_on = gives_out(caller) && result_of(caller) == result_of(accessor) && !takes_in(caller);
-            let sets_part = caller.access & access::STATIC != 0
-                && takes_in(caller)
-                && result_of(caller) == "V"
-                && !takes_in(accessor);
-            let stands_in = accessor.access & access::SYNTHETIC != 0 && (gives_out(caller) || takes_in(caller));
-            let is_overload = takes_in(caller) && takes_in(accessor) && caller.name == accessor.name;
-            let passes_on =
-                takes_in(caller) && takes_in(accessor) && result_of(caller) == "V" && fields.project_calls(caller) == 1;
-            if hands_on || sets_part || stands_in || is_overload || passes_on {
-                accessors.push((caller_probe, caller));
-            }
-        }
-    }
+    // A caller is an accessor in turn where it only forwards: it hands the same thing on, or sets a part of it.
+    builders.extend(callers.climb(accessors, |caller, accessor| {
+        let hands_on = gives_out(caller) && result_of(caller) == result_of(accessor) && !takes_in(caller);
+        let sets_part =
+            caller.access & access::STATIC != 0 && takes_in(caller) && result_of(caller) == "V" && !takes_in(accessor);
+        let stands_in = accessor.access & access::SYNTHETIC != 0 && (gives_out(caller) || takes_in(caller));
+        let is_overload = takes_in(caller) && takes_in(accessor) && caller.name == accessor.name;
+        let passes_on =
+            takes_in(caller) && takes_in(accessor) && result_of(caller) == "V" && fields.project_calls(caller) == 1;
+        hands_on || sets_part || stands_in || is_overload || passes_on
+    }));
     builders.into_iter().collect()
 }
 
@@ -185,13 +167,17 @@ fn lazy_builders<'a>(used: &'a UsedField<'a>) -> Vec<(ProbeId, &'a Method)> {
     let (is_tested, is_asked) = (by_method().any(tests), by_method().any(asks));
     let builds = |uses: Uses| {
         // One method may test the field, and have another that takes no argument fill it.
-        let loads = uses[0].1.descriptor.starts_with("()");
+        let loads = !takes_in(uses[0].1);
         let assigns = (tests(uses) || (is_tested && loads)) && has(uses, &[Use::Write]);
         let caches = (asks(uses) || (is_asked && loads))
             && calls(uses, |name| matches!(name, "put" | "putAll" | "add" | "addAll"));
         assigns || caches || calls(uses, |name| known_types::fills_on_demand(used.type_name(), name))
     };
     by_method().filter(|uses| builds(uses)).map(|uses| (uses[0].0, uses[0].1)).collect()
+}
+
+fn takes_in(method: &Method) -> bool {
+    !method.descriptor.starts_with("()")
 }
 
 fn result_of(method: &Method) -> &str {

@@ -77,10 +77,8 @@ impl<'a> Usage<'a> {
                 roots.extend(self.subject.constructors_among(relative, &self.trace.contexts[Trace::AROUND].code));
             }
             // TestNG makes all its instances before the first test.
-            let constructors = numbering.methods(class).filter(|(_, method)| &*method.name == "<init>");
-            roots.extend(
-                constructors.flat_map(|(probe, _)| self.windows.of(probe)).map(|window| self.layout.context(window)),
-            );
+            let windows = numbering.constructors(class).flat_map(|probe| self.windows.of(probe));
+            roots.extend(windows.map(|window| self.layout.context(window)));
         }
         if numbering.find_binary(unit).is_some_and(|class| self.subject.is_suite(class)) {
             // Its members are found with all other classes, so which of them it looked at is not known.

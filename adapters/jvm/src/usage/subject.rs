@@ -74,8 +74,7 @@ impl<'a> Subject<'a> {
         class: ClassId,
         around: &'a [ProbeId],
     ) -> impl Iterator<Item = ProbeId> + use<'a> {
-        let constructors = self.numbering.methods(class).filter(|(_, method)| &*method.name == "<init>");
-        constructors.map(|(probe, _)| probe).filter(|probe| around.binary_search(probe).is_ok())
+        self.numbering.constructors(class).filter(|probe| around.binary_search(probe).is_ok())
     }
 
     /// The constructors that the project's own code called between tests, as a provider does for its rows.

@@ -47,7 +47,7 @@ pub fn conclude(run: &Run, arrangement: &Arrangement, succeeded: bool) -> Result
 /// Whether the attempts show all that nextest took for a failure. It can be told to fail a test that leaks a process.
 fn explains_failure(folders: &[PathBuf], arrangement: &Arrangement) -> bool {
     let mut attempts = folders.iter().flat_map(|folder| paths_in(folder)).filter(|path| is_attempt(path));
-    !fs::read_to_string(&arrangement.nextest_settings).is_ok_and(|settings| settings.contains("leak-timeout"))
+    !arrangement.nextest_settings_mention("leak-timeout")
         && attempts.any(|path| matches!(ATTEMPT.read(&path), Ok(Some(Attempt { passed: false, .. }))))
 }
 

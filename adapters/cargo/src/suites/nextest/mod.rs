@@ -90,9 +90,9 @@ fn choose(program: &Program, list: &str, folder: &Path, call: &StandIn<'_>) -> R
     run.observer = Box::new(Keeper(folder.to_owned()));
     let code = program.code();
     let mut execution = program.choose(&run, &code, "tests", units.into_iter().collect(), &[])?;
-    let settings = fs::read_to_string(&program.arrangement.nextest_settings).unwrap_or_default();
     // nextest refuses scripts that are not turned on by these names.
-    if ["setup-scripts", "wrapper-scripts"].iter().any(|feature| settings.contains(feature)) {
+    if ["setup-scripts", "wrapper-scripts"].iter().any(|feature| program.arrangement.nextest_settings_mention(feature))
+    {
         execution.run_in_full("nextest's scripts run after the choice and cannot be traced; remove them to select");
     }
     if program.arrangement.nextest == Some(Skipping::Pass) {
