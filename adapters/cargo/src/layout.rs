@@ -1,6 +1,6 @@
 //! The packages that a test program is built from, for choosing by a diff.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
@@ -32,9 +32,11 @@ pub fn of(arrangement: &Arrangement, notes: Vec<PathBuf>, depth: Option<usize>) 
     // Only these files show a source from outside any package, but they do not tell how far away it is.
     let mut compiled = compiled(notes, &arrangement.workspace);
     if let Some(parts) = parts.as_ref().filter(|_| depth.is_some()) {
-        let parts: Vec<PathBuf> = parts.iter().flat_map(dunce::canonicalize).collect();
-        let is_near = |package: &Path| parts.iter().any(|part| part == package);
-        compiled.retain(|source| source.ancestors().find(|it| it.join("Cargo.toml").is_file()).is_none_or(is_near));
+        let folders = packages.iter().filter_map(|package| package.manifest_path.parent());
+        let is_near: BTreeMap<PathBuf, bool> = folders
+            .filter_map(|folder| Some((dunce::canonicalize(folder).ok()?, parts.iter().any(|part| part == folder))))
+            .collect();
+        compiled.retain(|source| source.ancestors().find_map(|folder| is_near.get(folder)) != Some(&false));
     }
     Ok(Layout { tool: TOOL, home, parts, compiled, ..Layout::default() })
 }
