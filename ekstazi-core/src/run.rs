@@ -76,7 +76,7 @@ impl Run {
     }
 
     /// The records that this run chooses by.
-    pub(crate) fn records(&self, scope: &Scope) -> Result<Records, Error> {
+    pub fn records(&self, scope: &Scope) -> Result<Records, Error> {
         let (mut records, pulled) =
             (self.project.store.records(scope)?, Self::passing_store(&self.folder).records(scope)?);
         records.merge((!pulled.units.is_empty()).then_some(pulled));

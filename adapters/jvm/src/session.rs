@@ -47,13 +47,11 @@ impl<'a> Session<'a> {
         let scope = Scope::new("jvm", &test_run.module, &format!("{}{in_process}", test_run.execution));
         let mut inputs = Inputs::new(run, &scope, &setting::surroundings(&test_run));
         let smart = run.options.smart_checksums;
-        let code = Code::new(Program::load(
-            &test_run.classpath,
-            &test_run.java_home,
-            smart,
-            inputs.files(),
-            inputs.cache_folder(),
-        )?);
+        let (records, program) = rayon::join(
+            || run.records(&scope),
+            || Program::load(&test_run.classpath, &test_run.java_home, smart, inputs.files(), inputs.cache_folder()),
+        );
+        let code = Code::new(program?);
         let numbering = Numbering::new(&code.program);
         let helpers = test_run.classes.extract_if(.., |name| helpers.holds(&numbering, name)).collect();
         let ties = Ties::new(&numbering, &test_run);
@@ -70,7 +68,7 @@ impl<'a> Session<'a> {
         };
         let layout =
             |inputs: &Inputs, _| layout::of(&test_run, &code.program, inputs.files()).map_err(|it| it.to_string());
-        let mut execution = Execution::choose_in(run, suite, inputs, &code, layout)?;
+        let mut execution = Execution::choose_by(records, run, suite, inputs, &code, layout)?;
         // A library of the project's own group is tracked like its code, but is none.
         let is_downloaded = |path: &PathBuf| test_run.repository.as_ref().is_some_and(|it| path.starts_with(it));
         execution.built_from(layout::code_of(&test_run).into_iter().filter(|path| !is_downloaded(path)).collect());

@@ -74,9 +74,21 @@ impl<'a> Execution<'a> {
         code: &dyn Today,
         layout: impl FnOnce(&Inputs, Option<usize>) -> Result<Layout, String>,
     ) -> Result<Self, Error> {
+        Self::choose_by(run.records(&suite.scope), run, suite, inputs, code, layout)
+    }
+
+    /// The same, where the adapter has called [`Run::records`] for the suite's scope while it read its code.
+    pub fn choose_by(
+        records: Result<Records, Error>,
+        run: &'a Run,
+        suite: Suite,
+        inputs: Inputs,
+        code: &dyn Today,
+        layout: impl FnOnce(&Inputs, Option<usize>) -> Result<Layout, String>,
+    ) -> Result<Self, Error> {
         let Suite { scope, noun, units, recorder, lanes } = suite;
         let (settings, time) = (&run.project.settings, now());
-        let (records, is_lost) = run.records(&scope).map(|records| (records, false)).unwrap_or_else(|error| {
+        let (records, is_lost) = records.map(|records| (records, false)).unwrap_or_else(|error| {
             run.warn(format!("{error}; every test of {scope} runs"));
             (Records::default(), true)
         });

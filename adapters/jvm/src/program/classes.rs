@@ -2,7 +2,6 @@
 
 use std::mem;
 use std::ops::Deref;
-use std::path::Path;
 use std::sync::OnceLock;
 
 use ekstazi_core::internal::artifact::Content;
@@ -10,7 +9,7 @@ use ekstazi_core::internal::classfile::{Class, ClassFile};
 use ekstazi_core::internal::{Checksum, Hasher};
 
 use super::Root;
-use super::summary::{self, Summary};
+use super::summary::{self, Cache, Summary};
 
 /// An index into [`Program::classes`](super::Program::classes).
 pub type ClassId = usize;
@@ -27,7 +26,7 @@ pub struct ProjectClass {
     /// Why there are no facts.
     pub problem: Option<String>,
     /// Present exactly where the facts are.
-    pub(super) summary: Option<Summary>,
+    pub(super) summary: Option<Box<Summary>>,
     /// The checksum of all its definitions, without what it inherits.
     pub(super) content: Checksum,
     pub(super) bytes: Checksum,
@@ -66,11 +65,7 @@ pub(super) struct Loaded {
 }
 
 /// Takes the bytes of the class files out of the roots.
-pub(super) fn load(roots: &mut [Root], smart: bool, cache_folder: Option<&Path>) -> Loaded {
-    // Classpaths share 256 files, which bounds the cache.
-    let paths = roots.iter().map(|root| root.entry.path.as_os_str().as_encoded_bytes());
-    let slot = paths.fold(&mut Hasher::new("classpath"), Hasher::part).finish().as_bytes()[0];
-    let cache = cache_folder.map(|folder| folder.join(format!("classes-{slot:02x}.dat")));
+pub(super) fn load(roots: &mut [Root], smart: bool, cache: Cache) -> Loaded {
     let mut files = Vec::new();
     for root in roots {
         for entry in &mut root.entries {
@@ -80,7 +75,7 @@ pub(super) fn load(roots: &mut [Root], smart: bool, cache_folder: Option<&Path>)
         }
     }
     let borrowed: Vec<_> = files.iter().map(|(_, _, path, bytes)| (*path, bytes.as_slice())).collect();
-    let summarised = summary::summarise(&borrowed, cache.as_deref());
+    let summarised = summary::summarise(&borrowed, cache);
     let mut definitions: Vec<_> = (files.into_iter().zip(summarised))
         .map(|((position, root, path, file), summary::Summarised { bytes, stable_name, summary, .. })| {
             let content = summary.as_ref().ok().filter(|_| smart).map_or(bytes, |summary| summary.digest.whole);
@@ -118,7 +113,7 @@ struct Definition<'r> {
     file: Vec<u8>,
     bytes: Checksum,
     content: Checksum,
-    summary: Result<Summary, String>,
+    summary: Result<Box<Summary>, String>,
 }
 
 fn class_of(definitions: &mut [Definition]) -> ProjectClass {

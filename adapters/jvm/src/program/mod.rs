@@ -24,6 +24,7 @@ use jdk::Jdk;
 pub use libraries::{Libraries, LibraryId};
 use resources::Resources;
 use shape::Hierarchy;
+use summary::Cache;
 
 /// A snapshot of the project's classes and resources, and of the libraries and the JDK under them.
 ///
@@ -52,24 +53,25 @@ impl Program {
         cache_folder: Option<&Path>,
     ) -> Result<Self, Error> {
         let jdk = Jdk::open(java_home, files)?;
-        let mut roots: Vec<Root> = (classpath.par_iter().enumerate())
-            .filter(|(_, entry)| entry.role == Role::Project)
-            .map(|(position, entry)| {
-                let exists = entry.path.try_exists().map_err(Error::file("read", &entry.path))?;
-                let entries = if exists { artifact::entries(&entry.path, files)? } else { Vec::new() };
-                Ok(Root { position, entry, entries })
-            })
-            .collect::<Result<_, Error>>()?;
-        let classes::Loaded { classes, class_files, module_descriptors } =
-            classes::load(&mut roots, smart, cache_folder);
+        let own: Vec<_> = classpath.iter().enumerate().filter(|(_, entry)| entry.role == Role::Project).collect();
+        let (cache, roots) = rayon::join(
+            || Cache::open(cache_folder, own.iter().map(|(_, entry)| entry.path.as_path())),
+            || own.par_iter().map(|&(position, entry)| Root::read(position, entry, files)).collect::<Result<_, _>>(),
+        );
+        let mut roots: Vec<Root> = roots?;
+        let classes::Loaded { classes, class_files, module_descriptors } = classes::load(&mut roots, smart, cache);
         let index = |name: fn(&ProjectClass) -> &String| classes.iter().map(name).cloned().zip(0..).collect();
+        let ((by_name, by_stable_name), libraries) = rayon::join(
+            || rayon::join(|| index(|class| &class.name), || index(|class| &class.stable_name)),
+            || Libraries::load(classpath, &classes, smart, files, cache_folder),
+        );
         Ok(Self {
-            by_name: index(|class| &class.name),
-            by_stable_name: index(|class| &class.stable_name),
+            by_name,
+            by_stable_name,
             smart,
             module_descriptors,
             resources: Resources::new(roots, class_files),
-            libraries: Libraries::load(classpath, &classes, smart, files, cache_folder)?,
+            libraries: libraries?,
             jdk,
             hierarchy: Hierarchy::new(classes.len()),
             classes,
@@ -225,4 +227,12 @@ struct Root<'c> {
     position: usize,
     entry: &'c ClasspathEntry,
     entries: Vec<Entry>,
+}
+
+impl<'c> Root<'c> {
+    fn read(position: usize, entry: &'c ClasspathEntry, files: &FileCache) -> Result<Self, Error> {
+        let exists = entry.path.try_exists().map_err(Error::file("read", &entry.path))?;
+        let entries = if exists { artifact::entries(&entry.path, files)? } else { Vec::new() };
+        Ok(Self { position, entry, entries })
+    }
 }

@@ -1,6 +1,6 @@
 //! What selection needs of each class file, kept between runs so that few are hashed again.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use ekstazi_core::internal::classfile::{ClassFile, Digest, Malformed, StableNames};
 use ekstazi_core::internal::sealed::Format;
@@ -40,7 +40,7 @@ pub(super) struct Summarised {
     pub bytes: Checksum,
     pub stable_name: String,
     /// Or else why the file cannot be read as the class that its path names.
-    pub summary: Result<Summary, String>,
+    pub summary: Result<Box<Summary>, String>,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -49,16 +49,30 @@ struct Stored {
     files: Vec<Summarised>,
 }
 
+/// What an earlier run found in the class files of a classpath.
+pub(super) struct Cache {
+    path: Option<PathBuf>,
+    earlier: Stored,
+}
+
+impl Cache {
+    /// Opens the cache of the classpath with these entries of the project. Without a folder, nothing is kept.
+    pub fn open<'p>(folder: Option<&Path>, roots: impl Iterator<Item = &'p Path>) -> Self {
+        // Classpaths share 256 files, which bounds the cache.
+        let roots = roots.map(|root| root.as_os_str().as_encoded_bytes());
+        let slot = roots.fold(&mut Hasher::new("classpath"), Hasher::part).finish().as_bytes()[0];
+        let path = folder.map(|folder| folder.join(format!("classes-{slot:02x}.dat")));
+        Self { earlier: path.as_ref().and_then(|path| FORMAT.read(path).ok()?).unwrap_or_default(), path }
+    }
+}
+
 /// Summarises class files, given by path and bytes. A lost write to the cache only costs time later.
-pub(super) fn summarise(files: &[(&str, &[u8])], cache: Option<&Path>) -> Vec<Summarised> {
+pub(super) fn summarise(files: &[(&str, &[u8])], cache: Cache) -> Vec<Summarised> {
     let identify = |&(path, bytes): &(&str, &[u8])| {
         let bytes = Checksum::of(bytes);
         (Hasher::new(env!("CARGO_PKG_VERSION")).part(path).checksum(bytes).finish(), bytes)
     };
-    let (earlier, checksums): (Stored, Vec<_>) = rayon::join(
-        || cache.and_then(|path| FORMAT.read(path).ok()?).unwrap_or_default(),
-        || files.par_iter().map(identify).collect(),
-    );
+    let (earlier, checksums): (_, Vec<_>) = (cache.earlier, files.par_iter().map(identify).collect());
     if earlier.files.iter().map(|file| file.identity).eq(checksums.iter().map(|&(identity, _)| identity)) {
         return earlier.files;
     }
@@ -69,7 +83,7 @@ pub(super) fn summarise(files: &[(&str, &[u8])], cache: Option<&Path>) -> Vec<Su
         (files, &known).into_par_iter().map(|(&(path, bytes), it)| (!is_plain(it)).then(|| parse(path, bytes)));
     let parsed: Vec<_> = parsed.collect();
     let plain = files.iter().zip(&parsed).filter(|(_, class)| class.is_none()).map(|((path, _), _)| split_path(path).1);
-    let names = StableNames::among(parsed.iter().flatten().flatten(), plain);
+    let names = StableNames::among(parsed.iter().flatten().flatten().map(Box::as_ref), plain);
     // A digest holds the stable names of what its class mentions, so it lasts only as long as they do.
     let names_checksum = Some(names.checksum());
     if earlier.names != names_checksum {
@@ -82,16 +96,17 @@ pub(super) fn summarise(files: &[(&str, &[u8])], cache: Option<&Path>) -> Vec<Su
                 let class = class.unwrap_or_else(|| parse(path, file));
                 Summarised {
                     identity,
-                    is_numbered: class.as_ref().is_ok_and(StableNames::concern),
+                    is_numbered: class.as_deref().is_ok_and(StableNames::concern),
                     bytes,
                     stable_name: names.dotted(split_path(path).1),
-                    summary: class.and_then(|class| Summary::of(&class, &names).map_err(|why| why.to_string())),
+                    summary: class
+                        .and_then(|class| Summary::of(&class, &names).map(Box::new).map_err(|why| why.to_string())),
                 }
             })
         });
     let stored = Stored { names: names_checksum, files: summarised.collect() };
-    if let Some(path) = cache.filter(|_| is_stale) {
-        let _ = FORMAT.write(path, &stored);
+    if let Some(path) = cache.path.filter(|_| is_stale) {
+        let _ = FORMAT.write(&path, &stored);
     }
     stored.files
 }
@@ -119,7 +134,7 @@ impl Summary {
 }
 
 /// A class file under another name cannot be loaded from there, so it is some test's data.
-fn parse<'a>(path: &str, bytes: &'a [u8]) -> Result<ClassFile<'a>, String> {
-    let class = ClassFile::parse(bytes).map_err(|why| why.to_string())?;
+fn parse<'a>(path: &str, bytes: &'a [u8]) -> Result<Box<ClassFile<'a>>, String> {
+    let class = ClassFile::parse(bytes).map(Box::new).map_err(|why| why.to_string())?;
     if class.name() == split_path(path).1 { Ok(class) } else { Err(format!("it declares the class {}", class.name())) }
 }
