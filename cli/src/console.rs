@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use anstream::AutoStream;
 use anstyle::{AnsiColor, Style};
 use clap::ColorChoice;
-use ekstazi_core::internal::Options;
+use ekstazi_core::internal::{Options, exact_text};
 
 use crate::arguments::Global;
 use crate::exit::Failure;
@@ -164,10 +164,13 @@ pub fn columns(rows: &[Vec<String>]) -> Vec<String> {
 }
 
 /// The text with its control characters escaped, so that a name can neither steer a terminal nor forge a line.
+/// A byte that is not UTF-8 shows as its number.
 pub fn printable(text: &str) -> String {
     let mut printable = String::with_capacity(text.len());
     for character in text.chars() {
-        if character.is_control() || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}') {
+        if let Some(byte) = exact_text::byte_for(character) {
+            _ = write!(printable, "\\x{byte:02x}");
+        } else if character.is_control() || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}') {
             printable.extend(character.escape_default());
         } else {
             printable.push(character);

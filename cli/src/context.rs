@@ -30,7 +30,7 @@ impl Context {
         let folder = env::current_dir()
             .and_then(dunce::canonicalize)
             .map_err(|error| Failure::new(format!("cannot open the current folder: {error}")))?;
-        let store = global.store.or_else(|| variables::text(variables::STORE).map(PathBuf::from));
+        let store = variables::path_unless(global.store, variables::STORE)?;
         Ok(Self { store, folder, moved: global.folder.is_some(), console })
     }
 

@@ -1,21 +1,18 @@
 //! The run of a process inside a build: that of `ekstazi run`, or under a plain command one that it starts itself.
 
 use std::cell::OnceCell;
-use std::fs::File;
 use std::path::Path;
 
-use ekstazi_core::internal::{AdapterError, Mode, Observer, Options, Project, Run};
-use tempfile::TempDir;
+use ekstazi_core::internal::{AdapterError, Mode, Observer, Options, Project, Run, TemporaryFolder};
 
 use crate::arguments::CiArguments;
 use crate::context::Context;
 use crate::surroundings::{Return, Surroundings};
-use crate::{lifeline, plan, summary, variables};
+use crate::{plan, summary, variables};
 
 /// A run's private folder, which lasts as long as this, and the push that ends the run.
 pub struct Scratch {
-    folder: TempDir,
-    _lifeline: Option<File>,
+    folder: TemporaryFolder,
     pub to_remote: Return,
 }
 
@@ -26,15 +23,18 @@ pub fn start(
     surroundings: Surroundings,
     observer: Box<dyn Observer>,
 ) -> Result<(Scratch, Run), AdapterError> {
-    let mut scratch = tempfile::Builder::new();
-    #[cfg(unix)]
-    scratch.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
-    let scratch = scratch.prefix("ekstazi-").tempdir().map_err(|error| {
-        format!("cannot make a temporary folder: {error}; set TMPDIR to a folder that can be written")
-    })?;
+    let scratch =
+        TemporaryFolder::new().map_err(|error| format!("{error}; set TMPDIR to a folder that can be written"))?;
     let to_remote = surroundings.install(&project, &mut options, scratch.path())?;
     let run = Run::start(project, options, scratch.path().to_owned(), observer)?;
-    Ok((Scratch { _lifeline: lifeline::hold(scratch.path()), folder: scratch, to_remote }, run))
+    Ok((Scratch { folder: scratch, to_remote }, run))
+}
+
+/// Tells the run around this process, if there is one, that the user has heard why tests may go unseen.
+pub fn mark_explained() {
+    if let Some(folder) = variables::text(Run::FOLDER_VARIABLE) {
+        Run::mark_explained(folder.as_ref());
+    }
 }
 
 /// The run that this process may start for itself.

@@ -11,7 +11,7 @@ use crate::{json, variables};
 /// Makes the shard follow the plan that the flag or the variable names, and gives its path. A plan that cannot be read
 /// is an error, since a shard that split otherwise than the rest would lose tests.
 pub fn follow(flag: Option<&Path>, options: &mut Options, start: &Path) -> Result<Option<PathBuf>, Failure> {
-    let path = flag.map(Path::to_owned).or_else(|| variables::text(variables::PLAN).map(PathBuf::from));
+    let path = variables::path_unless(flag.map(Path::to_owned), variables::PLAN)?;
     let (path, shard) = match (path, &mut options.shard) {
         (Some(path), Some(shard)) => (start.join(path), shard),
         _ if flag.is_some() => return Err(Failure::usage("--plan tells shards how to split; give --shard too")),

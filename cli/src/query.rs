@@ -2,7 +2,7 @@
 
 use std::path::{Component, Path, PathBuf};
 
-use ekstazi_core::internal::{DeclaredInputs, Key, Kind, Project, Settings};
+use ekstazi_core::internal::{DeclaredInputs, Key, Kind, Project, Settings, exact_text};
 
 /// The extensions of the files whose path tells the name of the type in them.
 const TYPE_FILES: [&str; 5] = ["java", "kt", "scala", "groovy", "class"];
@@ -30,7 +30,7 @@ impl<'a> Query<'a> {
             }
         }
         let path = absolute.strip_prefix(&project.root).unwrap_or(&absolute);
-        let path = path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+        let path = exact_text::slashed(path);
         Self { text, settings: &project.settings, absolute, path }
     }
 

@@ -6,7 +6,7 @@ use std::path::Path;
 use ekstazi_core::internal::{AdapterError, Run, StandIn};
 
 use crate::exit::Exit;
-use crate::own_run::OwnRun;
+use crate::own_run::{self, OwnRun};
 use crate::relay::Relay;
 use crate::selection::Announcer;
 use crate::{adapters, lifeline, variables};
@@ -38,6 +38,7 @@ pub fn play(words: &[OsString], own: Option<&OwnRun<'_>>) -> Option<Exit> {
     Some(result.map_or_else(
         |error| {
             anstream::eprintln!("error: {name}: {error}");
+            own_run::mark_explained();
             Exit::FAILURE
         },
         Exit::from,

@@ -2,9 +2,10 @@
 
 use std::env;
 use std::ffi::OsString;
+use std::path::PathBuf;
 
 use clap::ValueEnum;
-use ekstazi_core::internal::Mode;
+use ekstazi_core::internal::{Mode, expand_home};
 
 use crate::exit::Failure;
 
@@ -32,6 +33,16 @@ pub const VERIFY: &str = "EKSTAZI_VERIFY";
 /// A variable's value.
 pub fn text(name: &str) -> Option<OsString> {
     env::var_os(name).filter(|value| !value.is_empty())
+}
+
+/// A variable that is a path, in which `~` is the home folder.
+pub fn path(name: &str) -> Result<Option<PathBuf>, Failure> {
+    text(name).map(expand_home).transpose().map_err(|cause| Failure::usage(format!("{name}: {cause}")))
+}
+
+/// The path of a flag, or else that of its variable.
+pub fn path_unless(flag: Option<PathBuf>, name: &str) -> Result<Option<PathBuf>, Failure> {
+    if flag.is_some() { Ok(flag) } else { path(name) }
 }
 
 /// A variable that is on or off.

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 use zip::ZipArchive;
 
-use crate::internal::Error;
+use crate::internal::{Error, exact_text};
 
 /// The most that one entry may hold.
 const ENTRY_LIMIT: u64 = 1 << 30;
@@ -30,12 +30,12 @@ impl Archive {
     /// The names of the entries. That of a folder ends with a slash.
     pub fn names(&self) -> impl Iterator<Item = std::borrow::Cow<'_, str>> {
         // Java takes every name for UTF-8, whatever the entry's flags say.
-        self.zip.file_names_raw().map(String::from_utf8_lossy)
+        self.zip.file_names_raw().map(exact_text::of_bytes)
     }
 
     /// The content of an entry, or `None` where there is no such entry.
     pub fn read(&mut self, name: &str) -> Result<Option<Vec<u8>>, Error> {
-        let Some(index) = self.zip.index_for_name_raw(name.as_bytes()) else { return Ok(None) };
+        let Some(index) = self.zip.index_for_name_raw(&exact_text::to_bytes(name)) else { return Ok(None) };
         let content = with_entry(&mut self.zip, index, |_, content| {
             let mut bytes = Vec::new();
             content.read_to_end(&mut bytes).map(|_| bytes)
@@ -68,7 +68,7 @@ fn with_entry<T>(
     visit: impl FnOnce(&str, &mut dyn Read) -> io::Result<T>,
 ) -> io::Result<T> {
     let entry = zip.by_index(index).map_err(damaged)?;
-    let (name, size) = (String::from_utf8_lossy(entry.name_raw()).into_owned(), entry.size());
+    let (name, size) = (exact_text::of_bytes(entry.name_raw()).into_owned(), entry.size());
     if size > ENTRY_LIMIT {
         return Err(too_large(&format!("its entry {name} holds more than 1 GiB")));
     }

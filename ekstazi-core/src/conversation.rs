@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::io::{BufRead, BufWriter, Write};
 
-use crate::internal::{Error, lines};
+use crate::internal::{Error, exact_text, lines};
 
 const GREETING: &str = "ekstazi-hook";
 const VERSION: &str = "1";
@@ -43,17 +43,20 @@ impl<'a> Conversation<'a> {
 
     /// Sends a line, at the latest before the next read or when the conversation is dropped.
     pub fn send<T: AsRef<str>>(&mut self, fields: impl IntoIterator<Item = T>) -> Result<(), Error> {
-        self.output.write_all(lines::join(fields).as_bytes()).map_err(broken)
+        self.output.write_all(&exact_text::to_bytes(&lines::join(fields))).map_err(broken)
     }
 
     /// Sends what is waiting, then reads one line. `awaited` is the line that must come before the input ends.
     pub fn read(&mut self, awaited: &str) -> Result<Vec<String>, Error> {
         self.output.flush().map_err(broken)?;
-        let mut line = String::new();
-        if self.input.read_line(&mut line).map_err(broken)? == 0 {
+        let mut line = Vec::new();
+        if self.input.read_until(b'\n', &mut line).map_err(broken)? == 0 {
             return Err(Error::Protocol(format!("its input ended before `{awaited}`")));
         }
-        Ok(lines::split(line.trim_end_matches(['\r', '\n'])).into_iter().map(Cow::into_owned).collect())
+        Ok(lines::split(exact_text::of_bytes(&line).trim_end_matches(['\r', '\n']))
+            .into_iter()
+            .map(Cow::into_owned)
+            .collect())
     }
 }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use crate::internal::{Error, Options, Reason, Settings};
+use crate::internal::{Error, Options, Reason, Settings, exact_text, expand_home};
 use crate::properties;
 
 /// What the file says that `ekstazi.toml` has no key for.
@@ -54,14 +54,17 @@ pub(crate) fn add_to(settings: &mut Settings, root: &Path) -> Result<(), Error> 
 fn apply(mut keys: BTreeMap<String, String>, settings: &mut Settings, root: &Path) -> Vec<String> {
     let is_true = |value: String| value.trim().eq_ignore_ascii_case("true");
     let starts = |list: String| list.trim_end_matches([':', ' ']).split(':').map(|it| it.trim().to_owned()).collect();
-    let store = keys.remove("root.dir").filter(|value| !value.trim().is_empty()).map(|value| folder(value.trim()));
-    settings.store = settings.store.take().or(store);
+    let mut doubts = Vec::new();
+    match keys.remove("root.dir").filter(|value| !value.trim().is_empty()).map(|value| folder(value.trim())) {
+        Some(Ok(store)) => _ = settings.store.get_or_insert(store),
+        Some(Err(cause)) => doubts.push(format!("root.dir is left out: {cause}")),
+        None => {}
+    }
     settings.smart_checksums = settings.smart_checksums.or(keys.remove("hash.without.debuginfo").map(is_true));
     settings.rc.force_all = keys.remove("force.all").is_some_and(is_true);
     settings.rc.includes = keys.remove("selection.includes").map(starts);
     settings.rc.excludes = keys.remove("selection.excludes").map(starts).unwrap_or_default();
 
-    let mut doubts = Vec::new();
     let ignored = keys.remove("dependencies.ignored.paths").filter(|_| settings.ignore_paths.texts().is_empty());
     if let Some(Err(cause)) = ignored.map(|expression| settings.ignore_paths.add_expression(&expression, root)) {
         doubts.push(format!(
@@ -75,10 +78,12 @@ fn apply(mut keys: BTreeMap<String, String>, settings: &mut Settings, root: &Pat
 }
 
 /// A path, or a `file:` URI.
-fn folder(value: &str) -> PathBuf {
-    let Some(path) = value.strip_prefix("file:/").map(|path| path.trim_start_matches('/')) else { return value.into() };
-    let decoded = percent_encoding::percent_decode_str(path).decode_utf8_lossy();
-    Path::new(if cfg!(windows) { "" } else { "/" }).join(&*decoded)
+fn folder(value: &str) -> Result<PathBuf, String> {
+    let Some(path) = value.strip_prefix("file:/").map(|path| path.trim_start_matches('/')) else {
+        return expand_home(value);
+    };
+    let decoded = percent_encoding::percent_decode_str(path).collect::<Vec<u8>>();
+    Ok(Path::new(if cfg!(windows) { "" } else { "/" }).join(exact_text::to_os(&exact_text::of_bytes(&decoded))))
 }
 
 #[cfg(all(test, unix))]

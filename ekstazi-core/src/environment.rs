@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 use std::env;
 use std::ffi::OsString;
 
-use crate::internal::Inputs;
+use crate::internal::{Inputs, exact_text};
 
-/// This process's variables, as text.
+/// This process's variables, as [`exact_text`].
 pub fn own_variables() -> BTreeMap<String, String> {
-    let text = |word: OsString| word.to_string_lossy().into_owned();
+    let text = |word: OsString| exact_text::of(&word).into_owned();
     env::vars_os().map(|(name, value)| (text(name), text(value))).collect()
 }
 

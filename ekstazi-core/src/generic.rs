@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::internal::{
     Checksum, Conversation, Error, Execution, Findings, Inputs, Key, Kind, Mode, Run, Scope, Suite, Surroundings,
-    Survey,
+    Survey, exact_text,
 };
 use crate::trace::Trace;
 
@@ -29,7 +29,7 @@ pub fn serve(conversation: &mut Conversation<'_>, run: &Run) -> Result<(), Error
     for unit in execution.units().iter().filter(|unit| !unit.selected || run.options.mode == Mode::Plan) {
         conversation.send(["skip", &unit.name])?;
     }
-    conversation.send(["traces", &execution.folder().to_string_lossy()])?;
+    conversation.send(["traces", &exact_text::of(execution.folder())])?;
     conversation.send(["go"])?;
     let mut findings = Findings::default();
     hand_out(conversation, &execution, run, &mut findings)?;
@@ -128,7 +128,7 @@ impl Request {
                 ["property", name, value] => {
                     _ = request.surroundings.properties.insert(name.to_owned(), value.to_owned())
                 }
-                ["exempt", path] => request.surroundings.exempt.push(path.into()),
+                ["exempt", path] => request.surroundings.exempt.push(exact_text::to_os(path).into()),
                 // The rest of the line may be a secret.
                 _ => {
                     return Err(Error::Protocol(format!(

@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::{io, iter};
 
-use crate::internal::{Checksum, Error, user_cache};
+use crate::internal::{Checksum, Error, file_lock, user_cache};
 
 /// Lists the checksum and the name of each built file.
 const SEAL: &str = "built.txt";
@@ -80,8 +80,8 @@ fn seal_of<'n>(folder: &Path, names: impl Iterator<Item = &'n str>) -> io::Resul
 
 fn lock(guarded: &Path) -> Result<File, Error> {
     let path = guarded.with_extension("lock");
-    let file = fs::create_dir_all(path.parent().unwrap_or(&path)).and_then(|()| File::create(&path));
-    file.and_then(|file| file.lock().map(|()| file)).map_err(Error::file("lock", &path))
+    fs::create_dir_all(path.parent().unwrap_or(&path)).map_err(Error::file("lock", &path))?;
+    file_lock::hold(&path)
 }
 
 /// The name is always the same, so that killed runs leave one such folder at most.

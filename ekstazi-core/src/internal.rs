@@ -12,6 +12,7 @@ pub use crate::file_cache::FileCache;
 pub use crate::findings::{Findings, KeyId};
 pub use crate::folder::paths_in;
 pub use crate::gate::{Deadline, Gate};
+pub use crate::home::expand_home;
 pub use crate::inputs::{Inputs, Surroundings};
 pub use crate::key::{Key, Kind, Today};
 pub use crate::lineage::Process;
@@ -31,6 +32,7 @@ pub use crate::stand_in::StandIn;
 pub use crate::store::{
     Bounds, Bundle, Dependency, Entry, HISTORY, Ledger, MEMORY, ObjectName, Passes, Records, Setback, Store, not_before,
 };
+pub use crate::temporary_folder::TemporaryFolder;
 
 /// Each module keeps its place in the source, and is public only here.
 macro_rules! modules {
@@ -42,6 +44,6 @@ macro_rules! modules {
     )*};
 }
 
-modules! { graph hook_cache lines order sealed since source trace unit_name }
+modules! { exact_text file_lock graph hook_cache lines order sealed since source trace unit_name }
 #[cfg(feature = "internal")]
 modules! { archive artifact assembly classfile design generic integration }

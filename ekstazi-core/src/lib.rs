@@ -57,14 +57,17 @@ mod design;
 mod ekstazirc;
 mod environment;
 mod error;
+mod exact_text;
 mod execution;
 mod file_cache;
+mod file_lock;
 mod findings;
 mod folder;
 mod gate;
 #[cfg(feature = "internal")]
 mod generic;
 mod graph;
+mod home;
 mod hook_cache;
 mod inputs;
 #[cfg(feature = "internal")]
@@ -92,6 +95,7 @@ mod since;
 mod source;
 mod stand_in;
 mod store;
+mod temporary_folder;
 mod trace;
 mod unit_name;
 

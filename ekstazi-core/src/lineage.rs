@@ -3,6 +3,8 @@
 use std::ffi::OsString;
 use std::fs;
 
+use crate::internal::exact_text;
+
 /// A running process, by its id.
 #[derive(Clone, Copy, Debug)]
 pub struct Process(pub u32);
@@ -15,7 +17,7 @@ impl Process {
 
     /// The program and its arguments.
     pub fn words(self) -> Vec<OsString> {
-        self.read("cmdline").split_terminator('\0').map(Into::into).collect()
+        self.read("cmdline").split_terminator('\0').map(exact_text::to_os).collect()
     }
 
     /// Whether a debugger has attached to it.
@@ -29,7 +31,7 @@ impl Process {
     }
 
     fn read(self, file: &str) -> String {
-        String::from_utf8_lossy(&fs::read(format!("/proc/{}/{file}", self.0)).unwrap_or_default()).into_owned()
+        exact_text::of_bytes(&fs::read(format!("/proc/{}/{file}", self.0)).unwrap_or_default()).into_owned()
     }
 }
 

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use crate::internal::{Error, Settings, Store};
+use crate::internal::{Error, Settings, Store, expand_home};
 
 /// A project: its root, its settings and its store.
 #[derive(Clone, Debug)]
@@ -30,10 +30,11 @@ impl Project {
 /// The folder for what belongs to this user and to no project, such as built hooks. It is created.
 pub fn user_cache() -> Result<PathBuf, Error> {
     const VARIABLE: &str = "EKSTAZI_CACHE_DIR";
-    let chosen = env::var_os(VARIABLE).filter(|folder| !folder.is_empty()).map(PathBuf::from);
-    let folder = chosen.or_else(|| Some(dirs::cache_dir()?.join("ekstazi"))).ok_or_else(|| Error::Setting {
-        place: VARIABLE.to_owned(),
-        detail: "this user has no cache folder; set the variable to one".to_owned(),
-    })?;
+    let folder = match env::var_os(VARIABLE).filter(|folder| !folder.is_empty()) {
+        Some(chosen) => expand_home(chosen),
+        None => (dirs::cache_dir().map(|caches| caches.join("ekstazi")))
+            .ok_or_else(|| "this user has no cache folder; set the variable to one".to_owned()),
+    };
+    let folder = folder.map_err(|detail| Error::Setting { place: VARIABLE.to_owned(), detail })?;
     fs::create_dir_all(&folder).and_then(|()| std::path::absolute(&folder)).map_err(Error::file("create", &folder))
 }

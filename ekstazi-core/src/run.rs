@@ -9,8 +9,11 @@ use serde::{Deserialize, Serialize};
 
 use crate::internal::{Error, Options, Project, Records, Scope, ScopeReport, Store};
 
-const DESCRIPTION: &str = "run.json";
+pub(crate) const DESCRIPTION: &str = "run.json";
 const REPORTS: &str = "reports";
+
+/// It exists once the user has been told of a problem. A hook that prints its own reason makes it itself.
+const EXPLAINED: &str = "explained";
 
 /// Shows people what happens. The core itself prints nothing.
 pub trait Observer: Send + Sync {
@@ -86,6 +89,17 @@ impl Run {
     /// Tells the observer of a problem that does not stop the run.
     pub fn warn(&self, message: impl AsRef<str>) {
         self.observer.warn(message.as_ref(), &self.options);
+        Self::mark_explained(&self.folder);
+    }
+
+    /// Notes that the user has been told why tests of the run in this folder may go unseen.
+    pub fn mark_explained(folder: &Path) {
+        _ = File::create(folder.join(EXPLAINED));
+    }
+
+    /// Whether any process of the run has told the user so.
+    pub fn is_explained(&self) -> bool {
+        self.folder.join(EXPLAINED).exists()
     }
 
     /// A new empty folder inside the run's.

@@ -7,7 +7,7 @@ use std::{fs, io};
 use serde::{Deserialize, Deserializer};
 
 use crate::ekstazirc::{self, Rc};
-use crate::internal::{Error, Granularity, Track};
+use crate::internal::{Error, Granularity, Track, expand_home};
 use crate::patterns::{NamePatterns, PathPatterns};
 
 /// A project's settings. Every one is optional.
@@ -16,6 +16,7 @@ use crate::patterns::{NamePatterns, PathPatterns};
 #[non_exhaustive]
 pub struct Settings {
     /// Where the store is, relative to the project root.
+    #[serde(deserialize_with = "path")]
     pub store: Option<PathBuf>,
     /// How closely code is tracked.
     pub track: Option<Track>,
@@ -144,6 +145,10 @@ impl Settings {
             None => Ok(settings),
         }
     }
+}
+
+fn path<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<PathBuf>, D::Error> {
+    expand_home(String::deserialize(deserializer)?).map(Some).map_err(serde::de::Error::custom)
 }
 
 fn age<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Duration>, D::Error> {

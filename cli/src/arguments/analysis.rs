@@ -4,6 +4,8 @@ use std::path::PathBuf;
 
 use clap::{Args, Subcommand, ValueEnum};
 
+use super::path;
+
 /// How many commits tell how often a file changes.
 pub const USUAL_COMMITS: usize = 500;
 
@@ -37,7 +39,7 @@ pub enum Analysis {
     )]
     Order {
         /// Read the edges from this file, with the columns from,to,attributes,methods
-        #[arg(long, value_name = "FILE.csv", conflicts_with = "paths")]
+        #[arg(long, value_name = "FILE.csv", conflicts_with = "paths", value_parser = path())]
         graph: Option<PathBuf>,
         /// How cycles are broken
         #[arg(long, value_name = "METHOD", default_value = "best", ignore_case = true)]
@@ -53,7 +55,7 @@ pub enum Analysis {
 #[derive(Debug, Args)]
 pub struct Code {
     /// Folders of classes, jars or .NET assemblies [default: the project's own]
-    #[arg(value_name = "PATH")]
+    #[arg(value_name = "PATH", value_parser = path())]
     pub paths: Vec<PathBuf>,
 }
 

@@ -7,6 +7,8 @@ use bytesize::ByteSize;
 use clap::{Args, Subcommand};
 use ekstazi_core::internal::Shard;
 
+use super::path;
+
 #[derive(Debug, Default, Args)]
 pub struct CiArguments {
     /// Share records here: s3://BUCKET/PREFIX, https://HOST/PATH, a folder, or off [env: EKSTAZI_REMOTE]
@@ -16,7 +18,7 @@ pub struct CiArguments {
     #[arg(long, value_name = "I/N")]
     pub shard: Option<Shard>,
     /// The file by which shards split the tests by time: `select` writes it, and `run` reads it [env: EKSTAZI_PLAN]
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = path())]
     pub plan: Option<PathBuf>,
     /// Where a test has no record, choose by the git diff against this base [env: EKSTAZI_SINCE]
     #[arg(long, value_name = "REF")]
@@ -47,7 +49,7 @@ pub enum StoreCommand {
     #[command(after_help = "Example:\n  ekstazi store merge shards/*")]
     Merge {
         /// Each a store, or a folder with one in it
-        #[arg(required = true, value_name = "DIR")]
+        #[arg(required = true, value_name = "DIR", value_parser = path())]
         folders: Vec<PathBuf>,
     },
     /// Bound the size of the store, and of the remote if one is set

@@ -9,9 +9,15 @@ use std::path::PathBuf;
 
 pub use analysis::{Analysis, AnalyzeArguments, Breaking, Code, Similarity, USUAL_COMMITS};
 pub use ci::{CiArguments, StoreArguments, StoreCommand};
+use clap::builder::{PathBufValueParser, TypedValueParser};
 use clap::{Args, ColorChoice, Parser, Subcommand, ValueEnum, ValueHint};
-use ekstazi_core::internal::{Budget, Granularity, Track};
+use ekstazi_core::internal::{Budget, Granularity, Track, expand_home};
 pub use trial::{MutateArguments, ReplayArguments, TrialArguments};
+
+/// Reads a path. A shell leaves the `~` of `--store=~/records` as it is.
+fn path() -> impl TypedValueParser<Value = PathBuf> {
+    PathBufValueParser::new().try_map(expand_home)
+}
 
 /// Runs only the tests that a change can affect
 #[derive(Debug, Parser)]
@@ -31,10 +37,10 @@ pub struct Arguments {
 #[command(next_help_heading = "Global options")]
 pub struct Global {
     /// Work as if started in this folder
-    #[arg(short = 'C', global = true, value_name = "DIR")]
+    #[arg(short = 'C', global = true, value_name = "DIR", value_parser = path())]
     pub folder: Option<PathBuf>,
     /// Keep the records here, not in .ekstazi at the project root [env: EKSTAZI_STORE]
-    #[arg(long, global = true, value_name = "DIR")]
+    #[arg(long, global = true, value_name = "DIR", value_parser = path())]
     pub store: Option<PathBuf>,
     /// When to colour messages [env: EKSTAZI_COLOR]
     #[arg(long, global = true, value_name = "WHEN")]
@@ -83,7 +89,7 @@ pub enum Command {
         #[arg(long)]
         members: bool,
         /// The files and folders
-        #[arg(required = true, value_name = "PATH")]
+        #[arg(required = true, value_name = "PATH", value_parser = path())]
         paths: Vec<PathBuf>,
     },
     /// Make the project's plain test command select by itself
@@ -100,7 +106,7 @@ pub enum Command {
     #[command(after_help = "Example:\n  ekstazi report --html report.html")]
     Report {
         /// The file to write
-        #[arg(long, value_name = "FILE")]
+        #[arg(long, value_name = "FILE", value_parser = path())]
         html: PathBuf,
     },
     /// Share, join and bound records
@@ -110,7 +116,7 @@ pub enum Command {
     #[command(after_help = "Examples:\n  ekstazi graph target/classes\n  ekstazi graph bin/Debug/net10.0/Shop.dll")]
     Graph {
         /// Folders of classes and jars, or .NET assemblies
-        #[arg(required = true, value_name = "PATH")]
+        #[arg(required = true, value_name = "PATH", value_parser = path())]
         paths: Vec<PathBuf>,
     },
     /// Show where the store is and what it holds
@@ -170,10 +176,10 @@ pub struct RunArguments {
     #[command(flatten)]
     pub build: BuildArguments,
     /// Write the decisions and outcomes to this file [env: EKSTAZI_JSON]
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = path())]
     pub json: Option<PathBuf>,
     /// Write a JUnit XML report of every test, with the reason for each skip, to this file
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = path())]
     pub junit: Option<PathBuf>,
 }
 

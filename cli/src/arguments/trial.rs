@@ -6,7 +6,7 @@ use std::time::Duration;
 use clap::Args;
 use clap::builder::RangedU64ValueParser;
 
-use super::BuildArguments;
+use super::{BuildArguments, path};
 
 #[derive(Debug, Args)]
 pub struct ReplayArguments {
@@ -20,10 +20,10 @@ pub struct ReplayArguments {
     #[arg(long, value_name = "OTHER CMD")]
     pub against: Vec<String>,
     /// Write the figures to this file
-    #[arg(long, value_name = "FILE", default_value = "ekstazi-replay.json")]
+    #[arg(long, value_name = "FILE", default_value = "ekstazi-replay.json", value_parser = path())]
     pub json: PathBuf,
     /// Write the plot, an SVG picture, to this file
-    #[arg(long, value_name = "FILE", default_value = "ekstazi-replay.svg")]
+    #[arg(long, value_name = "FILE", default_value = "ekstazi-replay.svg", value_parser = path())]
     pub plot: PathBuf,
     #[command(flatten)]
     pub trial: TrialArguments,
@@ -41,7 +41,7 @@ pub struct MutateArguments {
     #[arg(long, value_name = "PATTERN")]
     pub only: Vec<String>,
     /// Write the figures to this file
-    #[arg(long, value_name = "FILE", default_value = "ekstazi-mutate.json")]
+    #[arg(long, value_name = "FILE", default_value = "ekstazi-mutate.json", value_parser = path())]
     pub json: PathBuf,
     #[command(flatten)]
     pub trial: TrialArguments,

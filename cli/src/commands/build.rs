@@ -97,7 +97,7 @@ impl<'a> Build<'a> {
         match self.adapter.map_or(Ok(None), |adapter| adapter.conclude(&run, exit == Exit::SUCCESS)) {
             Ok(Some(status)) if exit == Exit::SUCCESS => exit = Exit::Code(status),
             Ok(_) => {}
-            Err(error) => console.warn(&format!("{error}; this run is not recorded in full")),
+            Err(error) => run.warn(format!("{error}; this run is not recorded in full")),
         }
         scratch.to_remote.push(console);
         let reports = match run.reports() {
@@ -108,9 +108,10 @@ impl<'a> Build<'a> {
             }
             Ok(reports) => reports,
         };
-        if reports.is_empty() && self.adapter.is_some() && exit == Exit::SUCCESS {
+        let is_unexplained = reports.is_empty() && self.adapter.is_some() && !run.is_explained();
+        if is_unexplained && exit == Exit::SUCCESS {
             console.warn("no test execution was seen, so nothing was skipped or recorded; does the command run tests?");
-        } else if reports.is_empty() && self.adapter.is_some() {
+        } else if is_unexplained {
             console.status(NEUTRAL, "Note", "no test execution was seen before the build ended");
         }
         Ok(Built { exit, reports })

@@ -1,7 +1,7 @@
 //! `ekstazi run`.
 
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use ekstazi_core::internal::{Error, Limit, Mode};
 
@@ -14,7 +14,7 @@ use crate::{json, junit, output_file, summary, variables};
 pub fn execute(arguments: &RunArguments, context: &Context) -> Result<Exit, Failure> {
     let (mode, console) = (mode(arguments)?, context.console);
     let build = Build::new(&arguments.build, context)?;
-    let json_file = arguments.json.clone().or_else(|| variables::text(variables::JSON).map(PathBuf::from));
+    let json_file = variables::path_unless(arguments.json.clone(), variables::JSON)?;
     for (option, file) in [("--json", &json_file), ("--junit", &arguments.junit)] {
         file.iter().try_for_each(|file| output_file::check(option, &context.folder.join(file)))?;
     }

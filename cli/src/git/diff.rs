@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
 
+use ekstazi_core::internal::exact_text;
 use ekstazi_core::internal::since::{Change, Changes};
 use rayon::prelude::*;
 
@@ -17,26 +18,27 @@ const LARGEST_SOURCE: u64 = 64 << 20;
 pub fn since(base: &str, folder: &Path, is_ours: impl Fn(&Path) -> bool) -> Result<Changes, Failure> {
     let top = Repository::around(folder)?.top;
     let commit = base::merge_base(base, &top)?;
+    let place = |path: &str| top.join(exact_text::to_os(path));
     let list = |words: &[&str]| -> Result<Vec<String>, Failure> {
         let text = git(&top, ["--no-optional-locks"].iter().chain(words))?;
         Ok(text.split_terminator('\0').map(|path| path.trim_end_matches('/').to_owned()).collect())
     };
     let mut untracked = list(&["ls-files", "-z", "--others", "--exclude-standard"])?;
-    untracked.retain(|path| !is_ours(&top.join(path)));
+    untracked.retain(|path| !is_ours(&place(path)));
     let options = ["--name-only", "-z", "--no-renames", "--no-relative", "--no-ext-diff", "--ignore-submodules=none"];
     let mut tracked = list(&[&["diff"], &options[..], &[&commit, "--"]].concat())?;
     // Git passes over the files that it was told to assume unchanged, or to skip.
     let index = list(&["ls-files", "-z", "-v"])?;
     let index: Vec<(&str, &str)> = index.iter().filter_map(|entry| entry.split_once(' ')).collect();
-    let unchecked = index.iter().filter(|(tag, path)| *tag != "H" && top.join(path).is_file()).map(|(_, path)| *path);
+    let unchecked = index.iter().filter(|(tag, path)| *tag != "H" && place(path).is_file()).map(|(_, path)| *path);
     let unchecked: BTreeSet<&str> = unchecked.collect();
     let sources: BTreeSet<&str> = tracked.iter().map(String::as_str).filter(|it| Change::needs_content(it)).collect();
     let before = base::files(&commit, &top, |path| sources.contains(path) || unchecked.contains(path))?;
-    let differs = |path: &&str| fs::read(top.join(path)).ok() != before.get(*path).cloned().flatten();
+    let differs = |path: &&str| fs::read(place(path)).ok() != before.get(*path).cloned().flatten();
     tracked.extend(unchecked.into_iter().filter(differs).map(String::from));
 
     let compare = |(path, is_tracked): (&String, bool)| {
-        let file = top.join(path);
+        let file = place(path);
         let found = Change::needs_content(path).then(|| fs::symlink_metadata(&file).ok()).flatten();
         let new = found.map(|it| (it.is_file() && it.len() <= LARGEST_SOURCE).then(|| fs::read(&file).ok()).flatten());
         let versions = [before.get(path), new.as_ref()].map(|version| version.map(Option::as_deref));

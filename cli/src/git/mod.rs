@@ -7,6 +7,7 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+use ekstazi_core::internal::exact_text;
 use serde::Serialize;
 
 use crate::exit::Failure;
@@ -40,7 +41,7 @@ impl Repository {
     pub fn around(folder: &Path) -> Result<Self, Failure> {
         let top = git(folder, ["rev-parse", "--show-toplevel"])
             .map_err(|failure| Failure::usage(format!("{failure}\nthis needs a git repository; go to one")))?;
-        let top = dunce::canonicalize(top.trim_end_matches(['\r', '\n'])).map_err(Failure::new)?;
+        let top = dunce::canonicalize(exact_text::to_os(top.trim_end_matches(['\r', '\n']))).map_err(Failure::new)?;
         Ok(Self { inside: folder.strip_prefix(&top).map_err(Failure::new)?.to_owned(), top })
     }
 
@@ -80,6 +81,7 @@ pub fn check_out(source: &Path, target: &Path, commit: &str) -> Result<(), Failu
     _ = std::fs::remove_file(target.join(".git/index.lock"));
     git(target, ["-c", "core.hooksPath=.git/none", "checkout", "--quiet", "--force", "--detach", commit, "--"])?;
     for (_, id, path) in entries(target)?.into_iter().filter(|(mode, ..)| mode == SUBMODULE) {
+        let path = exact_text::to_os(&path);
         if source.join(&path).join(".git").exists() {
             check_out(&source.join(&path), &target.join(&path), &id)?;
         }
@@ -118,7 +120,7 @@ fn commit_named(name: &str, top: &Path) -> Option<String> {
 }
 
 fn git(folder: &Path, words: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Result<String, Failure> {
-    Ok(String::from_utf8_lossy(&output_of(folder, words, Stdio::null())?).into_owned())
+    Ok(exact_text::of_bytes(&output_of(folder, words, Stdio::null())?).into_owned())
 }
 
 fn output_of(

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use ekstazi_core::internal::Error;
+use ekstazi_core::internal::{Error, exact_text};
 use walkdir::WalkDir;
 
 use crate::exit::Failure;
@@ -41,7 +41,7 @@ impl Checkout {
         (self.holds, self.is_prepared) = (None, false);
         git::check_out(&self.repository.top, &self.top(), commit)?;
         let settings = self.settings.iter().map(|(path, bytes)| (self.top().join(path), bytes));
-        let edit = wanted.1.iter().map(|(path, bytes)| (self.working_folder().join(path), bytes));
+        let edit = wanted.1.iter().map(|(path, bytes)| (self.working_folder().join(exact_text::to_os(path)), bytes));
         for (path, bytes) in settings.chain(edit).filter(|(path, _)| path.parent().is_some_and(Path::is_dir)) {
             if fs::read(&path).ok().as_ref() != Some(bytes) {
                 // A symbolic link might lead out of the clone.

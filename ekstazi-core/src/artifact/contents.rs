@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use walkdir::{DirEntry, WalkDir};
 
 use super::stamps;
-use crate::internal::{Checksum, Error, FileCache, archive};
+use crate::internal::{Checksum, Error, FileCache, archive, exact_text};
 
 /// The most that a class file or a manifest in a jar may hold, since those are kept in memory.
 const HELD_LIMIT: u64 = 64 << 20;
@@ -93,7 +93,7 @@ fn of_folder(root: &Path, files: &FileCache) -> Result<Vec<Entry>, Error> {
 
 fn of_file(root: &Path, item: &DirEntry, files: &FileCache) -> io::Result<Entry> {
     let path = item.path();
-    let name = path.strip_prefix(root).unwrap_or(path).to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+    let name = exact_text::slashed(path.strip_prefix(root).unwrap_or(path));
     let content = if item.file_type().is_dir() {
         Content::Folder
     } else if name.ends_with(".class") {

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use walkdir::WalkDir;
 
 use super::names::Names;
-use crate::internal::{Checksum, FileCache, Hasher, Kind, Store};
+use crate::internal::{Checksum, FileCache, Hasher, Kind, Store, exact_text};
 use crate::patterns::PathPatterns;
 
 /// The file system, without the paths that are no test's business.
@@ -71,7 +71,7 @@ impl Disk {
                 let entry = entry.ok()?;
                 let name: PathBuf =
                     Path::new(&start).join(entry.path().strip_prefix(&folder).ok()?).components().collect();
-                let name = name.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+                let name = exact_text::slashed(&name);
                 if entry.file_type().is_file() && patterns.matches(&name) {
                     names.push(name);
                 }
@@ -84,7 +84,7 @@ impl Disk {
     pub fn counts(&self, path: &Path) -> bool {
         let ignored = || {
             self.names.of(path).iter().any(|name| self.ignored.matches(name))
-                || self.ignored.matches(&path.to_string_lossy())
+                || self.ignored.matches(&exact_text::of(path))
         };
         !self.is_exempt(path) && (self.ignored.texts().is_empty() || !ignored())
     }

@@ -3,6 +3,8 @@
 use std::cmp::Reverse;
 use std::path::{Component, Path, PathBuf};
 
+use crate::internal::exact_text;
+
 /// Turns this machine's paths into portable names, and back.
 pub(crate) struct Names {
     root: PathBuf,
@@ -32,7 +34,7 @@ impl Names {
             self.aliases.iter().find_map(|(folder, alias)| Some((folder, alias, path.strip_prefix(folder).ok()?)));
         let mut names = vec![match alias {
             Some((_, alias, inside)) => format!("{alias}/{}", slashed(inside)),
-            None => path.to_string_lossy().into_owned(),
+            None => exact_text::of(&path).into_owned(),
         }];
         let is_near = |folder: &Path| {
             folder.parent().is_some()
@@ -48,8 +50,8 @@ impl Names {
     /// Where a name is today.
     pub fn path(&self, name: &str) -> PathBuf {
         match self.alias_in(name) {
-            Some((folder, rest)) => folder.join(rest),
-            None => self.root.join(name),
+            Some((folder, rest)) => folder.join(exact_text::to_os(rest)),
+            None => self.root.join(exact_text::to_os(name)),
         }
     }
 
@@ -59,7 +61,7 @@ impl Names {
             .chain(self.aliases.iter().map(|(folder, alias)| (folder, alias.as_str())));
         // The zero character is in no real value, so a replaced folder equals no literal text.
         folders.fold(value.to_owned(), |value, (folder, alias)| {
-            value.replace(&*folder.to_string_lossy(), &format!("\0{alias}"))
+            value.replace(&*exact_text::of(folder), &format!("\0{alias}"))
         })
     }
 
@@ -96,7 +98,7 @@ pub(crate) fn normalised(path: &Path) -> PathBuf {
 }
 
 fn slashed(path: &Path) -> String {
-    path.iter().map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/")
+    path.iter().map(exact_text::of).collect::<Vec<_>>().join("/")
 }
 
 #[cfg(all(test, unix))]
@@ -118,6 +120,14 @@ mod tests {
         ] {
             assert_eq!(names().of(Path::new(path)), [name]);
             assert_eq!(names().path(name), Path::new(path));
+        }
+    }
+
+    #[test]
+    fn paths_that_are_not_utf8_keep_apart() {
+        for bytes in [&b"/ci/job 7/app/caf\xe9"[..], b"/ci/job 7/app/caf\xe8", b"/libs/\xff", b"/etc/\xff"] {
+            let path = Path::new(<std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(bytes));
+            assert_eq!(names().path(&names().of(path)[0]), path);
         }
     }
 

@@ -4,7 +4,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 use crate::internal::trace::{Access, FileUse, Found, Outputs};
-use crate::internal::{Inputs, Key, Kind};
+use crate::internal::{Inputs, Key, Kind, exact_text};
 
 /// A thing that a test used. The test is skipped only while all of them are as they were when it passed.
 ///
@@ -55,8 +55,8 @@ impl Dependency {
 
     pub(super) fn of_key(key: Key) -> Self {
         match key.kind {
-            Kind::File => Self::file(key.name),
-            Kind::Listing => Self::listing(key.name),
+            Kind::File => Self::file(exact_text::to_os(&key.name)),
+            Kind::Listing => Self::listing(exact_text::to_os(&key.name)),
             _ => Self(Thing::Key(key)),
         }
     }

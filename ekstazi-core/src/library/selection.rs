@@ -5,8 +5,6 @@ use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 use std::{fmt, mem};
 
-use tempfile::TempDir;
-
 use super::suite::Kinds;
 use super::{Decision, Dependency, Error};
 use crate::internal;
@@ -36,7 +34,7 @@ impl Outcome {
 }
 
 /// All that lasts from the choice to the save.
-type Pending<'a> = (TempDir, Run, Suspended, Kinds<'a>);
+type Pending<'a> = (internal::TemporaryFolder, Run, Suspended, Kinds<'a>);
 
 /// The decisions of one run. Threads may share it to record their outcomes.
 ///

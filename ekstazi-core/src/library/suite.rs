@@ -1,15 +1,15 @@
 //! A caller's description of its tests, and the choice among them.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
 use std::sync::{Mutex, PoisonError, mpsc};
 use std::time::Duration;
-use std::{env, fmt, thread};
+use std::{fmt, thread};
 
 use super::{Error, Selection};
 use crate::internal;
 use crate::internal::{
-    Checksum, Execution, Inputs, Key, Kind, Mode, Observer, Options, Project, Run, Scope, Surroundings, own_variables,
+    Checksum, Execution, Inputs, Key, Kind, Mode, Observer, Options, Project, Run, Scope, Surroundings,
+    TemporaryFolder, own_variables,
 };
 
 /// The system stamps files by a clock that may lag this much. After it, an edit is known to be later than the choice.
@@ -96,7 +96,7 @@ impl<'a> Suite<'a> {
             let detail = "its name has a colon; choose another".to_owned();
             return Err(internal::Error::Setting { place: format!("the kind of dependency `{kind}`"), detail });
         }
-        let folder = tempfile::tempdir().map_err(internal::Error::file("write in", Path::new(&env::temp_dir())))?;
+        let folder = TemporaryFolder::new()?;
         let (warnings, heard) = mpsc::channel();
         let run = Run::start(project, options, folder.path().to_owned(), Box::new(Warnings(warnings)))?;
         let mut inputs = Inputs::new(&run, &scope, &Surroundings { variables, ..Surroundings::default() });

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use super::modules::{Layout, Modules};
 use super::{Change, Changes};
 use crate::graph::{Graph, Reach, declared_name};
-use crate::internal::{NamePatterns, Project, Reason, unit_name};
+use crate::internal::{NamePatterns, Project, Reason, exact_text, unit_name};
 use crate::source::{self, Language, Outline};
 
 /// The folders of a module whose code no other module is built from, unless the graph shows it.
@@ -30,7 +30,7 @@ pub(crate) struct Impact<'a> {
 
 impl<'a> Impact<'a> {
     pub fn new(changes: &'a Changes, layout: &'a Layout, project: &'a Project) -> Self {
-        let paths = changes.changed.iter().map(|change| from_root(&changes.top.join(&change.path), &project.root));
+        let paths = changes.changed.iter().map(|change| from_root(&changes.place(&change.path), &project.root));
         let mut impact =
             Self { base: &changes.base, paths: paths.collect(), everything: None, mapped: Vec::new(), types: None };
         let declared = layout.graph.as_ref().map(Graph::by_declaration).unwrap_or_default();
@@ -112,13 +112,13 @@ struct Study<'a> {
 impl<'a> Study<'a> {
     fn follow(&mut self, change: &'a Change, cause: usize) -> Finding {
         let (path, outline) = (change.path.as_str(), &change.outline);
-        let is_compiled = self.layout.compiled.contains(&self.changes.top.join(path));
+        let is_compiled = self.layout.compiled.contains(&self.changes.place(path));
         let way = || self.modules.way(path);
         // A source that is not compiled may be some test's data, in which comments count.
         let is_data = way().any(|folder| folder == "resources")
             || match self.layout.graph {
                 Some(_) => self.modules.is_home(path) && !outline.types.is_empty() && !self.holds_any(outline),
-                None => self.layout.tool.may_be_data.is_some_and(|is_data| is_data(&self.changes.top.join(path))),
+                None => self.layout.tool.may_be_data.is_some_and(|is_data| is_data(&self.changes.place(path))),
             };
         // A project may link a source from a folder above it, and one without types leaves no trace of that.
         let may_be_linked = self.layout.graph.is_some() && (outline.is_global || outline.types.is_empty());
@@ -197,5 +197,5 @@ fn user_of(words: &BTreeMap<Vec<u8>, usize>, path: &str, text: Option<&[u8]>) ->
 pub fn from_root(path: &Path, root: &Path) -> String {
     let way = root.ancestors().enumerate().find_map(|(up, folder)| Some((up, path.strip_prefix(folder).ok()?)));
     let (up, rest) = way.unwrap_or((0, path));
-    "../".repeat(up) + &rest.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+    "../".repeat(up) + &exact_text::slashed(rest)
 }

@@ -10,7 +10,7 @@ pub use impact::from_root;
 pub use modules::{Layout, Tool};
 use serde::{Deserialize, Serialize};
 
-use crate::internal::Error;
+use crate::internal::{Error, exact_text};
 use crate::sealed::Format;
 use crate::source::{Language, Outline};
 
@@ -73,6 +73,11 @@ impl Changes {
     /// Makes every execution of the run in this folder choose by them where it has no record.
     pub fn publish(&self, run_folder: &Path) -> Result<(), Error> {
         FORMAT.write(&run_folder.join(FILE), self)
+    }
+
+    /// Where one of its paths is.
+    fn place(&self, path: &str) -> PathBuf {
+        self.top.join(exact_text::to_os(path))
     }
 
     pub(crate) fn read(run_folder: &Path) -> Result<Option<Self>, Error> {

@@ -8,6 +8,7 @@ use rayon::prelude::*;
 
 use super::Changes;
 use crate::graph::Graph;
+use crate::internal::exact_text;
 use crate::source;
 
 /// What a build tool's files look like.
@@ -117,7 +118,7 @@ impl<'a> Modules<'a> {
 
     /// A file that is gone is empty. One that cannot be read may hold anything.
     pub fn read(&self, path: &str) -> Option<Vec<u8>> {
-        let path = self.changes.top.join(path);
+        let path = self.changes.place(path);
         if path.is_file() { fs::read(path).ok() } else { Some(Vec::new()) }
     }
 
@@ -130,7 +131,7 @@ impl<'a> Modules<'a> {
     fn around(&self, path: &Path) -> Option<&'a str> {
         let real = path.ancestors().find_map(|path| dunce::canonicalize(path).ok())?;
         let inside = real.strip_prefix(&self.changes.top).ok()?.join("any");
-        Some(self.of(&inside.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")))
+        Some(self.of(&exact_text::slashed(&inside)))
     }
 
     /// Adds the modules whose folders the build files of these name, and so on.

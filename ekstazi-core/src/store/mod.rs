@@ -8,9 +8,8 @@ mod merge;
 mod prune;
 mod records;
 
-use std::fs::{self, File};
-use std::io;
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 pub use bundle::{Bundle, ObjectName};
 pub use diary::Entry;
@@ -19,7 +18,7 @@ pub use prune::{Bounds, MEMORY, not_before};
 pub(crate) use records::Record;
 pub use records::{Dependency, HISTORY, Passes, Records, Setback};
 
-use crate::internal::{Error, Scope, ScopeReport, paths_in};
+use crate::internal::{Error, Scope, ScopeReport, file_lock, paths_in};
 use crate::sealed::Format;
 
 const RECORDS: Format = Format { magic: *b"EKZ\0recs", version: 1 };
@@ -63,9 +62,7 @@ impl Store {
     /// Damaged records are replaced. Those of a newer format are left as they are.
     pub fn update(&self, scope: &Scope, change: impl FnOnce(&mut Records)) -> Result<(), Error> {
         let folder = self.create(scope)?;
-        let lock = folder.join(LOCK_FILE);
-        let _held =
-            File::create(&lock).and_then(|file| file.lock().map(|()| file)).map_err(Error::file("lock", &lock))?;
+        let _held = file_lock::hold(&folder.join(LOCK_FILE))?;
         let mut records = match self.records(scope) {
             Err(Error::Damaged { .. }) => {
                 self.forget_remotes();

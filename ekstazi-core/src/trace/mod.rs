@@ -13,7 +13,7 @@ pub use outputs::Outputs;
 pub use sockets::{Peer, Sockets};
 pub use transcript::Transcript;
 
-use crate::internal::{Error, Key};
+use crate::internal::{Error, Key, exact_text};
 
 /// A position in [`Trace::contexts`].
 pub type ContextId = usize;
@@ -127,7 +127,7 @@ impl Trace {
 
     /// Reads a trace. One that is cut off or malformed comes back with a [`Trace::doubt`].
     pub fn parse(bytes: &[u8]) -> Self {
-        reader::read(&String::from_utf8_lossy(bytes))
+        reader::read(&exact_text::of_bytes(bytes))
     }
 
     /// Reads every `*.trace` in a folder.

@@ -8,7 +8,7 @@ use serde::de::value::{Error as ValueError, StrDeserializer};
 
 use super::{Access, Context, ContextId, FileUse, Found, Input, Trace, UnitTrace, Use};
 use crate::inputs::normalised;
-use crate::internal::{Key, Kind, lines};
+use crate::internal::{Key, Kind, exact_text, lines};
 
 pub(super) const HEADER: &str = "ekstazi-trace\t1";
 
@@ -24,7 +24,7 @@ pub(super) fn read(text: &str) -> Trace {
         let fields = lines::split(whole.lines().next().unwrap_or_default());
         let fields: Vec<&str> = fields.iter().map(AsRef::as_ref).collect();
         if let ["check", sum] = fields[..] {
-            if sum.parse() != Ok(lines::digest(text[unchecked.clone()].as_bytes())) {
+            if sum.parse() != Ok(lines::digest(&exact_text::to_bytes(&text[unchecked.clone()]))) {
                 reader.doubt("its trace is damaged");
             }
             (unchecked.start, is_checked) = (unchecked.end + whole.len(), true);
@@ -83,7 +83,9 @@ impl Reader {
                 let kind = Kind::deserialize(StrDeserializer::<ValueError>::new(kind)).ok()?;
                 self.add(Input::Key(Key::new(kind, name)), note);
             }
-            ["file", action, found, path, ref note @ ..] => self.file(action, found, Path::new(path), note)?,
+            ["file", action, found, path, ref note @ ..] => {
+                self.file(action, found, Path::new(&exact_text::to_os(path)), note)?
+            }
             ["exit"] => self.exited = true,
             _ => return None,
         }

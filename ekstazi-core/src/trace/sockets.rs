@@ -2,6 +2,8 @@
 
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 
+use crate::internal::exact_text;
+
 #[derive(Debug, PartialEq)]
 enum Address {
     Internet(SocketAddr),
@@ -61,7 +63,7 @@ fn address(bytes: &[u8]) -> Option<Address> {
     let port = || Some(u16::from_be_bytes(*rest.first_chunk()?));
     let ip: IpAddr = match u16::from_le_bytes(*family) {
         0 | 16 => return None,
-        1 => return Some(Address::Local(String::from_utf8_lossy(rest).trim_end_matches('\0').replace('\0', "@"))),
+        1 => return Some(Address::Local(exact_text::of_bytes(rest).trim_end_matches('\0').replace('\0', "@"))),
         2 => Ipv4Addr::from(*rest.get(2..)?.first_chunk::<4>()?).into(),
         10 => Ipv6Addr::from(*rest.get(6..)?.first_chunk::<16>()?).to_canonical(),
         other => return Some(Address::Local(format!("a socket of family {other}"))),

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use ekstazi_core::internal::source::Language;
-use ekstazi_core::internal::{Error, PathPatterns};
+use ekstazi_core::internal::{Error, PathPatterns, exact_text};
 use serde::Serialize;
 
 use super::faults::{self, Fault, Kind};
@@ -50,7 +50,8 @@ pub struct Mutant {
 /// Up to `count` different mutants of the tracked files below `folder`. A greater count only adds to them.
 pub fn draw(folder: &Path, only: Option<&PathPatterns>, count: usize, seed: u64) -> Result<Vec<Mutant>, Failure> {
     let mut random = fastrand::Rng::with_seed(seed);
-    let read = |path: &str| fs::read(folder.join(path)).map_err(Error::file("read", &folder.join(path)));
+    let read =
+        |path: &str| fs::read(folder.join(exact_text::to_os(path))).map_err(Error::file("read", &folder.join(path)));
     let paths = git::files(folder)?;
     let mut pools: [Vec<(&String, Fault)>; 3] = Default::default();
     for path in paths.iter().filter(|path| only.map_or_else(|| !is_aside(path), |only| only.matches(path))) {

@@ -1,0 +1,19 @@
+//! Says why nothing happens while another process holds a lock.
+
+use std::path::Path;
+
+use ekstazi_core::internal::Run;
+
+use crate::console::{Console, NEUTRAL};
+use crate::relay::Relay;
+use crate::variables;
+
+/// A build tool may hide what its hooks print, so the process that started the run is asked first.
+pub fn announce(lock: &Path) {
+    let mut block = Console { color: false, verbosity: 0 }.block();
+    block.status(NEUTRAL, "Waiting", &format!("for another ekstazi process to release the lock {}", lock.display()));
+    let relay = variables::text(Run::FOLDER_VARIABLE).map(|folder| Relay::of(folder.as_ref()));
+    if relay.is_none_or(|relay| relay.send(block.text()).is_err()) {
+        block.show();
+    }
+}
