@@ -33,7 +33,7 @@ pub enum Error {
         output: String,
     },
     /// Maven's launcher cannot be started.
-    #[error("cannot run {}: {source}; install Maven 3.8 or 3.9 and put it on PATH", program.display())]
+    #[error("cannot run {}: {source}; install Maven 3.8 or later and put it on PATH", program.display())]
     NoMaven {
         /// The launcher.
         program: PathBuf,
@@ -56,7 +56,7 @@ pub enum Error {
         /// What went wrong, or what it printed.
         output: String,
     },
-    /// A tool is of a version on which the hooks are not proven.
+    /// A tool is of a version that the hooks do not work with.
     #[error("{tool} {version} is not supported; use {supported}")]
     Unsupported {
         /// The tool.

@@ -24,8 +24,10 @@ const OWN_VARIABLES: [&str; 5] = ["EKSTAZI_", "CARGO_TARGET_", "CARGO_BUILD_", "
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Toolchain {
     Jdk(Option<u32>),
-    Maven,
-    Maven39,
+    /// A line of releases, or else the machine's own Maven.
+    Maven(Option<&'static str>),
+    /// The version of Surefire and Failsafe that overrides the POM's, or else the POM's own. It needs Maven 3.9.
+    Surefire(Option<&'static str>),
     Gradle(u32),
     Nextest,
     Dotnet,
@@ -55,8 +57,12 @@ impl Environment {
             match *toolchain {
                 Toolchain::Jdk(None) => environment.use_jdk(ekstazi_toolchains::default_jdk()?),
                 Toolchain::Jdk(Some(version)) => environment.use_jdk(ekstazi_toolchains::jdk(version)?),
-                Toolchain::Maven => environment.use_maven(&ekstazi_toolchains::maven()?),
-                Toolchain::Maven39 => environment.use_maven(&ekstazi_toolchains::maven39()?),
+                Toolchain::Maven(None) => environment.use_maven(&ekstazi_toolchains::maven()?),
+                Toolchain::Maven(Some(line)) => environment.use_maven(&ekstazi_toolchains::maven_of(line)?),
+                Toolchain::Surefire(None) => {}
+                Toolchain::Surefire(Some(version)) => {
+                    environment.prepend("MAVEN_ARGS", format!("-Dsurefire.version={version} ").into());
+                }
                 Toolchain::Gradle(major) => environment.use_gradle(&ekstazi_toolchains::gradle(major)?),
                 Toolchain::Nextest => environment.put_on_path(&ekstazi_toolchains::nextest()?),
                 Toolchain::S3 => environment.put_on_path(&ekstazi_toolchains::seaweedfs()?),
@@ -136,12 +142,7 @@ impl Environment {
 impl Toolchain {
     /// Whether the two are versions of one tool, so that one replaces the other.
     pub fn is_same_tool(self, other: Self) -> bool {
-        matches!(
-            (self, other),
-            (Self::Jdk(_), Self::Jdk(_))
-                | (Self::Gradle(_), Self::Gradle(_))
-                | (Self::Maven | Self::Maven39, Self::Maven | Self::Maven39)
-        )
+        std::mem::discriminant(&self) == std::mem::discriminant(&other)
     }
 }
 
@@ -152,16 +153,18 @@ impl FromStr for Toolchain {
         match (name, name.strip_prefix("jdk-").map(str::parse)) {
             ("jdk", _) => Ok(Self::Jdk(None)),
             (_, Some(Ok(version))) => Ok(Self::Jdk(Some(version))),
-            ("maven", _) => Ok(Self::Maven),
-            ("maven-3.9", _) => Ok(Self::Maven39),
+            ("maven", _) => Ok(Self::Maven(None)),
+            ("maven-3.9", _) => Ok(Self::Maven(Some("3.9"))),
+            ("maven-3.10", _) => Ok(Self::Maven(Some("3.10"))),
+            ("maven-4", _) => Ok(Self::Maven(Some("4"))),
+            ("surefire", _) => Ok(Self::Surefire(None)),
+            ("surefire-3.7", _) => Ok(Self::Surefire(Some("3.7.0"))),
             ("gradle", _) => Ok(Self::Gradle(9)),
             ("gradle-8", _) => Ok(Self::Gradle(8)),
             ("nextest", _) => Ok(Self::Nextest),
             ("s3", _) => Ok(Self::S3),
             ("dotnet", _) => Ok(Self::Dotnet),
-            _ => Err(format!(
-                "`{name}` is none of jdk, jdk-VERSION, maven, maven-3.9, gradle, gradle-8, nextest, dotnet and s3"
-            )),
+            _ => Err(format!("`{name}` is not a toolchain; docs/testing.md lists them")),
         }
     }
 }

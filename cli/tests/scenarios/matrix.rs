@@ -69,9 +69,13 @@ impl Ecosystem {
                 **base != scenario.base && scenario.base_prefix.split(',').any(|it| base.starts_with(it))
             };
             cases.extend(self.bases.keys().filter(suits).map(|base| case(format!("{name}@{base}"), base, &needs)));
-            for (label, other) in self.other_toolchains.iter().zip(toolchains(&self.other_toolchains)?) {
-                if !needs.iter().any(|need| need.is_same_tool(other)) {
-                    cases.push(case(format!("{name}@{label}"), &scenario.base, &[&needs[..], &[other]].concat()));
+            for label in &self.other_toolchains {
+                let mut others = label.split('+').map(str::parse).collect::<Result<Vec<Toolchain>, _>>()?;
+                let is_pinned = |other: &Toolchain| needs.iter().any(|need| need.is_same_tool(*other));
+                // The toolchains after the first only go along with it.
+                if !is_pinned(&others[0]) {
+                    others.retain(|other| !is_pinned(other));
+                    cases.push(case(format!("{name}@{label}"), &scenario.base, &[&needs[..], &others].concat()));
                 }
             }
         }

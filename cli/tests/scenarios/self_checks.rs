@@ -93,9 +93,9 @@ fn the_time_limit_ends_descendants() -> Result<(), Failed> {
 fn the_matrix_honours_ties(scenarios: &Path) -> Result<(), Failed> {
     let cases = matrix::cases(scenarios, true)?;
     let toolchains = |name: &str| cases.iter().find(|case| case.name == name).map(|case| case.toolchains.clone());
-    assert_eq!(toolchains("jvm/class-change@maven-testng"), Some(vec![Toolchain::Jdk(None), Toolchain::Maven]));
-    assert_eq!(toolchains("jvm/class-change@jdk-25"), Some(vec![Toolchain::Maven, Toolchain::Jdk(Some(25))]));
-    assert_eq!(toolchains("jvm/java-8@maven-3.9"), Some(vec![Toolchain::Jdk(Some(8)), Toolchain::Maven39]));
+    assert_eq!(toolchains("jvm/class-change@maven-testng"), Some(vec![Toolchain::Jdk(None), Toolchain::Maven(None)]));
+    assert_eq!(toolchains("jvm/class-change@jdk-25"), Some(vec![Toolchain::Maven(None), Toolchain::Jdk(Some(25))]));
+    assert_eq!(toolchains("jvm/java-8@maven-3.9"), Some(vec![Toolchain::Jdk(Some(8)), Toolchain::Maven(Some("3.9"))]));
     assert_eq!(toolchains("jvm/java-8@jdk-25"), None);
     assert_eq!(toolchains("jvm/jupiter-shapes@maven-testng"), None);
     Ok(())

@@ -53,8 +53,15 @@ pub fn maven() -> Result<PathBuf, Missing> {
 
 /// The `mvn` program of Maven 3.9.
 pub fn maven39() -> Result<PathBuf, Missing> {
-    let candidates = [installed("maven39/bin/mvn")].into_iter().chain(on_path("mvn"));
-    find("Maven 3.9", "EKSTAZI_TEST_MAVEN39", candidates, is_maven39)
+    maven_of("3.9")
+}
+
+/// The `mvn` program of a line of releases, such as `3.10` or `4`.
+pub fn maven_of(line: &str) -> Result<PathBuf, Missing> {
+    let digits = line.replace('.', "");
+    let candidates = [installed(&format!("maven{digits}/bin/mvn"))].into_iter().chain(on_path("mvn"));
+    let fits = |program: &Path| home_of(program).is_some_and(|home| has_library(&home, &format!("maven-core-{line}.")));
+    find(&format!("Maven {line}"), &format!("EKSTAZI_TEST_MAVEN{digits}"), candidates, fits)
 }
 
 /// The folder of a Gradle distribution of this major version, which has the program in its `bin`.
@@ -198,10 +205,6 @@ fn jdk_version(home: &Path) -> Option<u32> {
 fn version_in(release: &str) -> Option<u32> {
     let version = release.lines().find_map(|line| line.strip_prefix("JAVA_VERSION="))?.trim_matches('"');
     version.strip_prefix("1.").unwrap_or(version).split(['.', '-']).next()?.parse().ok()
-}
-
-fn is_maven39(program: &Path) -> bool {
-    home_of(program).is_some_and(|home| has_library(&home, "maven-core-3.9."))
 }
 
 fn has_library(home: &Path, start: &str) -> bool {

@@ -35,7 +35,7 @@ impl CommandLine {
         let mut words = [split(read("jvm.config")), split(variable("MAVEN_OPTS"))].concat();
         words.retain(|word| word.starts_with("-D"));
         words.extend(configured_words(&read("maven.config").unwrap_or_default()));
-        words.extend(split(variable("MAVEN_ARGS")));
+        words.extend(crate::jvm_options::split(&variable("MAVEN_ARGS").unwrap_or_default()));
         words.extend(typed);
         Self {
             program: command.first().cloned().unwrap_or_else(|| "mvn".into()),
@@ -115,7 +115,7 @@ fn value<'a>(words: &'a [String], short: &'a str, long: &'a str) -> Option<&'a s
 }
 
 fn values<'a>(words: &'a [String], short: &'a str, long: &'a str) -> impl Iterator<Item = &'a str> {
-    const LOOK_ALIKES: [&str; 4] = ["-fae", "-ff", "-fn", "-settings"];
+    const LOOK_ALIKES: [&str; 6] = ["-fae", "-ff", "-fn", "-fos", "-sadp", "-settings"];
     words.iter().enumerate().filter_map(move |(index, word)| {
         if word == short || word == long {
             return words.get(index + 1).map(String::as_str);
@@ -149,7 +149,10 @@ mod tests {
 
     #[test]
     fn the_build_starts_where_the_file_option_says() {
-        assert_eq!(parse(Path::new("/a/b"), &["mvn", "-f", "../c", "-fae"], "").start, Path::new("/a/c"));
+        assert_eq!(
+            parse(Path::new("/a/b"), &["mvn", "-f", "../c", "-fae", "-fos", "WARN"], "").start,
+            Path::new("/a/c")
+        );
         assert_eq!(parse(Path::new("/a"), &["mvn", "--file=c"], "").start, Path::new("/a/c"));
     }
 

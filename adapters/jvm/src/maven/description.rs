@@ -118,7 +118,12 @@ fn runner_paths(facts: &Facts, working_folder: &Path) -> Vec<PathBuf> {
         facts.path("projectBuildDirectory").zip(facts.parameter("tempDir")).map(|(build, name)| build.join(name));
     // jqwik notes there which properties failed, and those run again in any case.
     let failures = Some(working_folder.join(".jqwik-database"));
-    let paths = [facts.path("reportsDirectory"), facts.path("summaryFile"), temporary, failures].into_iter().flatten();
+    let reports = facts.path("reportsDirectory");
+    // Surefire 3.7 lists the classes there while they run.
+    let in_progress = reports.as_ref().and_then(|folder| {
+        Some(folder.with_file_name(format!(".{}-run-in-progress", folder.file_name()?.to_string_lossy())))
+    });
+    let paths = [reports, in_progress, facts.path("summaryFile"), temporary, failures].into_iter().flatten();
     // A folder for each fork has a name that we cannot know, and the folder above it may hold inputs.
     paths.filter(|path| !FORK_PLACEHOLDERS.iter().any(|mark| path.to_string_lossy().contains(mark))).collect()
 }
@@ -127,6 +132,12 @@ fn runner_paths(facts: &Facts, working_folder: &Path) -> Vec<PathBuf> {
 fn whole_run_reason(facts: &Facts, debugged: bool) -> Option<String> {
     if debugged || facts.parameter("debugForkedProcess").is_some() && !facts.has("in-process") {
         Some("a debugger can change what the tests do; run without it to select".into())
+    } else if let Some(name) = setting::unknown_parameter(facts) {
+        let [plugin, version, _] = facts.execution();
+        Some(format!(
+            "ekstazi does not know what the parameter {name} of {plugin} {version} does; leave it unset, or upgrade \
+             ekstazi"
+        ))
     } else {
         let reason = "suiteXmlFiles decides which tests run; use includes and groups in its place to select";
         facts.parameter("suiteXmlFiles").map(|_| reason.into())
@@ -215,6 +226,21 @@ mod tests {
         assert_eq!(verdict("parameter|debugForkedProcess|true"), (true, true));
         assert_eq!(verdict("arg-line|-agentlib:jdwp=server=y"), (true, true));
         assert_eq!(verdict("parameter|suiteXmlFiles|/p/testng.xml"), (true, true));
+    }
+
+    #[test]
+    fn a_newer_plugin_selects_unless_the_user_has_set_an_unknown_parameter() {
+        let reason = |version, lines| {
+            describe(&Facts::parse(&format!("execution|maven-surefire-plugin|{version}|id\n{lines}"))).unrecordable
+        };
+        assert_eq!(reason("3.9.0", "parameter|novelty|off\nset-parameter|groups\nset-parameter|argLine"), None);
+        assert!(reason("3.9.0", "set-parameter|novelty").unwrap().contains("parameter novelty of"));
+        assert_eq!(reason("2.22.2", "set-parameter|junitPlatformArtifactName"), None);
+    }
+
+    #[test]
+    fn an_arg_line_counts_also_where_nothing_is_forked() {
+        assert_ne!(describe_with("in-process|true\narg-line|-Xmx1g").setting, describe_with("in-process|true").setting);
     }
 
     #[test]

@@ -18,7 +18,7 @@ use crate::{Error, Session};
 pub fn serve(conversation: &mut Conversation<'_>, run: &Run) -> Result<(), AdapterError> {
     let facts = Facts::new(conversation.read_until("select")?);
     let [plugin, ..] = facts.execution();
-    let place = format!("{plugin} in {}", facts.one("module").unwrap_or_default());
+    let place = place(&facts);
     let (session, mut orders) = exchange::chosen_or_nothing(select(&facts, run), &place, run);
     if run.options.mode == Mode::Plan {
         orders = vec![order(["skip-execution"]), order(["skip-verification"])];
@@ -48,6 +48,11 @@ fn select<'a>(facts: &Facts, run: &'a Run) -> Result<(Option<Session<'a>>, Order
     }
     if facts.has("repeated") {
         return Ok((None, vec![order(["skip-execution"])]));
+    }
+    // It may run only part of a class. The records stay as they are, since most classes do not run at all.
+    if facts.parameter("runLastFailed") == Some("true") {
+        run.warn(format!("runLastFailed chooses the tests of {}, so none is skipped or recorded", place(facts)));
+        return Ok((None, Orders::new()));
     }
     let mut test_run = description::describe(facts);
     if test_run.classes.is_empty() && test_run.runs_in_full.is_none() {
@@ -84,6 +89,11 @@ fn select<'a>(facts: &Facts, run: &'a Run) -> Result<(Option<Session<'a>>, Order
         _ => {}
     }
     Ok((Some(session), orders))
+}
+
+/// Names the execution in messages.
+fn place(facts: &Facts) -> String {
+    format!("{} in {}", facts.execution()[0], facts.one("module").unwrap_or_default())
 }
 
 /// The Java Ekstazi reads a module's own file too, which may name tests that must run.

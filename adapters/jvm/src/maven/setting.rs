@@ -4,15 +4,16 @@ use std::collections::BTreeMap;
 use std::fs;
 
 use super::facts::Facts;
+use super::version;
 
 /// Every parameter counts unless it stands here, so that one which a later Surefire adds is tracked.
 #[rustfmt::skip]
 const LEFT_OUT: &[&str] = &[
     // These say which tests run, when, and what a failure does to the build.
     "dependenciesToScan", "excludes", "excludesFile", "failIfNoSpecifiedTests", "failIfNoSpecifiedTestsDeprecated",
-    "failIfNoTests", "failOnFlakeCount", "includes", "includesFile", "rerunFailingTestsCount", "runOrder",
-    "runOrderRandomSeed", "runOrderStatisticsFileChecksum", "skip", "skipAfterFailureCount", "skipExec", "skipITs",
-    "skipTests", "test", "testFailureIgnore",
+    "failIfNoTests", "failOnFlakeCount", "includes", "includesFile", "rerunFailingTestsCount", "runLastFailed",
+    "runOrder", "runOrderRandomSeed", "runOrderStatisticsFileChecksum", "skip", "skipAfterFailureCount", "skipExec",
+    "skipITs", "skipTests", "test", "testFailureIgnore",
     // These say how many JVMs there are, and how Maven talks to them.
     "enableProcessChecker", "forkCount", "forkMode", "forkNode", "parallelMavenExecution", "reuseForks", "shutdown",
     "tempDir",
@@ -31,6 +32,26 @@ const LEFT_OUT: &[&str] = &[
     "pluginArtifactMap", "pluginDescriptor", "project", "projectArtifactMap", "projectRemoteRepositories",
     "remoteRepositories", "session",
 ];
+
+/// The other parameters of the newest known Surefire and Failsafe.
+#[rustfmt::skip]
+const COUNTED: &[&str] = &[
+    "childDelegation", "enableAssertions", "encoding", "excludeJUnit5Engines", "excludedGroups",
+    "forkedProcessExitTimeoutInSeconds", "forkedProcessTimeoutExtensionContext", "forkedProcessTimeoutInSeconds",
+    "groups", "includeJUnit5Engines", "junitArtifactName", "objectFactory", "parallel", "parallelOptimized",
+    "parallelTestsTimeoutForcedInSeconds", "parallelTestsTimeoutInSeconds", "perCoreThreadCount", "properties",
+    "suiteXmlFiles", "testNGArtifactName", "threadCount", "threadCountClasses", "threadCountMethods",
+    "threadCountSuites", "useManifestOnlyJar", "useModulePath", "useSystemClassLoader", "useUnlimitedThreads",
+    "workingDirectory",
+];
+
+/// A parameter that the user has set, and whose meaning is not known. It may choose tests by more than its value.
+pub fn unknown_parameter(facts: &Facts) -> Option<&str> {
+    if !version::is_newer_plugin(facts.execution()[1]) {
+        return None;
+    }
+    facts.all("set-parameter").map(|[name]| name).find(|name| !LEFT_OUT.contains(name) && !COUNTED.contains(name))
+}
 
 /// The setting of an execution.
 pub fn of(facts: &Facts) -> BTreeMap<String, String> {
@@ -51,6 +72,10 @@ pub fn of(facts: &Facts) -> BTreeMap<String, String> {
     facts.all("named-module").for_each(|[name, kind]| add("module path".into(), &format!("{name} {kind}")));
     if facts.has("in-process") {
         add("tests in Maven's own JVM".into(), facts.one("maven").unwrap_or_default());
+        // Without a fork it has no effect, except that Surefire 3.7 fails the build for it.
+        if let Some(line) = facts.one("arg-line").filter(|line| !line.trim().is_empty()) {
+            add("parameter argLine".into(), line);
+        }
     }
     for [locale, time_zone] in facts.all("locale") {
         add("locale".into(), locale);

@@ -131,7 +131,7 @@ final class Execution {
         try {
             surefire.allowNoTests();
             if (failsafe) {
-                surefire.removeStaleSummary();
+                surefire.removeStaleSummary(event.getSession().getRequest().getStartTime().getTime());
                 laterChecks.verificationsThatAllowNoTests.add(module);
                 laterChecks.optionalSummaries.add(LaterChecks.plain(surefire.summary()));
             }

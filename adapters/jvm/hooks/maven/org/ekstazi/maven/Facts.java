@@ -17,8 +17,10 @@ import java.util.TimeZone;
 import org.apache.maven.artifact.Artifact;
 import org.apache.maven.execution.MojoExecutionEvent;
 import org.apache.maven.model.Dependency;
+import org.apache.maven.plugin.PluginParameterExpressionEvaluator;
 import org.apache.maven.plugin.descriptor.Parameter;
 import org.apache.maven.project.MavenProject;
+import org.codehaus.plexus.component.configurator.expression.ExpressionEvaluationException;
 import org.codehaus.plexus.util.xml.Xpp3Dom;
 import org.ekstazi.hook.Hook;
 
@@ -80,14 +82,14 @@ final class Facts {
         for (String option : ManagementFactory.getRuntimeMXBean().getInputArguments()) {
             hook.send("maven-option", option);
         }
-        if (!surefire.forks()) {
+        if (surefire.forks()) {
+            hook.send("java", Members.call(jvm, "getJvmExecutable"));
+            Object[] namedModule = surefire.namedModule(jvm);
+            if (namedModule != null) {
+                hook.send(namedModule);
+            }
+        } else {
             hook.send("in-process", DormantAgent.isLoaded());
-            return;
-        }
-        hook.send("java", Members.call(jvm, "getJvmExecutable"));
-        Object[] namedModule = surefire.namedModule(jvm);
-        if (namedModule != null) {
-            hook.send(namedModule);
         }
         String argLine = (String) Members.get(surefire.mojo, "argLine");
         if (argLine != null) {
@@ -102,6 +104,9 @@ final class Facts {
     private void sendParameters() throws IOException, ReflectiveOperationException {
         for (Parameter parameter : event.getExecution().getMojoDescriptor().getParameters()) {
             String name = parameter.getName();
+            if (parameter.isEditable() && isSetByUser(name)) {
+                hook.send("set-parameter", name);
+            }
             Object value = Members.hasField(surefire.mojo, name) ? Members.get(surefire.mojo, name) : configured(name);
             if (value instanceof Object[]) {
                 value = Arrays.asList((Object[]) value);
@@ -117,6 +122,21 @@ final class Facts {
             } else if (value != null) {
                 hook.send("parameter", name, text(value));
             }
+        }
+    }
+
+    /** Whether the POM or a property gives a parameter another value than its default. */
+    private boolean isSetByUser(String name) {
+        Xpp3Dom element = event.getExecution().getConfiguration().getChild(name);
+        if (element == null || element.getChildCount() > 0) {
+            return element != null;
+        }
+        try {
+            Object value = new PluginParameterExpressionEvaluator(event.getSession(), event.getExecution())
+                    .evaluate(element.getValue());
+            return value != null && !value.toString().equals(element.getAttribute("default-value"));
+        } catch (ExpressionEvaluationException unreadable) {
+            return true;
         }
     }
 

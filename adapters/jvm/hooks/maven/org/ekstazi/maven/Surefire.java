@@ -140,9 +140,13 @@ final class Surefire {
         Members.set(mojo, "failIfNoSpecifiedTests", false);
     }
 
-    /** Failsafe replaces an earlier build's summary only when a test runs, and `verify` would judge by it. */
-    void removeStaleSummary() throws ReflectiveOperationException, IOException {
-        if (!context().containsKey("failsafe-in-progress")) {
+    /**
+     * Before 3.7 Failsafe replaces an earlier build's summary only when a test runs, and `verify` would judge by it.
+     * A summary of this build must stay. A file's time can be coarse, so Failsafe's own note counts too.
+     */
+    void removeStaleSummary(long buildStart) throws ReflectiveOperationException, IOException {
+        boolean hasRun = context().keySet().stream().anyMatch(key -> key.toString().startsWith("failsafe-in-progress"));
+        if (!hasRun && summary().lastModified() < buildStart) {
             Files.deleteIfExists(summary().toPath());
         }
     }
