@@ -1,6 +1,7 @@
 //! The build tools that this binary supports.
 
 use std::ffi::OsString;
+use std::path::Path;
 
 use ekstazi_core::internal::Adapter;
 
@@ -16,4 +17,10 @@ pub fn recognising(command: &[OsString]) -> Option<&'static dyn Adapter> {
 /// The tools' names, for a message.
 pub fn names() -> String {
     ALL.iter().map(|adapter| adapter.name()).collect::<Vec<_>>().join(", ")
+}
+
+/// Whether one of the tools writes its output into this folder.
+pub fn is_output(folder: &Path) -> bool {
+    let mut tools = ALL.iter().filter(|adapter| adapter.output_folders().iter().any(|name| folder.ends_with(name)));
+    tools.any(|adapter| folder.parent().is_some_and(|parent| adapter.usual_command(parent).is_some()))
 }

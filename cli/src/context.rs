@@ -8,7 +8,7 @@ use ekstazi_core::internal::{Options, Project, Settings};
 use crate::arguments::{BuildArguments, Global, Level, Unit};
 use crate::console::Console;
 use crate::exit::Failure;
-use crate::{root, variables};
+use crate::{adapters, root, variables};
 
 pub struct Context {
     /// The current folder, with no symbolic link in it.
@@ -47,7 +47,8 @@ impl Context {
     /// The same, where a relative path of the store counts from `start`.
     pub fn project_from(&self, start: &Path, build_root: &Path) -> Result<Project, Failure> {
         let store = self.store.as_ref().map(|store| start.join(store));
-        let project = Project::open(&root::of(build_root), store).map_err(Failure::usage)?;
+        let mut project = Project::open(&root::of(build_root), store).map_err(Failure::usage)?;
+        project.is_output = adapters::is_output;
         if let Some(warning) = project.settings.warning() {
             self.console.warn(warning);
         }

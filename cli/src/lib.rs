@@ -14,6 +14,7 @@ mod lifeline;
 mod output_file;
 mod own_run;
 mod phrases;
+mod plain_json;
 mod plan;
 mod process;
 mod query;
@@ -48,7 +49,10 @@ pub fn main(words: impl IntoIterator<Item = OsString>) -> ExitCode {
     if let Some(exit) = stand_in::play(&words, None) {
         return exit.conclude();
     }
-    let Arguments { global, command } = Arguments::parse_from(words);
+    let Arguments { global, command } = match Arguments::try_parse_from(words) {
+        Ok(arguments) => arguments,
+        Err(error) => return arguments::errors::show(&error).conclude(),
+    };
     let console = Console::new(&global);
     // A plain command's tests must run whatever the variables say.
     let is_hook = matches!(command, Command::Hook(_));

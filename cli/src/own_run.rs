@@ -1,14 +1,19 @@
 //! The run of a process inside a build: that of `ekstazi run`, or under a plain command one that it starts itself.
 
 use std::cell::OnceCell;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use ekstazi_core::internal::{AdapterError, Mode, Observer, Options, Project, Run, TemporaryFolder};
+use ekstazi_core::internal::{
+    AdapterError, Mode, Observer, Options, Project, Run, ScopeReport, TemporaryFolder, settings_check,
+};
 
 use crate::arguments::CiArguments;
+use crate::console::Console;
 use crate::context::Context;
+use crate::exit::Exit;
+use crate::plain_json::PlainJson;
 use crate::surroundings::{Return, Surroundings};
-use crate::{plan, summary, variables};
+use crate::{adapters, plan, summary, variables};
 
 /// A run's private folder, which lasts as long as this, and the push that ends the run.
 pub struct Scratch {
@@ -30,6 +35,22 @@ pub fn start(
     Ok((Scratch { folder: scratch, to_remote }, run))
 }
 
+/// Joins the run that was started in `folder`.
+pub fn join(folder: PathBuf, observer: Box<dyn Observer>) -> Result<Run, AdapterError> {
+    let mut run = Run::join(folder, observer)?;
+    run.project.is_output = adapters::is_output;
+    Ok(run)
+}
+
+/// Names the settings that had no effect. Only now has the build made its files and listed its tests.
+pub fn check_settings(project: &Project, reports: &[ScopeReport], console: Console) {
+    if !reports.is_empty() {
+        for warning in settings_check::warnings(project, reports) {
+            console.warn(&warning);
+        }
+    }
+}
+
 /// Tells the run around this process, if there is one, that the user has heard why tests may go unseen.
 pub fn mark_explained() {
     if let Some(folder) = variables::text(Run::FOLDER_VARIABLE) {
@@ -42,40 +63,56 @@ pub struct OwnRun<'a> {
     context: &'a Context,
     /// What the hook asked for, in place of what the variables say.
     mode: Option<Mode>,
-    scratch: OnceCell<Scratch>,
+    started: OnceCell<Started>,
+}
+
+struct Started {
+    scratch: Scratch,
+    project: Project,
+    json: Option<PlainJson>,
 }
 
 impl<'a> OwnRun<'a> {
     pub fn new(context: &'a Context, mode: Option<Mode>) -> Self {
-        Self { context, mode, scratch: OnceCell::new() }
+        Self { context, mode, started: OnceCell::new() }
     }
 
     /// Joins the run around this process, or else starts one for the build at `build_root`.
     pub fn enter(&self, build_root: &Path, observer: Box<dyn Observer>) -> Result<Run, AdapterError> {
         let around = variables::text(Run::FOLDER_VARIABLE).map(Into::into);
-        if let Some(folder) = around.or_else(|| Some(self.scratch.get()?.folder.path().to_owned())) {
-            return Ok(Run::join(folder, observer)?);
+        if let Some(folder) = around.or_else(|| Some(self.started.get()?.scratch.folder.path().to_owned())) {
+            return join(folder, observer);
         }
         // The current folder is the build tool's choice, and may differ from module to module.
         let build_root = dunce::canonicalize(build_root)?;
         let project = self.context.project_from(&build_root, &build_root)?;
         let mut options = self.context.options(&project.settings)?;
         (options.mode, options.is_plain) = (self.mode.map_or_else(variables::mode, Ok)?, true);
-        let plan = plan::follow(None, &mut options, &build_root)?;
-        let places = (build_root.as_path(), plan.as_slice());
+        let json = if options.mode == Mode::Plan { Ok(None) } else { PlainJson::open(&build_root) };
+        let json = json.inspect_err(|failure| self.context.console.warn(&failure.message)).unwrap_or_default();
+        let mut own_files = Vec::from_iter(plan::follow(None, &mut options, &build_root)?);
+        own_files.extend(json.as_ref().map(|json| json.path.clone()));
+        let places = (build_root.as_path(), own_files.as_slice());
         let surroundings = Surroundings::gather(&CiArguments::default(), &project, places, self.context.console)?;
         let (scratch, run) = start(project, options, surroundings, observer)?;
-        _ = self.scratch.set(scratch);
+        _ = self.started.set(Started { scratch, project: run.project.clone(), json });
         Ok(run)
     }
 
     /// Sums up the run if this process started it, and removes its folder.
-    pub fn end(self, succeeded: bool) {
-        let Some(Scratch { folder, to_remote, .. }) = self.scratch.get() else { return };
-        to_remote.push(self.context.console);
-        match Run::reports_in(folder.path()) {
-            Ok(reports) => summary::show_all(&reports, succeeded, self.context.console),
-            Err(error) => self.context.console.warn(&format!("{error}; there is no summary of this run")),
+    pub fn end(self, exit: Exit) {
+        let (Some(Started { scratch, project, json }), console) = (self.started.get(), self.context.console) else {
+            return;
+        };
+        scratch.to_remote.push(console);
+        let reports = match Run::reports_in(scratch.folder.path()) {
+            Ok(reports) => reports,
+            Err(error) => return console.warn(&format!("{error}; there is no summary of this run")),
+        };
+        check_settings(project, &reports, console);
+        summary::show_all(&reports, exit == Exit::SUCCESS, console);
+        if let Some(Err(error)) = json.as_ref().map(|json| json.add(&reports, exit)) {
+            console.warn(&error.to_string());
         }
     }
 }

@@ -4,6 +4,8 @@ use std::io::{self, ErrorKind};
 use std::path::Path;
 use std::process::{Child, Command};
 
+use ekstazi_core::internal::redaction;
+
 use crate::exit::{Exit, Failure};
 
 pub use platform::{Supervisor, end_group, kill_descendants};
@@ -29,7 +31,10 @@ fn spawn(command: &mut Command) -> Result<Child, Failure> {
             ErrorKind::NotFound => (Exit::NOT_FOUND, "it is not on PATH; install it, or give its path".into()),
             _ => (Exit::CANNOT_START, format!("{error}; check that it is an executable file")),
         };
-        Failure { exit, message: format!("cannot start `{}`: {problem}", program.display()) }
+        Failure {
+            exit,
+            message: format!("cannot start `{}`: {problem}", redaction::program(&program.to_string_lossy())),
+        }
     })
 }
 

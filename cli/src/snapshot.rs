@@ -53,10 +53,5 @@ fn counts(entry: &DirEntry, project: &Project) -> bool {
         || EDITORS_FILES.iter().any(|end| name.ends_with(end))
         || project.store.owns(path)
         || project.settings.ignore_paths.matches(&inside)
-        || (is_folder && is_output(path, &name)))
-}
-
-fn is_output(folder: &Path, name: &str) -> bool {
-    let mut tools = adapters::ALL.iter().filter(|adapter| adapter.output_folders().contains(&name));
-    tools.any(|adapter| folder.parent().is_some_and(|parent| adapter.usual_command(parent).is_some()))
+        || (is_folder && adapters::is_output(path)))
 }

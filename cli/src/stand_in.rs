@@ -26,7 +26,7 @@ pub fn play(words: &[OsString], own: Option<&OwnRun<'_>>) -> Option<Exit> {
         let join = || -> Result<Run, AdapterError> {
             let folder = around.as_ref().ok_or(format!("{} is not set", Run::FOLDER_VARIABLE))?;
             lifeline::follow(folder.as_ref());
-            Ok(Run::join(folder.into(), announcer())?)
+            own_run::join(folder.into(), announcer())
         };
         let enter = |build_root: &Path| match own {
             _ if skip.clone()? == Some(true) => Ok(None),

@@ -20,7 +20,14 @@ pub struct Surroundings {
 }
 
 /// The push that ends a run.
-pub struct Return(Option<(Remote, Store)>);
+pub struct Return(Option<Push>);
+
+struct Push {
+    remote: Remote,
+    store: Store,
+    /// Holds the failures that the project's store did not take, if there are any.
+    unsaved: Store,
+}
 
 impl Surroundings {
     /// `own_files` are those that our options name, which are no change.
@@ -72,15 +79,19 @@ impl Surroundings {
         if options.read_only && options.distrust.as_ref().map_or(0, |distrust| distrust.until) < void_until {
             options.distrust = Some(Distrust { until: void_until, why: "the remote has voided its pass".into() });
         }
-        Ok(Return((!options.read_only && options.mode != Mode::Plan).then_some((remote, store))))
+        let push = Push { remote, store, unsaved: Run::passing_store(folder) };
+        Ok(Return((!options.read_only && options.mode != Mode::Plan).then_some(push)))
     }
 }
 
 impl Return {
     /// A failure is only a warning, since the verdict is the command's.
     pub fn push(&self, console: Console) {
-        if let Some(Err(why)) = self.0.as_ref().map(|(remote, store)| push(remote, store, console)) {
-            console.warn(&format!("{why}\nother jobs will not know of this run"));
+        let Some(Push { remote, store, unsaved }) = &self.0 else { return };
+        for store in unsaved.folder().exists().then_some(unsaved).into_iter().chain([store]) {
+            if let Err(why) = push(remote, store, console) {
+                console.warn(&format!("{why}\nother jobs will not know of this run"));
+            }
         }
     }
 }

@@ -5,12 +5,13 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::ValueEnum;
-use ekstazi_core::internal::{Mode, expand_home};
+use ekstazi_core::internal::{Mode, expand_home, redaction};
 
 use crate::exit::Failure;
 
 pub const ALL: &str = "EKSTAZI_ALL";
 pub const BUDGET: &str = "EKSTAZI_BUDGET";
+pub const BUILD: &str = "EKSTAZI_BUILD";
 pub const COLOR: &str = "EKSTAZI_COLOR";
 pub const DEPTH: &str = "EKSTAZI_DEPTH";
 pub const FAIL_FAST: &str = "EKSTAZI_FAIL_FAST";
@@ -79,5 +80,6 @@ pub fn choice<T: ValueEnum>(name: &str) -> Result<Option<T>, Failure> {
 fn read<T>(name: &str, expected: &str, parse: impl Fn(&str) -> Option<T>) -> Result<Option<T>, Failure> {
     let Some(value) = text(name) else { return Ok(None) };
     let value = value.to_string_lossy();
-    parse(value.trim()).map(Some).ok_or_else(|| Failure::usage(format!("{name} is `{value}`; set it to {expected}")))
+    let shown = if redaction::is_harmless(&value) { &value } else { redaction::HIDDEN };
+    parse(value.trim()).map(Some).ok_or_else(|| Failure::usage(format!("{name} is `{shown}`; set it to {expected}")))
 }

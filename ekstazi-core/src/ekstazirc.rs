@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use crate::internal::{Error, Options, Reason, Settings, exact_text, expand_home};
+use crate::internal::{Error, Options, Reason, Settings, exact_text, expand_home, redaction, unit_name};
 use crate::properties;
 
 /// What the file says that `ekstazi.toml` has no key for.
@@ -25,15 +25,32 @@ impl Rc {
         Some(Reason::Forced { why: format!("{key} in {} has it run", Settings::RC_FILE) })
     }
 
+    /// The entries of `selection.excludes` that match no test in any of these lists.
+    pub fn excludes_without_match(&self, mut lists: impl Iterator<Item = Vec<String>>) -> Vec<&str> {
+        let mut starts: Vec<&str> = self.excludes.iter().map(String::as_str).collect();
+        while !starts.is_empty()
+            && let Some(tests) = lists.next()
+        {
+            starts.retain(|start| !tests.iter().any(|test| touches(start, unit_name::class_of(test))));
+        }
+        starts
+    }
+
     /// The key that keeps a class from being skipped. A name is that of a class, a dot, and that of a method.
     fn key_that_runs(&self, class: &str) -> Option<&'static str> {
         let members = format!("{class}.");
         let covers = |start: &String| members.starts_with(start.as_str());
-        if self.excludes.iter().any(|start| covers(start) || start.starts_with(&members)) {
+        if self.excludes.iter().any(|start| touches(start, class)) {
             return Some("selection.excludes");
         }
         self.includes.as_ref().is_some_and(|starts| !starts.iter().any(covers)).then_some("selection.includes")
     }
+}
+
+/// Whether the name of any method of a class may have this start.
+fn touches(start: &str, class: &str) -> bool {
+    let members = format!("{class}.");
+    members.starts_with(start) || start.starts_with(&members)
 }
 
 /// Adds what the file at `root` says, if there is one.
@@ -65,14 +82,17 @@ fn apply(mut keys: BTreeMap<String, String>, settings: &mut Settings, root: &Pat
     settings.rc.includes = keys.remove("selection.includes").map(starts);
     settings.rc.excludes = keys.remove("selection.excludes").map(starts).unwrap_or_default();
 
-    let ignored = keys.remove("dependencies.ignored.paths").filter(|_| settings.ignore_paths.texts().is_empty());
+    let ignored = keys.remove("dependencies.ignored.paths").filter(|_| settings.ignore_paths.is_empty());
     if let Some(Err(cause)) = ignored.map(|expression| settings.ignore_paths.add_expression(&expression, root)) {
         doubts.push(format!(
             "dependencies.ignored.paths {cause}, so no path is ignored; use ignore-paths in ekstazi.toml"
         ));
     }
     if !keys.is_empty() {
-        doubts.push(format!("these keys have no meaning here: {}", keys.into_keys().collect::<Vec<_>>().join(", ")));
+        // A line without a separator is all key, and may be a secret.
+        let is_key = |key: &str| key.split('.').all(redaction::is_name);
+        let keys: Vec<&str> = keys.keys().map(|key| if is_key(key) { key } else { redaction::HIDDEN }).collect();
+        doubts.push(format!("these keys have no meaning here: {}", keys.join(", ")));
     }
     doubts
 }

@@ -21,6 +21,8 @@ fn expand(path: &Path, home: impl FnOnce() -> Option<PathBuf>) -> Result<PathBuf
         Ok(if has_rest { home.join(parts) } else { home })
     } else if first.starts_with('~') && has_rest {
         Err("only `~/` stands for a home folder; write the path in full, or put `./` before it".to_owned())
+    } else if first.len() > 2 && first.ends_with(':') && has_rest {
+        Err("this is an address, and only `remote` takes one; write the path of a file or a folder".to_owned())
     } else {
         Ok(path.to_owned())
     }
@@ -40,6 +42,7 @@ mod tests {
         for path in ["./~/records", "a/~/b", "~draft.json", "/~", ""] {
             assert_eq!(expanded(path).unwrap().as_os_str(), path);
         }
+        assert!(expanded("https://ci:hunter2@host").unwrap_err().contains("an address"));
         assert!(expanded("~alice/records").unwrap_err().contains("in full"));
         assert!(expand(Path::new("~/records"), || None).unwrap_err().contains("has none"));
     }

@@ -17,7 +17,7 @@ pub use crate::inputs::{Inputs, Surroundings};
 pub use crate::key::{Key, Kind, Today};
 pub use crate::lineage::Process;
 pub use crate::options::{Distrust, Granularity, Mode, Options, Track};
-pub use crate::patterns::{NamePatterns, PathPatterns};
+pub use crate::patterns::{NamePatterns, PathPatterns, Reading};
 #[cfg(feature = "internal")]
 pub use crate::platform::Platform;
 pub use crate::project::{Project, user_cache};
@@ -44,6 +44,6 @@ macro_rules! modules {
     )*};
 }
 
-modules! { exact_text file_lock graph hook_cache lines order sealed since source trace unit_name }
+modules! { exact_text file_lock graph hook_cache lines order redaction sealed settings_check since source trace unit_name }
 #[cfg(feature = "internal")]
 modules! { archive artifact assembly classfile design generic integration }

@@ -84,12 +84,14 @@ mod platform;
 mod project;
 mod properties;
 mod reason;
+mod redaction;
 mod report;
 mod run;
 mod scope;
 mod sealed;
 mod selector;
 mod settings;
+mod settings_check;
 mod shard;
 mod since;
 mod source;
@@ -98,6 +100,7 @@ mod store;
 mod temporary_folder;
 mod trace;
 mod unit_name;
+mod unmatched;
 
 #[cfg(feature = "internal")]
 #[doc(hidden)]

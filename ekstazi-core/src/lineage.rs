@@ -20,6 +20,14 @@ impl Process {
         self.read("cmdline").split_terminator('\0').map(exact_text::to_os).collect()
     }
 
+    /// A text that no other process has had, although the system gives out ids again.
+    pub fn identity(self) -> String {
+        let facts = self.read("stat");
+        // The start time is the twentieth field after the name, which may hold any character.
+        let start = facts.rsplit(')').next().and_then(|fields| fields.split_whitespace().nth(19)).unwrap_or_default();
+        format!("{} {start} {}", self.0, boot_id())
+    }
+
     /// Whether a debugger has attached to it.
     pub fn is_traced(self) -> bool {
         self.other("TracerPid:").is_some()
@@ -33,6 +41,11 @@ impl Process {
     fn read(self, file: &str) -> String {
         exact_text::of_bytes(&fs::read(format!("/proc/{}/{file}", self.0)).unwrap_or_default()).into_owned()
     }
+}
+
+/// Names this start of this machine, where the system tells. Its containers share it, as they share its locks.
+pub(crate) fn boot_id() -> String {
+    fs::read_to_string("/proc/sys/kernel/random/boot_id").unwrap_or_default()
 }
 
 #[cfg(all(test, target_os = "linux"))]

@@ -15,6 +15,8 @@ pub struct Project {
     pub settings: Settings,
     /// The records.
     pub store: Store,
+    /// Whether a build writes its output into this folder. Whoever knows the build tools sets it.
+    pub is_output: fn(&Path) -> bool,
 }
 
 impl Project {
@@ -23,7 +25,7 @@ impl Project {
         let root = dunce::canonicalize(root).map_err(Error::file("open", root))?;
         let settings = Settings::load(&root)?;
         let store = store.or_else(|| settings.store.clone()).unwrap_or_else(|| Store::FOLDER.into());
-        Ok(Self { store: Store::at(root.join(store)), root, settings })
+        Ok(Self { store: Store::at(root.join(store)), root, settings, is_output: |_| false })
     }
 }
 

@@ -44,6 +44,10 @@ impl ScopeReport {
         Self { scope, noun, mode, time, started_ms, choosing_ms, units, notes, changing, budget, tested, untested }
     }
 
+    pub(crate) fn names(&self) -> Vec<String> {
+        self.units.iter().map(|unit| unit.name.clone()).collect()
+    }
+
     /// The units that belong to no other shard.
     pub fn own_units(&self) -> impl Iterator<Item = &UnitReport> {
         self.units.iter().filter(|unit| !unit.is_elsewhere())

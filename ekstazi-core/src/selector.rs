@@ -70,6 +70,12 @@ impl<'a> Selector<'a> {
         self.usable(unit).any(|record| record.time > time && self.holds(record))
     }
 
+    /// Whether a record holds that depends on `key`.
+    pub(crate) fn has_passed_with(&self, unit: &str, key: &Key) -> bool {
+        let uses_it = |record: &Record| record.dependencies.iter().any(|at| self.records.dependencies[at].0 == *key);
+        self.usable(unit).any(|record| self.holds(record) && uses_it(record))
+    }
+
     /// Whether the unit failed, and has not passed since.
     pub(crate) fn has_failed(&self, unit: &str) -> bool {
         self.records.units.get(unit).is_some_and(|history| history.setback == Some(Setback::Failed))

@@ -7,8 +7,9 @@ use std::{fs, io};
 use serde::{Deserialize, Deserializer};
 
 use crate::ekstazirc::{self, Rc};
-use crate::internal::{Error, Granularity, Track, expand_home};
-use crate::patterns::{NamePatterns, PathPatterns};
+use crate::internal::{Error, Granularity, Track, expand_home, redaction};
+use crate::patterns::{NamePatterns, PathPatterns, Reading};
+use crate::unmatched::Unmatched;
 
 /// A project's settings. Every one is optional.
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -87,8 +88,11 @@ pub struct DeclaredInputs {
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Mapping {
-    /// Files that no longer count for their whole module.
+    /// Files that select the tests.
     pub paths: PathPatterns,
+    /// Those of them that the patterns surely mean, which no longer count for their whole module.
+    #[serde(skip)]
+    pub(crate) sure_paths: PathPatterns,
     /// The tests that they affect.
     pub tests: NamePatterns,
 }
@@ -110,9 +114,12 @@ impl Settings {
     /// The name of the Java Ekstazi's file, which is read from the same folder.
     pub const RC_FILE: &str = ".ekstazirc";
 
-    /// Reads the settings of the project at `root`.
+    pub(crate) const INPUTS_TESTS: &str = "[[inputs]] tests";
+
+    /// Reads the settings of the project at `root`, which has no symbolic link in it.
     pub fn load(root: &Path) -> Result<Self, Error> {
         let mut settings = Self::load_toml(root)?;
+        settings.read_paths_in(root);
         ekstazirc::add_to(&mut settings, root)?;
         Ok(settings)
     }
@@ -122,17 +129,58 @@ impl Settings {
         self.rc.warning.as_deref()
     }
 
+    /// Each list of patterns for tests, with its key.
+    pub(crate) fn test_patterns(&self) -> Vec<(&'static str, &NamePatterns)> {
+        let mut lists = vec![("always-run", &self.always_run)];
+        lists.extend(self.inputs.iter().map(|table| (Self::INPUTS_TESTS, &table.tests)));
+        lists.extend(self.map.iter().map(|table| ("[[map]] tests", &table.tests)));
+        lists
+            .extend(self.brings.iter().flat_map(|it| [("[[brings]] tests", &it.tests), ("[[brings]] also", &it.also)]));
+        lists
+    }
+
+    /// The settings with a looser reading of the patterns that match no test. Under every key that runs more tests.
+    pub(crate) fn loosened(&self, unmatched: &Unmatched) -> Self {
+        let mut settings = self.clone();
+        let mut lists = vec![&mut settings.always_run];
+        lists.extend(settings.inputs.iter_mut().map(|table| &mut table.tests));
+        lists.extend(settings.map.iter_mut().map(|table| &mut table.tests));
+        lists.extend(settings.brings.iter_mut().flat_map(|table| [&mut table.tests, &mut table.also]));
+        for patterns in lists {
+            patterns.loosen(unmatched);
+        }
+        settings
+    }
+
+    fn read_paths_in(&mut self, root: &Path) {
+        self.run_everything = self.run_everything.read_in(root, Reading::Wide);
+        self.ignore_paths = self.ignore_paths.read_in(root, Reading::Narrow);
+        for table in &mut self.inputs {
+            table.paths = table.paths.read_in(root, Reading::Wide);
+        }
+        for table in &mut self.map {
+            table.sure_paths = table.paths.read_in(root, Reading::Narrow);
+            table.paths = table.paths.read_in(root, Reading::Wide);
+        }
+    }
+
     fn load_toml(root: &Path) -> Result<Self, Error> {
         let path = root.join(Self::FILE);
-        let text = match fs::read_to_string(&path) {
+        let bytes = match fs::read(&path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Self::default()),
             other => other.map_err(Error::file("read", &path))?,
         };
-        Self::parse(&text).map_err(|detail| Error::Setting { place: path.display().to_string(), detail })
+        let text = str::from_utf8(&bytes).map_err(|_| "it is not UTF-8; save it as UTF-8".to_owned());
+        text.and_then(Self::parse).map_err(|detail| Error::Setting { place: path.display().to_string(), detail })
     }
 
     pub(crate) fn parse(text: &str) -> Result<Self, String> {
-        let settings: Self = toml::from_str(text).map_err(|error| error.to_string().trim_end().to_owned())?;
+        let settings: Self = toml::from_str(text).map_err(|error| redaction::toml_error(&error, text))?;
+        if settings.ignore_paths.entries().iter().any(|it| it.forms[0].text == "**" && !it.written.contains('*')) {
+            return Err(
+                "ignore-paths names the whole project; list only the folders that no test depends on".to_owned()
+            );
+        }
         match settings
             .inputs
             .iter()
@@ -155,7 +203,8 @@ fn age<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Duration>, D
     let text = String::deserialize(deserializer)?;
     let age = humantime::parse_duration(&text);
     age.map(Some).map_err(|_| {
-        serde::de::Error::custom(format!("`{text}` is not a length of time; write one like \"30d\" or \"10s\""))
+        let value = if redaction::is_harmless(&text) { &text } else { redaction::HIDDEN };
+        serde::de::Error::custom(format!("`{value}` is not a length of time; write one like \"30d\" or \"10s\""))
     })
 }
 
@@ -179,9 +228,38 @@ mod tests {
             ("max-record-age = \"soon\"", "soon", "30d"),
             ("ignore-paths = [\"a[\"]", "a[", "missing ']'"),
             ("[[inputs]]\npaths = [\"a\"]", "table 1", "`tests`"),
+            ("ignore-paths = ['logs', '!logs/keep']", "!logs/keep", "remove it"),
+            ("always-run = ['!Fast']", "!Fast", "remove it"),
+            ("ignore-paths = ['./']", "the whole project", "list only"),
+            ("run-everything = ['']", "empty pattern", "\"**\""),
+            ("\nrun-everything = [\"db\\schema.sql\"]", "line 2", "single quotes"),
+            ("always-run = 'SmokeTest'", "at `always-run`", "a sequence"),
         ] {
             let message = Settings::parse(text).unwrap_err();
             assert!(message.contains(cause) && message.contains(cure), "{message}");
+        }
+    }
+
+    #[test]
+    fn no_error_repeats_a_password() {
+        for text in [
+            "remote = https://ci:hunter2@host",
+            "remote = \"https://ci:hunter2@host",
+            "remote = \"https://ci:hunter2\\q@host\"",
+            "remot = 'https://ci:hunter2@host'",
+            "remote = 'https://ci:hunter2@host'\nremote = 'https://ci:hunter2@host'",
+            "remote = ['https://ci:hunter2@host']",
+            "remote-timeout = 'https://ci:hunter2@host'",
+            "store = 'https://ci:hunter2@host'",
+            "track = 'hunter2'",
+            "read-only = 'hunter2, expected more'",
+            "'https://ci:hunter2@host' = true",
+            "inputs = [{ variables = 'DB_PW=hunter2' }]",
+            "inputs = ['hunter2']",
+            "order = 1 # hunter2",
+        ] {
+            let message = Settings::parse(text).unwrap_err();
+            assert!(message.starts_with("line ") && !message.contains("hunter2"), "{text}: {message}");
         }
     }
 

@@ -71,9 +71,8 @@ fn lock(folder: &Path) -> io::Result<File> {
     Ok(file)
 }
 
-/// Containers on one machine share it, as they share locks.
 fn signature() -> String {
-    MARK.to_owned() + &fs::read_to_string("/proc/sys/kernel/random/boot_id").unwrap_or_default()
+    MARK.to_owned() + &crate::lineage::boot_id()
 }
 
 fn has_our_name(path: &Path) -> bool {

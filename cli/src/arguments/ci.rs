@@ -7,7 +7,7 @@ use bytesize::ByteSize;
 use clap::{Args, Subcommand};
 use ekstazi_core::internal::Shard;
 
-use super::path;
+use super::{path, time};
 
 #[derive(Debug, Default, Args)]
 pub struct CiArguments {
@@ -56,10 +56,15 @@ pub enum StoreCommand {
     #[command(after_help = "Example:\n  ekstazi store prune --max-size 20MB --max-age 30d")]
     Prune {
         /// Drop the least useful passes until the rest fits
-        #[arg(long, value_name = "SIZE", default_value = "100MB")]
+        #[arg(long, value_name = "SIZE", default_value = "100MB", value_parser = size)]
         max_size: ByteSize,
         /// Drop what is older [default: max-record-age, or 90d]
-        #[arg(long, value_name = "TIME", value_parser = humantime::parse_duration)]
+        #[arg(long, value_name = "TIME", value_parser = time)]
         max_age: Option<Duration>,
     },
+}
+
+/// Reads a size. The library's own error would repeat the text.
+fn size(text: &str) -> Result<ByteSize, &'static str> {
+    text.parse().map_err(|_| "write a size, such as 20MB")
 }

@@ -2,10 +2,12 @@
 
 mod analysis;
 mod ci;
+pub mod errors;
 mod trial;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
+use std::time::Duration;
 
 pub use analysis::{Analysis, AnalyzeArguments, Breaking, Code, Similarity, USUAL_COMMITS};
 pub use ci::{CiArguments, StoreArguments, StoreCommand};
@@ -17,6 +19,11 @@ pub use trial::{MutateArguments, ReplayArguments, TrialArguments};
 /// Reads a path. A shell leaves the `~` of `--store=~/records` as it is.
 fn path() -> impl TypedValueParser<Value = PathBuf> {
     PathBufValueParser::new().try_map(expand_home)
+}
+
+/// Reads a length of time. The library's own error would repeat the text.
+fn time(text: &str) -> Result<Duration, &'static str> {
+    humantime::parse_duration(text).map_err(|_| "write a length of time, such as 10m or 30d")
 }
 
 /// Runs only the tests that a change can affect

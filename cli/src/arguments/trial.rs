@@ -6,7 +6,7 @@ use std::time::Duration;
 use clap::Args;
 use clap::builder::RangedU64ValueParser;
 
-use super::{BuildArguments, path};
+use super::{BuildArguments, path, time};
 
 #[derive(Debug, Args)]
 pub struct ReplayArguments {
@@ -54,7 +54,7 @@ pub struct TrialArguments {
     #[arg(long, value_name = "CMD")]
     pub prepare: Option<String>,
     /// End a command that takes longer than this, such as 10m
-    #[arg(long, value_name = "TIME", value_parser = humantime::parse_duration)]
+    #[arg(long, value_name = "TIME", value_parser = time)]
     pub timeout: Option<Duration>,
     /// Keep the clones and the output of each command
     #[arg(long)]

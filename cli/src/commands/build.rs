@@ -5,10 +5,10 @@ use std::path::PathBuf;
 use std::process::Command;
 use std::{env, io};
 
-use ekstazi_core::internal::{Adapter, AdapterError, Launch, Mode, Options, Project, Run, ScopeReport};
+use ekstazi_core::internal::{Adapter, AdapterError, Launch, Mode, Options, Project, Run, ScopeReport, redaction};
 
 use crate::arguments::BuildArguments;
-use crate::console::NEUTRAL;
+use crate::console::{Console, NEUTRAL};
 use crate::context::Context;
 use crate::exit::{Exit, Failure};
 use crate::own_run::{self, Scratch};
@@ -108,11 +108,9 @@ impl<'a> Build<'a> {
             }
             Ok(reports) => reports,
         };
-        let is_unexplained = reports.is_empty() && self.adapter.is_some() && !run.is_explained();
-        if is_unexplained && exit == Exit::SUCCESS {
-            console.warn("no test execution was seen, so nothing was skipped or recorded; does the command run tests?");
-        } else if is_unexplained {
-            console.status(NEUTRAL, "Note", "no test execution was seen before the build ended");
+        own_run::check_settings(&run.project, &reports, console);
+        if reports.is_empty() && self.adapter.is_some() {
+            explain_lack_of_reports(&run, exit, console)?;
         }
         Ok(Built { exit, reports })
     }
@@ -147,7 +145,7 @@ impl<'a> Build<'a> {
             None => {
                 let note = format!(
                     "`{}` is not a supported build tool ({}); it runs as it is, and only a hook of its own skips tests",
-                    self.words[0].display(),
+                    redaction::program(&self.words[0].to_string_lossy()),
                     adapters::names()
                 );
                 self.context.console.status(NEUTRAL, "Note", &note);
@@ -168,4 +166,22 @@ impl<'a> Build<'a> {
     fn placed<'c>(&self, command: &'c mut Command) -> &'c mut Command {
         if self.context.moved { command.env("PWD", &self.context.folder) } else { command }
     }
+}
+
+/// Ends a build of a supported tool in which no hook saw a test.
+fn explain_lack_of_reports(run: &Run, exit: Exit, console: Console) -> Result<(), Failure> {
+    match (exit == Exit::SUCCESS, run.is_explained()) {
+        // An empty list would read as "no test needs to run".
+        (true, true) if run.options.mode == Mode::Plan => {
+            return Err(Failure::new("no hook listed the command's tests, for the reason in the warning above"));
+        }
+        (_, true) => {
+            console.status(NEUTRAL, "Note", "nothing was skipped or recorded, for the reason in the warning above")
+        }
+        (true, false) => {
+            console.warn("no test execution was seen, so nothing was skipped or recorded; does the command run tests?");
+        }
+        (false, false) => console.status(NEUTRAL, "Note", "no test execution was seen before the build ended"),
+    }
+    Ok(())
 }

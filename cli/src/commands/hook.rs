@@ -37,7 +37,7 @@ pub fn execute(arguments: &HookArguments, context: &Context) -> Result<Exit, Fai
         None if variables::switch(variables::SKIP)? == Some(true) => Exit::FAILURE,
         None => converse(&own, context, UntilInterrupted(interrupted))?,
     };
-    own.end(exit == Exit::SUCCESS);
+    own.end(exit);
     Ok(exit)
 }
 

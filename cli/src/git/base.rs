@@ -1,10 +1,9 @@
 //! The commit that a diff starts from, and the files in it.
 
 use std::collections::BTreeMap;
-use std::io::{Seek, Write};
 use std::path::Path;
 
-use super::{commit_named, git, output_of};
+use super::{commit_named, git, output_with_input};
 use crate::exit::Failure;
 
 /// The last commit that `base` and `HEAD` share.
@@ -35,9 +34,7 @@ pub fn files(
     let entries: Vec<(&str, &str)> = entries.filter(|(_, path)| is_wanted(path)).collect();
     let ids: String =
         entries.iter().flat_map(|(facts, _)| [facts.rsplit(' ').next().unwrap_or_default(), "\n"]).collect();
-    let mut input = tempfile::tempfile().map_err(Failure::new)?;
-    input.write_all(ids.as_bytes()).and_then(|()| input.rewind()).map_err(Failure::new)?;
-    let output = output_of(top, ["cat-file", "--batch"], input.into())?;
+    let output = output_with_input(top, ["cat-file", "--batch"], &ids)?;
     let mut rest = output.as_slice();
     let file = |(facts, path): (&str, &str)| {
         (path.to_owned(), next_object(&mut rest).filter(|_| facts.starts_with("100")).map(Vec::from))

@@ -1,12 +1,15 @@
-//! What is asked of git. The user's repository is only ever read.
+//! What is asked of git. The user's repository is only ever read, for which a partial clone may fetch files.
 
 mod base;
+mod clone;
 pub mod diff;
 
 use std::ffi::OsStr;
+use std::io::{Seek, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+pub use clone::check_out;
 use ekstazi_core::internal::exact_text;
 use serde::Serialize;
 
@@ -14,8 +17,6 @@ use crate::exit::Failure;
 
 /// Inside a hook of git, these would lead a command in a clone to the user's repository.
 pub const VARIABLES: [&str; 5] = ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX"];
-
-const SUBMODULE: &str = "160000";
 
 #[derive(Clone)]
 pub struct Repository {
@@ -55,38 +56,14 @@ impl Repository {
         Ok(commits.map(|(id, subject)| Commit { id: id.to_owned(), subject: subject.to_owned() }).collect())
     }
 
+    /// Makes sure that a clone can compare its files with `base`. If it cannot, the run in that clone says why.
+    pub fn fetch_base(&self, base: &str) {
+        _ = base::merge_base(base, &self.top).and_then(|commit| clone::fetch_files(&self.top, &commit));
+    }
+
     pub fn has_uncommitted_changes(&self) -> Result<bool, Failure> {
         Ok(!git(&self.top, ["--no-optional-locks", "status", "--porcelain", "--untracked-files=no"])?.is_empty())
     }
-}
-
-/// Makes `target` a clone of `source` at this commit, with the submodules that `source` has checked out.
-/// Untracked files stay, as in a developer's checkout, since builds and other tools keep their state in them.
-pub fn check_out(source: &Path, target: &Path, commit: &str) -> Result<(), Failure> {
-    if !target.join(".git").is_dir() {
-        // A clone gets its name only when it is whole.
-        let part = target.with_extension("part");
-        _ = (std::fs::remove_dir_all(&part), std::fs::remove_dir(target));
-        let words =
-            ["clone", "--quiet", "--shared", "--no-checkout", "--template=", "--origin=origin", "--"].map(OsStr::new);
-        git(source, words.into_iter().chain([source.as_os_str(), part.as_os_str()]))?;
-        // A remote would lead a build to the user's repository, and SourceLink refuses one that is a path. The user's
-        // own may hold a password. Their remote branches come along, since formatters compare with `origin/main`.
-        git(&part, ["config", "--remove-section", "remote.origin"])?;
-        let words = ["-c", "core.hooksPath=.git/none", "fetch", "--quiet", "--"].map(OsStr::new);
-        git(&part, words.into_iter().chain([source.as_os_str(), "+refs/remotes/*:refs/remotes/*".as_ref()]))?;
-        std::fs::rename(&part, target).map_err(Failure::new)?;
-    }
-    // Only a git that was killed leaves this.
-    _ = std::fs::remove_file(target.join(".git/index.lock"));
-    git(target, ["-c", "core.hooksPath=.git/none", "checkout", "--quiet", "--force", "--detach", commit, "--"])?;
-    for (_, id, path) in entries(target)?.into_iter().filter(|(mode, ..)| mode == SUBMODULE) {
-        let path = exact_text::to_os(&path);
-        if source.join(&path).join(".git").exists() {
-            check_out(&source.join(&path), &target.join(&path), &id)?;
-        }
-    }
-    Ok(())
 }
 
 /// The files below a folder that each of the last commits changed, by their paths from it.
@@ -121,6 +98,16 @@ fn commit_named(name: &str, top: &Path) -> Option<String> {
 
 fn git(folder: &Path, words: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Result<String, Failure> {
     Ok(exact_text::of_bytes(&output_of(folder, words, Stdio::null())?).into_owned())
+}
+
+fn output_with_input(
+    folder: &Path,
+    words: impl IntoIterator<Item = impl AsRef<OsStr>>,
+    text: &str,
+) -> Result<Vec<u8>, Failure> {
+    let mut input = tempfile::tempfile().map_err(Failure::new)?;
+    input.write_all(&exact_text::to_bytes(text)).and_then(|()| input.rewind()).map_err(Failure::new)?;
+    output_of(folder, words, input.into())
 }
 
 fn output_of(

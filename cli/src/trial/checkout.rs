@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use ekstazi_core::internal::{Error, exact_text};
+use ekstazi_core::internal::{Error, Store, exact_text};
 use walkdir::WalkDir;
 
 use crate::exit::Failure;
@@ -61,6 +61,7 @@ impl Checkout {
     pub(super) fn mark_store(&self, copy: &Path) -> io::Result<()> {
         fs::create_dir_all(self.store())?;
         if copy.exists() {
+            Store::at(self.store()).forget_unsaved();
             fs::remove_dir_all(self.store())?;
             return copy_folder(copy, &self.store());
         }

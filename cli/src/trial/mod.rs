@@ -1,5 +1,6 @@
 //! What `replay` and `mutate` share: commands that run in scratch clones, each once, however often a trial is resumed.
 
+mod abandoned;
 mod checkout;
 mod results;
 mod timed;
@@ -12,7 +13,7 @@ use std::process::Command;
 use std::time::Duration;
 
 pub use checkout::Checkout;
-use ekstazi_core::internal::{Adapter, Error, Hasher, Run, Settings, user_cache};
+use ekstazi_core::internal::{Adapter, Error, Hasher, Run, Settings, Store, user_cache};
 pub use results::{End, Ran, Test};
 
 use crate::arguments::TrialArguments;
@@ -83,9 +84,13 @@ impl<'a> Trial<'a> {
         identity.part(format!("{:?}", (binary, choices, arguments.flags(), &ci.since, ci.depth)));
         let folder = user_cache()?.join("trials").join(identity.finish().to_string());
         fs::create_dir_all(&folder).map_err(Error::file("create", &folder))?;
-        let lock = folder.join("lock");
+        let lock = folder.join(abandoned::LOCK);
         let lock = File::create(&lock).map_err(Error::file("create", &lock))?;
         lock.try_lock().map_err(|_| Failure::new("the same trial is running already; wait for its end"))?;
+        abandoned::remove_beside(&folder);
+        if let Some(base) = &ci.since {
+            repository.fetch_base(base);
+        }
         let folder = dunce::canonicalize(&folder).map_err(Error::file("open", &folder))?;
         if folder.join("steps").exists() {
             context.console.status(NEUTRAL, "Resuming", &format!("from {}", folder.display()));
@@ -164,7 +169,10 @@ impl<'a> Trial<'a> {
             (ran.end, ran.preparing_ms) = (if checkout.is_prepared { End::Green } else { End::Red }, ms);
         }
         if ran.end == End::Green {
-            (ran.end, ran.ms) = self.start(command.env(variables::JSON, &report), checkout, &output, timeout)?;
+            let ended = self.start(command.env(variables::JSON, &report), checkout, &output, timeout);
+            // What a read-only step found must not tell the next step which tests fail.
+            Store::at(checkout.store()).forget_unsaved();
+            (ran.end, ran.ms) = ended?;
             ran.scopes = fs::read(&report).ok().and_then(|bytes| json::scopes(&bytes)).unwrap_or_default();
         }
         let save = || fs::write(&saved, serde_json::to_vec(&ran)?);
@@ -213,6 +221,7 @@ impl<'a> Trial<'a> {
     pub fn close(self) {
         let (folder, console) = (self.folder.clone(), self.context.console);
         if self.arguments.keep {
+            abandoned::keep(&folder);
             return console.status(NEUTRAL, "Kept", &format!("the clones and the logs in {}", folder.display()));
         }
         drop(self);

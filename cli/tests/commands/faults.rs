@@ -51,7 +51,7 @@ fn the_command_does_not_outlive_a_kill() {
 }
 
 #[expect(unsafe_code, reason = "the standard library cannot limit a child")]
-fn status_under(mut command: Command, limit: impl Fn() + Send + Sync + 'static) -> Option<i32> {
+pub fn status_under(mut command: Command, limit: impl Fn() + Send + Sync + 'static) -> Option<i32> {
     // SAFETY: each limit makes only calls that may be made between `fork` and `exec`.
     unsafe {
         command.pre_exec(move || {
@@ -62,42 +62,27 @@ fn status_under(mut command: Command, limit: impl Fn() + Send + Sync + 'static) 
     command.output().unwrap().status.code()
 }
 
-#[test]
+/// Makes a write beyond this size fail in the calling process, as on a full disk.
 #[expect(unsafe_code, reason = "the standard library cannot limit a child")]
+pub fn limit_file_size(size: u64) {
+    // SAFETY: neither call keeps a pointer.
+    unsafe {
+        libc::signal(libc::SIGXFSZ, libc::SIG_IGN);
+        libc::setrlimit(libc::RLIMIT_FSIZE, &libc::rlimit { rlim_cur: size, rlim_max: size });
+    }
+}
+
+#[test]
 fn a_disk_that_fills_up_at_any_size_changes_no_verdict() {
     let project = Project::recorded();
     for size in [0, 20, 60, 200, 450, 600, 900, 1500] {
-        // SAFETY: neither call keeps a pointer.
-        let fill = move || unsafe {
-            libc::signal(libc::SIGXFSZ, libc::SIG_IGN);
-            libc::setrlimit(libc::RLIMIT_FSIZE, &libc::rlimit { rlim_cur: size, rlim_max: size });
-        };
+        let fill = move || limit_file_size(size);
         for (mode, status) in [("broken".to_owned(), 1), (size.to_string(), 0)] {
             let command = project.command(&format!("MODE={mode} run -- sh runner.sh"));
             assert_eq!(status_under(command, fill), Some(status), "at {size} bytes");
         }
         assert_is_sound(&project);
     }
-}
-
-#[cfg(target_os = "linux")]
-#[test]
-#[expect(unsafe_code, reason = "root would write all the same")]
-fn a_store_that_cannot_be_written_still_selects() {
-    const CAP_DAC_OVERRIDE: libc::c_ulong = 1;
-    let project = Project::recorded();
-    let chmod =
-        |mode| Command::new("chmod").args(["-R", mode, ".ekstazi"]).current_dir(&project.root).status().unwrap();
-    let before = project.store();
-    assert!(chmod("a-w").success());
-    for (mode, status) in [("broken", 1), ("other", 0)] {
-        // SAFETY: the call takes no pointer. It fails for other users than root, who need none.
-        let as_user = || _ = unsafe { libc::prctl(libc::PR_CAPBSET_DROP, CAP_DAC_OVERRIDE) };
-        fs::write(project.scratch.path().join("ran"), "").unwrap();
-        assert_eq!(status_under(project.command(&format!("MODE={mode} run -- sh runner.sh")), as_user), Some(status));
-        assert_eq!(fs::read_to_string(project.scratch.path().join("ran")).unwrap(), "Mode\n");
-    }
-    assert!(chmod("u+w").success() && project.store() == before);
 }
 
 #[test]
@@ -161,4 +146,19 @@ fn a_root_behind_a_symbolic_link_has_the_same_records() {
     assert!(in_link.current_dir(&link).env("PWD", &link).output().unwrap().status.success());
     project.write("data/rate.txt", "broken");
     project.ekstazi(&run).exits(1).ran("Tax");
+}
+
+#[test]
+fn the_next_run_removes_the_folder_of_a_killed_one_and_not_that_of_a_live_one() {
+    let project = Project::new();
+    let folders = || fs::read_dir(project.scratch.path().join("tmp")).unwrap().count();
+    let mut command = project.command("-q run -- sh -c 'echo; read line'");
+    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    std::io::Read::read_exact(child.stdout.as_mut().unwrap(), &mut [0]).unwrap();
+    project.run("").exits(0);
+    child.kill().unwrap();
+    child.wait().unwrap();
+    assert_eq!(folders(), 1);
+    project.run("").exits(0);
+    project.assert_no_temporary_folder_is_left();
 }

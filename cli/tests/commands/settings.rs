@@ -86,3 +86,72 @@ fn a_pass_under_an_ignored_variable_does_not_prove_one_without_it() {
     project.write("ekstazi.toml", "");
     project.run("").exits(1);
 }
+
+#[test]
+fn a_tilde_is_the_home_folder_wherever_a_path_is_given() {
+    let project = Project::new();
+    let run =
+        |words: &str| project.ekstazi(&format!("HOME={} {words} -- sh runner.sh", project.scratch.path().display()));
+    run("EKSTAZI_CACHE_DIR=~/own-cache run --store=~/a --json=~/a.json --junit=~/a.xml").exits(0);
+    run("EKSTAZI_STORE=~/b EKSTAZI_JSON=~/b.json run").exits(0);
+    run("select --plan=~/plan.json").exits(0);
+    run("EKSTAZI_PLAN=~/plan.json run --shard 1/1").exits(0);
+    project.write(".ekstazirc", "root.dir=~/c");
+    run("run").exits(0);
+    project.write("ekstazi.toml", "store = '~/d'");
+    run("run").exits(0);
+    for name in ["own-cache", "a", "a.json", "a.xml", "b", "b.json", "plan.json", "c", "d"] {
+        assert!(project.scratch.path().join(name).exists(), "{name}");
+    }
+    assert!(!project.root.join("~").exists());
+    run("run --store=~alice/a").exits(2).ran("").says("write the path in full");
+}
+
+#[test]
+fn no_error_repeats_a_value_that_may_be_secret() {
+    let project = Project::new();
+    for words in [
+        "EKSTAZI_TRACK=VALUE run -- true",
+        "EKSTAZI_ALL=VALUE run -- true",
+        "EKSTAZI_STORE=VALUE status",
+        "run --budget VALUE -- true",
+        "run --track=VALUE -- true",
+        "run --all=VALUE -- true",
+        "run --remot=VALUE -- true",
+        "run --store VALUE -- true",
+        "store push VALUE",
+        "store prune --max-size VALUE",
+        "store prune --max-age VALUE",
+        "VALUE",
+        "run VALUE",
+        "run -- DB_PW=hunter2 true",
+        "run -- 'mvn test -Dpassword=hunter2'",
+    ] {
+        let ran = project.ekstazi(&words.replace("VALUE", "https://ci:hunter2@host"));
+        assert_ne!(ran.says("error").never_mentions("hunter2").code, Some(0));
+    }
+    project.ekstazi("EKSTAZI_REMOTE=https://ci:hunter2@host run --help").exits(0).never_mentions("hunter2");
+    project.write("ekstazi.toml", "\nremote = https://ci:hunter2@host");
+    project.run("").exits(2).says("line 2").says("`remote`").never_mentions("hunter2");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn values_and_paths_that_are_not_utf8_are_told_apart() {
+    use std::ffi::OsStr;
+    use std::os::unix::ffi::OsStrExt;
+
+    let project = Project::new();
+    project.write("tests/Idle", r"text $(printf 'caf\351')");
+    let write = |name: &[u8]| std::fs::write(project.root.join(OsStr::from_bytes(name)), "").unwrap();
+    let run = |mode: &[u8]| {
+        let mut command = project.command("-v run -- sh runner.sh");
+        String::from_utf8(command.env("MODE", OsStr::from_bytes(mode)).output().unwrap().stderr).unwrap()
+    };
+    run(b"\xe9");
+    write(b"caf\xe8");
+    assert!(run(b"\xe9").contains("Selected 0 of 3"));
+    write(b"caf\xe9");
+    let said = run(b"\xe8");
+    assert!(said.contains("variable MODE changed") && said.contains(r"file caf\xe9 changed"), "{said}");
+}

@@ -189,3 +189,42 @@ fn a_clone_has_the_users_remote_branches_and_no_remote() {
     let command = r#"sh -c '[ -z "$(git remote)" ] && git rev-parse origin/release && sh runner.sh'"#;
     project.ekstazi(&format!("replay --commits 2 -- {command}")).exits(0);
 }
+
+#[test]
+fn trials_and_diffs_work_in_partial_and_shallow_clones_and_in_work_trees() {
+    for options in ["--filter=blob:none", "--filter=tree:0", "--filter=blob:none --depth=3", "--depth=3"] {
+        let mut project = repository();
+        for version in 0..4 {
+            project.write("data/rate.txt", format!("2{version}"));
+            commit(&project, "src/a.rs", &format!("fn f() -> u8 {{ 1 + {version} }}"));
+        }
+        git(&project, "config uploadpack.allowFilter true");
+        git(&project, &format!("clone -q --no-local {options} . ../partial"));
+        git(&project, "-C ../partial worktree add -q --detach ../tree");
+        project.root.set_file_name("tree");
+        let ran = project.ekstazi("mutate --mutants 1 --since HEAD~1 --keep -- sh runner.sh");
+        let kept = fs::read_dir(project.scratch.path().join("cache/trials")).unwrap().next().unwrap().unwrap();
+        ran.exits(0).never_mentions("warning");
+        for file in fs::read_dir(kept.path().join("steps")).unwrap() {
+            assert!(!fs::read_to_string(file.unwrap().path()).unwrap().contains("git failed"));
+        }
+        project.run("--since HEAD~2 --read-only").exits(0).never_mentions("warning");
+        project.ekstazi("replay --commits 3 -- sh runner.sh").exits(0).prints("ekstazi ran 33.3% of the tests");
+    }
+}
+
+#[test]
+fn a_trial_that_nobody_has_resumed_for_a_month_is_removed() {
+    let project = repository();
+    commit(&project, "data/rate.txt", "21");
+    commit(&project, "data/rate.txt", "22");
+    let trials = project.scratch.path().join("cache/trials");
+    for (name, days) in [("abandoned", 31), ("wanted", 31), ("recent", 1)] {
+        fs::create_dir_all(trials.join(name)).unwrap();
+        let lock = fs::File::create(trials.join(name).join("lock")).unwrap();
+        lock.set_modified(std::time::SystemTime::now() - Duration::from_secs(days * 86_400)).unwrap();
+    }
+    fs::write(trials.join("wanted/kept"), "").unwrap();
+    project.ekstazi("replay --commits 2 -- sh runner.sh").exits(0);
+    assert_eq!(["abandoned", "wanted", "recent"].map(|name| trials.join(name).exists()), [false, true, true]);
+}

@@ -1,13 +1,12 @@
 //! From what an adapter found to outcomes and records.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use rayon::prelude::*;
 
-use super::{Execution, now};
+use super::Execution;
 use crate::internal::{
-    Checksum, Error, Findings, Key, Kind, Limit, MEMORY, Mode, NamePatterns, Outcome, Passes, ScopeReport, Setback,
-    Today, not_before,
+    Checksum, Error, Findings, Key, Kind, Limit, Mode, NamePatterns, Outcome, Passes, ScopeReport, Setback, Today,
 };
 
 impl Execution<'_> {
@@ -51,9 +50,10 @@ impl Execution<'_> {
             }
         }
         let (survey, tolerates_failures) = (findings.survey.take(), findings.tolerates_failures);
-        let today = |key: &Key| self.inputs.checksum(key, code);
+        let today = self.inputs.with_code(code);
         let (passes, setbacks) = self.settle(findings, &today);
-        let stored = self.store(&passes, &setbacks, &today);
+        let stored = self.save(&passes, &setbacks, &today);
+        drop(today);
         let mut outcomes: BTreeMap<String, Outcome> = BTreeMap::new();
         outcomes.extend(passes.units.into_iter().map(|(unit, ms, _)| (unit, Outcome::Passed { ms })));
         outcomes.extend(setbacks.into_iter().map(|(unit, setback)| (unit, setback.into())));
@@ -69,7 +69,8 @@ impl Execution<'_> {
 
     /// Gives each passed unit its checksums. A unit with a dependency that has none is not recorded.
     fn settle(&self, mut findings: Findings, today: &dyn Today) -> (Passes, Vec<(String, Setback)>) {
-        let setting: Vec<usize> = self.inputs.setting_keys().map(|key| findings.id(key)).collect();
+        let setting: Vec<usize> =
+            self.inputs.setting_keys().chain(self.inputs.keys_of_unknown_tests()).map(|key| findings.id(key)).collect();
         let ids = |(tests, keys): (_, Vec<Key>)| (tests, keys.into_iter().map(|key| findings.id(key)).collect());
         let tables: Vec<(&NamePatterns, Vec<usize>)> = self.inputs.declared_keys().map(ids).collect();
         let steady = self.inputs.declared_are_steady();
@@ -108,28 +109,6 @@ impl Execution<'_> {
         passes.dependencies =
             findings.keys.into_iter().zip(checksums).map(|(key, sum)| (key, sum.unwrap_or(Checksum::ABSENT))).collect();
         (passes, setbacks)
-    }
-
-    fn store(&self, passes: &Passes, setbacks: &[(String, Setback)], today: &dyn Today) -> Result<(), Error> {
-        if self.run.options.read_only || (passes.units.is_empty() && setbacks.is_empty()) {
-            return Ok(());
-        }
-        let listed: BTreeSet<&str> = self.report.units.iter().map(|unit| unit.name.as_str()).collect();
-        let time = now();
-        self.run.project.store.update(&self.report.scope, |records| {
-            records.add(passes, time, self.recorder);
-            for (unit, setback) in setbacks {
-                records.set_back(unit, setback.clone(), today, time);
-                // A failure also refutes what was recorded at the other granularity.
-                if !matches!(setback, Setback::Unrecorded(_)) {
-                    for other in records.overlapping(unit).iter().filter(|other| !listed.contains(other.as_str())) {
-                        records.set_back(other, setback.clone(), today, time);
-                    }
-                }
-            }
-            let known_since = not_before(MEMORY);
-            records.retain_units(|unit, last_run| listed.contains(unit) || last_run >= known_since);
-        })
     }
 }
 

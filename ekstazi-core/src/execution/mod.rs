@@ -2,6 +2,7 @@
 
 mod choice;
 mod ending;
+mod saving;
 mod schedule;
 mod survey;
 
@@ -82,21 +83,25 @@ impl<'a> Execution<'a> {
         records: Result<Records, Error>,
         run: &'a Run,
         suite: Suite,
-        inputs: Inputs,
+        mut inputs: Inputs,
         code: &dyn Today,
         layout: impl FnOnce(&Inputs, Option<usize>) -> Result<Layout, String>,
     ) -> Result<Self, Error> {
         let Suite { scope, noun, units, recorder, lanes } = suite;
-        let (settings, time) = (&run.project.settings, now());
+        let time = now();
         let (records, is_lost) = records.map(|records| (records, false)).unwrap_or_else(|error| {
             run.warn(format!("{error}; every test of {scope} runs"));
             (Records::default(), true)
         });
+        let unmatched = choice::unmatched(run, &noun, &units, &records);
+        let settings = run.project.settings.loosened(&unmatched);
+        inputs.loosen(unmatched);
         let not_before = settings.max_record_age.map_or(0, crate::store::not_before);
-        let selector = Selector::new(&records, &|key: &Key| inputs.checksum(key, code), recorder, not_before);
+        let selector = Selector::new(&records, &inputs.with_code(code), recorder, not_before);
         let layout =
             |depth| if is_lost { Err("the records may tell of failures".to_owned()) } else { layout(&inputs, depth) };
-        let reasons = choice::reasons(run, &scope, &units, (&records, &selector), layout);
+        let choice = choice::Choice { run, scope: &scope, settings: &settings, records: &records, selector: &selector };
+        let reasons = choice.reasons(&units, &inputs.keys_of_unknown_tests(), layout);
         let decide = |(name, reason): (String, Reason)| {
             let candidate = selector.candidate(&name, &reason, |key| code.is_part_of(key, &name));
             let (selected, expected_ms) = (reason.runs(), selector.expected_ms(&name));

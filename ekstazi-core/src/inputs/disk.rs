@@ -4,10 +4,8 @@ use std::fs::{self, Metadata};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use walkdir::WalkDir;
-
 use super::names::Names;
-use crate::internal::{Checksum, FileCache, Hasher, Kind, Store, exact_text};
+use crate::internal::{Checksum, FileCache, Hasher, Kind, Project, Store, exact_text};
 use crate::patterns::PathPatterns;
 
 /// The file system, without the paths that are no test's business.
@@ -18,9 +16,22 @@ pub(crate) struct Disk {
     /// The run's folder and the runner's own files.
     pub exempt: Vec<PathBuf>,
     pub ignored: PathPatterns,
+    pub is_output: fn(&Path) -> bool,
 }
 
 impl Disk {
+    /// The file system as a project sees it, with no file exempt or cached.
+    pub fn of(project: &Project, aliases: &[(PathBuf, String)]) -> Self {
+        Self {
+            names: Names::new(&project.root, aliases),
+            files: FileCache::default(),
+            store: project.store.clone(),
+            exempt: Vec::new(),
+            ignored: project.settings.ignore_paths.clone(),
+            is_output: project.is_output,
+        }
+    }
+
     /// The checksum of one aspect of a path.
     pub fn checksum(&self, kind: Kind, name: &str) -> Option<Checksum> {
         let path = self.names.path(name);
@@ -54,42 +65,16 @@ impl Disk {
         Some(hasher.finish())
     }
 
-    /// The names of all files that match.
-    pub fn names_matching(&self, patterns: &PathPatterns) -> Option<Vec<String>> {
-        let mut names = Vec::new();
-        for pattern in patterns.texts() {
-            let fixed: Vec<&str> = pattern.split('/').take_while(|part| !part.contains(['*', '?', '[', '{'])).collect();
-            let start = if fixed == [""] { "/".to_owned() } else { fixed.join("/") };
-            let folder = self.names.path(&start);
-            if metadata(&folder).ok()?.is_none() {
-                continue;
-            }
-            let walk = WalkDir::new(&folder).follow_links(true).sort_by_file_name().into_iter();
-            for entry in walk.filter_entry(|entry| {
-                entry.depth() == 0 || (entry.file_name() != ".git" && !self.is_exempt(entry.path()))
-            }) {
-                let entry = entry.ok()?;
-                let name: PathBuf =
-                    Path::new(&start).join(entry.path().strip_prefix(&folder).ok()?).components().collect();
-                let name = exact_text::slashed(&name);
-                if entry.file_type().is_file() && patterns.matches(&name) {
-                    names.push(name);
-                }
-            }
-        }
-        Some(names)
-    }
-
     /// Whether a test can depend on this path.
     pub fn counts(&self, path: &Path) -> bool {
         let ignored = || {
             self.names.of(path).iter().any(|name| self.ignored.matches(name))
                 || self.ignored.matches(&exact_text::of(path))
         };
-        !self.is_exempt(path) && (self.ignored.texts().is_empty() || !ignored())
+        !self.is_exempt(path) && (self.ignored.is_empty() || !ignored())
     }
 
-    fn is_exempt(&self, path: &Path) -> bool {
+    pub(super) fn is_exempt(&self, path: &Path) -> bool {
         self.store.owns(path) || self.exempt.iter().any(|exempt| path.starts_with(exempt))
     }
 }

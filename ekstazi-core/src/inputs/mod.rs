@@ -3,15 +3,16 @@
 mod disk;
 mod file_keys;
 mod names;
+mod search;
 mod secrets;
+mod unknown_tests;
 mod values;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::SystemTime;
 
-use disk::Disk;
-use names::Names;
+pub(crate) use disk::Disk;
 pub(crate) use names::normalised;
 use serde::{Deserialize, Serialize};
 use values::Values;
@@ -19,6 +20,7 @@ use values::Values;
 use crate::internal::{Checksum, Error, FileCache, Hasher, Key, Kind, Run, Scope};
 use crate::patterns::NamePatterns;
 use crate::settings::DeclaredInputs;
+use crate::unmatched::Unmatched;
 
 /// Holds the names of all other parts of the setting, so that a new part is a change too.
 const PARTS: &str = "the list of libraries and settings";
@@ -48,6 +50,7 @@ pub struct Inputs {
     setting: BTreeMap<String, Option<Checksum>>,
     /// Each `[[inputs]]` table with its checksum, and last the paths that run everything.
     declared: Vec<(DeclaredInputs, Option<Checksum>)>,
+    unmatched: Unmatched,
     cache_folder: Option<PathBuf>,
     pub(crate) started: SystemTime,
 }
@@ -59,6 +62,7 @@ pub(crate) struct Stock {
     properties: Values,
     setting: BTreeMap<String, Option<Checksum>>,
     declared: Vec<Option<Checksum>>,
+    unmatched: Unmatched,
     started: SystemTime,
 }
 
@@ -67,7 +71,7 @@ impl Inputs {
     pub fn new(run: &Run, scope: &Scope, surroundings: &Surroundings) -> Self {
         let (project, started) = (&run.project, SystemTime::now());
         let settings = &project.settings;
-        let names = Names::new(&project.root, &surroundings.aliases);
+        let disk = Disk::of(project, &surroundings.aliases);
         let cache_folder = (!run.options.read_only).then(|| project.store.create(scope).ok()).flatten();
         let mut exempt = vec![run.folder.clone()];
         exempt.extend(surroundings.exempt.iter().map(|path| normalised(path)));
@@ -75,17 +79,12 @@ impl Inputs {
         // A project may live in /dev/shm, or a runner may keep its files in the project's root.
         exempt.retain(|path| !project.root.starts_with(path));
         let mut inputs = Self {
-            variables: Values::new(&surroundings.variables, &names, &settings.ignore_variables),
-            properties: Values::new(&surroundings.properties, &names, &settings.ignore_variables),
-            disk: Disk {
-                names,
-                files: FileCache::open(project.store.scope_folder(scope).join("files.dat")),
-                store: project.store.clone(),
-                exempt,
-                ignored: settings.ignore_paths.clone(),
-            },
+            variables: Values::new(&surroundings.variables, &disk.names, &settings.ignore_variables),
+            properties: Values::new(&surroundings.properties, &disk.names, &settings.ignore_variables),
+            disk: Disk { files: FileCache::open(project.store.scope_folder(scope).join("files.dat")), exempt, ..disk },
             setting: BTreeMap::new(),
             declared: Vec::new(),
+            unmatched: Unmatched::default(),
             cache_folder,
             started,
         };
@@ -135,7 +134,7 @@ impl Inputs {
                 Some(self.setting.keys().fold(&mut Hasher::new("parts"), Hasher::part).finish())
             }
             Kind::Setting => self.setting.get(name).copied().unwrap_or(Some(Checksum::ABSENT)),
-            Kind::Declared => self.tables(|table| table.tests.matches_unit(name)),
+            Kind::Declared => self.declared_for(name),
             Kind::Outside => self.tables(|table| table.stands_for.matches(name)).filter(|sum| *sum != Checksum::ABSENT),
             _ => code.checksum(key),
         }
@@ -165,13 +164,15 @@ impl Inputs {
     }
 
     pub(crate) fn into_stock(self) -> Stock {
-        let Self { variables, properties, setting, declared, started, .. } = self;
-        Stock { variables, properties, setting, declared: declared.into_iter().map(|(_, sum)| sum).collect(), started }
+        let Self { variables, properties, setting, declared, unmatched, started, .. } = self;
+        let declared = declared.into_iter().map(|(_, sum)| sum).collect();
+        Stock { variables, properties, setting, declared, unmatched, started }
     }
 
     /// Goes back to the stock that another process took.
     pub(crate) fn with_stock(mut self, stock: Stock) -> Self {
-        let Stock { variables, properties, setting, declared, started } = stock;
+        let Stock { variables, properties, setting, declared, unmatched, started } = stock;
+        self.loosen(unmatched);
         self.declared.iter_mut().zip(declared).for_each(|((_, sum), earlier)| *sum = earlier);
         Self { variables, properties, setting, started, ..self }
     }

@@ -7,9 +7,9 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::modules::{Layout, Modules};
-use super::{Change, Changes};
+use super::{Change, Changes, test_sources};
 use crate::graph::{Graph, Reach, declared_name};
-use crate::internal::{NamePatterns, Project, Reason, exact_text, unit_name};
+use crate::internal::{NamePatterns, Reason, Settings, exact_text, unit_name};
 use crate::source::{self, Language, Outline};
 
 /// The folders of a module whose code no other module is built from, unless the graph shows it.
@@ -29,13 +29,19 @@ pub(crate) struct Impact<'a> {
 }
 
 impl<'a> Impact<'a> {
-    pub fn new(changes: &'a Changes, layout: &'a Layout, project: &'a Project) -> Self {
-        let paths = changes.changed.iter().map(|change| from_root(&changes.place(&change.path), &project.root));
+    pub fn new(changes: &'a Changes, layout: &'a Layout, root: &Path, settings: &'a Settings) -> Self {
+        let paths = changes.changed.iter().map(|change| from_root(&changes.place(&change.path), root));
         let mut impact =
             Self { base: &changes.base, paths: paths.collect(), everything: None, mapped: Vec::new(), types: None };
         let declared = layout.graph.as_ref().map(Graph::by_declaration).unwrap_or_default();
         let mut study = Study { changes, layout, modules: Modules::new(changes, layout), declared, starts: Vec::new() };
-        let (settings, mut inlined, mut builders) = (&project.settings, BTreeMap::new(), BTreeMap::new());
+        let (mut inlined, mut builders, mut declared_tests) = (BTreeMap::new(), BTreeMap::new(), BTreeMap::new());
+        let mut is_mistyped = |tests: &'a NamePatterns| {
+            let mut patterns = tests.unknown().iter();
+            patterns.any(|pattern| {
+                !*declared_tests.entry(pattern).or_insert_with(|| test_sources::declare(changes, pattern))
+            })
+        };
         for (cause, change) in changes.changed.iter().enumerate() {
             if !change.is_tracked && study.modules.is_output(&change.path) {
                 continue;
@@ -46,9 +52,10 @@ impl<'a> Impact<'a> {
             impact.mapped.extend(maps.clone().map(|map| (&map.tests, cause)));
             impact.mapped.extend(tables.clone().map(|table| (&table.tests, cause)));
             // Which tests use the process or the server is not known without records.
-            let is_for_all =
-                settings.run_everything.matches(path) || tables.clone().any(|it| !it.stands_for.texts().is_empty());
-            let is_settled = maps.count() > 0 || settings.ignore_paths.matches(path);
+            let is_for_all = settings.run_everything.matches(path)
+                || tables.clone().any(|it| !it.stands_for.texts().is_empty() || is_mistyped(&it.tests));
+            let is_settled = maps.clone().any(|it| it.sure_paths.matches(path) && !is_mistyped(&it.tests))
+                || settings.ignore_paths.matches(path);
             let module = study.modules.of(&change.path);
             let reaches_all = match study.follow(change, cause) {
                 Finding::Nothing => false,

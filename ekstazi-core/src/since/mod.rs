@@ -2,6 +2,7 @@
 
 mod impact;
 mod modules;
+mod test_sources;
 
 use std::path::{Path, PathBuf};
 

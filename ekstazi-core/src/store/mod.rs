@@ -7,9 +7,11 @@ mod ledger;
 mod merge;
 mod prune;
 mod records;
+mod unsaved;
 
+use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::{fs, io};
+use std::{fs, io, iter};
 
 pub use bundle::{Bundle, ObjectName};
 pub use diary::Entry;
@@ -17,6 +19,7 @@ pub use ledger::Ledger;
 pub use prune::{Bounds, MEMORY, not_before};
 pub(crate) use records::Record;
 pub use records::{Dependency, HISTORY, Passes, Records, Setback};
+pub(crate) use unsaved::Unsaved;
 
 use crate::internal::{Error, Scope, ScopeReport, file_lock, paths_in};
 use crate::sealed::Format;
@@ -86,6 +89,29 @@ impl Store {
         Ok(reports)
     }
 
+    /// The names of the tests that the store knows, in lists that are read only when they are asked for. With a `noun`,
+    /// scopes whose units are called otherwise are left out.
+    pub(crate) fn tests<'a>(&'a self, noun: Option<&'a str>) -> impl Iterator<Item = Vec<String>> + 'a {
+        let folders = move || iter::once_with(move || self.scope_folders().unwrap_or_default()).flatten();
+        let reports = move || folders().map(|folder| (read_report(&folder).ok().flatten(), folder));
+        let fits = move |(report, _): &(Option<ScopeReport>, PathBuf)| {
+            report.as_ref().zip(noun).is_none_or(|(report, noun)| report.noun == noun)
+        };
+        // A report is quick to read, but lacks what a filter left out, and a remote sends none.
+        let listed = reports().filter(fits).filter_map(|(report, _)| Some(report?.names()));
+        let recorded = reports().filter(fits).filter_map(|(_, folder)| read_records(&folder).ok()?);
+        listed.chain(recorded.map(|(_, records)| records.units.into_keys().collect()))
+    }
+
+    /// Fails if the records of a scope could not be changed now.
+    pub(crate) fn check_writable(&self, scope: &Scope) -> Result<(), Error> {
+        let folder = self.create(scope)?;
+        let lock = folder.join(LOCK_FILE);
+        fs::File::create(&lock).map_err(Error::file("write", &lock))?;
+        let probe = tempfile::tempfile_in(&folder).and_then(|mut file| file.write_all(&RECORDS.magic));
+        probe.map_err(Error::file("write in", &folder))
+    }
+
     /// The bytes that the store takes.
     pub fn size(&self) -> Result<u64, Error> {
         let entries = self.scope_folders()?.into_iter().flat_map(walkdir::WalkDir::new).flatten();
@@ -97,6 +123,7 @@ impl Store {
         for folder in self.scope_folders()? {
             fs::remove_dir_all(&folder).map_err(Error::file("remove", &folder))?;
         }
+        self.forget_unsaved();
         let ignore = self.folder.join(".gitignore");
         if fs::read(&ignore).is_ok_and(|text| text == IGNORE.as_bytes()) {
             fs::remove_file(&ignore).map_err(Error::file("remove", &ignore))?;

@@ -114,6 +114,13 @@ impl Records {
         history.revoked.truncate(REVOCATIONS);
     }
 
+    /// Whether a unit has a record whose dependencies are all as they were.
+    pub(crate) fn has_one_that_holds(&self, unit: &str, today: &dyn Today) -> bool {
+        let holds = |(key, checksum): &Dependency| today.matches(key, *checksum);
+        let mut records = self.units.get(unit).into_iter().flat_map(|history| &history.records);
+        records.any(|record| record.dependencies.iter().all(|index| holds(&self.dependencies[index])))
+    }
+
     /// The units that have run in this scope.
     pub fn units(&self) -> impl Iterator<Item = &str> {
         self.units.keys().map(String::as_str)

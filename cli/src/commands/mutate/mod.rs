@@ -11,7 +11,7 @@ use std::process::Command;
 use std::time::Duration;
 
 use by_diff::ByDiff;
-use ekstazi_core::internal::{Hasher, PathPatterns};
+use ekstazi_core::internal::{Hasher, PathPatterns, Reading};
 use figures::{Figures, Row, Suite, Verdict};
 use mutants::Mutant;
 
@@ -31,6 +31,7 @@ pub fn execute(arguments: &MutateArguments, context: &Context) -> Result<Exit, F
     let console = context.console;
     output_file::check("--json", &context.folder.join(&arguments.json))?;
     let only = PathPatterns::new(arguments.only.clone()).map_err(|error| Failure::usage(format!("--only: {error}")))?;
+    let only = only.read_in(&context.folder, Reading::Wide);
     let repository = Repository::around(&context.folder)?;
     let commit = repository.history("HEAD", 1)?.remove(0);
     if repository.has_uncommitted_changes()? {

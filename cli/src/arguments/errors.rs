@@ -1,0 +1,31 @@
+//! Errors in the command line, without the values that may be secret.
+
+use std::io::Write;
+
+use clap::error::{ContextKind, ContextValue, ErrorKind};
+use ekstazi_core::internal::redaction;
+
+use crate::exit::Exit;
+
+/// Shows an error, or the text of `--help` or `--version`, which come as errors too.
+pub fn show(error: &clap::Error) -> Exit {
+    let (kind, may_be_a_name) = match error.kind() {
+        ErrorKind::UnknownArgument => (ContextKind::InvalidArg, true),
+        ErrorKind::InvalidSubcommand => (ContextKind::InvalidSubcommand, true),
+        _ => (ContextKind::InvalidValue, false),
+    };
+    let is_harmless = |word: &str| {
+        let is_like_ours = word.starts_with('-') || error.get(ContextKind::SuggestedSubcommand).is_some();
+        redaction::is_harmless(word) || (may_be_a_name && is_like_ours && redaction::is_name(word))
+    };
+    // Nobody is left to tell if the stream is closed.
+    _ = match error.get(kind) {
+        Some(ContextValue::String(word)) if !is_harmless(word) => {
+            // The word may be a part of a possible value too, so only its quoted forms go.
+            let text = error.render().to_string().replace(&format!("{word}'"), &format!("{}'", redaction::HIDDEN));
+            anstream::stderr().write_all(text.as_bytes())
+        }
+        _ => error.print(),
+    };
+    Exit::Code(error.exit_code())
+}

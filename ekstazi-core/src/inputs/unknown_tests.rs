@@ -1,0 +1,55 @@
+//! Inputs that are declared for a test which nobody has seen. Its name may be mistyped, so every test depends on them.
+
+use super::Inputs;
+use crate::internal::{Checksum, Key, Kind, Today};
+use crate::unmatched::Unmatched;
+
+/// The name of the key for such inputs is this, and then the pattern.
+const PREFIX: &str = "the unknown test ";
+
+impl Inputs {
+    /// Takes in which patterns match no test.
+    pub(crate) fn loosen(&mut self, unmatched: Unmatched) {
+        for (table, _) in &mut self.declared {
+            table.tests.loosen(&unmatched);
+        }
+        self.unmatched = unmatched;
+    }
+
+    /// A key for each pattern under `[[inputs]]` that matches no test.
+    pub(crate) fn keys_of_unknown_tests(&self) -> Vec<Key> {
+        let patterns = self.declared.iter().flat_map(|(table, _)| table.tests.unknown());
+        patterns.map(|pattern| Key::new(Kind::Declared, format!("{PREFIX}{pattern}"))).collect()
+    }
+
+    /// The checksum of what is declared for a unit, or for an unknown test.
+    pub(super) fn declared_for(&self, name: &str) -> Option<Checksum> {
+        match name.strip_prefix(PREFIX) {
+            Some(pattern) => self.tables(|table| table.tests.texts().iter().any(|text| text == pattern)),
+            None => self.tables(|table| table.tests.matches_unit(name)),
+        }
+    }
+
+    /// The present state of all things, with `code` answering for the kinds that belong to an ecosystem.
+    pub(crate) fn with_code<'a>(&'a self, code: &'a dyn Today) -> impl Today + 'a {
+        WithCode { inputs: self, code }
+    }
+}
+
+struct WithCode<'a> {
+    inputs: &'a Inputs,
+    code: &'a dyn Today,
+}
+
+impl Today for WithCode<'_> {
+    fn checksum(&self, key: &Key) -> Option<Checksum> {
+        self.inputs.checksum(key, self.code)
+    }
+
+    /// Once the test has turned up, as in a later module of the first build, the others no longer depend on its inputs.
+    fn matches(&self, key: &Key, recorded: Checksum) -> bool {
+        let pattern = key.name.strip_prefix(PREFIX).filter(|_| key.kind == Kind::Declared);
+        pattern.is_some_and(|pattern| !self.inputs.unmatched.unknown.contains(pattern))
+            || (|key: &Key| self.checksum(key)).matches(key, recorded)
+    }
+}

@@ -1,0 +1,53 @@
+//! What an error may repeat of a wrong setting, variable or argument, any of which may be a misplaced secret.
+
+use std::ops::Range;
+
+/// Stands in a message for what is left out.
+pub const HIDDEN: &str = "***";
+
+/// A value with no more characters than this is no secret.
+const SHORT: usize = 5;
+
+/// Whether a wrong value may be repeated in an error.
+pub fn is_harmless(value: &str) -> bool {
+    value.chars().count() <= SHORT
+}
+
+/// Whether a word has the form of the name of a key, a flag or a command.
+pub fn is_name(word: &str) -> bool {
+    word.bytes().all(|letter| letter.is_ascii_alphabetic() || b"-_".contains(&letter))
+}
+
+/// The first word of a command. It may be a whole line in quotes, `NAME=value` or an address, of which the start shows.
+pub fn program(word: &str) -> String {
+    let login = word.find(':').filter(|colon| word[*colon..].contains('@'));
+    let option = word.find(" -").map(|space| space + 1);
+    match [word.find('='), login, option].into_iter().flatten().min() {
+        Some(end) => format!("{}{HIDDEN}", &word[..=end]),
+        None => word.to_owned(),
+    }
+}
+
+/// Describes an error in a TOML file by its place. The library's own text would quote the whole line.
+pub(crate) fn toml_error(error: &toml::de::Error, text: &str) -> String {
+    let Range { start, end } = error.span().unwrap_or_default();
+    let (before, culprit) = (text.get(..start).unwrap_or_default(), text.get(start..end).unwrap_or_default());
+    let line = before.rsplit('\n').next().unwrap_or_default().trim_start_matches('\u{feff}');
+    let mut place = format!("line {}, column {}", before.matches('\n').count() + 1, line.chars().count() + 1);
+    if let Some((key, _)) = line.split_once('=').filter(|(key, _)| is_name(key.trim())) {
+        place += &format!(", at `{}`", key.trim());
+    }
+    let message = error.message().trim_end();
+    if toml::de::DeTable::parse(text).is_err() {
+        let is_windows_path = line.ends_with('\\') || culprit.starts_with('\\');
+        let cure = if is_windows_path { "; write `/` in a path, or put it in single quotes" } else { "" };
+        return format!("{place}: {message}{cure}");
+    }
+    // Serde repeats a value or a key that does not fit, and then says what it expected.
+    match message.rsplit_once(", expected ") {
+        Some((_, expected)) if !is_name(culprit) && !is_harmless(culprit.trim_matches(['"', '\''])) => {
+            format!("{place}: expected {expected}")
+        }
+        _ => format!("{place}: {message}"),
+    }
+}
