@@ -12,6 +12,8 @@ pub struct Addition {
     pub path: PathBuf,
     /// Whole lines, each ended by `\n`.
     text: String,
+    /// The lines that a release wrote in their place, which projects have committed.
+    former: Option<String>,
     form: Form,
 }
 
@@ -32,12 +34,19 @@ enum Form {
 impl Addition {
     /// A file that is wholly ours. It is known by its first line, so that a later release may change the rest.
     pub fn file(path: PathBuf, text: impl Into<String>) -> Self {
-        Self { path, text: text.into(), form: Form::Whole }
+        Self { path, text: text.into(), former: None, form: Form::Whole }
     }
 
-    /// Lines at the end of a user's file. They name ekstazi, and stay the same in every release.
+    /// Lines at the end of a user's file. They name ekstazi, and are known by their text.
     pub fn lines(path: PathBuf, text: impl Into<String>) -> Self {
-        Self { path, text: text.into(), form: Form::Lines { at: None, frame: ["", ""], replaced: "" } }
+        Self { path, text: text.into(), former: None, form: Form::Lines { at: None, frame: ["", ""], replaced: "" } }
+    }
+
+    /// Knows the lines in this earlier form too. Adding then brings them up to date.
+    #[must_use]
+    pub fn formerly(mut self, text: impl Into<String>) -> Self {
+        self.former = Some(text.into());
+        self
     }
 
     /// Puts the lines at this offset of today's file, which is best at the start of a line.
@@ -72,6 +81,7 @@ impl Addition {
     /// The file's bytes with the addition. `old` is `None` for a file that is not there.
     pub fn added_to(&self, old: Option<&[u8]>) -> Result<Vec<u8>, Error> {
         let Some(old) = old else { return Ok(self.new_file().into_bytes()) };
+        let old = &self.brought_up_to_date(old);
         let newline = newline_of(old);
         let text = self.text.replace('\n', newline);
         match self.form {
@@ -94,6 +104,7 @@ impl Addition {
 
     /// The file's bytes without the addition, or `None` if the file came with it.
     pub fn taken_from(&self, old: &[u8]) -> Result<Option<Vec<u8>>, Error> {
+        let old = &self.brought_up_to_date(old)[..];
         match (&self.form, self.find(old)) {
             (Form::Whole, _) => Ok((!self.is_ours(old)).then(|| old.to_vec())),
             _ if old == self.new_file().replace('\n', newline_of(old)).as_bytes() => Ok(None),
@@ -101,6 +112,16 @@ impl Addition {
                 Ok(Some([&old[..place.start], replaced.as_bytes(), &old[place.end..]].concat()))
             }
             (_, None) => self.check_not_reworded(old).map(|()| Some(old.to_vec())),
+        }
+    }
+
+    fn brought_up_to_date(&self, file: &[u8]) -> Vec<u8> {
+        let Some(former) = &self.former else { return file.to_vec() };
+        // The last line may lack its end.
+        let [former, text] = [former, &self.text].map(|text| text.trim_end().replace('\n', newline_of(file)));
+        match file.windows(former.len()).position(|window| window == former.as_bytes()) {
+            Some(start) => [&file[..start], text.as_bytes(), &file[start + former.len()..]].concat(),
+            None => file.to_vec(),
         }
     }
 
@@ -176,6 +197,17 @@ mod tests {
         assert_eq!(addition.taken_from(new.as_bytes()).unwrap(), None);
         assert_eq!(addition.taken_from(new.replace('\n', "\r\n").as_bytes()).unwrap(), None);
         assert_eq!(addition.taken_from((new + "b\n").as_bytes()).unwrap().unwrap(), b"<a>\n</a>\nb\n");
+    }
+
+    #[test]
+    fn the_lines_of_a_release_are_renewed_in_their_place_or_removed() {
+        let addition = lines().formerly("# by ekstazi init\nkey = 0\n");
+        for (old, rest) in
+            [("a\n# by ekstazi init\nkey = 0\nb\n", "a\nb\n"), ("a\r\n# by ekstazi init\r\nkey = 0", "a")]
+        {
+            assert_eq!(addition.added_to(Some(old.as_bytes())).unwrap(), old.replace('0', "1").as_bytes());
+            assert_eq!(addition.taken_from(old.as_bytes()).unwrap().unwrap(), rest.as_bytes());
+        }
     }
 
     #[test]
