@@ -52,17 +52,26 @@ hooks! {
         note(&[LIST], folder, c".".as_ptr());
         real(folder)
     };
-    fn [stat stat64 lstat lstat64](path: Text, result: Pointer) -> c_int = |real| {
+    fn [stat stat64](path: Text, result: Pointer) -> c_int [or old_stat] = |real| {
         note(&[MEASURE], AT_FDCWD, path);
         real(path, result)
+    };
+    fn [lstat lstat64](path: Text, result: Pointer) -> c_int [or old_lstat] = |real| {
+        note(&[MEASURE], AT_FDCWD, path);
+        real(path, result)
+    };
+    fn [fstatat fstatat64](folder: c_int, path: Text, result: Pointer, flags: c_int) -> c_int [or old_fstatat] = |real| {
+        note(&[MEASURE], folder, path);
+        real(folder, path, result, flags)
     };
     fn [__xstat __xstat64 __lxstat __lxstat64](version: c_int, path: Text, result: Pointer) -> c_int = |real| {
         note(&[MEASURE], AT_FDCWD, path);
         real(version, path, result)
     };
-    fn [fstatat fstatat64](folder: c_int, path: Text, result: Pointer, flags: c_int) -> c_int = |real| {
+    fn [__fxstatat __fxstatat64](version: c_int, folder: c_int, path: Text, result: Pointer, flags: c_int) -> c_int
+    = |real| {
         note(&[MEASURE], folder, path);
-        real(folder, path, result, flags)
+        real(version, folder, path, result, flags)
     };
     fn [statx](folder: c_int, path: Text, flags: c_int, mask: c_uint, result: Pointer) -> c_int = |real| {
         note(&[MEASURE], folder, path);
@@ -80,7 +89,7 @@ hooks! {
         note(&[READ], AT_FDCWD, path);
         real(path, result, size)
     };
-    fn [realpath](path: Text, result: Pointer) -> Pointer = |real| {
+    fn [realpath](path: Text, result: Pointer) -> Pointer [since c"GLIBC_2.3"] = |real| {
         note(&[PROBE], AT_FDCWD, path);
         real(path, result)
     };
@@ -142,6 +151,25 @@ hooks! {
         note(&[PROBE, WRITE], AT_FDCWD, path);
         real(target, path)
     };
+}
+
+// Before glibc 2.33, `stat` and its kin are no dynamic symbols. Each program carries wrappers like these, which name
+// the layout of the result, and our hooks take the place of those wrappers.
+const STAT_LAYOUT: c_int = 1;
+
+unsafe extern "C" fn old_stat(path: Text, result: Pointer) -> c_int {
+    // SAFETY: the caller keeps the contract of `stat`.
+    unsafe { __xstat64(STAT_LAYOUT, path, result) }
+}
+
+unsafe extern "C" fn old_lstat(path: Text, result: Pointer) -> c_int {
+    // SAFETY: the caller keeps the contract of `lstat`.
+    unsafe { __lxstat64(STAT_LAYOUT, path, result) }
+}
+
+unsafe extern "C" fn old_fstatat(folder: c_int, path: Text, result: Pointer, flags: c_int) -> c_int {
+    // SAFETY: the caller keeps the contract of `fstatat`.
+    unsafe { __fxstatat64(STAT_LAYOUT, folder, path, result, flags) }
 }
 
 /// Reports what is about to be done with a path, which is relative to the open `folder`.

@@ -9,7 +9,7 @@ pub const DESCRIPTOR: i32 = 213;
 /// The size of the log. Only what is written takes memory.
 pub const SIZE: u64 = 1 << 32;
 /// The first word.
-pub const MAGIC: u64 = u64::from_le_bytes(*b"EKZ\0log1");
+pub const MAGIC: u64 = u64::from_le_bytes(*b"EKZ\0log2");
 
 /// Where the end of the records stands, counted from [`RECORDS`].
 pub const CURSOR: usize = 8;
@@ -25,8 +25,10 @@ pub const IS_GATED: usize = 40;
 pub const TABLE: usize = 48;
 /// Where the count of its slots stands, or zero. That many words end the log, and give each slot's former position.
 pub const SLOTS: usize = 56;
+/// Where three words identify the standard streams of the first process.
+pub const STREAMS: usize = 64;
 /// Where the records start.
-pub const RECORDS: usize = 64;
+pub const RECORDS: usize = 88;
 
 /// The descriptor of the socket. The first byte of a message is its kind.
 pub const SOCKET: i32 = 214;
@@ -75,3 +77,9 @@ pub const BIND: u32 = 10;
 pub const CONNECT: u32 = 11;
 /// Text: a host name that it looks up.
 pub const RESOLVE: u32 = 12;
+/// It reads the standard input of the first process. Number: whether that is `/dev/null`.
+pub const INPUT: u32 = 13;
+/// It asks whether a standard stream of the first process is a terminal. Number: the descriptor.
+pub const TERMINAL: u32 = 14;
+/// It asks for its working folder, as the standard library does to print a backtrace.
+pub const FOLDER: u32 = 15;

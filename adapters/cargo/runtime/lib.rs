@@ -17,6 +17,7 @@ mod outside;
 mod process;
 mod schedule;
 mod statics;
+mod streams;
 mod threads;
 
 #[cfg(standalone)]

@@ -59,7 +59,7 @@ pub fn used(kind: u32, details: [u64; 2], text: &[u8]) {
         return;
     }
     #[cfg(not(preload))]
-    if !thread.is_first() {
+    if !thread.is_first() || kind == format::FOLDER {
         stack.fill();
     }
     event(thread.id(), kind, stack.numbers.get(..stack.length).unwrap_or_default(), text);

@@ -13,7 +13,7 @@ hooks! {
     };
     fn [posix_spawn posix_spawnp](
         child: *mut c_int, program: Text, actions: Pointer, attributes: Pointer, arguments: Pointer, variables: Pointer
-    ) -> c_int = |real| {
+    ) -> c_int [since c"GLIBC_2.15"] = |real| {
         let error = real(child, program, actions, attributes, arguments, variables);
         spawned(if error == 0 && !child.is_null() { *child } else { 0 }, program);
         error

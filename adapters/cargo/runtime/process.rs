@@ -5,7 +5,7 @@ use core::sync::atomic::AtomicBool;
 use core::sync::atomic::Ordering::Relaxed;
 
 use crate::sys::{self, Pointer, Text};
-use crate::{files, format, log, schedule, statics, threads};
+use crate::{files, format, log, schedule, statics, streams, threads};
 
 // The probes' own constructors have priority 2, and a program's start at 101.
 #[used]
@@ -44,6 +44,7 @@ extern "C" fn start() {
         unsafe { sys::syscall(sys::SYS_READLINK, c"/proc/self/exe".as_ptr(), program.as_mut_ptr(), program.len()) };
     let numbers = [sys::getpid() as u64, sys::getppid() as u64, threads::PROBES.load(Relaxed) as u64, sys::now()];
     log::event(threads::start(), format::PROCESS, &numbers, program.get(..length as usize).unwrap_or_default());
+    streams::start();
     libraries();
     if cfg!(not(preload)) {
         schedule::start();
@@ -52,6 +53,7 @@ extern "C" fn start() {
 }
 
 extern "C" fn finish() {
+    streams::finish();
     libraries();
     log::quietly(|| {
         statics::report();
@@ -84,6 +86,10 @@ hooks! {
             files::note(&[files::READ], sys::AT_FDCWD, path);
         }
         real(path, flags)
+    };
+    fn [getcwd](buffer: Pointer, size: usize) -> Pointer = |real| {
+        log::quietly(|| log::used(format::FOLDER, [0; 2], &[]));
+        real(buffer, size)
     };
     fn [write](file: c_int, data: *const u8, length: usize) -> isize = |real| {
         let written = real(file, data, length);

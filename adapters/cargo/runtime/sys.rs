@@ -10,6 +10,7 @@ pub const AT_FDCWD: c_int = -100;
 pub const PATH_MAX: usize = 4096;
 
 // The runtime's own looks at files are system calls, so that they meet no hook.
+pub const SYS_FSTAT: c_long = 5;
 pub const SYS_MPROTECT: c_long = 10;
 pub const SYS_PREAD: c_long = 17;
 pub const SYS_SENDTO: c_long = 44;
@@ -18,7 +19,10 @@ pub const SYS_GETCWD: c_long = 79;
 pub const SYS_READLINK: c_long = 89;
 pub const SYS_FSTATAT: c_long = 262;
 
+// Before glibc 2.34, the functions for threads and for the loader stand in libraries of their own.
 #[link(name = "c")]
+#[link(name = "dl")]
+#[link(name = "pthread")]
 unsafe extern "C" {
     pub static __ehdr_start: u8;
 
@@ -30,7 +34,6 @@ unsafe extern "C" {
     pub safe fn __errno_location() -> *mut c_int;
     pub fn syscall(number: c_long, ...) -> c_long;
     pub fn snprintf(buffer: *mut u8, size: usize, format: Text, ...) -> c_int;
-    pub fn dlsym(handle: Pointer, name: Text) -> Pointer;
     pub fn dl_iterate_phdr(each: unsafe extern "C" fn(*const [Text; 2], usize, Pointer) -> c_int, _: Pointer) -> c_int;
     pub fn malloc(size: usize) -> Pointer;
     pub fn free(block: Pointer);
@@ -40,31 +43,43 @@ unsafe extern "C" {
     pub fn pthread_key_create(key: *mut u32, at_end: unsafe extern "C" fn(Pointer)) -> c_int;
     pub fn pthread_setspecific(key: u32, value: Pointer) -> c_int;
     pub fn canonicalize_file_name(path: Text) -> Text;
+    fn dlsym(handle: Pointer, name: Text) -> Pointer;
+    fn dlvsym(handle: Pointer, name: Text, version: Text) -> Pointer;
     fn strchr(text: Text, byte: c_int) -> Text;
     fn clock_gettime(clock: c_int, time: *mut [u64; 2]) -> c_int;
 }
 
 /// Defines functions that stand in front of the C library's. A body calls the real one by the name between the bars.
+///
+/// A function whose first version behaves differently names its current one with `since`. One that some versions of
+/// the library lack gives a substitute with `or`.
 macro_rules! hooks {
-    ($(fn [$($name:ident)+] $parameters:tt -> $result:ty = |$real:ident| $body:expr;)*) => {
-        $($(hooks!(@one $name $parameters $result, $real, $body);)+)*
+    ($(
+        fn [$($name:ident)+] $parameters:tt -> $result:ty $([$($option:tt)+])? = |$real:ident| $body:expr;
+    )*) => {
+        $(hooks!(@each [$($name)+] $parameters $result, [$($($option)+)?], $real, $body);)*
     };
-    (@one $name:ident ($($parameter:ident: $type:ty),*) $result:ty, $real:ident, $body:expr) => {
+    (@each [$($name:ident)+] $parameters:tt $result:ty, $options:tt, $real:ident, $body:expr) => {
+        $(hooks!(@one $name $parameters $result, $options, $real, $body);)+
+    };
+    (
+        @one $name:ident ($($parameter:ident: $type:ty),*) $result:ty,
+        [$(since $version:literal)? $(or $substitute:path)?], $real:ident, $body:expr
+    ) => {
         #[unsafe(no_mangle)]
         unsafe extern "C" fn $name($($parameter: $type),*) -> $result {
             use core::sync::atomic::{AtomicPtr, Ordering::Relaxed};
+            type Real = unsafe extern "C" fn($($type),*) -> $result;
             static NEXT: AtomicPtr<core::ffi::c_void> = AtomicPtr::new(core::ptr::null_mut());
             // SAFETY: the next definition of this name has this signature, and the caller keeps its contract.
             unsafe {
                 if NEXT.load(Relaxed).is_null() {
-                    let next = usize::MAX as $crate::sys::Pointer;
-                    NEXT.store($crate::sys::dlsym(next, concat!(stringify!($name), "\0").as_ptr().cast()), Relaxed);
+                    let name = concat!(stringify!($name), "\0").as_ptr().cast();
+                    let next = $crate::sys::next_definition(name, None $(.or(Some($version)))?);
+                    $(let next = if next.is_null() { $substitute as Real as $crate::sys::Pointer } else { next };)?
+                    NEXT.store(next, Relaxed);
                 }
-                let $real = core::mem::transmute::<
-                    $crate::sys::Pointer,
-                    Option<unsafe extern "C" fn($($type),*) -> $result>,
-                >(NEXT.load(Relaxed));
-                let Some($real) = $real else {
+                let Some($real) = core::mem::transmute::<$crate::sys::Pointer, Option<Real>>(NEXT.load(Relaxed)) else {
                     const ENOSYS: core::ffi::c_int = 38;
                     *$crate::sys::__errno_location() = ENOSYS;
                     return -1_isize as $result;
@@ -73,6 +88,24 @@ macro_rules! hooks {
             }
         }
     };
+}
+
+/// The definition of a function that a program would call without us, or null.
+///
+/// Before glibc 2.36, `dlsym` gives the first version of a function here, and not the `current` one. Asking for that
+/// version at once would pass over another preloaded library, whose functions have no version.
+pub unsafe fn next_definition(name: Text, current: Option<&CStr>) -> Pointer {
+    const NEXT: Pointer = usize::MAX as Pointer;
+    // SAFETY: the caller gives a C string.
+    unsafe {
+        let found = dlsym(NEXT, name);
+        match current {
+            Some(version) if found == dlvsym(NEXT, name, c"GLIBC_2.2.5".as_ptr()) => {
+                dlvsym(NEXT, name, version.as_ptr())
+            }
+            _ => found,
+        }
+    }
 }
 
 /// The bytes of a C string, of which a null pointer has none.

@@ -1,16 +1,17 @@
 //! What the start of a run tells the stand-ins that cargo will call.
 
 use std::collections::BTreeMap;
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
-use ekstazi_core::internal::{Run, own_variables};
+use ekstazi_core::internal::{Run, exact_text, own_variables};
 use serde::{Deserialize, Serialize};
 
 use crate::Error;
 use crate::json::{read_json, write_json};
+use crate::overrides::OptimisedPackages;
 use crate::toolchain::Hooks;
 
 const FILE: &str = "cargo.json";
@@ -20,24 +21,31 @@ pub struct Arrangement {
     /// The run's folder.
     pub folder: PathBuf,
     pub workspace: PathBuf,
-    pub plain_target: PathBuf,
-    pub own_target: PathBuf,
+    /// Cargo's folders for final and for intermediate files, which are one as a rule.
+    pub target: PathBuf,
+    pub build: PathBuf,
     /// The compiler's description of itself.
     pub version: String,
     pub host: String,
     pub sysroot: PathBuf,
-    /// Without them whole test programs are selected.
-    pub hooks: Option<Hooks>,
+    /// The hooks, or why there are none.
+    pub hooks: Result<Hooks, String>,
     /// The user's own programs, for which we stand in.
     pub wrapper: Option<PathBuf>,
+    pub workspace_wrapper: Option<PathBuf>,
     pub rustdoc: PathBuf,
-    /// By target, a program with its first arguments.
+    /// For the host and each target of the command, a program with its first arguments, or no words.
     pub runners: BTreeMap<String, Vec<String>>,
     /// The variables that we set, with the values that they had.
-    pub replaced: BTreeMap<String, Option<String>>,
+    pub replaced: BTreeMap<String, Option<OsString>>,
+    /// What tests can learn of the standard streams, as properties.
+    pub streams: BTreeMap<String, String>,
+    pub optimised: OptimisedPackages,
     pub nextest: Option<Skipping>,
     /// The project's file, and then those of tools. They need not exist.
     pub nextest_settings: Vec<PathBuf>,
+    /// The words of nextest's filters that may name a test.
+    pub nextest_names: Vec<String>,
 }
 
 /// How nextest is made to skip a test.
@@ -65,6 +73,18 @@ impl Arrangement {
         write_json(&self.folder.join(FILE), self)
     }
 
+    /// Why no hook can follow a program for this target, if that is so.
+    pub fn obstacle_for(&self, target: Option<&str>) -> Option<String> {
+        let foreign = target.filter(|target| *target != self.host);
+        let foreign = foreign.map(|target| format!("the probes cover {}, and it is built for {target}", self.host));
+        self.hooks.as_ref().err().cloned().or(foreign)
+    }
+
+    /// Whether a path is in cargo's own folders.
+    pub fn is_output(&self, path: &Path) -> bool {
+        path.starts_with(&self.target) || path.starts_with(&self.build)
+    }
+
     /// Whether this word stands anywhere in nextest's settings.
     pub fn nextest_settings_mention(&self, word: &str) -> bool {
         self.nextest_settings.iter().any(|file| fs::read_to_string(file).is_ok_and(|text| text.contains(word)))
@@ -85,7 +105,7 @@ impl Arrangement {
     /// The value of `LD_PRELOAD` under which a program without probes reports its inputs.
     pub fn preload(&self) -> Option<OsString> {
         // The loader splits its variable at spaces and colons, and the run's folder is the likelier to have none.
-        let (library, copy) = (self.hooks.as_ref()?.preload(), self.folder.join("preload.so"));
+        let (library, copy) = (self.hooks.as_ref().ok()?.preload(), self.folder.join("preload.so"));
         let is_nameable = |path: &PathBuf| !path.to_string_lossy().contains([' ', ':']);
         let copied = || Some(copy).filter(|copy| is_nameable(copy) && fs::copy(&library, copy).is_ok());
         let ours = Some(library.clone()).filter(is_nameable).or_else(copied)?;
@@ -108,12 +128,12 @@ impl Arrangement {
         let mut variables = own_variables();
         for (name, value) in self.restored() {
             variables.remove(name);
-            variables.extend(value.map(|value| (name.to_owned(), value.to_owned())));
+            variables.extend(value.map(|value| (name.to_owned(), exact_text::of(value).into_owned())));
         }
         variables
     }
 
-    fn restored(&self) -> impl Iterator<Item = (&str, Option<&str>)> {
+    fn restored(&self) -> impl Iterator<Item = (&str, Option<&OsStr>)> {
         let own = [Run::FOLDER_VARIABLE, Run::BINARY_VARIABLE].map(|name| (name, None));
         self.replaced.iter().map(|(name, value)| (name.as_str(), value.as_deref())).chain(own)
     }

@@ -5,6 +5,8 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use crate::suites::listing::Options;
+
 /// The options of cargo and of nextest whose value may be a word of its own.
 const WITH_VALUE: &[&str] = &[
     "-C",
@@ -114,6 +116,22 @@ impl CommandLine {
             || NEXTEST_FILTERS.iter().any(|option| self.has(option))
     }
 
+    /// The words by which a command of nextest may name a test: its filters, and the names inside its filter sets.
+    pub fn nextest_names(&self) -> Vec<String> {
+        let text = |index: usize| self.words[index].to_string_lossy();
+        let after_dashes = Options::parse(self.words.get(self.own_words().end + 1..).unwrap_or_default()).names;
+        let mut names: Vec<String> = self.positional().skip(2).map(|it| text(it).into_owned()).collect();
+        names.extend(after_dashes);
+        for word in self.own_words().map(text) {
+            // The pattern of `test(...)` may be a name, a glob or a regular expression.
+            for pattern in word.split("test(").skip(1).filter_map(|rest| rest.split(')').next()) {
+                let parts = pattern.split(|letter: char| !letter.is_alphanumeric() && !"_:".contains(letter));
+                names.extend(parts.filter(|part| !part.is_empty()).map(str::to_owned));
+            }
+        }
+        names
+    }
+
     /// The positions before `--`.
     fn own_words(&self) -> Range<usize> {
         1..self.words.iter().position(|word| word == "--").unwrap_or(self.words.len())
@@ -148,6 +166,12 @@ mod tests {
         let line = line("cargo test --target-dir a --target=b --target-dir=c -- --target d");
         assert_eq!(line.values("--target-dir").collect::<Vec<_>>(), [("a", 2..4), ("c", 5..6)]);
         assert_eq!(line.values("--target").collect::<Vec<_>>(), [("b", 4..5)]);
+    }
+
+    #[test]
+    fn the_names_in_a_command_of_nextest_are_found() {
+        let line = line("cargo nextest run -p app one -Etest(=m::two)|test(/^three$/) -- four --skip five");
+        assert_eq!(line.nextest_names(), ["one", "four", "m::two", "three"]);
     }
 
     #[test]

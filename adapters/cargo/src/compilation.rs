@@ -1,8 +1,8 @@
-//! A note of how each crate was compiled, which stands beside its output.
+//! A note of how each crate of the workspace was compiled, which stands beside its output.
 
-use std::cell::RefCell;
-use std::fs;
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::{env, fs};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
@@ -22,6 +22,10 @@ pub struct Compilation {
     pub features: Vec<String>,
     /// The notes of the crates that it names.
     pub dependencies: Vec<PathBuf>,
+    /// The folders in which the compiler looked for all others.
+    pub searched: Vec<PathBuf>,
+    /// The packages outside the workspace that may be optimised even if this crate is not.
+    pub optimised_packages: BTreeSet<String>,
     pub has_probes: bool,
     /// Whether it is a test program with the standard harness.
     pub has_harness: bool,
@@ -45,19 +49,29 @@ impl Compilation {
     }
 }
 
-/// The files that a compiler read, the root first, by the rules that it wrote for `make` while it ran in `folder`.
-pub fn sources_in(rules: &str, folder: &Path) -> impl Iterator<Item = PathBuf> {
+/// The files that the compiler read for an output, the root first, by the rules that it wrote for `make` beside it.
+/// `folder` is where it ran.
+pub fn sources_of(output: &Path, folder: &Path) -> Vec<PathBuf> {
+    let rules = fs::read_to_string(output.with_extension("d")).unwrap_or_default();
     let sources = rules.lines().filter(|line| !line.starts_with('#')).filter_map(|line| line.strip_suffix(':'));
-    sources.map(|source| folder.join(source.replace("\\ ", " ")))
+    sources.map(|source| folder.join(source.replace("\\ ", " "))).collect()
 }
 
-/// The crates of one link.
+/// The root source file of a test program that has no note, from its package's folder.
+pub fn root_source_of(program: &Path, workspace: &Path) -> String {
+    let package = PathBuf::from(env::var_os("CARGO_MANIFEST_DIR").unwrap_or_default());
+    match sources_of(program, workspace).first().and_then(|source| source.strip_prefix(package).ok()) {
+        Some(source) => source.to_string_lossy().replace('\\', "/"),
+        None => program.file_name().unwrap_or_default().to_string_lossy().into_owned(),
+    }
+}
+
+/// The crates of one link that have a note.
 pub struct Crates {
     root: PathBuf,
     notes: FxHashMap<PathBuf, Compilation>,
     own: FxHashSet<Vec<u8>>,
     products: FxHashSet<Vec<u8>>,
-    knows_locations: RefCell<FxHashMap<PathBuf, bool>>,
 }
 
 impl Crates {
@@ -70,6 +84,7 @@ impl Crates {
                 notes.insert(place, note);
             }
         }
+        notes.entry(root.to_owned()).or_insert_with(|| Compilation { is_optimised: true, ..Compilation::default() });
         let own = notes.values().filter(|note| note.has_probes).map(|note| note.name.clone().into_bytes()).collect();
         // An optimised caller may hold a function's code without its probe.
         let is_optimised = notes.values().any(|note| note.has_probes && note.is_optimised);
@@ -77,7 +92,20 @@ impl Crates {
             |note: &Compilation| ["tests/", "benches/", "examples/"].iter().any(|it| note.source.starts_with(it));
         let products = notes.values().filter(|note| note.has_probes && !is_optimised && !is_test(note));
         let products = products.map(|note| note.name.clone().into_bytes()).collect();
-        Self { root: root.to_owned(), notes, own, products, knows_locations: RefCell::default() }
+        Self { root: root.to_owned(), notes, own, products }
+    }
+
+    /// The note of the crate that is linked.
+    pub fn root(&self) -> &Compilation {
+        &self.notes[&self.root]
+    }
+
+    pub fn root_place(&self) -> &Path {
+        &self.root
+    }
+
+    pub fn note(&self, place: &Path) -> Option<&Compilation> {
+        self.notes.get(place)
     }
 
     /// Whether a crate of this name has probes.
@@ -88,42 +116,5 @@ impl Crates {
     /// Whether a crate of this name is no test, and every call of its functions passes a probe.
     pub fn is_product(&self, name: &[u8]) -> bool {
         self.products.contains(name)
-    }
-
-    /// Whether the code in an input of the link may have inlined a look at a panic's line, which leaves no symbol.
-    pub fn hides_line_reads(&self, input: &Path) -> bool {
-        let place = match input.extension().and_then(|extension| extension.to_str()) {
-            // For a link the compiler may repack a library in a temporary folder.
-            Some("rlib") => {
-                let name = Compilation::place_for_library(input);
-                self.notes.keys().find(|place| place.file_name() == name.file_name()).cloned().unwrap_or(name)
-            }
-            Some("o") => self.root.clone(),
-            _ => return false,
-        };
-        self.notes.get(&place).is_none_or(|note| note.is_optimised) && self.knows_locations(&place)
-    }
-
-    /// Whether the sources of a crate, or of one that it can inline, speak of panic locations.
-    fn knows_locations(&self, place: &Path) -> bool {
-        if let Some(&known) = self.knows_locations.borrow().get(place) {
-            return known;
-        }
-        let mentions = |path: PathBuf| {
-            let Ok(bytes) = fs::read(&path) else { return !path.is_dir() };
-            let text = String::from_utf8_lossy(&bytes);
-            let code: Vec<&str> = text.lines().filter(|line| !line.trim_start().starts_with("//")).collect();
-            let has = |word: &str| code.iter().any(|line| line.contains(word));
-            has("Location::caller") || (has("panic::") && (has("Location") || has(".location()")))
-        };
-        let knows = match (self.notes.get(place), fs::read_to_string(place.with_extension("d"))) {
-            (Some(note), Ok(rules)) => {
-                note.dependencies.iter().any(|dependency| self.knows_locations(dependency))
-                    || sources_in(&rules, &note.folder).any(mentions)
-            }
-            _ => true,
-        };
-        self.knows_locations.borrow_mut().insert(place.to_owned(), knows);
-        knows
     }
 }

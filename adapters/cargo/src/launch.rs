@@ -1,80 +1,122 @@
 //! Turns the user's command into one in which cargo calls our stand-ins, and they the user's own programs.
 
 use std::collections::BTreeMap;
+use std::env;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::{env, fs, io};
 
-use ekstazi_core::internal::{Checksum, Launch};
+use ekstazi_core::internal::Launch;
 
 use crate::arrangement::{Arrangement, Skipping};
 use crate::command_line::Tool;
+use crate::overrides::OptimisedPackages;
 use crate::stand_ins::Role;
-use crate::{CommandLine, Error, Toolchain, Workspace, loans, plain, unread};
+use crate::{CommandLine, Error, Toolchain, Workspace, plain, probed_build, streams, unread};
 
-pub const COARSE: &str = "whole test programs are selected, not single tests";
+/// What holds where a compiler has no hooks.
+pub const EVERY_TEST_RUNS: &str = "every test runs, since nothing can see what it uses";
+
+/// What we add to the user's command.
+#[derive(Default)]
+pub struct Changes {
+    variables: BTreeMap<String, OsString>,
+    /// Values for `--config`.
+    settings: Vec<String>,
+}
+
+impl Changes {
+    /// Adds a line of cargo's configuration.
+    pub fn configure(&mut self, setting: String) {
+        self.settings.push(setting);
+    }
+
+    /// Replaces one of cargo's programs, such as `rustc-wrapper`.
+    ///
+    /// A build script may ask to run again when a variable changes, and plain cargo and we would then compile its
+    /// package in turn. So the variable is set only where the user has set it, since it wins over the configuration.
+    pub fn replace_program(&mut self, key: &str, program: PathBuf) {
+        let variable = key.to_uppercase().replace('-', "_");
+        match program.to_str() {
+            Some(text) if env::var_os(&variable).is_none() => {
+                self.configure(format!("build.{key}={}", toml::Value::from(text)));
+            }
+            _ => _ = self.variables.insert(variable, program.into()),
+        }
+    }
+
+    fn replace_runners<'t>(&mut self, targets: impl Iterator<Item = &'t String>) -> Result<(), Error> {
+        let mut runner = Role::Runner.path()?;
+        if runner.to_string_lossy().contains(char::is_whitespace) {
+            // Cargo splits this variable at spaces, and knows no quotes.
+            let path = env::var_os("PATH").unwrap_or_default();
+            let path = env::join_paths(env::split_paths(&path).chain(runner.parent().map(Into::into)));
+            self.variables.insert("PATH".into(), path.map_err(|error| Error::Unsupported(error.to_string()))?);
+            runner = runner.file_name().unwrap_or_default().into();
+        }
+        for target in targets {
+            let name = format!("CARGO_TARGET_{}_RUNNER", target.to_uppercase().replace(['-', '.'], "_"));
+            self.variables.insert(name, runner.clone().into());
+        }
+        Ok(())
+    }
+}
 
 pub fn prepare(line: &CommandLine, launch: &Launch<'_>) -> Result<Command, Error> {
     let (tool, position) = supported_tool(line)?;
     let (workspace, toolchain) = (Workspace::of(line)?, Toolchain::of(line)?);
     unread::check(line, &toolchain)?;
-    let hooks = toolchain.hooks(false).inspect_err(|error| launch.run.warn(format!("{error}\n{COARSE}"))).ok();
-    let own_target = workspace.target.join("ekstazi");
-    claim(&own_target, hooks.as_ref().map(|hooks| hooks.folder.as_path()))
-        .map_err(Error::file("prepare", &own_target))?;
-    loans::begin(&own_target).map_err(Error::file("prepare", &own_target))?;
-
-    let mut variables: BTreeMap<String, OsString> = BTreeMap::new();
-    variables.insert("RUSTC_WRAPPER".into(), Role::Compiler.path()?.into());
-    variables.insert("RUSTDOC".into(), Role::Rustdoc.path()?.into());
-    let mut runner = Role::Runner.path()?;
-    if runner.to_string_lossy().contains(char::is_whitespace) {
-        // Cargo splits this variable at spaces, and knows no quotes.
-        let path = env::var_os("PATH").unwrap_or_default();
-        let path = env::join_paths(env::split_paths(&path).chain(runner.parent().map(Into::into)));
-        variables.insert("PATH".into(), path.map_err(|error| Error::Unsupported(error.to_string()))?);
-        runner = runner.file_name().unwrap_or_default().into();
-    }
-    let mut runners = BTreeMap::new();
-    let targets = toolchain.config.build_target_for_config(line.values("--target").map(|(target, _)| target))?;
-    for target in targets.iter().map(|target| target.triple()).chain([toolchain.host.as_str()]) {
-        let name = format!("CARGO_TARGET_{}_RUNNER", target.to_uppercase().replace(['-', '.'], "_"));
-        variables.insert(name, runner.clone().into());
-        if let Some(own) = toolchain.config.runner(target)?.filter(|runner| !plain::configuration::is_ours(runner)) {
-            let words = [own.path.into_os_string()].into_iter().chain(own.args);
-            runners.insert(target.to_owned(), words.map(|word| word.to_string_lossy().into_owned()).collect());
+    let hooks = toolchain.hooks(false).map_err(|error| {
+        if !toolchain.is_covered() {
+            return error.to_string();
         }
+        launch.run.warn(format!("{error}\n{EVERY_TEST_RUNS}"));
+        "the probes do not work with this compiler".to_owned()
+    });
+
+    let mut changes = Changes::default();
+    let targets = toolchain.config.build_target_for_config(line.values("--target").map(|(target, _)| target))?;
+    let targets: Vec<&str> = targets.iter().map(|target| target.triple()).collect();
+    if let Some(hooks) = hooks.as_ref().ok().filter(|_| targets.contains(&toolchain.host.as_str())) {
+        probed_build::configure(&mut changes, hooks, &toolchain, &workspace)?;
     }
+    changes.replace_program("rustdoc", Role::Rustdoc.path()?);
+    let mut runners = BTreeMap::new();
+    for target in targets.into_iter().chain([toolchain.host.as_str()]) {
+        runners.insert(target.to_owned(), users_runner(&toolchain, target)?);
+    }
+    changes.replace_runners(runners.keys())?;
     let sees_true_list = line.filters_tests() || env::var_os("NEXTEST_NO_TESTS").is_some();
     let nextest = (tool == Tool::Nextest).then_some(if sees_true_list { Skipping::Pass } else { Skipping::Hide });
     if nextest == Some(Skipping::Hide) {
-        variables.insert("NEXTEST_NO_TESTS".into(), "pass".into());
+        changes.variables.insert("NEXTEST_NO_TESTS".into(), "pass".into());
     }
 
-    let mut words = line.words.clone();
-    line.values("--target-dir").collect::<Vec<_>>().into_iter().rev().for_each(|(_, place)| _ = words.drain(place));
-    // Options, and not variables, so that a cargo which a test or a build script starts builds where it always does.
-    let mut options = vec!["--target-dir".into(), own_target.clone().into()];
-    if toolchain.config.build.build_dir.is_some() {
-        let quoted = serde_json::Value::from(own_target.to_string_lossy());
-        options.extend(["--config".into(), format!("build.build-dir={quoted}").into()]);
-    }
-    words.splice(position + 1..position + 1, options);
-    let mut cargo = Command::new(&words[0]);
-    cargo.args(&words[1..]).envs(&variables);
+    // Cargo drops each `--config` before its subcommand if there is one after it, so ours go beside the user's.
+    let beside = line.values("--config").last().filter(|_| tool == Tool::CargoTest).map(|(_, place)| place.end);
+    let (before, after) = line.words.split_at(beside.unwrap_or(position + 1));
+    let mut cargo = Command::new(&before[0]);
+    cargo.args(&before[1..]).args(changes.settings.iter().flat_map(|it| ["--config", it])).args(after);
+    cargo.envs(&changes.variables);
 
     let Toolchain { version, host, sysroot, config, .. } = toolchain;
     let installed = sysroot.join("bin").join(format!("rustdoc{}", env::consts::EXE_SUFFIX));
+    let wrappers = [config.build.rustc_wrapper, config.build.rustc_workspace_wrapper];
+    let [wrapper, workspace_wrapper] = wrappers.map(|wrapper| wrapper.filter(|it| !it.as_os_str().is_empty()));
+    let is_captured = nextest.is_some() && !line.has("--no-capture") && !line.has("--nocapture");
     Arrangement {
         nextest_settings: nextest_settings(line, &workspace.root),
+        nextest_names: if nextest.is_some() { line.nextest_names() } else { Vec::new() },
+        optimised: OptimisedPackages::of(line, &workspace.root),
+        streams: if is_captured { BTreeMap::new() } else { streams::properties() },
         folder: launch.run.folder.clone(),
         workspace: workspace.root,
-        plain_target: workspace.target,
-        wrapper: config.build.rustc_wrapper.filter(|wrapper| !wrapper.as_os_str().is_empty()),
+        target: workspace.target,
+        build: workspace.build,
         rustdoc: config.build.rustdoc.unwrap_or(if installed.is_file() { installed } else { "rustdoc".into() }),
-        replaced: variables.into_keys().map(|name| (name.clone(), env::var(name).ok())).collect(),
-        own_target,
+        replaced: changes.variables.into_keys().map(|name| (name.clone(), env::var_os(name))).collect(),
+        wrapper,
+        workspace_wrapper,
         version,
         host,
         sysroot,
@@ -84,6 +126,13 @@ pub fn prepare(line: &CommandLine, launch: &Launch<'_>) -> Result<Command, Error
     }
     .write()?;
     Ok(cargo)
+}
+
+/// A program with its first arguments, or no words.
+fn users_runner(toolchain: &Toolchain, target: &str) -> Result<Vec<String>, Error> {
+    let runner = toolchain.config.runner(target)?.filter(|runner| !plain::configuration::is_ours(runner));
+    let words = runner.into_iter().flat_map(|runner| [runner.path.into_os_string()].into_iter().chain(runner.args));
+    Ok(words.map(|word| word.to_string_lossy().into_owned()).collect())
 }
 
 fn nextest_settings(line: &CommandLine, workspace: &Path) -> Vec<PathBuf> {
@@ -100,24 +149,4 @@ fn supported_tool(line: &CommandLine) -> Result<(Tool, usize), Error> {
         return refuse(format!("tests cannot be selected under `{option}`; leave it out to select"));
     }
     line.tool().map_or_else(|| refuse("only `cargo test` and `cargo nextest run` can be selected from".into()), Ok)
-}
-
-/// Cargo does not notice what a wrapper adds, so a folder that other hooks filled is emptied.
-fn claim(folder: &Path, hooks: Option<&Path>) -> io::Result<()> {
-    let name = hooks.and_then(Path::file_name).map(|name| name.to_string_lossy());
-    // A compiler's own name follows the dash, and cargo does keep compilers apart.
-    let version = Checksum::of(name.as_deref().and_then(|name| name.rsplit_once('-')).map_or("", |(ours, _)| ours));
-    let stamp = folder.join("hooks.txt");
-    match fs::read_to_string(&stamp) {
-        Ok(earlier) if earlier == version.to_string() => return Ok(()),
-        Ok(_) => fs::remove_dir_all(folder)?,
-        Err(_) => {}
-    }
-    // Cargo marks a target folder for git and for backups only where it makes that folder itself.
-    if let Some(target) = folder.parent().filter(|target| !target.exists()) {
-        fs::create_dir_all(target)?;
-        fs::write(target.join("CACHEDIR.TAG"), "Signature: 8a477f597d28d172789f06886806bc55\n")?;
-    }
-    fs::create_dir_all(folder)?;
-    fs::write(stamp, version.to_string())
 }

@@ -9,7 +9,7 @@ use cargo_metadata::{DependencyKind, Package};
 use ekstazi_core::internal::since::{Layout, Tool};
 
 use crate::arrangement::Arrangement;
-use crate::compilation::{Compilation, sources_in};
+use crate::compilation::{Compilation, sources_of};
 use crate::workspace::metadata;
 
 pub const TOOL: Tool = Tool {
@@ -62,9 +62,8 @@ fn compiled(mut waiting: Vec<PathBuf>, workspace: &Path) -> BTreeSet<PathBuf> {
     while let Some(place) = waiting.pop() {
         let note = Compilation::read(&place);
         if seen.insert(place.clone()) && note.as_ref().is_none_or(|note| note.folder.starts_with(workspace)) {
-            let rules = fs::read_to_string(place.with_extension("d")).unwrap_or_default();
             let folder = note.as_ref().map_or(workspace, |note| &note.folder);
-            sources.extend(sources_in(&rules, folder).filter_map(|source| dunce::canonicalize(source).ok()));
+            sources.extend(sources_of(&place, folder).iter().filter_map(|source| dunce::canonicalize(source).ok()));
             waiting.extend(note.into_iter().flat_map(|note| note.dependencies));
         }
     }

@@ -4,18 +4,21 @@ mod arrangement;
 mod code;
 mod command_line;
 mod compilation;
+mod configuration;
 mod error;
 #[cfg(any(fuzzing, test))]
 pub mod fuzzing;
 mod json;
 mod launch;
 mod layout;
-mod loans;
 mod log;
 mod modules;
+mod overrides;
 mod plain;
+mod probed_build;
 mod profile;
 mod stand_ins;
+mod streams;
 mod suites;
 mod tool;
 mod toolchain;
@@ -86,10 +89,12 @@ impl Adapter for Cargo {
             Ok(hooks) => {
                 Finding::Fine(format!("the probes pass their self-test, and are in {}", hooks.folder.display()))
             }
-            Err(error) if toolchain.is_covered() => Finding::Problem(format!("{error}\n{}", launch::COARSE)),
-            Err(error) => Finding::Fine(format!("{error}, so {}", launch::COARSE)),
+            Err(error) if toolchain.is_covered() => Finding::Problem(format!("{error}\n{}", launch::EVERY_TEST_RUNS)),
+            Err(error) => Finding::Fine(format!("{error}, so {}", launch::EVERY_TEST_RUNS)),
         };
-        Ok(vec![Finding::Fine(format!("{version} for {}", toolchain.host)), hooks])
+        let mut findings = vec![Finding::Fine(format!("{version} for {}", toolchain.host)), hooks];
+        findings.extend(plain::configuration::outdated_runner(&toolchain).map(|it| Finding::Problem(it.to_owned())));
+        Ok(findings)
     }
 
     fn additions(&self, root: &Path) -> Result<Vec<Addition>, AdapterError> {
@@ -106,9 +111,7 @@ impl Adapter for Cargo {
 
     fn conclude(&self, run: &Run, succeeded: bool) -> Result<Option<i32>, AdapterError> {
         let arrangement = Arrangement::read(&run.folder)?;
-        let status = suites::nextest::conclude(run, &arrangement, succeeded);
-        loans::end(&arrangement.own_target)
-            .map_err(Error::file("put back the programs in", &arrangement.plain_target))?;
-        Ok(status?)
+        probed_build::warn_of_optimised_programs(run, &arrangement);
+        Ok(suites::nextest::conclude(run, &arrangement, succeeded)?)
     }
 }

@@ -1,16 +1,13 @@
 //! Settings that cargo follows and our reader of its configuration does not. Our stand-ins would displace them unseen.
 
-use std::fs;
-use std::path::Path;
+use toml::Table;
 
-use cargo_config2::Walk;
-use toml::{Table, Value};
-
+use crate::configuration::{self, tables_in};
 use crate::plain::configuration::CALL;
 use crate::{CommandLine, Error, Toolchain};
 
-/// The starts of the settings that we replace, and the key by which a file can bring in more.
-const REPLACED: [&str; 5] = ["runner", "rustc", "rustdoc", "build-dir", "include"];
+/// The programs under `[build]` that we replace or call.
+const PROGRAMS: [&str; 4] = ["rustc", "rustc-wrapper", "rustc-workspace-wrapper", "rustdoc"];
 
 /// The flags that change which `cfg` holds.
 const CFG_FLAGS: [&str; 5] = ["--cfg", "target-feature", "target-cpu", "panic", "debug-assertions"];
@@ -20,28 +17,14 @@ const SETTLED: [&str; 6] = ["", "all", "any", "not", "unix", "windows"];
 
 /// Refuses a configuration in which the user's own runner or wrapper might be lost.
 pub fn check(line: &CommandLine, toolchain: &Toolchain) -> Result<(), Error> {
-    let refuse = |place: &str, key: &str| {
-        Err(Error::Unsupported(format!(
-            "{place} sets `{key}`, which ekstazi must chain; move it to .cargo/config.toml"
-        )))
-    };
-    let replaced_in = |text: String| REPLACED.into_iter().find(|key| text.contains(key));
-    for (setting, _) in line.values("--config") {
-        if let Some(key) = replaced_in(fs::read_to_string(line.folder.join(setting)).unwrap_or(setting.to_owned())) {
-            return refuse("`--config`", key);
-        }
-    }
     let mut has_cfg_runner = false;
-    for path in Walk::new(&line.folder) {
-        let table: Table = fs::read_to_string(&path).unwrap_or_default().parse().unwrap_or_default();
-        for file in included(&table).map(|name| path.parent().unwrap_or(Path::new("")).join(name)) {
-            if let Some(key) = fs::read_to_string(&file).ok().and_then(replaced_in) {
-                return refuse(&file.display().to_string(), key);
-            }
+    for part in configuration::parts(line) {
+        if let Some(key) = program_in(&part.table).filter(|_| !part.is_usual) {
+            let why = format!("{} sets `{key}`, which ekstazi must chain; move it to .cargo/config.toml", part.place);
+            return Err(Error::Unsupported(why));
         }
-        let targets = table.get("target").and_then(Value::as_table).into_iter().flatten();
-        let mut runners = targets.filter(|(name, _)| may_depend_on_flags(name)).filter_map(|(_, it)| it.get("runner"));
-        has_cfg_runner |= runners.any(|runner| !runner.to_string().contains(CALL));
+        let targets = tables_in(&part.table, "target").filter(|(name, _)| may_depend_on_flags(name));
+        has_cfg_runner |= targets.filter_map(|(_, it)| it.get("runner")).any(|it| !it.to_string().contains(CALL));
     }
     let targets = toolchain.config.build_target_for_config(line.values("--target").map(|(target, _)| target))?;
     for target in targets.iter().filter(|_| has_cfg_runner) {
@@ -62,11 +45,9 @@ fn may_depend_on_flags(name: &str) -> bool {
     words.any(|word| word == "target_feature" || !(SETTLED.contains(&word) || word.starts_with("target_")))
 }
 
-/// `include` is a path, or a list of paths and of tables with one.
-fn included(table: &Table) -> impl Iterator<Item = &str> {
-    let entries =
-        table.get("include").map_or(&[][..], |it| it.as_array().map_or(std::slice::from_ref(it), Vec::as_slice));
-    entries.iter().filter_map(|entry| entry.get("path").unwrap_or(entry).as_str())
+fn program_in(table: &Table) -> Option<&'static str> {
+    let runner = tables_in(table, "target").any(|(_, target)| target.contains_key("runner")).then_some("runner");
+    runner.or(PROGRAMS.into_iter().find(|key| table.get("build").is_some_and(|build| build.get(key).is_some())))
 }
 
 #[cfg(test)]

@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use std::process::Command;
 use std::sync::{Mutex, PoisonError};
 
-use cargo_metadata::{Metadata, MetadataCommand};
+use cargo_metadata::CrateType::{CDyLib, DyLib};
+use cargo_metadata::{Metadata, MetadataCommand, Target};
 
 use crate::tool::output_of;
 use crate::{CommandLine, Error};
@@ -13,8 +14,12 @@ use crate::{CommandLine, Error};
 #[derive(Clone, Debug)]
 pub struct Workspace {
     pub root: PathBuf,
-    /// Where the plain command builds.
+    /// Where cargo puts programs and libraries for the user.
     pub target: PathBuf,
+    /// Where it puts all else, test programs too. That is the same folder, unless `build-dir` is set.
+    pub build: PathBuf,
+    /// The members that are built as a shared library, each as `name@version`.
+    pub shared_libraries: Vec<String>,
 }
 
 impl Workspace {
@@ -33,7 +38,16 @@ impl Workspace {
         let options: Vec<&str> = ["--manifest-path", "--config", "-Z"].into_iter().flat_map(given).collect();
         let metadata = metadata(&mut line.cargo(), &options)?;
         let chosen = line.values("--target-dir").last().map(|(folder, _)| line.folder.join(folder));
-        Ok(Self { root: metadata.workspace_root.into(), target: chosen.unwrap_or(metadata.target_directory.into()) })
+        let target = chosen.unwrap_or_else(|| metadata.target_directory.clone().into());
+        let apart = metadata.build_directory.filter(|build| *build != metadata.target_directory);
+        let is_shared = |target: &Target| target.crate_types.iter().any(|it| matches!(it, CDyLib | DyLib));
+        let shared = metadata.packages.iter().filter(|package| package.targets.iter().any(is_shared));
+        Ok(Self {
+            root: metadata.workspace_root.into(),
+            build: apart.map_or_else(|| target.clone(), Into::into),
+            shared_libraries: shared.map(|package| format!("{}@{}", package.name, package.version)).collect(),
+            target,
+        })
     }
 }
 

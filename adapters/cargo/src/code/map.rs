@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Traits;
 
-const FORMAT: Format = Format { magic: *b"EKZ\0code", version: 2 };
+const FORMAT: Format = Format { magic: *b"EKZ\0code", version: 3 };
 
 /// A position in [`Structure::functions`].
 pub type FunctionId = u32;
@@ -106,6 +106,8 @@ pub struct Frame {
     pub fills_once: bool,
     /// Whether it is the standard library's reader of debug information.
     pub prints_backtrace: bool,
+    /// Whether it turns a `Backtrace` into text, which a test can see. A panic's goes only to the output.
+    pub formats_backtrace: bool,
 }
 
 impl Sums {

@@ -4,6 +4,7 @@ mod cones;
 mod graph;
 mod harness;
 mod image;
+mod libraries;
 mod link_line;
 mod map;
 mod methods;

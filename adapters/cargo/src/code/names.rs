@@ -19,6 +19,8 @@ impl Traits {
     pub const FILLS_ONCE: Self = Self(8);
     /// It takes a lock.
     pub const LOCKS: Self = Self(16);
+    /// It uses the standard input, whose buffer another test may have filled.
+    pub const READS_INPUT: Self = Self(32);
 
     /// Whether it has any of these.
     pub fn has(self, any: Self) -> bool {
@@ -45,6 +47,7 @@ impl Traits {
                 Self::READS_LINES
             }
             "vars" | "vars_os" if owner == "std::env" => Self::READS_ALL_VARIABLES,
+            "stdin" if owner == "std::io::stdio" => Self::READS_INPUT,
             "environ" | "__environ" if owner.is_empty() => Self::READS_ALL_VARIABLES,
             "open" | "openat" | "openat2" | "stat" | "statat" | "statx" | "lstat" | "access" | "accessat"
             | "readlink" | "readlinkat" | "connect" | "sendto" | "execve" | "io_uring_setup"
@@ -75,9 +78,9 @@ pub fn readable(symbol: &[u8]) -> String {
 
 /// Whether a symbol is worth making readable to find its traits, which is slow.
 pub fn may_have_traits(symbol: &[u8]) -> bool {
-    const HINTS: [&str; 14] = [
+    const HINTS: [&str; 15] = [
         "_hook", "Location", "Panic", "vars", "environ", "syscalls", "io_uring", "Once", "Lazy", "Mutex", "RwLock",
-        "DashMap", "ArcSwap", "3env",
+        "DashMap", "ArcSwap", "3env", "5stdin",
     ];
     str::from_utf8(symbol).is_ok_and(|symbol| HINTS.iter().any(|hint| symbol.contains(hint)))
 }

@@ -13,6 +13,7 @@ use super::cones::{Cone, Cones, Rules};
 use super::graph::{Graph, NodeId};
 use super::harness::Harness;
 use super::image::{Image, NO_CALL};
+use super::libraries::Libraries;
 use super::map::{self, Checksums, Frame, Function, FunctionId, Reach, Static, StaticId, Structure, Sums};
 use super::{LinkLine, Traits, methods, names, reporters};
 use crate::Error;
@@ -77,10 +78,11 @@ impl<'a> Survey<'a> {
             self.functions.iter().zip(0..).flat_map(|((name, nodes), id)| nodes.iter().map(move |&it| (it, name, id)))
         };
         let descriptors = || self.harness.iter().flat_map(|harness| &harness.descriptors);
+        let libraries = Libraries::new(&line.inputs, self.crates);
         let rules = Rules {
             borders: &named().map(|(node, name, _)| (node, Checksum::of(name))).collect(),
             places: &descriptors().filter_map(|it| Some((it.node, it.place.clone()?))).collect(),
-            hides_line_reads: &line.inputs.iter().map(|input| self.crates.hides_line_reads(input)).collect::<Vec<_>>(),
+            hides_line_reads: &libraries.hide_line_reads(),
         };
         let start_up = self.start_up();
         let roots =
@@ -109,7 +111,7 @@ impl<'a> Survey<'a> {
         structure.start_up = ids.reach(start_up.iter().map(|&node| cones.get(node)));
         structure.frames = self.frames(&cones, &ids);
         structure.probes = self.image.probes.iter().map(|&address| structure.frame(address)?.function).collect();
-        structure.statics = self.statics(&cones, &ids);
+        structure.statics = self.statics(&cones, &ids, &libraries);
         let reporting: FxHashSet<FunctionId> = structure.probes.iter().flatten().copied().collect();
         if reporting.len() != structure.functions.len() || !self.image.symbols.contains_key(&b"main"[..]) {
             return Err(Error::Unsupported("the linked program's symbols do not match its objects".into()));
@@ -163,6 +165,12 @@ impl<'a> Survey<'a> {
         let is_reader = |name: &&[u8]| str::from_utf8(name).is_ok_and(|name| name.contains("3std12backtrace_rs"));
         let readers: Vec<&[u8]> = self.image.symbols.keys().copied().filter(is_reader).collect();
         mark(&readers, &|frame| frame.prints_backtrace = true);
+        let formats = |name: &&[u8]| {
+            str::from_utf8(name).is_ok_and(|name| name.contains("backtrace"))
+                && names::readable(name).starts_with("<std::backtrace::")
+        };
+        let formatters: Vec<&[u8]> = self.image.symbols.keys().copied().filter(formats).collect();
+        mark(&formatters, &|frame| frame.formats_backtrace = true);
         let fills = |name: &&[u8]| {
             str::from_utf8(name).is_ok_and(|name| name.contains("Once"))
                 && Traits::of(&names::readable(name)).has(Traits::FILLS_ONCE)
@@ -172,15 +180,17 @@ impl<'a> Survey<'a> {
         frames.into_iter().map(|((start, end), frame)| (start..end, frame)).collect()
     }
 
-    fn statics(&self, cones: &Cones, ids: &Ids) -> Vec<Static> {
+    fn statics(&self, cones: &Cones, ids: &Ids, libraries: &Libraries) -> Vec<Static> {
         let in_order: BTreeMap<StaticId, NodeId> = ids.statics.iter().map(|(&node, &id)| (id, node)).collect();
+        let mut is_local: FxHashMap<usize, bool> = FxHashMap::default();
         let describe = |id: NodeId| {
             let node = &self.graph.nodes[id];
             let symbol = node.symbols.first().copied().unwrap_or(node.name);
             let places = node.symbols.iter().map(|symbol| self.image.symbols.get(symbol).cloned());
             Static {
                 name: names::readable(symbol),
-                is_own: names::home_crate(symbol).is_some_and(|name| self.crates.is_own(name)),
+                is_own: names::home_crate(symbol).is_some_and(|name| self.crates.is_own(name))
+                    || *is_local.entry(node.input).or_insert_with(|| libraries.is_local(node.input)),
                 size: node.size,
                 places: places.collect::<Option<Vec<_>>>().unwrap_or_default().concat(),
                 functions: cones.get(id).marks.iter().filter_map(|mark| ids.functions.get(mark).copied()).collect(),

@@ -10,6 +10,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::path::PathBuf;
 
+use ekstazi_core::internal::exact_text;
 pub use recording::{Order, Recording};
 
 pub type ThreadId = u32;
@@ -84,7 +85,7 @@ impl Log {
     fn add(&mut self, thread: ThreadId, kind: u32, numbers: &[u64], text: &[u8]) -> Option<()> {
         match (kind, numbers) {
             (format::PROCESS, &[id, parent_id, probes, now]) => {
-                let program = String::from_utf8_lossy(text).into_owned().into();
+                let program = path_of(text);
                 self.processes.insert(thread, Process { id, parent_id, program, probes, ..Process::default() });
                 self.threads.insert(thread, Thread { process: thread, life: now..u64::MAX, ..Thread::default() });
             }
@@ -115,6 +116,17 @@ impl Log {
     fn process_mut(&mut self, thread: ThreadId) -> Option<&mut Process> {
         self.processes.get_mut(&self.threads.get(&thread)?.process)
     }
+}
+
+impl Event {
+    /// Its text as a path.
+    pub fn path(&self) -> PathBuf {
+        path_of(&self.text)
+    }
+}
+
+fn path_of(bytes: &[u8]) -> PathBuf {
+    exact_text::to_os(&exact_text::of_bytes(bytes)).into()
 }
 
 impl Process {

@@ -18,14 +18,28 @@ const TARGET: &str = r#"cfg(all(target_arch = "x86_64", target_os = "linux", tar
 
 // A runner is the one setting that holds for one platform only and needs no file, so that no other machine can miss a
 // program. Only the name of a test program ends in a hash. Unlike `sh`, bash keeps a variable with a dash in its name,
-// and with these options it reads no file.
+// and with these options it reads no file. rustdoc gives its merged doctests their own path only where there is no
+// runner, and without it they all run in one process.
 const RUNNER: &str = r#"# Added by `ekstazi init`: where ekstazi is installed, it skips the test programs that no change affects.
-runner = ["bash", "--norc", "-pc", 'if [[ $0 =~ -[0-9a-f]{16}$ ]] && hash ekstazi 2>/dev/null; then exec ekstazi hook cargo "$0" "$@"; fi; exec "$0" "$@"']
+runner = ["bash", "--norc", "-pc", 'if [[ $0 =~ -[0-9a-f]{16}$ ]] && hash ekstazi 2>/dev/null; then exec ekstazi hook cargo "$0" "$@"; fi; if [[ $0 == */rust_out ]]; then export RUSTDOC_DOCTEST_BIN_PATH="$0"; fi; exec "$0" "$@"']
 "#;
+
+/// The part of the runner that release 0.1.0 did not write.
+const FOR_DOCTESTS: &str = r#"if [[ $0 == */rust_out ]]; then export RUSTDOC_DOCTEST_BIN_PATH="$0"; fi; "#;
 
 /// Whether a runner is the one that `init` sets.
 pub fn is_ours(runner: &PathAndArgs) -> bool {
     runner.args.iter().any(|word| word.to_string_lossy().contains(CALL))
+}
+
+/// What the user must know if the project has our runner in a form that changes how doctests run.
+pub fn outdated_runner(toolchain: &Toolchain) -> Option<&'static str> {
+    let runner = toolchain.config.runner(COVERED_HOST).ok()?.filter(is_ours)?;
+    let is_current = runner.args.iter().any(|word| word.to_string_lossy().contains(FOR_DOCTESTS));
+    (!is_current).then_some(
+        "the runner in .cargo/config.toml makes doctests of edition 2024 share one process; \
+         run `ekstazi init` again, and commit the change",
+    )
 }
 
 pub fn addition(root: &Path) -> Result<Addition, Error> {
@@ -33,7 +47,8 @@ pub fn addition(root: &Path) -> Result<Addition, Error> {
     let older = Some(root.join(".cargo/config")).filter(|path| path.is_file());
     let path = older.unwrap_or_else(|| root.join(".cargo/config.toml"));
     let text = if path.exists() { fs::read_to_string(&path).map_err(Error::file("read", &path))? } else { "".into() };
-    let addition = Addition::lines(path.clone(), format!("[target.'{TARGET}']\n{RUNNER}"));
+    let lines = format!("[target.'{TARGET}']\n{RUNNER}");
+    let addition = Addition::lines(path.clone(), &lines).formerly(lines.replace(FOR_DOCTESTS, ""));
     let result = String::from_utf8_lossy(&addition.added_to(Some(text.as_bytes()))?).into_owned();
     let detail = match DeTable::parse(&result).map(|document| keys_beside_runner(document.get_ref())) {
         Ok(0) => return Ok(addition),

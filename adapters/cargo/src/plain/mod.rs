@@ -8,20 +8,21 @@ mod traits;
 mod usage;
 
 use std::collections::BTreeMap;
+use std::env;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
-use std::{env, fs};
 
 use ekstazi_core::internal::{Execution, Process, Run, StandIn, Suite};
 
 use crate::arrangement::Arrangement;
-use crate::compilation::sources_in;
+use crate::compilation::root_source_of;
+use crate::overrides::OptimisedPackages;
 use crate::stand_ins::status_of;
 use crate::suites::listing::Options;
 use crate::suites::whole::Unit;
 use crate::suites::{self, setting};
-use crate::{CommandLine, Error, Toolchain, Workspace, layout, profile};
+use crate::{CommandLine, Error, Toolchain, Workspace, layout, profile, streams};
 use program::Programs;
 
 /// The arguments are a program and its own.
@@ -41,9 +42,9 @@ pub fn run_program(call: &StandIn<'_>) -> Result<ExitStatus, Error> {
 fn select(run: &Run, line: &CommandLine, path: &Path, arguments: &[OsString]) -> Result<ExitStatus, Error> {
     let real_path = dunce::canonicalize(path).map_err(Error::file("open", path))?;
     let arrangement = arrange(run, line, &real_path)?;
-    let programs = Programs::new(&real_path, &arrangement.own_target, run.options.smart_checksums);
+    let programs = Programs::new(&real_path, &arrangement.target, run.options.smart_checksums);
     let facts = program::Facts::of(&real_path)?;
-    let source = source_of(&real_path, &arrangement.workspace);
+    let source = root_source_of(&real_path, &arrangement.workspace);
     let scope = suites::scope(&source, &real_path, &[], Some("plain"), &arrangement);
     let inputs = setting::inputs(run, &scope, &arrangement, None, arguments);
     let suite = Suite { scope, noun: "programs".into(), units: vec![source], recorder: suites::RECORDER, lanes: 1 };
@@ -67,15 +68,15 @@ fn select(run: &Run, line: &CommandLine, path: &Path, arguments: &[OsString]) ->
     if let Some(why) = obstacle.or(demand.into_iter().find_map(|(holds, why)| holds.then_some(why))) {
         execution.run_in_full(why);
     }
-    let unit = Unit { run, arrangement: &arrangement, is_traced: true, has_summary: facts.has_harness };
+    let unit = Unit { run, obstacle: obstacle.map(Into::into), has_summary: facts.has_harness };
     unit.execute(execution, command, &programs, |log, execution, findings| {
-        obstacle.map_or_else(|| usage::keys(log, &programs, execution.inputs(), findings), |why| Err(why.into()))
+        usage::keys(log, &programs, execution.inputs(), findings)
     })
 }
 
 fn arrange(run: &Run, line: &CommandLine, program: &Path) -> Result<Arrangement, Error> {
     let (workspace, toolchain) = (Workspace::of(line)?, Toolchain::of(line)?);
-    let hooks = Some(toolchain.hooks(false)?);
+    let hooks = Ok(toolchain.hooks(false)?);
     // `--target-dir` may have moved it from where the workspace has it.
     let usual = dunce::canonicalize(&workspace.target).ok().filter(|target| program.starts_with(target));
     let moved = || profile::around(program).or(program.ancestors().nth(2))?.parent();
@@ -84,28 +85,21 @@ fn arrange(run: &Run, line: &CommandLine, program: &Path) -> Result<Arrangement,
     Ok(Arrangement {
         folder: run.folder.clone(),
         workspace: workspace.root,
-        plain_target: target.clone(),
-        own_target: target,
+        build: target.clone(),
+        target,
         version,
         host,
         sysroot,
         hooks,
         wrapper: None,
+        workspace_wrapper: None,
         rustdoc: PathBuf::new(),
         runners: BTreeMap::new(),
         replaced: BTreeMap::new(),
+        streams: streams::properties(),
+        optimised: OptimisedPackages::default(),
         nextest: None,
+        nextest_names: Vec::new(),
         nextest_settings: Vec::new(),
     })
-}
-
-/// The program's root source file from its package's folder, which the compiler names first among its dependencies.
-fn source_of(program: &Path, workspace: &Path) -> String {
-    let rules = fs::read_to_string(program.with_extension("d")).unwrap_or_default();
-    let package = PathBuf::from(env::var_os("CARGO_MANIFEST_DIR").unwrap_or_default());
-    let source = sources_in(&rules, workspace).next();
-    match source.as_ref().and_then(|source| source.strip_prefix(package).ok()) {
-        Some(source) => source.to_string_lossy().into_owned(),
-        None => program.file_name().unwrap_or_default().to_string_lossy().into_owned(),
-    }
 }

@@ -1,18 +1,18 @@
-//! Wraps the compiler: notes how each crate is built, and adds probes to the project's own.
+//! Wraps the compiler: notes how each crate of the workspace is built, and adds probes to it.
 
 use std::env;
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
 
 use ekstazi_core::internal::Hasher;
 
-use super::{Arguments, linker, status_of};
-use crate::Error;
+use super::{Arguments, Role, is_below_build_script, linker, status_of};
 use crate::arrangement::Arrangement;
 use crate::compilation::Compilation;
 use crate::json::write_json;
 use crate::toolchain::Hooks;
+use crate::{Error, probed_build, profile};
 
 /// A probe at the entry of each function, with a table of their addresses.
 pub const PROBES: [&str; 6] = [
@@ -26,32 +26,44 @@ pub const PROBES: [&str; 6] = [
     "-Csymbol-mangling-version=v0",
 ];
 
-/// `given` is the compiler, perhaps after the user's workspace wrapper, and then its arguments.
+/// `given` is the compiler and its arguments, for a member of the workspace after our other wrapper.
 pub fn compile(given: &[OsString]) -> Result<ExitStatus, Error> {
-    let Some((compiler, _)) = given.split_first() else {
-        return Err(Error::Unsupported("no compiler is named".into()));
-    };
+    let name = given.first().and_then(|program| Path::new(program).file_stem()?.to_str());
+    if let Some(Role::MemberCompiler) = name.and_then(Role::named) {
+        return compile_member(&given[1..]);
+    }
     // A build script may call us with none of our variables.
-    let Ok(arrangement) = Arrangement::current() else { return status_of(Command::new(compiler).args(&given[1..])) };
-    let is_program =
-        |word: &&OsString| !word.as_encoded_bytes().starts_with(b"-") && !word.as_encoded_bytes().starts_with(b"@");
-    let (programs, rest) = given.split_at(given.iter().take(2).take_while(is_program).count());
-    let mut programs =
-        arrangement.wrapper.iter().map(|it| it.as_os_str()).chain(programs.iter().map(|it| it.as_os_str()));
-    let mut command = Command::new(programs.next().unwrap_or(compiler));
-    command.args(programs);
+    let wrapper = Arrangement::current().ok().and_then(|arrangement| arrangement.wrapper);
+    let (mut command, arguments) = wrapped(wrapper.iter(), given)?;
+    status_of(command.args(arguments))
+}
 
+/// `given` is the compiler and its arguments.
+pub fn compile_member(given: &[OsString]) -> Result<ExitStatus, Error> {
+    let arrangement = Arrangement::current().ok();
+    let wrappers = arrangement.iter().flat_map(|it| it.wrapper.iter().chain(&it.workspace_wrapper));
+    let (mut command, rest) = wrapped(wrappers, given)?;
     let mut arguments = Arguments::expand(rest, str::to_owned);
-    let Some((place, mut note)) = describe(&arguments, &arrangement) else { return status_of(command.args(rest)) };
-    let hooks = arrangement.hooks.as_ref().filter(|_| takes_probes(&arguments, &note, &arrangement));
+    let described = arrangement.as_ref().and_then(|it| Some((it, describe(&arguments, it)?)));
+    let Some((arrangement, (place, mut note))) = described else { return status_of(command.args(rest)) };
+    let is_mark = |count: &String| count.parse().is_ok_and(|count: u32| count >= probed_build::FIRST_MARK);
+    arguments.remove_if("-Ccodegen-units=", is_mark);
+    let hooks = arrangement.hooks.as_ref().ok().filter(|_| takes_probes(&arguments, &note, arrangement));
     note.has_probes = hooks.is_some();
     write_json(&place, &note)?;
-    let Some(hooks) = hooks else { return status_of(command.args(rest)) };
+    let Some(hooks) = hooks else {
+        arguments.add_to(&mut command, &arrangement.folder)?;
+        return status_of(&mut command);
+    };
 
-    let metadata = lasting_metadata(&arguments, &note, &arrangement);
+    let metadata = lasting_metadata(&arguments, &note, arrangement);
     arguments.remove("-Cmetadata=");
     arguments.add_to(&mut command, &arrangement.folder)?;
     command.args(PROBES).arg(format!("-Cmetadata={metadata}"));
+    if arguments.values("-Crelro-level=").pop().is_none_or(|level| level == "full") {
+        // One of our flags would otherwise leave a program less protected than the plain one.
+        command.arg("-Clink-arg=-Wl,-z,now");
+    }
     if arguments.values("--crate-type").iter().all(|kind| kind == "bin") {
         let linker = arguments.values("-Clinker=").pop().map(PathBuf::from);
         link_through_us(&mut command, hooks, &arrangement.sysroot, &place, linker.as_deref());
@@ -62,6 +74,19 @@ pub fn compile(given: &[OsString]) -> Result<ExitStatus, Error> {
     status_of(&mut command)
 }
 
+/// The command that starts the compiler through the user's wrappers, and the arguments for it.
+fn wrapped<'a, 'w>(
+    wrappers: impl Iterator<Item = &'w PathBuf>,
+    given: &'a [OsString],
+) -> Result<(Command, &'a [OsString]), Error> {
+    let (compiler, arguments) = given.split_first().ok_or(Error::Unsupported("no compiler is named".into()))?;
+    let mut programs: Vec<&OsStr> = wrappers.map(|wrapper| wrapper.as_os_str()).collect();
+    programs.push(compiler);
+    let mut command = Command::new(programs[0]);
+    command.args(&programs[1..]);
+    Ok((command, arguments))
+}
+
 /// Makes the compiler call our linker, and that the user's.
 pub fn link_through_us(rustc: &mut Command, hooks: &Hooks, sysroot: &Path, note: &Path, linker: Option<&Path>) {
     rustc.arg(["-Clinker=".as_ref(), hooks.linker.as_os_str()].into_iter().collect::<OsString>());
@@ -69,11 +94,11 @@ pub fn link_through_us(rustc: &mut Command, hooks: &Hooks, sysroot: &Path, note:
     rustc.envs(linker::VARIABLES.into_iter().zip(values));
 }
 
-/// The note and its place, unless this call is one of cargo's or a build script's questions.
+/// The note and its place, unless this call is one of cargo's questions, or a build script's own.
 fn describe(arguments: &Arguments, arrangement: &Arrangement) -> Option<(PathBuf, Compilation)> {
     let (name, folder) = (arguments.values("--crate-name").pop()?, env::current_dir().ok()?);
     let output = folder.join(arguments.values("--out-dir").pop()?);
-    if arguments.values("-Cmetadata=").is_empty() || !output.starts_with(&arrangement.own_target) {
+    if arguments.values("-Cmetadata=").is_empty() || is_below_build_script() {
         return None;
     }
     let stem = format!("{name}{}", arguments.values("-Cextra-filename=").concat());
@@ -82,11 +107,16 @@ fn describe(arguments: &Arguments, arrangement: &Arrangement) -> Option<(PathBuf
     let package = PathBuf::from(env::var_os("CARGO_MANIFEST_DIR").unwrap_or_default());
     let feature = |setting: String| Some(setting.strip_prefix("feature=")?.trim_matches('"').to_owned());
     let library = |named: String| Some(Compilation::place_for_library(&folder.join(named.split_once('=')?.1)));
+    let searched = |given: String| Some(folder.join(given.strip_prefix("dependency=")?));
+    let place = Compilation::place_for_program(&output.join(stem));
+    let profile = profile::way_to(&place, &arrangement.build).pop().unwrap_or_default();
     let note = Compilation {
         source: source.strip_prefix(&package).unwrap_or(name.as_ref()).to_string_lossy().replace('\\', "/"),
         target: arguments.values("--target").pop(),
         features: arguments.values("--cfg").into_iter().filter_map(feature).collect(),
         dependencies: arguments.values("--extern").into_iter().filter_map(library).collect(),
+        searched: arguments.values("-L").into_iter().filter_map(searched).collect(),
+        optimised_packages: arrangement.optimised.in_folder(&profile),
         has_probes: false,
         has_harness: arguments.has("--test"),
         is_optimised: arguments.has("-O") || arguments.values("-Copt-level=").pop().is_some_and(|level| level != "0"),
@@ -94,18 +124,16 @@ fn describe(arguments: &Arguments, arrangement: &Arrangement) -> Option<(PathBuf
         name,
         folder,
     };
-    Some((Compilation::place_for_program(&output.join(stem)), note))
+    Some((place, note))
 }
 
 /// Code without probes counts as executed wherever it can be reached, so leaving them out is always safe.
 fn takes_probes(arguments: &Arguments, note: &Compilation, arrangement: &Arrangement) -> bool {
-    // Cargo silences the lints of every package that comes from a registry or from git.
-    let is_local = arguments.values("--cap-lints").is_empty() || env::var_os("CARGO_PRIMARY_PACKAGE").is_some();
     let runs_in_build =
         note.name.starts_with("build_script_") || arguments.values("--crate-type").iter().any(|it| it == "proc-macro");
     // A sanitizer stands in front of the same functions as the runtime, and only LLVM has the probes.
     let is_unusual = ["-Zsanitizer", "-Zcodegen-backend"].iter().any(|option| !arguments.values(option).is_empty());
-    is_local && !runs_in_build && !is_unusual && note.target.as_ref().is_none_or(|target| *target == arrangement.host)
+    !runs_in_build && !is_unusual && note.target.as_ref().is_none_or(|target| *target == arrangement.host)
 }
 
 /// Cargo's own hash holds the package's version, and with it the order of stack slots and every `TypeId` change.

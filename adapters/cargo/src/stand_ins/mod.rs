@@ -6,7 +6,7 @@ mod linker;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
-use std::{fs, io};
+use std::{env, fs, io};
 
 use ekstazi_core::internal::StandIn;
 
@@ -14,7 +14,10 @@ use crate::{Error, plain, suites};
 
 #[derive(Clone, Copy)]
 pub enum Role {
+    /// The wrapper of every crate's compiler, where the user has one that must come after ours.
     Compiler,
+    /// The wrapper for the workspace's members. A version follows its name.
+    MemberCompiler,
     Linker,
     Runner,
     Rustdoc,
@@ -24,6 +27,9 @@ pub enum Role {
 
 impl Role {
     pub fn named(name: &str) -> Option<Self> {
+        if name.starts_with(Self::MemberCompiler.name()) {
+            return Some(Self::MemberCompiler);
+        }
         [Self::Compiler, Self::Linker, Self::Runner, Self::Rustdoc, Self::Plugin]
             .into_iter()
             .find(|role| role.name() == name)
@@ -32,6 +38,7 @@ impl Role {
     pub fn play(self, call: &StandIn<'_>) -> Result<ExitStatus, Error> {
         match self {
             Self::Compiler => compiler::compile(call.arguments),
+            Self::MemberCompiler => compiler::compile_member(call.arguments),
             Self::Linker => linker::link(call.arguments),
             Self::Runner => suites::run_program(call),
             Self::Rustdoc => suites::doctests::run(call),
@@ -43,9 +50,10 @@ impl Role {
         Ok(StandIn::link(self.name())?)
     }
 
-    fn name(self) -> &'static str {
+    pub fn name(self) -> &'static str {
         match self {
             Self::Compiler => "ekstazi-rustc",
+            Self::MemberCompiler => "ekstazi-probes",
             Self::Linker => "ekstazi-linker",
             Self::Runner => "ekstazi-runner",
             Self::Rustdoc => "ekstazi-rustdoc",
@@ -57,6 +65,11 @@ impl Role {
 /// Runs a command with our own streams.
 pub fn status_of(command: &mut Command) -> Result<ExitStatus, Error> {
     command.status().map_err(Error::start(command))
+}
+
+/// Whether a build script started the cargo above us. That build is the script's own, and stays plain.
+pub fn is_below_build_script() -> bool {
+    env::var_os("CARGO_CFG_TARGET_ARCH").is_some()
 }
 
 /// A command line that may have come in a file, since it is too long for the system.
@@ -91,7 +104,14 @@ impl Arguments {
     }
 
     pub fn remove(&mut self, option: &str) {
-        self.find(option).into_iter().rev().for_each(|(_, place)| _ = self.words.drain(place));
+        self.remove_if(option, |_| true);
+    }
+
+    /// Removes each use of an option whose value is unwanted.
+    pub fn remove_if(&mut self, option: &str, is_unwanted: impl Fn(&String) -> bool) {
+        for (_, place) in self.find(option).into_iter().rev().filter(|(value, _)| is_unwanted(value)) {
+            self.words.drain(place);
+        }
     }
 
     /// Gives the words to the compiler or to rustdoc, through a new file in `folder` if they came in one.

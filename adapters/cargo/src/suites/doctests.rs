@@ -8,13 +8,14 @@ use std::process::{Command, ExitStatus};
 
 use ekstazi_core::internal::{Execution, Run, StandIn, Suite};
 
+use super::listing::Options;
 use super::today::Code;
 use super::whole::Unit;
-use super::{NOT_FOR_TESTS, RECORDER, coarse, lend, scope, setting, with_run};
+use super::{NOT_FOR_TESTS, RECORDER, named, scope, setting, unobserved, with_run};
 use crate::arrangement::Arrangement;
 use crate::compilation::Compilation;
 use crate::stand_ins::{Arguments, status_of};
-use crate::usage::tools_keys;
+use crate::usage::{check_doctests_reported, tools_keys};
 use crate::{Error, layout};
 
 /// Stands in for rustdoc.
@@ -57,26 +58,30 @@ fn select(
     let libraries: Vec<PathBuf> = libraries.iter().filter_map(|named| Some(named.split_once('=')?.1.into())).collect();
     let feature = |setting: String| Some(setting.strip_prefix("feature=")?.trim_matches('"').to_owned());
     let features: Vec<String> = arguments.values("--cfg").into_iter().filter_map(feature).collect();
-    libraries.first().map_or(Ok(()), |library| lend(arrangement, library))?;
     let scope =
         scope("doctests", libraries.first().map_or(Path::new(""), PathBuf::as_path), &features, None, arrangement);
     let is_for_output = |word: &&OsString| word.to_string_lossy().starts_with("--diagnostic-width");
     let options: Vec<OsString> = arguments.words.iter().filter(|word| !is_for_output(word)).cloned().collect();
-    let mut inputs = setting::inputs(run, &scope, arrangement, target, &options);
+    let inputs = setting::inputs(run, &scope, arrangement, target, &options);
 
-    let preload = arrangement.preload().filter(|_| target.is_none_or(|target| target == arrangement.host));
-    match &preload {
-        Some(libraries) => _ = command.env("LD_PRELOAD", libraries),
-        None => coarse::describe(&mut inputs, run, arrangement, &libraries),
-    }
-    let code = Code::new(None, &arrangement.own_target);
+    let preload = match arrangement.obstacle_for(target) {
+        Some(cause) => Err(cause),
+        None => arrangement.preload().ok_or("the paths of the cache and of TMPDIR both hold a space or a colon".into()),
+    };
+    command.envs(preload.iter().map(|libraries| ("LD_PRELOAD", libraries)));
+    let code = Code::new(&arrangement.target);
     let suite =
         Suite { scope, noun: "doctest sets".into(), units: vec!["doctests".into()], recorder: RECORDER, lanes: 1 };
     let notes = || libraries.iter().map(|library| Compilation::place_for_library(library)).collect();
-    let execution =
+    let mut execution =
         Execution::choose_in(run, suite, inputs, &code, |_, depth| layout::of(arrangement, notes(), depth))?;
-    let unit = Unit { run, arrangement, is_traced: preload.is_some(), has_summary: true };
+    // rustdoc splits each of these at spaces.
+    let given = arguments.values("--test-args");
+    let given: Vec<OsString> = given.iter().flat_map(|words| words.split_whitespace()).map(Into::into).collect();
+    named::select_whole(&mut execution, &Options::parse(&given).names);
+    let unit = Unit { run, obstacle: preload.err().as_deref().map(unobserved), has_summary: true };
     unit.execute(execution, command, &code, |log, execution, findings| {
-        tools_keys(log, execution.inputs(), [&run.project.root, &arrangement.plain_target], findings)
+        check_doctests_reported(log, arrangement.runner(target).first()).map_err(unobserved)?;
+        tools_keys(log, execution.inputs(), &run.project.root, arrangement, findings)
     })
 }

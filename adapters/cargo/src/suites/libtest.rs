@@ -11,7 +11,7 @@ use super::listing::{self, Options};
 use super::summary::{self, Summary};
 use super::today::Code;
 use super::turnstile::{self, Progress};
-use super::{Program, ordering, starts};
+use super::{Program, named, ordering, starts};
 use crate::Error;
 use crate::code::Structure;
 use crate::log::{Log, Order, Recording};
@@ -31,6 +31,7 @@ pub fn run(program: &Program, run: &Run, code: &Code) -> Result<ExitStatus, Erro
         return if run.options.mode == Mode::Plan { Ok(ExitStatus::default()) } else { program.run_plain() };
     }
     let mut execution = program.choose(run, code, "tests", units, &options.effective)?;
+    named::select(&mut execution, &options.names);
     let selected = execution.units().iter().filter(|unit| unit.selected).map(|unit| &unit.name);
     if !fit(selected.chain(&ignored)) {
         execution.run_in_full("the names of the selected tests do not fit on a command line");
@@ -182,7 +183,7 @@ impl Tests<'_> {
         let summary = summary.filter(|it| it.passed + it.failures.len() == self.selected.len());
         summary.iter().flat_map(|summary| &summary.failures).for_each(|test| findings.set_back(test, Setback::Failed));
 
-        let (path, target) = (self.program.real_path(), &self.program.arrangement.own_target);
+        let (path, target) = (self.program.real_path(), &self.program.arrangement.target);
         let structure = Structure::read(&path).ok_or("its program changed during the run")?;
         let mut keys = Keys::new(&structure, &path, target, self.execution.inputs(), &self.run.options);
         let usage = Usage::new(log, &keys, findings)?;

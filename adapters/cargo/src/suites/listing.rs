@@ -34,7 +34,9 @@ const WITHOUT_EFFECT: [&str; 10] = [
 pub struct Options {
     /// The words that pick tests by name.
     pub filters: Vec<OsString>,
-    /// All others.
+    /// Those of them that are a part of a wanted test's name.
+    pub names: Vec<String>,
+    /// All other words.
     pub rest: Vec<OsString>,
     /// Those of the others that can change a result.
     pub effective: Vec<OsString>,
@@ -51,6 +53,14 @@ impl Options {
                 text if WITH_VALUE.contains(&text) => [word].into_iter().chain(words.next()).collect(),
                 _ => vec![word],
             };
+            let names = if text == "--" {
+                &group[1..]
+            } else if text.starts_with('-') {
+                &[]
+            } else {
+                &group[..]
+            };
+            options.names.extend(names.iter().map(|name| name.to_string_lossy().into_owned()));
             let group = group.into_iter().cloned();
             if !text.starts_with('-') || matches!(name, "--" | "--skip" | "--exact") {
                 options.filters.extend(group);
@@ -141,7 +151,12 @@ mod tests {
         let rest = words("--test-threads 1 --color=never --format terse");
         assert_eq!(
             options,
-            Options { filters: words("a --skip b --exact -- -c"), rest, effective: words("--test-threads 1") }
+            Options {
+                filters: words("a --skip b --exact -- -c"),
+                names: vec!["a".into(), "-c".into()],
+                rest,
+                effective: words("--test-threads 1")
+            }
         );
     }
 }

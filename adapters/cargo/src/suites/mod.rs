@@ -1,10 +1,10 @@
 //! Chooses, runs and records the tests of one program, or the doctests of one crate.
 
-mod coarse;
 pub mod doctests;
 mod executed;
 mod libtest;
 pub mod listing;
+pub mod named;
 pub mod nextest;
 mod ordering;
 pub mod setting;
@@ -21,14 +21,13 @@ use std::{env, fs};
 use ekstazi_core::internal::{AdapterError, Execution, Mode, Run, Scope, StandIn, Suite};
 
 use crate::arrangement::Arrangement;
-use crate::code::Checksums;
-use crate::compilation::Compilation;
-use crate::stand_ins::status_of;
-use crate::{Error, layout, loans};
+use crate::compilation::{Compilation, root_source_of};
+use crate::stand_ins::{is_below_build_script, status_of};
+use crate::{Error, layout, probed_build, profile};
 use today::Code;
 
 /// The version of the rules by which a log becomes a record. Raising it retires all earlier records.
-pub const RECORDER: u32 = 2;
+pub const RECORDER: u32 = 3;
 
 /// With these a test program runs no test, or runs its benchmarks.
 const NOT_FOR_TESTS: [&str; 4] = ["--list", "--help", "-h", "--bench"];
@@ -49,8 +48,8 @@ pub fn run_program(call: &StandIn<'_>) -> Result<ExitStatus, Error> {
     let Some((path, arguments)) = call.arguments.split_first() else {
         return Err(Error::Unsupported("no program is named".into()));
     };
-    lend(&arrangement, path.as_ref())?;
     let note = Compilation::read(&Compilation::place_for_program(path.as_ref()));
+    let note = note.or_else(|| guessed_note(path.as_ref(), &arrangement));
     let program =
         Program { path: path.into(), arguments, note: note.clone().unwrap_or_default(), arrangement: &arrangement };
     match (note, arrangement.nextest) {
@@ -72,10 +71,15 @@ pub fn run_program(call: &StandIn<'_>) -> Result<ExitStatus, Error> {
     }
 }
 
-/// A test could pass against a stale program, so a failure here fails the run.
-fn lend(arrangement: &Arrangement, built: &Path) -> Result<(), Error> {
-    loans::lend(&arrangement.own_target, built)
-        .map_err(Error::file("link this build's programs into", &arrangement.plain_target))
+/// What the files of a test program tell, where our wrapper has not compiled it.
+fn guessed_note(program: &Path, arrangement: &Arrangement) -> Option<Compilation> {
+    let way = profile::way_to(program, &arrangement.build);
+    (profile::has_hash(program) && !is_below_build_script()).then(|| Compilation {
+        source: root_source_of(program, &arrangement.workspace),
+        target: way.into_iter().find(|folder| arrangement.runners.contains_key(folder)),
+        has_harness: true,
+        ..Compilation::default()
+    })
 }
 
 /// Our own failure leads to a warning and a full run. `selected` fails only before it has started any test.
@@ -120,7 +124,14 @@ impl Program<'_> {
     }
 
     fn code(&self) -> Code {
-        Code::new(Checksums::read(&self.path), &self.arrangement.own_target).of_crate(&self.note.name)
+        Code::of_program(&self.path, &self.arrangement.target).of_crate(&self.note.name)
+    }
+
+    /// Why a program that has no map cannot be recorded.
+    fn obstacle(&self) -> String {
+        let from_link = fs::read_to_string(self.path.with_extension("obstacle")).ok();
+        let cause = self.arrangement.obstacle_for(self.note.target.as_deref()).or(from_link);
+        unobserved(&cause.unwrap_or("it is outside the workspace, or has a sanitizer or another back end".into()))
     }
 
     /// The path that the program's own process reports.
@@ -140,19 +151,13 @@ impl Program<'_> {
         let (arrangement, note) = (self.arrangement, &self.note);
         let tool = arrangement.nextest.map(|_| "nextest");
         let scope = scope(&note.source, &self.path, &note.features, tool, arrangement);
-        let mut inputs = setting::inputs(run, &scope, arrangement, note.target.as_deref(), options);
-        if code.own.is_none() {
-            coarse::describe(&mut inputs, run, arrangement, &coarse::built_beside(&self.path));
-        }
+        let inputs = setting::inputs(run, &scope, arrangement, note.target.as_deref(), options);
         let lanes = listing::Options::parse(options).threads();
         let suite = Suite { scope, noun: noun.to_owned(), units, recorder: RECORDER, lanes };
         let layout = |_: &_, depth| layout::of(arrangement, vec![Compilation::place_for_program(&self.path)], depth);
         let mut execution = Execution::choose_in(run, suite, inputs, code, layout)?;
-        if code.own.is_none() && arrangement.hooks.is_some() {
-            let obstacle = fs::read_to_string(self.path.with_extension("obstacle"));
-            let obstacle = obstacle
-                .unwrap_or_else(|_| "it is built for another platform, with a sanitizer or by another back end".into());
-            execution.note(format!("its tests depend on the whole program: {obstacle}"));
+        if note.is_optimised {
+            probed_build::note_optimised(&self.path, arrangement);
         }
         if note.measures_coverage {
             execution.run_in_full(MEASURES_COVERAGE);
@@ -163,14 +168,16 @@ impl Program<'_> {
 
 /// `output` is a file that the build made for these tests, whose folder tells the target and the profile.
 pub fn scope(source: &str, output: &Path, features: &[String], tool: Option<&str>, arrangement: &Arrangement) -> Scope {
-    let inside = output.strip_prefix(&arrangement.own_target).unwrap_or("".as_ref()).parent().unwrap_or("".as_ref());
-    let profile = inside.iter().map(|part| part.to_string_lossy());
-    let profile =
-        profile.take_while(|part| !matches!(&**part, "deps" | "examples" | "build")).filter(|it| it != "debug");
     let mut parts = vec![source.to_owned()];
-    parts.extend(profile.map(Into::into).chain(tool.map(Into::into)));
+    parts.extend(profile::way_to(output, &arrangement.build).into_iter().filter(|folder| folder != "debug"));
+    parts.extend(tool.map(Into::into));
     parts.extend(features.iter().filter(|feature| *feature != "default").map(|feature| format!("+{feature}")));
     Scope::new("cargo", &env::var("CARGO_PKG_NAME").unwrap_or_default(), &parts.join(" "))
+}
+
+/// Why tests get no record if no hook can follow them, for this cause.
+fn unobserved(cause: &str) -> String {
+    format!("it always runs, since nothing can see what it uses: {cause}")
 }
 
 /// Whether the runner is to start this unit.

@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::path::Path;
 
-use ekstazi_core::internal::{Checksum, Inputs, Run, Scope, Surroundings, paths_in};
+use ekstazi_core::internal::{Checksum, Inputs, Run, Scope, Surroundings, exact_text, paths_in};
 
 use crate::arrangement::Arrangement;
 use crate::profile;
@@ -27,16 +27,17 @@ const READ_UNSEEN: [&str; 12] = [
 ];
 
 pub fn surroundings(arrangement: &Arrangement) -> Surroundings {
-    let aliases = [(&arrangement.own_target, "${target}"), (&arrangement.sysroot, "${sysroot}")];
+    let aliases =
+        [(&arrangement.target, "${target}"), (&arrangement.build, "${build}"), (&arrangement.sysroot, "${sysroot}")];
     // The compiler's own files count through its version.
     let hooks = arrangement.hooks.iter().map(|hooks| hooks.folder.clone());
     let toolchain = ["bin", "lib/rustlib"].map(|folder| arrangement.sysroot.join(folder));
     let libraries = paths_in(&arrangement.sysroot.join("lib")).filter(|path| is_compilers(path));
     Surroundings {
         variables: arrangement.users_variables(),
+        properties: arrangement.streams.clone(),
         aliases: aliases.map(|(folder, alias)| (folder.clone(), alias.to_owned())).into(),
         exempt: hooks.chain(toolchain).chain(libraries).collect(),
-        ..Surroundings::default()
     }
 }
 
@@ -50,11 +51,11 @@ pub fn inputs(
     let surroundings = surroundings(arrangement);
     let mut inputs = Inputs::new(run, scope, &surroundings);
     inputs.set("the compiler", Some(Checksum::of(&arrangement.version)));
-    inputs.set_text("the arguments", &options.join("\n".as_ref()).to_string_lossy());
-    inputs.set_text("the working folder", &std::env::current_dir().unwrap_or_default().to_string_lossy());
+    inputs.set_text("the arguments", &exact_text::of(&options.join("\n".as_ref())));
+    inputs.set_text("the working folder", &exact_text::of(&std::env::current_dir().unwrap_or_default()));
     let mut variables = surroundings.variables;
     variables.entry(LIBRARY_PATH.to_owned()).and_modify(|folders| {
-        let counts = |folder: &&str| !profile::is_output_without_library(Path::new(folder), &arrangement.own_target);
+        let counts = |folder: &&str| !profile::is_output_without_library(Path::new(folder), &arrangement.build);
         *folders = folders.split(':').filter(counts).collect::<Vec<_>>().join(":");
     });
     inputs.set_variables(&variables, |name| READ_UNSEEN.contains(&name));

@@ -1,5 +1,6 @@
 //! Today's checksums of the code that the build has just made.
 
+use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
@@ -10,6 +11,9 @@ use crate::code::Checksums;
 
 /// The name of the key for what runs although no function of the project calls it.
 pub const START_UP: &str = "the start-up code";
+
+/// The name of the key for the whole file of the test program, whose lines a backtrace shows.
+pub const DEBUG_INFORMATION: &str = "the debug information";
 
 const ALL: &str = "all code";
 const IN_PROGRAM: &str = " in program ";
@@ -22,6 +26,7 @@ pub fn in_program(part: &str, place: &str) -> String {
 pub struct Code {
     /// Those of the test program, if it has any.
     pub own: Option<Checksums>,
+    program: Option<PathBuf>,
     target: PathBuf,
     /// What the names of the test crate's functions start with.
     prefix: String,
@@ -29,8 +34,13 @@ pub struct Code {
 }
 
 impl Code {
-    pub fn new(own: Option<Checksums>, target: &Path) -> Self {
-        Self { own, target: target.to_owned(), prefix: String::new(), others: Mutex::default() }
+    /// For tests that have no program with a map. `target` is the folder of the build's programs.
+    pub fn new(target: &Path) -> Self {
+        Self { own: None, program: None, target: target.to_owned(), prefix: String::new(), others: Mutex::default() }
+    }
+
+    pub fn of_program(program: &Path, target: &Path) -> Self {
+        Self { own: Checksums::read(program), program: Some(program.to_owned()), ..Self::new(target) }
     }
 
     pub fn of_crate(self, name: &str) -> Self {
@@ -41,6 +51,9 @@ impl Code {
 impl Today for Code {
     fn checksum(&self, key: &Key) -> Option<Checksum> {
         let with_lines = match key.kind {
+            Kind::TypeBytes if key.name == DEBUG_INFORMATION => {
+                return Checksum::of_reader(File::open(self.program.as_ref()?).ok()?).ok();
+            }
             Kind::Code | Kind::Module => false,
             Kind::TypeBytes => true,
             _ => return None,

@@ -6,10 +6,10 @@ use std::time::Instant;
 use ekstazi_core::internal::{Execution, Findings, KeyId, Mode, Run, Setback, Today};
 
 use super::executed::Executed;
+use super::listing::Options;
 use super::today::Code;
-use super::{Program, coarse, starts, summary};
+use super::{Program, named, starts, summary};
 use crate::Error;
-use crate::arrangement::Arrangement;
 use crate::code::Structure;
 use crate::log::{Log, Recording};
 use crate::stand_ins::status_of;
@@ -20,18 +20,15 @@ pub fn run(program: &Program, run: &Run, code: &Code) -> Result<ExitStatus, Erro
     if run.options.shard.is_some() && program.note.has_harness {
         execution.run_in_full("it has no probes here, and the other shards may be splitting its tests");
     }
+    named::select_whole(&mut execution, &Options::parse(program.arguments).names);
     let mut command = program.command();
     command.args(program.arguments);
-    let unit = Unit {
-        run,
-        arrangement: program.arrangement,
-        is_traced: code.own.is_some(),
-        has_summary: program.note.has_harness,
-    };
+    let obstacle = code.own.is_none().then(|| program.obstacle());
+    let unit = Unit { run, obstacle, has_summary: program.note.has_harness };
     unit.execute(execution, command, code, |log, execution, findings| {
         let path = program.real_path();
         let structure = Structure::read(&path).ok_or("its program changed during the run")?;
-        let mut keys = Keys::new(&structure, &path, &program.arrangement.own_target, execution.inputs(), &run.options);
+        let mut keys = Keys::new(&structure, &path, &program.arrangement.target, execution.inputs(), &run.options);
         let found = Usage::new(log, &keys, findings)?.keys_of_all(None, &mut keys, findings);
         let mut executed = Executed::default();
         executed.add(log);
@@ -43,8 +40,8 @@ pub fn run(program: &Program, run: &Run, code: &Code) -> Result<ExitStatus, Erro
 /// The one unit of an execution, whose verdict is its command's status.
 pub struct Unit<'a> {
     pub run: &'a Run,
-    pub arrangement: &'a Arrangement,
-    pub is_traced: bool,
+    /// Why the command cannot be traced, and so gets no record.
+    pub obstacle: Option<String>,
     pub has_summary: bool,
 }
 
@@ -62,12 +59,12 @@ impl Unit<'_> {
             // The choice has just seen to it that the gate is open, and this starts its clock.
             execution.gate().admits();
             let attach = || Recording::attach(&mut command, false);
-            let (recording, start) = (self.is_traced.then(attach).transpose()?, Instant::now());
+            let (recording, start) = (self.obstacle.is_none().then(attach).transpose()?, Instant::now());
             status = status_of(&mut command)?;
             let ms = start.elapsed().as_millis() as u64;
             let found = || match recording.map(Recording::bytes) {
                 Some(bytes) => keys(&Log::parse(&bytes.map_err(|error| error.to_string())?), &execution, &mut findings),
-                None => coarse::keys(execution.inputs(), self.run, self.arrangement, &mut findings),
+                None => Err(self.obstacle.clone().unwrap_or_default()),
             };
             match status.success().then(found) {
                 Some(Ok(found)) => findings.pass(&unit.name, ms, found),

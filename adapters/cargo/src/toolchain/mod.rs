@@ -18,15 +18,15 @@ use crate::{CommandLine, Error};
 pub const COVERED_HOST: &str = "x86_64-unknown-linux-gnu";
 
 /// Goes up with each change to the flags or the map, after which all must be built anew.
-const BUILD_VERSION: u8 = 4;
+const BUILD_VERSION: u8 = 5;
 
 macro_rules! sources {
     ($($name:literal)*) => { &[$(($name, include_str!(concat!("../../runtime/", $name)))),*] };
 }
 
 const SOURCES: &[(&str, &str)] = sources! {
-    "lib.rs" "files.rs" "format.rs" "log.rs" "outside.rs" "process.rs" "schedule.rs" "statics.rs" "stub.rs"
-    "sys.rs" "threads.rs"
+    "lib.rs" "files.rs" "format.rs" "log.rs" "outside.rs" "process.rs" "schedule.rs" "statics.rs" "streams.rs"
+    "stub.rs" "sys.rs" "threads.rs"
 };
 
 pub struct Toolchain {
@@ -41,6 +41,8 @@ pub struct Toolchain {
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Hooks {
     pub folder: PathBuf,
+    /// It changes with all that we add to a crate, and is the same for every compiler.
+    pub version: String,
     /// Our stand-in for the linker.
     pub linker: PathBuf,
 }
@@ -84,9 +86,11 @@ impl Toolchain {
         }
         let mut ours = Hasher::new(env!("CARGO_PKG_VERSION"));
         SOURCES.iter().fold(ours.part([BUILD_VERSION]), |hasher, (_, text)| hasher.part(text));
-        let theirs = Checksum::of(format!("{}{:?}", self.version, self.config.build.rustc));
-        let name = format!("cargo-{:.16}-{:.16}", ours.finish().to_string(), theirs.to_string());
-        let hooks = Hooks { folder: hook_cache::folder(&name)?, linker: Role::Linker.path()? };
+        let version = format!("{:.16}", ours.finish().to_string());
+        // Containers with different C libraries may share a cache, and the hooks are linked against one of them.
+        let theirs = (&self.version, &self.config.build.rustc, self.linker_option()?, c_library());
+        let name = format!("cargo-{version}-{:.16}", Checksum::of(format!("{theirs:?}")).to_string());
+        let hooks = Hooks { folder: hook_cache::folder(&name)?, version, linker: Role::Linker.path()? };
 
         let ensure =
             || hook_cache::ensure(&hooks.folder, |draft| self.build(&Hooks { folder: draft.into(), ..hooks.clone() }));
@@ -134,4 +138,17 @@ impl Toolchain {
     fn linker_option(&self) -> Result<Option<String>, Error> {
         Ok(self.config.linker(self.host.as_str())?.map(|linker| format!("-Clinker={}", linker.display())))
     }
+}
+
+/// The version of glibc on this machine.
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+#[expect(unsafe_code, reason = "the standard library does not tell")]
+fn c_library() -> String {
+    // SAFETY: the call gives a C string that lives as long as the process.
+    unsafe { std::ffi::CStr::from_ptr(libc::gnu_get_libc_version()) }.to_string_lossy().into_owned()
+}
+
+#[cfg(not(all(target_os = "linux", target_env = "gnu")))]
+fn c_library() -> String {
+    String::new()
 }

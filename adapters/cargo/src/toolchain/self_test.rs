@@ -5,7 +5,7 @@
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Stdio};
 
 use super::{Hooks, Toolchain};
 use crate::Error;
@@ -24,6 +24,10 @@ fn edited() -> u32 { 1 }
     assert!(std::env::var("SAMPLE_VARIABLE").is_err() && std::fs::read("/sample/read").is_err());
     assert!(std::fs::metadata("/sample/measured").is_err() && std::fs::read_dir("/sample/listed").is_err());
     assert!(std::process::Command::new("/sample/started").status().is_err());
+    assert!(std::fs::canonicalize("/").unwrap().is_dir());
+    unsafe extern "C" { fn stat64(path: *const std::ffi::c_char, result: *mut [u64; 18]) -> i32; }
+    assert_eq!(unsafe { stat64(c"/".as_ptr(), &mut [0; 18]) }, 0);
+    assert_eq!(std::io::read_to_string(std::io::stdin()).unwrap(), "");
 }
 #[test] fn second() { assert_eq!(std::thread::spawn(edited).join().unwrap(), 1); }
 #[test] fn third() {}
@@ -37,12 +41,13 @@ pub fn run(toolchain: &Toolchain, hooks: &Hooks, scratch: &Path) -> Result<(), E
 
     let mut command = Command::new(&program);
     let recording = Recording::attach(&mut command, true)?;
-    output_of(&mut command)?;
+    output_of(command.stdin(Stdio::null()))?;
     let log = Log::parse(&recording.bytes()?);
     let texts: BTreeSet<&[u8]> = log.events.iter().map(|event| event.text.as_slice()).collect();
     for name in ["SAMPLE_VARIABLE", "/sample/read", "/sample/measured", "/sample/listed", "/sample/started"] {
         check(texts.contains(name.as_bytes()), &format!("no hook saw the use of {name}"))?;
     }
+    check(log.events.iter().any(|it| it.kind == format::INPUT), "no hook saw the use of the standard input")?;
     check(String::from_utf8_lossy(&log.output).contains("3 passed"), "no hook saw the harness's summary")?;
     check(log.events.iter().any(|it| it.kind == format::FILE && !it.stack.is_empty()), "no stack was seen")?;
     let thread_of = |name: &str| {

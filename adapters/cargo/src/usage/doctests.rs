@@ -5,29 +5,59 @@ use std::path::Path;
 
 use ekstazi_core::internal::trace::{Input, Use};
 use ekstazi_core::internal::{Findings, Inputs, Key, KeyId, Kind};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::events::{ACTIONS, is_debug_information, is_for_output, trace};
+use crate::arrangement::Arrangement;
 use crate::log::{Event, Log, format};
 
-/// All that rustdoc, the compiler, the linker and the doctests themselves used.
-pub fn tools_keys(log: &Log, inputs: &Inputs, own: [&Path; 2], findings: &mut Findings) -> Result<Vec<KeyId>, String> {
+/// Fails with the cause if rustdoc started a doctest that did not report, itself or through the user's `runner`.
+pub fn check_doctests_reported(log: &Log, runner: Option<&String>) -> Result<(), &'static str> {
     if log.processes.is_empty() {
-        return Err("rustdoc reported nothing, perhaps since it is linked statically".into());
+        return Err("rustdoc reported nothing, perhaps since it is linked statically");
     }
-    let ([project, target], temporary) = (own, std::env::temp_dir());
-    let is_scratch = |path: &Path| path.iter().any(|part| part.as_encoded_bytes().starts_with(b"rustdoctest"));
+    let parents: FxHashMap<u64, u64> = log.processes.values().map(|it| (it.id, it.parent_id)).collect();
+    let mut above_doctests = FxHashSet::default();
+    for doctest in log.processes.values().filter(|process| is_scratch(&process.program)) {
+        let mut next = Some(doctest.id);
+        while let Some(id) = next.filter(|id| above_doctests.insert(*id)) {
+            next = parents.get(&id).copied();
+        }
+    }
+    let runner = runner.and_then(|runner| Path::new(runner).file_name());
+    let starts_doctest = |event: &&Event| {
+        let started = event.path();
+        let starter = &log.processes[&log.threads[&event.thread].process].program;
+        let is_runner = started.file_name() == runner && starter.ends_with("rustdoc");
+        is_scratch(&started) || is_runner
+    };
+    let mut starts = log.events.iter().filter(|event| event.kind == format::SPAWN).filter(starts_doctest);
+    match starts.all(|start| above_doctests.contains(&start.details[0])) {
+        true => Ok(()),
+        false => Err("a doctest reported nothing, since it is linked statically or its runner drops LD_PRELOAD"),
+    }
+}
+
+/// All that rustdoc, the compiler, the linker and the doctests themselves used.
+pub fn tools_keys(
+    log: &Log,
+    inputs: &Inputs,
+    project: &Path,
+    arrangement: &Arrangement,
+    findings: &mut Findings,
+) -> Result<Vec<KeyId>, String> {
+    let temporary = std::env::temp_dir();
+    let is_source = |path: &Path| path.starts_with(project) && !arrangement.is_output(path);
     let is_doctest = |event: &Event| is_scratch(&log.processes[&log.threads[&event.thread].process].program);
     let mut seen = FxHashSet::default();
     let mut counts = |event: &Event| {
-        let text = String::from_utf8_lossy(&event.text);
-        let (path, [action, found]) = (Path::new(&*text), event.details);
+        let (path, [action, found]) = (&event.path(), event.details);
         match event.kind {
             format::FILE | format::SPAWN if is_scratch(path) => false,
             _ if is_doctest(event) => !is_debug_information(event, log),
             // The tools search many folders, and only what they read there shapes their output.
             format::FILE => {
-                let is_source = path.starts_with(project) && !path.starts_with(target);
+                let is_source = is_source(path);
                 let is_read = ACTIONS.get(action as usize) == Some(&"read") && (found == 1 || is_source);
                 let is_own_scratch = path.starts_with(&temporary) && !path.exists() && !is_source;
                 is_read && !is_own_scratch && !is_for_output(event) && seen.insert(event.text.clone())
@@ -42,13 +72,16 @@ pub fn tools_keys(log: &Log, inputs: &Inputs, own: [&Path; 2], findings: &mut Fi
     let mut ids = ids.collect::<Result<Vec<_>, _>>()?.concat();
     // A doctest has no map, so only its text shows a walk over the environment.
     let walks = |used: &Use| match &used.input {
-        Input::File(file)
-            if file.path.starts_with(project) && !file.path.starts_with(target) && file.path.is_file() =>
-        {
+        Input::File(file) if is_source(&file.path) && file.path.is_file() => {
             fs::read_to_string(&file.path).is_ok_and(|text| text.contains("vars()") || text.contains("vars_os()"))
         }
         _ => false,
     };
     ids.extend(trace.uses.iter().any(walks).then(|| findings.id(Key::new(Kind::Variables, ""))));
     Ok(ids)
+}
+
+/// Whether a path is in the temporary folder in which rustdoc builds the doctests.
+fn is_scratch(path: &Path) -> bool {
+    path.iter().any(|part| part.as_encoded_bytes().starts_with(b"rustdoctest"))
 }

@@ -2,10 +2,11 @@
 
 use std::path::Path;
 
-use ekstazi_core::internal::lines;
 use ekstazi_core::internal::trace::{Peer, Sockets, Trace, Transcript};
+use ekstazi_core::internal::{exact_text, lines};
 
 use crate::log::{Event, Log, format};
+use crate::streams;
 
 // The runtime's numbers, in the words of the trace format.
 pub const ACTIONS: [&str; 7] = ["probe", "measure", "read", "list", "write", "replace", "remove"];
@@ -31,11 +32,15 @@ pub fn trace<'e>(log: &Log, events: impl Iterator<Item = (&'e Event, usize)>) ->
     let sockets = Sockets::new(bindings.map(|event| (&*event.text, event.thread)));
     let mut transcript = Transcript::default();
     for (event, note) in events {
-        let (name, note) = (String::from_utf8_lossy(&event.text), note.to_string());
+        let (name, note) = (exact_text::of_bytes(&event.text), note.to_string());
         let word = |words: &[&'static str], number: u64| words.get(number as usize).copied().unwrap_or_default();
         let outside = |name: String| lines::join(["use", "outside", &name, &note]);
         let peer = || if event.kind == format::RESOLVE { sockets.resolver(&name) } else { sockets.peer(&event.text) };
         let line = match event.kind {
+            format::FILE if streams::INPUT_PATHS.contains(&&*name) => outside(streams::OUTSIDE_INPUT.into()),
+            format::INPUT if event.details[0] == 0 => outside(streams::OUTSIDE_INPUT.into()),
+            format::INPUT => lines::join(["use", "property", streams::EMPTY_INPUT, &note]),
+            format::TERMINAL => lines::join(["use", "property", word(&streams::TERMINALS, event.details[0]), &note]),
             format::FILE => {
                 lines::join(["file", word(&ACTIONS, event.details[0]), word(&FOUND, event.details[1]), &name, &note])
             }
@@ -55,7 +60,11 @@ pub fn trace<'e>(log: &Log, events: impl Iterator<Item = (&'e Event, usize)>) ->
 
 pub fn is_for_output(event: &Event) -> bool {
     let text = String::from_utf8_lossy(&event.text);
-    if event.kind == format::FILE { text.contains("terminfo") } else { FOR_OUTPUT.contains(&&*text) }
+    match event.kind {
+        format::FILE => text.contains("terminfo"),
+        format::TERMINAL => true,
+        _ => FOR_OUTPUT.contains(&&*text),
+    }
 }
 
 /// What a process other than the test program reads only to print a backtrace: its own file, and those beside it.

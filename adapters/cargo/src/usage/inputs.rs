@@ -1,5 +1,6 @@
 //! The files, variables, processes and servers that each thread of a test program used, as keys.
 
+use ekstazi_core::internal::trace::{Input, Use};
 use ekstazi_core::internal::{Findings, KeyId};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -7,7 +8,8 @@ use super::Keys;
 use super::children::Children;
 use super::events::{is_debug_information, is_for_output, trace};
 use crate::code::Frame;
-use crate::log::{Event, Log, ThreadId};
+use crate::log::{Event, Log, ThreadId, format};
+use crate::streams;
 
 /// The keys of a use, or why it cannot be recorded.
 type Found = Result<Vec<KeyId>, String>;
@@ -18,6 +20,10 @@ pub struct Uses<'a> {
     /// Each thread's uses, and the threads whose files it read or whose servers it asked.
     threads: FxHashMap<ThreadId, (Vec<usize>, Vec<ThreadId>)>,
     children: Vec<(ThreadId, Vec<&'a Frame>)>,
+    /// The uses of the standard input.
+    pub of_standard_input: Vec<usize>,
+    /// The threads that turned a `Backtrace` into text.
+    pub backtrace_readers: FxHashSet<ThreadId>,
 }
 
 impl<'a> Uses<'a> {
@@ -60,7 +66,16 @@ impl<'a> Uses<'a> {
             )
         };
         let children = children.starts.iter().map(|(&first, &position)| (first, frames(&log.events[position])));
-        Self { all, threads: thread_of.iter().map(describe).collect(), children: children.collect() }
+        let is_input = |used: &Use| matches!(&used.input, Input::Key(key) if [streams::EMPTY_INPUT, streams::OUTSIDE_INPUT].contains(&&*key.name));
+        let formats =
+            |event: &&Event| event.kind == format::FOLDER && frames(event).iter().any(|it| it.formats_backtrace);
+        Self {
+            all,
+            threads: thread_of.iter().map(describe).collect(),
+            children: children.collect(),
+            of_standard_input: (0..trace.uses.len()).filter(|&used| is_input(&trace.uses[used])).collect(),
+            backtrace_readers: log.events.iter().filter(formats).map(|event| event.thread).collect(),
+        }
     }
 
     pub fn keys(&self, used: usize) -> Result<&[KeyId], String> {

@@ -12,8 +12,8 @@ use std::ops::Range;
 use std::path::Path;
 
 pub use children::Children;
-pub use doctests::tools_keys;
-use ekstazi_core::internal::{Findings, KeyId};
+pub use doctests::{check_doctests_reported, tools_keys};
+use ekstazi_core::internal::{Findings, Key, KeyId, Kind};
 pub use events::{is_debug_information, trace};
 use inputs::Uses;
 pub use keys::{Keys, unseen};
@@ -22,6 +22,7 @@ use sharing::Sharing;
 
 use crate::code::{FunctionId, Structure, Traits};
 use crate::log::{Log, ThreadId};
+use crate::suites::today::DEBUG_INFORMATION;
 
 /// A thread that the program's first thread started, as the harness does for each test, with all that it started.
 #[derive(Default)]
@@ -169,6 +170,12 @@ impl<'a> Usage<'a> {
             }
         }
         found.extend(keys.of_own(test, &functions, traits, findings));
+        if traits.has(Traits::READS_INPUT) {
+            uses.extend(&self.uses.of_standard_input);
+        }
+        if threads.iter().any(|thread| self.uses.backtrace_readers.contains(thread)) {
+            found.push(findings.id(Key::new(Kind::TypeBytes, DEBUG_INFORMATION)));
+        }
         for used in uses {
             found.extend(self.uses.keys(used)?);
         }

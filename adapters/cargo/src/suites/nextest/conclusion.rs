@@ -9,12 +9,12 @@ use ekstazi_core::internal::{Execution, Findings, KeyId, Run, Setback, paths_in}
 use super::{ATTEMPT, Attempt, CHOICE, Choice, WARNINGS, mark};
 use crate::Error;
 use crate::arrangement::{Arrangement, Skipping};
-use crate::code::{Checksums, Structure};
+use crate::code::Structure;
 use crate::json::read_json;
 use crate::log::Log;
 use crate::suites::executed::Executed;
+use crate::suites::setting;
 use crate::suites::today::Code;
-use crate::suites::{coarse, setting};
 use crate::usage::{Keys, Usage};
 
 /// nextest's status when it finds no test.
@@ -62,11 +62,11 @@ fn record(run: &Run, arrangement: &Arrangement, folder: &Path, is_unexplained: b
     let mut files = files.map_err(Error::file("list", folder))?;
     files.retain(|path| is_attempt(path));
 
-    let code = Code::new(Checksums::read(&program), &arrangement.own_target);
-    let is_same = code.own.as_ref().map(|own| own.whole.checksum(true)) == whole;
-    let structure = whole.and_then(|_| Structure::read(&program)).unwrap_or_default();
-    let mut keys = Keys::new(&structure, &program, &arrangement.own_target, execution.inputs(), &run.options);
-    let (mut findings, mut coarse, mut outcomes) = (Findings::default(), None, BTreeMap::<String, [bool; 2]>::new());
+    let code = Code::of_program(&program, &arrangement.target);
+    let is_same = code.own.as_ref().map(|own| own.whole.checksum(true)) == whole.clone().ok();
+    let structure = Structure::read(&program).filter(|_| whole.is_ok()).unwrap_or_default();
+    let mut keys = Keys::new(&structure, &program, &arrangement.target, execution.inputs(), &run.options);
+    let (mut findings, mut outcomes) = (Findings::default(), BTreeMap::<String, [bool; 2]>::new());
     let mut executed = Some(Executed::default()).filter(|_| is_same && arrangement.nextest == Some(Skipping::Hide));
     for path in files {
         let Some(Attempt { test, passed, ms, unsteady_variables, log }) = ATTEMPT.read(&path)? else { continue };
@@ -75,14 +75,12 @@ fn record(run: &Run, arrangement: &Arrangement, folder: &Path, is_unexplained: b
         executed.take_if(|_| log.processes.is_empty());
         executed.iter_mut().for_each(|executed| executed.add(&log));
         keys.unsteady_variables = unsteady_variables;
-        let found = match whole {
+        let found = match &whole {
             _ if !passed => continue,
             _ if is_unexplained => Err("nextest failed, and may have counted it among the failures".to_owned()),
             _ if !is_same => Err("its program changed during the run".to_owned()),
-            None => {
-                coarse.get_or_insert_with(|| coarse::keys(execution.inputs(), run, arrangement, &mut findings)).clone()
-            }
-            Some(_) => keys_of(&test, &log, &mut keys, &mut findings),
+            Err(obstacle) => Err(obstacle.clone()),
+            Ok(_) => keys_of(&test, &log, &mut keys, &mut findings),
         };
         match found {
             Ok(found) => findings.pass(&test, ms, found),

@@ -17,7 +17,7 @@ use ekstazi_core::internal::{
 };
 use serde::{Deserialize, Serialize};
 
-use super::{Program, listing, starts};
+use super::{Program, listing, named, starts};
 use crate::Error;
 use crate::arrangement::{Arrangement, Skipping};
 use crate::json::{read_json, write_json};
@@ -39,8 +39,8 @@ const CLOCK: &str = "nextest-clock";
 #[derive(Serialize, Deserialize)]
 struct Choice {
     program: PathBuf,
-    /// The checksum of all its code, if it has any.
-    whole: Option<Checksum>,
+    /// The checksum of all its code, or why its tests cannot be recorded.
+    whole: Result<Checksum, String>,
     execution: Suspended,
 }
 
@@ -90,6 +90,7 @@ fn choose(program: &Program, list: &str, folder: &Path, call: &StandIn<'_>) -> R
     run.observer = Box::new(Keeper(folder.to_owned()));
     let code = program.code();
     let mut execution = program.choose(&run, &code, "tests", units.into_iter().collect(), &[])?;
+    named::select(&mut execution, &program.arrangement.nextest_names);
     // nextest refuses scripts that are not turned on by these names.
     if ["setup-scripts", "wrapper-scripts"].iter().any(|feature| program.arrangement.nextest_settings_mention(feature))
     {
@@ -109,7 +110,7 @@ fn choose(program: &Program, list: &str, folder: &Path, call: &StandIn<'_>) -> R
         }
     }
     write_json(&folder.join(VARIABLES), &variables(program.arrangement))?;
-    let whole = code.own.map(|own| own.whole.checksum(true));
+    let whole = code.own.map(|own| own.whole.checksum(true)).ok_or_else(|| program.obstacle());
     write_json(&folder.join(CHOICE), &Choice { program: program.real_path(), whole, execution: execution.suspend() })?;
     Ok(skipped)
 }
