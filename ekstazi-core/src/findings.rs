@@ -24,7 +24,7 @@ pub struct Findings {
 impl Findings {
     /// The number for a key.
     pub fn id(&mut self, key: Key) -> KeyId {
-        *self.ids.entry(key).or_insert_with_key(|key| {
+        *self.ids.entry(key.without_secrets()).or_insert_with_key(|key| {
             self.keys.push(key.clone());
             self.keys.len() - 1
         })

@@ -113,7 +113,8 @@ impl<'a> Execution<'a> {
         order(&candidates).into_iter().zip(1..).for_each(|(index, rank)| units[index].rank = rank);
         let is_ordered = run.options.order && candidates.iter().any(|it| it.dependencies > 0 || *it != candidates[0]);
         let is_ordered = is_ordered && units.iter().any(|unit| unit.selected);
-        let report = ScopeReport::new(scope, noun, run.options.mode, time, units);
+        let mut report = ScopeReport::new(scope, noun, run.options.mode, time, units);
+        report.notes.extend(records.note_on_other_key(&report.units, &|key: &Key| inputs.checksum(key, code)));
         let (folder, gate) = (run.scratch_folder()?, Gate::default());
         let mut execution = Self { run, inputs, recorder, folder, report, gate, is_ordered, code: Vec::new() };
         execution.limit(lanes);

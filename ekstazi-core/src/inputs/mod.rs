@@ -141,7 +141,7 @@ impl Inputs {
     }
 
     pub(crate) fn setting_keys(&self) -> impl Iterator<Item = Key> {
-        self.setting.keys().map(String::as_str).chain([PARTS]).map(|name| Key::new(Kind::Setting, name))
+        self.setting.keys().map(String::as_str).chain([PARTS, secrets::MARK]).map(|name| Key::new(Kind::Setting, name))
     }
 
     /// The tests of each `[[inputs]]` table, with its files and variables one by one, so that a reason can name them.

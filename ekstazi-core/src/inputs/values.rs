@@ -15,8 +15,9 @@ pub(crate) struct Values(BTreeMap<String, Option<Checksum>>);
 
 impl Values {
     pub fn new(values: &BTreeMap<String, String>, names: &Names, ignored: &NamePatterns) -> Self {
-        // Our own variables differ in every run.
-        let counted = values.iter().filter(|(name, _)| !name.starts_with("EKSTAZI_") && !ignored.matches(name));
+        // Our own variables differ in every run, or hold credentials. A build may repeat them as `env.` properties.
+        let is_ours = |name: &str| name.strip_prefix("env.").unwrap_or(name).starts_with("EKSTAZI_");
+        let counted = values.iter().filter(|(name, _)| !is_ours(name) && !ignored.matches(name));
         Self(counted.map(|(name, value)| (name.clone(), checksum(name, value, names))).collect())
     }
 
@@ -40,17 +41,19 @@ impl Values {
     }
 
     pub fn matching(&self, wanted: impl Fn(&str) -> bool) -> Option<Checksum> {
-        let mut hasher = Hasher::new("values");
+        let (mut hasher, mut has_secret) = (Hasher::new("values"), false);
         for (name, checksum) in self.0.iter().filter(|(name, _)| wanted(name)) {
-            hasher.part(name).checksum((*checksum)?);
+            let checksum = (*checksum)?;
+            has_secret |= secrets::key_of(&checksum).is_some();
+            hasher.part(name).checksum(checksum);
         }
-        Some(hasher.finish())
+        // The checksum of a group shows its key as that of a single value does.
+        if has_secret { secrets::keyed(hasher.finish()) } else { Some(hasher.finish()) }
     }
 }
 
 pub(crate) fn checksum(name: &str, value: &str, names: &Names) -> Option<Checksum> {
-    let value = names.portable(value);
-    if secrets::is_secret(name, &value) { secrets::checksum(&value) } else { Some(Checksum::of(value)) }
+    secrets::checksum(name, &names.portable(value))
 }
 
 #[cfg(test)]
