@@ -9,7 +9,7 @@ use crate::arguments::CiArguments;
 use crate::console::{Console, GOOD};
 use crate::exit::Failure;
 use crate::git::diff;
-use crate::phrases::{counted, size};
+use crate::phrases::counted;
 use crate::remote::{Fetched, Merged, Remote};
 use crate::variables;
 
@@ -89,19 +89,9 @@ impl Return {
     pub fn push(&self, console: Console) {
         let Some(Push { remote, store, unsaved }) = &self.0 else { return };
         for store in unsaved.folder().exists().then_some(unsaved).into_iter().chain([store]) {
-            if let Err(why) = push(remote, store, console) {
+            if let Err(why) = remote.push(store, console) {
                 console.warn(&format!("{why}\nother jobs will not know of this run"));
             }
         }
     }
-}
-
-/// Tells whether there was anything to send.
-pub fn push(remote: &Remote, store: &Store, console: Console) -> Result<bool, String> {
-    let sent = remote.push(store).map_err(|why| format!("cannot push to {}: {why}", remote.name))?;
-    if let Some((count, bytes)) = sent {
-        let text = format!("{} ({}) to {}", counted(count, "record"), size(bytes as u64), remote.name);
-        console.status(GOOD, "Pushed", &text);
-    }
-    Ok(sent.is_some())
 }

@@ -10,7 +10,7 @@ use crate::context::Context;
 use crate::exit::{Exit, Failure};
 use crate::phrases::{counted, size};
 use crate::remote::{Merged, Remote};
-use crate::{surroundings, variables};
+use crate::variables;
 
 pub fn execute(arguments: &StoreArguments, context: &Context) -> Result<Exit, Failure> {
     let (project, console) = (context.project()?, context.console);
@@ -30,7 +30,7 @@ pub fn execute(arguments: &StoreArguments, context: &Context) -> Result<Exit, Fa
             console.status(GOOD, "Pulled", &format!("{} from {}", counted(count, "record"), remote.name));
         }
         StoreCommand::Push => {
-            if !surroundings::push(needed()?, &project.store, console).map_err(Failure::new)? {
+            if !needed()?.check_and_push(&project.store, console).map_err(Failure::new)? {
                 console.status(GOOD, "Pushed", &format!("nothing, since {} has it all", needed()?.name));
             }
         }

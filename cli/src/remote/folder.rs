@@ -3,49 +3,83 @@
 use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use ekstazi_core::internal::{Bundle, ObjectName};
 
 use super::Backend;
+use super::object::{Object, named_by, witness_of};
+use super::retry::{Limit, Trouble};
+
+const ABSENT: &str = "the folder does not exist; mount it, or create it if it is new";
 
 pub struct Folder(pub PathBuf);
 
+/// Whether a folder is yet to be made. It is an error if it is absent and may just not be mounted: if `may_be_new` is
+/// false, or its parent is absent too.
+pub fn is_new(folder: &Path, may_be_new: bool) -> Result<bool, String> {
+    match folder.try_exists().map_err(|error| error.to_string())? {
+        true => Ok(false),
+        false if may_be_new && folder.parent().is_some_and(Path::is_dir) && !folder.is_symlink() => Ok(true),
+        false => Err(ABSENT.to_owned()),
+    }
+}
+
+impl Folder {
+    fn write(&self, name: &str, bytes: &[u8]) -> io::Result<()> {
+        // Other users must be able to read it, which the usual temporary file forbids.
+        let mut file = tempfile::Builder::new().make_in(&self.0, |path| File::create_new(path))?;
+        file.write_all(bytes)?;
+        file.as_file().sync_all()?;
+        file.persist(self.0.join(name))?;
+        // The new name must outlast a machine that is switched off after its job. Not every system can sync a folder.
+        _ = File::open(&self.0).and_then(|folder| folder.sync_all());
+        Ok(())
+    }
+}
+
 impl Backend for Folder {
-    fn list(&self) -> Result<BTreeSet<ObjectName>, String> {
-        let names =
-            fs::read_dir(&self.0).and_then(|all| all.map(|it| Ok(it?.file_name())).collect::<io::Result<Vec<_>>>());
-        Ok(unless_absent(names)?.iter().flatten().filter_map(|name| ObjectName::parse(name.to_str()?)).collect())
+    fn list(&self, limit: Limit) -> Result<BTreeSet<ObjectName>, String> {
+        let names = || fs::read_dir(&self.0)?.map(|entry| Ok(entry?.file_name())).collect::<io::Result<Vec<_>>>();
+        Ok(unless_absent(limit, names)?.iter().flatten().filter_map(|name| named_by(name.to_str()?)).collect())
     }
 
-    fn get(&self, name: &ObjectName) -> Result<Option<Vec<u8>>, String> {
+    fn get(&self, name: &ObjectName, limit: Limit) -> Result<Option<Vec<u8>>, String> {
         let path = self.0.join(name.as_str());
-        match unless_absent(fs::metadata(&path))? {
-            Some(file) if file.is_file() && file.len() <= Bundle::LIMIT => unless_absent(fs::read(path)),
+        match unless_absent(limit, || fs::metadata(&path))? {
+            Some(file) if file.is_file() && file.len() <= Bundle::LIMIT => unless_absent(limit, || fs::read(&path)),
             _ => Ok(None),
         }
     }
 
-    fn put(&self, name: &ObjectName, bytes: &[u8]) -> Result<(), String> {
-        let write = || -> io::Result<()> {
-            fs::create_dir_all(&self.0)?;
-            // Other users must be able to read it, which the usual temporary file forbids.
-            let mut file = tempfile::Builder::new().make_in(&self.0, |path| File::create_new(path))?;
-            file.write_all(bytes)?;
-            file.as_file().sync_all()?;
-            Ok(file.persist(self.0.join(name.as_str())).map(drop)?)
-        };
-        write().map_err(|error| error.to_string())
+    fn put(&self, object: &Object, limit: Limit) -> Result<(), String> {
+        let write = |name: &str, bytes| unless_absent(limit, || self.write(name, bytes))?.ok_or(ABSENT.to_owned());
+        if object.has_failure {
+            write(&witness_of(&object.name), &[])?;
+        }
+        let upload = || write(object.name.as_str(), &object.bytes);
+        limit.write_and_read_back(&object.bytes, upload, || self.get(&object.name, limit))
     }
 
-    fn remove(&self, names: &BTreeSet<ObjectName>) -> Result<(), String> {
-        names.iter().try_for_each(|name| unless_absent(fs::remove_file(self.0.join(name.as_str()))).map(drop))
+    fn remove(&self, names: &BTreeSet<ObjectName>, limit: Limit) -> Result<(), String> {
+        for file in names.iter().flat_map(|name| [witness_of(name), name.as_str().to_owned()]) {
+            unless_absent(limit, || fs::remove_file(self.0.join(&file)))?;
+        }
+        Ok(())
     }
 }
 
-fn unless_absent<T>(result: io::Result<T>) -> Result<Option<T>, String> {
-    match result {
-        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
-        other => other.map(Some).map_err(|error| error.to_string()),
-    }
+/// Tries again after the errors by which a network's file system says that its server was away.
+fn unless_absent<T>(limit: Limit, action: impl Fn() -> io::Result<T>) -> Result<Option<T>, String> {
+    use ErrorKind::{ConnectionReset, Interrupted, ResourceBusy, StaleNetworkFileHandle, TimedOut, WouldBlock};
+    limit.retry(|_| match action() {
+        Ok(value) => Ok(Some(value)),
+        Err(error) => match error.kind() {
+            ErrorKind::NotFound => Ok(None),
+            ConnectionReset | Interrupted | ResourceBusy | StaleNetworkFileHandle | TimedOut | WouldBlock => {
+                Err(Trouble::Passing(error.to_string(), None))
+            }
+            _ => Err(error.to_string().into()),
+        },
+    })
 }

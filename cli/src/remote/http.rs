@@ -1,25 +1,30 @@
 //! Requests whose credentials go to their own address and nowhere else.
 
+use std::io::ErrorKind;
 use std::sync::Arc;
-use std::thread;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use ekstazi_core::internal::Bundle;
-use ureq::http::{Method, Request, StatusCode};
+use ureq::http::{HeaderMap, Method, Request, Response, StatusCode};
 use ureq::tls::{RootCerts, TlsConfig};
-use ureq::{Agent, Error, Proxy};
+use ureq::{Agent, AsSendBody, Body, Error, Proxy};
 use url::Url;
 
-/// The waits before the second and the third try.
-const PAUSES_MS: [u64; 2] = [100, 400];
+use super::retry::{Limit, Trouble};
 
 pub struct Client {
     agent: Agent,
     authorization: Option<String>,
 }
 
+pub struct Answer {
+    pub status: StatusCode,
+    pub headers: HeaderMap,
+    pub body: Vec<u8>,
+}
+
 impl Client {
-    pub fn new(endpoint: &Url, authorization: Option<String>, timeout: Duration) -> Self {
+    pub fn new(endpoint: &Url, authorization: Option<String>) -> Self {
         #[expect(deprecated, reason = "the provider that replaces it adds minutes to `cargo install`")]
         let provider = Arc::new(rustls::crypto::ring::default_provider());
         let tls =
@@ -30,75 +35,108 @@ impl Client {
             .proxy(Proxy::try_from_env().filter(|_| endpoint.scheme() == "https"))
             .max_redirects(0)
             .http_status_as_error(false)
-            .max_idle_connections_per_host(super::exchange::LANES)
-            .timeout_global(Some(timeout))
+            .max_idle_connections_per_host(super::WORKERS)
             .user_agent(concat!("ekstazi/", env!("CARGO_PKG_VERSION")));
         Self { agent: config.build().new_agent(), authorization }
     }
 
-    pub fn get(&self, url: &Url) -> Result<Option<Vec<u8>>, String> {
-        match self.send(&Method::GET, url, &[])? {
-            (StatusCode::OK, body) => Ok(Some(body)),
-            (StatusCode::NOT_FOUND, _) => Ok(None),
-            (status, _) => Err(refusal(status)),
+    pub fn is_anonymous(&self) -> bool {
+        self.authorization.is_none()
+    }
+
+    /// Makes one try, after `tries` earlier ones. The body of a `POST` is a form.
+    pub fn send(&self, method: &Method, url: &Url, body: &[u8], limit: Limit, tries: u32) -> Result<Answer, Trouble> {
+        let mut request = Request::builder().method(method).uri(url.as_str()).header("cache-control", "no-cache");
+        if let Some(value) = &self.authorization {
+            request = request.header("authorization", value);
         }
-    }
-
-    pub fn put(&self, url: &Url, bytes: &[u8]) -> Result<(), String> {
-        let (status, _) = self.send(&Method::PUT, url, bytes)?;
-        if status.is_success() { Ok(()) } else { Err(refusal(status)) }
-    }
-
-    /// A cache that knows no `DELETE` evicts by itself.
-    pub fn delete(&self, url: &Url) -> Result<(), String> {
-        let (status, _) = self.send(&Method::DELETE, url, &[])?;
-        if status.is_success() || [404, 405, 501].contains(&status.as_u16()) { Ok(()) } else { Err(refusal(status)) }
-    }
-
-    fn send(&self, method: &Method, url: &Url, body: &[u8]) -> Result<(StatusCode, Vec<u8>), String> {
-        let once = || -> Result<_, Error> {
-            let mut request = Request::builder().method(method).uri(url.as_str()).header("cache-control", "no-cache");
-            if let Some(value) = &self.authorization {
-                request = request.header("authorization", value);
-            }
-            let mut response = match *method {
-                Method::PUT => self.agent.run(request.body(body)?)?,
-                _ => self.agent.run(request.body(())?)?,
+        if method == Method::POST {
+            request = request.header("content-type", "application/x-www-form-urlencoded");
+        }
+        // A connection that hangs must leave time for another, and a slow server must still get most of the time.
+        let wait = if tries == 0 { limit.left() / 3 } else { limit.left() };
+        let exchange = || -> Result<Answer, Error> {
+            let response = match *method {
+                Method::PUT | Method::POST => self.run(request.body(body)?, limit, wait)?,
+                _ => self.run(request.body(())?, limit, wait)?,
             };
-            Ok((response.status(), response.body_mut().with_config().limit(Bundle::LIMIT).read_to_vec()?))
+            let (head, mut body) = response.into_parts();
+            let body = body.with_config().limit(Bundle::LIMIT).read_to_vec()?;
+            Ok(Answer { status: head.status, headers: head.headers, body })
         };
-        let mut pauses = PAUSES_MS.into_iter();
-        loop {
-            let answer = once();
-            let may_pass = match &answer {
-                Ok((status, _)) => [429, 500, 502, 503, 504].contains(&status.as_u16()),
-                Err(error) => matches!(error, Error::Io(_)),
-            };
-            match pauses.next().filter(|_| may_pass) {
-                Some(ms) => thread::sleep(Duration::from_millis(ms)),
-                None => return answer.map_err(describe),
-            }
+        exchange().map_err(describe)
+    }
+
+    fn run(&self, request: Request<impl AsSendBody>, limit: Limit, wait: Duration) -> Result<Response<Body>, Error> {
+        let request = self.agent.configure_request(request).timeout_global(Some(limit.left()));
+        self.agent.run(request.timeout_connect(Some(wait)).timeout_recv_response(Some(wait)).build())
+    }
+}
+
+impl Answer {
+    /// Whether the server is busy or broken for the moment.
+    pub fn may_pass(&self) -> bool {
+        matches!(self.status.as_u16(), 408 | 425 | 429 | 500 | 502..=504 | 506..=599)
+    }
+
+    /// Whether a `DELETE` needs no more. A cache that knows no `DELETE` evicts by itself.
+    pub fn settles_removal(&self) -> bool {
+        self.status.is_success() || [404, 405, 501].contains(&self.status.as_u16())
+    }
+
+    /// The pause that `Retry-After` asks for, in seconds or as a date.
+    pub fn retry_after(&self) -> Option<Duration> {
+        let text = self.header("retry-after")?.trim();
+        if let Ok(seconds) = text.parse() {
+            return Some(Duration::from_secs(seconds));
         }
+        let servers_time = self.header("date").and_then(|date| httpdate::parse_http_date(date).ok());
+        httpdate::parse_http_date(text).ok()?.duration_since(servers_time.unwrap_or_else(SystemTime::now)).ok()
+    }
+
+    pub fn header(&self, name: &str) -> Option<&str> {
+        self.headers.get(name)?.to_str().ok()
     }
 }
 
 /// Some errors quote the address, whose query is a signature.
-fn describe(error: Error) -> String {
+fn describe(error: Error) -> Trouble {
+    use ErrorKind::{BrokenPipe, ConnectionAborted, ConnectionReset, Interrupted, TimedOut, UnexpectedEof};
     match error {
-        Error::Io(error) => error.to_string(),
-        Error::Timeout(_) => "it did not answer in time".to_owned(),
-        Error::BodyExceedsLimit(_) => super::too_large(),
-        Error::HostNotFound | Error::ConnectionFailed | Error::Tls(_) => error.to_string(),
-        Error::Http(_) | Error::BadUri(_) => "its address or its token has a character that HTTP forbids".to_owned(),
-        _ => "it does not answer in HTTP".to_owned(),
+        Error::Io(error) => match error.kind() {
+            BrokenPipe | ConnectionAborted | ConnectionReset | Interrupted | TimedOut | UnexpectedEof => {
+                Trouble::Passing(error.to_string(), None)
+            }
+            // This is how TLS refuses a certificate.
+            ErrorKind::InvalidData => error.to_string().into(),
+            _ => Trouble::Unreachable(error.to_string()),
+        },
+        Error::Timeout(_) | Error::BodyStalled => Trouble::Passing("it did not answer in time".to_owned(), None),
+        Error::HostNotFound | Error::ConnectionFailed => Trouble::Unreachable(error.to_string()),
+        Error::ConnectProxyFailed(_) => Trouble::Unreachable("the proxy did not connect to it".to_owned()),
+        Error::BodyExceedsLimit(_) => super::too_large().into(),
+        Error::Tls(_) => error.to_string().into(),
+        Error::Http(_) | Error::BadUri(_) => {
+            "its address or its token has a character that HTTP forbids".to_owned().into()
+        }
+        _ => "it does not answer in HTTP".to_owned().into(),
     }
 }
 
-fn refusal(status: StatusCode) -> String {
-    let cure = match status.as_u16() {
-        401 | 403 => "; check the credentials",
-        300..=399 => "; redirects are not followed, so give the final address and region",
-        _ => "",
-    };
-    format!("it answered {status}{cure}")
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn retry_after_is_seconds_or_a_date_by_the_servers_clock() {
+        let pause = |value: &str| {
+            let mut headers = HeaderMap::new();
+            headers.insert("date", "Sun, 06 Nov 1994 08:49:30 GMT".parse().unwrap());
+            headers.insert("retry-after", value.parse().unwrap());
+            Answer { status: StatusCode::TOO_MANY_REQUESTS, headers, body: Vec::new() }.retry_after()
+        };
+        assert_eq!(pause("3"), Some(Duration::from_secs(3)));
+        assert_eq!(pause("Sun, 06 Nov 1994 08:49:37 GMT"), Some(Duration::from_secs(7)));
+        assert_eq!(pause("soon"), None);
+    }
 }

@@ -1,18 +1,26 @@
 //! A place where machines share their records. `docs/ci.md` describes it.
 
+mod address;
 mod cache;
-mod exchange;
 mod folder;
 mod http;
+mod object;
+mod outbox;
+mod pull;
+mod push;
+mod retry;
 mod s3;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
-use std::time::Duration;
+use std::sync::{Arc, mpsc};
+use std::time::{Duration, Instant};
 
+use address::Address;
 use ekstazi_core::internal::{ObjectName, Project};
-pub use exchange::{Fetched, Merged};
+use object::Object;
+pub use pull::{Fetched, Merged};
+use retry::Limit;
 use url::Url;
 
 use crate::exit::Failure;
@@ -21,12 +29,21 @@ use crate::variables;
 const USUAL_TIMEOUT: Duration = Duration::from_secs(30);
 const LONGEST_TIMEOUT: Duration = Duration::from_secs(24 * 60 * 60);
 
+/// How long after the time limit a request may still tell why it gave up.
+const GRACE: Duration = Duration::from_millis(200);
+
+/// How many requests are under way at once.
+const WORKERS: usize = 8;
+
 /// A set of immutable objects. An error is a phrase that holds no credential.
 trait Backend: Send + Sync {
-    fn list(&self) -> Result<BTreeSet<ObjectName>, String>;
-    fn get(&self, name: &ObjectName) -> Result<Option<Vec<u8>>, String>;
-    fn put(&self, name: &ObjectName, bytes: &[u8]) -> Result<(), String>;
-    fn remove(&self, names: &BTreeSet<ObjectName>) -> Result<(), String>;
+    /// The objects that it should have, those that it has lost included as far as that can be told.
+    fn list(&self, limit: Limit) -> Result<BTreeSet<ObjectName>, String>;
+    fn get(&self, name: &ObjectName, limit: Limit) -> Result<Option<Vec<u8>>, String>;
+    /// Succeeds only once the object is listed and has been read back. One with a failure is listed before it is
+    /// uploaded, so that readers notice an upload that never ends.
+    fn put(&self, object: &Object, limit: Limit) -> Result<(), String>;
+    fn remove(&self, names: &BTreeSet<ObjectName>, limit: Limit) -> Result<(), String>;
 }
 
 #[derive(Clone)]
@@ -38,6 +55,8 @@ pub struct Remote {
     backend: Arc<dyn Backend>,
     timeout: Duration,
 }
+
+type Sender<'a, T> = dyn Fn(T) + Sync + 'a;
 
 impl Remote {
     /// The remote that a flag, the variable or the settings name. A relative folder of the first two counts from `start`.
@@ -53,31 +72,41 @@ impl Remote {
         if ["", "off"].contains(&address.as_str()) {
             return Ok(None);
         }
-        // The address may hold a password, so no message repeats it.
-        let wrong = |why: &str| {
-            Failure::usage(format!("the remote {why}; write s3://BUCKET/PREFIX, https://HOST/PATH, a folder, or off"))
-        };
-        Self::open(address, start, timeout).map(Some).map_err(|why| wrong(&why))
+        Self::open(address, start, timeout).map(Some).map_err(|why| Failure::usage(format!("the remote {why}")))
     }
 
     fn open(address: &str, start: &Path, timeout: Duration) -> Result<Self, String> {
-        let in_folder = |path: PathBuf| {
-            let backend = Arc::new(folder::Folder(path.clone()));
-            Self { name: path.display().to_string(), folder: Some(path), backend, timeout }
+        let without_login = |url: &Url| format!("{}://{}", url.scheme(), &url[url::Position::BeforeHost..]);
+        let (name, folder, backend): (_, _, Arc<dyn Backend>) = match Address::parse(address, start)? {
+            Address::Folder(path) => (path.display().to_string(), Some(path.clone()), Arc::new(folder::Folder(path))),
+            Address::S3(url) => (without_login(&url), None, Arc::new(s3::S3::new(&url)?)),
+            Address::Http(url) => (without_login(&url), None, Arc::new(cache::Cache::new(&url))),
         };
-        if !address.contains("://") {
-            return Ok(in_folder(start.join(address)));
+        Ok(Self { name, folder, backend, timeout })
+    }
+
+    /// Works on other threads, which are left behind at the time limit, since even a folder can hang.
+    /// `is_urgent` says that giving up would lose a test's failure.
+    fn attempt<T: Send + 'static>(
+        &self,
+        is_urgent: bool,
+        work: impl FnOnce(&Self, Limit, &Sender<T>) -> Result<(), String> + Send + 'static,
+        mut hear: impl FnMut(T),
+    ) -> Result<(), String> {
+        let (limit, deadline) = (Limit::new(self.timeout, is_urgent), Instant::now() + self.timeout + GRACE);
+        let (remote, (sender, receiver)) = (self.clone(), mpsc::channel());
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(WORKERS).build().map_err(|error| error.to_string())?;
+        pool.spawn(move || _ = sender.send(Err(work(&remote, limit, &|news| _ = sender.send(Ok(news))))));
+        loop {
+            match deadline.checked_duration_since(Instant::now()).and_then(|left| receiver.recv_timeout(left).ok()) {
+                Some(Ok(news)) => hear(news),
+                Some(Err(end)) => return end,
+                None => {
+                    let limit = humantime::format_duration(self.timeout);
+                    return Err(format!("it took longer than {limit}; remote-timeout sets that limit"));
+                }
+            }
         }
-        let url = Url::parse(address).map_err(|error| format!("is no address ({error})"))?;
-        let backend: Arc<dyn Backend> = match url.scheme() {
-            _ if url.query().is_some() || url.fragment().is_some() => return Err("has a `?` or a `#`".into()),
-            "file" => return Ok(in_folder(url.to_file_path().map_err(|()| "is no absolute path")?)),
-            "s3" => Arc::new(s3::S3::new(&url, timeout)?),
-            "http" | "https" => Arc::new(cache::Cache::new(&url, timeout)),
-            _ => return Err("has an unknown scheme".into()),
-        };
-        let name = format!("{}://{}", url.scheme(), &url[url::Position::BeforeHost..]);
-        Ok(Self { name, folder: None, backend, timeout })
     }
 }
 

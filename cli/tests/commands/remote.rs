@@ -1,5 +1,10 @@
 //! Shared records, in a folder and in an HTTP cache. The scenarios have S3.
 
+mod losses;
+mod outages;
+mod s3;
+mod secrets;
+
 use std::net::TcpListener;
 use std::path::PathBuf;
 use std::time::Duration;
@@ -7,7 +12,7 @@ use std::{fs, thread};
 
 use ekstazi_core::internal::{Checksum, Key, Kind, Passes, Scope, Store, now};
 
-use crate::cache::Cache;
+use crate::cache::{Cache, reply};
 use crate::project::Project;
 
 const ALL: &str = "Idle Mode Tax";
@@ -18,6 +23,13 @@ fn job(remote: &str) -> Project {
     project.write("ekstazi.toml", format!("remote = {remote:?}"));
     // Nothing traces this file, so it stands for a failure whose cause cannot be seen.
     project.write("tests/Idle", "[ ! -e broken ]");
+    project
+}
+
+/// The same, where `Idle` fails.
+fn broken_job(remote: &str) -> Project {
+    let project = job(remote);
+    project.write("broken", "");
     project
 }
 
@@ -79,7 +91,7 @@ fn only_what_is_new_travels() {
     second.ekstazi("store pull").says("Pulled 1 record ");
     second.ekstazi("store pull").says("Pulled 0 records");
     second.ekstazi("store push").says("Pushed nothing");
-    assert_eq!(cache.state().downloads, 2);
+    assert_eq!(cache.state().downloads, 4, "each object is read back once, and pulled once");
 
     cache.state().content.clear();
     second.run("").ran(ALL).says("lost all its objects").says("Pushed 3 records");
@@ -95,7 +107,7 @@ fn revoked_elsewhere() -> (Project, tempfile::TempDir, PathBuf) {
     let passes: Vec<_> = objects().collect();
     [&lasting, &nightly].iter().for_each(|project| project.write("broken", ""));
     nightly.run("--all").exits(1);
-    let failure = objects().find(|path| !passes.contains(path)).unwrap();
+    let failure = objects().find(|path| !passes.contains(path) && path.extension().unwrap() == "dat").unwrap();
     (lasting, folder, failure)
 }
 
@@ -178,7 +190,8 @@ fn credentials_are_never_shown_and_follow_no_redirect() {
     project.run(&with_login).says("Pushed").never_mentions("hunter2");
     assert_eq!(cache.state().authorizations.last().unwrap(), "Basic Y2k6aHVudGVyMkA9");
 
-    cache.state().redirect = Some(elsewhere.address.clone());
+    let moved = format!("307 Moved\r\nlocation: {}", elsewhere.address);
+    cache.fail(move |_, _| reply(&moved, ""));
     let proxy = elsewhere.address.trim_end_matches("/cache");
     let with_token = format!("EKSTAZI_REMOTE_TOKEN=hunter2 HTTP_PROXY={proxy} --remote {}", cache.address);
     project.run(&with_token).exits(0).says("redirects are not followed").never_mentions("hunter2");

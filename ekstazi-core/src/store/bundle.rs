@@ -35,6 +35,16 @@ impl ObjectName {
         self.0.split('-').next().and_then(|time| time.parse().ok()).unwrap_or(u64::MAX)
     }
 
+    /// Stands for an object whose name is lost, and which tells of no run after `time`.
+    pub fn lost(time: u64) -> Self {
+        Self(format!("{time}-{}.dat", Checksum::ABSENT))
+    }
+
+    /// Whether it only stands for an object whose name is lost.
+    pub fn is_lost(&self) -> bool {
+        *self == Self::lost(self.time())
+    }
+
     /// The name as text.
     pub fn as_str(&self) -> &str {
         &self.0
@@ -76,6 +86,26 @@ impl Bundle {
     /// Drops the passes that are not later than `time`, here only.
     pub fn drop_passes(&mut self, time: u64) {
         self.scopes.values_mut().for_each(|records| records.void(time));
+    }
+
+    /// What may leave this machine: no checksum by which a guess at a secret could be tested.
+    pub fn shareable(mut self) -> Self {
+        for records in self.scopes.values_mut() {
+            records.drop_guessable_passes();
+            records.widen_revocations();
+            records.drop_unheld();
+        }
+        self
+    }
+
+    /// Its failures and revocations alone.
+    pub fn without_passes(mut self) -> Self {
+        self.drop_passes(u64::MAX);
+        for records in self.scopes.values_mut() {
+            records.units.retain(|_, history| history.setback.is_some() || !history.revoked.is_empty());
+            records.drop_unheld();
+        }
+        self
     }
 
     /// The time up to which it voids the passes of a store. Zero voids none.

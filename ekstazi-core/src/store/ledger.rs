@@ -3,19 +3,23 @@
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
 use super::records::{History, Record};
-use super::{Bundle, ObjectName, RECORDS, RECORDS_FILE, Records, Store};
+use super::{Bundle, ObjectName, RECORDS, RECORDS_FILE, Records, Setback, Store, not_before};
 use crate::internal::{Checksum, Error, Hasher, Scope};
 use crate::sealed::Format;
 
 const FORMAT: Format = Format { magic: *b"EKZ\0ledg", version: 1 };
 const FILE: &str = "ledger.dat";
 
-/// Losing it costs only transfers.
+/// No rule by which a service removes old objects takes a younger one.
+const SHORTEST_EXPIRY: Duration = Duration::from_secs(24 * 60 * 60);
+
+/// Losing it costs transfers, and the means to notice that the remote has lost objects.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Ledger {
     /// The remote's objects whose content the store has.
@@ -46,12 +50,46 @@ impl Ledger {
         &self.objects
     }
 
-    /// Forgets the objects that the remote no longer has. One that was emptied gets all records again.
-    pub fn keep_only(&mut self, listed: &BTreeSet<ObjectName>) {
-        self.objects.retain(|name| listed.contains(name));
+    /// Whether the remote lacks an object that it had, and neither a prune nor the object's age explains that. It may
+    /// then have lost failures that this store never saw. `fetched` are the objects that are new to this store.
+    pub fn shows_loss<'a>(
+        &self,
+        listed: &BTreeSet<ObjectName>,
+        fetched: impl IntoIterator<Item = (&'a ObjectName, &'a Bundle)>,
+    ) -> bool {
+        let Some(gone) = self.objects.difference(listed).map(ObjectName::time).max() else { return false };
+        // A bucket's lifecycle rule removes the oldest objects, and this store has seen all up to one that is left.
+        let has_expired =
+            gone < not_before(SHORTEST_EXPIRY) && self.objects.intersection(listed).any(|name| name.time() > gone);
+        // A prune's object repeats what the older ones held, or voids it.
+        let replaces = |(name, bundle): (&ObjectName, &Bundle)| {
+            let repeats = || facts_of(bundle).iter().any(|fact| self.facts.contains(fact));
+            bundle.void_until >= gone || (name.time() >= gone && repeats())
+        };
+        !has_expired && !fetched.into_iter().any(replaces)
+    }
+
+    /// Where the remote lacks an object that it had, it may lack any failure of the store, which is then sent again.
+    /// A remote that was emptied gets all records again.
+    pub fn doubt_unless_listed(&mut self, listed: &BTreeSet<ObjectName>, store: &Store) {
         if listed.is_empty() {
             self.facts.clear();
+        } else if !self.objects.is_subset(listed) {
+            match store.bundle() {
+                Ok((own, _)) => failures_of(&own.shareable()).iter().for_each(|fact| _ = self.facts.remove(fact)),
+                Err(_) => self.facts.clear(),
+            }
         }
+    }
+
+    /// Forgets the objects that the remote no longer has.
+    pub fn keep_only(&mut self, listed: &BTreeSet<ObjectName>) {
+        self.objects.retain(|name| listed.contains(name));
+    }
+
+    /// Whether a bundle has a failure or a revocation that the remote is not known to have.
+    pub fn lacks_failure(&self, bundle: &Bundle) -> bool {
+        failures_of(bundle).iter().any(|fact| !self.facts.contains(fact))
     }
 
     /// The time up to which the remote has declared passes void.
@@ -71,13 +109,7 @@ impl Ledger {
             // The remote has lost something, which this store may still know.
             (self.void_until, self.facts) = (bundle.void_until, FxHashSet::default());
         }
-        for (scope, records) in &bundle.scopes {
-            let digests = Digests::new(scope, records);
-            for (unit, history) in &records.units {
-                self.facts.extend(history.records.iter().map(|record| digests.of_record(unit, record)));
-                self.facts.extend(digests.of_setbacks(unit, history));
-            }
-        }
+        self.facts.extend(facts_of(bundle));
     }
 
     /// The part of a store's records that the remote lacks. What the store no longer holds is forgotten.
@@ -106,6 +138,37 @@ impl Store {
     pub(super) fn forget_remotes(&self) {
         self.scope_folders().into_iter().flatten().for_each(|folder| _ = fs::remove_file(folder.join(FILE)));
     }
+}
+
+fn facts_of(bundle: &Bundle) -> Vec<u64> {
+    let mut facts = Vec::new();
+    for (scope, records) in &bundle.scopes {
+        let digests = Digests::new(scope, records);
+        for (unit, history) in &records.units {
+            facts.extend(history.records.iter().map(|record| digests.of_record(unit, record)));
+            facts.extend(digests.of_setbacks(unit, history));
+        }
+    }
+    facts
+}
+
+/// The facts that keep an earlier pass from sparing a run.
+fn failures_of(bundle: &Bundle) -> Vec<u64> {
+    let mut facts = Vec::new();
+    for (scope, records) in &bundle.scopes {
+        let digests = Digests { scope: scope.id(), dependencies: Vec::new() };
+        for (unit, history) in &records.units {
+            let has_failed = match history.setback {
+                Some(Setback::Failed | Setback::Retried) => true,
+                // A test that ends its process is only unrecorded, and other jobs would skip it by its earlier passes.
+                Some(Setback::Unrecorded(_)) => !history.records.is_empty(),
+                None => false,
+            };
+            // The revocations come first.
+            facts.extend(digests.of_setbacks(unit, history).take(history.revoked.len() + usize::from(has_failed)));
+        }
+    }
+    facts
 }
 
 /// A ledger has a folder like a scope's, so that all that handles the store handles it too.

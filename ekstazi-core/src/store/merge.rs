@@ -34,6 +34,16 @@ impl Records {
             }
         }
     }
+
+    /// Replaces each unit's revocations with one that names all its records, as merging a failure does. The identity
+    /// of a record is a hash over its checksums, and an old record may have had an unkeyed one of a secret.
+    pub(super) fn widen_revocations(&mut self) {
+        for history in self.units.values_mut() {
+            let latest = history.revoked.iter().map(|(_, time)| *time).max();
+            let failure = (gravity(&history.setback).0 > 1).then_some(history.time);
+            history.revoked = Vec::from_iter(latest.max(failure).map(|time| (EVERY_RECORD, time)));
+        }
+    }
 }
 
 impl History {

@@ -1,0 +1,176 @@
+//! A remote in a plain HTTP cache, which can neither list its keys nor write on a condition, and may evict any key.
+//!
+//! The names of the objects stand in numbered slots. Lamport's splitter gives a slot to one writer at most, with
+//! nothing but reads and writes. An index repeats the entries, and a slot that neither explains counts as lost.
+
+mod action_result;
+mod index;
+mod keys;
+mod scan;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Mutex;
+use std::thread;
+use std::time::Duration;
+
+use ekstazi_core::internal::ObjectName;
+use index::Index;
+use keys::Keys;
+use rayon::prelude::*;
+use scan::Slot;
+use url::Url;
+
+use super::retry::{Limit, Trouble};
+use super::{Backend, Object};
+
+/// Holds the number of the first slot that counts.
+const FIRST: &str = "first";
+const INDEX: &str = "index";
+/// Shows that there has been an index.
+const INDEXED: &str = "indexed";
+
+const STALE_CURE: &str = "let no proxy and no open_file_cache keep the answers for this path";
+
+pub struct Cache {
+    keys: Keys,
+    /// When this process first noticed each gap. The passes that it records afterwards are not in doubt.
+    gaps: Mutex<BTreeMap<u64, u64>>,
+}
+
+impl Cache {
+    pub fn new(address: &Url) -> Self {
+        Self { keys: Keys::new(address), gaps: Mutex::default() }
+    }
+
+    /// Enters a name in the first slot after those of the index that this writer wins, and gives that slot.
+    fn append(&self, name: &ObjectName, index: &mut Index, limit: Limit) -> Result<u64, String> {
+        let (own, mut slot, mut losses) = (fastrand::u128(..).to_string(), index.end(), 0);
+        loop {
+            let [claim, closed, contested, entry] = keys_of(slot);
+            // The first look only spares a winner the loss of its claim.
+            if self.keys.read(&closed, limit)?.is_none() {
+                self.keys.write(&claim, &own, limit)?;
+                if self.keys.read(&closed, limit)?.is_none() {
+                    self.keys.write(&closed, "closed", limit)?;
+                    if self.keys.text(&claim, limit)?.as_ref() == Some(&own) {
+                        self.keys.write(&entry, name.as_str(), limit)?;
+                        // A prune may have moved the start past a slot that was still empty.
+                        let first = self.first(limit)?;
+                        if first <= slot {
+                            index.entries.insert((slot, name.clone()));
+                            return Ok(slot);
+                        }
+                        slot = first - 1;
+                    } else {
+                        self.keys.write(&contested, "contested", limit)?;
+                        index.contested.insert(slot);
+                    }
+                }
+                losses += 1;
+                let pause = Duration::from_millis(fastrand::u64(..10 << losses.min(6)));
+                if pause >= limit.left() {
+                    return Err(format!("it does not give back what was written to it; {STALE_CURE}"));
+                }
+                thread::sleep(pause);
+            }
+            slot += 1;
+        }
+    }
+
+    /// Stores the index, with what other writers have added to it since it was read.
+    fn store_index(&self, index: &mut Index, limit: Limit) -> Result<(), String> {
+        index.add(self.stored_index(limit)?.unwrap_or_default());
+        self.keys.write(INDEX, index.to_string(), limit)?;
+        if self.keys.read(INDEXED, limit)?.is_none() {
+            self.keys.write(INDEXED, "indexed", limit)?;
+        }
+        Ok(())
+    }
+
+    /// Stores the index, and waits until a reader would find the name that was entered in a slot.
+    fn publish(&self, name: &ObjectName, mut slot: u64, index: &mut Index, limit: Limit) -> Result<(), String> {
+        let mut is_hidden = false;
+        let waited = limit.with_reserve().retry(|tries| {
+            let entry = format!("entry {slot}");
+            let found = self.keys.text(&entry, limit)?.and_then(|text| ObjectName::parse(&text));
+            // Writers at the same time overwrite each other's index, so it counts only after a pause.
+            let is_indexed = tries > 1 && self.stored_index(limit)?.is_some_and(|it| it.names().contains(name));
+            is_hidden = found.as_ref() != Some(name) && !is_indexed;
+            index.is_stale &= is_hidden;
+            match found {
+                None => self.keys.write(&entry, name.as_str(), limit)?,
+                Some(other) if other != *name => slot = self.append(name, index, limit)?,
+                Some(_) => {}
+            }
+            self.store_index(index, limit)?;
+            if is_hidden { Err(Trouble::not_kept()) } else { Ok(()) }
+        });
+        if waited.is_err() && is_hidden {
+            // Once this shows, readers know that what they see may be old.
+            index.is_stale = true;
+            self.store_index(index, limit)?;
+            return waited.map_err(|why| format!("{why}; {STALE_CURE}"));
+        }
+        waited
+    }
+}
+
+impl Backend for Cache {
+    fn list(&self, limit: Limit) -> Result<BTreeSet<ObjectName>, String> {
+        let index = self.scan(3, limit)?;
+        if index.is_stale {
+            return Err(format!("it hid the last push behind old answers, and may hide a failure; {STALE_CURE}"));
+        }
+        Ok(index.names())
+    }
+
+    fn get(&self, name: &ObjectName, limit: Limit) -> Result<Option<Vec<u8>>, String> {
+        self.keys.read(name.as_str(), limit)
+    }
+
+    fn put(&self, object: &Object, limit: Limit) -> Result<(), String> {
+        let Object { name, bytes, has_failure } = object;
+        let write = || self.keys.write(name.as_str(), bytes, limit);
+        let upload = || limit.write_and_read_back(bytes, write, || self.get(name, limit));
+        if !has_failure {
+            upload()?;
+        }
+        let mut index = self.scan(0, limit)?;
+        let slot = self.append(name, &mut index, limit)?;
+        if *has_failure {
+            self.store_index(&mut index, limit)?;
+            upload()?;
+        }
+        self.publish(name, slot, &mut index, limit)
+    }
+
+    /// Enters the other names anew, and moves the start past the old slots.
+    fn remove(&self, names: &BTreeSet<ObjectName>, limit: Limit) -> Result<(), String> {
+        let mut index = self.scan(3, limit)?;
+        let (listed, old) = (index.names(), index.first..index.end());
+        let enter = |name: &ObjectName, index: &mut Index| {
+            let slot = self.append(name, index, limit)?;
+            self.publish(name, slot, index, limit)
+        };
+        for name in listed.difference(names) {
+            enter(name, &mut index)?;
+        }
+        self.keys.write(FIRST, old.end.to_string(), limit)?;
+        for slot in self.slots(old.clone(), &old.clone().collect(), limit)? {
+            if let Slot::Entry(late) = slot
+                && !listed.contains(&late)
+            {
+                enter(&late, &mut index)?;
+            }
+        }
+        index.first = old.end;
+        self.store_index(&mut index, limit)?;
+        let objects = names.iter().map(|name| name.as_str().to_owned());
+        let keys: Vec<String> = old.flat_map(keys_of).chain(objects).collect();
+        keys.par_iter().try_for_each(|key| self.keys.delete(key, limit))
+    }
+}
+
+fn keys_of(slot: u64) -> [String; 4] {
+    ["claim", "closed", "contested", "entry"].map(|part| format!("{part} {slot}"))
+}

@@ -1,0 +1,51 @@
+//! The objects with failures that this machine may not have got to a remote.
+//!
+//! They are in the user's cache, which outlasts a workspace that CI wipes between jobs.
+
+use std::fs;
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use ekstazi_core::internal::{Bundle, Checksum, MEMORY, ObjectName, not_before, paths_in, user_cache};
+
+use super::object::Object;
+
+/// It has no folder where the user has no cache.
+pub struct Outbox(Option<PathBuf>);
+
+impl Outbox {
+    pub fn of(remote: &str) -> Self {
+        Self(user_cache().ok().map(|cache| cache.join("unsent").join(Checksum::of(remote).to_string())))
+    }
+
+    /// The objects that wait, each with its content.
+    pub fn objects(&self) -> Vec<(Object, Bundle)> {
+        let read = |path: PathBuf| {
+            let name = ObjectName::parse(path.file_name()?.to_str()?)?;
+            if name.time() < not_before(MEMORY) {
+                self.remove(&name);
+                return None;
+            }
+            let bytes = fs::read(path).ok()?;
+            let bundle = Bundle::decode(&name, &bytes).ok()?;
+            Some((Object { name, bytes, has_failure: true }, bundle))
+        };
+        self.0.iter().flat_map(|folder| paths_in(folder)).filter_map(read).collect()
+    }
+
+    pub fn keep(&self, object: &Object) -> io::Result<()> {
+        let folder = self.0.as_ref().ok_or(io::ErrorKind::NotFound)?;
+        fs::create_dir_all(folder)?;
+        let mut file = tempfile::NamedTempFile::new_in(folder)?;
+        file.write_all(&object.bytes)?;
+        file.persist(folder.join(object.name.as_str()))?;
+        Ok(())
+    }
+
+    /// An object that cannot be removed is sent again, which does no harm.
+    pub fn remove(&self, name: &ObjectName) {
+        if let Some(folder) = &self.0 {
+            _ = fs::remove_file(folder.join(name.as_str()));
+        }
+    }
+}

@@ -1,0 +1,157 @@
+//! Pushing and pruning.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::io::ErrorKind;
+
+use ekstazi_core::internal::{Bounds, Bundle, Error, Ledger, ObjectName, Store, now};
+
+use super::outbox::Outbox;
+use super::{Fetched, Object, Remote, Sender, folder};
+use crate::console::{Console, GOOD, NEUTRAL};
+use crate::phrases::{counted, size};
+
+const UNSENT: &str = "a failure was not shared, so other jobs may skip its test\nit goes with the next push";
+const CURE: &str = "`ekstazi store push` tries again";
+
+type Names = BTreeSet<ObjectName>;
+
+#[derive(PartialEq)]
+enum Occasion {
+    EndOfRun,
+    /// The user asked for this push.
+    Command,
+}
+
+impl Remote {
+    /// Sends what the remote lacks, and tells whether there was anything. An error is a whole message.
+    pub fn push(&self, store: &Store, console: Console) -> Result<bool, String> {
+        self.push_beyond(Ledger::read(store, &self.name), store, Occasion::EndOfRun, console)
+    }
+
+    /// The same where no pull came first, so that the remote may have lost failures which it once had.
+    pub fn check_and_push(&self, store: &Store, console: Console) -> Result<bool, String> {
+        let (mut ledger, mut listed) = (Ledger::read(store, &self.name), BTreeSet::new());
+        // A list that cannot be had counts as empty. The push then tells what is wrong.
+        if !ledger.objects().is_empty() {
+            let list = |remote: &Self, limit, tell: &Sender<_>| remote.backend.list(limit).map(tell);
+            _ = self.attempt(false, list, |names| listed = names);
+        }
+        ledger.doubt_unless_listed(&listed, store);
+        self.push_beyond(ledger, store, Occasion::Command, console)
+    }
+
+    /// Replaces all objects with one that is within bounds, and gives their number and its size.
+    pub fn prune(&self, bounds: Bounds) -> Result<(usize, usize), String> {
+        let Fetched { mut listed, objects, failure, .. } = self.fetch_beyond(Ledger::default());
+        failure.map_or(Ok(()), Err)?;
+        let (mut bundles, mut lost, count) = (Vec::new(), None, listed.len());
+        for (name, object) in objects {
+            match object {
+                Ok(bundle) => bundles.push(bundle),
+                Err(Error::Damaged { .. }) => lost = lost.max(listed.contains(&name).then(|| name.time())),
+                Err(newer) => return Err(newer.to_string()),
+            }
+        }
+        let mut bundle = Bundle::join(bundles).shareable();
+        bundle.void(lost.unwrap_or(0).min(now()));
+        bundle.prune(bounds).map_err(|error| error.to_string())?;
+        let mut size = 0;
+        if !bundle.is_empty() {
+            let object = Object::new(&bundle, Ledger::default().lacks_failure(&bundle))?;
+            size = object.bytes.len();
+            listed.remove(&object.name);
+            self.attempt(false, move |remote, limit, _: &Sender<()>| remote.backend.put(&object, limit), drop)?;
+        }
+        if !listed.is_empty() {
+            self.attempt(false, move |remote, limit, _: &Sender<()>| remote.backend.remove(&listed, limit), drop)?;
+        }
+        Ok((count, size))
+    }
+
+    fn push_beyond(
+        &self,
+        mut ledger: Ledger,
+        store: &Store,
+        occasion: Occasion,
+        console: Console,
+    ) -> Result<bool, String> {
+        let cannot = |why: String| format!("cannot push to {}: {why}", self.name);
+        let (outbox, was_used) = (Outbox::of(&self.name), !ledger.objects().is_empty());
+        let (mut objects, mut waiting, mut count) = (Vec::new(), BTreeSet::new(), 0);
+        for (object, bundle) in outbox.objects() {
+            waiting.insert(object.name.clone());
+            if !ledger.objects().contains(&object.name) {
+                count += bundle.count();
+                ledger.note(object.name.clone(), &bundle);
+                objects.push(object);
+            }
+        }
+        let all = store.bundle().map_err(|error| cannot(error.to_string()))?.0.shareable();
+        let has_failure = ledger.lacks_failure(&all);
+        let (news, mut is_kept) = (ledger.news(all), true);
+        if !news.is_empty() {
+            let object = Object::new(&news, has_failure).map_err(cannot)?;
+            // It is kept before it is sent, since the job may be killed during the push.
+            is_kept = !has_failure || outbox.keep(&object).is_ok();
+            count += news.count();
+            ledger.note(object.name.clone(), &news);
+            objects.push(object);
+        }
+        if objects.is_empty() {
+            return Ok(false);
+        }
+
+        let is_urgent = objects.iter().any(|object| object.has_failure);
+        let bytes: usize = objects.iter().map(|object| object.bytes.len()).sum();
+        let sent: BTreeSet<ObjectName> = objects.iter().map(|object| object.name.clone()).collect();
+        // A run's failure has no pass to revoke in a new folder, and the folder may only be unmounted.
+        let may_create = !was_used && waiting.is_empty() && (!has_failure || occasion == Occasion::Command);
+        let in_folder = self.send(objects, is_urgent, may_create).map_err(|why| match (is_urgent, is_kept) {
+            (false, _) => cannot(why),
+            (true, true) => format!("{}\n{UNSENT} from this store or this machine; {CURE}", cannot(why)),
+            (true, false) => format!("{}\n{UNSENT} from this store; {CURE}", cannot(why)),
+        })?;
+        // Without the ledger the same is sent again, which does no harm.
+        _ = ledger.write(store, &self.name);
+        console.status(
+            GOOD,
+            "Pushed",
+            &format!("{} ({}) to {}", counted(count, "record"), size(bytes as u64), self.name),
+        );
+
+        // An empty mount point looks like a new remote. Its failures stay in the outbox until the real one has them.
+        if in_folder.is_some_and(|listed| listed.is_subset(&(&sent | &waiting))) {
+            let doubt = format!("{} held no records of other jobs, so it is new or is not mounted", self.name);
+            if is_urgent {
+                console.warn(&format!("{doubt}\nif it is not mounted, other jobs may skip a test that failed here"));
+            } else {
+                console.status(NEUTRAL, "Note", &doubt);
+            }
+        } else {
+            sent.iter().for_each(|name| outbox.remove(name));
+        }
+        Ok(true)
+    }
+
+    /// Gives what the remote then lists, if it is a folder.
+    fn send(&self, objects: Vec<Object>, is_urgent: bool, may_create: bool) -> Result<Option<Names>, String> {
+        let work = move |remote: &Self, limit, tell: &Sender<Names>| {
+            if let Some(path) = &remote.folder
+                && folder::is_new(path, may_create)?
+                && let Err(error) = fs::create_dir(path)
+                && error.kind() != ErrorKind::AlreadyExists
+            {
+                return Err(error.to_string());
+            }
+            objects.iter().try_for_each(|object| remote.backend.put(object, limit))?;
+            if remote.folder.is_some() {
+                tell(remote.backend.list(limit)?);
+            }
+            Ok(())
+        };
+        let mut listed = None;
+        self.attempt(is_urgent, work, |names| listed = Some(names))?;
+        Ok(listed)
+    }
+}

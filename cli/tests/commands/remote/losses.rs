@@ -1,0 +1,167 @@
+//! A remote that loses what it once had.
+
+use std::path::Path;
+use std::{fs, thread};
+
+use ekstazi_core::internal::Checksum;
+
+use super::{ALL, broken_job, job, revoked_elsewhere};
+use crate::cache::{Cache, Content};
+
+fn key(name: &str) -> String {
+    format!("/cache/{}", Checksum::of(name))
+}
+
+/// The content of a cache with three pushes, of which the one in this slot revokes the pass of `Idle`.
+fn failure_in_slot(slot: usize) -> Content {
+    let cache = Cache::start();
+    let mut jobs = vec![job(&cache.address), job(&cache.address)];
+    jobs[0].run("--remote off");
+    jobs[1].run("MODE=other --remote off");
+    let nightly = broken_job(&cache.address);
+    nightly.run("--remote off").exits(1);
+    jobs.insert(slot, nightly);
+    jobs.iter().for_each(|job| _ = job.ekstazi("store push").exits(0));
+    cache.state().content.clone()
+}
+
+fn cache_without(content: &Content, names: &[String]) -> Cache {
+    let cache = Cache::start();
+    cache.state().content = content.clone();
+    names.iter().for_each(|name| assert!(cache.state().content.remove(&key(name)).is_some(), "{name}"));
+    cache
+}
+
+#[test]
+fn the_index_makes_up_for_an_evicted_slot() {
+    for slot in 0..3 {
+        let evicted = ["entry", "closed", "claim"].map(|part| format!("{part} {slot}"));
+        let cache = cache_without(&failure_in_slot(slot), &evicted);
+        broken_job(&cache.address).run("").exits(1).ran("Idle").never_mentions("warning");
+    }
+}
+
+#[test]
+fn a_gap_that_no_index_explains_is_a_loss() {
+    let check = |slot| {
+        let content = failure_in_slot(slot);
+        let [entry, closed] = ["entry", "closed"].map(|part| format!("{part} {slot}"));
+        // The first is a remote of the release that had no index.
+        for evicted in [[entry.clone(), "index".into(), "indexed".into()], [entry, closed, "index".into()]] {
+            let cache = cache_without(&content, &evicted);
+            broken_job(&cache.address).run("--read-only").exits(1).ran(ALL).says("an entry is lost");
+        }
+    };
+    thread::scope(|scope| (0..3).for_each(|slot| _ = scope.spawn(move || check(slot))));
+}
+
+#[test]
+fn no_single_eviction_hides_a_failure_after_a_prune() {
+    let cache = cache_without(&failure_in_slot(1), &[]);
+    let lasting = job(&cache.address);
+    lasting.run("").ran("Idle");
+    lasting.ekstazi("store prune").exits(0);
+    broken_job(&cache.address).run("--all").exits(1);
+    let content = cache.state().content.clone();
+    for evicted in content.keys() {
+        cache.state().content = content.clone();
+        cache.state().content.remove(evicted);
+        broken_job(&cache.address).run("--read-only").exits(1);
+    }
+}
+
+#[test]
+fn the_passes_after_a_loss_count_and_a_prune_ends_the_warning() {
+    let cache = cache_without(&failure_in_slot(2), &["entry 2".into(), "index".into()]);
+    job(&cache.address).run("").ran(ALL).says("store prune");
+    job(&cache.address).run("").ran("");
+    job(&cache.address).ekstazi("store prune").exits(0);
+    job(&cache.address).run("").ran("").never_mentions("warning");
+}
+
+#[test]
+fn a_cache_of_the_release_without_an_index_opens_whole() {
+    let cache = cache_without(&failure_in_slot(2), &["index".into(), "indexed".into()]);
+    broken_job(&cache.address).run("").exits(1).ran("Idle").never_mentions("warning");
+}
+
+#[test]
+fn a_failure_that_is_gone_from_a_folder_leaves_a_doubt() {
+    let (_, folder, failure) = revoked_elsewhere();
+    fs::remove_file(failure).unwrap();
+    broken_job(folder.path().to_str().unwrap()).run("").exits(1).ran(ALL).says("listed and missing");
+}
+
+#[test]
+fn a_store_gives_its_failure_again_to_a_folder_that_was_restored_from_a_backup() {
+    let folder = tempfile::tempdir().unwrap();
+    let remote = folder.path().to_str().unwrap();
+    let files = || fs::read_dir(remote).unwrap().map(|file| file.unwrap().path()).collect::<Vec<_>>();
+    let (nightly, lasting) = (broken_job(remote), job(remote));
+    lasting.run("");
+    let backup = files();
+    lasting.run("MODE=other").ran("Mode");
+    nightly.run("--all").exits(1);
+    files().iter().filter(|file| !backup.contains(file)).for_each(|file| fs::remove_file(file).unwrap());
+    lasting.write("broken", "");
+    lasting.run("--read-only").exits(1).ran(ALL).says("has lost objects");
+    nightly.ekstazi("store push").exits(0).never_mentions("nothing");
+    broken_job(remote).run("").exits(1).ran("Idle");
+}
+
+#[test]
+fn a_prune_is_no_loss() {
+    let folder = tempfile::tempdir().unwrap();
+    let remote = folder.path().to_str().unwrap();
+    let lasting = job(remote);
+    lasting.run("");
+    for mode in 1..=2 {
+        job(remote).run(&format!("MODE={mode}")).ran("Mode");
+        job(remote).ekstazi("store prune").exits(0);
+    }
+    lasting.run("MODE=2").ran("").never_mentions("warning").never_mentions("Pushed");
+}
+
+/// Does something while a folder is not there, and drops whatever then stands in its place.
+fn while_unmounted(folder: &Path, action: impl FnOnce()) {
+    let away = folder.with_extension("away");
+    fs::rename(folder, &away).unwrap();
+    action();
+    _ = fs::remove_dir_all(folder);
+    fs::rename(away, folder).unwrap();
+}
+
+#[test]
+fn a_folder_that_is_not_mounted_is_not_made_anew() {
+    let scratch = tempfile::tempdir().unwrap();
+    let (mount, folder) = (scratch.path().join("mount"), scratch.path().join("mount/records"));
+    let remote = folder.to_str().unwrap();
+    job(remote).run("").exits(0).says("does not exist; mount it").never_mentions("Pushed");
+    fs::create_dir(&mount).unwrap();
+    let (lasting, nightly) = (job(remote), broken_job(remote));
+    lasting.run("").says("is new or is not mounted").never_mentions("warning");
+    while_unmounted(&folder, || {
+        lasting.run("MODE=other").ran("Mode Idle Tax").says("cannot pull").says("cannot push");
+        nightly.run("--all").exits(1).says("mount it").says("failure was not shared");
+        nightly.ekstazi("store push").exits(1);
+        assert!(!folder.exists());
+    });
+    nightly.ekstazi("store push").exits(0);
+    broken_job(remote).run("").exits(1).ran("Idle");
+}
+
+#[test]
+fn a_failure_that_went_to_an_empty_mount_point_is_sent_again() {
+    let scratch = tempfile::tempdir().unwrap();
+    let folder = scratch.path().join("records");
+    let remote = folder.to_str().unwrap();
+    job(remote).run("");
+    let nightly = broken_job(remote);
+    while_unmounted(&folder, || {
+        fs::create_dir(&folder).unwrap();
+        nightly.run("--all").exits(1).says("warning").says("not mounted");
+    });
+    fs::remove_dir_all(nightly.root.join(".ekstazi")).unwrap();
+    nightly.ekstazi("store push").exits(0).never_mentions("warning");
+    broken_job(remote).run("").exits(1).ran("Idle");
+}
