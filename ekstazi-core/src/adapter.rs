@@ -35,6 +35,7 @@ pub trait Adapter: Sync {
     fn build_hooks(&self, folder: &Path) -> Result<PathBuf, AdapterError>;
 
     /// Checks the tools that this adapter needs. An error is the one finding, where they cannot even be asked.
+    /// It must not download a tool.
     fn diagnose(&self, folder: &Path) -> Result<Vec<Finding>, AdapterError>;
 
     /// What `init` adds to the files of the build at `root`, and `init --remove` takes out. It changes nothing itself.
@@ -111,6 +112,8 @@ pub struct Launch<'a> {
 pub enum Finding {
     /// Something that is in order.
     Fine(String),
+    /// Something that could not be checked, or that only costs time.
+    Note(String),
     /// Something that stands in the way, with its cure.
     Problem(String),
 }

@@ -84,6 +84,26 @@ pub enum Error {
         /// What is wrong with it.
         detail: String,
     },
+    /// Maven's launcher would hand the list of extensions to a shell.
+    #[error(
+        "this Maven's launcher cannot pass on `{character}` in maven.ext.class.path; keep it out of that property and \
+         out of EKSTAZI_CACHE_DIR"
+    )]
+    Extensions {
+        /// The character that a shell would read.
+        character: char,
+    },
+    /// A JVM whose locale is not UTF-8 cannot be given a path with accents.
+    #[error(
+        "a JVM without a UTF-8 locale cannot open {}; set LC_ALL=C.UTF-8, or set {variable} to a path in ASCII",
+        path.display()
+    )]
+    Locale {
+        /// The folder.
+        path: PathBuf,
+        /// The variable that moves it.
+        variable: &'static str,
+    },
     /// A JVM cannot be given a path with this character in it.
     #[error("a JVM cannot load hooks from {}, which holds `{character}`; set EKSTAZI_CACHE_DIR to another folder", path.display())]
     CachePath {

@@ -6,7 +6,7 @@ use ekstazi_core::internal::{AdapterError, Conversation, Error, Mode, Run, user_
 
 use crate::facts::Facts;
 use crate::hooks::Hook;
-use crate::{Ending, Session};
+use crate::{Ending, Session, TestRun, launcher};
 
 /// What the build tool's hook is told to do before the tests start.
 pub type Orders = Vec<Vec<String>>;
@@ -18,6 +18,21 @@ pub fn chosen_or_nothing<T: Default>(choice: Result<T, AdapterError>, place: &st
         run.warn(format!("{place} {outcome} every test and records none: {error}"));
         T::default()
     })
+}
+
+/// Refuses an execution whose JVM could not open the agent or its plan, and so would not start.
+pub fn check_paths(test_run: &TestRun, run: &Run) -> Result<(), crate::Error> {
+    let encoding = test_run.default_properties.get("sun.jnu.encoding");
+    let is_utf8 = encoding.is_none_or(|encoding| encoding == "UTF-8")
+        && launcher::has_utf8_locale(|name| test_run.variables.get(name).cloned());
+    launcher::check_paths(run, is_utf8)
+}
+
+/// Says why an execution is left alone at the user's own wish. A plain command needs no word of that.
+pub fn leave_alone(why: &str, run: &Run) {
+    if !run.options.is_plain {
+        run.warn(format!("{why}, so no test is skipped or recorded"));
+    }
 }
 
 /// The option that starts an agent with this plan.

@@ -2,6 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
+use ekstazi_core::internal::{Run, user_cache};
+
+use crate::Error;
+
 /// The properties that a fork gets from the machine, as the build tool's own JVM did.
 #[rustfmt::skip]
 pub const DEFAULT_PROPERTIES: &[&str] = &[
@@ -15,6 +19,22 @@ pub fn home_of(java: &Path) -> PathBuf {
     let java = if cfg!(windows) { java.to_owned() } else { java.canonicalize().unwrap_or_else(|_| java.to_owned()) };
     let home = java.ancestors().nth(2).unwrap_or(&java);
     if home.join("jre/lib/rt.jar").is_file() { home.join("jre") } else { home.to_owned() }
+}
+
+/// Whether a process with these variables takes the names of files for UTF-8.
+pub fn has_utf8_locale(variable: impl Fn(&str) -> Option<String>) -> bool {
+    let locale = ["LC_ALL", "LC_CTYPE", "LANG"].into_iter().filter_map(variable).find(|value| !value.is_empty());
+    locale.is_some_and(|locale| locale.to_ascii_lowercase().replace('-', "").contains("utf8"))
+}
+
+/// Refuses a cache or a run's folder that a JVM cannot name. On Linux it spells paths by its locale.
+pub fn check_paths(run: &Run, is_utf8: bool) -> Result<(), Error> {
+    for (path, variable) in [(user_cache()?, "EKSTAZI_CACHE_DIR"), (run.folder.clone(), "TMPDIR")] {
+        if cfg!(target_os = "linux") && !is_utf8 && !path.as_os_str().is_ascii() {
+            return Err(Error::Locale { path, variable });
+        }
+    }
+    Ok(())
 }
 
 /// Leaves out the lines in which a JVM repeats its options, since those may hold secrets.

@@ -20,6 +20,7 @@ mod platform;
 pub mod program;
 mod session;
 mod setting;
+mod shards;
 mod state;
 mod survey;
 mod test_methods;
@@ -29,6 +30,7 @@ mod today;
 mod units;
 mod usage;
 mod verdict;
+mod wrapper;
 
 pub use error::Error;
 pub use gradle::Gradle;

@@ -81,8 +81,9 @@ impl<'a> Session<'a> {
         if let Some(why) = &test_run.runs_in_full {
             execution.run_in_full(why);
         }
-        // A skipped test is what lets an execution pass without running one.
-        if execution.units().iter().all(|unit| unit.selected || unit.expected_ms == Some(verdict::NO_CASES)) {
+        // A skipped test is what lets an execution pass without running one. For shards, `shards.rs` sees to that.
+        let is_empty = |unit: &ekstazi_core::internal::UnitReport| unit.expected_ms == Some(verdict::NO_CASES);
+        if execution.units().iter().all(|unit| unit.selected || is_empty(unit) && !unit.is_elsewhere()) {
             execution.add(|_| Some(Reason::Forced { why: "it holds no test, and nothing else is skipped".to_owned() }));
         }
         let skips_nothing = matches!(run.options.mode, Mode::All | Mode::Verify);
@@ -104,6 +105,11 @@ impl<'a> Session<'a> {
             plan = Some((plan::write(&execution, &units, &test_run, &numbering, &holders)?, holders));
         }
         Ok(Self { run, test_run, code, ties, units, helpers, execution, plan })
+    }
+
+    /// The decisions, and the scope that they are for.
+    pub fn report(&self) -> &ekstazi_core::internal::ScopeReport {
+        self.execution.report()
     }
 
     /// The classes that must not run.

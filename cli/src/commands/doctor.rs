@@ -1,6 +1,6 @@
 //! `ekstazi doctor`.
 
-use ekstazi_core::internal::{Finding, Key, Kind, Project, Reason, ScopeReport, Settings, user_cache};
+use ekstazi_core::internal::{Finding, Key, Kind, Project, Reason, ScopeReport, Settings, settings_check, user_cache};
 
 use crate::console::print_lines;
 use crate::context::Context;
@@ -45,6 +45,7 @@ impl Checkup {
         for finding in diagnoses.flat_map(|it| it.unwrap_or_else(|error| vec![Finding::Problem(error.to_string())])) {
             match finding {
                 Finding::Fine(text) => self.fine(&text),
+                Finding::Note(text) => self.note(&text),
                 Finding::Problem(text) => self.problem(&text),
             }
         }
@@ -65,6 +66,9 @@ impl Checkup {
             self.fine(&format!("{} is valid", file.display()));
         } else {
             self.fine(&format!("{} has no {}, so the defaults hold", project.root.display(), Settings::FILE));
+        }
+        for warning in settings_check::warnings(project, &[]) {
+            self.note(&warning);
         }
     }
 

@@ -30,6 +30,7 @@ pub enum Toolchain {
     Surefire(Option<&'static str>),
     Gradle(u32),
     Nextest,
+    Glibc228,
     Dotnet,
     S3,
 }
@@ -65,6 +66,7 @@ impl Environment {
                 }
                 Toolchain::Gradle(major) => environment.use_gradle(&ekstazi_toolchains::gradle(major)?),
                 Toolchain::Nextest => environment.put_on_path(&ekstazi_toolchains::nextest()?),
+                Toolchain::Glibc228 => environment.use_old_glibc(&ekstazi_toolchains::glibc228()?),
                 Toolchain::S3 => environment.put_on_path(&ekstazi_toolchains::seaweedfs()?),
                 Toolchain::Dotnet => environment.use_dotnet(&ekstazi_toolchains::dotnet()?),
             }
@@ -119,6 +121,12 @@ impl Environment {
         self.has_gradle = true;
     }
 
+    fn use_old_glibc(&mut self, compiler: &Path) {
+        self.put_on_path(compiler);
+        // The runtime is built by the first compiler that needs it.
+        self.set("EKSTAZI_CACHE_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join("hook-cache").join("glibc-2.28"));
+    }
+
     fn use_dotnet(&mut self, dotnet: &Dotnet) {
         self.put_on_path(&dotnet.program());
         dotnet.variables().into_iter().for_each(|(name, value)| self.set(name, value));
@@ -162,6 +170,7 @@ impl FromStr for Toolchain {
             ("gradle", _) => Ok(Self::Gradle(9)),
             ("gradle-8", _) => Ok(Self::Gradle(8)),
             ("nextest", _) => Ok(Self::Nextest),
+            ("glibc-2.28", _) => Ok(Self::Glibc228),
             ("s3", _) => Ok(Self::S3),
             ("dotnet", _) => Ok(Self::Dotnet),
             _ => Err(format!("`{name}` is not a toolchain; docs/testing.md lists them")),

@@ -84,6 +84,12 @@ pub fn nextest() -> Result<PathBuf, Missing> {
     find("cargo-nextest", "EKSTAZI_TEST_NEXTEST", candidates, Path::is_file)
 }
 
+/// A `cc` that links programs against glibc 2.28, alone in its folder.
+pub fn glibc228() -> Result<PathBuf, Missing> {
+    let candidates = [installed("glibc228/only/cc")].into_iter();
+    find("a C compiler for glibc 2.28", "EKSTAZI_TEST_GLIBC228", candidates, Path::is_file)
+}
+
 /// The `weed` program, which is an S3 server.
 pub fn seaweedfs() -> Result<PathBuf, Missing> {
     let candidates = [installed("seaweedfs/bin/weed")].into_iter().chain(on_path("weed"));

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use crate::paths::without_dots;
+use crate::wrapper::GRADLEW;
 
 /// The names of a settings file, in the order in which Gradle looks for them.
 pub const SETTINGS: [&str; 3] = ["settings.gradle", "settings.gradle.kts", "settings.gradle.dcl"];
@@ -35,7 +36,7 @@ impl CommandLine {
 
     /// The launcher that a project in this folder is usually built with.
     pub fn usual(folder: &Path) -> Self {
-        Self::new(folder, &[usual_launcher(folder)])
+        Self::new(folder, &[GRADLEW.usual_launcher(folder)])
     }
 
     /// The nearest folder with a settings file, or else that of a lone build script.
@@ -63,12 +64,6 @@ pub fn is_launcher(program: &OsStr) -> bool {
 /// Whether a folder has a settings file or a build script.
 pub fn holds_project(folder: &Path) -> bool {
     holds_any(folder, &SETTINGS) || holds_any(folder, &BUILD_SCRIPTS)
-}
-
-/// The project's wrapper where it has one, since that pins its version of Gradle.
-pub fn usual_launcher(folder: &Path) -> OsString {
-    let name = if cfg!(windows) { "gradlew.bat" } else { "gradlew" };
-    crate::launcher::wrapper(folder, name, "gradle/wrapper").map_or("gradle".into(), Into::into)
 }
 
 fn holds_any(folder: &Path, names: &[&str]) -> bool {

@@ -3,10 +3,10 @@
 use ekstazi_core::internal::{AdapterError, Conversation, Mode, Run};
 
 use super::{description, ending, obstacles};
-use crate::Session;
 use crate::exchange::{self, Orders};
 use crate::facts::Facts;
 use crate::hooks::Hook;
+use crate::{Session, shards};
 
 /// Any other executer may choose tests by itself, or run them on another machine.
 const KNOWN_EXECUTERS: [&str; 2] = [
@@ -22,6 +22,10 @@ pub fn serve(conversation: &mut Conversation<'_>, run: &Run) -> Result<(), Adapt
     if run.options.mode == Mode::Plan {
         orders = each("skip", facts.all("class").map(|[class]| class));
         orders.extend(each("skip-gate", obstacles::gates(&facts)));
+        orders.extend([vec!["skip-definitions".into()], vec!["run-nothing".into()]]);
+        for [folder] in facts.all("definitions") {
+            run.warn(format!("{task} would also run the tests that are defined in {folder}, which are never skipped"));
+        }
     }
     let after = exchange::carry_out(conversation, orders)?;
     if let Some(mut session) = session {
@@ -33,6 +37,9 @@ pub fn serve(conversation: &mut Conversation<'_>, run: &Run) -> Result<(), Adapt
 }
 
 fn select<'a>(facts: &Facts, run: &'a Run) -> Result<(Option<Session<'a>>, Orders), AdapterError> {
+    if let Some(reason) = facts.one("unsupported") {
+        return Err(reason.into());
+    }
     if let Some(failure) = facts.one("unreadable") {
         return Err(format!("its configuration cannot be read: {failure}").into());
     }
@@ -41,14 +48,27 @@ fn select<'a>(facts: &Facts, run: &'a Run) -> Result<(Option<Session<'a>>, Order
     }
     // It executes no test, so it neither proves nor refutes a record.
     if facts.all("framework-option").any(|option| option == ["DryRun", "true"]) {
+        exchange::leave_alone("a dry run only lists the tests", run);
         return Ok((None, Orders::new()));
     }
     let mut test_run = description::describe(facts, &run.project.root);
     test_run.runs_in_full = test_run.runs_in_full.or_else(|| obstacles::to_skipping(facts, run));
+    if test_run.runs_in_full.is_none() && facts.has("named") {
+        test_run.runs_in_full = shards::named_test(&test_run, run);
+    }
+    exchange::check_paths(&test_run, run)?;
     let session = Session::open_among(test_run, description::helpers(facts), run)?;
     let mut orders = each("skip", session.skipped().iter().map(String::as_str));
     if session.skips_methods() {
         orders.push(vec!["skip-methods".into()]);
+    }
+    let skips_definitions = facts.has("definitions") && !shards::leads(session.report(), run);
+    // A coverage gate needs them in every shard.
+    if skips_definitions && obstacles::gates(facts).next().is_none() {
+        orders.push(vec!["skip-definitions".into()]);
+    }
+    if shards::must_look_for_tests(session.report(), run) {
+        orders.push(vec!["look-for-tests".into()]);
     }
     // A gate that is still planned then has been waived.
     if session.may_be_partial() {

@@ -3,6 +3,8 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use ekstazi_core::internal::TemporaryFolder;
+
 use super::command_line::CommandLine;
 use crate::Error;
 use crate::hooks::{self, Hook, Javac, Tools};
@@ -33,7 +35,7 @@ pub fn has_hooks(cache: &Path) -> Result<bool, Error> {
 impl Installation {
     /// Runs an empty build, since `gradle -v` does not name the distribution that a wrapper has downloaded.
     pub fn ask(command: &CommandLine) -> Result<Self, Error> {
-        let scratch = tempfile::tempdir().map_err(Error::file("write in", &std::env::temp_dir()))?;
+        let scratch = TemporaryFolder::new()?;
         let settings = scratch.path().join("settings.gradle");
         fs::write(&settings, QUESTION).map_err(Error::file("write", &settings))?;
         let failure = |output| Error::NoGradle { program: command.program.clone(), output };
@@ -50,18 +52,20 @@ impl Installation {
 
     /// Builds what the cache lacks, and returns the script that applies the plugin.
     pub fn ensure_hooks(&self, cache: &Path) -> Result<PathBuf, Error> {
-        if !matches!(self.version.split('.').next(), Some("8" | "9")) {
-            return Err(Error::Unsupported {
-                tool: "Gradle".into(),
-                version: self.version.clone(),
-                supported: "Gradle 8 or 9",
-            });
-        }
+        check_version(&self.version)?;
         for hook in HOOKS {
             hooks::ensure(hook, cache, || tools(hook, &self.home, &self.java_home))?;
         }
         hooks::ensure_file(Hook::Gradle, "plugin.gradle", cache)
     }
+}
+
+/// Refuses a Gradle that is not supported. Any minor version is, since the plugin checks what it relies on.
+pub fn check_version(version: &str) -> Result<(), Error> {
+    if matches!(version.split('.').next(), Some("8" | "9")) {
+        return Ok(());
+    }
+    Err(Error::Unsupported { tool: "Gradle".into(), version: version.into(), supported: "Gradle 8 or 9" })
 }
 
 /// Finds what a hook is built with.

@@ -21,6 +21,7 @@ use ekstazi_core::internal::{
 
 use crate::Error;
 use crate::hooks::{self, Hook, Javac, Tools};
+use crate::wrapper::GRADLEW;
 use command_line::CommandLine;
 use installation::Installation;
 
@@ -45,7 +46,7 @@ impl Adapter for Gradle {
     }
 
     fn usual_command(&self, folder: &Path) -> Option<Vec<OsString>> {
-        command_line::holds_project(folder).then(|| vec![command_line::usual_launcher(folder), "test".into()])
+        command_line::holds_project(folder).then(|| vec![GRADLEW.usual_launcher(folder), "test".into()])
     }
 
     fn project_root(&self, folder: &Path, command: &[OsString]) -> Option<PathBuf> {
@@ -66,6 +67,7 @@ impl Adapter for Gradle {
 
     fn prepare(&self, command: &[OsString], launch: &Launch<'_>) -> Result<Command, AdapterError> {
         let (line, cache) = (CommandLine::new(launch.folder, command), user_cache()?);
+        crate::launcher::check_paths(launch.run, crate::launcher::has_utf8_locale(|name| std::env::var(name).ok()))?;
         // The build's own script has the hooks built, but without them a plan would run the tests.
         if launch.run.options.mode == Mode::Plan && !installation::has_hooks(&cache)? {
             Installation::ask(&line)?.ensure_hooks(&cache)?;
@@ -86,9 +88,12 @@ impl Adapter for Gradle {
     }
 
     fn diagnose(&self, folder: &Path) -> Result<Vec<Finding>, AdapterError> {
-        let mut findings = Vec::new();
+        let Some(launcher) = GRADLEW.installed_launcher(folder) else {
+            return Ok(GRADLEW.diagnose_absent(folder, installation::check_version));
+        };
+        let (line, mut findings) = (CommandLine::new(folder, &[launcher]), Vec::new());
         let mut check = || -> Result<(), Error> {
-            let (gradle, cache) = (Installation::ask(&CommandLine::usual(folder))?, user_cache()?);
+            let (gradle, cache) = (Installation::ask(&line)?, user_cache()?);
             findings.push(Finding::Fine(format!("Gradle {} in {}", gradle.version, gradle.home.display())));
             let javac = Javac::of(&gradle.java_home)?;
             findings.push(Finding::Fine(format!("JDK {} in {}", javac.version, gradle.java_home.display())));
@@ -127,7 +132,21 @@ fn offer_plugin(call: &StandIn<'_>) -> Result<(), AdapterError> {
     match script() {
         Ok(Some(script)) => writeln!(io::stdout(), "apply\t{}", script.display())?,
         Ok(None) => {}
-        Err(error) => writeln!(io::stdout(), "warning: ekstazi records nothing, and every test runs: {error}")?,
+        Err(error) => step_aside(&error, call)?,
+    }
+    Ok(())
+}
+
+/// Says why the build has no hook. A plan must still run no test, so it gets a script that turns them off.
+fn step_aside(error: &AdapterError, call: &StandIn<'_>) -> Result<(), AdapterError> {
+    match (call.join)() {
+        Ok(run) if run.options.mode == Mode::Plan => {
+            run.warn(format!("every test would run: {error}"));
+            let script = hooks::ensure_file(Hook::Gradle, "no-tests.gradle", &user_cache()?)?;
+            writeln!(io::stdout(), "apply\t{}", script.display())?;
+        }
+        Ok(run) => run.warn(format!("every test runs, and none is recorded: {error}")),
+        Err(_) => writeln!(io::stdout(), "warning: ekstazi records nothing, and every test runs: {error}")?,
     }
     Ok(())
 }

@@ -8,11 +8,11 @@ use ekstazi_core::internal::{AdapterError, Conversation, CoverageGate, Mode, Run
 use super::facts::Facts;
 use super::gate::Gate;
 use super::reports::Reports;
-use super::{description, ending, occasion, version};
+use super::{description, ending, occasion, stale_reports, version};
 use crate::exchange::{self, Orders};
 use crate::hooks::Hook;
 use crate::jvm_options::quote;
-use crate::{Error, Session};
+use crate::{Error, Session, shards};
 
 /// Answers the extension. After a failure of ours the execution is left as it was, and the build goes on.
 pub fn serve(conversation: &mut Conversation<'_>, run: &Run) -> Result<(), AdapterError> {
@@ -25,19 +25,28 @@ pub fn serve(conversation: &mut Conversation<'_>, run: &Run) -> Result<(), Adapt
         orders.extend(skip_gates(&facts));
         orders.extend(session.iter().flat_map(Session::unaffected).map(|class| order(["unaffected", class])));
     }
+    if run.options.mode != Mode::Plan && session.as_ref().is_some_and(Session::may_be_partial) {
+        stale_reports::remove(&facts).into_iter().for_each(|error| run.warn(error.to_string()));
+    }
     let reports = Reports::before(&facts);
     let skips = orders.iter().any(|order| order[0] == "skip" || order[0] == "skip-methods");
     let after = exchange::carry_out(conversation, orders)?;
     if let Some(mut session) = session {
         exchange::note_refusals(&mut session, &after, plugin, run);
         let skipped_some = skips && !after.has("not-skipped");
-        exchange::record(session, &ending::judge(&facts, &after, &reports, skipped_some), &place, run);
+        let ending = ending::judge(&facts, &after, &reports, skipped_some);
+        let ran_none = run.options.mode != Mode::Plan && !ending.red && ending.cases.is_none_or(|cases| cases == 0);
+        if skipped_some && ran_none && shards::must_look_for_tests(session.report(), run) {
+            conversation.send(["look-for-tests"])?;
+        }
+        exchange::record(session, &ending, &place, run);
     }
     Ok(conversation.send(["done"])?)
 }
 
 fn select<'a>(facts: &Facts, run: &'a Run) -> Result<(Option<Session<'a>>, Orders), AdapterError> {
     if occasion::is_on(facts, "skipme") {
+        exchange::leave_alone("ekstazi.skipme is set", run);
         return Ok((None, Orders::new()));
     }
     let [plugin, plugin_version, _] = facts.execution();
@@ -51,7 +60,7 @@ fn select<'a>(facts: &Facts, run: &'a Run) -> Result<(Option<Session<'a>>, Order
     }
     // It may run only part of a class. The records stay as they are, since most classes do not run at all.
     if facts.parameter("runLastFailed") == Some("true") {
-        run.warn(format!("runLastFailed chooses the tests of {}, so none is skipped or recorded", place(facts)));
+        exchange::leave_alone(&format!("runLastFailed chooses the tests of {}", place(facts)), run);
         return Ok((None, Orders::new()));
     }
     let mut test_run = description::describe(facts);
@@ -64,6 +73,10 @@ fn select<'a>(facts: &Facts, run: &'a Run) -> Result<(Option<Session<'a>>, Order
         test_run.runs_in_full.get_or_insert(gate.reason());
     }
     test_run.runs_in_full = test_run.runs_in_full.or_else(|| unread_settings(facts, run));
+    if test_run.runs_in_full.is_none() && occasion::names_a_test(facts) {
+        test_run.runs_in_full = shards::named_test(&test_run, run);
+    }
+    exchange::check_paths(&test_run, run)?;
     let classes = test_run.classes.clone();
     let session = Session::open(test_run, run)?;
     let skipped = session.skipped();

@@ -10,7 +10,9 @@ use ekstazi_core::internal::Run;
 
 use super::command_line::CommandLine;
 use super::facts::Facts;
+use super::properties;
 use crate::Error;
+use crate::wrapper::MVNW;
 
 /// The property that lists Maven's extensions.
 pub const EXTENSIONS: &str = "maven.ext.class.path";
@@ -26,16 +28,39 @@ const EXTENSION: &str = "ekstazi-maven.jar";
 const AGENT: &str = "ekstazi-agent.jar";
 
 /// Adds the extension after those of the user. Of two definitions Maven takes the last.
-pub fn add_extension(maven: &mut Command, command: &CommandLine, extension: &Path) {
-    let own = command.property(EXTENSIONS).map(users_extensions).filter(|own| !own.is_empty());
-    let mut option =
-        OsString::from(format!("-D{EXTENSIONS}={}", own.map(|own| [own, SEPARATOR].concat()).unwrap_or_default()));
+pub fn add_extension(maven: &mut Command, command: &CommandLine, extension: &Path) -> Result<(), Error> {
+    let root = command.start.ancestors().find(|folder| folder.join(".mvn").is_dir()).unwrap_or(&command.start);
+    let given = command.property(EXTENSIONS).map(users_extensions).filter(|own| !own.is_empty()).map(String::from);
+    let own = given.or_else(|| properties::own_extensions(root)).map(|own| with_folders(own, root, &command.start));
+    let mut option = OsString::from(format!("-D{EXTENSIONS}={}", own.map(|own| own + SEPARATOR).unwrap_or_default()));
     option.push(extension);
+    // The launchers of Maven 4's previews hand each argument to a shell.
+    if let Some(character) = option.to_string_lossy().chars().find(|letter| "$`\"".contains(*letter))
+        && MVNW.usual_version(root).is_some_and(|version| version.starts_with("4.0.0-"))
+    {
+        return Err(Error::Extensions { character });
+    }
     maven.arg(option);
+    Ok(())
+}
+
+/// Fills in the placeholders that Maven knows in its own files, but may not on the command line.
+fn with_folders(list: String, root: &Path, start: &Path) -> String {
+    let home = std::env::home_dir().unwrap_or_default();
+    let placeholders = [
+        ("${session.rootDirectory}", root),
+        ("${maven.multiModuleProjectDirectory}", root),
+        ("${MAVEN_PROJECTBASEDIR}", root),
+        ("$MAVEN_PROJECTBASEDIR", root),
+        ("${session.topDirectory}", start),
+        ("${user.home}", &home),
+    ];
+    placeholders.iter().fold(list, |list, (placeholder, folder)| list.replace(placeholder, &folder.to_string_lossy()))
 }
 
 /// A list of extensions without what `init` or `run` has added.
 fn users_extensions(list: &str) -> &str {
+    let list = list.strip_prefix(properties::LOADER).map_or(list, |rest| rest.trim_start_matches(SEPARATOR));
     match list.split_once(LOADERS) {
         Some((before, after)) if after.is_empty() || after.starts_with(":;") => before.trim_end_matches(':'),
         _ if list.ends_with(EXTENSION) => list.rsplit_once(SEPARATOR).map_or("", |(own, _)| own),
@@ -53,18 +78,35 @@ pub fn add_dormant_agent(maven: &mut Command, agent: &Path, scratch: &Path) -> R
     Ok(())
 }
 
-/// On Unix the launcher splits `MAVEN_OPTS` at every space and knows no quotes, so the agent may need a copy.
+/// On Unix, Maven 3 splits `MAVEN_OPTS` at every space and knows no quotes, while Maven 4 hands it to a shell. So the
+/// agent may need another path.
 fn nameable(agent: &Path, scratch: &Path) -> Result<Option<PathBuf>, Error> {
-    let is_one_word = |path: &Path| cfg!(windows) || !path.to_string_lossy().contains([' ', '\t', '\n', '=']);
+    let is_plain = |letter: char| letter.is_alphanumeric() || "/._-+%@,".contains(letter);
+    let is_one_word = |path: &Path| cfg!(windows) || path.to_string_lossy().chars().all(is_plain);
     if is_one_word(agent) {
         return Ok(Some(agent.to_owned()));
     }
     let copy = scratch.join(AGENT);
     if !is_one_word(&copy) {
-        return Ok(None);
+        return Ok(through_descriptor(agent));
     }
     fs::copy(agent, &copy).map_err(Error::file("create", &copy))?;
     Ok(Some(copy))
+}
+
+/// A path that leads to the agent through its folder, which this process keeps open.
+#[cfg(target_os = "linux")]
+fn through_descriptor(agent: &Path) -> Option<PathBuf> {
+    use std::os::fd::AsRawFd;
+    static FOLDER: std::sync::Mutex<Option<fs::File>> = std::sync::Mutex::new(None);
+
+    let descriptor = FOLDER.lock().ok()?.insert(fs::File::open(agent.parent()?).ok()?).as_raw_fd();
+    Some(PathBuf::from(format!("/proc/{}/fd/{descriptor}/{AGENT}", std::process::id()))).filter(|path| path.is_file())
+}
+
+#[cfg(not(target_os = "linux"))]
+fn through_descriptor(_agent: &Path) -> Option<PathBuf> {
+    None
 }
 
 /// What we added to a running build.
@@ -128,7 +170,7 @@ mod tests {
         let command =
             CommandLine::new(Path::new("/none"), &["mvn".into(), format!("-D{EXTENSIONS}=own.jar").into()], |_| None);
         let mut maven = command.launcher();
-        add_extension(&mut maven, &command, Path::new(EXTENSION));
+        add_extension(&mut maven, &command, Path::new(EXTENSION)).unwrap();
         let both = format!("own.jar{SEPARATOR}{EXTENSION}");
         assert_eq!(maven.get_args().last().unwrap(), format!("-D{EXTENSIONS}={both}").as_str());
         let facts = Facts::parse(&format!("property|{EXTENSIONS}|{both}"));
@@ -138,6 +180,7 @@ mod tests {
     #[test]
     fn the_loaders_are_not_the_users() {
         let lists = [LOADERS.to_owned(), format!("a:b:{LOADERS}:;a:b"), "a:b".to_owned()];
+        assert_eq!(users_extensions(&format!("{}{SEPARATOR}own.jar", properties::LOADER)), "own.jar");
         assert_eq!(lists.each_ref().map(|list| users_extensions(list)), ["", "a:b", "a:b"]);
     }
 }

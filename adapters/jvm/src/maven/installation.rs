@@ -4,6 +4,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use ekstazi_core::internal::TemporaryFolder;
+
 use super::command_line::CommandLine;
 use super::version;
 use crate::Error;
@@ -38,8 +40,10 @@ impl Installation {
 
     /// With `-q` in `.mvn/maven.config`, only the start of a build shows the banner. This build has no project.
     fn ask_quiet(command: &CommandLine) -> Result<Self, Error> {
-        let empty = tempfile::NamedTempFile::new().map_err(Error::file("write in", &std::env::temp_dir()))?;
-        let output = run(command.launcher().args(["-B", "-V", "-f"]).arg(empty.path()))?;
+        let scratch = TemporaryFolder::new()?;
+        let empty = scratch.path().join("pom.xml");
+        fs::write(&empty, "").map_err(Error::file("write", &empty))?;
+        let output = run(command.launcher().args(["-B", "-V", "-f"]).arg(&empty))?;
         let broken = || Error::BrokenMaven { program: command.program.clone().into(), output: printable(&output) };
         Self::parse(&output).ok_or_else(broken)
     }
@@ -81,7 +85,7 @@ fn find_asm(command: &CommandLine) -> Result<PathBuf, Error> {
 
 /// A build extension is downloaded without any plugin, through the user's own mirrors and credentials.
 fn download_asm(command: &CommandLine) -> Result<PathBuf, Error> {
-    let scratch = tempfile::tempdir().map_err(Error::file("write in", &std::env::temp_dir()))?;
+    let scratch = TemporaryFolder::new()?;
     let pom = scratch.path().join("pom.xml");
     let content = format!(
         "<project><modelVersion>4.0.0</modelVersion><groupId>org.ekstazi</groupId><artifactId>hooks</artifactId>\

@@ -11,10 +11,12 @@ mod injection;
 mod installation;
 mod loader;
 mod occasion;
+mod properties;
 mod reactor;
 mod reports;
 mod setting;
 mod setup;
+mod stale_reports;
 mod version;
 
 use std::ffi::OsString;
@@ -27,6 +29,7 @@ use ekstazi_core::internal::{
 
 use crate::Error;
 use crate::hooks::{Hook, Javac, Tools};
+use crate::wrapper::MVNW;
 use command_line::CommandLine;
 use installation::{Installation, ensure_hook};
 
@@ -52,7 +55,7 @@ impl Adapter for Maven {
     }
 
     fn usual_command(&self, folder: &Path) -> Option<Vec<OsString>> {
-        folder.join("pom.xml").is_file().then(|| vec![usual_launcher(folder), "test".into()])
+        folder.join("pom.xml").is_file().then(|| vec![MVNW.usual_launcher(folder), "test".into()])
     }
 
     fn project_root(&self, folder: &Path, command: &[OsString]) -> Option<PathBuf> {
@@ -74,6 +77,7 @@ impl Adapter for Maven {
 
     fn prepare(&self, command: &[OsString], launch: &Launch<'_>) -> Result<Command, AdapterError> {
         let (line, cache) = (command_line(launch.folder, command), user_cache()?);
+        crate::launcher::check_paths(launch.run, crate::launcher::has_utf8_locale(|name| std::env::var(name).ok()))?;
         let extension = ensure_hook(Hook::Maven, &line, &cache)?;
         let agent = ensure_hook(Hook::Agent, &line, &cache)?;
         if let Some(root) = reactor::root(&line).filter(|root| setup::lacks_loader(root))
@@ -84,7 +88,7 @@ impl Adapter for Maven {
         }
         let mut maven = line.launcher();
         maven.args(command.iter().skip(1));
-        injection::add_extension(&mut maven, &line, &extension);
+        injection::add_extension(&mut maven, &line, &extension)?;
         // Any agent slows a JVM's start, so Maven's own gets one only where it may be needed.
         if reactor::may_test_in_process(&line) {
             injection::add_dormant_agent(&mut maven, &agent, &launch.run.folder)?;
@@ -93,27 +97,15 @@ impl Adapter for Maven {
     }
 
     fn build_hooks(&self, folder: &Path) -> Result<PathBuf, AdapterError> {
-        let (line, cache) = (command_line(folder, &[usual_launcher(folder)]), user_cache()?);
-        for hook in [Hook::Maven, Hook::MavenLoader, Hook::Agent] {
-            ensure_hook(hook, &line, &cache)?;
-        }
-        Ok(Hook::folder(&cache))
+        Ok(ensure_hooks(&command_line(folder, &[MVNW.usual_launcher(folder)]))?)
     }
 
     fn diagnose(&self, folder: &Path) -> Result<Vec<Finding>, AdapterError> {
-        let maven = Installation::ask(&command_line(folder, &[usual_launcher(folder)]))?;
-        let mut findings = vec![Finding::Fine(format!("Maven {} in {}", maven.version, maven.home.display()))];
-        match Javac::of(&maven.java_home) {
-            Ok(javac) => findings.extend([
-                Finding::Fine(format!("JDK {} in {}", javac.version, maven.java_home.display())),
-                match self.build_hooks(folder) {
-                    Ok(hooks) => Finding::Fine(format!("the agent and the Maven extension in {}", hooks.display())),
-                    Err(error) => Finding::Problem(error.to_string()),
-                },
-            ]),
-            Err(error) => findings.push(Finding::Problem(error.to_string())),
-        }
-        if self.project_root(folder, &[]).is_some_and(|root| setup::lacks_loader(&root)) {
+        let mut findings = match MVNW.installed_launcher(folder) {
+            Some(launcher) => diagnose_installed(&command_line(folder, &[launcher]))?,
+            None => MVNW.diagnose_absent(folder, version::check_maven),
+        };
+        if self.project_root(folder, &[]).is_some_and(|root| setup::lacks_loader(&root) || setup::lacks_line(&root)) {
             findings
                 .push(Finding::Problem("a plain `mvn` runs every test in this checkout; run `ekstazi init`".into()));
         }
@@ -121,11 +113,11 @@ impl Adapter for Maven {
     }
 
     fn additions(&self, root: &Path) -> Result<Vec<Addition>, AdapterError> {
-        Ok(vec![setup::addition(root)])
+        Ok(setup::additions(root))
     }
 
     fn equip(&self, root: &Path) -> Result<Vec<String>, AdapterError> {
-        setup::equip(&command_line(root, &[usual_launcher(root)]))
+        setup::equip(&command_line(root, &[MVNW.usual_launcher(root)]))
     }
 
     fn unequip(&self, root: &Path) -> Result<(), AdapterError> {
@@ -145,8 +137,27 @@ fn command_line(folder: &Path, command: &[OsString]) -> CommandLine {
     CommandLine::new(folder, command, |name| std::env::var(name).ok())
 }
 
-/// The project's wrapper where it has one, since that pins its version of Maven.
-fn usual_launcher(folder: &Path) -> OsString {
-    let name = if cfg!(windows) { "mvnw.cmd" } else { "mvnw" };
-    crate::launcher::wrapper(folder, name, ".mvn").map_or("mvn".into(), Into::into)
+fn ensure_hooks(line: &CommandLine) -> Result<PathBuf, Error> {
+    let cache = user_cache()?;
+    for hook in [Hook::Maven, Hook::MavenLoader, Hook::Agent] {
+        ensure_hook(hook, line, &cache)?;
+    }
+    Ok(Hook::folder(&cache))
+}
+
+/// Checks the Maven that this command starts, and its JDK.
+fn diagnose_installed(line: &CommandLine) -> Result<Vec<Finding>, Error> {
+    let maven = Installation::ask(line)?;
+    let mut findings = vec![Finding::Fine(format!("Maven {} in {}", maven.version, maven.home.display()))];
+    match Javac::of(&maven.java_home) {
+        Ok(javac) => findings.extend([
+            Finding::Fine(format!("JDK {} in {}", javac.version, maven.java_home.display())),
+            match ensure_hooks(line) {
+                Ok(hooks) => Finding::Fine(format!("the agent and the Maven extension in {}", hooks.display())),
+                Err(error) => Finding::Problem(error.to_string()),
+            },
+        ]),
+        Err(error) => findings.push(Finding::Problem(error.to_string())),
+    }
+    Ok(findings)
 }

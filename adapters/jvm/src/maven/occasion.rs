@@ -41,7 +41,7 @@ pub fn runs_in_full(facts: &Facts, is_plain: bool) -> Option<String> {
 }
 
 /// A POM may pass any property on as the filter. One that it gives by itself is part of the configuration.
-fn names_a_test(facts: &Facts) -> bool {
+pub fn names_a_test(facts: &Facts) -> bool {
     facts.parameter("test").is_some_and(|filter| {
         facts.all("user-property").any(|[_, value]| !value.is_empty() && filter.contains(value))
             || facts.all("maven-property").any(|[name, _]| matches!(name, "test" | "it.test"))

@@ -54,7 +54,7 @@ pub fn all_modules(top: &Path) -> BTreeSet<PathBuf> {
     let mut pending = vec![top.to_owned()];
     while let Some(folder) = pending.pop() {
         if folder.canonicalize().is_ok_and(|real| real_folders.insert(real)) {
-            for (_, module) in leaves(&folder).into_iter().filter(|(name, _)| name == "module") {
+            for module in listed_modules(&folder) {
                 let path = without_dots(&folder.join(module));
                 pending.push(if path.is_file() { path.parent().unwrap_or(&folder).to_owned() } else { path });
             }
@@ -62,6 +62,20 @@ pub fn all_modules(top: &Path) -> BTreeSet<PathBuf> {
         }
     }
     found
+}
+
+/// Maven 4 calls modules subprojects. Where a POM of its model lists none, it takes the folders that have a POM.
+fn listed_modules(folder: &Path) -> Vec<PathBuf> {
+    let leaves = leaves(folder);
+    let values = |wanted: &'static str| leaves.iter().filter(move |(name, _)| name == wanted).map(|(_, value)| value);
+    let listed: Vec<_> = values("module").chain(values("subproject")).map(PathBuf::from).collect();
+    let is_old_model = values("modelVersion").any(|version| version == "4.0.0");
+    let has_list = values("modules").chain(values("subprojects")).next().is_some();
+    if !listed.is_empty() || is_old_model || has_list || !values("packaging").any(|kind| kind == "pom") {
+        return listed;
+    }
+    let children = fs::read_dir(folder).into_iter().flatten().flatten();
+    children.filter(|child| child.path().join("pom.xml").is_file()).map(|child| child.file_name().into()).collect()
 }
 
 /// The elements of a folder's POM that hold text. What cannot be read is Maven's to complain of.
@@ -112,6 +126,17 @@ mod tests {
         assert_eq!(root(&command(&top.path().join("libs/é a/core"), "test")).unwrap(), top.path());
         assert_eq!(root(&command(top.path(), "-fsample")).unwrap(), top.path().join("sample"));
         assert_eq!(root(&command(&top.path().join("libs"), "test")), None);
+    }
+
+    #[test]
+    fn maven_4_lists_subprojects_or_finds_them_by_itself() {
+        let top = project(&[
+            ("", "<subprojects><subproject>libs</subproject></subprojects>"),
+            ("libs", "<modelVersion>4.1.0</modelVersion><packaging>pom</packaging>"),
+            ("libs/old", "<modelVersion>4.0.0</modelVersion><packaging>pom</packaging>"),
+            ("libs/old/sample", ""),
+        ]);
+        assert_eq!(all_modules(top.path()), ["", "libs", "libs/old"].map(|it| top.path().join(it)).into());
     }
 
     #[test]

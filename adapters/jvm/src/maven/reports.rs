@@ -43,23 +43,31 @@ impl Reports {
     }
 
     fn stamps(&self) -> BTreeMap<PathBuf, Stamp> {
-        let is_fixed = |folder: &&Path| !FORK_PLACEHOLDERS.iter().any(|mark| folder.to_string_lossy().contains(mark));
-        let (depth, top) =
-            self.folder.ancestors().enumerate().find(|(_, folder)| is_fixed(folder)).unwrap_or((0, &self.folder));
-        let files =
-            WalkDir::new(top).follow_links(true).min_depth(depth + 1).max_depth(depth + 1).into_iter().flatten();
-        let reports = files.filter(|file| {
-            let name = file.file_name().to_string_lossy();
+        let reports = files_in(&self.folder).into_iter().filter(|file| {
+            let name = file.file_name().unwrap_or_default().to_string_lossy();
             name.starts_with("TEST-") && name.ends_with(".xml")
         });
-        let paths = reports.map(|file| file.into_path()).chain(self.summary.clone().filter(|path| path.exists()));
+        let paths = reports.chain(self.summary.clone().filter(|path| path.exists()));
         let stamp = |path: &Path| path.metadata().and_then(|file| Ok((file.modified()?, file.len()))).ok();
         paths.map(|path| (path.clone(), stamp(&path))).collect()
     }
 }
 
+/// The files in a folder of reports, or in each fork's where its path has a placeholder.
+pub fn files_in(folder: &Path) -> Vec<PathBuf> {
+    let is_fixed = |folder: &Path| !FORK_PLACEHOLDERS.iter().any(|mark| folder.to_string_lossy().contains(mark));
+    let (depth, top) = folder.ancestors().enumerate().find(|(_, folder)| is_fixed(folder)).unwrap_or((0, folder));
+    let without_numbers = |path: &Path| {
+        let text = FORK_PLACEHOLDERS.iter().fold(path.to_string_lossy().into_owned(), |text, it| text.replace(it, ""));
+        text.replace(|letter: char| letter.is_ascii_digit(), "")
+    };
+    let files = WalkDir::new(top).follow_links(true).min_depth(depth + 1).max_depth(depth + 1).into_iter().flatten();
+    let is_inside = |file: &PathBuf| depth == 0 || file.parent().map(without_numbers) == Some(without_numbers(folder));
+    files.map(|file| file.into_path()).filter(is_inside).collect()
+}
+
 /// Reads a report of cases or Failsafe's summary, whose elements have no name in common.
-fn read(path: &Path, ending: &mut Ending) -> Result<(), Box<dyn Error>> {
+pub fn read(path: &Path, ending: &mut Ending) -> Result<(), Box<dyn Error>> {
     let mut reader = Reader::from_file(path)?;
     let (mut buffer, mut suite, mut class) = (Vec::new(), String::new(), String::new());
     let mut case = String::new();

@@ -10,7 +10,7 @@ use ekstazi_core::internal::{AdapterError, Addition, user_cache};
 use super::command_line::CommandLine;
 use super::injection::{EXTENSIONS, LOADERS};
 use super::installation::ensure_hook;
-use super::reactor;
+use super::{properties, reactor};
 use crate::Error;
 use crate::hooks::Hook;
 
@@ -26,8 +26,29 @@ const IGNORE: &str = "# Automatically generated - do not modify!\n*\n";
 /// A new file can hold no comment, and Apache RAT 0.13 fails a build for one that names no licence.
 const LICENCE: &str = "-Dekstazi.licence=http://www.apache.org/licenses/LICENSE-2.0\n";
 
-/// The line that is there, or else the one that should be.
-pub fn addition(root: &Path) -> Addition {
+/// The lines that are there, and the one that the project's Maven needs.
+pub fn additions(root: &Path) -> Vec<Addition> {
+    let wanted = properties::wanted(root);
+    let needs_option = wanted.is_none() || found(root).is_some() || defined_in(root, CONFIGURATIONS[1]).is_some();
+    let files: BTreeSet<_> = properties::found(root).into_iter().chain(wanted).collect();
+    let mut additions: Vec<_> = files.into_iter().map(properties::addition).collect();
+    if needs_option {
+        additions.push(addition(root));
+    }
+    additions
+}
+
+/// Whether the project has been set up, but for another version of Maven than its present one.
+pub fn lacks_line(root: &Path) -> bool {
+    let (files, has_option) = (properties::found(root), found(root).is_some());
+    match properties::wanted(root) {
+        Some(file) => (has_option || !files.is_empty()) && !files.contains(&file),
+        None => !files.is_empty() && !has_option,
+    }
+}
+
+/// The option that is there, or else the one that should be.
+fn addition(root: &Path) -> Addition {
     let (path, line) = found(root).unwrap_or_else(|| wanted(root));
     Addition::lines(path, line + "\n").framed(LICENCE, "")
 }
@@ -47,7 +68,8 @@ pub fn equip(command: &CommandLine) -> Result<Vec<String>, AdapterError> {
 
 /// Whether the project has the line, and this checkout lacks a loader.
 pub fn lacks_loader(root: &Path) -> bool {
-    found(root).is_some() && places(root).iter().any(|folder| !folder.join(JAR).is_file())
+    let is_set_up = found(root).is_some() || !properties::found(root).is_empty();
+    is_set_up && places(root).iter().any(|folder| !folder.join(JAR).is_file())
 }
 
 /// Puts the loader in its places.
@@ -103,13 +125,18 @@ fn found(root: &Path) -> Option<(PathBuf, String)> {
 /// Maven takes one definition only, so a line that follows the project's own repeats it, with `;` for Windows.
 fn wanted(root: &Path) -> (PathBuf, String) {
     let own_in = |name: &&str| {
-        let text = read(&root.join(name));
-        let others: Vec<_> = text.lines().filter(|line| !is_ours(line)).collect();
-        let own = CommandLine::configured_property(&others.join("\n"), EXTENSIONS)?;
+        let own = defined_in(root, name)?;
         Some((root.join(name), format!("-D{EXTENSIONS}={own}:{LOADERS}:;{own}")))
     };
     let alone = || (root.join(CONFIGURATIONS[0]), format!("-D{EXTENSIONS}={LOADERS}"));
     CONFIGURATIONS.iter().rev().find_map(own_in).unwrap_or_else(alone)
+}
+
+/// The project's own list of extensions in one of its files of options.
+fn defined_in(root: &Path, name: &str) -> Option<String> {
+    let text = read(&root.join(name));
+    let others: Vec<_> = text.lines().filter(|line| !is_ours(line)).collect();
+    CommandLine::configured_property(&others.join("\n"), EXTENSIONS)
 }
 
 /// Maven reads only the nearest `.mvn`.
@@ -129,7 +156,8 @@ fn check_nothing_is_hidden(root: &Path) -> Result<(), String> {
 
 fn caveats(command: &CommandLine) -> Vec<String> {
     let (root, mut caveats) = (&command.start, Vec::new());
-    if cfg!(windows) {
+    let is_maven_3 = properties::wanted(root).is_none();
+    if cfg!(windows) && is_maven_3 {
         caveats.push("on Windows a plain `mvn` runs every test; use `ekstazi run` or the Maven plugin".to_owned());
     }
     if let Some((path, _)) = found(root).filter(|found| *found != wanted(root)) {
@@ -139,7 +167,9 @@ fn caveats(command: &CommandLine) -> Vec<String> {
             path.display()
         ));
     }
-    let defines = |name: &&str| std::env::var(name).is_ok_and(|value| value.contains(EXTENSIONS));
+    let defines = |name: &&str| {
+        (is_maven_3 || *name == "MAVEN_ARGS") && std::env::var(name).is_ok_and(|value| value.contains(EXTENSIONS))
+    };
     let variables = ["MAVEN_OPTS", "MAVEN_ARGS", "JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS"];
     caveats.extend(variables.into_iter().filter(defines).map(|name| {
         format!(

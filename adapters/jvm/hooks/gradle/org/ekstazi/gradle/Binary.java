@@ -14,11 +14,12 @@ final class Binary implements Closeable {
 
     private final Thread messages;
 
-    Binary(Build build) throws IOException {
-        ProcessBuilder builder = new ProcessBuilder(build.binary, "hook").directory(build.root);
+    Binary(Install install) throws IOException {
+        ProcessBuilder builder = new ProcessBuilder(install.build.binary, "hook").directory(install.build.root);
         // This is where a daemon keeps the variables of today's client.
         builder.environment().clear();
         builder.environment().putAll(System.getenv());
+        builder.environment().put("EKSTAZI_BUILD", install.gates.get().buildId);
         Process process = builder.start();
         messages = new Thread(() -> show(process.getErrorStream()), "ekstazi messages");
         messages.setDaemon(true);

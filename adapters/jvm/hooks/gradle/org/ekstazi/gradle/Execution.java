@@ -15,6 +15,7 @@ import org.gradle.api.internal.tasks.testing.JvmTestExecutionSpec;
 import org.gradle.api.internal.tasks.testing.TestExecuter;
 import org.gradle.api.internal.tasks.testing.TestResultProcessor;
 import org.gradle.api.specs.Spec;
+import org.gradle.api.tasks.StopExecutionException;
 import org.gradle.api.tasks.testing.Test;
 import org.gradle.process.JavaForkOptions;
 
@@ -28,11 +29,14 @@ final class Execution implements TestExecuter<JvmTestExecutionSpec> {
     private final TestExecuter<JvmTestExecutionSpec> executer;
     private final Results results = new Results();
     private final Map<String, List<String>> orders = new HashMap<>();
+    private final Set<String> hidden = new HashSet<>();
 
     private boolean begun;
     private boolean answered;
     private boolean hidesTests;
     private Binary binary;
+    private TestSearch search;
+    private List<String> usersOptions;
 
     private Execution(Test task, Install install, TestExecuter<JvmTestExecutionSpec> executer) {
         this.task = task;
@@ -59,7 +63,14 @@ final class Execution implements TestExecuter<JvmTestExecutionSpec> {
             begin(spec);
         }
         try {
+            // Nothing else keeps a plan from running tests that could not be hidden.
+            if (orders.containsKey("run-nothing") && !hidesTests) {
+                throw new StopExecutionException();
+            }
             executer.execute(spec, processor);
+            if (search != null && hidesTests && results.isEmpty()) {
+                lookForTests(spec);
+            }
         } catch (RuntimeException | Error failure) {
             results.note("thrown");
             throw failure;
@@ -74,6 +85,16 @@ final class Execution implements TestExecuter<JvmTestExecutionSpec> {
         executer.stopNow();
     }
 
+    /** Lets Gradle fail the task for want of tests, if the other shards have none either. */
+    private void lookForTests(JvmTestExecutionSpec spec) {
+        hidden.clear();
+        spec.getJavaForkOptions().setJvmArgs(usersOptions);
+        if (search.lacksTests(executer, spec, install.gates.map(gates -> true))) {
+            task.getFilter().setFailOnNoMatchingTests(true);
+            hidesTests = false;
+        }
+    }
+
     private void begin(JvmTestExecutionSpec spec) {
         try {
             Object outermost = executerOf(task);
@@ -81,7 +102,7 @@ final class Execution implements TestExecuter<JvmTestExecutionSpec> {
             if (outermost == this && executer.getClass().getName().contains("Retry")) {
                 setExecuter(task, executer);
             }
-            binary = new Binary(install.build);
+            binary = new Binary(install);
             Facts facts = new Facts(binary.hook, task, spec);
             facts.send(install, outermost == this ? Arrays.asList(executer) : Arrays.asList(executer, outermost));
             for (String[] order : binary.hook.ask("select", "go")) {
@@ -95,14 +116,16 @@ final class Execution implements TestExecuter<JvmTestExecutionSpec> {
         }
     }
 
-    private void obey(JvmTestExecutionSpec spec) {
+    private void obey(JvmTestExecutionSpec spec) throws ReflectiveOperationException {
+        search = orders.containsKey("look-for-tests") ? new TestSearch(task) : null;
         JavaForkOptions fork = spec.getJavaForkOptions();
+        usersOptions = fork.getJvmArgs() == null ? new ArrayList<>() : new ArrayList<>(fork.getJvmArgs());
         List<String> arguments = new ArrayList<>(orders("argument"));
         if (!arguments.isEmpty()) {
-            arguments.addAll(fork.getJvmArgs() == null ? Collections.emptyList() : fork.getJvmArgs());
+            arguments.addAll(usersOptions);
             fork.setJvmArgs(arguments);
         }
-        boolean skips = orders.containsKey("skip") || orders.containsKey("skip-methods");
+        boolean skips = orders.containsKey("skip") || orders.containsKey("skip-methods") || orders.containsKey("skip-definitions");
         if (!skips || hide(new HashSet<>(orders("skip")), spec)) {
             install.gates.get().skipped.addAll(orders("skip-gate"));
         }
@@ -116,18 +139,20 @@ final class Execution implements TestExecuter<JvmTestExecutionSpec> {
     }
 
     private boolean hide(Set<String> skipped, JvmTestExecutionSpec spec) {
-        Set<String> hidden = new HashSet<>();
         try {
             Set<String> expected = Facts.scan(spec);
             expected.removeAll(skipped);
-            task.getFilter().setFailOnNoMatchingTests(false);
             task.exclude((Spec<FileTreeElement>) file -> hidden.contains(Facts.className(file)));
             hidden.addAll(skipped);
             if (!Facts.scan(spec).equals(expected)) {
                 throw new IllegalStateException("its scan does not find the selected classes");
             }
+            if (orders.containsKey("skip-definitions") && !Facts.definitions(spec).isEmpty()) {
+                Members.replace(spec, "candidateTestDefinitionDirs", Collections.emptySet());
+            }
+            task.getFilter().setFailOnNoMatchingTests(false);
             hidesTests = true;
-        } catch (RuntimeException | LinkageError failure) {
+        } catch (ReflectiveOperationException | RuntimeException | LinkageError failure) {
             hidden.clear();
             results.note("not-skipped", failure.toString());
         }

@@ -8,6 +8,7 @@ import java.net.URL;
 import java.net.URLClassLoader;
 import java.net.URLConnection;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.List;
@@ -29,6 +30,11 @@ import org.gradle.process.JavaForkOptions;
 /** Tells the binary how a task is about to run its tests. `docs/gradle.md` lists the lines. */
 final class Facts {
     private static final String CLASS = ".class";
+    private static final List<String> KNOWN = Arrays.asList(
+            "CandidateClassFiles", "CandidateTestDefinitionDirs", "Class", "Classpath", "CommandLineIncludePatterns",
+            "ExcludePatterns", "FailOnNoMatchingTests", "ForkEvery", "IdentityPath", "IncludePatterns", "JavaForkOptions",
+            "MaxParallelForks", "ModulePath", "Path", "PreviousFailedTestClasses", "ScanForTestClasses", "TestClassesDirs",
+            "TestFramework", "TestIsModule");
 
     private final Hook hook;
     private final Test task;
@@ -46,6 +52,12 @@ final class Facts {
         spec.getCandidateClassFiles().visit(file -> classes.add(className(file)));
         classes.remove("");
         return classes;
+    }
+
+    /** The folders whose files are tests without a class, which Gradle has since 9.4. */
+    static Collection<?> definitions(JvmTestExecutionSpec spec) throws ReflectiveOperationException {
+        Object folders = Members.get(spec, "getCandidateTestDefinitionDirs");
+        return folders == null ? Collections.emptySet() : (Collection<?>) folders;
     }
 
     /** It is empty for what is no class file. */
@@ -66,6 +78,8 @@ final class Facts {
             }
             hook.send("build-folder", install.buildFolder.get().getAsFile());
             sendEach("classpath", task.getClasspath());
+            sendEach("definitions", definitions(spec));
+            sendUnknownSettings();
             sendEach("module-path", spec.getModulePath());
             hook.send("forks", spec.getMaxParallelForks());
             sendFork(spec.getJavaForkOptions());
@@ -73,6 +87,19 @@ final class Facts {
             sendFramework(task.getOptions());
         } catch (ReflectiveOperationException | IOException | RuntimeException | LinkageError failure) {
             hook.send("unreadable", failure);
+        }
+    }
+
+    /** What a later Gradle adds to an execution or to its filter may narrow a class, so it counts like an option. */
+    private void sendUnknownSettings() throws IOException, ReflectiveOperationException {
+        for (Object holder : new Object[] {spec, task.getFilter()}) {
+            Class<?> type = holder == spec ? JvmTestExecutionSpec.class : DefaultTestFilter.class;
+            for (Method getter : type.getMethods()) {
+                String name = getter.getName().replaceFirst("^(get|is)(?=[A-Z])", "");
+                if (getter.getParameterCount() == 0 && !name.equals(getter.getName()) && !KNOWN.contains(name)) {
+                    sendOption(name, getter.invoke(holder));
+                }
+            }
         }
     }
 
@@ -104,11 +131,7 @@ final class Facts {
             }
         }
         // Early versions of Gradle 8 have no dry run.
-        for (Method getter : Test.class.getMethods()) {
-            if (getter.getName().equals("getDryRun")) {
-                sendOption("DryRun", getter.invoke(task));
-            }
-        }
+        sendOption("DryRun", Members.get(task, "getDryRun"));
         if (options instanceof JUnitPlatformOptions) {
             sendEngines();
         }

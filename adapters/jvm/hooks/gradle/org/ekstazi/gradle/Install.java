@@ -1,9 +1,12 @@
 package org.ekstazi.gradle;
 
+import java.io.IOException;
+import org.ekstazi.hook.Hook;
 import org.gradle.api.Action;
 import org.gradle.api.Task;
 import org.gradle.api.file.Directory;
 import org.gradle.api.provider.Provider;
+import org.gradle.api.tasks.StopExecutionException;
 import org.gradle.api.tasks.testing.Test;
 
 /** The action that puts an {@link Execution} around a task's tests. A failure in here never fails the build. */
@@ -23,12 +26,36 @@ final class Install implements Action<Task> {
         try {
             Execution.install((Test) task, this);
         } catch (Exception | LinkageError failure) {
-            warn(task.getPath() + " runs every test and records none", failure);
+            if (mustRunNothing(task, failure instanceof UnsupportedOperationException ? failure.getMessage() : failure.toString())) {
+                throw new StopExecutionException();
+            }
         }
     }
 
-    /** Gradle shows standard error in a quiet build too. */
+    /** Tells the binary why a task cannot be hooked. In a plan it must run no test all the same. */
+    private boolean mustRunNothing(Task task, String reason) {
+        try (Binary binary = new Binary(this)) {
+            binary.hook.send("task", task.getPath());
+            for (Object[] fact : build.facts) {
+                binary.hook.send(fact);
+            }
+            binary.hook.send("unsupported", reason);
+            boolean runsNothing = false;
+            for (String[] order : binary.hook.ask("select", "go")) {
+                runsNothing |= order[0].equals("run-nothing");
+                if (order[0].equals("skip-gate")) {
+                    gates.get().skipped.add(order[1]);
+                }
+            }
+            binary.hook.ask("finish", "done");
+            return runsNothing;
+        } catch (IOException failure) {
+            warn(task.getPath() + " runs every test and records none", failure);
+            return false;
+        }
+    }
+
     static void warn(String what, Throwable failure) {
-        System.err.println("warning: ekstazi: " + what + ": " + failure);
+        Hook.warn("ekstazi: " + what + ": " + failure);
     }
 }

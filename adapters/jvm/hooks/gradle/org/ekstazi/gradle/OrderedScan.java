@@ -1,6 +1,5 @@
 package org.ekstazi.gradle;
 
-import java.lang.reflect.Field;
 import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
@@ -28,10 +27,8 @@ final class OrderedScan implements InvocationHandler {
 
     /** Any other class comes after these. */
     static void install(JvmTestExecutionSpec spec, List<String> classes) throws ReflectiveOperationException {
-        Field field = JvmTestExecutionSpec.class.getDeclaredField("candidateClassFiles");
-        field.setAccessible(true);
         OrderedScan scan = new OrderedScan(spec.getCandidateClassFiles(), classes);
-        field.set(spec, Proxy.newProxyInstance(FileTree.class.getClassLoader(), new Class<?>[] {FileTree.class}, scan));
+        Members.replace(spec, "candidateClassFiles", Proxy.newProxyInstance(FileTree.class.getClassLoader(), new Class<?>[] {FileTree.class}, scan));
     }
 
     @Override

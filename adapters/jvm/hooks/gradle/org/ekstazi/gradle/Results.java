@@ -47,6 +47,10 @@ final class Results implements TestListener {
         }
     }
 
+    synchronized boolean isEmpty() {
+        return cases == 0 && facts.isEmpty();
+    }
+
     synchronized void note(Object... fact) {
         facts.add(fact);
     }

@@ -22,7 +22,9 @@ final class Execution {
     private MojoLog log;
     private String checksum;
     private Set<String> scanned;
+    private TestSearch search;
     private boolean agentStarted;
+    private boolean mustSearch;
 
     Execution(MojoExecutionEvent event, LaterChecks laterChecks) {
         this.event = event;
@@ -63,7 +65,7 @@ final class Execution {
             } else if (log != null && log.lastError != null) {
                 closing.send("logged", log.lastError);
             }
-            closing.ask("finish", "done");
+            mustSearch = closing.ask("finish", "done").stream().anyMatch(reply -> reply[0].equals("look-for-tests"));
         }
         // Under a plain command its summary follows, which belongs before the build's next lines.
         try {
@@ -71,6 +73,15 @@ final class Execution {
         } catch (InterruptedException interruption) {
             Thread.currentThread().interrupt();
         }
+    }
+
+    /** Whether the build demands a test of this execution, and no shard has one. Failsafe leaves that to `verify`. */
+    boolean lacksTests() throws IOException, ReflectiveOperationException {
+        if (mustSearch && surefire.isFailsafe()) {
+            laterChecks.searches.computeIfAbsent(Names.module(event.getProject()), module -> new ArrayList<>()).add(search);
+            return false;
+        }
+        return mustSearch && search.mayDemandTests() && !search.findsTests();
     }
 
     private void sendFacts(CoverageGates gates) throws IOException {
@@ -90,6 +101,7 @@ final class Execution {
                     hook.send("repeated");
                 }
                 scanned = facts.sendDetails();
+                search = new TestSearch(surefire, log);
             } finally {
                 log.muted = false;
                 surefire.forgetForkCount();
@@ -101,7 +113,7 @@ final class Execution {
 
     private void obey() throws IOException, ReflectiveOperationException {
         String module = Names.module(event.getProject());
-        boolean failsafe = Members.hasField(surefire.mojo, "summaryFile");
+        boolean failsafe = surefire.isFailsafe();
         if (replies.containsKey("skip-execution")) {
             Members.set(surefire.mojo, "skip", true);
         }
@@ -132,7 +144,7 @@ final class Execution {
             surefire.allowNoTests();
             if (failsafe) {
                 surefire.removeStaleSummary(event.getSession().getRequest().getStartTime().getTime());
-                laterChecks.verificationsThatAllowNoTests.add(module);
+                laterChecks.partialExecutions.merge(module, 1, Integer::sum);
                 laterChecks.optionalSummaries.add(LaterChecks.plain(surefire.summary()));
             }
             surefire.hide(new HashSet<>(replies("skip")), scanned);

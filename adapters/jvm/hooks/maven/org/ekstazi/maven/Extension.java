@@ -10,12 +10,14 @@ import org.apache.maven.execution.MavenSession;
 import org.apache.maven.execution.MojoExecutionEvent;
 import org.apache.maven.execution.MojoExecutionListener;
 import org.apache.maven.plugin.MojoExecution;
+import org.apache.maven.plugin.MojoExecutionException;
 import org.codehaus.plexus.PlexusContainer;
 import org.eclipse.aether.SessionData;
+import org.ekstazi.hook.Hook;
 
 /**
  * Watches a build for executions of tests. It reports facts to the ekstazi binary and obeys its replies. A failure
- * in here is a warning, and never fails the build.
+ * in here is a warning, and only the want of tests that the build demands fails it.
  */
 @Named("ekstazi")
 @Singleton
@@ -61,6 +63,7 @@ public final class Extension implements MojoExecutionListener {
                 running.put(event.getExecution(), execution);
                 execution.begin(launcher, gates);
             } else {
+                warnOfOtherRunner(event.getExecution());
                 laterChecks.adjust(event);
             }
         } catch (Exception | LinkageError failure) {
@@ -69,13 +72,35 @@ public final class Extension implements MojoExecutionListener {
     }
 
     @Override
-    public void afterMojoExecutionSuccess(MojoExecutionEvent event) {
+    public void afterMojoExecutionSuccess(MojoExecutionEvent event) throws MojoExecutionException {
+        Execution execution = running.get(event.getExecution());
         end(event.getExecution(), null);
+        if (execution != null && lacksTests(execution)) {
+            throw new MojoExecutionException("No tests were executed, and no other shard has any! "
+                    + "(Set -DfailIfNoTests=false to ignore this error.)");
+        }
     }
 
     @Override
     public void afterExecutionFailure(MojoExecutionEvent event) {
         end(event.getExecution(), event.getCause());
+    }
+
+    private static boolean lacksTests(Execution execution) {
+        try {
+            return execution.lacksTests();
+        } catch (Exception | LinkageError failure) {
+            warn("cannot tell whether another shard has a test", failure);
+            return true;
+        }
+    }
+
+    /** Other plugins, such as ScalaTest's and Tycho's, go their own way. */
+    private static void warnOfOtherRunner(MojoExecution execution) {
+        if (execution.getGoal().matches("(integration-|plugin-)?test|launch") && System.getenv("EKSTAZI_RUN") != null
+                && execution.getArtifactId().matches(".*(test|junit|surefire).*")) {
+            Hook.warn(execution.getArtifactId() + " is not supported, so it runs every test; ekstazi selects for Surefire and Failsafe");
+        }
     }
 
     /** A build has one listener of ekstazi, however many ways lead into it. */
@@ -103,8 +128,7 @@ public final class Extension implements MojoExecutionListener {
         }
     }
 
-    /** Writes past Maven's logger, which hides warnings from a quiet build. */
     static void warn(String what, Throwable failure) {
-        System.err.println("warning: ekstazi " + what + ": " + Members.describe(failure));
+        Hook.warn("ekstazi " + what + ": " + Members.describe(failure));
     }
 }

@@ -42,6 +42,7 @@ final class Facts {
         hook.send("execution", event.getExecution().getArtifactId(), event.getExecution().getVersion(),
                 event.getExecution().getExecutionId());
         hook.send("maven", event.getSession().getSystemProperties().getProperty("maven.version"));
+        hook.send("started", event.getSession().getStartTime().getTime());
         sendEntries("option", Launcher.options(event));
         sendEntries("user-property", event.getSession().getUserProperties());
         hook.send("top-folder", event.getSession().getExecutionRootDirectory());

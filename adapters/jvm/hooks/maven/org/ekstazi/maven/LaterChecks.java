@@ -1,8 +1,12 @@
 package org.ekstazi.maven;
 
 import java.io.File;
+import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Arrays;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.apache.maven.execution.MojoExecutionEvent;
@@ -13,7 +17,10 @@ final class LaterChecks {
 
     final Set<String> skippedGates = ConcurrentHashMap.newKeySet();
     final Set<String> skippedVerifications = ConcurrentHashMap.newKeySet();
-    final Set<String> verificationsThatAllowNoTests = ConcurrentHashMap.newKeySet();
+    /** How many executions of Failsafe skipped classes. */
+    final Map<String, Integer> partialExecutions = new ConcurrentHashMap<>();
+    /** One for each of those that is not known to have a test in any shard. */
+    final Map<String, List<TestSearch>> searches = new ConcurrentHashMap<>();
     /** The summaries of executions in which we may have skipped every test. */
     final Set<Path> optionalSummaries = ConcurrentHashMap.newKeySet();
 
@@ -21,10 +28,10 @@ final class LaterChecks {
         return file.toPath().toAbsolutePath().normalize();
     }
 
-    void adjust(MojoExecutionEvent event) throws ReflectiveOperationException {
+    void adjust(MojoExecutionEvent event) throws ReflectiveOperationException, IOException {
         String module = Names.module(event.getProject());
         boolean verifies = Names.goal(event.getExecution()).equals(VERIFY);
-        if (verifies && verificationsThatAllowNoTests.contains(module)) {
+        if (verifies && Boolean.TRUE.equals(Members.get(event.getMojo(), "failIfNoTests")) && skippedTests(module)) {
             Members.set(event.getMojo(), "failIfNoTests", false);
         }
         File[] summaries = verifies && !optionalSummaries.isEmpty() ? (File[]) Members.get(event.getMojo(), "summaryFiles") : null;
@@ -37,5 +44,18 @@ final class LaterChecks {
                 || CoverageGates.isGate(event.getExecution()) && skippedGates.contains(module)) {
             Members.set(event.getMojo(), "skip", true);
         }
+    }
+
+    private boolean skippedTests(String module) throws ReflectiveOperationException, IOException {
+        List<TestSearch> open = searches.getOrDefault(module, Collections.emptyList());
+        if (partialExecutions.getOrDefault(module, 0) > open.size()) {
+            return true;
+        }
+        for (TestSearch search : open) {
+            if (search.findsTests()) {
+                return true;
+            }
+        }
+        return false;
     }
 }

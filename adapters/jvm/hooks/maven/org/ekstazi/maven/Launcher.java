@@ -30,6 +30,7 @@ final class Launcher {
             Collections.addAll(builder.command(), "--store", store.toString());
         }
         builder.command().add("hook");
+        builder.environment().put("EKSTAZI_BUILD", String.valueOf(event.getSession().getStartTime().getTime()));
         if (onlyPlans) {
             builder.command().add("--plan");
             builder.environment().remove("EKSTAZI_RUN");

@@ -28,6 +28,10 @@ final class Surefire {
                 && (Boolean) Members.call(mojo, "isSkipExecution");
     }
 
+    boolean isFailsafe() {
+        return Members.hasField(mojo, "summaryFile");
+    }
+
     /** What the mojo compares to run one configuration only once in a build. Our argument changes it. */
     String configurationChecksum() throws ReflectiveOperationException {
         return (String) Members.call(mojo, "getConfigChecksum");

@@ -4,6 +4,7 @@ import java.io.BufferedReader;
 import java.io.BufferedWriter;
 import java.io.Closeable;
 import java.io.EOFException;
+import java.io.File;
 import java.io.IOException;
 import java.io.InputStreamReader;
 import java.io.OutputStreamWriter;
@@ -25,6 +26,22 @@ public final class Hook implements Closeable {
         requests = new BufferedWriter(new OutputStreamWriter(process.getOutputStream(), StandardCharsets.UTF_8));
         replies = new BufferedReader(new InputStreamReader(process.getInputStream(), StandardCharsets.UTF_8));
         send("ekstazi-hook", "1", adapter);
+    }
+
+    /**
+     * Warns past the build's logger, which hides warnings from a quiet build. It also tells `ekstazi run` that the
+     * user knows why tests may go unseen.
+     */
+    public static void warn(String message) {
+        System.err.println("warning: " + message);
+        String run = System.getenv("EKSTAZI_RUN");
+        try {
+            if (run != null && !run.isEmpty()) {
+                new File(run, "explained").createNewFile();
+            }
+        } catch (IOException ended) {
+            // The run has ended, and nobody is left to tell.
+        }
     }
 
     /** Queues one line. */

@@ -1,0 +1,98 @@
+package org.ekstazi.maven;
+
+import java.io.File;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.apache.maven.plugin.Mojo;
+import org.apache.maven.plugin.MojoExecutionException;
+import org.apache.maven.plugin.MojoFailureException;
+
+/**
+ * Finds out whether an execution has any test, after one shard's classes turned out to hold none. It runs the mojo
+ * again on all classes, and throws its output and its reports away.
+ */
+final class TestSearch {
+    private static final String[] CHANGED = {"testClassesDirectory", "argLine", "failIfNoTests", "failIfNoSpecifiedTests"};
+    private static final String[] DRY_RUN = {"junit.platform.execution.dryRun.enabled", "testng.mode.dryrun"};
+
+    private final Surefire surefire;
+    private final MojoLog log;
+    private final Map<String, Object> usersValues = new HashMap<>();
+    private final Object usersProperties;
+
+    /** It must be made before any order is obeyed. */
+    TestSearch(Surefire surefire, MojoLog log) throws ReflectiveOperationException {
+        this.surefire = surefire;
+        this.log = log;
+        for (String name : CHANGED) {
+            usersValues.put(name, Members.get(surefire.mojo, name));
+        }
+        usersProperties = Members.get(surefire.mojo, "systemPropertyVariables");
+    }
+
+    /** Whether Surefire could fail for want of tests. Older versions do so under any filter. */
+    boolean mayDemandTests() throws ReflectiveOperationException {
+        return Boolean.TRUE.equals(usersValues.get("failIfNoTests")) || Members.get(surefire.mojo, "test") != null;
+    }
+
+    /** A dry run finds most tests without executing one, but none that is made at run time, as a parameterized one is. */
+    boolean findsTests() throws ReflectiveOperationException, IOException {
+        log.muted = true;
+        try {
+            return findsTests(true) || findsTests(false);
+        } finally {
+            log.muted = false;
+        }
+    }
+
+    private boolean findsTests(boolean isDry) throws ReflectiveOperationException, IOException {
+        Object mojo = surefire.mojo;
+        for (String name : CHANGED) {
+            Members.set(mojo, name, usersValues.get(name));
+        }
+        Map<Object, Object> properties = new HashMap<>(usersProperties == null ? new HashMap<>() : (Map<?, ?>) usersProperties);
+        for (String name : DRY_RUN) {
+            properties.put(name, String.valueOf(isDry));
+        }
+        Members.set(mojo, "systemPropertyVariables", properties);
+        Path scratch = Files.createTempDirectory(surefire.testClasses().toPath().getParent(), "ekstazi-");
+        try {
+            Members.set(mojo, "reportsDirectory", scratch.resolve("reports").toFile());
+            return surefire.isFailsafe() ? failsafeFindsTests(scratch.resolve("summary.xml")) : surefireFindsTests();
+        } catch (MojoExecutionException crash) {
+            // The shard that has the class fails for that.
+            return true;
+        } finally {
+            try (Stream<Path> files = Files.walk(scratch)) {
+                files.sorted(Comparator.reverseOrder()).map(Path::toFile).forEach(File::delete);
+            }
+        }
+    }
+
+    /** With failures ignored, only the want of tests fails the mojo. */
+    private boolean surefireFindsTests() throws ReflectiveOperationException, MojoExecutionException {
+        Members.set(surefire.mojo, "testFailureIgnore", true);
+        return passes();
+    }
+
+    private boolean failsafeFindsTests(Path summary) throws ReflectiveOperationException, MojoExecutionException, IOException {
+        Members.set(surefire.mojo, "summaryFile", summary.toFile());
+        return passes() && Files.exists(summary)
+                && !new String(Files.readAllBytes(summary), StandardCharsets.UTF_8).contains("<completed>0<");
+    }
+
+    private boolean passes() throws MojoExecutionException {
+        try {
+            ((Mojo) surefire.mojo).execute();
+            return true;
+        } catch (MojoFailureException noTests) {
+            return false;
+        }
+    }
+}

@@ -1,0 +1,146 @@
+//! Old reports of failures, which a full run would replace and a run that skips their classes would leave.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, UNIX_EPOCH};
+
+use ekstazi_core::internal::unit_name::outermost;
+
+use super::facts::Facts;
+use super::reports;
+use crate::{Ending, Error};
+
+/// Removes them before an execution starts, and returns what went wrong. The reports of passes stay.
+pub fn remove(facts: &Facts) -> Vec<Error> {
+    let Some(folder) = facts.path("reportsDirectory") else { return Vec::new() };
+    let execution = Execution { facts, classes: facts.all("class").map(|[class]| outermost(class)).collect() };
+    // TestNG writes a second set of reports into that folder.
+    let files = [reports::files_in(&folder), reports::files_in(&folder.join("junitreports"))].concat();
+    let stale = files.iter().flat_map(|file| execution.stale_with(file)).filter(|file| file.is_file());
+    stale.filter_map(|file| fs::remove_file(&file).map_err(Error::file("remove the old report", &file)).err()).collect()
+}
+
+struct Execution<'a> {
+    facts: &'a Facts,
+    /// The outermost classes of its tests.
+    classes: BTreeSet<&'a str>,
+}
+
+impl Execution<'_> {
+    /// The file and the test output that belongs to it, if it is a stale report.
+    fn stale_with(&self, file: &Path) -> Vec<PathBuf> {
+        let name = file.file_name().unwrap_or_default().to_string_lossy();
+        let xml_stem = name.strip_prefix("TEST-").and_then(|name| name.strip_suffix(".xml"));
+        let text_stem = name.strip_suffix(".txt").filter(|stem| !stem.ends_with("-output"));
+        let mut ending = Ending::default();
+        let stem = match (xml_stem, text_stem) {
+            // A report that a crash has cut off counts as far as it can be read.
+            (Some(stem), _) => {
+                _ = reports::read(file, &mut ending);
+                Some(stem).filter(|_| !ending.failed.is_empty())
+            }
+            (_, Some(stem)) => Some(stem).filter(|_| holds_any(file, &["<<< FAILURE!", "<<< ERROR!"])),
+            _ if name == "testng-results.xml" && holds_any(file, &["status=\"FAIL\""]) => return vec![file.into()],
+            _ => None,
+        };
+        match stem.filter(|stem| self.would_replace(file, stem, &ending)) {
+            Some(stem) => vec![file.into(), file.with_file_name(format!("{stem}-output.txt"))],
+            None => Vec::new(),
+        }
+    }
+
+    /// Whether a full run writes this report anew. Other executions may write into the same folder.
+    fn would_replace(&self, file: &Path, stem: &str, ending: &Ending) -> bool {
+        let is_testng_own = file.parent().is_some_and(|folder| folder.ends_with("junitreports"));
+        let name = match self.facts.parameter("reportNameSuffix").filter(|_| !is_testng_own) {
+            Some(suffix) => stem.strip_suffix(&format!("-{suffix}")),
+            None => Some(stem).filter(|stem| !stem.contains('-')),
+        };
+        let Some(name) = name else { return false };
+        // With a suffix, the name of a case's class ends in it, in parentheses.
+        let is_listed = |class: &str| self.classes.contains(outermost(class.split('(').next().unwrap_or(class)));
+        if is_listed(name) || !ending.failed.is_empty() && ending.failed.iter().all(|case| is_listed(&case.class)) {
+            return true;
+        }
+        // What is left is named after a suite, a member of one, a feature or a display name, or is not this execution's.
+        let may_be_own = !self.class_file(name).is_file() || self.has_suite();
+        self.facts.parameter("test").is_none() && self.is_from_earlier_build(file) && may_be_own
+    }
+
+    fn has_suite(&self) -> bool {
+        let marks = ["org/junit/runners/Suite", "org/junit/platform/suite/", "junit/framework/TestSuite"];
+        self.classes.iter().any(|class| holds_any(&self.class_file(class), &marks))
+    }
+
+    fn class_file(&self, class: &str) -> PathBuf {
+        self.facts.path("testClassesDirectory").unwrap_or_default().join(class.replace('.', "/") + ".class")
+    }
+
+    fn is_from_earlier_build(&self, file: &Path) -> bool {
+        let start = self.facts.one("started").and_then(|ms| ms.parse().ok()).unwrap_or(0);
+        let written = file.metadata().and_then(|file| file.modified());
+        written.is_ok_and(|written| written < UNIX_EPOCH + Duration::from_millis(start))
+    }
+}
+
+fn holds_any(file: &Path, marks: &[&str]) -> bool {
+    let bytes = fs::read(file).unwrap_or_default();
+    let text = String::from_utf8_lossy(&bytes);
+    marks.iter().any(|mark| text.contains(mark))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// A build that starts long after the reports were written.
+    const LATER: &str = "started|99999999999999";
+
+    /// Whether a report of a failure in `class` is removed before an execution of `a.Own`.
+    fn is_removed(name: &str, class: &str, lines: &str) -> bool {
+        let top = tempfile::tempdir().unwrap();
+        let (file, path) = (top.path().join(name), top.path().display());
+        fs::create_dir_all(file.parent().unwrap()).unwrap();
+        let case = format!("<testcase classname='{class}' status=\"FAIL\"><failure/></testcase>");
+        fs::write(&file, format!("<testsuite>{case}<![CDATA[<<< FAILURE!]]></testsuite>")).unwrap();
+        fs::write(top.path().join("Other.class"), "").unwrap();
+        fs::write(top.path().join("All.class"), "Lorg/junit/platform/suite/api/Suite;").unwrap();
+        let common = "class|a.Own\nparameter|testClassesDirectory|TOP\nparameter|reportsDirectory|TOP";
+        let facts = Facts::parse(&format!("{lines}\n{common}").replace("TOP", &path.to_string()));
+        assert!(remove(&facts).is_empty());
+        !file.exists()
+    }
+
+    #[test]
+    fn every_report_that_a_full_run_would_replace_goes() {
+        for (name, class, lines) in [
+            ("TEST-a.Own.xml", "a.Own", ""),
+            ("a.Own.txt", "", ""),
+            ("TEST-a.Own$In.xml", "a.Own$In", ""),
+            ("TEST-a.Own-jdk8.xml", "a.Own(jdk8)", "parameter|reportNameSuffix|jdk8"),
+            ("TEST-TestSuite.xml", "a.Own", "parameter|test|Own"),
+            ("junitreports/TEST-a.Own.xml", "a.Own", "parameter|reportNameSuffix|jdk8"),
+            ("testng-results.xml", "a.Own", ""),
+            ("fork-2/TEST-a.Own.xml", "a.Own", "parameter|reportsDirectory|TOP/fork-${surefire.forkNumber}"),
+            ("TEST-A display name.xml", "A display name", LATER),
+            ("TEST-Other.xml", "Other", &format!("{LATER}\nclass|All")),
+        ] {
+            assert!(is_removed(name, class, lines), "{name}");
+        }
+    }
+
+    #[test]
+    fn a_report_that_a_full_run_would_leave_stays() {
+        for (name, class, lines) in [
+            ("TEST-Other.xml", "Other", LATER),
+            ("TEST-a.Own-jdk8.xml", "a.Own(jdk8)", LATER),
+            ("TEST-a.Own.xml", "a.Own", "parameter|reportNameSuffix|jdk8"),
+            ("TEST-Written in this build.xml", "A feature", "started|1"),
+            ("TEST-A feature.xml", "A feature", &format!("{LATER}\nparameter|test|Own")),
+            ("saved/TEST-a.Own.xml", "a.Own", "parameter|reportsDirectory|TOP/fork-${surefire.forkNumber}"),
+        ] {
+            assert!(!is_removed(name, class, lines), "{name}");
+        }
+    }
+}
