@@ -27,6 +27,7 @@ mod snapshot;
 mod stand_in;
 mod summary;
 mod surroundings;
+mod this_build;
 mod trial;
 mod variables;
 mod waiting;

@@ -4,11 +4,11 @@ use std::fs::{self, File};
 use std::io::{self, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 
-use ekstazi_core::internal::{Error, Hasher, Outcome, Process, ScopeReport, file_lock};
+use ekstazi_core::internal::{Error, Outcome, ScopeReport, file_lock};
 use serde::{Deserialize, Serialize};
 
 use crate::exit::{Exit, Failure};
-use crate::{adapters, json, output_file, variables};
+use crate::{json, output_file, this_build, variables};
 
 /// The file, and the build that this process belongs to.
 pub struct PlainJson {
@@ -34,7 +34,7 @@ impl PlainJson {
             let cure = "under a plain command it must name a regular file";
             return Err(Failure::usage(format!("{} is {}; {cure}", variables::JSON, path.display())));
         }
-        let json = Self { path, build: this_build() };
+        let json = Self { path, build: this_build::identity() };
         json.update(|document| document)?;
         Ok(Some(json))
     }
@@ -44,6 +44,10 @@ impl PlainJson {
         let has_failed = reports.iter().flat_map(|it| &it.units).any(|unit| unit.outcome == Some(Outcome::Failed));
         let exit = if exit == Exit::SUCCESS && has_failed { Exit::FAILURE } else { exit };
         self.update(|document| {
+            // Where builds cannot be told apart, as under a tool that watches files, a scope's second run starts a new one.
+            let is_repeated = |scope: &ScopeReport| reports.iter().any(|report| report.scope == scope.scope);
+            let is_named = variables::text(variables::BUILD).is_some();
+            let document = document.filter(|it| is_named || !it.scopes.iter().any(is_repeated));
             let (earlier, mut scopes) = document.map(|it| (it.exit_code, it.scopes)).unwrap_or_default();
             scopes.extend_from_slice(reports);
             scopes.sort_by(|left, right| left.scope.cmp(&right.scope));
@@ -68,29 +72,4 @@ impl PlainJson {
         };
         update().map_err(Error::file("write", &self.path))
     }
-}
-
-/// What all executions of this build share, and no other build has: the build tool's process, and for a daemon, which
-/// serves many builds, the name that its hook gives this one.
-fn this_build() -> String {
-    let mut identity = Hasher::new("build");
-    identity.part(variables::text(variables::BUILD).unwrap_or_default().as_encoded_bytes());
-    let program =
-        |process: &Process| process.words().first().and_then(|it| Some(Path::new(it).file_name()?.to_owned()));
-    let mut lineage = Process::lineage();
-    let own_program = lineage.next().as_ref().and_then(program);
-    let above: Vec<Process> = lineage.skip_while(|process| program(process) == own_program).collect();
-    match above.first() {
-        Some(parent) => {
-            // A tool may start each execution through further processes of its own program.
-            let mut tools = above.iter().take_while(|process| program(process) == program(parent));
-            let tool = tools.find(|process| adapters::recognising(&process.words()).is_some()).unwrap_or(parent);
-            identity.part(tool.identity());
-        }
-        #[cfg(unix)]
-        None => _ = identity.part(std::os::unix::process::parent_id().to_le_bytes()),
-        #[cfg(not(unix))]
-        None => {}
-    }
-    identity.finish().to_string()
 }

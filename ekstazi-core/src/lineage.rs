@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::fs;
 
-use crate::internal::exact_text;
+use crate::internal::{exact_text, paths_in};
 
 /// A running process, by its id.
 #[derive(Clone, Copy, Debug)]
@@ -20,12 +20,33 @@ impl Process {
         self.read("cmdline").split_terminator('\0').map(exact_text::to_os).collect()
     }
 
+    /// Its parent, and so on.
+    pub fn ancestors(self) -> impl Iterator<Item = Self> {
+        std::iter::successors(self.other("PPid:"), |process| process.other("PPid:"))
+    }
+
+    /// All processes that the system shows.
+    pub fn all() -> impl Iterator<Item = Self> {
+        paths_in("/proc".as_ref()).filter_map(|path| path.file_name()?.to_str()?.parse().ok()).map(Self)
+    }
+
+    /// The value that a variable had at its start.
+    pub fn variable(self, name: &str) -> Option<OsString> {
+        self.read("environ")
+            .split('\0')
+            .find_map(|pair| pair.strip_prefix(name)?.strip_prefix('='))
+            .map(exact_text::to_os)
+    }
+
+    /// When it started, in ticks since the machine did.
+    pub fn start(self) -> Option<u64> {
+        // It is the twentieth field after the name, which may hold any character.
+        self.read("stat").rsplit(')').next()?.split_whitespace().nth(19)?.parse().ok()
+    }
+
     /// A text that no other process has had, although the system gives out ids again.
     pub fn identity(self) -> String {
-        let facts = self.read("stat");
-        // The start time is the twentieth field after the name, which may hold any character.
-        let start = facts.rsplit(')').next().and_then(|fields| fields.split_whitespace().nth(19)).unwrap_or_default();
-        format!("{} {start} {}", self.0, boot_id())
+        format!("{} {:?} {}", self.0, self.start(), boot_id())
     }
 
     /// Whether a debugger has attached to it.

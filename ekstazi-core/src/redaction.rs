@@ -40,7 +40,12 @@ pub(crate) fn toml_error(error: &toml::de::Error, text: &str) -> String {
     let message = error.message().trim_end();
     if toml::de::DeTable::parse(text).is_err() {
         let is_windows_path = line.ends_with('\\') || culprit.starts_with('\\');
-        let cure = if is_windows_path { "; write `/` in a path, or put it in single quotes" } else { "" };
+        let first = text.get(start..).and_then(|rest| rest.chars().next());
+        let cure = match line.chars().last().into_iter().chain(first).find(|sign| is_pasted(*sign)) {
+            Some(sign) => format!("; replace the character U+{:04X} by a plain space or quote", u32::from(sign)),
+            None if is_windows_path => "; write `/` in a path, or put it in single quotes".to_owned(),
+            None => String::new(),
+        };
         return format!("{place}: {message}{cure}");
     }
     // Serde repeats a value or a key that does not fit, and then says what it expected.
@@ -50,4 +55,9 @@ pub(crate) fn toml_error(error: &toml::de::Error, text: &str) -> String {
         }
         _ => format!("{place}: {message}"),
     }
+}
+
+/// Whether a character only looks like a space or a quote, as in text from a web page.
+fn is_pasted(character: char) -> bool {
+    !character.is_ascii() && (character.is_whitespace() || ['‘', '’', '“', '”'].contains(&character))
 }

@@ -233,6 +233,8 @@ mod tests {
             ("ignore-paths = ['./']", "the whole project", "list only"),
             ("run-everything = ['']", "empty pattern", "\"**\""),
             ("\nrun-everything = [\"db\\schema.sql\"]", "line 2", "single quotes"),
+            ("track =\u{a0}'class'", "U+00A0", "plain space"),
+            ("track = “class”", "U+201C", "quote"),
             ("always-run = 'SmokeTest'", "at `always-run`", "a sequence"),
         ] {
             let message = Settings::parse(text).unwrap_err();

@@ -1,0 +1,41 @@
+//! Tells one build from the next under a plain command, where no process of ours is around it.
+
+use std::ffi::OsString;
+use std::path::Path;
+
+use ekstazi_core::internal::{Checksum, Process};
+
+use crate::{adapters, variables};
+
+/// What all executions of this build share, and no other build has: the process of the user's command. A daemon serves
+/// many commands, so its hook names the build too.
+pub fn identity() -> String {
+    let name = variables::text(variables::BUILD).unwrap_or_default();
+    let process = command().map(Process::identity).unwrap_or_default();
+    Checksum::of([process.as_bytes(), name.as_encoded_bytes()].concat()).to_string()
+}
+
+fn command() -> Option<Process> {
+    let own = Process(std::process::id());
+    let Some(parent) = own.ancestors().find(|process| program(*process) != program(own)) else {
+        #[cfg(unix)]
+        return Some(Process(std::os::unix::process::parent_id()));
+        #[cfg(not(unix))]
+        return None;
+    };
+    let is_same_tool = |process: Process| program(process) == program(parent);
+    let has_workers =
+        adapters::recognising(&parent.words()).is_some() && parent.ancestors().next().is_some_and(is_same_tool);
+    if !has_workers {
+        return Some(parent);
+    }
+    // A worker may be one that an earlier command left, so this command need not be above us. It is younger than those.
+    let file = |process: Process| Some(Path::new(&process.variable(variables::JSON)?).file_name()?.to_owned());
+    let commands = Process::all().filter(|process| is_same_tool(*process) && !process.ancestors().any(is_same_tool));
+    let youngest = commands.filter(|process| file(*process) == file(own)).max_by_key(|process| process.start());
+    youngest.or_else(|| parent.ancestors().take_while(|process| is_same_tool(*process)).last())
+}
+
+fn program(process: Process) -> Option<OsString> {
+    Some(Path::new(process.words().first()?).file_name()?.to_owned())
+}
