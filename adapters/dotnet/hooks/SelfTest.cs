@@ -1,53 +1,119 @@
 using System;
 using System.Diagnostics;
 using System.IO;
+using System.Net.Sockets;
 using System.Reflection;
+using System.Runtime.CompilerServices;
+using System.Runtime.Loader;
 
 namespace Ekstazi;
 
 /// <summary>Uses each hook in the runtime once. The adapter checks that the log shows them all.</summary>
 internal static class SelfTest
 {
-    private static void Main(string[] arguments) => Uses.All(arguments[0]);
+    private static void Main(string[] arguments)
+    {
+        Uses.Files(arguments[0]);
+        Uses.Assemblies();
+        Uses.Members();
+        Uses.Code();
+        Uses.Outside();
+    }
 }
 
 internal static class Uses
 {
     private static readonly Lazy<int> lazy = new(Built);
+    private static int stored;
 
-    public static void All(string folder)
+    public static void Files(string folder)
     {
-        var assembly = typeof(Uses).Assembly;
         File.WriteAllText(Path.Combine(folder, "replaced"), lazy.Value == 1 ? "a" : "");
         _ = File.ReadAllText(Path.Combine(folder, "replaced"));
         _ = File.Exists(Path.Combine(folder, "absent"));
         _ = Directory.GetFiles(folder);
         _ = Environment.GetEnvironmentVariable("SELF_TEST");
         _ = Environment.GetEnvironmentVariables();
+    }
+
+    public static void Assemblies()
+    {
+        var assembly = typeof(Uses).Assembly;
         assembly.GetManifestResourceStream("absent")?.Dispose();
+        _ = assembly.GetManifestResourceInfo("absent");
         _ = assembly.GetManifestResourceNames();
         _ = assembly.GetTypes();
+        _ = assembly.GetExportedTypes();
+        _ = assembly.DefinedTypes;
+        _ = assembly.GetReferencedAssemblies();
+        _ = assembly.ManifestModule.GetTypes();
         _ = Type.GetType("Absent");
+        _ = assembly.GetType("AbsentInAssembly");
+        _ = assembly.ManifestModule.GetType("AbsentInModule");
+        _ = assembly.GetName().Version;
+        _ = new AssemblyInformationalVersionAttribute("1").InformationalVersion;
+        _ = new AssemblyFileVersionAttribute("1").Version;
+        _ = Assembly.Load("System.Runtime");
+        _ = AssemblyLoadContext.Default.LoadFromAssemblyPath(typeof(Process).Assembly.Location);
+    }
+
+    public static void Members()
+    {
         _ = typeof(Methods).GetMethods();
-        _ = typeof(Constructors).GetConstructors();
         _ = typeof(Properties).GetProperty("Any");
         _ = typeof(Fields).GetFields();
         _ = typeof(Events).GetEvents();
         _ = typeof(Nested).GetNestedTypes();
-        _ = new Action(Handles.Any).Method.IsDefined(typeof(ObsoleteAttribute));
-        _ = new StackFrame().GetFileLineNumber();
-        _ = MethodBase.GetCurrentMethod()!.GetMethodBody()!.GetILAsByteArray();
-        _ = assembly.GetName().Version;
+        foreach (var member in new MethodBase[] { new Action(Handles.Any).Method, typeof(Constructors).GetConstructors()[0] })
+        {
+            _ = member.IsDefined(typeof(ObsoleteAttribute), false);
+            _ = member.GetCustomAttributes(false);
+            _ = member.GetCustomAttributesData();
+            _ = member.GetParameters();
+        }
+    }
+
+    public static void Code()
+    {
+        var frame = new StackFrame();
+        _ = (frame.GetFileLineNumber(), frame.GetFileColumnNumber(), frame.GetFileName(), frame.ToString());
+        var body = new Action(Handles.Any).Method.GetMethodBody()!;
+        _ = (body.LocalVariables, body.LocalSignatureMetadataToken, body.ExceptionHandlingClauses, body.MaxStackSize);
+        Check(body.GetILAsByteArray()!.Length == 1, "reflection shows the probes");
+        var before = GC.GetAllocatedBytesForCurrentThread();
+        Store();
+        Check(GC.GetAllocatedBytesForCurrentThread() == before && stored == 1, "the probes' allocations are counted");
+    }
+
+    /// <summary>The socket has an abstract name, so it needs neither a network nor a short path.</summary>
+    public static void Outside()
+    {
         using var child = Process.Start("/bin/sh", ["-c", ""]);
         child.WaitForExit();
+        var address = new UnixDomainSocketEndPoint("\0ekstazi-" + Guid.NewGuid().ToString());
+        using Socket server = new(AddressFamily.Unix, SocketType.Stream, 0), client = new(AddressFamily.Unix, SocketType.Stream, 0);
+        server.Bind(address);
+        server.Listen();
+        client.Connect(address);
+        client.Send(new byte[1]);
     }
 
     private static int Built() => 1;
+
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    private static void Store() => stored = Built();
+
+    private static void Check(bool holds, string failure)
+    {
+        if (holds) return;
+        Console.Error.WriteLine(failure);
+        Environment.Exit(1);
+    }
 }
 
 internal static class Methods;
 
-internal static class Constructors;
+internal sealed class Constructors;
 
 internal static class Properties;
 

@@ -7,7 +7,7 @@ use std::process::Command;
 
 use ekstazi_core::internal::{Launch, Mode, paths_in};
 
-use crate::{Error, Hooks, Installation};
+use crate::{Error, Hooks, Installation, msbuild};
 
 /// MSBuild imports the file that this names into every project. Its other hooks are lost where a project sets them.
 pub const IMPORT_VARIABLE: &str = "CustomBeforeDirectoryBuildProps";
@@ -62,7 +62,7 @@ pub fn prepare(command: &[OsString], launch: &Launch<'_>) -> Result<Command, Err
     }
     let hooks = Hooks::of(&Installation::of(command[0].as_ref())?)?;
     let mut dotnet = Command::new(&command[0]);
-    dotnet.args(&command[1..]).env(IMPORT_VARIABLE, hooks.import());
+    dotnet.args(&command[1..]).env(IMPORT_VARIABLE, msbuild::escaped(&hooks.import())?);
     // Under another run of ours, the variable names our own file already.
     if let Some(own) = env::var_os(IMPORT_VARIABLE).filter(|own| !Hooks::is_import(own.as_ref())) {
         dotnet.env(CHAINED_VARIABLE, own);

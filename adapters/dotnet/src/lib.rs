@@ -10,6 +10,7 @@ mod hooks;
 mod installation;
 mod launcher;
 mod log;
+mod msbuild;
 mod plan;
 mod platform;
 mod program;
@@ -21,7 +22,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
 
-use ekstazi_core::internal::{Adapter, AdapterError, Addition, Finding, Launch, Platform, StandIn};
+use ekstazi_core::internal::{Adapter, AdapterError, Addition, Finding, Launch, Platform, Run, StandIn};
 
 use error::Error;
 use hooks::Hooks;
@@ -93,6 +94,13 @@ impl Adapter for Dotnet {
 
     fn stand_in(&self, call: &StandIn<'_>) -> Option<Result<ExitStatus, AdapterError>> {
         launcher::play(call)
+    }
+
+    fn conclude(&self, run: &Run, succeeded: bool) -> Result<Option<i32>, AdapterError> {
+        if succeeded {
+            launcher::report_bypassed(run)?;
+        }
+        Ok(None)
     }
 
     fn hides_output(&self) -> bool {

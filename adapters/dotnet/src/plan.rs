@@ -10,11 +10,27 @@ use crate::Error;
 use crate::program::Program;
 use crate::state::{Place, State};
 
+/// What the test platform makes of a run in which no test is executed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum WithoutTests {
+    #[default]
+    Passes,
+    /// It fails, and the launcher passes it if the log shows that tests were spared.
+    Excused,
+    Fails,
+}
+
 #[derive(Default)]
 pub struct Choice<'a> {
     /// The file names of the programs that run tests.
     pub hosts: &'a [String],
     pub skipped: &'a [&'a str],
+    /// The skipped units that run where the filter matches no other unit.
+    pub run_if_named: &'a [&'a str],
+    /// The units that executed no test when they were recorded.
+    pub idle: &'a [&'a str],
+    pub without_tests: WithoutTests,
+    pub is_self_test: bool,
     /// The classes whose methods are units.
     pub split: &'a [&'a str],
     /// The units in the order in which they should start, or none.
@@ -60,7 +76,18 @@ impl Choice<'_> {
     fn text(&self, program: &Program, state: &State) -> String {
         let mut text = format!("methods\t{}\nsites\t{}\n", program.method_count(), state.sites.len());
         program.modules.iter().for_each(|module| _ = writeln!(text, "module\t{}", module.id()));
-        for (verb, names) in [("skip", self.skipped), ("split", self.split), ("next", self.order)] {
+        _ = writeln!(text, "without-tests\t{}", format!("{:?}", self.without_tests).to_lowercase());
+        if self.is_self_test {
+            text.push_str("self-test\n");
+        }
+        let lists = [
+            ("skip", self.skipped),
+            ("if-named", self.run_if_named),
+            ("idle", self.idle),
+            ("split", self.split),
+            ("next", self.order),
+        ];
+        for (verb, names) in lists {
             names.iter().for_each(|name| _ = writeln!(text, "{verb}\t{name}"));
         }
         if let Some(deadline) = &self.gate.deadline {

@@ -15,9 +15,10 @@ internal static unsafe class Gates
 
     public static bool TryShut(int method, int heat)
     {
+        using var hidden = Allocations.Hide();
         lock (Scopes.Turn)
         {
-            if (heat < Hot && !Scopes.Working().TrueForAll(scope => scope.Stamps.Has(method))) return false;
+            if (heat < Hot && !Scopes.HaveAllRun(method)) return false;
             Shut.Add(method);
             (&Native.Shared->FirstGate)[method] = 1;
             return true;

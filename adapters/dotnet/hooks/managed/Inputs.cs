@@ -1,5 +1,6 @@
 using System;
 using System.Collections.Generic;
+using System.Diagnostics;
 using System.IO;
 using System.Reflection;
 
@@ -7,7 +8,7 @@ namespace Ekstazi;
 
 /// <summary>
 /// Logs the inputs that the C library does not see. A use counts for its own scope, or for all where a library made it
-/// and may remember the answer.
+/// and may remember the answer. Nothing here keeps an assembly or a type alive, as a test may wait for it to be unloaded.
 /// </summary>
 internal static unsafe class Inputs
 {
@@ -15,94 +16,105 @@ internal static unsafe class Inputs
 
     public static void Take(Event what, object? first, object? second, nint number)
     {
-        // This one is hot, and the others' closures are made as their method starts.
-        if (what != Event.Members) TakeRare(what, first, second, number);
-        else if (first is Type type && Plan.IsProject(type.Assembly)) Members(type);
-    }
-
-    private static void TakeRare(Event what, object? first, object? second, nint number)
-    {
         switch (what)
         {
+            case Event.Members when first is Type type && Plan.IsProject(type.Assembly): Members(type); break;
             case Event.OpenFile when (FileMode)(int)number is FileMode.Create or FileMode.Truncate:
                 // The C library sees an open that keeps the content, as the file is cut only after it is locked.
                 Native.LogUse("file", "replace", "file", (string)first!);
                 break;
             case Event.OpenFile: OpenFile((string)first!); break;
-            case Event.Variable when first is string name: Tell(what, name, () => Use(Callers.Look(), "variable", name)); break;
-            case Event.Variables: Tell(what, null, Variables); break;
-            case Event.Resource when Own(first) is { } assembly && second is string name:
-                Tell(what, (assembly, name), () => Use(Callers.Look(), "resource", assembly.GetName().Name + "/" + name));
-                break;
-            case Event.Resources when Own(first) is { } assembly:
-                Tell(what, assembly, () => Use(Callers.Look(), "resource-listing", assembly.GetName().Name!));
-                break;
-            case Event.Types when Own(first) is { } assembly:
-                Tell(what, assembly, () => Use(Callers.Look(), "types", assembly.GetName().Name!));
-                break;
-            case Event.Types when Holding(first) is { IsDynamic: false } library:
-                Tell(what, library, () => Use(Callers.Look(), "library", library.GetName().Name!));
+            case Event.Variable when first is string name: Tell(new("variable", name)); break;
+            case Event.Variables: Tell(new("variables")); break;
+            case Event.Resource when Holding(first) is { IsProject: true } own && second is string name: Tell(new("resource", own.Name, name)); break;
+            case Event.Resources when Holding(first) is { IsProject: true } own: Tell(new("resource-listing", own.Name)); break;
+            case Event.Types when Holding(first) is { IsDynamic: false } assembly:
+                Tell(new(assembly.IsProject ? "types" : "library", assembly.Name));
                 break;
             case Event.Load when ((first as AssemblyName)?.Name ?? Path.GetFileNameWithoutExtension(first as string)) is { } name:
-                Tell(what, name, () => Load(name));
+                Tell(new("load", name));
                 break;
-            case Event.TypeByName when first is string name: Tell(what, name, () => Use(Callers.Look(), "type", name)); break;
-            case Event.Line: Tell(what, null, () => Callers.Look().IsProjectNearest ? ["use", "own", "type-bytes", ""] : null); break;
-            case Event.Body: Tell(what, null, () => Use(Callers.Look(), "module", "")); break;
-            case Event.Version: Tell(what, null, () => Callers.Look().IsProjectNearest ? ["use", "own", "stamp", "versions"] : null); break;
+            case Event.TypeByName when first is string name: Tell(new("type", name)); break;
+            case Event.Line when MayBeOfProject((StackFrame)first!): Tell(new("type-bytes")); break;
+            case Event.Body:
+                Bodies.Restore((MethodBody)first!);
+                Tell(new("module"));
+                break;
+            case Event.Version: Tell(new("stamp", "versions")); break;
             default: break;
         }
     }
 
-    private static Assembly? Holding(object? holder) => holder as Assembly ?? (holder as Module)?.Assembly;
+    /// <summary>A library's lines change only with the library. A subclass's methods may be a test's own code.</summary>
+    private static bool MayBeOfProject(StackFrame frame) =>
+        frame.GetType() != typeof(StackFrame) || (frame.GetMethod() is { } method && Plan.IsProject(method.Module.Assembly));
 
-    private static Assembly? Own(object? holder) => Holding(holder) is { } assembly && Plan.IsProject(assembly) ? assembly : null;
+    private static KnownAssembly? Holding(object? holder) =>
+        (holder as Assembly ?? (holder as Module)?.Assembly) is { } assembly ? Plan.Know(assembly) : null;
 
-    /// <summary>What the runner loads by name may act on any test. What a reference leads to is known without a hook.</summary>
-    private static string[]? Load(string name)
-    {
-        var callers = Callers.Look(evenWithoutProject: true);
-        return callers.InResolution ? null : ["use", callers.IsProjectNearest ? "own" : "all", "library", name];
-    }
-
-    /// <summary>Logs a fact once for each time of the clock. It is worked out until there is one, once a scope.</summary>
-    private static void Tell(Event what, object? subject, Func<string[]?> fact)
+    /// <summary>Logs a use once for each time of the clock. The stack is walked until the use counts, once a scope.</summary>
+    private static void Tell(Input input)
     {
         var (scope, now) = (Scopes.Live, Native.Shared->Clock);
-        (long Clock, string[]? Fields) told;
-        lock (Scopes.Turn) told = scope.Told.GetValueOrDefault((what, subject));
-        if (told.Clock == now || (told.Fields ?? fact()) is not { } fields) return;
-        lock (Scopes.Turn) scope.Told[(what, subject)] = (now, fields);
-        Native.LogUse(fields);
+        (long Clock, byte[]? Line) told;
+        lock (Scopes.Turn) told = scope.Told.GetValueOrDefault(input);
+        if (told.Clock == now || (told.Line ?? LineOf(input)) is not { } line) return;
+        lock (Scopes.Turn) scope.Told[input] = (now, line);
+        Native.LogUse(line);
     }
 
-    /// <summary>What the runner does between tests, with no code of the project above it, is no test's input.</summary>
-    private static string[]? Use(Callers callers, string kind, string name) =>
-        callers.IsProjectNearest ? ["use", "own", kind, name]
-        : callers.HasProject || Scopes.Live.IsTesting ? ["use", "all", kind, name]
-        // A package's attribute or fixture may read these. Only types are what a framework looks up by itself.
-        : Scopes.Live.Kind != ScopeKind.Ambient && kind is "variable" or "resource" ? ["use", "all", kind, name]
+    private static byte[]? LineOf(Input input) => UserOf(input.Kind) is { } user
+        ? Native.Line("use", user, input.Kind == "load" ? "library" : input.Kind, input.Part == null ? input.Name : input.Name + "/" + input.Part)
         : null;
 
-    private static string[]? Variables()
+    /// <summary>Gives <c>own</c> or <c>all</c>, or null for a use that is no test's input.</summary>
+    private static string? UserOf(string kind) => kind switch
+    {
+        "load" => UserOfLoad(),
+        "variables" => UserOfVariables(),
+        "type-bytes" => UserOfLines(),
+        "stamp" => Callers.Look().IsProjectNearest ? "own" : null,
+        _ => UserOf(Callers.Look(), kind),
+    };
+
+    /// <summary>What the runner does between tests, with no code of the project above it, is no test's input.</summary>
+    private static string? UserOf(Callers callers, string kind) =>
+        callers.IsProjectNearest ? "own"
+        : callers.HasProject || Scopes.Live.IsTesting ? "all"
+        // A package's attribute or fixture may read these. Only types are what a framework looks up by itself.
+        : Scopes.Live.Kind != ScopeKind.Ambient && kind is "variable" or "resource" ? "all"
+        : null;
+
+    /// <summary>What the runner loads by name may act on any test. What a reference leads to is known without a hook.</summary>
+    private static string? UserOfLoad()
+    {
+        var callers = Callers.Look(evenWithoutProject: true);
+        return callers.InResolution ? null : callers.IsProjectNearest ? "own" : "all";
+    }
+
+    private static string? UserOfVariables()
     {
         var callers = Callers.Look(evenWithoutProject: Scopes.Live.IsTesting);
         // A process that a test starts makes it run always, and xUnit 3 looks only for its own names.
         var name = callers.Nearest?.GetName().Name ?? "";
         if (name == "System.Diagnostics.Process" || name.StartsWith("xunit.v3.", StringComparison.Ordinal)) return null;
-        return Use(callers, "variables", "") == null ? null : ["use", callers.InLibraryInitializer ? "all" : "own", "variables", ""];
+        return UserOf(callers, "variables") == null ? null : callers.InLibraryInitializer ? "all" : "own";
+    }
+
+    /// <summary>Any text of a stack trace may reach a test, except the one that the runner makes for a test's result.</summary>
+    private static string? UserOfLines()
+    {
+        var callers = Callers.Look(evenWithoutProject: true);
+        return callers.HasProject || (callers.NearestOutsideRuntime is { } caller && !Callers.IsRunner(caller)) ? "own" : null;
     }
 
     private static void Members(Type type)
     {
         var scope = Scopes.Live;
-        lock (Scopes.Turn)
-        {
-            if (scope.Reflected.Contains(type)) return;
-        }
+        if (scope.Reflected?.TryGetValue(type, out _) == true) return;
         // A framework looks at every type of the test assembly to find the tests.
         if (!scope.IsTesting && Plan.IsTestAssembly(type.Assembly) && !Callers.Look().HasProject) return;
-        lock (Scopes.Turn) scope.Reflected.Add(type);
+        lock (Scopes.Turn) (scope.Reflected ??= []).TryAdd(type, null);
         if (!type.HasElementType && !type.IsGenericParameter) Native.Log("reflected", Plan.NameOf(type));
     }
 
@@ -119,3 +131,6 @@ internal static unsafe class Inputs
         else if (isAssembly || Scopes.Live.Kind == ScopeKind.Ambient) Native.LogUse("use", "own", "file", path);
     }
 }
+
+/// <summary>Something that a hook saw used. A resource has the name of its assembly, and its own as the part.</summary>
+internal readonly record struct Input(string Kind, string Name = "", string? Part = null);

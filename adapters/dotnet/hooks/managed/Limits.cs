@@ -33,7 +33,6 @@ internal static class Limits
             {
                 if (answers.TryAdd(unit, isOpen) && !isOpen) Native.Log("left", unit);
             }
-            if (!isOpen && !hasLeft) Session.AllowEmptyRun();
             hasLeft |= !isOpen;
             return isOpen;
         }

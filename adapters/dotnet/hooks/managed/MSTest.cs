@@ -1,6 +1,7 @@
 using System;
 using System.Collections;
 using System.Collections.Generic;
+using System.Linq;
 using System.Reflection;
 using static Ekstazi.Reflect;
 
@@ -18,6 +19,9 @@ internal static class MSTest
     /// <summary>How many tests each unit and each class has yet to finish.</summary>
     private static Dictionary<string, int>? waiting;
 
+    /// <summary>The types that discovery has looked at, by their names.</summary>
+    private static readonly Dictionary<string, Type> discovered = [];
+
     private static bool isCleaningUp;
     private static bool hasLeft;
     private static bool isEndingEarly;
@@ -27,10 +31,9 @@ internal static class MSTest
     {
         switch (what)
         {
-            case Event.MSTestDiscover: session.Discover(Plan.NameOf((Type)first!)); break;
-            case Event.MSTestSelect:
-                session.Start();
-                return Session.Arrange(Items(first), one => NamesOfCase(one).Unit, _ => false, one => one.GetType());
+            case Event.MSTestDiscover: Discover(first as Type ?? (Type)second!); break;
+            case Event.MSTestSelect when session.Start():
+                return Session.Arrange(Items(first), one => NamesOfCase(one).Unit, IsIgnored, _ => false, one => one.GetType());
             case Event.MSTestFinalList when waiting == null: Expect(Items(first)); break;
             case Event.MSTestRun: Enter(NamesOf(first!.GetType().Name == "TestMethod" ? first : Get(first, "TestMethod"))); break;
             case Event.MSTestInstance: Construct(first!); break;
@@ -57,14 +60,40 @@ internal static class MSTest
         return (name, Plan.UnitOf(name, () => Text(testMethod, "Name")));
     }
 
+    private static void Discover(Type type)
+    {
+        lock (Scopes.Turn) discovered[Plan.NameOf(type)] = type;
+        session.Discover(Plan.NameOf(type));
+    }
+
+    private static bool IsIgnored(object testCase)
+    {
+        if (Plan.WithoutTests == WithoutTests.Passes) return false;
+        var (className, method) = DeclarationOf(testCase);
+        static bool IsMarked(MemberInfo member) => member.GetCustomAttributesData().Any(it => it.AttributeType.Name == "IgnoreAttribute");
+        return discovered.TryGetValue(Plan.NameOf(className), out var type)
+            && Recorder.Unseen(() => IsMarked(type) || Array.Exists(type.GetMember(method), IsMarked));
+    }
+
     private static (string Class, string Unit) NamesOfCase(object testCase)
     {
+        var (className, method) = DeclarationOf(testCase);
+        var name = Plan.NameOf(className);
+        return (name, Plan.UnitOf(name, () => method));
+    }
+
+    /// <summary>From MSTest 4.4 on, a case is an element of MSTest's own, and no longer a <c>TestCase</c> of VSTest.</summary>
+    private static (string Class, string Method) DeclarationOf(object testCase)
+    {
+        if (testCase.GetType().Name == "UnitTestElement")
+        {
+            return (Get<string>(testCase, "TestMethod", "FullClassName"), Get<string>(testCase, "TestMethod", "Name"));
+        }
         foreach (var pair in (IEnumerable)testCase.GetType().GetMethod("GetProperties")!.Invoke(testCase, null)!)
         {
             if (Text(pair, "Key", "Id") != "MSTestDiscoverer.TestClassName") continue;
             var fullName = Get<string>(pair, "Value");
-            var name = Plan.NameOf(fullName);
-            return (name, Plan.UnitOf(name, () => Get<string>(testCase, "FullyQualifiedName")[(fullName.Length + 1)..]));
+            return (fullName, Get<string>(testCase, "FullyQualifiedName")[(fullName.Length + 1)..]);
         }
         throw new MissingMemberException(testCase.GetType().Name, "TestClassName");
     }
@@ -114,8 +143,11 @@ internal static class MSTest
         var isOfClass = false;
         foreach (var attribute in method.GetCustomAttributesData())
         {
-            isOfClass |= attribute.AttributeType.Name is "ClassInitializeAttribute" or "ClassCleanupAttribute";
-            isCleaningUp |= attribute.AttributeType.Name == "AssemblyCleanupAttribute";
+            var name = attribute.AttributeType.Name;
+            isOfClass |= name is "ClassInitializeAttribute" or "ClassCleanupAttribute";
+            // MSTest 3, which alone has this property, may put off a class's clean-up until the assembly's last test.
+            var mayBeLate = name == "ClassCleanupAttribute" && attribute.AttributeType.GetProperty("CleanupBehavior") != null;
+            isCleaningUp |= mayBeLate || name == "AssemblyCleanupAttribute";
         }
         if (!isOfClass || method.DeclaringType is not { } type)
         {
@@ -148,6 +180,12 @@ internal static class MSTest
     {
         foreach (var result in results)
         {
+            // MSTest 4.4 also reports the attempts that a retry has replaced.
+            if (Field(result, "<IsSupersededRetryAttempt>k__BackingField") is true)
+            {
+                Native.Log("retried", names.Unit);
+                continue;
+            }
             var outcome = Text(result, "Outcome");
             if (outcome == "Inconclusive") Native.Log("undecided", names.Unit);
             if (outcome is "Ignored" or "Inconclusive") continue;

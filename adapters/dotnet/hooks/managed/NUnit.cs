@@ -30,6 +30,8 @@ internal static class NUnit
 
     private static bool IsExplicit(object? test) => test != null && (Text(test, "RunState") == "Explicit" || IsExplicit(Get(test, "Parent")));
 
+    private static bool IsIgnored(object? test) => test != null && (Text(test, "RunState") != "Runnable" || IsIgnored(Get(test, "Parent")));
+
     private static object? FixtureOf(object? test) => test == null || Text(test, "TestType") == "TestFixture" ? test : FixtureOf(Get(test, "Parent"));
 
     private static string NameOf(object? fixture) => Plan.NameOf(Get<Type>(fixture, "TypeInfo", "Type"));
@@ -67,7 +69,14 @@ internal static class NUnit
     /// <summary>Reads all first and changes last, so that a failure leaves the tree as it was.</summary>
     private static void Select(object top)
     {
-        session.Start();
+        if (!session.Start()) return;
+        List<Case> cases = [];
+        Visit(top, leaf =>
+        {
+            var test = Get(leaf, "Test");
+            if (FixtureOf(test) != null) cases.Add(new(UnitOf(test), IsIgnored(test)));
+        });
+        Selection.Settle(cases);
         var filter = Get<object>(top, "Filter");
         var isNamed = filter.GetType().GetInterface("ITestFilter")!.GetMethod("IsExplicitMatch")!;
         List<(IList Children, List<object> Kept)> changes = [];
@@ -105,7 +114,6 @@ internal static class NUnit
         }
         Keep(top, []);
         Session.Expect(parts, unit => (string)unit);
-        if (changes.Exists(change => change.Kept.Count < change.Children.Count)) Session.AllowEmptyRun();
         foreach (var (children, kept) in changes)
         {
             children.Clear();

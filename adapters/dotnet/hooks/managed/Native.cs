@@ -19,6 +19,8 @@ internal unsafe struct Shared
     public delegate*<long> BeforeCall;
     public delegate*<int, long, void> AfterCall;
     public delegate*<int, object?, object?, nint, object?> Event;
+    public delegate*<long> BytesOfThread;
+    public delegate*<bool, long> BytesOfProcess;
     public byte FirstGate;
 }
 
@@ -26,6 +28,13 @@ internal unsafe struct Shared
 internal static unsafe class Native
 {
     public static Shared* Shared;
+
+    /// <summary>Adds to the count of the bytes that the recorder has allocated on this thread, and gives it.</summary>
+    public static delegate* unmanaged[SuppressGCTransition]<long, long> AddHiddenBytes;
+
+    /// <summary>Gives the body that a rewritten method had, and its size, by the module's id and the method's token.</summary>
+    public static delegate* unmanaged<Guid*, int, int*, byte*> OriginalBody;
+
     private static delegate* unmanaged<byte*, int, void> log;
     private static delegate* unmanaged[SuppressGCTransition]<int, void> setScope;
 
@@ -33,6 +42,8 @@ internal static unsafe class Native
     {
         var library = NativeLibrary.Load(path);
         Shared = ((delegate* unmanaged<Shared*>)NativeLibrary.GetExport(library, "ekstazi_shared"))();
+        AddHiddenBytes = (delegate* unmanaged[SuppressGCTransition]<long, long>)NativeLibrary.GetExport(library, "ekstazi_add_hidden_bytes");
+        OriginalBody = (delegate* unmanaged<Guid*, int, int*, byte*>)NativeLibrary.GetExport(library, "ekstazi_original_body");
         log = (delegate* unmanaged<byte*, int, void>)NativeLibrary.GetExport(library, "ekstazi_log");
         setScope = (delegate* unmanaged[SuppressGCTransition]<int, void>)NativeLibrary.GetExport(library, "ekstazi_set_scope");
     }
@@ -40,7 +51,9 @@ internal static unsafe class Native
     /// <summary>Names the scope of the lines that this thread writes.</summary>
     public static void SetScope(int scope) => setScope(scope);
 
-    public static void Log(params string[] fields)
+    public static void Log(params string[] fields) => Write(Line(fields));
+
+    public static byte[] Line(params string[] fields)
     {
         var line = new StringBuilder();
         foreach (var field in fields)
@@ -49,7 +62,7 @@ internal static unsafe class Native
             line.Append(field).Replace("\\", "\\\\", start, line.Length - start).Replace("\t", "\\t", start, line.Length - start);
             line.Replace("\n", "\\n", start, line.Length - start).Replace("\r", "\\r", start, line.Length - start);
         }
-        Write(line);
+        return Encoding.UTF8.GetBytes(line.ToString());
     }
 
     /// <summary>Writes the numbers of the methods that ran for a scope or a site, if there are any.</summary>
@@ -58,21 +71,22 @@ internal static unsafe class Native
         if (methods.Count == 0) return;
         var line = new StringBuilder(verb).Append('\t').Append(Text(owner));
         foreach (var method in methods) line.Append('\t').Append((uint)method);
-        Write(line);
+        Write(Encoding.UTF8.GetBytes(line.ToString()));
     }
 
     /// <summary>Writes a use of an input, which the windows that are open then take in.</summary>
-    public static void LogUse(params string[] fields)
+    public static void LogUse(params string[] fields) => LogUse(Line(fields));
+
+    public static void LogUse(byte[] line)
     {
-        Log(fields);
+        Write(line);
         Shared->LastUse = Shared->Clock;
     }
 
     public static string Text(long number) => ((ulong)number).ToString(CultureInfo.InvariantCulture);
 
-    private static void Write(StringBuilder line)
+    public static void Write(ReadOnlySpan<byte> line)
     {
-        var bytes = Encoding.UTF8.GetBytes(line.ToString());
-        fixed (byte* start = bytes) log(start, bytes.Length);
+        fixed (byte* start = line) log(start, line.Length);
     }
 }

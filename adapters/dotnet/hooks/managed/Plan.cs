@@ -7,14 +7,33 @@ using System.Runtime.CompilerServices;
 
 namespace Ekstazi;
 
+/// <summary>What the test platform makes of a run in which no test is executed.</summary>
+internal enum WithoutTests
+{
+    Passes,
+
+    /// <summary>It fails, and the launcher passes it if the log shows that tests were spared.</summary>
+    Excused,
+
+    Fails,
+}
+
+/// <summary>What the hooks know of an assembly. The place is that among the project's assemblies, or -1.</summary>
+internal sealed record KnownAssembly(string Name, int Place, bool IsDynamic)
+{
+    public bool IsProject => Place >= 0;
+}
+
 /// <summary>What the adapter decided, from <c>choice.txt</c>. <c>docs/formats.md</c> has the format.</summary>
 internal static class Plan
 {
     private static readonly HashSet<string> skipped = [];
+    private static readonly HashSet<string> runIfNamed = [];
+    private static readonly HashSet<string> idle = [];
     private static readonly HashSet<string> split = [];
     private static readonly Dictionary<string, int> ranks = [];
     private static readonly List<Guid> modules = [];
-    private static readonly ConditionalWeakTable<Assembly, object> places = [];
+    private static readonly ConditionalWeakTable<Assembly, KnownAssembly> assemblies = [];
 
     public static int Methods { get; private set; }
 
@@ -30,6 +49,11 @@ internal static class Plan
 
     public static bool IsOrdered => ranks.Count > 0;
 
+    public static WithoutTests WithoutTests { get; private set; }
+
+    /// <summary>Whether this is the self-test, which wants to see each hook that is reached.</summary>
+    public static bool IsSelfTest { get; private set; }
+
     /// <summary>The user's own values of the variables that we replaced. Null stands for one that was not set.</summary>
     public static List<(string Name, string? Value)> Replaced { get; } = [];
 
@@ -44,6 +68,10 @@ internal static class Plan
                 case "sites": Sites = int.Parse(fields[1], CultureInfo.InvariantCulture); break;
                 case "module": modules.Add(new Guid(Convert.FromHexString(fields[1]))); break;
                 case "skip": skipped.Add(fields[1]); break;
+                case "if-named": runIfNamed.Add(fields[1]); break;
+                case "idle": idle.Add(fields[1]); break;
+                case "without-tests": WithoutTests = Enum.Parse<WithoutTests>(fields[1], ignoreCase: true); break;
+                case "self-test": IsSelfTest = true; break;
                 case "split": split.Add(fields[1]); break;
                 case "next": ranks[fields[1]] = ranks.Count; break;
                 case "clock": Clock = fields[1]; break;
@@ -60,6 +88,15 @@ internal static class Plan
 
     public static bool Skips(string unit) => skipped.Contains(unit);
 
+    /// <summary>Runs a skipped unit after all. No test has started yet.</summary>
+    public static void Keep(string unit) => skipped.Remove(unit);
+
+    /// <summary>Whether a skipped unit runs where the filter matches no other.</summary>
+    public static bool RunsIfNamed(string unit) => runIfNamed.Contains(unit);
+
+    /// <summary>Whether a skipped unit executed no test when it was recorded.</summary>
+    public static bool IsIdle(string unit) => idle.Contains(unit);
+
     /// <summary>Whether each test method of a class is a unit.</summary>
     public static bool IsSplit(string testClass) => split.Contains(testClass);
 
@@ -68,9 +105,9 @@ internal static class Plan
 
     public static int RankOf(string unit) => ranks.GetValueOrDefault(unit, int.MaxValue);
 
-    public static bool IsProject(Assembly assembly) => PlaceOf(assembly) >= 0;
+    public static bool IsProject(Assembly assembly) => Know(assembly).IsProject;
 
-    public static bool IsTestAssembly(Assembly assembly) => PlaceOf(assembly) == 0;
+    public static bool IsTestAssembly(Assembly assembly) => Know(assembly).Place == 0;
 
     /// <summary>A type's name as the metadata has it, and with no type arguments.</summary>
     public static string NameOf(Type type) =>
@@ -88,6 +125,6 @@ internal static class Plan
         return plain.ToString();
     }
 
-    private static int PlaceOf(Assembly assembly) =>
-        (int)places.GetValue(assembly, it => it.IsDynamic ? -1 : modules.IndexOf(it.ManifestModule.ModuleVersionId));
+    public static KnownAssembly Know(Assembly assembly) => assemblies.GetValue(assembly, static it =>
+        new(it.GetName().Name ?? "", it.IsDynamic ? -1 : modules.IndexOf(it.ManifestModule.ModuleVersionId), it.IsDynamic));
 }

@@ -29,6 +29,9 @@ internal static unsafe class Probes
         entries = (byte*)NativeMemory.AllocZeroed((nuint)Plan.Methods + 1);
     }
 
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    public static bool UseThreadFields() => MayBeInProject & Current == null;
+
     public static long Tick() => Interlocked.Increment(ref Native.Shared->Clock);
 
     [MethodImpl(MethodImplOptions.AggressiveOptimization)]
@@ -45,6 +48,7 @@ internal static unsafe class Probes
         if (entries[method] < ExactEntries)
         {
             entries[method]++;
+            using var hidden = Allocations.Hide();
             lock (Scopes.Turn) Gates.Reopen();
         }
         Tick();

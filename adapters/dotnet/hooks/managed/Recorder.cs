@@ -1,5 +1,6 @@
 using System;
 using System.IO;
+using System.Runtime.CompilerServices;
 
 namespace Ekstazi;
 
@@ -41,16 +42,25 @@ public sealed unsafe class Recorder
         shared->Commit = &Windows.Commit;
         shared->BeforeCall = &Windows.BeforeCall;
         shared->AfterCall = &Windows.AfterCall;
+        shared->BytesOfThread = &Allocations.OfThread;
+        shared->BytesOfProcess = &Allocations.OfProcess;
+        // The runtime may run these as it compiles a probe, before that can hide what they allocate.
+        foreach (var type in new[] { typeof(Windows), typeof(Gates), typeof(Inputs), typeof(Allocations) })
+        {
+            RuntimeHelpers.RunClassConstructor(type.TypeHandle);
+        }
         shared->Event = &Take;
     }
 
     /// <summary>Gives what is to replace the hooked method's argument or its result, or null.</summary>
     private static object? Take(int number, object? first, object? second, nint value)
     {
-        var what = (Event)number;
+        using var hidden = Allocations.Hide();
+        var what = (Event)(number & 0xFF);
         if (what >= Event.Xunit2Discover) return Guarded(what, first, second, value);
         if (isBusy) return null;
         isBusy = true;
+        if (Plan.IsSelfTest && Probes.MayBeInProject) Native.Log("hook", Native.Text(number >> 8));
         Guarded(what, first, second, value);
         isBusy = false;
         return null;

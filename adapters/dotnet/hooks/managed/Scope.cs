@@ -1,4 +1,5 @@
 using System.Collections.Generic;
+using System.Runtime.CompilerServices;
 
 namespace Ekstazi;
 
@@ -61,10 +62,10 @@ internal sealed class Scope(int id, ScopeKind kind, Scope? parent)
     public ushort[]? Windows { get; set; }
 
     /// <summary>The types that were reflected on for it.</summary>
-    public HashSet<System.Type> Reflected { get; } = [];
+    public ConditionalWeakTable<System.Type, object?>? Reflected { get; set; }
 
-    /// <summary>What has been logged for it, with the clock and the fields of the last time.</summary>
-    public Dictionary<(Event, object?), (long Clock, string[] Fields)> Told { get; } = [];
+    /// <summary>What has been logged for it, with the clock and the line of the last time.</summary>
+    public Dictionary<Input, (long Clock, byte[] Line)> Told { get; } = [];
 
     /// <summary>Adds the methods that have run with no context since a time, while this scope was open.</summary>
     public void CollectLoose(long since, List<int> found) => Scopes.Ambient.Stamps.Collect(since > OpenedAt ? since : OpenedAt, found);

@@ -13,6 +13,7 @@ internal static class Scopes
     private static readonly List<Scope> open = [];
     private static readonly AsyncLocal<Ticket?> flow = new(change =>
     {
+        using var hidden = Allocations.Hide();
         Probes.Current = change.CurrentValue?.Scope;
         Native.SetScope(change.CurrentValue?.Scope.Id ?? 0);
     });
@@ -31,6 +32,16 @@ internal static class Scopes
 
     /// <summary>The scopes that may be at work. A group is not while one of its classes is.</summary>
     public static List<Scope> Working() => open.Count == 0 ? [Around, Ambient] : open.FindAll(scope => scope.OpenChildren == 0);
+
+    /// <summary>Whether each scope that may be at work has run a method. Hot code asks this, so it allocates nothing.</summary>
+    public static bool HaveAllRun(int method)
+    {
+        foreach (var scope in open)
+        {
+            if (scope.OpenChildren == 0 && !scope.Stamps.Has(method)) return false;
+        }
+        return open.Count > 0 || (Around.Stamps.Has(method) && Ambient.Stamps.Has(method));
+    }
 
     public static Scope Open(ScopeKind kind, string name, Scope? parent = null)
     {
@@ -73,7 +84,7 @@ internal static class Scopes
             stamps.Release();
             scope.Credited.Clear();
             scope.Told.Clear();
-            scope.Reflected.Clear();
+            scope.Reflected = null;
             open.Remove(scope);
             if (scope.Parent != null) scope.Parent.OpenChildren--;
             if (open.Count == 0) idleSince = Probes.Tick();

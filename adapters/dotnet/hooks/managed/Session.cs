@@ -1,6 +1,7 @@
 using System;
 using System.Collections.Generic;
 using System.Linq;
+using System.Threading;
 
 namespace Ekstazi;
 
@@ -9,6 +10,7 @@ internal sealed class Session(string framework)
 {
     private readonly Dictionary<object, Scope> open = [];
     private Scope? discovery;
+    private int starts;
 
     /// <summary>The framework starts to look for the cases of a type, which ends its look at the one before.</summary>
     public void Discover(string typeName)
@@ -20,36 +22,29 @@ internal sealed class Session(string framework)
         Scopes.Enter(scope);
     }
 
-    /// <summary>The framework has its list of tests. What it does from here on outside a class is for all of them.</summary>
-    public void Start()
+    /// <summary>
+    /// The framework has its list of tests. What it does from here on outside a class is for all of them. This gives
+    /// false for a later run in the process, which a test may have started, and which must be left as it is.
+    /// </summary>
+    public bool Start()
     {
         Scopes.Close(discovery);
         Scopes.Enter(Scopes.Around);
         Native.Log("started", framework);
+        return Interlocked.Increment(ref starts) == 1;
     }
 
     /// <summary>The cases that stay, in order, as an array of <paramref name="element"/>. Null leaves them as they are.</summary>
-    public static Array? Arrange(List<object> cases, Func<object, string> unitOf, Predicate<object> isAskedFor, Func<object, Type> element)
+    public static Array? Arrange(
+        List<object> cases, Func<object, string> unitOf, Predicate<object> isIgnored, Predicate<object> isAskedFor, Func<object, Type> element)
     {
+        Selection.Settle(cases.ConvertAll(one => new Case(unitOf(one), isIgnored(one))));
         var kept = cases.FindAll(one => !Plan.Skips(unitOf(one)) || isAskedFor(one));
         if (kept.Count == cases.Count && (kept.Count == 0 || !Plan.IsOrdered)) return null;
         if (Plan.IsOrdered) kept = [.. kept.OrderBy(one => Plan.RankOf(unitOf(one)))];
         var result = Array.CreateInstance(element(cases[0]), kept.Count);
         Array.Copy(kept.ToArray(), result, kept.Count);
-        if (kept.Count < cases.Count) AllowEmptyRun();
         return result;
-    }
-
-    /// <summary>Microsoft.Testing.Platform fails a run without tests, unless this variable says otherwise at its end.</summary>
-    public static void AllowEmptyRun()
-    {
-        const string Ignored = "TESTINGPLATFORM_EXITCODE_IGNORE";
-        var codes = Recorder.Unseen(() => Environment.GetEnvironmentVariable(Ignored));
-        // The variable takes the place of the user's option.
-        var words = string.Join('=', Environment.GetCommandLineArgs()).Split('=', ':');
-        var option = Array.IndexOf(words, "--ignore-exit-code");
-        if (string.IsNullOrEmpty(codes) && option >= 0 && option + 1 < words.Length) codes = words[option + 1];
-        Environment.SetEnvironmentVariable(Ignored, string.IsNullOrEmpty(codes) ? "8" : codes + ";8");
     }
 
     /// <summary>Logs how many parts of each unit are to run. Each must be logged as done.</summary>

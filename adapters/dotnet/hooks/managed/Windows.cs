@@ -1,6 +1,8 @@
 using System;
 using System.Collections;
 using System.Collections.Generic;
+using System.Globalization;
+using System.Text.Unicode;
 
 namespace Ekstazi;
 
@@ -15,12 +17,14 @@ internal static unsafe class Windows
 
     private static readonly Dictionary<int, BitArray> logged = [];
     private static readonly List<int> found = [];
+    private static readonly List<int> unlogged = [];
 
     /// <summary>A builder is about to write.</summary>
     public static void Wrote(int site, long start)
     {
         var scope = Scopes.Live;
         if (scope.Windows?[site] >= MostInOneScope) return;
+        using var hidden = Allocations.Hide();
         lock (Scopes.Turn)
         {
             scope = Scopes.Live;
@@ -34,6 +38,7 @@ internal static unsafe class Windows
     {
         var scope = Scopes.Live;
         if (scope.Windows?[site] >= MostInOneScope) return;
+        using var hidden = Allocations.Hide();
         lock (Scopes.Turn)
         {
             scope = Scopes.Live;
@@ -55,6 +60,7 @@ internal static unsafe class Windows
         }
         else if (Native.Shared->LastUse >= start)
         {
+            using var hidden = Allocations.Hide();
             LogTime(scope, site < 0 ? ~site : site, start);
         }
     }
@@ -75,11 +81,20 @@ internal static unsafe class Windows
         scope.CollectCredited(start, found);
         found.AddRange(Gates.Shut);
         if (!logged.TryGetValue(site, out var known)) logged[site] = known = new(Plan.Methods);
-        found.RemoveAll(method => known[method] || !(known[method] = true));
-        Native.Log("built", site, found);
+        unlogged.Clear();
+        foreach (var method in found)
+        {
+            if (!known[method]) unlogged.Add(method);
+            known[method] = true;
+        }
+        Native.Log("built", site, unlogged);
         if (Native.Shared->LastUse >= start) LogTime(scope, site, start);
     }
 
-    private static void LogTime(Scope scope, int site, long start) =>
-        Native.Log("window", Native.Text(site), Native.Text(scope.Id), Native.Text(start), Native.Text(Probes.Tick() - 1));
+    private static void LogTime(Scope scope, int site, long start)
+    {
+        Span<byte> line = stackalloc byte[80];
+        Utf8.TryWrite(line, CultureInfo.InvariantCulture, $"window\t{site}\t{scope.Id}\t{start}\t{Probes.Tick() - 1}", out var length);
+        Native.Write(line[..length]);
+    }
 }

@@ -52,9 +52,10 @@ internal static class Xunit2
 
     private static Array? Select(object all)
     {
-        session.Start();
+        if (!session.Start()) return null;
         var cases = Items(all);
-        var kept = Session.Arrange(cases, UnitOfCase, _ => false, one => one.GetType().GetInterface("Xunit.Abstractions.ITestCase")!);
+        static bool IsIgnored(object one) => !string.IsNullOrEmpty(Text(one, "SkipReason"));
+        var kept = Session.Arrange(cases, UnitOfCase, IsIgnored, _ => false, one => one.GetType().GetInterface("Xunit.Abstractions.ITestCase")!);
         Session.Expect(kept == null ? cases : Items(kept), UnitOfCase);
         return kept;
     }

@@ -46,7 +46,7 @@ internal static class Xunit3
 
     private static Array? Select(object all, object options)
     {
-        session.Start();
+        if (!session.Start()) return null;
         var explicitOption = options.GetType().GetMethod("GetValue")!.MakeGenericMethod(typeof(string)).Invoke(options, ["xunit.execution.ExplicitOption"]) as string;
         bool IsAskedFor(object one) => explicitOption is "On" or "Only" && Get<bool>(one, "Explicit");
         var cases = Items(all);
@@ -56,7 +56,9 @@ internal static class Xunit3
             if (UnitOf(one) != NameOf(one)) methods[IdOf(Get(one, "TestMethod"))] = UnitOf(one);
             if (Get<bool>(one, "Explicit") ? !IsAskedFor(one) : explicitOption == "Only") leftOut.Add(IdOf(one));
         }
-        var kept = Session.Arrange(cases, UnitOf, IsAskedFor, one => one.GetType().GetInterface("Xunit.v3.IXunitTestCase")!);
+        bool IsIgnored(object one) =>
+            leftOut.Contains(IdOf(one)) || (Get(one, "SkipReason") != null && Get(one, "SkipUnless") == null && Get(one, "SkipWhen") == null);
+        var kept = Session.Arrange(cases, UnitOf, IsIgnored, IsAskedFor, one => one.GetType().GetInterface("Xunit.v3.IXunitTestCase")!);
         Session.Expect(kept == null ? cases : Items(kept), UnitOf);
         return kept;
     }

@@ -1,6 +1,7 @@
 //! The runtime's profiling and metadata interfaces, called by their slots in `corprof.idl` and `cor.h`, and the
 //! functions that the runtime and the managed half call. Apart from the C library's hooks, all unsafe code is here.
 
+use std::cell::Cell;
 use std::ffi::c_int;
 use std::{mem, ptr, slice};
 
@@ -162,9 +163,11 @@ impl Metadata {
     const FIND_TYPE_DEF_BY_NAME: usize = 9;
     const GET_SCOPE_PROPS: usize = 10;
     const GET_TYPE_DEF_PROPS: usize = 12;
+    const GET_TYPE_REF_PROPS: usize = 14;
     const ENUM_METHODS_WITH_NAME: usize = 19;
     const ENUM_FIELDS_WITH_NAME: usize = 21;
     const GET_METHOD_PROPS: usize = 30;
+    const GET_MEMBER_REF_PROPS: usize = 31;
     const GET_SIG_FROM_TOKEN: usize = 41;
     const IS_VALID_TOKEN: usize = 61;
     const GET_NESTED_CLASS_PROPS: usize = 62;
@@ -186,6 +189,26 @@ impl Metadata {
 
     pub fn all_methods(self) -> impl Iterator<Item = Token> {
         self.rows(0x0600_0001)
+    }
+
+    pub fn member_references(self) -> impl Iterator<Item = Token> {
+        self.rows(0x0A00_0001)
+    }
+
+    /// The type and the name of a member that the module refers to. A long name is cut.
+    pub fn member_reference(self, reference: Token) -> (Token, String) {
+        let (mut owner, mut name, mut start, mut size) = (0, [0; 64], 0_usize, 0_u32);
+        let slot = Self::GET_MEMBER_REF_PROPS;
+        call!(self.import, slot, reference, &raw mut owner, name.as_mut_ptr(), 63, 0, &raw mut start, &raw mut size);
+        (owner, narrow(&name))
+    }
+
+    /// None unless the token is a plain reference to a type.
+    pub fn referenced_type(self, token: Token) -> Option<String> {
+        let (mut scope, mut name) = (0_u32, [0; NAME]);
+        let slot = Self::GET_TYPE_REF_PROPS;
+        (token >> 24 == 1 && call!(self.import, slot, token, &raw mut scope, name.as_mut_ptr(), NAME - 1, 0) >= 0)
+            .then(|| narrow(&name))
     }
 
     pub fn outer_type(self, type_: Token) -> Option<Token> {
@@ -377,6 +400,22 @@ extern "C" fn ekstazi_log(start: usize, size: u32) {
 #[unsafe(no_mangle)]
 extern "C" fn ekstazi_set_scope(scope: i32) {
     log::SCOPE.set(scope);
+}
+
+/// Adds to the count of the bytes that the recorder has allocated on this thread, and gives it.
+#[unsafe(no_mangle)]
+extern "C" fn ekstazi_add_hidden_bytes(bytes: i64) -> i64 {
+    thread_local!(static HIDDEN: Cell<i64> = const { Cell::new(0) });
+    HIDDEN.set(HIDDEN.get() + bytes);
+    HIDDEN.get()
+}
+
+/// The body that a rewritten method had, or null. `id` is the MVID of its module.
+#[unsafe(no_mangle)]
+extern "C" fn ekstazi_original_body(id: &[u8; 16], method: Token, size: &mut u32) -> *const u8 {
+    let body = modules::original_body(&format!("{:032x}", u128::from_be_bytes(*id)), method);
+    *size = body.map_or(0, |body| body.len() as u32);
+    body.map_or(ptr::null(), <[u8]>::as_ptr)
 }
 
 unsafe extern "C" {

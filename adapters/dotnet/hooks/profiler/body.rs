@@ -30,6 +30,8 @@ pub struct Edits {
     pub entry: Il,
     /// What runs before the instruction at an offset, however that is reached.
     pub before: BTreeMap<usize, Il>,
+    /// What takes the place of the instruction at an offset, which is no branch.
+    pub instead: BTreeMap<usize, Il>,
 }
 
 impl Edits {
@@ -84,12 +86,17 @@ impl<'a> Body<'a> {
     pub fn rewrite(&self, edits: &Edits) -> Rewritten {
         let (old, instructions) = (self.code, il::instructions(self.code));
         // Only what goes between instructions can put a target out of a short branch's reach.
-        let widens = |opcode: u8| !edits.before.is_empty() && matches!(opcode, il::BR_S..=il::BLT_UN_S | il::LEAVE_S);
+        let grows = !edits.before.is_empty() || !edits.instead.is_empty();
+        let widens = |opcode: u8| grows && matches!(opcode, il::BR_S..=il::BLT_UN_S | il::LEAVE_S);
         let (mut offsets, mut end) = (Vec::with_capacity(instructions.len() + 1), edits.entry.0.len());
         for place in &instructions {
             offsets.push((place.start as u32, end as u32));
             end += edits.before.get(&place.start).map_or(0, |il| il.0.len());
-            end += if widens(old[place.start]) { 5 } else { place.len() };
+            end += match edits.instead.get(&place.start) {
+                Some(other) => other.0.len(),
+                None if widens(old[place.start]) => 5,
+                None => place.len(),
+            };
         }
         offsets.push((old.len() as u32, end as u32));
         let moved =
@@ -102,6 +109,7 @@ impl<'a> Body<'a> {
                 code = code.then(added);
             }
             code = match old[at] {
+                _ if edits.instead.contains_key(&at) => code.then(&edits.instead[&at]),
                 opcode if widens(opcode) => {
                     let wide = if opcode == il::LEAVE_S { il::LEAVE } else { opcode - il::BR_S + il::BR };
                     code.with(wide, jump(old[at + 1] as i8 as u32))

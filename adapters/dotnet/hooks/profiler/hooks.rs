@@ -1,7 +1,7 @@
 //! Puts the hooks of `hooks.txt` into the runtime's and the frameworks' assemblies.
 
 use crate::bindings::{Metadata, Token};
-use crate::body::Edits;
+use crate::body::{Body, Edits};
 use crate::il::{self, Il};
 use crate::modules::Patcher;
 use crate::shared::SHARED;
@@ -9,8 +9,17 @@ use crate::signature::{self, Arguments, INT, NATIVE_INT, OBJECT};
 
 const TABLE: &str = include_str!("hooks.txt");
 
+/// The hooks of one assembly.
+pub struct Section {
+    /// Whether some releases keep these types in another assembly.
+    may_lack_types: bool,
+    /// Each with its alternatives, of which the first that fits is used.
+    hooks: Vec<Vec<Hook>>,
+}
+
 /// One line of the table.
-pub struct Hook {
+struct Hook {
+    line: u32,
     type_name: &'static str,
     method: &'static str,
     /// How many parameters the method declares. None means any overload.
@@ -20,56 +29,69 @@ pub struct Hook {
     arguments: Vec<&'static str>,
 }
 
-pub fn of_assembly(name: &str) -> Vec<Hook> {
-    let section =
-        TABLE.lines().skip_while(|line| line.strip_prefix('[').and_then(|it| it.strip_suffix(']')) != Some(name));
-    let lines = section.skip(1).take_while(|line| !line.starts_with('[')).filter(|line| !line.starts_with('#'));
-    let hook = |line: &'static str| {
-        let mut words = line.split_whitespace();
-        let (event, (type_name, method)) = (words.next()?, words.next()?.split_once("::")?);
-        let (method, declared) =
-            method.split_once('/').map_or((method, None), |(name, count)| (name, count.parse().ok()));
-        let is_optional = event.ends_with('?');
-        Some(Hook {
-            type_name,
-            method,
-            declared,
-            is_optional,
-            event: event.trim_end_matches('?'),
-            arguments: words.collect(),
-        })
-    };
-    lines.filter_map(hook).collect()
-}
-
-/// Gives the methods that it changed. `managed` is the path of the managed half.
-pub fn place(patcher: &mut Patcher, hooks: &[Hook], managed: &str) -> Result<Vec<Token>, String> {
-    let (metadata, mut hooked) = (patcher.metadata, Vec::new());
-    let mut missing = Vec::new();
-    for hook in hooks {
-        let count = hooked.len();
-        let owner = metadata.find_type(hook.type_name);
-        for method in owner.map(|owner| metadata.methods(owner, Some(hook.method))).unwrap_or_default() {
-            let entry = match hook.event {
-                "boot" => boot(metadata, managed),
-                _ => hook.call(metadata, method),
-            };
-            if let (Some(entry), Some(body)) = (entry, patcher.body(method)) {
-                patcher.replace(method, &body, &Edits { entry, ..Edits::default() })?;
-                hooked.push(method);
+impl Section {
+    pub fn of(assembly: &str) -> Option<Self> {
+        let mut lines = TABLE.lines().zip(1..).filter(|(line, _)| !line.starts_with('#'));
+        let name = lines.find_map(|(line, _)| {
+            let mut names = line.strip_prefix('[')?.trim_end_matches(']').split(' ');
+            names.find(|name| name.trim_end_matches('?') == assembly)
+        })?;
+        let mut hooks: Vec<Vec<Hook>> = Vec::new();
+        for hook in lines.take_while(|(line, _)| !line.starts_with('[')).filter_map(Hook::parse) {
+            match hooks.last_mut() {
+                Some(group) if hook.event == "or" => group.push(Hook { event: group[0].event, ..hook }),
+                _ => hooks.push(vec![hook]),
             }
         }
-        if hooked.len() == count && !hook.is_optional {
-            missing.push(format!("{}.{}", hook.type_name, hook.method));
+        Some(Self { may_lack_types: name.ends_with('?'), hooks })
+    }
+
+    /// Gives the methods that it changed. `managed` is the path of the managed half.
+    pub fn place(&self, patcher: &mut Patcher, managed: &str) -> Result<Vec<Token>, String> {
+        let (mut entries, mut missing) = (Vec::new(), Vec::new());
+        for group in &self.hooks {
+            match group.iter().map(|hook| hook.entries(patcher, managed)).find(|found| !found.is_empty()) {
+                Some(found) => entries.extend(found),
+                None if group[0].is_optional => {}
+                None => missing.push(format!("{}.{}", group[0].type_name, group[0].method)),
+            }
         }
+        let mut required = self.hooks.iter().map(|group| &group[0]).filter(|hook| !hook.is_optional);
+        let is_elsewhere =
+            self.may_lack_types && required.all(|hook| patcher.metadata.find_type(hook.type_name).is_none());
+        // A part of the hooks could take tests out of a framework that they do not follow, so then none is placed.
+        if !missing.is_empty() && !is_elsewhere {
+            let missing = missing.join(", ");
+            crate::log::doubt(&format!("this version of the runtime or the test framework has no {missing}"));
+            return Ok(Vec::new());
+        }
+        let mut hooked = Vec::new();
+        for (method, body, entry) in entries {
+            patcher.replace(method, &body, &Edits { entry, ..Edits::default() })?;
+            hooked.push(method);
+        }
+        Ok(hooked)
     }
-    if !missing.is_empty() {
-        crate::log::doubt(&format!("this version of the runtime or the test framework has no {}", missing.join(", ")));
-    }
-    Ok(hooked)
 }
 
 impl Hook {
+    fn parse((text, line): (&'static str, u32)) -> Option<Self> {
+        let mut words = text.split_whitespace();
+        let (event, (type_name, method)) = (words.next()?, words.next()?.split_once("::")?);
+        let (method, declared) =
+            method.split_once('/').map_or((method, None), |(name, count)| (name, count.parse().ok()));
+        let (is_optional, event) = (event.ends_with('?'), event.trim_end_matches('?'));
+        Some(Self { line, type_name, method, declared, is_optional, event, arguments: words.collect() })
+    }
+
+    /// The methods that it fits, each with its body and with what is to run at its start.
+    fn entries(&self, patcher: &Patcher, managed: &str) -> Vec<(Token, Body<'static>, Il)> {
+        let metadata = patcher.metadata;
+        let methods = metadata.find_type(self.type_name).map(|owner| metadata.methods(owner, Some(self.method)));
+        let entry = |method| if self.event == "boot" { boot(metadata, managed) } else { self.call(metadata, method) };
+        methods.into_iter().flatten().filter_map(|it| Some((it, patcher.body(it)?, entry(it)?))).collect()
+    }
+
     /// The call of the managed half, or none if the method's signature does not fit.
     fn call(&self, metadata: Metadata, method: Token) -> Option<Il> {
         let (owner, signature) = metadata.method(method);
@@ -97,7 +119,8 @@ impl Hook {
         };
         let entry_point =
             metadata.add_signature(&signature::function(OBJECT, &[INT, OBJECT, OBJECT, NATIVE_INT])).ok()?;
-        let event = Il::default().with(il::LDC_I4, self.event.parse().ok()?);
+        // The self-test tells the hooks of one event apart by their lines.
+        let event = Il::default().with(il::LDC_I4, self.line << 8 | self.event.parse::<u32>().ok()?);
         let call =
             event.then(&object(0)?).then(&object(1)?).then(&number).op(&[il::CONV_U]).call(&SHARED.event, entry_point);
         let token_of = |type_: &[u8]| signature::class_token(type_).or_else(|| metadata.add_type(type_));

@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::atomic::AtomicUsize;
 
+pub const NOP: u8 = 0x00;
 pub const LDARG_S: u8 = 0x0E;
 pub const STARG_S: u8 = 0x10;
 pub const LDNULL: u8 = 0x14;
@@ -32,6 +33,7 @@ pub const UNBOX_ANY: u8 = 0xA5;
 pub const LEAVE: u8 = 0xDD;
 pub const LEAVE_S: u8 = 0xDE;
 pub const CONV_U: u8 = 0xE0;
+pub const LDFTN: [u8; 2] = [0xFE, 0x06];
 pub const LDLOC: [u8; 2] = [0xFE, 0x0C];
 pub const STLOC: [u8; 2] = [0xFE, 0x0E];
 pub const VOLATILE: [u8; 2] = [0xFE, 0x13];

@@ -4,6 +4,10 @@
 
 #![cfg(all(target_os = "linux", target_arch = "x86_64"))]
 
+// It names a library, so it stands first.
+#[expect(unsafe_code, reason = "it replaces functions of the C library")]
+mod old_glibc;
+
 // These four are the cargo adapter's, which watches the C library in the same way.
 #[macro_use]
 #[expect(unsafe_code, dead_code, reason = "it binds the C library, for two users")]
@@ -18,6 +22,7 @@ mod outside;
 #[expect(unsafe_code, reason = "it binds the runtime's interfaces")]
 mod bindings;
 mod body;
+mod counters;
 mod hooks;
 mod il;
 mod log;

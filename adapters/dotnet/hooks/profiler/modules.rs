@@ -7,6 +7,7 @@ use std::{env, fs, panic};
 
 use crate::bindings::{Metadata, ModuleId, Runtime, Token};
 use crate::body::{Body, Edits};
+use crate::counters::{self, Counters};
 use crate::il::{self, word};
 use crate::plan::Plan;
 use crate::{hooks, log, probes};
@@ -21,6 +22,10 @@ struct Session {
 /// What was done to a module.
 #[derive(Default)]
 struct Changes {
+    /// The MVID's bytes in hexadecimal.
+    id: String,
+    /// The body that each rewritten method had.
+    originals: HashMap<Token, &'static [u8]>,
     /// The old and the new offsets of the instructions of each rewritten method.
     offsets: HashMap<Token, Vec<(u32, u32)>>,
     /// The methods whose precompiled code lacks a hook. In a module of the project that is all.
@@ -28,6 +33,7 @@ struct Changes {
 }
 
 static SESSION: OnceLock<Session> = OnceLock::new();
+static RUNTIME_LIBRARY: OnceLock<PathBuf> = OnceLock::new();
 static CHANGES: LazyLock<RwLock<HashMap<ModuleId, Changes>>> = LazyLock::new(RwLock::default);
 
 /// Replaces bodies in one module.
@@ -45,6 +51,7 @@ impl Patcher {
 
     pub fn replace(&mut self, method: Token, body: &Body<'_>, edits: &Edits) -> Result<(), String> {
         let rewritten = body.rewrite(edits);
+        self.changes.originals.extend(self.runtime.body(self.module, method).map(|original| (method, original)));
         self.changes.offsets.insert(method, rewritten.offsets);
         self.runtime.set_body(self.module, method, &rewritten.bytes)
     }
@@ -117,6 +124,12 @@ pub fn compiling(function: usize) {
     }
 }
 
+/// Reflection would show the probes to a test that reads IL.
+pub fn original_body(module_id: &str, method: Token) -> Option<&'static [u8]> {
+    let all = CHANGES.read().unwrap_or_else(PoisonError::into_inner);
+    all.values().find(|changes| changes.id == module_id)?.originals.get(&method).copied()
+}
+
 fn with_changes<T>(function: usize, look: impl FnOnce(&Changes, Token) -> T) -> Option<T> {
     let (module, method) = SESSION.get()?.runtime.function(function)?;
     Some(look(CHANGES.read().unwrap_or_else(PoisonError::into_inner).get(&module)?, method))
@@ -127,12 +140,16 @@ fn instrument(session: &Session, module: ModuleId) -> Result<(), String> {
     let Some(path) = runtime.module_path(module) else { return Ok(()) };
     let name = file_name(&path);
     let own = plan.modules.iter().find(|own| file_name(&own.path) == name);
-    let hooks = hooks::of_assembly(name.trim_end_matches(".dll"));
-    if own.is_none() && hooks.is_empty() {
+    let section = hooks::Section::of(name.trim_end_matches(".dll"));
+    // The runtime's own library is the first module.
+    let is_of_runtime = Path::new(&path).parent() == RUNTIME_LIBRARY.get_or_init(|| path.clone().into()).parent();
+    let may_count = || !is_of_runtime && path != *managed && counters::are_named_in(&path);
+    if own.is_none() && section.is_none() && !may_count() {
         return Ok(());
     }
     let metadata = runtime.metadata(module)?;
-    let mut patcher = Patcher { metadata, runtime: *runtime, module, changes: Changes::default() };
+    let changes = Changes { id: metadata.id(), ..Changes::default() };
+    let mut patcher = Patcher { metadata, runtime: *runtime, module, changes };
     let result = match own {
         Some(own) if own.id == metadata.id() => probes::place(&mut patcher, own, plan),
         Some(own) if fs::canonicalize(&own.path).ok() == fs::canonicalize(&path).ok() => {
@@ -140,8 +157,13 @@ fn instrument(session: &Session, module: ModuleId) -> Result<(), String> {
         }
         // A namesake from elsewhere counts as the file that it is.
         Some(_) => return Ok(()),
-        None => hooks::place(&mut patcher, &hooks, managed)
-            .map(|hooked| patcher.changes.stale = Some(patcher.stale(hooked))),
+        None => {
+            let hooked = match section {
+                Some(section) => section.place(&mut patcher, managed),
+                None => Counters::of(metadata).and_then(|counters| counters.place(&mut patcher)),
+            };
+            hooked.map(|hooked| patcher.changes.stale = Some(patcher.stale(hooked)))
+        }
     };
     CHANGES.write().unwrap_or_else(PoisonError::into_inner).insert(module, patcher.changes);
     result

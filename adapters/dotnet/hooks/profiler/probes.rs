@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use crate::bindings::{Metadata, Token};
 use crate::body::{Body, Edits};
+use crate::counters::Counters;
 use crate::il::{self, Il};
 use crate::modules::Patcher;
 use crate::plan::{Call, Module, Plan, Site, Watched};
@@ -24,6 +25,7 @@ pub fn place(patcher: &mut Patcher, module: &Module, plan: &Plan) -> Result<(), 
         of_site: metadata.add_signature(&signature::function(VOID, &[INT, LONG]))?,
         of_clock: metadata.add_signature(&signature::function(LONG, &[]))?,
     };
+    let counters = Counters::of(metadata)?;
     // Methods are known by their type and their place in it, since a coverage tool renumbers the tokens.
     let types: HashMap<String, Token> = metadata.types().map(|token| (metadata.type_name(token), token)).collect();
     for (name, numbers) in &module.types {
@@ -45,6 +47,7 @@ pub fn place(patcher: &mut Patcher, module: &Module, plan: &Plan) -> Result<(), 
                 body.locals = metadata.add_signature(&locals)?;
                 watch(&body, watched, &signatures, first, &mut edits);
             }
+            counters.redirect(&body, &mut edits);
             patcher.replace(method, &body, &edits)?;
         }
     }

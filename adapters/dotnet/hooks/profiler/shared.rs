@@ -20,6 +20,8 @@ pub struct Shared {
     pub before_call: AtomicUsize,
     pub after_call: AtomicUsize,
     pub event: AtomicUsize,
+    pub bytes_of_thread: AtomicUsize,
+    pub bytes_of_process: AtomicUsize,
     /// A method's probe is skipped while its byte is set.
     pub gates: [AtomicU8; METHODS],
 }
@@ -34,5 +36,7 @@ pub static SHARED: Shared = Shared {
     before_call: AtomicUsize::new(0),
     after_call: AtomicUsize::new(0),
     event: AtomicUsize::new(0),
+    bytes_of_thread: AtomicUsize::new(0),
+    bytes_of_process: AtomicUsize::new(0),
     gates: [const { AtomicU8::new(0) }; METHODS],
 };

@@ -1,6 +1,7 @@
 //! Reads and writes the signatures of ECMA-335 II.23.2, as far as probes and hooks need.
 
 pub const VOID: u8 = 0x01;
+pub const BOOL: u8 = 0x02;
 pub const INT: u8 = 0x08;
 pub const LONG: u8 = 0x0A;
 pub const NATIVE_INT: u8 = 0x18;

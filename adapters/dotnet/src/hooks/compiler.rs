@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::fs;
 use std::path::Path;
 
-use ekstazi_core::internal::AdapterError;
+use ekstazi_core::internal::{AdapterError, TemporaryFolder};
 
 use crate::installation::{CORE, OLDEST};
 use crate::{Error, Installation};
@@ -18,9 +18,9 @@ const ASSEMBLIES: [(&str, &[(&str, &str)]); 2] = [
     (
         "Ekstazi.Hooks.dll",
         sources! { "managed/":
-            "Callers.cs" "Gates.cs" "Inputs.cs" "Limits.cs" "MSTest.cs" "NUnit.cs" "Native.cs" "Plan.cs" "Probes.cs"
-            "Recorder.cs" "Reflect.cs" "Scope.cs" "Scopes.cs" "Session.cs" "Shim.cs" "Stamps.cs" "Windows.cs"
-            "Workers.cs" "Xunit2.cs" "Xunit3.cs"
+            "Allocations.cs" "Bodies.cs" "Callers.cs" "Gates.cs" "Inputs.cs" "Limits.cs" "MSTest.cs" "NUnit.cs"
+            "Native.cs" "Plan.cs" "Probes.cs" "Recorder.cs" "Reflect.cs" "Scope.cs" "Scopes.cs" "Selection.cs"
+            "Session.cs" "Shim.cs" "Stamps.cs" "Windows.cs" "Workers.cs" "Xunit2.cs" "Xunit3.cs"
         },
     ),
     (SELF_TEST, sources! { "": "SelfTest.cs" }),
@@ -45,7 +45,7 @@ pub fn lint_hooks(root: &Path) -> Result<(), AdapterError> {
         option("-analyzer:", &analyzers.join("Microsoft.CodeAnalysis.CSharp.NetAnalyzers.dll")),
         option("-analyzerconfig:", &analyzers.join("build/config/analysislevel_10_recommended.globalconfig")),
     ];
-    Ok(compile(&installation, tempfile::tempdir()?.path(), &options)?)
+    Ok(compile(&installation, TemporaryFolder::new()?.path(), &options)?)
 }
 
 pub fn compile(installation: &Installation, folder: &Path, options: &[OsString]) -> Result<(), Error> {

@@ -47,6 +47,13 @@ impl Hooks {
         hasher.part(installation.covered_runtimes().first().map_or("", String::as_str));
         compiler::sources().fold(&mut hasher, |hasher, text| hasher.part(text));
         let hooks = Self { folder: hook_cache::folder(&format!("dotnet-{:.16}", hasher.finish().to_string()))? };
+        // The runtime splits its list of assemblies at colons, and MSBuild cannot put the other two on a command line.
+        if let Some(sign) = hooks.folder.to_string_lossy().chars().find(|sign| [':', '"', '\\'].contains(sign)) {
+            return Err(Error::Unsupported(format!(
+                ".NET cannot start a program in {}, as the path holds `{sign}`; set EKSTAZI_CACHE_DIR to another folder",
+                hooks.folder.display()
+            )));
+        }
         hook_cache::ensure(&hooks.folder, |draft| {
             Self { folder: draft.to_owned() }.write_files().map_err(Error::file("write in", draft))?;
             compiler::compile(installation, draft, &[])
@@ -106,5 +113,18 @@ impl Hooks {
         let settings =
             serde_json::json!({ "runtimeOptions": { "framework": framework, "rollForward": "LatestMajor" } });
         fs::write(self.managed().with_extension("runtimeconfig.json"), settings.to_string())
+    }
+}
+
+#[cfg(all(test, target_os = "linux", target_arch = "x86_64", target_env = "gnu"))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_profiler_needs_no_glibc_after_2_28() {
+        let names = PROFILER.split(|byte| *byte == 0).filter_map(|name| name.strip_prefix(b"GLIBC_2."));
+        let minors = names.filter_map(|rest| str::from_utf8(rest).ok()?.split('.').next()?.parse::<u32>().ok());
+        let newest = minors.max().unwrap();
+        assert!(newest <= 28, "it needs glibc 2.{newest}; add the function to old_glibc.rs");
     }
 }

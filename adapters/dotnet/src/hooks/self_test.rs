@@ -9,7 +9,7 @@ use crate::state::State;
 use crate::{Error, Installation, plan};
 
 /// The ends of the lines that `SelfTest.cs` must leave in the log, with `{}` for its folder.
-const EXPECTED: [&str; 21] = [
+const EXPECTED: [&str; 25] = [
     "file\treplace\tfile\t{}/replaced",
     "file\tread\tfile\t{}/replaced",
     "\tabsent\t{}/absent",
@@ -20,6 +20,10 @@ const EXPECTED: [&str; 21] = [
     "use\town\tresource-listing\tEkstazi.SelfTest",
     "use\town\ttypes\tEkstazi.SelfTest",
     "use\town\ttype\tAbsent",
+    "use\town\ttype\tAbsentInAssembly",
+    "use\town\ttype\tAbsentInModule",
+    "use\town\tlibrary\tSystem.Runtime",
+    "use\town\tlibrary\tSystem.Diagnostics.Process",
     "reflected\tEkstazi.Methods",
     "reflected\tEkstazi.Constructors",
     "reflected\tEkstazi.Properties",
@@ -33,6 +37,11 @@ const EXPECTED: [&str; 21] = [
     "spawn\t/bin/sh",
 ];
 
+/// The verbs that must be in the log too, whatever follows them.
+const EXPECTED_VERBS: [&str; 5] = ["code", "built", "bind", "connect", "send"];
+
+const TABLE: &str = include_str!("../../hooks/profiler/hooks.txt");
+
 impl Hooks {
     /// A failure is remembered too, unless this is a `retry`.
     pub fn prove(&self, installation: &Installation, version: &str, retry: bool) -> Result<(), Error> {
@@ -45,7 +54,7 @@ impl Hooks {
     fn try_out(&self, installation: &Installation, version: &str, folder: &std::path::Path) -> Result<String, Error> {
         let assembly = self.folder.join(SELF_TEST);
         let program = Program::read(std::slice::from_ref(&assembly), folder)?;
-        let choice = plan::Choice { hosts: &[SELF_TEST.to_owned()], ..plan::Choice::default() };
+        let choice = plan::Choice { hosts: &[SELF_TEST.to_owned()], is_self_test: true, ..plan::Choice::default() };
         plan::write(folder, &program, &State::of(&program)?, &choice)?;
         let (attachment, mut dotnet) = (self.attach(folder)?, installation.command());
         dotnet.args(["exec", "--fx-version", version, "--roll-forward", "Disable", "--runtimeconfig"]);
@@ -67,10 +76,35 @@ impl Hooks {
         }
         let escaped = ekstazi_core::internal::lines::join([folder.to_string_lossy()]);
         let has = |end: &&str| text.contains(&(end.replace("{}", escaped.trim_end()) + "\n"));
-        let missing = EXPECTED
-            .into_iter()
-            .find(|end| !has(end))
-            .or(["\tcode\t", "\tbuilt\t"].into_iter().find(|verb| !text.contains(verb)));
+        if let Some(method) = unreached_hook(&text) {
+            return Ok(format!("the hook in {method} is never reached"));
+        }
+        let missing_verb = EXPECTED_VERBS.into_iter().find(|verb| !text.contains(&format!("\t{verb}\t")));
+        let missing = EXPECTED.into_iter().find(|end| !has(end)).or(missing_verb);
         Ok(missing.map_or_else(String::new, |line| format!("its log lacks `{}`", line.replace('\t', " ").trim())))
+    }
+}
+
+/// The first hook in the runtime's own library whose line of the table is not in the log. Without `boot` there is no log.
+fn unreached_hook(log: &str) -> Option<&'static str> {
+    let section = TABLE.lines().zip(1..).skip_while(|(line, _)| *line != "[System.Private.CoreLib]").skip(1);
+    let hooks = section.take_while(|(line, _)| !line.starts_with('['));
+    let mut hooks = hooks.filter(|(line, _)| line.starts_with(|first: char| first.is_ascii_digit()));
+    let (line, _) = hooks.find(|(_, number)| !log.contains(&format!("\thook\t{number}\n")))?;
+    line.split(' ').nth(1)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_hook_that_the_log_lacks_is_named() {
+        let log_without = |lacking: &str| -> String {
+            let lines = TABLE.lines().zip(1..).filter(|(line, _)| !line.contains(lacking));
+            lines.map(|(_, number)| format!("0\t0\thook\t{number}\n")).collect()
+        };
+        assert_eq!(unreached_hook(&log_without("NUnit")), None);
+        assert_eq!(unreached_hook(&log_without("GetFileName")), Some("System.Diagnostics.StackFrame::GetFileName"));
     }
 }

@@ -9,9 +9,10 @@ use std::process::ExitStatus;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use ekstazi_core::internal::{AdapterError, StandIn};
 
+use super::bypassed;
 use super::callers::{Caller, Callers};
 use super::facts::Facts;
-use crate::Hooks;
+use crate::{Hooks, msbuild};
 
 /// Plays `ekstazi hook msbuild FACTS`. With no answer, the build goes on as if ekstazi were not there.
 pub fn give(call: &StandIn<'_>) -> Result<ExitStatus, AdapterError> {
@@ -20,10 +21,16 @@ pub fn give(call: &StandIn<'_>) -> Result<ExitStatus, AdapterError> {
         return Ok(ExitStatus::default());
     }
     match answer(&facts, &call.arguments[0].to_string_lossy()) {
-        Ok(answer) => writeln!(io::stdout(), "{answer}")?,
+        Ok(answer) => {
+            bypassed::note(&call.arguments[0]);
+            writeln!(io::stdout(), "{answer}")?;
+        }
         // The targets show our error as a message, which most loggers hide.
         Err(error) => match Callers::find().dotnet_test().and_then(Caller::console) {
-            Some(mut console) => writeln!(console, "warning: {error}; every test of {} runs", facts.project.display())?,
+            Some(mut console) => {
+                bypassed::mark_explained();
+                writeln!(console, "warning: {error}; every test of {} runs", facts.project.display())?;
+            }
             None => return Err(error),
         },
     }
@@ -33,10 +40,9 @@ pub fn give(call: &StandIn<'_>) -> Result<ExitStatus, AdapterError> {
 /// VSTest's console and a further path of an adapter, then the testing platform's program and its first arguments.
 fn answer(facts: &Facts, encoded_facts: &str) -> Result<String, AdapterError> {
     let (shim, binary) = (Hooks::of(&facts.installation())?.managed(), env::current_exe()?);
-    let (Some(shim), Some(binary)) = (shim.to_str(), binary.to_str()) else {
-        return Err("the path of ekstazi or of its cache is not UTF-8, which MSBuild needs; move it".into());
-    };
-    let for_shim = format!("ekstazi,{},{encoded_facts}", BASE64_STANDARD.encode(binary));
-    let parts = [shim, &for_shim, binary, &format!("hook testing-platform {encoded_facts}")];
+    let for_shim = format!("ekstazi,{},{encoded_facts}", BASE64_STANDARD.encode(binary.as_os_str().as_encoded_bytes()));
+    // MSBuild takes what it decodes for text that is still escaped.
+    let (shim, binary) = (msbuild::escaped(&shim)?, msbuild::escaped(&binary)?);
+    let parts = [&shim, &for_shim, &binary, &format!("hook testing-platform {encoded_facts}")];
     Ok(format!("ekstazi-answer,{}", parts.map(|part| BASE64_STANDARD.encode(part)).join(",")))
 }

@@ -1,35 +1,24 @@
 //! Sorts the arguments of VSTest and of Microsoft.Testing.Platform by what they mean for selection.
 
+use std::env;
 use std::ffi::OsString;
-use std::path::PathBuf;
-use std::{env, fs};
+use std::path::{Path, PathBuf};
 
-use super::Platform;
+use ekstazi_core::internal::exact_text;
 
-/// The starts of the options that only say how results are shown and kept. Any other is a part of the setting.
-const NEUTRAL: [&str; 21] = [
-    "logger",
-    "resultsdirectory",
-    "results-directory",
-    "diag",
-    "nologo",
-    "artifactsprocessingmode",
-    "testsessioncorrelationid",
-    "framework",
-    "server",
-    "dotnet-test-pipe",
-    "report-",
-    "no-progress",
-    "no-ansi",
-    "no-banner",
-    "output",
-    "show-",
-    "progress",
-    "ansi",
-    "xunit-info",
-    "xunit-diagnostics",
-    "long-running",
-];
+use super::{Platform, words};
+
+/// The options that only say how results are shown and kept. Any other is a part of the setting, as it may be a filter
+/// or an input that an extension has added.
+const NEUTRAL: &str = "logger resultsdirectory results-directory diag nologo framework testsessioncorrelationid \
+    artifactsprocessingmode-collect server dotnet-test-pipe dotnet-test-transport no-progress no-ansi no-banner output \
+    progress ansi diagnostic diagnostic-file-prefix diagnostic-output-directory diagnostic-output-fileprefix \
+    diagnostic-synchronous-write diagnostic-filelogger-synchronouswrite diagnostic-verbosity show-stdout show-stderr \
+    show-live-output show-flaky-tests show-slowest-tests xunit-info xunit-diagnostics long-running";
+
+/// The formats of `--report-FORMAT` and `--report-FORMAT-filename`, which are neutral too.
+const REPORTS: &str =
+    "trx azdo gh ctrf html junit nunit xunit xunit-ctrf xunit-html xunit-junit xunit-nunit xunit-trx xunit-xml";
 
 const FILTERS: [&str; 4] = ["testcasefilter", "tests", "filter", "treenode-filter"];
 const SETTINGS_FILES: [&str; 3] = ["settings", "config-file", "xunit-config-filename"];
@@ -40,33 +29,27 @@ const SETTINGS_VARIABLE: &str = "TESTINGPLATFORM_VSTESTBRIDGE_RUNSETTINGS_FILE";
 pub struct Arguments {
     /// Each option in lower case and without its dashes, with its values.
     options: Vec<(String, Vec<String>)>,
-    /// The text of the files of settings that they name, and of the response files.
+    /// The text of the files of settings that they name.
     pub settings: Vec<String>,
 }
 
 impl Arguments {
-    pub fn parse(platform: Platform, words: &[OsString]) -> Self {
+    pub fn parse(platform: Platform, given: &[OsString]) -> Self {
         let mut this = Self::default();
-        let mut words = words.iter().map(|word| word.to_string_lossy());
-        while let Some(word) = words.next() {
-            match word.strip_prefix("--") {
-                Some("") => this.options.push(("-".into(), words.by_ref().map(Into::into).collect())),
-                Some(option) => {
-                    let (name, value) =
-                        option.split_once([':', '=']).map_or((option, None), |(name, value)| (name, Some(value)));
-                    this.options.push((name.to_lowercase(), value.into_iter().map(Into::into).collect()));
+        let mut given = words::expanded(given.iter().map(|it| exact_text::of(it).into()), Path::new("")).into_iter();
+        while let Some(word) = given.next() {
+            match (words::option(&word), this.options.last_mut()) {
+                (Some((name, value)), _) => this.options.push((name, value.into_iter().map(Into::into).collect())),
+                (None, Some((_, values))) if platform == Platform::TestingPlatform => values.push(word),
+                _ if word == "--" && platform == Platform::VsTest => {
+                    this.options.push(("-".into(), given.by_ref().collect()));
                 }
-                None => {
-                    this.settings.extend(word.strip_prefix('@').map(text_of));
-                    match this.options.last_mut() {
-                        Some((_, values)) if platform == Platform::TestingPlatform => values.push(word.into()),
-                        _ => this.options.push((String::new(), vec![word.into()])),
-                    }
-                }
+                _ => this.options.push((String::new(), vec![word])),
             }
         }
-        let files: Vec<String> = SETTINGS_FILES.iter().flat_map(|name| this.values(name)).map(text_of).collect();
-        this.settings.extend(files.into_iter().chain(env::var(SETTINGS_VARIABLE).map(|path| text_of(&path))));
+        let named = SETTINGS_FILES.iter().flat_map(|name| this.values(name)).map(|path| exact_text::to_os(path).into());
+        let files: Vec<PathBuf> = named.chain(env::var_os(SETTINGS_VARIABLE).map(Into::into)).collect();
+        this.settings = files.iter().map(|path| words::text_of(path).unwrap_or_default()).collect();
         this
     }
 
@@ -75,7 +58,13 @@ impl Arguments {
     }
 
     pub fn values<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a str> {
-        self.options.iter().filter(move |(option, _)| option == name).flat_map(|(_, values)| values).map(String::as_str)
+        let given = self.options.iter().filter(move |(option, _)| option == name);
+        given.flat_map(|(_, values)| values).map(|value| words::unquoted(value))
+    }
+
+    /// Where `dotnet test` listens to a program of Microsoft.Testing.Platform.
+    pub fn pipe(&self) -> Option<&str> {
+        self.values("dotnet-test-pipe").next()
     }
 
     /// The options that choose among the tests.
@@ -85,15 +74,14 @@ impl Arguments {
 
     /// Whether some tests may be left out, by an option or by the settings.
     pub fn is_filtered(&self) -> bool {
-        !self.filter().is_empty()
-            || ["testcasefilter", "<where>", "nunit.where", "--filter"].iter().any(|it| self.mentions(it))
+        !self.filter().is_empty() || ["testcasefilter", "<where", "nunit.where"].iter().any(|it| self.mentions(it))
     }
 
     /// Whether the command line chooses among the tests. A filter in a file of run settings is the project's standing rule.
     pub fn name_tests(&self) -> bool {
         let is_filter =
             |word: &str| ["testcasefilter", "nunit.where"].iter().any(|it| word.to_lowercase().contains(it));
-        !self.filter().is_empty() || self.values("-").any(is_filter) || self.mentions("--filter")
+        !self.filter().is_empty() || self.values("-").any(is_filter)
     }
 
     /// Whether the platform starts the host again for the tests that failed.
@@ -103,7 +91,7 @@ impl Arguments {
 
     /// The options that may change how a test behaves.
     pub fn setting(&self) -> Vec<String> {
-        self.texts(|name| !is_filter(name) && !NEUTRAL.iter().any(|start| name.starts_with(start)))
+        self.texts(|name| !is_filter(name) && !is_neutral(name))
     }
 
     /// Whether those options or the settings hold a word, which is given in lower case.
@@ -127,13 +115,17 @@ fn is_filter(name: &str) -> bool {
     FILTERS.contains(&name) || name.starts_with("filter-")
 }
 
-/// Without the zeros of UTF-16, which Windows' editors write, a word can still be found in it.
-fn text_of(path: &str) -> String {
-    String::from_utf8_lossy(&fs::read(path).unwrap_or_default()).replace('\0', "")
+fn is_neutral(name: &str) -> bool {
+    match name.strip_prefix("report-") {
+        Some(rest) => REPORTS.split(' ').any(|format| format == rest.trim_end_matches("-filename")),
+        None => NEUTRAL.split(' ').any(|neutral| neutral == name),
+    }
 }
 
 #[cfg(test)]
 mod tests {
+    use std::fs;
+
     use super::*;
 
     fn parse(platform: Platform, line: &str) -> Arguments {
@@ -160,6 +152,24 @@ mod tests {
         assert!(standing.is_filtered() && !standing.name_tests());
         assert!(parse(Platform::VsTest, "/a.dll -- NUnit.Where=cat==Slow").name_tests());
         assert!(parse(Platform::TestingPlatform, "--filter-method A.B").name_tests());
+    }
+
+    #[test]
+    fn a_filter_counts_in_each_spelling_after_a_neutral_option() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        fs::write(&file, "-filter-method A.B").unwrap();
+        let from_file = format!("@{}", file.path().display());
+        for filter in ["-filter-method A.B", "--Filter-Method=A.B", "-filter-method:A.B", &from_file] {
+            let arguments = parse(Platform::TestingPlatform, &format!("--results-directory out {filter}"));
+            assert_eq!((arguments.filter(), arguments.setting()), (vec!["filter-method\0A.B".into()], vec![]));
+        }
+    }
+
+    #[test]
+    fn an_option_that_only_starts_like_a_neutral_one_is_a_part_of_the_setting() {
+        let line = "--report-trx-filename a --server-url b -output-format c --report-level d";
+        let setting = parse(Platform::TestingPlatform, line).setting();
+        assert_eq!(setting, ["server-url\0b", "output-format\0c", "report-level\0d"]);
     }
 
     #[test]

@@ -6,6 +6,8 @@ use std::path::Path;
 
 use ekstazi_core::internal::Process;
 
+use super::words;
+
 /// The nearest comes first. A system without `/proc` shows none.
 pub struct Callers(Vec<Caller>);
 
@@ -36,8 +38,11 @@ impl Caller {
         (Path::new(words.first()?).file_stem()? == "dotnet").then_some(Self { process: process.0, words })
     }
 
-    pub fn has(&self, option: &str) -> bool {
-        self.arguments().any(|word| word.starts_with(option))
+    /// Whether it was given an option of this name, in a response file too.
+    pub fn has(&self, name: &str) -> bool {
+        let given = self.words.iter().map(|word| word.to_string_lossy().into());
+        let given = words::expanded(given, Path::new(&format!("/proc/{}/cwd", self.process)));
+        given.iter().filter_map(|word| words::option(word)).any(|(option, _)| option == name)
     }
 
     /// Its standard error, if that is a terminal or a pipe. In a file it would write over what we add.

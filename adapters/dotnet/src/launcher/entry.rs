@@ -4,31 +4,34 @@ use std::env;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
 
-use ekstazi_core::internal::{AdapterError, Mode, Run, StandIn};
+use ekstazi_core::internal::{AdapterError, Mode, Run, StandIn, expand_home};
 
 use super::arguments::Arguments;
 use super::callers::{Caller, Callers};
 use super::facts::Facts;
 use super::original::Original;
-use super::{Platform, Project, Request, run_whole, status_of};
+use super::{Platform, Project, Request, bypassed, run_whole, status_of};
 use crate::Error;
 use crate::command_line::{self, PLAN_VARIABLE};
 
-const STORE_VARIABLE: &str = "EKSTAZI_STORE";
+/// The variables that hold a path which the user means from their own folder, and not from ours.
+const PATH_VARIABLES: [&str; 2] = ["EKSTAZI_STORE", "EKSTAZI_JSON"];
 
 pub fn launch(platform: Platform, call: &StandIn<'_>) -> Result<ExitStatus, AdapterError> {
     let facts = Facts::read(call.arguments)?;
+    bypassed::remove_note(&call.arguments[0]);
     let mut original = Original::of(platform, &facts, &call.arguments[1..])?;
     let arguments = Arguments::parse(platform, &original.arguments);
     let only_informs = ["list-tests", "help", "info"].iter().any(|option| arguments.has(option));
-    if only_informs || (platform == Platform::TestingPlatform && !arguments.has("dotnet-test-pipe")) {
+    let is_for_dotnet_test = arguments.values("server").any(|name| name.eq_ignore_ascii_case("dotnettestcli"));
+    if only_informs || (platform == Platform::TestingPlatform && !is_for_dotnet_test) {
         return Ok(original.run()?);
     }
     let (callers, is_plain) = (Callers::find(), env::var_os(Run::FOLDER_VARIABLE).is_none_or(|it| it.is_empty()));
     // On VSTest, MSBuild stands between, and may be a process that an earlier command left.
     let dotnet_test = callers.dotnet_test().filter(|_| platform == Platform::TestingPlatform);
     if is_plain {
-        if let Some(mut again) = with_absolute_store(&facts.start) {
+        if let Some(mut again) = with_absolute_paths(&facts.start) {
             return Ok(status_of(&mut again)?);
         }
         // `dotnet test` shows what we print only if we fail.
@@ -42,6 +45,7 @@ pub fn launch(platform: Platform, call: &StandIn<'_>) -> Result<ExitStatus, Adap
         Err(error) if env::var_os(PLAN_VARIABLE).is_some() => return Err(error),
         Err(error) => {
             eprintln!("warning: {}", fall_back(&error));
+            bypassed::mark_explained();
             return Ok(original.run()?);
         }
         Ok(None) => return Ok(original.run()?),
@@ -51,7 +55,7 @@ pub fn launch(platform: Platform, call: &StandIn<'_>) -> Result<ExitStatus, Adap
         facts: &facts,
         original: &original,
         arguments: &arguments,
-        counts_tests: dotnet_test.is_some_and(|caller| caller.has("--minimum-expected-tests")),
+        counts_tests: dotnet_test.is_some_and(|caller| caller.has("minimum-expected-tests")),
         is_release: facts.is_release || callers.make_a_release(),
     };
     let result = match Project::of(request, &run) {
@@ -75,10 +79,14 @@ fn build_root(facts: &Facts, dotnet_test: Option<&Caller>) -> PathBuf {
     command_line::root(&facts.start, dotnet_test.map_or(&rebuilt, |caller| &caller.words))
 }
 
-/// This process once more, if the store has a relative path. That is meant from the user's folder, and not from ours.
-fn with_absolute_store(start: &Path) -> Option<Command> {
-    let store = env::var_os(STORE_VARIABLE).filter(|store| !store.is_empty() && Path::new(store).is_relative())?;
-    let mut again = Command::new(env::current_exe().ok()?);
-    again.args(env::args_os().skip(1)).env(STORE_VARIABLE, std::path::absolute(start.join(store)).ok()?);
+/// This process once more, if one of those paths is relative.
+fn with_absolute_paths(start: &Path) -> Option<Command> {
+    let absolute = |name: &'static str| {
+        let path = expand_home(env::var_os(name).filter(|value| !value.is_empty() && value != "-")?).ok()?;
+        Some((name, std::path::absolute(start.join(&path)).ok().filter(|_| path.is_relative())?))
+    };
+    let paths: Vec<_> = PATH_VARIABLES.into_iter().filter_map(absolute).collect();
+    let mut again = Command::new(env::current_exe().ok().filter(|_| !paths.is_empty())?);
+    again.args(env::args_os().skip(1)).envs(paths);
     Some(again)
 }

@@ -6,11 +6,11 @@ use std::process::{Command, ExitStatus};
 
 use ekstazi_core::internal::{Execution, Findings, Options, Reason};
 
-use super::{Platform, Project, Request, status_of};
+use super::{Platform, Project, Request, pipe, status_of};
 use crate::Error;
 use crate::hooks::Attachment;
 use crate::log::{Log, files};
-use crate::plan::{self, Choice};
+use crate::plan::{self, Choice, WithoutTests};
 use crate::program::Code;
 use crate::state::State;
 use crate::usage::survey;
@@ -20,18 +20,20 @@ impl Project<'_> {
     pub(super) fn record(
         &self,
         mut execution: Execution<'_>,
-        (code, options): (&Code<'_>, &Options),
+        code: &Code<'_>,
+        options: &Options,
+        idle: &BTreeSet<String>,
     ) -> Result<ExitStatus, Error> {
         let Request { platform, arguments, .. } = self.request;
         let skipped = execution.units().iter().filter(|unit| !unit.selected);
         let skipped: BTreeSet<String> = skipped.map(|unit| unit.name.clone()).collect();
         let mut command = self.request.original.command();
         let gate = self.gate(&execution);
-        let attached = self.attach(&mut command, &execution, &skipped);
+        let attached = self.attach(&mut command, &execution, &skipped, idle);
         if attached.is_err() {
             execution.add(|_| Some(Reason::Forced { why: "the recorder could not be set up".into() }));
-        } else if platform == Platform::VsTest && !skipped.is_empty() && arguments.mentions("treatnotestsaserror") {
-            command.args((!arguments.has("-")).then_some("--")).arg("RunConfiguration.TreatNoTestsAsError=false");
+        } else if platform == Platform::TestingPlatform {
+            command.env(pipe::EXECUTION_VARIABLE, pipe::execution_id());
         }
         let status = status_of(&mut command)?;
         let (state, texts) = match attached.and_then(|(state, _)| Ok((state, files::texts_in(execution.folder())?))) {
@@ -49,6 +51,9 @@ impl Project<'_> {
                 log.uses.retain(|used| used.fields.last().is_none_or(|last| Path::new(last) != path));
             }
         }
+        let status = self.excuse(status, &logs);
+        let is_named = |unit: &str| logs.iter().any(|log| log.named.as_deref() == Some(unit));
+        execution.add(|unit| is_named(unit).then(|| Reason::Forced { why: "the filter names it".into() }));
         let evidence = Evidence {
             program: &self.program,
             state: &state,
@@ -58,6 +63,7 @@ impl Project<'_> {
             runtimes: &self.frameworks[0].1,
             is_filtered: arguments.is_filtered(),
             is_retried: arguments.retries(),
+            marks_idle_units: self.without_tests() != WithoutTests::Passes,
             has_succeeded: status.success(),
         };
         // A unit that the filter left nothing of keeps its records as they are.
@@ -81,12 +87,20 @@ impl Project<'_> {
         command: &mut Command,
         execution: &Execution<'_>,
         skipped: &BTreeSet<String>,
+        idle: &BTreeSet<String>,
     ) -> Result<(State, Attachment), Error> {
         let (state, attachment) = (State::of(&self.program)?, self.hooks.attach(execution.folder())?);
         let name = self.request.facts.assembly.file_stem().unwrap_or_default().to_string_lossy();
+        // A named test of another shard runs there.
+        let own_skipped = execution.units().iter().filter(|unit| !unit.selected && !unit.is_elsewhere());
+        let run_if_named = own_skipped.filter(|_| self.request.arguments.name_tests());
         let choice = Choice {
             hosts: &["testhost.dll".to_owned(), format!("{name}.dll"), name.into_owned()],
             skipped: &Vec::from_iter(skipped.iter().map(String::as_str)),
+            run_if_named: &Vec::from_iter(run_if_named.map(|unit| unit.name.as_str())),
+            idle: &Vec::from_iter(idle.iter().map(String::as_str)),
+            without_tests: self.without_tests(),
+            is_self_test: false,
             split: &Vec::from_iter(self.listing.split_classes()),
             order: &self.order(execution),
             gate: self.gate(execution),

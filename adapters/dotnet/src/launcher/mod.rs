@@ -2,15 +2,18 @@
 
 mod answer;
 mod arguments;
+mod bypassed;
 mod callers;
 mod entry;
 mod facts;
-mod handshake;
 mod host;
+mod no_tests;
 mod obstacles;
 mod original;
+mod pipe;
 mod schedule;
 mod setting;
+mod words;
 
 use std::process::{Command, ExitStatus};
 
@@ -19,16 +22,18 @@ use ekstazi_core::internal::{
 };
 
 use self::arguments::Arguments;
+pub use self::bypassed::report as report_bypassed;
 use self::facts::Facts;
 use self::original::Original;
 use crate::program::listing::Listing;
 use crate::program::output::Output;
+use crate::program::outside::Outside;
 use crate::program::{Code, Program};
 use crate::usage::survey;
 use crate::{Error, Hooks, Installation, graph};
 
 /// Goes up when the recorder learns to see something that it missed, which retires all records.
-const RECORDER: u32 = 2;
+const RECORDER: u32 = 3;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Platform {
@@ -75,13 +80,21 @@ impl<'a> Project<'a> {
         if facts.family != ".NETCoreApp" {
             return Err(Error::Unsupported(format!("the recorder does not work on {}", facts.framework)));
         }
+        if request.platform == Platform::TestingPlatform && request.arguments.pipe().is_none() {
+            return Err(Error::Unsupported("`dotnet test` talks to it by other means than a pipe".into()));
+        }
         let (installation, output) = (facts.installation(), Output::of(&facts.assembly)?);
         let frameworks = setting::frameworks(&installation, &output)?;
         let program = Program::read(&output.own, &run.project.root)?.with_libraries(&output)?;
         // Methods that the user has ordered may depend on that.
         let is_ordered = schedule::is_order_set(request.arguments, &output);
-        let listing =
-            Listing::of(&program, &output, if is_ordered { Granularity::Class } else { run.options.granularity })?;
+        let granularity = if is_ordered { Granularity::Class } else { run.options.granularity };
+        let folders = frameworks.iter().flat_map(|(name, versions)| {
+            let framework = installation.framework(name);
+            versions.iter().map(move |version| framework.join(version))
+        });
+        let outside = Outside::of(&program, &output, &Vec::from_iter(folders));
+        let listing = Listing::of(&program, &output, &outside, granularity)?;
         if listing.classes.is_empty() {
             return Err(Error::Unsupported("no test class was found in it".into()));
         }
@@ -116,10 +129,13 @@ impl<'a> Project<'a> {
                 "coverlet.msbuild changes the code anew for each run; coverlet.collector lets tests be skipped".into(),
             );
         }
+        let idle = self.find_idle(run, &mut execution);
         execution.announce();
 
         // Only the platform knows whether a filter matches anything, and what it makes of that.
-        let has_work = arguments.is_filtered() || execution.units().iter().any(|unit| unit.selected);
+        let has_work = arguments.is_filtered()
+            || self.listing.may_lack_tests
+            || execution.units().iter().any(|unit| unit.selected);
         let is_plan = run.options.mode == Mode::Plan;
         let is_spared = (is_plan || !has_work) && start_nothing(facts, arguments);
         if is_plan || is_spared {
@@ -135,7 +151,7 @@ impl<'a> Project<'a> {
             execution.finish(Findings::default(), &why, &code);
             return Ok(status);
         }
-        self.record(execution, (&code, &run.options))
+        self.record(execution, &code, &run.options, &idle)
     }
 }
 
@@ -167,7 +183,7 @@ fn run_whole(request: Request<'_>, run: &Run, why: &str) -> Result<ExitStatus, E
 
 /// Whether `dotnet test` will take it as a success that no host starts.
 fn start_nothing(facts: &Facts, arguments: &Arguments) -> bool {
-    arguments.values("dotnet-test-pipe").next().is_none_or(|pipe| handshake::greet(pipe, facts).is_ok())
+    arguments.pipe().is_none_or(|pipe| pipe::report_spared(pipe, facts, None).is_ok())
 }
 
 fn status_of(command: &mut Command) -> Result<ExitStatus, Error> {

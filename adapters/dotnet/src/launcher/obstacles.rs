@@ -67,6 +67,12 @@ impl Project<'_> {
         option.map(|name| format!("--{name}")).or_else(|| DEBUG_VARIABLES.into_iter().find(is_on).map(Into::into))
     }
 
+    /// Whether MSTest's settings hold a word, which is given in lower case.
+    fn is_set(&self, word: &str) -> bool {
+        self.listing.classes.values().any(|class| class.framework == "mstest")
+            && (self.request.arguments.mentions(word) || self.output.configures(word))
+    }
+
     /// Why a part of the tests might give another verdict than all of them.
     pub(super) fn demands_all(&self, run: &Run) -> Option<&'static str> {
         let Request { facts, arguments, counts_tests, is_release, .. } = self.request;
@@ -82,6 +88,8 @@ impl Project<'_> {
             )
         } else if arguments.mentions("minimum-expected-tests") || counts_tests {
             Some("--minimum-expected-tests counts the tests that run")
+        } else if self.listing.has_prerequisites || self.is_set("dependson") || self.is_set("\"chains\"") {
+            Some("its tests declare dependencies on each other, and MSTest ignores one on a test that is left out")
         } else if arguments.is_filtered() && arguments.mentions("treatnotestsaserror") {
             Some("TreatNoTestsAsError must see whether the filter matches a test")
         } else if run.options.is_plain && arguments.name_tests() {

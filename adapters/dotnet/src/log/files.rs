@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use ekstazi_core::internal::lines;
+use ekstazi_core::internal::{exact_text, lines};
 
 use crate::Error;
 
@@ -18,7 +18,7 @@ pub fn checked(bytes: &[u8]) -> String {
     let check = |line: &[u8]| {
         let (text, sum) = line.split_at(line.iter().rposition(|byte| *byte == b'\t')?);
         (sum == format!("\t{}\n", lines::digest(text)).as_bytes())
-            .then(|| String::from_utf8_lossy(text) + "\n")
+            .then(|| exact_text::of_bytes(text) + "\n")
             .map(String::from)
     };
     let lines = bytes.split_inclusive(|byte| *byte == b'\n');

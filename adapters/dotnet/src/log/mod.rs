@@ -34,6 +34,10 @@ pub struct Log {
     pub failed_around: bool,
     /// Whether a clean-up ran whose failure no test's result would show.
     pub has_unreported_work: bool,
+    /// Whether the hooks took out a test that the plain command would have executed.
+    pub has_spared: bool,
+    /// The skipped unit that ran after all, because the filter matched no other.
+    pub named: Option<String>,
     pub doubt: Option<String>,
     open: BTreeSet<ScopeId>,
 }
@@ -184,6 +188,9 @@ impl Log {
             ["retried"] if self.scopes[scope].kind == ScopeKind::Unit => {
                 self.unit(&self.scopes[scope].name.clone()).was_retried = true
             }
+            ["retried", unit] => self.unit(unit).was_retried = true,
+            ["spared"] => self.has_spared = true,
+            ["named", unit] => self.named = Some(unit.to_owned()),
             ["retried"] => self.doubt("a test was retried"),
             ["unreported"] => self.has_unreported_work = true,
             ["fail"] => self.failed_around = true,

@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Module;
-use super::listing::FRAMEWORKS;
+use super::listing::{FRAMEWORKS, provides_fixtures};
 use super::output::Output;
 use crate::Error;
 
@@ -69,7 +69,8 @@ impl Libraries {
         let named = references.iter().flatten().map(|name| &**name).chain(frameworks).filter_map(|it| self.named(it));
         let attributes = modules.iter().flat_map(|module| &module.assembly.attributes);
         let facades = (0..self.all.len()).filter(|&id| self.all[id].assembly.types.iter().all(is_boilerplate));
-        self.reach(named.chain(attributes.flat_map(|name| self.defining(name))).chain(facades))
+        let providers = (0..self.all.len()).filter(|&id| provides_fixtures(&self.all[id].assembly));
+        self.reach(named.chain(attributes.flat_map(|name| self.defining(name))).chain(facades).chain(providers))
     }
 
     fn reach(&self, starts: impl IntoIterator<Item = LibraryId>) -> BTreeSet<LibraryId> {
@@ -80,6 +81,10 @@ impl Libraries {
             }
         }
         reached
+    }
+
+    pub fn assemblies(&self) -> impl Iterator<Item = &Assembly> + Clone {
+        self.all.iter().map(|library| &library.assembly)
     }
 
     pub fn types(&self) -> impl Iterator<Item = &Type> {

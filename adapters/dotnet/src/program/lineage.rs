@@ -37,6 +37,10 @@ impl<'a> Lineage<'a> {
         )
     }
 
+    pub fn defines(&self, name: &str) -> bool {
+        self.0.contains_key(name)
+    }
+
     fn definitions(&self, name: &str) -> impl Iterator<Item = &'a Type> + use<'a, '_> {
         self.0.get(name).into_iter().flatten().copied()
     }

@@ -5,6 +5,7 @@ pub mod libraries;
 mod lineage;
 pub mod listing;
 pub mod output;
+pub mod outside;
 mod splitting;
 mod today;
 
@@ -16,7 +17,7 @@ use ekstazi_core::internal::assembly::{Assembly, Method, Name, Reading, Type};
 use ekstazi_core::internal::{Key, Kind};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
-pub use today::Code;
+pub use today::{Code, idle_key, is_idle_key};
 
 use self::libraries::Libraries;
 use self::output::Output;

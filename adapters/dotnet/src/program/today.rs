@@ -8,6 +8,17 @@ use rustc_hash::FxHashMap;
 
 use super::{Module, Program};
 
+const IDLE: &str = "absence:of executed tests in ";
+
+/// The mark in the record of a unit that executed no test. Its checksum never changes.
+pub fn idle_key(unit: &str) -> Key {
+    Key::new(Kind::Custom, format!("{IDLE}{unit}"))
+}
+
+pub fn is_idle_key(key: &Key) -> bool {
+    key.kind == Kind::Custom && key.name.starts_with(IDLE)
+}
+
 pub struct Code<'a> {
     program: &'a Program,
     methods: FxHashMap<(&'a str, &'a str), Checksum>,
@@ -81,6 +92,7 @@ impl Today for Code<'_> {
             }),
             Kind::Library => self.program.libraries.checksum(name),
             Kind::Filter => self.filter,
+            Kind::Custom if is_idle_key(key) => Checksum::ABSENT,
             _ => return None,
         })
     }

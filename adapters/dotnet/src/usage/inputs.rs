@@ -60,6 +60,8 @@ struct Reader<'a> {
     output: &'a Output,
     /// The files that count by their meaning, or as a part of the setting.
     known: FxHashSet<&'a Path>,
+    /// The files that the process has made or changed.
+    written: FxHashSet<&'a Path>,
     sockets: Sockets<&'a Use>,
     /// The addresses that were connected to, with whether the runner did that before any test.
     connections: FxHashMap<Vec<u8>, bool>,
@@ -72,7 +74,20 @@ impl<'a> Reader<'a> {
         let bindings: Vec<(Vec<u8>, &Use)> =
             log.uses.iter().filter(|it| it.fields[0] == "bind").map(|it| (address(it), it)).collect();
         let sockets = Sockets::new(bindings.iter().map(|(address, used)| (address.as_slice(), *used)));
-        Self { output, known, sockets, connections: FxHashMap::default(), reports_telemetry: false }
+        let written = log.uses.iter().filter_map(|used| match &used.fields[..] {
+            [verb, action, _, path] if verb == "file" && (action == "write" || action == "replace") => {
+                Some(path.as_ref())
+            }
+            _ => None,
+        });
+        Self {
+            output,
+            known,
+            written: written.collect(),
+            sockets,
+            connections: FxHashMap::default(),
+            reports_telemetry: false,
+        }
     }
 
     /// The lines of the trace for a use, and whether they count for every class.
@@ -119,8 +134,11 @@ impl<'a> Reader<'a> {
         if is_look && (self.known.contains(path) || (is_beside && extension == "pdb")) {
             return None;
         }
-        let is_loaded =
-            extension == "dll" && (action, found) == ("read", "file") && !path.starts_with(std::env::temp_dir());
+        // An assembly in the temporary folder is one test's own, unless the whole project lies there.
+        let temporary = std::env::temp_dir();
+        let is_scratch = path.starts_with(&temporary)
+            && (!self.output.folder.starts_with(&temporary) || self.written.contains(path));
+        let is_loaded = extension == "dll" && (action, found) == ("read", "file") && !is_scratch;
         let is_system =
             SYSTEM_FOLDERS.iter().any(|folder| path.starts_with(folder) && !self.output.folder.starts_with(folder));
         Some(is_look && (is_loaded || is_system || (is_beside && extension == "config")))

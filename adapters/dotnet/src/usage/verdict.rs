@@ -9,9 +9,9 @@ use rayon::prelude::*;
 use super::Usage;
 use super::keys::Keys;
 use crate::log::{Log, Results, Scope, ScopeKind};
-use crate::program::Program;
 use crate::program::listing::{Class, Listing};
 use crate::program::output::Output;
+use crate::program::{Program, idle_key};
 use crate::state::State;
 
 /// The closures of this many units are held at once.
@@ -29,6 +29,8 @@ pub struct Evidence<'a> {
     pub is_filtered: bool,
     /// Whether the platform runs failed tests again.
     pub is_retried: bool,
+    /// Whether a record must say if its unit executed no test.
+    pub marks_idle_units: bool,
     pub has_succeeded: bool,
 }
 
@@ -91,6 +93,10 @@ impl Evidence<'_> {
                         }
                         Ok(mut keys) => {
                             keys.extend(self.is_filtered.then(|| findings.id(Key::new(Kind::Filter, ""))));
+                            let has_passed = |log: &Log| log.results.get(name).is_some_and(|it| it.has_passed);
+                            if self.marks_idle_units && !self.logs.iter().any(has_passed) {
+                                keys.push(findings.id(idle_key(name)));
+                            }
                             findings.pass(name, runs.iter().map(|scope| scope.ms + shares[scope.parent]).sum(), keys);
                         }
                         Err(why) => findings.set_back(name, Setback::Unrecorded(why)),
