@@ -101,7 +101,7 @@ final class Execution {
                     hook.send("repeated");
                 }
                 scanned = facts.sendDetails();
-                search = new TestSearch(surefire, log);
+                search = new TestSearch(surefire, log, event.getProject());
             } finally {
                 log.muted = false;
                 surefire.forgetForkCount();

@@ -8,10 +8,13 @@ import java.nio.file.Path;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.Stream;
+import org.apache.maven.artifact.Artifact;
 import org.apache.maven.plugin.Mojo;
 import org.apache.maven.plugin.MojoExecutionException;
 import org.apache.maven.plugin.MojoFailureException;
+import org.apache.maven.project.MavenProject;
 
 /**
  * Finds out whether an execution has any test, after one shard's classes turned out to hold none. It runs the mojo
@@ -23,13 +26,17 @@ final class TestSearch {
 
     private final Surefire surefire;
     private final MojoLog log;
+    private final MavenProject project;
+    private final Set<Artifact> testDependencies;
     private final Map<String, Object> usersValues = new HashMap<>();
     private final Object usersProperties;
 
     /** It must be made before any order is obeyed. */
-    TestSearch(Surefire surefire, MojoLog log) throws ReflectiveOperationException {
+    TestSearch(Surefire surefire, MojoLog log, MavenProject project) throws ReflectiveOperationException {
         this.surefire = surefire;
         this.log = log;
+        this.project = project;
+        testDependencies = project.getArtifacts();
         for (String name : CHANGED) {
             usersValues.put(name, Members.get(surefire.mojo, name));
         }
@@ -43,11 +50,15 @@ final class TestSearch {
 
     /** A dry run finds most tests without executing one, but none that is made at run time, as a parameterized one is. */
     boolean findsTests() throws ReflectiveOperationException, IOException {
+        // Maven gives each mojo its own dependencies, and Failsafe's `verify` has none.
+        Set<Artifact> present = project.getArtifacts();
+        project.setArtifacts(testDependencies);
         log.muted = true;
         try {
             return findsTests(true) || findsTests(false);
         } finally {
             log.muted = false;
+            project.setArtifacts(present);
         }
     }
 
