@@ -17,7 +17,7 @@ unsafe extern "C" {
 
 // On x86-64 up to six arguments travel in registers, so one signature passes on those of each function.
 hooks! {
-    fn [read __read_chk readv pread pread64 splice copy_file_range dup dup2 dup3](
+    fn [read __read_chk readv pread pread64 lseek lseek64 splice copy_file_range dup dup2 dup3 fdopen](
         file: c_int, second: usize, third: usize, fourth: usize, fifth: usize, sixth: usize
     ) -> isize = |real| {
         reads(file);
@@ -35,6 +35,23 @@ hooks! {
         }
         real(file, command, argument)
     };
+    fn [ioctl](file: c_int, request: usize, argument: usize) -> c_int = |real| {
+        const COUNT_WAITING_BYTES: u32 = 0x541B;
+        if request as u32 == COUNT_WAITING_BYTES {
+            reads(file);
+        }
+        real(file, request, argument)
+    };
+    fn [poll](files: *const Polled, count: usize, timeout: c_int) -> c_int = |real| {
+        const READABLE: i16 = 1;
+        let ready = real(files, count, timeout);
+        for polled in (0..count).filter(|_| ready >= 0).map(|index| &*files.add(index)) {
+            if polled.wanted & READABLE != 0 {
+                reads(polled.file);
+            }
+        }
+        ready
+    };
     fn [isatty](file: c_int) -> c_int = |real| {
         log::quietly(|| {
             if inherited(file).is_some() {
@@ -43,6 +60,14 @@ hooks! {
         });
         real(file)
     };
+}
+
+/// A `pollfd`.
+#[repr(C)]
+struct Polled {
+    file: c_int,
+    wanted: i16,
+    _found: i16,
 }
 
 /// Leaves the first process's streams in the log, for its children to compare with their own.

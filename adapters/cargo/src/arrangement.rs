@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 use crate::Error;
 use crate::json::{read_json, write_json};
 use crate::overrides::OptimisedPackages;
+use crate::suites::named::Filters;
 use crate::toolchain::Hooks;
 
 const FILE: &str = "cargo.json";
@@ -30,6 +31,8 @@ pub struct Arrangement {
     pub sysroot: PathBuf,
     /// The hooks, or why there are none.
     pub hooks: Result<Hooks, String>,
+    /// Whether the workspace's crates are compiled through our wrapper.
+    pub has_probes: bool,
     /// The user's own programs, for which we stand in.
     pub wrapper: Option<PathBuf>,
     pub workspace_wrapper: Option<PathBuf>,
@@ -44,8 +47,7 @@ pub struct Arrangement {
     pub nextest: Option<Skipping>,
     /// The project's file, and then those of tools. They need not exist.
     pub nextest_settings: Vec<PathBuf>,
-    /// The words of nextest's filters that may name a test.
-    pub nextest_names: Vec<String>,
+    pub nextest_filters: Filters,
 }
 
 /// How nextest is made to skip a test.

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use crate::suites::listing::Options;
+use crate::suites::named::Filters;
 
 /// The options of cargo and of nextest whose value may be a word of its own.
 const WITH_VALUE: &[&str] = &[
@@ -117,19 +118,23 @@ impl CommandLine {
     }
 
     /// The words by which a command of nextest may name a test: its filters, and the names inside its filter sets.
-    pub fn nextest_names(&self) -> Vec<String> {
+    pub fn nextest_filters(&self) -> Filters {
         let text = |index: usize| self.words[index].to_string_lossy();
-        let after_dashes = Options::parse(self.words.get(self.own_words().end + 1..).unwrap_or_default()).names;
-        let mut names: Vec<String> = self.positional().skip(2).map(|it| text(it).into_owned()).collect();
-        names.extend(after_dashes);
+        let mut filters = Options::parse(self.words.get(self.own_words().end + 1..).unwrap_or_default()).names;
+        filters.wanted.extend(self.positional().skip(2).map(|index| text(index).into_owned()));
         for word in self.own_words().map(text) {
             // The pattern of `test(...)` may be a name, a glob or a regular expression.
             for pattern in word.split("test(").skip(1).filter_map(|rest| rest.split(')').next()) {
-                let parts = pattern.split(|letter: char| !letter.is_alphanumeric() && !"_:".contains(letter));
-                names.extend(parts.filter(|part| !part.is_empty()).map(str::to_owned));
+                let parts: Vec<&str> = match pattern.trim().trim_start_matches(['=', '~', '#']) {
+                    special if special.contains(['/', '*', '?', '[', '{']) => {
+                        special.split(|letter: char| !letter.is_alphanumeric() && !"_:-".contains(letter)).collect()
+                    }
+                    name => vec![name],
+                };
+                filters.wanted.extend(parts.into_iter().filter(|part| !part.is_empty()).map(str::to_owned));
             }
         }
-        names
+        filters
     }
 
     /// The positions before `--`.
@@ -170,8 +175,9 @@ mod tests {
 
     #[test]
     fn the_names_in_a_command_of_nextest_are_found() {
-        let line = line("cargo nextest run -p app one -Etest(=m::two)|test(/^three$/) -- four --skip five");
-        assert_eq!(line.nextest_names(), ["one", "four", "m::two", "three"]);
+        let line = line("cargo nextest run -p app one -Etest(=m::case-2)|test(/^three$/) -- four --skip five");
+        assert_eq!(line.nextest_filters().wanted, ["four", "one", "m::case-2", "three"]);
+        assert_eq!(line.nextest_filters().skipped, ["five"]);
     }
 
     #[test]

@@ -12,7 +12,8 @@ use crate::arrangement::{Arrangement, Skipping};
 use crate::command_line::Tool;
 use crate::overrides::OptimisedPackages;
 use crate::stand_ins::Role;
-use crate::{CommandLine, Error, Toolchain, Workspace, plain, probed_build, streams, unread};
+use crate::suites::named::Filters;
+use crate::{CommandLine, Error, Toolchain, Workspace, configuration, plain, probed_build, streams, unread};
 
 /// What holds where a compiler has no hooks.
 pub const EVERY_TEST_RUNS: &str = "every test runs, since nothing can see what it uses";
@@ -35,14 +36,17 @@ impl Changes {
     ///
     /// A build script may ask to run again when a variable changes, and plain cargo and we would then compile its
     /// package in turn. So the variable is set only where the user has set it, since it wins over the configuration.
+    /// Cargo then compares the value in `[env]`.
     pub fn replace_program(&mut self, key: &str, program: PathBuf) {
-        let variable = key.to_uppercase().replace('-', "_");
-        match program.to_str() {
-            Some(text) if env::var_os(&variable).is_none() => {
-                self.configure(format!("build.{key}={}", toml::Value::from(text)));
-            }
-            _ => _ = self.variables.insert(variable, program.into()),
+        let (variable, quoted) = (key.to_uppercase().replace('-', "_"), |text: &str| toml::Value::from(text));
+        if let Some(text) = program.to_str().filter(|_| env::var_os(&variable).is_none()) {
+            return self.configure(format!("build.{key}={}", quoted(text)));
         }
+        if let Ok(users) = env::var(&variable) {
+            self.configure(format!("env.{variable}.value={}", quoted(&users)));
+            self.configure(format!("env.{variable}.force=true"));
+        }
+        self.variables.insert(variable, program.into());
     }
 
     fn replace_runners<'t>(&mut self, targets: impl Iterator<Item = &'t String>) -> Result<(), Error> {
@@ -66,6 +70,8 @@ pub fn prepare(line: &CommandLine, launch: &Launch<'_>) -> Result<Command, Error
     let (tool, position) = supported_tool(line)?;
     let (workspace, toolchain) = (Workspace::of(line)?, Toolchain::of(line)?);
     unread::check(line, &toolchain)?;
+    let mut files: Vec<_> = configuration::parts(line).into_iter().map(|part| part.table).collect();
+    files.push(configuration::read(&workspace.root.join("Cargo.toml")));
     let hooks = toolchain.hooks(false).map_err(|error| {
         if !toolchain.is_covered() {
             return error.to_string();
@@ -77,8 +83,9 @@ pub fn prepare(line: &CommandLine, launch: &Launch<'_>) -> Result<Command, Error
     let mut changes = Changes::default();
     let targets = toolchain.config.build_target_for_config(line.values("--target").map(|(target, _)| target))?;
     let targets: Vec<&str> = targets.iter().map(|target| target.triple()).collect();
-    if let Some(hooks) = hooks.as_ref().ok().filter(|_| targets.contains(&toolchain.host.as_str())) {
-        probed_build::configure(&mut changes, hooks, &toolchain, &workspace)?;
+    let probes = hooks.as_ref().ok().filter(|_| targets.contains(&toolchain.host.as_str()));
+    if let Some(hooks) = probes {
+        probed_build::configure(&mut changes, hooks, &toolchain, &workspace, &files)?;
     }
     changes.replace_program("rustdoc", Role::Rustdoc.path()?);
     let mut runners = BTreeMap::new();
@@ -106,8 +113,9 @@ pub fn prepare(line: &CommandLine, launch: &Launch<'_>) -> Result<Command, Error
     let is_captured = nextest.is_some() && !line.has("--no-capture") && !line.has("--nocapture");
     Arrangement {
         nextest_settings: nextest_settings(line, &workspace.root),
-        nextest_names: if nextest.is_some() { line.nextest_names() } else { Vec::new() },
-        optimised: OptimisedPackages::of(line, &workspace.root),
+        nextest_filters: if nextest.is_some() { line.nextest_filters() } else { Filters::default() },
+        has_probes: probes.is_some(),
+        optimised: OptimisedPackages::named_in(&files),
         streams: if is_captured { BTreeMap::new() } else { streams::properties() },
         folder: launch.run.folder.clone(),
         workspace: workspace.root,

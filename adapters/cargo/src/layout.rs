@@ -6,10 +6,12 @@ use std::process::Command;
 use std::{env, fs};
 
 use cargo_metadata::{DependencyKind, Package};
+use ekstazi_core::internal::paths_in;
 use ekstazi_core::internal::since::{Layout, Tool};
 
 use crate::arrangement::Arrangement;
 use crate::compilation::{Compilation, sources_of};
+use crate::profile;
 use crate::workspace::metadata;
 
 pub const TOOL: Tool = Tool {
@@ -21,14 +23,21 @@ pub const TOOL: Tool = Tool {
 };
 
 /// The layout of the package that cargo is testing. `notes` are the places of the notes of the crates under test.
-pub fn of(arrangement: &Arrangement, notes: Vec<PathBuf>, depth: Option<usize>) -> Result<Layout, String> {
+pub fn of(arrangement: &Arrangement, mut notes: Vec<PathBuf>, depth: Option<usize>) -> Result<Layout, String> {
     let home = PathBuf::from(env::var_os("CARGO_MANIFEST_DIR").ok_or("cargo did not name the package's folder")?);
     let mut cargo = Command::new(env::var_os("CARGO").unwrap_or("cargo".into()));
     let packages =
         metadata(cargo.current_dir(&arrangement.workspace), &[]).map_err(|error| error.to_string())?.packages;
     let manifest = fs::read_to_string(arrangement.workspace.join("Cargo.toml")).unwrap_or_default();
     let is_patched = manifest.lines().any(|line| ["[patch", "[replace"].iter().any(|it| line.trim().starts_with(it)));
-    let parts = below(&home, &packages, depth).filter(|_| !is_patched);
+    let mut parts = below(&home, &packages, depth).filter(|_| !is_patched);
+    if let Some(output) = notes.first().filter(|_| !arrangement.has_probes) {
+        let way = profile::way_to(output, &arrangement.build);
+        match below(&home, &packages, None).and_then(|all| libraries(&all, &packages, &way, &arrangement.build)) {
+            Some(libraries) => notes.extend(libraries),
+            None => parts = None,
+        }
+    }
     // Only these files show a source from outside any package, but they do not tell how far away it is.
     let mut compiled = compiled(notes, &arrangement.workspace);
     if let Some(parts) = parts.as_ref().filter(|_| depth.is_some()) {
@@ -53,6 +62,26 @@ fn below(home: &Path, packages: &[Package], depth: Option<usize>) -> Option<Vec<
                 found.extend((!found.contains(&folder)).then_some(folder));
             }
         }
+    }
+    Some(found)
+}
+
+/// Where the notes of these packages' libraries would be, if each is found. Without probes no note leads to them.
+fn libraries(folders: &[PathBuf], packages: &[Package], way: &[String], build: &Path) -> Option<Vec<PathBuf>> {
+    // Macros are built for the host, whose profiles stand directly in the build folder.
+    let profiles = BTreeSet::from([build.join(way.join("/")), build.join(way.last()?)]);
+    let outputs: Vec<PathBuf> = profiles.iter().flat_map(|profile| paths_in(&profile.join("deps"))).collect();
+    let is_part =
+        |package: &&Package| folders.iter().any(|it| package.manifest_path.parent().is_some_and(|at| at == it));
+    let targets = packages.iter().filter(is_part).flat_map(|package| &package.targets);
+    let mut found = Vec::new();
+    for library in targets.filter(|it| it.is_lib() || it.is_rlib() || it.is_proc_macro()) {
+        let is_its_list = |path: &&PathBuf| {
+            let stem = path.file_stem().unwrap_or_default().to_string_lossy();
+            path.extension().is_some_and(|it| it == "d") && stem.split('-').next() == Some(&library.name)
+        };
+        outputs.iter().find(is_its_list)?;
+        found.extend(outputs.iter().filter(is_its_list).map(|list| Compilation::place_for_program(list)));
     }
     Some(found)
 }

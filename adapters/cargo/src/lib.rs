@@ -17,6 +17,7 @@ mod overrides;
 mod plain;
 mod probed_build;
 mod profile;
+mod shared_libraries;
 mod stand_ins;
 mod streams;
 mod suites;

@@ -1,13 +1,11 @@
 //! The packages that a profile optimises although the tests are not. A library's own files do not tell.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 use toml::Table;
 
-use crate::CommandLine;
-use crate::configuration::{self, tables_in};
+use crate::configuration::tables_in;
 
 /// Stands for all packages.
 pub const EVERY_PACKAGE: &str = "*";
@@ -17,11 +15,6 @@ pub const EVERY_PACKAGE: &str = "*";
 pub struct OptimisedPackages(BTreeMap<String, BTreeSet<String>>);
 
 impl OptimisedPackages {
-    pub fn of(line: &CommandLine, workspace: &Path) -> Self {
-        let configured = configuration::parts(line).into_iter().map(|part| part.table);
-        Self::named_in(configured.chain([configuration::read(&workspace.join("Cargo.toml"))]))
-    }
-
     /// Those that may be optimised in the build folder of this name, such as `debug`.
     pub fn in_folder(&self, folder: &str) -> BTreeSet<String> {
         // Any other profile may inherit from any.
@@ -29,10 +22,11 @@ impl OptimisedPackages {
         self.0.iter().filter(|(profile, _)| applies(profile)).flat_map(|(_, names)| names.clone()).collect()
     }
 
-    fn named_in(files: impl Iterator<Item = Table>) -> Self {
+    /// `files` are the manifest and the configuration.
+    pub fn named_in(files: &[Table]) -> Self {
         let mut found = Self::default();
         for file in files {
-            for (profile, settings) in tables_in(&file, "profile") {
+            for (profile, settings) in tables_in(file, "profile") {
                 for (package, settings) in tables_in(settings, "package") {
                     let name = match settings.get("opt-level") {
                         None => continue,
@@ -59,7 +53,7 @@ mod tests {
             "[profile.dev.package]\n'fast@1.2.0'.opt-level = 3\nquiet.debug = false",
             "profile.test.package.small.opt-level = 's'\nprofile.release.package.app.opt-level = 0",
         ];
-        let found = OptimisedPackages::named_in(files.into_iter().map(|text| text.parse().unwrap()));
+        let found = OptimisedPackages::named_in(&files.map(|text| text.parse().unwrap()));
         assert_eq!(Vec::from_iter(found.in_folder("debug")), ["fast", "small"]);
         assert_eq!(Vec::from_iter(found.in_folder("release")), ["*", "fast", "small"]);
     }

@@ -4,11 +4,10 @@
 //! All other crates are compiled as they always are, so both kinds of build share them.
 
 use std::fs;
-use std::hash::BuildHasher;
 use std::path::Path;
 
 use ekstazi_core::internal::{Hasher, Run, StandIn, paths_in};
-use rustc_hash::FxBuildHasher;
+use toml::Table;
 
 use crate::arrangement::Arrangement;
 use crate::code::Checksums;
@@ -17,33 +16,24 @@ use crate::stand_ins::Role;
 use crate::toolchain::Hooks;
 use crate::{Error, Toolchain, Workspace, profile};
 
-/// A count of codegen units from here on is our mark, and no wish of the user's.
-pub const FIRST_MARK: u32 = 1 << 20;
-
 /// A file in the run's folder, which holds the way from the target folder to an optimised profile's.
 const OPTIMISED_PROFILE: &str = "optimised-profile.txt";
 
-/// Adds the wrappers to the command.
+/// Adds the wrappers to the command. `files` are the manifest and the configuration.
 pub fn configure(
     changes: &mut Changes,
     hooks: &Hooks,
     toolchain: &Toolchain,
     workspace: &Workspace,
+    files: &[Table],
 ) -> Result<(), Error> {
     let build = &toolchain.config.build;
     // Cargo does not notice what a wrapper does, so its name changes with the hooks and with the user's own wrapper.
     let users = build.rustc_workspace_wrapper.clone().unwrap_or_default();
     let version = Hasher::new(&hooks.version).part(users.as_os_str().as_encoded_bytes()).finish();
     let wrapper = StandIn::link(&format!("{}-{:.16}", Role::MemberCompiler.name(), version.to_string()))?;
-
-    // The file of a shared library has no hash in its name, so cargo takes its two builds for one, and would link a
-    // plain one with probed crates. A profile that differs makes it compile the library again after each switch.
-    let mark = FIRST_MARK + FxBuildHasher.hash_one(&wrapper) as u32 % FIRST_MARK;
-    for package in &workspace.shared_libraries {
-        // Every other profile inherits from one of these.
-        for profile in ["dev", "release"] {
-            changes.configure(format!("profile.{profile}.package.\"{package}\".codegen-units={mark}"));
-        }
+    for library in &workspace.shared_libraries {
+        library.marks(&wrapper, files)?.into_iter().for_each(|mark| changes.configure(mark));
     }
     changes.replace_program("rustc-workspace-wrapper", wrapper);
     if build.rustc_wrapper.as_ref().is_some_and(|users| !users.as_os_str().is_empty()) {

@@ -6,8 +6,9 @@ use std::process::Command;
 use std::sync::{Mutex, PoisonError};
 
 use cargo_metadata::CrateType::{CDyLib, DyLib};
-use cargo_metadata::{Metadata, MetadataCommand, Target};
+use cargo_metadata::{Metadata, MetadataCommand, Package};
 
+use crate::shared_libraries::SharedLibrary;
 use crate::tool::output_of;
 use crate::{CommandLine, Error};
 
@@ -18,8 +19,7 @@ pub struct Workspace {
     pub target: PathBuf,
     /// Where it puts all else, test programs too. That is the same folder, unless `build-dir` is set.
     pub build: PathBuf,
-    /// The members that are built as a shared library, each as `name@version`.
-    pub shared_libraries: Vec<String>,
+    pub shared_libraries: Vec<SharedLibrary>,
 }
 
 impl Workspace {
@@ -40,12 +40,18 @@ impl Workspace {
         let chosen = line.values("--target-dir").last().map(|(folder, _)| line.folder.join(folder));
         let target = chosen.unwrap_or_else(|| metadata.target_directory.clone().into());
         let apart = metadata.build_directory.filter(|build| *build != metadata.target_directory);
-        let is_shared = |target: &Target| target.crate_types.iter().any(|it| matches!(it, CDyLib | DyLib));
-        let shared = metadata.packages.iter().filter(|package| package.targets.iter().any(is_shared));
+        let shared = |package: &Package| {
+            let has = |wanted| package.targets.iter().any(|target| target.crate_types.contains(&wanted));
+            (has(CDyLib) || has(DyLib)).then(|| SharedLibrary {
+                package: package.name.to_string(),
+                version: package.version.to_string(),
+                is_for_rust: has(DyLib),
+            })
+        };
         Ok(Self {
             root: metadata.workspace_root.into(),
             build: apart.map_or_else(|| target.clone(), Into::into),
-            shared_libraries: shared.map(|package| format!("{}@{}", package.name, package.version)).collect(),
+            shared_libraries: metadata.packages.iter().filter_map(shared).collect(),
             target,
         })
     }

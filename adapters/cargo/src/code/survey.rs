@@ -7,6 +7,7 @@ use std::path::Path;
 
 use ekstazi_core::internal::{Checksum, Hasher};
 use memmap2::{Mmap, MmapMut};
+use object::{Object, ObjectSymbol};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::cones::{Cone, Cones, Rules};
@@ -21,8 +22,8 @@ use crate::compilation::Crates;
 
 const PROBE: &[u8] = b"__sanitizer_cov_trace_pc_guard";
 
-/// Appends the map to the program that a link has just written.
-pub fn survey(line: &LinkLine, crates: &Crates) -> Result<(), Error> {
+/// Appends the map to the program that a link has just written with the `runtime`.
+pub fn survey(line: &LinkLine, crates: &Crates, runtime: &Path) -> Result<(), Error> {
     let unreadable = |path: &Path| {
         let path = path.to_owned();
         move |source| Error::Object { path, source }
@@ -34,6 +35,9 @@ pub fn survey(line: &LinkLine, crates: &Crates) -> Result<(), Error> {
     }
     // The probes' own callback would otherwise count as code of whichever library carries its stub.
     graph.globals.remove(PROBE);
+    if let Some(name) = hidden_function(&graph, line, &mapped(runtime)?).map_err(unreadable(runtime))? {
+        return Err(Error::Unsupported(format!("it defines a function of the C library, `{name}`")));
+    }
     let program = mapped(&line.output)?;
     let image = Image::parse(&program).map_err(unreadable(&line.output))?;
     let survey = Survey::new(&graph, &image, crates);
@@ -49,6 +53,20 @@ pub fn survey(line: &LinkLine, crates: &Crates) -> Result<(), Error> {
         file.write_all(&map::trailer(&checksums, &structure)?)
     };
     finish().map_err(Error::file("write", &line.output))
+}
+
+/// A function that both an archive and the runtime define. The linker takes the runtime's, and says nothing.
+fn hidden_function(graph: &Graph, line: &LinkLine, runtime: &[u8]) -> object::Result<Option<String>> {
+    // The link uses the shared form of a library that has one, such as the C library itself.
+    let is_linked = |input: &Path| input.extension().is_none_or(|it| it != "a") || !input.with_extension("so").exists();
+    let runtime = object::File::parse(runtime)?;
+    let defined = runtime.symbols().filter(|symbol| symbol.is_definition() && symbol.is_global());
+    let names = defined.filter_map(|symbol| symbol.name().ok()).filter(|name| !name.starts_with("__sanitizer"));
+    let is_hidden = |name: &&str| {
+        let found = graph.globals.get(name.as_bytes());
+        found.is_some_and(|&(node, ..)| is_linked(&line.inputs[graph.nodes[node].input]))
+    };
+    Ok(names.filter(|name| !names::is_mangled(name.as_bytes())).find(is_hidden).map(str::to_owned))
 }
 
 #[expect(unsafe_code, reason = "most of an archive is debug information, which is never read")]

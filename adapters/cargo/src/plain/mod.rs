@@ -20,6 +20,7 @@ use crate::compilation::root_source_of;
 use crate::overrides::OptimisedPackages;
 use crate::stand_ins::status_of;
 use crate::suites::listing::Options;
+use crate::suites::named::Filters;
 use crate::suites::whole::Unit;
 use crate::suites::{self, setting};
 use crate::{CommandLine, Error, Toolchain, Workspace, layout, profile, streams};
@@ -76,6 +77,11 @@ fn select(run: &Run, line: &CommandLine, path: &Path, arguments: &[OsString]) ->
 
 fn arrange(run: &Run, line: &CommandLine, program: &Path) -> Result<Arrangement, Error> {
     let (workspace, toolchain) = (Workspace::of(line)?, Toolchain::of(line)?);
+    // Only a library has doctests, so this is said once for each.
+    let is_library = root_source_of(program, &workspace.root).ends_with("lib.rs");
+    if let Some(warning) = configuration::outdated_runner(&toolchain).filter(|_| is_library) {
+        run.warn(warning);
+    }
     let hooks = Ok(toolchain.hooks(false)?);
     // `--target-dir` may have moved it from where the workspace has it.
     let usual = dunce::canonicalize(&workspace.target).ok().filter(|target| program.starts_with(target));
@@ -99,7 +105,8 @@ fn arrange(run: &Run, line: &CommandLine, program: &Path) -> Result<Arrangement,
         streams: streams::properties(),
         optimised: OptimisedPackages::default(),
         nextest: None,
-        nextest_names: Vec::new(),
+        nextest_filters: Filters::default(),
+        has_probes: false,
         nextest_settings: Vec::new(),
     })
 }

@@ -12,7 +12,7 @@ use crate::arrangement::Arrangement;
 use crate::compilation::Compilation;
 use crate::json::write_json;
 use crate::toolchain::Hooks;
-use crate::{Error, probed_build, profile};
+use crate::{Error, profile, shared_libraries};
 
 /// A probe at the entry of each function, with a table of their addresses.
 pub const PROBES: [&str; 6] = [
@@ -46,32 +46,41 @@ pub fn compile_member(given: &[OsString]) -> Result<ExitStatus, Error> {
     let mut arguments = Arguments::expand(rest, str::to_owned);
     let described = arrangement.as_ref().and_then(|it| Some((it, describe(&arguments, it)?)));
     let Some((arrangement, (place, mut note))) = described else { return status_of(command.args(rest)) };
-    let is_mark = |count: &String| count.parse().is_ok_and(|count: u32| count >= probed_build::FIRST_MARK);
-    arguments.remove_if("-Ccodegen-units=", is_mark);
+    let is_shared = arguments.values("-Ccodegen-units=").iter().any(|count| shared_libraries::is_mark(count));
+    arguments.remove_if("-Ccodegen-units=", shared_libraries::is_mark);
     let hooks = arrangement.hooks.as_ref().ok().filter(|_| takes_probes(&arguments, &note, arrangement));
     note.has_probes = hooks.is_some();
     write_json(&place, &note)?;
-    let Some(hooks) = hooks else {
-        arguments.add_to(&mut command, &arrangement.folder)?;
-        return status_of(&mut command);
-    };
-
     let metadata = lasting_metadata(&arguments, &note, arrangement);
-    arguments.remove("-Cmetadata=");
+    if hooks.is_some() {
+        arguments.remove("-Cmetadata=");
+    }
     arguments.add_to(&mut command, &arrangement.folder)?;
-    command.args(PROBES).arg(format!("-Cmetadata={metadata}"));
+    if let Some(hooks) = hooks {
+        command.args(PROBES).arg(format!("-Cmetadata={metadata}"));
+        link_with_hooks(&mut command, &arguments, hooks, &arrangement.sysroot, &place);
+    }
+    let status = status_of(&mut command)?;
+    let library = place.with_file_name(format!("lib{}.rlib", note.name));
+    if is_shared && status.success() && arguments.values("-Cextra-filename=").is_empty() && library.is_file() {
+        shared_libraries::keep(&library).map_err(Error::file("keep a copy of", &library))?;
+    }
+    Ok(status)
+}
+
+/// Gives a program the runtime, and a library the callbacks that do nothing.
+fn link_with_hooks(rustc: &mut Command, arguments: &Arguments, hooks: &Hooks, sysroot: &Path, note: &Path) {
     if arguments.values("-Crelro-level=").pop().is_none_or(|level| level == "full") {
         // One of our flags would otherwise leave a program less protected than the plain one.
-        command.arg("-Clink-arg=-Wl,-z,now");
+        rustc.arg("-Clink-arg=-Wl,-z,now");
     }
     if arguments.values("--crate-type").iter().all(|kind| kind == "bin") {
         let linker = arguments.values("-Clinker=").pop().map(PathBuf::from);
-        link_through_us(&mut command, hooks, &arrangement.sysroot, &place, linker.as_deref());
+        link_through_us(rustc, hooks, sysroot, note, linker.as_deref());
     } else {
         let folder: OsString = ["native=".as_ref(), hooks.folder.as_os_str()].into_iter().collect();
-        command.arg("-L").arg(folder).arg(format!("-lstatic={}", Hooks::STUB));
+        rustc.arg("-L").arg(folder).arg(format!("-lstatic={}", Hooks::STUB));
     }
-    status_of(&mut command)
 }
 
 /// The command that starts the compiler through the user's wrappers, and the arguments for it.

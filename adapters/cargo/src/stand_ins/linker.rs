@@ -29,14 +29,16 @@ pub fn link(given: &[OsString]) -> Result<ExitStatus, Error> {
     } else {
         let mut command = Command::new(&linker);
         let output = command.arg(&runtime).args(words.clone()).output().map_err(Error::start(&command))?;
-        if output.status.success() {
-            _ = io::stdout().write_all(&output.stdout).and(io::stderr().write_all(&output.stderr));
-            if let Err(error) = survey(&line, &Crates::below(&note)) {
-                leave(&note, &error.to_string())?;
+        match output.status.success().then(|| survey(&line, &Crates::below(&note), &runtime)) {
+            Some(Ok(())) => {
+                _ = io::stdout().write_all(&output.stdout).and(io::stderr().write_all(&output.stderr));
+                return Ok(output.status);
             }
-            return Ok(output.status);
+            Some(Err(error)) => error.to_string(),
+            None => {
+                "it does not link with the runtime, perhaps since it defines a function of the C library".to_owned()
+            }
         }
-        "it does not link with the runtime, perhaps since it defines a function of the C library".to_owned()
     };
     leave(&note, &obstacle)?;
     let stub = runtime.with_file_name("stub.o");

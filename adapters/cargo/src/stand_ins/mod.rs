@@ -108,7 +108,7 @@ impl Arguments {
     }
 
     /// Removes each use of an option whose value is unwanted.
-    pub fn remove_if(&mut self, option: &str, is_unwanted: impl Fn(&String) -> bool) {
+    pub fn remove_if(&mut self, option: &str, is_unwanted: impl Fn(&str) -> bool) {
         for (_, place) in self.find(option).into_iter().rev().filter(|(value, _)| is_unwanted(value)) {
             self.words.drain(place);
         }

@@ -16,7 +16,7 @@ use crate::arrangement::Arrangement;
 use crate::compilation::Compilation;
 use crate::stand_ins::{Arguments, status_of};
 use crate::usage::{check_doctests_reported, tools_keys};
-use crate::{Error, layout};
+use crate::{Error, layout, shared_libraries};
 
 /// Stands in for rustdoc.
 pub fn run(call: &StandIn<'_>) -> Result<ExitStatus, Error> {
@@ -35,6 +35,9 @@ pub fn run(call: &StandIn<'_>) -> Result<ExitStatus, Error> {
             );
         }
     }
+    if arrangement.has_probes {
+        use_kept_libraries(&mut arguments);
+    }
     let command = || {
         let mut command = arrangement.users_command(&arrangement.rustdoc);
         arguments.add_to(&mut command, &arrangement.folder).map(|()| command)
@@ -45,6 +48,22 @@ pub fn run(call: &StandIn<'_>) -> Result<ExitStatus, Error> {
         return plain();
     }
     with_run((call.join)().map(Some), plain, |run| select(run, &arrangement, &arguments, target.as_deref(), command()?))
+}
+
+/// Gives rustdoc the shared libraries as this build made them.
+fn use_kept_libraries(arguments: &mut Arguments) {
+    for word in &mut arguments.words {
+        let Some((name, library)) = word.to_str().and_then(|word| word.split_once('=')) else { continue };
+        let kept = shared_libraries::kept(library.as_ref());
+        if library.ends_with(".rlib") && kept.is_file() {
+            *word = format!("{name}={}", kept.display()).into();
+        }
+    }
+    let searched =
+        arguments.values("-L").into_iter().filter_map(|it| Some(PathBuf::from(it.strip_prefix("dependency=")?)));
+    for folder in searched.map(|folder| folder.join(shared_libraries::KEPT)).filter(|folder| folder.is_dir()) {
+        arguments.words.push(format!("-Ldependency={}", folder.display()).into());
+    }
 }
 
 fn select(
@@ -72,7 +91,9 @@ fn select(
     let code = Code::new(&arrangement.target);
     let suite =
         Suite { scope, noun: "doctest sets".into(), units: vec!["doctests".into()], recorder: RECORDER, lanes: 1 };
-    let notes = || libraries.iter().map(|library| Compilation::place_for_library(library)).collect();
+    let notes = || {
+        libraries.iter().map(|library| Compilation::place_for_library(&shared_libraries::original(library))).collect()
+    };
     let mut execution =
         Execution::choose_in(run, suite, inputs, &code, |_, depth| layout::of(arrangement, notes(), depth))?;
     // rustdoc splits each of these at spaces.

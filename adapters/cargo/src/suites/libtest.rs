@@ -31,7 +31,7 @@ pub fn run(program: &Program, run: &Run, code: &Code) -> Result<ExitStatus, Erro
         return if run.options.mode == Mode::Plan { Ok(ExitStatus::default()) } else { program.run_plain() };
     }
     let mut execution = program.choose(run, code, "tests", units, &options.effective)?;
-    named::select(&mut execution, &options.names);
+    named::select(&mut execution, &options.names, |_| true);
     let selected = execution.units().iter().filter(|unit| unit.selected).map(|unit| &unit.name);
     if !fit(selected.chain(&ignored)) {
         execution.run_in_full("the names of the selected tests do not fit on a command line");

@@ -8,6 +8,7 @@ use ekstazi_core::internal::sealed::Format;
 use ekstazi_core::internal::{Checksum, Hasher};
 
 use super::Program;
+use super::named::Filters;
 use crate::Error;
 use crate::tool::output_of;
 
@@ -34,8 +35,8 @@ const WITHOUT_EFFECT: [&str; 10] = [
 pub struct Options {
     /// The words that pick tests by name.
     pub filters: Vec<OsString>,
-    /// Those of them that are a part of a wanted test's name.
-    pub names: Vec<String>,
+    /// What they say.
+    pub names: Filters,
     /// All other words.
     pub rest: Vec<OsString>,
     /// Those of the others that can change a result.
@@ -53,14 +54,15 @@ impl Options {
                 text if WITH_VALUE.contains(&text) => [word].into_iter().chain(words.next()).collect(),
                 _ => vec![word],
             };
-            let names = if text == "--" {
-                &group[1..]
-            } else if text.starts_with('-') {
-                &[]
-            } else {
-                &group[..]
-            };
-            options.names.extend(names.iter().map(|name| name.to_string_lossy().into_owned()));
+            let texts = group.iter().map(|word| word.to_string_lossy().into_owned());
+            match name {
+                "--" => options.names.wanted.extend(texts.skip(1)),
+                "--skip" => {
+                    options.names.skipped.extend(texts.skip(1).chain(text.strip_prefix("--skip=").map(Into::into)))
+                }
+                _ if !text.starts_with('-') => options.names.wanted.extend(texts),
+                _ => {}
+            }
             let group = group.into_iter().cloned();
             if !text.starts_with('-') || matches!(name, "--" | "--skip" | "--exact") {
                 options.filters.extend(group);
@@ -153,7 +155,7 @@ mod tests {
             options,
             Options {
                 filters: words("a --skip b --exact -- -c"),
-                names: vec!["a".into(), "-c".into()],
+                names: Filters { wanted: vec!["a".into(), "-c".into()], skipped: vec!["b".into()] },
                 rest,
                 effective: words("--test-threads 1")
             }

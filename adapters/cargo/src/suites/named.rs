@@ -3,22 +3,32 @@
 use std::collections::BTreeSet;
 
 use ekstazi_core::internal::{Execution, Reason};
+use serde::{Deserialize, Serialize};
 
-pub const WHY: &str = "the command names it";
+/// The words of a command that pick tests by a part of their names.
+#[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Filters {
+    pub wanted: Vec<String>,
+    pub skipped: Vec<String>,
+}
 
-/// Selects each test that one of the filters names. A filter that picks a group leaves the choice to us.
-pub fn select(execution: &mut Execution, filters: &[String]) {
+/// Selects each test that a filter names, among those that the command `may_pick`. A filter that picks a group leaves
+/// the choice to us.
+pub fn select(execution: &mut Execution, filters: &Filters, may_pick: impl Fn(&str) -> bool) {
     let units = execution.units();
-    let tests: Vec<&str> = units.iter().map(|unit| unit.name.as_str()).collect();
-    let named: BTreeSet<&str> = filters.iter().flat_map(|filter| named_by(filter, &tests)).collect();
+    let is_skipped = |test: &str| filters.skipped.iter().any(|part| test.contains(part));
+    let tests = units.iter().map(|unit| unit.name.as_str()).filter(|test| may_pick(test));
+    let tests: Vec<&str> =
+        tests.filter(|test| !is_skipped(test) || filters.wanted.iter().any(|it| it == test)).collect();
+    let named: BTreeSet<&str> = filters.wanted.iter().flat_map(|filter| named_by(filter, &tests)).collect();
     let own = units.iter().filter(|unit| !unit.is_elsewhere() && named.contains(unit.name.as_str()));
     let own: BTreeSet<String> = own.map(|unit| unit.name.clone()).collect();
-    execution.add(|name| own.contains(name).then(|| Reason::Forced { why: WHY.to_owned() }));
+    execution.add(|name| own.contains(name).then(|| Reason::Forced { why: "the command names it".to_owned() }));
 }
 
 /// Selects a unit whose single tests are unknown to us, since any filter may name one of them.
-pub fn select_whole(execution: &mut Execution, filters: &[String]) {
-    if !filters.is_empty() && !execution.units().iter().any(|unit| unit.is_elsewhere()) {
+pub fn select_whole(execution: &mut Execution, filters: &Filters) {
+    if !filters.wanted.is_empty() && !execution.units().iter().any(|unit| unit.is_elsewhere()) {
         execution.add(|_| Some(Reason::Forced { why: "the command names its tests".to_owned() }));
     }
 }

@@ -80,9 +80,9 @@ fn choose(program: &Program, list: &str, folder: &Path, call: &StandIn<'_>) -> R
     fs::create_dir_all(folder).map_err(Error::file("create", folder))?;
     let ignored = output_of(program.command().args(program.arguments).arg("--ignored"))?;
     // Where nextest is told to run the ignored tests, those that it does not ask for are dropped at the end.
-    let ignored: BTreeSet<&str> =
-        listing::names(&ignored).filter(|_| program.arrangement.nextest == Some(Skipping::Hide)).collect();
-    let units: BTreeSet<String> = listing::names(list).filter(|name| !ignored.contains(name)).map(Into::into).collect();
+    let ignored: BTreeSet<&str> = listing::names(&ignored).collect();
+    let is_unit = |name: &&str| program.arrangement.nextest == Some(Skipping::Pass) || !ignored.contains(name);
+    let units: BTreeSet<String> = listing::names(list).filter(is_unit).map(Into::into).collect();
     if units.is_empty() {
         return Ok(units);
     }
@@ -90,7 +90,10 @@ fn choose(program: &Program, list: &str, folder: &Path, call: &StandIn<'_>) -> R
     run.observer = Box::new(Keeper(folder.to_owned()));
     let code = program.code();
     let mut execution = program.choose(&run, &code, "tests", units.into_iter().collect(), &[])?;
-    named::select(&mut execution, &program.arrangement.nextest_names);
+    // nextest runs the ignored tests, the others or both, and a filter may name one test of either kind.
+    for kind in [false, true] {
+        named::select(&mut execution, &program.arrangement.nextest_filters, |test| ignored.contains(test) == kind);
+    }
     // nextest refuses scripts that are not turned on by these names.
     if ["setup-scripts", "wrapper-scripts"].iter().any(|feature| program.arrangement.nextest_settings_mention(feature))
     {
