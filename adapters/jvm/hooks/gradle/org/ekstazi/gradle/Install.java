@@ -56,6 +56,6 @@ final class Install implements Action<Task> {
     }
 
     static void warn(String what, Throwable failure) {
-        Hook.warn("ekstazi: " + what + ": " + failure);
+        Hook.warn(System.err, "ekstazi: " + what + ": " + failure);
     }
 }

@@ -2,8 +2,11 @@ package org.ekstazi.loader;
 
 import java.io.BufferedReader;
 import java.io.File;
+import java.io.FileDescriptor;
+import java.io.FileOutputStream;
 import java.io.IOException;
 import java.io.InputStreamReader;
+import java.io.PrintStream;
 import java.net.URL;
 import java.net.URLClassLoader;
 import java.nio.charset.StandardCharsets;
@@ -16,6 +19,9 @@ import org.codehaus.plexus.PlexusContainer;
 
 /** The installed ekstazi, which is asked in each build for the extension that belongs to it. */
 public final class Binary {
+    /** Maven 4 sends `System.err` to its logger. */
+    private static final PrintStream CONSOLE = new PrintStream(new FileOutputStream(FileDescriptor.err), true);
+
     private Binary() {}
 
     /** Starts it in the build's folder. Returns null, with a warning that ends in the outcome, if it is missing. */
@@ -94,6 +100,6 @@ public final class Binary {
 
     /** Writes past Maven's logger, which hides warnings from a quiet build. */
     private static void warn(String cause, String outcome) {
-        System.err.println("warning: ekstazi " + cause + "; " + outcome);
+        CONSOLE.println("warning: ekstazi " + cause + "; " + outcome);
     }
 }

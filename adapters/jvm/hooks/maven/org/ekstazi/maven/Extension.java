@@ -1,5 +1,8 @@
 package org.ekstazi.maven;
 
+import java.io.FileDescriptor;
+import java.io.FileOutputStream;
+import java.io.PrintStream;
 import java.util.Collections;
 import java.util.IdentityHashMap;
 import java.util.Map;
@@ -25,6 +28,8 @@ public final class Extension implements MojoExecutionListener {
     static final String SUREFIRE = "org.apache.maven.plugins:maven-surefire-plugin:test";
     private static final String FAILSAFE = "org.apache.maven.plugins:maven-failsafe-plugin:integration-test";
     private static final String LISTENER = "ekstazi.listener";
+    /** Maven 4 sends `System.err` to its logger. */
+    private static final PrintStream CONSOLE = new PrintStream(new FileOutputStream(FileDescriptor.err), true);
 
     private final Launcher launcher;
     private final boolean isLoaded;
@@ -99,7 +104,7 @@ public final class Extension implements MojoExecutionListener {
     private static void warnOfOtherRunner(MojoExecution execution) {
         if (execution.getGoal().matches("(integration-|plugin-)?test|launch") && System.getenv("EKSTAZI_RUN") != null
                 && execution.getArtifactId().matches(".*(test|junit|surefire).*")) {
-            Hook.warn(execution.getArtifactId() + " is not supported, so it runs every test; ekstazi selects for Surefire and Failsafe");
+            Hook.warn(CONSOLE, execution.getArtifactId() + " is not supported, so it runs every test; ekstazi selects for Surefire and Failsafe");
         }
     }
 
@@ -129,6 +134,6 @@ public final class Extension implements MojoExecutionListener {
     }
 
     static void warn(String what, Throwable failure) {
-        Hook.warn("ekstazi " + what + ": " + Members.describe(failure));
+        Hook.warn(CONSOLE, "ekstazi " + what + ": " + Members.describe(failure));
     }
 }

@@ -8,6 +8,7 @@ import java.io.File;
 import java.io.IOException;
 import java.io.InputStreamReader;
 import java.io.OutputStreamWriter;
+import java.io.PrintStream;
 import java.io.Writer;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
@@ -32,8 +33,8 @@ public final class Hook implements Closeable {
      * Warns past the build's logger, which hides warnings from a quiet build. It also tells `ekstazi run` that the
      * user knows why tests may go unseen.
      */
-    public static void warn(String message) {
-        System.err.println("warning: " + message);
+    public static void warn(PrintStream console, String message) {
+        console.println("warning: " + message);
         String run = System.getenv("EKSTAZI_RUN");
         try {
             if (run != null && !run.isEmpty()) {
