@@ -1,5 +1,6 @@
 //! Regression test selection for tests that run on a JVM.
 
+mod ancestry;
 mod design;
 mod error;
 mod exchange;

@@ -7,6 +7,7 @@ use ekstazi_core::internal::classfile::access;
 use ekstazi_core::internal::trace::Trace;
 use ekstazi_core::internal::{Error, Execution, Findings, Granularity, Inputs, Mode, Reason, Run, Scope, Suite};
 
+use crate::ancestry::Ancestry;
 use crate::numbering::Numbering;
 use crate::program::{ClassId, Program};
 use crate::state::Holders;
@@ -17,7 +18,7 @@ use crate::usage::{InputKeys, Subject};
 use crate::{Ending, Helpers, TestRun, lanes, layout, plan, setting, survey, verdict};
 
 /// Goes up with every fix after which earlier records may lack a dependency.
-const RECORDER: u32 = 3;
+const RECORDER: u32 = 4;
 
 const NO_TRACE: &str = "the agent left no trace, so something may have replaced the JVM's options";
 
@@ -173,6 +174,7 @@ impl<'a> Session<'a> {
             let input_keys = InputKeys::new(test_run, program, self.execution.inputs());
             let subject = Subject {
                 numbering: &numbering,
+                ancestry: Ancestry::new(program),
                 holders,
                 ties: &self.ties,
                 units: &self.units,

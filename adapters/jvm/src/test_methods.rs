@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use ekstazi_core::internal::classfile::{Annotation, Class, Method, access};
 
+use crate::ancestry::{Ancestry, Relative};
 use crate::numbering::Numbering;
 use crate::program::ClassId;
 
@@ -23,6 +24,7 @@ const FOR_THE_CLASS: [&str; 4] = [
     "org/junit/jupiter/api/BeforeAll",
     "org/junit/jupiter/api/AfterAll",
 ];
+const AFTER_THE_CLASS: [&str; 2] = ["org/junit/AfterClass", "org/junit/jupiter/api/AfterAll"];
 
 /// With one of these, a class's methods may share an instance, or rely on their order.
 const TIES: [&str; 6] = [
@@ -43,18 +45,20 @@ const PLAIN_RUNNERS: [&str; 3] =
 /// static fields.
 pub(crate) fn of(
     numbering: &Numbering,
+    ancestry: &Ancestry,
     class: ClassId,
     listed: &BTreeSet<&str>,
     changers: &[Vec<&Method>],
 ) -> BTreeSet<String> {
-    let mut search = Search { numbering, listed, changers, around: Vec::new(), names: BTreeSet::new() };
+    let mut search = Search { numbering, ancestry, listed, changers, around: Vec::new(), names: BTreeSet::new() };
     let is_concrete = numbering.facts(class).is_some_and(|facts| facts.access & access::ABSTRACT == 0);
     let is_top = is_concrete && search.lineage(class).is_some_and(|all| !search.has_class_with(&all, &NESTED));
     if is_top && search.add(class, "").is_some() { search.names } else { BTreeSet::new() }
 }
 
-struct Search<'a> {
+struct Search<'a, 'p> {
     numbering: &'a Numbering<'a>,
+    ancestry: &'a Ancestry<'p>,
     listed: &'a BTreeSet<&'a str>,
     changers: &'a [Vec<&'a Method>],
     /// The classes that the search is inside of.
@@ -62,7 +66,7 @@ struct Search<'a> {
     names: BTreeSet<String>,
 }
 
-impl<'a> Search<'a> {
+impl<'a> Search<'a, '_> {
     /// Adds the methods of a class and of those nested in it, or gives `None` if any cannot stand alone.
     fn add(&mut self, class: ClassId, prefix: &str) -> Option<()> {
         let lineage = self.lineage(class).filter(|_| !self.around.contains(&class))?;
@@ -74,7 +78,9 @@ impl<'a> Search<'a> {
         let tests: Vec<&Method> = methods.filter(|method| self.has(&method.annotations, &TESTS)).collect();
         // Through a static field one method may prepare the next, or a tear-down count them all.
         let mut changers = self.numbering.lineage(class).into_iter().flat_map(|class| &self.changers[class]);
-        if self.has_class_with(&lineage, &TIES)
+        let name = &lineage.first()?.name;
+        if self.ancestry.is_annotated(name, |annotation| TIES.contains(&annotation))
+            || self.ancestry.lineage(name).iter().any(is_library_with_tear_down)
             || lineage.iter().any(has_own_runner)
             || changers.any(|method| !self.has(&method.annotations, &FOR_THE_CLASS))
         {
@@ -118,4 +124,10 @@ impl<'a> Search<'a> {
         }
         false
     }
+}
+
+/// A library's static fields are not analysed, so its tear-down may count what all the methods did.
+fn is_library_with_tear_down(class: &Relative) -> bool {
+    let mut annotations = class.facts().methods.iter().flat_map(|method| &method.annotations);
+    matches!(class, Relative::Library(_)) && annotations.any(|it| AFTER_THE_CLASS.contains(&&*it.type_name))
 }

@@ -2,12 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use ekstazi_core::internal::classfile::{Annotation, access};
+use ekstazi_core::internal::classfile::{Annotation, Method, access};
 use ekstazi_core::internal::{Checksum, Hasher};
 
 use crate::TestRun;
+use crate::ancestry::{Ancestry, Relative};
 use crate::numbering::{Numbering, Probe, ProbeId};
-use crate::program::ClassId;
 
 const PACKAGE: &str = "org/testng/annotations/";
 const SHARED: [&str; 6] = ["BeforeSuite", "AfterSuite", "BeforeTest", "AfterTest", "BeforeGroups", "AfterGroups"];
@@ -17,8 +17,10 @@ const SHARED: [&str; 6] = ["BeforeSuite", "AfterSuite", "BeforeTest", "AfterTest
 pub(crate) struct Ties {
     /// The methods that run for the sake of all classes.
     pub shared_methods: BTreeSet<ProbeId>,
-    /// Each class that declares something for all, with the units through which it takes part.
-    servants: BTreeMap<ClassId, Vec<String>>,
+    /// The classes of libraries that work for all classes, by their internal names: as suite hooks, or as listeners.
+    pub shared_library_classes: BTreeSet<String>,
+    /// Each class that declares something for all, by its internal name, with the units through which it takes part.
+    servants: BTreeMap<String, Vec<String>>,
     /// For each unit, the groups that it is in.
     groups: BTreeMap<String, Vec<String>>,
     /// For each unit, the classes that declare its methods, by which `dependsOnMethods` knows those.
@@ -33,24 +35,24 @@ impl Ties {
         // Reading the test classes' annotations would double the time of choosing for everyone else.
         let has_testng = test_run.classpath.iter().any(|entry| entry.name.to_lowercase().contains("testng"));
         let units = if has_testng { test_run.classes.as_slice() } else { &[] };
-        for (unit, class) in units.iter().filter_map(|unit| Some((unit, numbering.find_binary(unit)?))) {
-            let is_concrete = numbering.facts(class).is_some_and(|facts| facts.access & access::ABSTRACT == 0);
-            for (class, facts) in
-                numbering.family(class).into_iter().filter_map(|class| Some((class, numbering.facts(class)?)))
-            {
+        let ancestry = Ancestry::new(numbering.program);
+        for unit in units {
+            let family = ancestry.family(&internal(unit));
+            // An abstract class is listed too, but takes part only through a subclass.
+            let is_concrete = family.first().is_some_and(|class| class.facts().access & access::ABSTRACT == 0);
+            for relative in &family {
+                let facts = relative.facts();
                 ties.declarers.entry(unit.clone()).or_default().push(facts.name.replace('/', "."));
-                let mut serves_all = facts.annotations.iter().any(|annotation| is(annotation, &["Listeners"]));
-                for (probe, method) in numbering.methods(class) {
-                    if method.annotations.iter().any(|annotation| is(annotation, &SHARED)) {
-                        ties.shared_methods.insert(probe);
-                        serves_all = true;
-                    }
-                    serves_all |= &*method.name != "<init>"
-                        && method.annotations.iter().any(|annotation| is(annotation, &["Factory", "ObjectFactory"]));
+                if let Relative::Project(class, _) = relative {
+                    let hooks = numbering.methods(*class).filter(|(_, method)| is_suite_hook(method));
+                    ties.shared_methods.extend(hooks.map(|(probe, _)| probe));
                 }
-                // An abstract class is listed too, but takes part only through a subclass.
-                if serves_all && is_concrete {
-                    ties.servants.entry(class).or_default().push(unit.clone());
+                if is_concrete && serves_all(relative) {
+                    ties.servants.entry(facts.name.to_string()).or_default().push(unit.clone());
+                    // The types in the header include the listeners that it names.
+                    let named = facts.header_types.iter().chain([&facts.name]);
+                    let foreign = named.filter(|name| numbering.program.find(name).is_none());
+                    ties.shared_library_classes.extend(foreign.map(|name| name.to_string()));
                 }
                 let annotations =
                     facts.annotations.iter().chain(facts.methods.iter().flat_map(|method| &method.annotations));
@@ -75,8 +77,12 @@ impl Ties {
     pub fn checksum(&self, numbering: &Numbering) -> Checksum {
         let program = numbering.program;
         let mut hasher = Hasher::new("testng");
-        for &class in self.servants.keys() {
-            hasher.part(&program.classes()[class].stable_name).checksum(program.shape(class));
+        let ancestry = Ancestry::new(program);
+        for name in self.servants.keys() {
+            match program.find(name) {
+                Some(class) => hasher.part(&program.classes()[class].stable_name).checksum(program.shape(class)),
+                None => hasher.part(name),
+            };
         }
         for probe in &self.shared_methods {
             if let Some(Probe::Method(class, index)) = numbering.probe(*probe) {
@@ -88,13 +94,17 @@ impl Ties {
         patterns.iter().for_each(|pattern| _ = hasher.part(pattern));
         let is_needed = |group: &String| patterns.iter().any(|pattern| may_match(pattern, group));
         let members = self.groups.iter().filter(|(_, groups)| groups.iter().any(is_needed));
-        for class in members.filter_map(|(unit, _)| numbering.find_binary(unit)) {
-            numbering.family(class).into_iter().for_each(|class| _ = hasher.checksum(program.members(class)));
-        }
+        let mut relatives: Vec<Relative> = members.flat_map(|(unit, _)| ancestry.family(&internal(unit))).collect();
         // So does one that depends on another class's method, when that is renamed.
         let wanted = self.needs.values().flat_map(|(_, methods)| methods).collect::<BTreeSet<_>>();
-        for class in wanted.into_iter().filter_map(|method| numbering.find_binary(method.rsplit_once('.')?.0)) {
-            numbering.lineage(class).into_iter().for_each(|class| _ = hasher.checksum(program.members(class)));
+        for (class, _) in wanted.into_iter().filter_map(|method| method.rsplit_once('.')) {
+            relatives.extend(ancestry.lineage(&internal(class)));
+        }
+        for relative in relatives {
+            hasher.checksum(match relative {
+                Relative::Project(class, _) => program.members(class),
+                Relative::Library(class) => class.checksum,
+            });
         }
         hasher.finish()
     }
@@ -141,6 +151,24 @@ impl Ties {
         }
         needed
     }
+}
+
+/// Whether a class declares something that takes part in the runs of other classes. One that cannot be read may.
+fn serves_all(class: &Relative) -> bool {
+    let is_factory = |method: &Method| {
+        &*method.name != "<init>" && method.annotations.iter().any(|it| is(it, &["Factory", "ObjectFactory"]))
+    };
+    matches!(class, Relative::Library(class) if !class.is_readable)
+        || class.facts().annotations.iter().any(|annotation| is(annotation, &["Listeners"]))
+        || class.facts().methods.iter().any(|method| is_suite_hook(method) || is_factory(method))
+}
+
+fn is_suite_hook(method: &Method) -> bool {
+    method.annotations.iter().any(|annotation| is(annotation, &SHARED))
+}
+
+fn internal(class: &str) -> String {
+    class.replace('.', "/")
 }
 
 fn is(annotation: &Annotation, names: &[&str]) -> bool {

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use ekstazi_core::internal::{Granularity, unit_name};
 use rayon::prelude::*;
 
+use crate::ancestry::Ancestry;
 use crate::numbering::Numbering;
 use crate::{state, test_methods};
 
@@ -22,8 +23,9 @@ impl Units {
         }
         let listed: BTreeSet<&str> = classes.iter().map(String::as_str).collect();
         let changers = state::changers(numbering);
+        let ancestry = Ancestry::new(numbering.program);
         let split = |class: &String| {
-            let names = test_methods::of(numbering, numbering.find_binary(class)?, &listed, &changers);
+            let names = test_methods::of(numbering, &ancestry, numbering.find_binary(class)?, &listed, &changers);
             let units: Vec<String> = names.iter().map(|name| unit_name::of_method(class, name)).collect();
             (!units.is_empty()).then(|| (class.clone(), units))
         };

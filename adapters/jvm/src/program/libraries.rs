@@ -147,7 +147,7 @@ impl Libraries {
     }
 
     /// The definitions of a class, for any release of Java, in the first library that has it.
-    pub(super) fn definitions(&self, class: &str) -> Option<Vec<Vec<u8>>> {
+    pub(crate) fn definitions(&self, class: &str) -> Option<Vec<Vec<u8>>> {
         let key = package_key(package_of(class));
         self.libraries.iter().find(|library| library.has_package(key) && library.defines(class))?.read(class)
     }

@@ -93,7 +93,6 @@ impl Builder<'_, '_> {
 
     fn add_method(&mut self, class: ClassId, index: usize, probe: ProbeId, method: &Method) {
         let (numbering, layout) = (self.subject.numbering, self.layout);
-        let owner = &numbering.program.classes()[class].stable_name;
         self.add_key(probe, numbering.program.method_key(class, index));
         self.add_types(probe, method.body_types.iter().chain(&method.signature_types));
         let static_owners = method
@@ -108,14 +107,6 @@ impl Builder<'_, '_> {
             .chain([layout.touch(class)])
             .chain(states);
         self.usage.graph.link(probe, next);
-
-        let lines = self.findings.id(Key::new(Kind::TypeBytes, owner));
-        let node = &mut self.usage.graph.nodes[probe];
-        node.lines = Some(lines);
-        node.reads_lines = method.calls.iter().any(|call| {
-            matches!(&*call.owner, "java/lang/StackTraceElement" | "java/lang/StackWalker$StackFrame")
-                && matches!(&*call.name, "getLineNumber" | "getFileName" | "toString")
-        });
     }
 
     /// A method that could not be probed counts as run wherever its class is touched.

@@ -10,9 +10,6 @@ pub(super) struct Node {
     pub next: Vec<NodeId>,
     /// What all who reach this node depend on.
     pub keys: Vec<KeyId>,
-    /// What they depend on too if they also reach a node that `reads_lines`.
-    pub lines: Option<KeyId>,
-    pub reads_lines: bool,
     /// Why none of them can be recorded.
     pub obstacle: Option<String>,
 }
@@ -37,7 +34,7 @@ impl Graph {
     /// The keys of all that can be reached from these nodes.
     pub fn keys(&self, mut waiting: Vec<NodeId>) -> Result<Vec<KeyId>, String> {
         let mut seen = vec![false; self.nodes.len()];
-        let (mut keys, mut lines, mut reads_lines) = (Vec::new(), Vec::new(), false);
+        let mut keys = Vec::new();
         while let Some(id) = waiting.pop() {
             if std::mem::replace(&mut seen[id], true) {
                 continue;
@@ -47,12 +44,7 @@ impl Graph {
                 return Err(obstacle.clone());
             }
             keys.extend(&node.keys);
-            lines.extend(node.lines);
-            reads_lines |= node.reads_lines;
             waiting.extend(node.next.iter().filter(|&&next| !seen[next]));
-        }
-        if reads_lines {
-            keys.append(&mut lines);
         }
         Ok(keys)
     }

@@ -24,6 +24,8 @@ use crate::units;
 
 /// The agent's name for the state that every user of a library inherits.
 const LIBRARIES: &str = "libraries";
+/// The agent's name for the state that holds what TestNG's suite hooks did.
+const SUITE_HOOKS: &str = "suite hooks";
 /// The agent's name for the probes that it could not place.
 pub(crate) const UNPROBED: &str = "unprobed";
 
@@ -202,7 +204,10 @@ impl Builder<'_, '_> {
             graph.link(layout.everything, code.chain([layout.context(id)]));
         }
         let shared = subject.ties.shared_methods.iter().flat_map(|&probe| windows.of(probe));
-        graph.link(layout.all, shared.chain([Trace::AROUND]).map(|context| layout.context(context)));
+        let shared = shared.chain(trace.states.get(SUITE_HOOKS).copied()).chain([Trace::AROUND]);
+        graph.link(layout.all, shared.map(|context| layout.context(context)));
+        let shared_libraries = subject.ties.shared_library_classes.iter().filter_map(|name| self.loaded.get(&**name));
+        graph.link(layout.all, shared_libraries.map(|&library| layout.library(library)));
         graph.link(layout.libraries, trace.states.get(LIBRARIES).map(|&context| layout.context(context)));
         for &probe in trace.states.get(UNPROBED).map_or(&[][..], |&context| &trace.contexts[context].code) {
             self.add_unprobed(probe);
@@ -271,6 +276,8 @@ impl Builder<'_, '_> {
     /// Gives a node a key, made as coarse as the level of tracking asks.
     fn add_key(&mut self, node: NodeId, key: Key) {
         let key = match (self.subject.track, key.kind) {
+            // The coarser keys leave out line numbers.
+            (_, Kind::TypeBytes) => key,
             (Track::Module, kind) if kind.is_code() => Key::new(Kind::Module, ""),
             (Track::Class, Kind::Code | Kind::Shape | Kind::Members) => {
                 Key::new(Kind::Type, key.name.split('#').next().unwrap_or_default())

@@ -5,6 +5,7 @@ use ekstazi_core::internal::classfile::{Method, access};
 use rustc_hash::FxHashSet;
 
 use super::InputKeys;
+use crate::ancestry::{self, Ancestry};
 use crate::numbering::{Numbering, Probe, ProbeId};
 use crate::program::ClassId;
 use crate::state::Holders;
@@ -18,6 +19,7 @@ const PLUG_INS: [&str; 3] =
 /// What all traces of one execution are read against.
 pub(crate) struct Subject<'a> {
     pub numbering: &'a Numbering<'a>,
+    pub ancestry: Ancestry<'a>,
     pub holders: &'a Holders,
     pub ties: &'a Ties,
     pub units: &'a Units,
@@ -35,22 +37,14 @@ impl<'a> Subject<'a> {
 
     /// Whether a class has an annotation of the JUnit Platform's suites, of its own or through another.
     pub(super) fn is_suite(&self, class: ClassId) -> bool {
-        let annotations = |class| {
-            self.numbering
-                .facts(class)
-                .into_iter()
-                .flat_map(|facts| &facts.annotations)
-                .map(|annotation| &annotation.type_name)
-        };
-        let own = || self.numbering.lineage(class).into_iter().flat_map(annotations);
-        let composed = own().filter_map(|name| self.numbering.program.find(name)).flat_map(annotations);
-        own().chain(composed).any(|name| name.starts_with("org/junit/platform/suite/"))
+        let name = &self.numbering.program.classes()[class].name;
+        self.ancestry.is_annotated(name, |annotation| annotation.starts_with("org/junit/platform/suite/"))
     }
 
     /// Whether a class is an extension or a listener, which a build may list among the tests.
     fn is_plugged_in(&self, class: ClassId) -> bool {
-        let lineage = self.numbering.lineage(class).into_iter().filter_map(|it| self.numbering.facts(it));
-        let mut supertypes = lineage.flat_map(|facts| facts.interfaces.iter().chain(&facts.superclass));
+        let lineage = self.ancestry.lineage(&self.numbering.program.classes()[class].name);
+        let mut supertypes = lineage.iter().flat_map(|relative| ancestry::supertypes(relative.facts()));
         supertypes.any(|name| PLUG_INS.iter().any(|start| name.starts_with(start)))
     }
 

@@ -27,7 +27,7 @@ impl Windows {
             if let Ok(probe) = first.parse() {
                 windows.by_holder.entry(probe).or_default().push(context);
                 windows.holders.insert(context, probe);
-            } else if matches!(first, "cache" | super::LIBRARIES) {
+            } else if matches!(first, "cache" | super::LIBRARIES) || name == super::SUITE_HOOKS {
                 windows.caches.push(context);
             } else if first == "container" {
                 windows.containers.push(context);

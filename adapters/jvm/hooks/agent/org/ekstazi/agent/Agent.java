@@ -22,6 +22,7 @@ public final class Agent {
             Runtime.getRuntime().addShutdownHook(new Thread("ekstazi") {
                 @Override
                 public void run() {
+                    SelfTest.run();
                     Recorder.exiting();
                 }
             });
@@ -35,6 +36,7 @@ public final class Agent {
 
     /** Ends what {@link #start} began. */
     public static synchronized void stop() {
+        SelfTest.run();
         Recorder.close();
     }
 
@@ -43,19 +45,18 @@ public final class Agent {
             Plan plan = new Plan(planFile);
             Runners.reset();
             StaticFields.reset();
-            ValueHooks.propertiesReplaced();
             Recorder.open(plan);
         } catch (IOException | RuntimeException e) {
             // A JVM that a test starts with our arguments may outlive the plan. No trace means no record.
             return false;
         }
         try {
+            ValueHooks.propertiesReplaced();
             if (!installed) {
                 installed = true;
                 Transformer.install(instrumentation);
             }
-            SelfTest.run();
-        } catch (IOException | UnmodifiableClassException | RuntimeException | LinkageError | InternalError e) {
+        } catch (UnmodifiableClassException | RuntimeException | LinkageError | InternalError e) {
             Recorder.doubt("the agent cannot hook this JVM", e);
         }
         return true;

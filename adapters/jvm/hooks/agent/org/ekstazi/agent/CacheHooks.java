@@ -1,21 +1,21 @@
 package org.ekstazi.agent;
 
-import java.util.Collections;
-import java.util.Map;
-import java.util.WeakHashMap;
-
 /** What the caches inside libraries call, so that they count as holders of state. */
 public final class CacheHooks {
     /** The state that every unit which uses any library inherits. */
     private static final String LIBRARIES = "libraries";
 
-    private static final Map<Object, String> CONTAINERS = Collections.synchronizedMap(new WeakHashMap<Object, String>());
+    private static final WeakIdentityMap<Object, String> CONTAINERS = new WeakIdentityMap<>();
 
     private CacheHooks() {}
 
     /** A cache is asked for the entry with this key. Keys that only share a hash share their state, which is safe. */
     public static void enter(Object key) {
-        enterState("cache " + (key == null ? 0 : key.hashCode()));
+        enterState(stateOf(key));
+    }
+
+    static String stateOf(Object key) {
+        return "cache " + (key == null ? 0 : key.hashCode());
     }
 
     /** A bundle that is a class builds its table when it is first asked. */
@@ -27,8 +27,8 @@ public final class CacheHooks {
     public static void enterContainer(Object container) {
         Strand strand = Strand.current();
         Sink outer = strand.namedHolder();
-        if (outer != null) {
-            CONTAINERS.putIfAbsent(container, outer.name);
+        if (outer != null && CONTAINERS.get(container) == null) {
+            CONTAINERS.put(container, outer.name);
         }
         String cache = CONTAINERS.get(container);
         enterState(cache != null ? cache : "container " + System.identityHashCode(container));
@@ -40,10 +40,16 @@ public final class CacheHooks {
     }
 
     public static void exit() {
-        Strand.current().exit(Strand.NAMED_HOLDER);
+        if (!Witness.hears("cache-exit", "")) {
+            Strand.current().exit(Strand.NAMED_HOLDER);
+        }
     }
 
-    private static void enterState(String name) {
+    /** Until {@link #exit}, this thread works for the state of this name, which its callers inherit. */
+    static void enterState(String name) {
+        if (Witness.hears("cache", name)) {
+            return;
+        }
         Strand strand = Strand.current();
         Sink state = Recorder.state(name);
         if (Recorder.plan != null) {

@@ -1,17 +1,11 @@
 package org.ekstazi.agent;
 
 import java.io.File;
-import java.io.IOException;
-import java.nio.file.FileSystems;
-import java.nio.file.InvalidPathException;
 import java.nio.file.OpenOption;
-import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
 import java.util.Arrays;
 import java.util.Set;
-import java.util.zip.ZipEntry;
-import java.util.zip.ZipFile;
 
 /** What the JDK calls before it touches a file or a resource. A path comes as a string, a file or an NIO path. */
 public final class FileHooks {
@@ -28,12 +22,14 @@ public final class FileHooks {
     private static final Use MADE = new Use("made") {
         @Override
         String[] describe(Plan plan, String path, Origin origin) {
-            return new String[] {"file", "replace", "absent", new File(path).getAbsolutePath()};
+            return new String[] {"file", "replace", "absent", path};
         }
     };
 
     /** The bit of {@code RandomAccessFile}'s mode that allows writing. */
     private static final int READ_WRITE = 2;
+
+    private static final String DOT_FOLDER = "." + File.separator;
 
     /** Whether a test made a link, through which its own folders can lead to real inputs. */
     private static volatile boolean linked;
@@ -44,7 +40,9 @@ public final class FileHooks {
     private FileHooks() {}
 
     public static void find() {
-        streamsShowAttributes = true;
+        if (!Witness.hears("find", "")) {
+            streamsShowAttributes = true;
+        }
     }
 
     public static void probe(Object path) {
@@ -74,7 +72,7 @@ public final class FileHooks {
     }
 
     public static void madeTemporary(Object file) {
-        MADE.report(((File) file).getPath());
+        MADE.report(Disk.absolute(file));
     }
 
     public static void output(Object path, int append) {
@@ -134,7 +132,9 @@ public final class FileHooks {
 
     public static void symbolicLink(Object link) {
         create(link);
-        linked = true;
+        if (!Witness.isListening()) {
+            linked = true;
+        }
     }
 
     /** A class loader is asked for a resource. Reading it is an event of its own. */
@@ -149,24 +149,42 @@ public final class FileHooks {
     }
 
     public static void zipEntry(Object zip, Object entry) {
-        if (entry != null && isProjectJar(zip)) {
-            ENTRY.report(((ZipEntry) entry).getName());
-        } else if (entry != null && !((ZipEntry) entry).getName().endsWith(".class") && isLibrary(zip)) {
-            LibraryHooks.readEntry(absolute(((ZipFile) zip).getName()));
+        Plan plan = Recorder.plan;
+        String name = Disk.nameOfEntry(entry);
+        String path = Disk.pathOfZip(zip);
+        if (plan == null || name == null || path == null || Witness.isListening() && Witness.hears("entry", path + "!" + name)) {
+            return;
+        }
+        if (plan.projectJars.contains(path)) {
+            ENTRY.report(name);
+        } else if (!name.endsWith(".class")) {
+            LibraryHooks.readEntry(library(plan, path));
         }
     }
 
     public static void zipLookUp(Object zip, Object name) {
+        Plan plan = Recorder.plan;
         // Every search for a class passes here, and is reported as one.
-        if (name != null && !((String) name).endsWith(".class") && isProjectJar(zip)) {
+        if (plan == null || name == null || ((String) name).endsWith(".class")) {
+            return;
+        }
+        String path = Disk.pathOfZip(zip);
+        if (Witness.isListening()) {
+            Witness.hears("entry-presence", path + "!" + name);
+        } else if (plan.projectJars.contains(path)) {
             LOOK_UP.report((String) name);
         }
     }
 
     public static void zipEntries(Object zip) {
-        if (isProjectJar(zip)) {
+        Plan plan = Recorder.plan;
+        String path = Disk.pathOfZip(zip);
+        if (plan == null || path == null || Witness.hears("entries", path)) {
+            return;
+        }
+        if (plan.projectJars.contains(path)) {
             ENTRIES.report("**");
-        } else if (isLibrary(zip)) {
+        } else if (library(plan, path) != null) {
             LibraryHooks.scan();
         }
     }
@@ -176,28 +194,10 @@ public final class FileHooks {
         ENTRY.report("META-INF/MANIFEST.MF");
     }
 
-    private static boolean isProjectJar(Object zip) {
-        Plan plan = Recorder.plan;
-        return plan != null && !plan.projectJars.isEmpty() && plan.projectJars.contains(((ZipFile) zip).getName());
-    }
-
-    private static boolean isLibrary(Object zip) {
-        Plan plan = Recorder.plan;
-        String name = ((ZipFile) zip).getName();
-        return plan != null && (plan.libraries.contains(name) || plan.libraries.contains(absolute(name)));
-    }
-
-    /** A path as the plan spells those of libraries. */
-    private static String absolute(String name) {
-        File file = new File(name);
-        if (!name.contains(".".concat(File.separator))) {
-            return file.getAbsolutePath();
-        }
-        try {
-            return file.toPath().toAbsolutePath().normalize().toString();
-        } catch (InvalidPathException e) {
-            return name;
-        }
+    /** The library at an absolute path, as the plan spells it, or null. */
+    private static String library(Plan plan, String path) {
+        String spelling = !plan.libraries.contains(path) && path.contains(DOT_FOLDER) ? Disk.canonical(path) : path;
+        return plan.libraries.contains(spelling) ? spelling : null;
     }
 
     private static boolean has(Set<?> options, OpenOption option) {
@@ -206,28 +206,27 @@ public final class FileHooks {
 
     private static void report(Use use, Object path) {
         Plan plan = Recorder.plan;
-        if (plan == null || path == null || path instanceof Path && ((Path) path).getFileSystem() != FileSystems.getDefault()) {
+        String name = plan == null ? null : Disk.absolute(path);
+        if (name == null) {
             return;
         }
-        String name = path.toString();
-        // Loaders look for every class of every library in the project's folders.
-        boolean isSearch = (use == PROBE || use == MEASURE) && name.endsWith(".class") && plan.inProjectFolder(name);
-        boolean isLibrary = plan.libraries.contains(name) || plan.libraries.contains(absolute(name));
-        if (isLibrary && use == READ) {
-            LibraryHooks.scan();
-        } else if (isLibrary && use == MEASURE) {
-            LibraryHooks.readEntry(absolute(name));
-        }
-        if (isSearch || isLibrary) {
-            return;
-        }
-        use.report(name);
-        if (linked && use != REMOVE) {
-            try {
-                use.report(new File(name).getCanonicalPath());
-            } catch (IOException e) {
-                // The test cannot reach anything through this path either.
+        if (use == PROBE || use == MEASURE) {
+            Witness.hears("look", name);
+            // Loaders look for every class of every library in the project's folders.
+            if (name.endsWith(".class") && plan.inProjectFolder(name)) {
+                return;
             }
+        }
+        String library = library(plan, name);
+        if (library == null) {
+            use.report(name);
+            if (linked && use != REMOVE) {
+                use.report(Disk.canonical(name));
+            }
+        } else if (use == READ) {
+            LibraryHooks.scan();
+        } else if (use == MEASURE) {
+            LibraryHooks.readEntry(library);
         }
     }
 
@@ -241,15 +240,13 @@ public final class FileHooks {
 
         @Override
         String[] describe(Plan plan, String path, Origin origin) {
-            File file = new File(path).getAbsoluteFile();
-            boolean isOwnJar = plan.projectJars.contains(file.getPath());
+            boolean isOwnJar = plan.projectJars.contains(path);
             if (origin.isRunner
-                    || origin.isLoading && plan.inProjectFolder(file.getPath())
+                    || origin.isLoading && plan.inProjectFolder(path)
                     || isOwnJar && (origin.isInZipFile || !action.equals("read"))) {
                 return null;
             }
-            String found = file.isDirectory() ? "folder" : file.exists() ? "file" : "absent";
-            return new String[] {"file", isOnlyProbe(origin) ? "probe" : action, found, file.getPath(), origin.note};
+            return new String[] {"file", isOnlyProbe(origin) ? "probe" : action, Disk.found(path), path, origin.note};
         }
 
         @Override

@@ -29,7 +29,7 @@ final class Fingerprint {
     /** Fields of the JDK that a mere read or the collector sets. */
     private static final List<String> INCIDENTAL = Arrays.asList("keySet", "values", "entrySet", "discovered", "timestamp");
 
-    private static final Map<Class<?>, Heap.Slot[]> SLOTS = new IdentityHashMap<>();
+    private static final WeakIdentityMap<Class<?>, Heap.Slot[]> SLOTS = new WeakIdentityMap<>();
     /** The fields that lead from a thread to its locals. */
     private static final Map<String, Heap.Slot> NAMED = new HashMap<>();
 
@@ -43,10 +43,10 @@ final class Fingerprint {
     private final List<Object> waiting = new ArrayList<>();
     private int work;
 
-    /** The caller holds the lock of {@link StaticFields}. */
-    Fingerprint(Heap.Slot field) {
+    /** Starts at a static field with this base. The caller holds the lock of {@link StaticFields}. */
+    Fingerprint(Heap.Slot field, Object base) {
         try {
-            read(field, field.base);
+            read(field, base);
             for (int next = 0; next < waiting.size() && isWhole; next++) {
                 visit(waiting.get(next));
                 isWhole &= work + waiting.size() <= LIMIT;
@@ -80,8 +80,8 @@ final class Fingerprint {
 
     private void visitThreadLocal(Object local) throws Throwable {
         String maps = local instanceof InheritableThreadLocal ? "inheritableThreadLocals" : "threadLocals";
-        for (Strand strand : Threads.alive()) {
-            Object map = named(Thread.class, maps, strand.thread);
+        for (Thread thread : Threads.aliveThreads()) {
+            Object map = named(Thread.class, maps, thread);
             for (Object entry : map == null ? new Object[0] : (Object[]) named(map.getClass(), "table", map)) {
                 if (entry != null && ((Reference<?>) entry).get() == local) {
                     reach(named(entry.getClass(), "value", entry));
@@ -121,7 +121,7 @@ final class Fingerprint {
         return NAMED.get(field).reference(owner);
     }
 
-    private static Heap.Slot[] slotsOf(Class<?> type) throws ReflectiveOperationException {
+    private static Heap.Slot[] slotsOf(Class<?> type) {
         Heap.Slot[] known = SLOTS.get(type);
         if (known == null) {
             List<Heap.Slot> slots = new ArrayList<>();

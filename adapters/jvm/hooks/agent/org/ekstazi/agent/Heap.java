@@ -1,63 +1,128 @@
 package org.ekstazi.agent;
 
+import java.lang.instrument.Instrumentation;
 import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.MethodType;
-import java.lang.instrument.Instrumentation;
+import java.lang.ref.WeakReference;
 import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
 import java.util.Collections;
 import java.util.Map;
 import java.util.Set;
 
-/** Reads any field. Reflection would initialise a class to read its static field, and is refused inside the JDK. */
+/** Reaches any field or method. Reflection would initialise a class to read its static field, and is refused inside the JDK. */
 final class Heap {
     private static final boolean HAS_MODULES = !System.getProperty("java.specification.version").startsWith("1.");
     private static final Object UNSAFE = unsafe();
-    private static final MethodHandle REFERENCE = reader(hasMethod("getReference") ? "getReference" : "getObject", Object.class);
-    private static final MethodHandle LONG = reader("getLong", long.class);
-    private static final MethodHandle INT = reader("getInt", long.class);
-    private static final MethodHandle SHORT = reader("getShort", long.class);
-    private static final MethodHandle BYTE = reader("getByte", long.class);
+    private static final String OBJECT = HAS_MODULES && hasMethod("getReference") ? "Reference" : "Object";
+    private static final MethodHandle REFERENCE = ofUnsafe("get" + OBJECT, Object.class, Object.class, long.class);
 
-    /** Where a field lies. */
+    /** The methods of {@code Unsafe} that many test JVMs never need, and so do not pay for. */
+    private static final class Primitives {
+        static final MethodHandle LONG = ofUnsafe("getLong", long.class, Object.class, long.class);
+        static final MethodHandle INT = ofUnsafe("getInt", long.class, Object.class, long.class);
+        static final MethodHandle SHORT = ofUnsafe("getShort", long.class, Object.class, long.class);
+        static final MethodHandle BYTE = ofUnsafe("getByte", long.class, Object.class, long.class);
+    }
+
+    private static final MethodHandle STORE = ofUnsafe("put" + OBJECT, void.class, Object.class, long.class, Object.class);
+    private static final MethodHandle ALLOCATE = ofUnsafe("allocateInstance", Object.class, Class.class);
+
+    /** Where a field lies. It keeps no class alive, and so no class loader. */
     static final class Slot {
-        /** What to read a static field from, or null for an instance's. */
-        final Object base;
-        private final Class<?> type;
+        private final WeakReference<Object> base;
+        /** Null for a reference. */
+        private final Class<?> primitive;
         private final long offset;
 
-        Slot(Field field) throws ReflectiveOperationException {
+        Slot(Field field) {
             boolean isStatic = Modifier.isStatic(field.getModifiers());
-            base = isStatic ? ask("staticFieldBase", field) : null;
-            type = field.getType();
+            base = isStatic ? new WeakReference<>(ask("staticFieldBase", field)) : null;
+            primitive = field.getType().isPrimitive() ? field.getType() : null;
             offset = (Long) ask(isStatic ? "staticFieldOffset" : "objectFieldOffset", field);
         }
 
-        boolean isPrimitive() {
-            return type.isPrimitive();
+        /** What to read a static field from, or null once its class is gone. */
+        Object base() {
+            return base.get();
         }
 
-        Object reference(Object owner) throws Throwable {
-            return (Object) REFERENCE.invokeExact(owner, offset);
+        boolean isPrimitive() {
+            return primitive != null;
+        }
+
+        Object reference(Object owner) {
+            try {
+                return (Object) REFERENCE.invokeExact(owner, offset);
+            } catch (Throwable e) {
+                throw unchecked(e);
+            }
+        }
+
+        void set(Object owner, Object reference) throws Throwable {
+            STORE.invokeExact(owner, offset, reference);
         }
 
         long bits(Object owner) throws Throwable {
-            if (type == int.class || type == float.class) {
-                return (long) INT.invokeExact(owner, offset);
-            } else if (type == long.class || type == double.class) {
-                return (long) LONG.invokeExact(owner, offset);
-            } else if (type == short.class || type == char.class) {
-                return (long) SHORT.invokeExact(owner, offset);
+            if (primitive == int.class || primitive == float.class) {
+                return (long) Primitives.INT.invokeExact(owner, offset);
+            } else if (primitive == long.class || primitive == double.class) {
+                return (long) Primitives.LONG.invokeExact(owner, offset);
+            } else if (primitive == short.class || primitive == char.class) {
+                return (long) Primitives.SHORT.invokeExact(owner, offset);
             }
-            return (long) BYTE.invokeExact(owner, offset);
+            return (long) Primitives.BYTE.invokeExact(owner, offset);
         }
     }
 
     private Heap() {}
 
-    private static Object ask(String method, Field field) throws ReflectiveOperationException {
-        return UNSAFE.getClass().getMethod(method, Field.class).invoke(UNSAFE, field);
+    /** A class's field, under the first of the names that it has in this JDK. */
+    static Slot slot(Class<?> type, String... names) {
+        for (String name : names) {
+            try {
+                return new Slot(type.getDeclaredField(name));
+            } catch (NoSuchFieldException e) {
+                // The next name may fit.
+            }
+        }
+        throw new IllegalStateException(type.getName() + " has no field " + names[0]);
+    }
+
+    /** An object's method of any access, under the first of the names that it has in this JDK. */
+    static MethodHandle method(Object receiver, MethodType type, String... names) {
+        Slot trusted = slot(MethodHandles.Lookup.class, "IMPL_LOOKUP");
+        MethodHandles.Lookup lookup = (MethodHandles.Lookup) trusted.reference(trusted.base());
+        for (String name : names) {
+            try {
+                return lookup.findVirtual(receiver.getClass(), name, type).bindTo(receiver);
+            } catch (ReflectiveOperationException e) {
+                // The next name may fit.
+            }
+        }
+        throw new IllegalStateException(receiver.getClass().getName() + " has no method " + names[0]);
+    }
+
+    /** An instance for which no constructor has run. */
+    static Object allocate(Class<?> type) throws Throwable {
+        return (Object) ALLOCATE.invokeExact(type);
+    }
+
+    /** Passes on what a method handle threw. An error stays one, since a test may expect to overflow its stack. */
+    static RuntimeException unchecked(Throwable thrown) {
+        if (thrown instanceof Error) {
+            throw (Error) thrown;
+        }
+        return new IllegalStateException(thrown);
+    }
+
+    private static Object ask(String method, Field field) {
+        try {
+            return UNSAFE.getClass().getMethod(method, Field.class).invoke(UNSAFE, field);
+        } catch (ReflectiveOperationException e) {
+            throw new IllegalStateException(e);
+        }
     }
 
     /** From Java 9 on it is the JDK's internal class, since the public one prints a warning and refuses lambdas. */
@@ -88,10 +153,10 @@ final class Heap {
         }
     }
 
-    private static MethodHandle reader(String name, Class<?> widened) {
+    private static MethodHandle ofUnsafe(String name, Class<?> widenedResult, Class<?>... parameters) {
         try {
-            MethodHandle method = MethodHandles.lookup().unreflect(UNSAFE.getClass().getMethod(name, Object.class, long.class));
-            return method.bindTo(UNSAFE).asType(MethodType.methodType(widened, Object.class, long.class));
+            MethodHandle method = MethodHandles.lookup().unreflect(UNSAFE.getClass().getMethod(name, parameters));
+            return method.bindTo(UNSAFE).asType(MethodType.methodType(widenedResult, parameters));
         } catch (ReflectiveOperationException e) {
             throw new IllegalStateException(e);
         }

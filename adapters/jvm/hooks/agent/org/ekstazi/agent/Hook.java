@@ -13,16 +13,28 @@ final class Hook {
     final String[] arguments;
     /** What is called on every way out, with the result or null if it takes one. */
     final String exit;
-    /** Whether the target answers if the method, which must have no result, is to return at once and call no exit. */
+    /** Whether the target answers if the method is to return at once and call no exit. */
     final boolean guards;
+    /** Whether a guard is also for methods with a result, which then return null or false. */
+    final boolean guardsResult;
+    /** Whether the target takes the method's result, a long, before the arguments, and gives the one to return. */
+    final boolean filters;
+    /** Whether nothing may be recorded where the class lacks the method. */
+    final boolean isRequired;
 
-    /** Reads {@code [?]Class.method arguments... [/ Class.method [result]]}. The question mark makes it a guard. */
-    Hook(String method, String calls) {
+    /**
+     * Reads {@code [?|!|=]Class.method arguments... [/ Class.method [result]]}. The sign makes it a guard of methods
+     * without a result, a guard of any method, or a filter.
+     */
+    Hook(String method, String calls, boolean isRequired) {
         int slash = calls.indexOf('/');
         String[] words = (slash < 0 ? calls : calls.substring(0, slash)).trim().split(" ");
         this.method = method.indexOf('(') < 0 ? method + "(" : method;
-        this.guards = words[0].startsWith("?");
-        this.target = words[0].substring(guards ? 1 : 0);
+        this.guardsResult = words[0].startsWith("!");
+        this.guards = guardsResult || words[0].startsWith("?");
+        this.filters = words[0].startsWith("=");
+        this.isRequired = isRequired;
+        this.target = words[0].substring(guards || filters ? 1 : 0);
         this.arguments = java.util.Arrays.copyOfRange(words, 1, words.length);
         this.exit = slash < 0 ? null : calls.substring(slash + 1).trim();
     }

@@ -1,5 +1,6 @@
 package org.ekstazi.agent;
 
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -12,13 +13,15 @@ import org.objectweb.asm.MethodVisitor;
 import org.objectweb.asm.Opcodes;
 import org.objectweb.asm.Type;
 
-/** Puts the calls of {@link HookTable} into a class. References are passed as objects, and all else as ints. */
+/** Puts the calls of {@link HookTable} into a class. References are passed as objects, longs as longs, and all else as ints. */
 final class HookInserter extends ClassVisitor {
     private static final String OBJECT = "Ljava/lang/Object;";
     private static final String RESULT = "result";
 
     private final List<Hook> hooks;
     private final Map<String, String> fields = new HashMap<>();
+    /** The hooks that have found a method with code. */
+    private final List<Hook> placed = new ArrayList<>();
     private String owner;
     private int version;
 
@@ -42,6 +45,16 @@ final class HookInserter extends ClassVisitor {
     }
 
     @Override
+    public void visitEnd() {
+        for (Hook hook : hooks) {
+            if (hook.isRequired && !placed.contains(hook)) {
+                RequiredHooks.lacks(owner, hook);
+            }
+        }
+        super.visitEnd();
+    }
+
+    @Override
     public FieldVisitor visitField(int access, String name, String descriptor, String signature, Object value) {
         fields.put(name, descriptor);
         return super.visitField(access, name, descriptor, signature, value);
@@ -52,7 +65,8 @@ final class HookInserter extends ClassVisitor {
         MethodVisitor next = super.visitMethod(access, name, descriptor, signature, exceptions);
         String method = name + descriptor;
         for (Hook hook : hooks) {
-            if (method.startsWith(hook.method) && (access & Opcodes.ACC_BRIDGE) == 0 && (!hook.guards || descriptor.endsWith(")V"))) {
+            boolean fitsResult = !hook.guards || hook.guardsResult || descriptor.endsWith(")V");
+            if (method.startsWith(hook.method) && (access & Opcodes.ACC_BRIDGE) == 0 && fitsResult) {
                 return new Calls(next, hook, (access & Opcodes.ACC_STATIC) != 0, descriptor);
             }
         }
@@ -63,6 +77,7 @@ final class HookInserter extends ClassVisitor {
         private final Hook hook;
         private final boolean isStatic;
         private final Type[] parameters;
+        private final Type returned;
         private final boolean takesResult;
 
         Calls(MethodVisitor next, Hook hook, boolean isStatic, String descriptor) {
@@ -70,17 +85,15 @@ final class HookInserter extends ClassVisitor {
             this.hook = hook;
             this.isStatic = isStatic;
             this.parameters = Type.getArgumentTypes(descriptor);
+            this.returned = Type.getReturnType(descriptor);
             this.takesResult = hook.arguments.length == 1 && hook.arguments[0].equals(RESULT);
         }
 
         @Override
         void onEntry() {
-            if (!takesResult && !hook.target.equals("-")) {
-                StringBuilder types = new StringBuilder();
-                for (String argument : hook.arguments) {
-                    types.append(load(argument));
-                }
-                call(hook.target, types.toString(), hook.guards ? "Z" : "V");
+            placed.add(hook);
+            if (!takesResult && !hook.filters && !hook.target.equals("-")) {
+                call(hook.target, loadArguments(), hook.guards ? "Z" : "V");
                 if (hook.guards) {
                     returnIfTrue();
                 }
@@ -90,7 +103,10 @@ final class HookInserter extends ClassVisitor {
         private void returnIfTrue() {
             Label body = new Label();
             mv.visitJumpInsn(Opcodes.IFEQ, body);
-            mv.visitInsn(Opcodes.RETURN);
+            if (returned.getSort() != Type.VOID) {
+                mv.visitInsn(returned.getSort() == Type.BOOLEAN ? Opcodes.ICONST_0 : Opcodes.ACONST_NULL);
+            }
+            mv.visitInsn(returned.getOpcode(Opcodes.IRETURN));
             mv.visitLabel(body);
             if (hasFrames) {
                 mv.visitFrame(Opcodes.F_SAME, 0, null, 0, null);
@@ -102,12 +118,23 @@ final class HookInserter extends ClassVisitor {
         @Override
         void onExit(int opcode) {
             String exit = takesResult ? hook.target + " " + RESULT : hook.exit;
-            if (exit != null && exit.endsWith(" " + RESULT)) {
+            if (hook.filters && opcode == Opcodes.LRETURN) {
+                call(hook.target, "J" + loadArguments(), "J");
+            } else if (exit != null && exit.endsWith(" " + RESULT)) {
                 mv.visitInsn(opcode == Opcodes.ARETURN ? Opcodes.DUP : Opcodes.ACONST_NULL);
                 call(exit.substring(0, exit.indexOf(' ')), OBJECT, "V");
             } else if (exit != null) {
                 call(exit, "", "V");
             }
+        }
+
+        /** Returns the descriptors of what it has loaded. */
+        private String loadArguments() {
+            StringBuilder types = new StringBuilder();
+            for (String argument : hook.arguments) {
+                types.append(load(argument));
+            }
+            return types.toString();
         }
 
         /** Throws where this version of the class lacks what is asked for, which leaves the class as it is. */
@@ -132,7 +159,7 @@ final class HookInserter extends ClassVisitor {
                 }
                 int load = parameters[position].getOpcode(Opcodes.ILOAD);
                 mv.visitVarInsn(load, slot);
-                return load == Opcodes.ILOAD ? "I" : OBJECT;
+                return load == Opcodes.ILOAD ? "I" : load == Opcodes.LLOAD ? "J" : OBJECT;
             }
             return OBJECT;
         }

@@ -2,11 +2,8 @@ package org.ekstazi.agent;
 
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Collections;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
-import java.util.WeakHashMap;
 
 /** Boundaries and outcomes in JUnit 3 and 4, whatever a class's own runner is. */
 public final class JUnitHooks {
@@ -16,7 +13,7 @@ public final class JUnitHooks {
     private static final Set<String> ORDERS = new java.util.HashSet<>(Arrays.asList("org.junit.FixMethodOrder", "org.junit.runner.OrderWith"));
 
     /** The runners that were built for listed classes, not those for the members of a suite. */
-    private static final Map<Object, String> UNITS = Collections.synchronizedMap(new WeakHashMap<Object, String>());
+    private static final WeakIdentityMap<Object, String> UNITS = new WeakIdentityMap<>();
     /** Whether JUnit 3 itself runs the tests. Under JUnit 4 its failures arrive through the notifier. */
     private static volatile boolean isOld;
 
@@ -140,12 +137,10 @@ public final class JUnitHooks {
         if (Runners.ownUnit() != null) {
             failed.add(Runners.ownUnit());
         } else {
-            synchronized (UNITS) {
-                for (Map.Entry<Object, String> built : UNITS.entrySet()) {
-                    boolean isSuite = Runners.isA(built.getKey(), "org.junit.runners.Suite") && !Runners.isA(built.getKey(), "org.junit.runners.Parameterized");
-                    if (named != null && (built.getValue().equals(named) || isSuite)) {
-                        failed.add(built.getValue());
-                    }
+            for (Object runner : UNITS.keys()) {
+                boolean isSuite = Runners.isA(runner, "org.junit.runners.Suite") && !Runners.isA(runner, "org.junit.runners.Parameterized");
+                if (named != null && (UNITS.get(runner).equals(named) || isSuite)) {
+                    failed.add(UNITS.get(runner));
                 }
             }
         }

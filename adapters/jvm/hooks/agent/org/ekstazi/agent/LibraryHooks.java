@@ -56,6 +56,7 @@ final class LibraryHooks {
         if (plan == null || thing == null || strand.muted) {
             return;
         }
+        long allocated = Cloak.allocations(strand);
         strand.muted = true;
         try {
             String asker = kind.equals(JAR) ? Asker.ofJar(plan) : Asker.ofEntry(plan);
@@ -73,6 +74,7 @@ final class LibraryHooks {
             Recorder.doubt("the agent could not trace the use of a library", e);
         } finally {
             strand.muted = false;
+            Cloak.hideAllocationsSince(strand, allocated);
         }
     }
 }

@@ -35,6 +35,7 @@ final class Origin {
         {"org.testcontainers.shaded.com.github.dockerjava.core.DefaultDockerClientConfig", DOCKER_KEYS},
         {"org.junit.platform.", "junit"},
         {"org.testng.", "testng"},
+        {"org.junitpioneer.jupiter.EnvironmentVariableUtils", null},
     };
     /** Code that uses a particular part of a file, with the word by which the binary knows that part. */
     private static final String[][] PARTIAL_READERS = {
@@ -46,6 +47,8 @@ final class Origin {
     /** The word for the binary. */
     final String note;
     final boolean isRunner;
+    /** Whether a test framework or a runner works by itself, as when it writes why a test failed or was skipped. */
+    final boolean isForReports;
     /** Whether a class loader is searching its path, or reading a class to define it. */
     final boolean isLoading;
     final boolean isInZipFile;
@@ -74,6 +77,7 @@ final class Origin {
         boolean onlyGradle = true;
         boolean inWorker = false;
         boolean inAgent = true;
+        boolean reachesProject = false;
         // JDK 8 copies the class path and other properties into its counters from native code.
         boolean byVm = false;
         for (StackTraceElement frame : new Throwable().getStackTrace()) {
@@ -86,6 +90,7 @@ final class Origin {
             byVm = type.equals("java.lang.System") && method.equals("getProperty");
             if (plan.type(type) != null) {
                 onlyTools = false;
+                reachesProject = true;
                 break;
             }
             boolean jdk = startsWithAny(type, JDK);
@@ -115,6 +120,8 @@ final class Origin {
         note = reader != null ? reader[1] : initialiser != null ? initialiser : nearest == null || nearestIsRunner ? PROJECT : LIBRARY;
         // What a framework reads below the runner, such as a file of rows or a condition's variable, is for a test.
         isRunner = byVm || attaching || nearestIsRunner && !throughFramework || nearest != null && onlyTools || inWorker && onlyGradle;
+        boolean nearestIsTool = nearest == null ? throughFramework : nearestIsRunner || startsWithAny(nearest, GRADLE);
+        isForReports = !reachesProject && (isRunner || nearestIsTool);
         isLoading = loading;
         isInZipFile = zip;
         asksForKind = kind;

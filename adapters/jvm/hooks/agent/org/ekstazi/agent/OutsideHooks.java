@@ -11,10 +11,7 @@ import java.net.ServerSocket;
 import java.net.SocketAddress;
 import java.nio.channels.NetworkChannel;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.List;
-import java.util.Map;
-import java.util.WeakHashMap;
 
 /** What the JDK calls before it starts a process or talks to a server. */
 public final class OutsideHooks {
@@ -28,37 +25,52 @@ public final class OutsideHooks {
     };
 
     /** The sockets that this JVM has bound. Talking to one of them is not talking to the outside. */
-    private static final Map<Object, Object> BOUND = Collections.synchronizedMap(new WeakHashMap<Object, Object>());
+    private static final WeakIdentityMap<Object, Object> BOUND = new WeakIdentityMap<>();
     /** The connections to the outside, which a pool may hand to a later test. */
-    private static final Map<Object, String> CONNECTED = Collections.synchronizedMap(new WeakHashMap<Object, String>());
+    private static final WeakIdentityMap<Object, String> CONNECTED = new WeakIdentityMap<>();
     private static volatile boolean hasConnected;
 
     private OutsideHooks() {}
 
     public static void process(Object command) {
-        OUTSIDE.report("process:" + new File(((String[]) command)[0]).getName());
+        String program = ((String[]) command)[0];
+        OUTSIDE.report("process:" + program.substring(Math.max(program.lastIndexOf('/'), program.lastIndexOf(File.separatorChar)) + 1));
     }
 
     public static void bind(Object socket) {
-        BOUND.put(socket, null);
+        if (!Witness.hears("bind", "")) {
+            BOUND.put(socket, null);
+        }
     }
 
     public static void connect(Object connection, Object address, int port) {
-        InetAddress host = (InetAddress) address;
-        if (Recorder.plan != null && host != null && !isOwn(host, port)) {
-            reportConnection(connection, "server:" + host.getHostAddress() + ":" + port);
+        Plan plan = Recorder.plan;
+        if (plan == null || address == null) {
+            return;
+        }
+        Strand strand = Strand.current();
+        boolean muted = strand.muted;
+        String server = null;
+        strand.muted = true;
+        try {
+            server = outsideServer(address, port);
+            // A runner reports to its build over such a connection, from threads that do not show whose they are.
+            server = server == null || !Witness.isListening() && new Origin(plan).isRunner ? null : server;
+        } catch (RuntimeException e) {
+            Recorder.doubt("the agent could not trace a connection", e);
+        } finally {
+            strand.muted = muted;
+        }
+        if (server != null) {
+            CONNECTED.put(connection, server);
+            hasConnected = true;
+            OUTSIDE.report(server);
         }
     }
 
     /** A connection or a datagram goes to a socket address, or to the address of a packet. */
     public static void address(Object connection, Object target) {
-        if (target instanceof DatagramPacket) {
-            connect(connection, ((DatagramPacket) target).getAddress(), ((DatagramPacket) target).getPort());
-        } else if (target instanceof InetSocketAddress) {
-            connect(connection, ((InetSocketAddress) target).getAddress(), ((InetSocketAddress) target).getPort());
-        } else if (target != null && Recorder.plan != null && !localAddresses().toString().contains(target.toString())) {
-            reportConnection(connection, "server:" + target);
-        }
+        connect(connection, target, 0);
     }
 
     public static void talk(Object connection) {
@@ -70,20 +82,30 @@ public final class OutsideHooks {
     /** A name is resolved, and a test can pass because that fails. */
     public static void resolve(Object hostName) {
         String name = (String) hostName;
-        if (name != null && !name.equalsIgnoreCase("localhost") && name.indexOf(':') < 0 && !name.matches("[0-9.]*")) {
+        if (name != null && !Witness.hears("resolve", name) && !name.equalsIgnoreCase("localhost") && !isLiteral(name)) {
             LOOK_UP.report("server:" + name + ":dns");
         }
     }
 
-    private static void reportConnection(Object connection, String server) {
-        // A runner reports to its build over such a connection, from threads that do not show whose they are.
-        Plan plan = Recorder.plan;
-        if (plan == null || new Origin(plan).isRunner) {
-            return;
+    private static boolean isLiteral(String host) {
+        boolean isNumeric = true;
+        for (int i = 0; i < host.length(); i++) {
+            isNumeric &= "0123456789.".indexOf(host.charAt(i)) >= 0;
         }
-        CONNECTED.put(connection, server);
-        hasConnected = true;
-        OUTSIDE.report(server);
+        return isNumeric || host.indexOf(':') >= 0;
+    }
+
+    /** The name of the server at a host, a socket address or a packet's address. It is null if this JVM has bound it. */
+    private static String outsideServer(Object address, int portOfHost) {
+        if (address instanceof DatagramPacket) {
+            return outsideServer(((DatagramPacket) address).getAddress(), ((DatagramPacket) address).getPort());
+        } else if (address instanceof InetSocketAddress) {
+            return outsideServer(((InetSocketAddress) address).getAddress(), ((InetSocketAddress) address).getPort());
+        } else if (address instanceof InetAddress) {
+            InetAddress host = (InetAddress) address;
+            return isOwn(host, portOfHost) ? null : "server:" + host.getHostAddress() + ":" + portOfHost;
+        }
+        return address == null || localAddresses().toString().contains(address.toString()) ? null : "server:" + address;
     }
 
     private static boolean isOwn(InetAddress host, int port) {
@@ -108,7 +130,7 @@ public final class OutsideHooks {
 
     private static List<SocketAddress> localAddresses() {
         List<SocketAddress> addresses = new ArrayList<>();
-        for (Object socket : BOUND.keySet().toArray()) {
+        for (Object socket : BOUND.keys()) {
             try {
                 if (socket instanceof NetworkChannel) {
                     addresses.add(((NetworkChannel) socket).getLocalAddress());

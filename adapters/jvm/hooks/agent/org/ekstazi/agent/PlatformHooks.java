@@ -84,6 +84,7 @@ public final class PlatformHooks {
             }
             unit = RUNNING.remove(node);
             isTopmost = RUNNING.get(parent) == null;
+            outermost = RUNNING.isEmpty() ? null : outermost;
         }
         if (result != null && isFailure(result)) {
             Runners.fail(unit);

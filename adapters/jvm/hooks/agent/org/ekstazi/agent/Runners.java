@@ -18,7 +18,13 @@ public final class Runners {
 
     /** For each bracket that a thread is in, the unit that it opened, {@link #NESTED_RUN} or null. */
     private static final ThreadLocal<List<String>> BRACKETS = new ThreadLocal<>();
-    private static final Map<List<Object>, Method> METHODS = new ConcurrentHashMap<>();
+    /** The methods that were called, by name. They hang on their class, so that they keep no class loader alive. */
+    private static final ClassValue<Map<String, Method>> METHODS = new ClassValue<Map<String, Method>>() {
+        @Override
+        protected Map<String, Method> computeValue(Class<?> type) {
+            return new ConcurrentHashMap<>();
+        }
+    };
 
     private Runners() {}
 
@@ -33,7 +39,6 @@ public final class Runners {
 
     static void reset() {
         onPlatform = false;
-        METHODS.clear();
         TestMethods.reset();
         JupiterMethods.reset();
     }
@@ -107,11 +112,11 @@ public final class Runners {
         boolean muted = strand.muted;
         strand.muted = true;
         try {
-            List<Object> key = java.util.Arrays.<Object>asList(target.getClass(), name);
-            Method method = METHODS.get(key);
+            Map<String, Method> known = METHODS.get(target.getClass());
+            Method method = known.get(name);
             if (method == null) {
                 method = mostGeneral(target.getClass(), name);
-                METHODS.put(key, method);
+                known.put(name, method);
             }
             return method.invoke(target);
         } catch (ReflectiveOperationException | RuntimeException e) {

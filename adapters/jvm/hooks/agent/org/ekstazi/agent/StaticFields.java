@@ -1,5 +1,6 @@
 package org.ekstazi.agent;
 
+import java.lang.ref.WeakReference;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -48,6 +49,7 @@ final class StaticFields {
     private static void look(Plan.Type initialised) {
         Strand strand = Strand.current();
         boolean muted = strand.muted;
+        long allocated = Cloak.allocations(strand);
         strand.muted = true;
         try {
             for (Watch watch = NEW.poll(); watch != null; watch = NEW.poll()) {
@@ -55,7 +57,9 @@ final class StaticFields {
             }
             for (int i = 0; i < WATCHES.size(); i++) {
                 Watch watch = WATCHES.get(i);
-                if (initialised == null && watch.hasChanged()) {
+                if (initialised == null && watch.isGone()) {
+                    WATCHES.remove(i--);
+                } else if (initialised == null && watch.hasChanged()) {
                     watch.report();
                 } else if (initialised == watch.type && !watch.isInitialised) {
                     watch.isInitialised = true;
@@ -65,39 +69,52 @@ final class StaticFields {
         } finally {
             strand.muted = muted;
             LOCK.unlock();
+            Cloak.hideAllocationsSince(strand, allocated);
         }
     }
 
+    /** One static field. It keeps neither the class loader nor any class alive, since a test may check that they go. */
     private static final class Watch {
         final Plan.Type type;
         boolean isInitialised;
 
-        private final ClassLoader loader;
+        private final WeakReference<ClassLoader> loader;
         private final String className;
         private final String field;
         private Heap.Slot slot;
         private long hash;
         /** Set once a look has failed or found too much. The field then counts as changed in every segment. */
         private boolean isOpaque;
-        private Set<Class<?>> reached = new HashSet<>();
+        /** The project's classes of which the field leads to an instance. */
+        private Set<Plan.Type> reached = new HashSet<>();
 
         Watch(ClassLoader loader, String className, Plan.Type type, String field) {
-            this.loader = loader;
+            this.loader = new WeakReference<>(loader);
             this.className = className;
             this.type = type;
             this.field = field;
         }
 
+        /** Whether the class has been unloaded, after which no test can see the field. */
+        boolean isGone() {
+            return loader.get() == null;
+        }
+
         boolean hasChanged() {
-            if (isOpaque) {
+            ClassLoader alive = loader.get();
+            if (isOpaque || alive == null) {
                 return true;
             }
             try {
-                slot = slot != null ? slot : new Heap.Slot(Class.forName(className, false, loader).getDeclaredField(field));
-                Fingerprint now = new Fingerprint(slot);
+                slot = slot != null ? slot : new Heap.Slot(Class.forName(className, false, alive).getDeclaredField(field));
+                Object base = slot.base();
+                if (base == null) {
+                    return true;
+                }
+                Fingerprint now = new Fingerprint(slot, base);
                 boolean same = now.hash == hash;
                 hash = now.hash;
-                reached = now.classes;
+                reached = projectTypes(now.classes);
                 isOpaque = !now.isWhole;
                 return isOpaque || !same;
             } catch (ReflectiveOperationException | RuntimeException | LinkageError e) {
@@ -107,17 +124,23 @@ final class StaticFields {
         }
 
         void report() {
-            Plan plan = Recorder.plan;
             String name = "field " + type.first + " " + field;
             Recorder.changed(name);
-            for (Class<?> instance : reached) {
+            for (Plan.Type own : reached) {
+                Recorder.changed(name + " reaches " + own.first);
+            }
+        }
+
+        private static Set<Plan.Type> projectTypes(Set<Class<?>> classes) {
+            Plan plan = Recorder.plan;
+            Set<Plan.Type> types = new HashSet<>();
+            for (Class<?> instance : classes) {
                 for (Class<?> owner = instance; plan != null && owner != null; owner = owner.getSuperclass()) {
-                    Plan.Type own = plan.type(owner.getName());
-                    if (own != null) {
-                        Recorder.changed(name + " reaches " + own.first);
-                    }
+                    types.add(plan.type(owner.getName()));
                 }
             }
+            types.remove(null);
+            return types;
         }
     }
 }

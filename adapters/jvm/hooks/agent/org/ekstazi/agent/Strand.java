@@ -41,19 +41,24 @@ final class Strand {
     };
 
     /** Spares the busiest thread the look-up of its own strand. */
-    static Strand busiest = new Strand(null, null);
+    static Strand busiest = new Strand(null);
 
-    final Thread thread;
+    /** Set only in the busiest strand, and only while its thread lives, so that the agent keeps no thread alive. */
+    Thread thread;
     /** The rows, one after the other. Any thread may take them away, and all is then reported again. */
     long[] marks = NO_MARKS;
     /** Where the row of the innermost holder starts. The first row is for work outside all holders. */
     int row;
-    /** Set while the agent itself works on this thread, whose use of the JDK is then no event. */
+    /** Set while the agent itself works on this thread, whose use of the JDK is then no event, and hidden by {@link Cloak}. */
     boolean muted;
     /** The entry that code last asked for, which the JVM goes on to ask the loaders for. */
     String lastAsked;
     /** Whether the test runner drives units on this thread, which then does not work for other threads' holders. */
     boolean drivesUnits;
+    /** The JDK's bean, once this thread has asked it for the bytes that it allocated. */
+    Object allocationCounter;
+    /** The bytes that the agent has allocated on this thread since then. */
+    long hiddenBytes;
 
     private final Sink birth;
     private int[] stack = new int[8 * ENTRY];
@@ -62,8 +67,7 @@ final class Strand {
     private Rows rows = new Rows(0);
     private int lookUps;
 
-    private Strand(Thread thread, Sink birth) {
-        this.thread = thread;
+    private Strand(Sink birth) {
         this.birth = birth;
     }
 
@@ -77,13 +81,39 @@ final class Strand {
         Strand strand = OWN.get();
         if (strand == null) {
             // Some pools wipe their threads' locals, so the thread may be known already.
-            strand = Threads.register(new Strand(thread, BIRTH.get()));
+            strand = Threads.register(thread, new Strand(BIRTH.get()));
             OWN.set(strand);
         }
         if ((++strand.lookUps & 4095) == 0) {
-            busiest = strand;
+            strand.becomeBusiest(thread);
         }
         return strand;
+    }
+
+    /** Whether the agent itself works on this thread. It makes no strand, since the JDK's constructors may ask. */
+    static boolean isMuted() {
+        Strand strand = busiest;
+        strand = strand.thread == Thread.currentThread() ? strand : OWN.get();
+        return strand != null && strand.muted;
+    }
+
+    /** Lets go of this thread, which ends. */
+    static void releaseBusiest() {
+        Strand strand = busiest;
+        if (strand.thread == Thread.currentThread()) {
+            strand.thread = null;
+        }
+    }
+
+    private void becomeBusiest(Thread own) {
+        // No hook sees a virtual thread end.
+        if (!own.getClass().getName().equals("java.lang.VirtualThread")) {
+            synchronized (Strand.class) {
+                busiest.thread = null;
+                thread = own;
+                busiest = this;
+            }
+        }
     }
 
     void forgetMarks() {
@@ -104,7 +134,7 @@ final class Strand {
         int[] page = probe >> PAGE_BITS < pages.length ? pages[probe >> PAGE_BITS] : null;
         int next = page == null ? 0 : page[probe & (1 << PAGE_BITS) - 1];
         if (next == 0 || top + ENTRY == stack.length) {
-            enterSlowly(probe, leaks ? LEAKS : 0, Recorder.holder(probe, sinks()));
+            enterSlowly(probe, leaks ? LEAKS : 0, null);
         } else {
             push(probe, next, leaks ? LEAKS : 0);
         }
@@ -170,6 +200,18 @@ final class Strand {
     @Inline.Never
     @Inline.NeverOn8
     private void report(int probe) {
+        boolean wasMuted = muted;
+        long allocated = Cloak.allocations(this);
+        muted = true;
+        try {
+            mark(probe);
+        } finally {
+            muted = wasMuted;
+            Cloak.hideAllocationsSince(this, allocated);
+        }
+    }
+
+    private void mark(int probe) {
         if (marks == NO_MARKS) {
             startOver();
         }
@@ -209,9 +251,22 @@ final class Strand {
         }
     }
 
+    /** Enters a named state, or the holder with this probe if the state is null. */
     @Inline.Never
     @Inline.NeverOn8
-    private void enterSlowly(int probe, int flags, Sink sink) {
+    private void enterSlowly(int probe, int flags, Sink state) {
+        boolean wasMuted = muted;
+        long allocated = Cloak.allocations(this);
+        muted = true;
+        try {
+            enterSink(probe, flags, state != null ? state : Recorder.holder(probe, sinks()));
+        } finally {
+            muted = wasMuted;
+            Cloak.hideAllocationsSince(this, allocated);
+        }
+    }
+
+    private void enterSink(int probe, int flags, Sink sink) {
         if (marks == NO_MARKS) {
             startOver();
         }
@@ -261,7 +316,9 @@ final class Strand {
         top = left - ENTRY;
         row = stack[top + ROW];
         if ((stack[left + FLAGS] & WATCHED) != 0) {
+            long allocated = Cloak.allocations(this);
             Threads.waitsNoMore(sinkOf(stack[left + ROW]));
+            Cloak.hideAllocationsSince(this, allocated);
         }
     }
 

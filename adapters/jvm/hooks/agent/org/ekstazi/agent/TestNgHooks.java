@@ -12,6 +12,9 @@ public final class TestNgHooks implements InvocationHandler {
     /** Set-up and clean-up of these kinds serve every class. */
     private static final String[] SHARED = {"BeforeSuite", "AfterSuite", "BeforeTest", "AfterTest", "BeforeGroups", "AfterGroups"};
 
+    /** The state that takes what those do, on which every unit depends. */
+    private static final String SUITE_HOOKS = "suite hooks";
+
     /** The status of a result that TestNG has skipped. */
     private static final Integer SKIPPED = 3;
 
@@ -102,7 +105,14 @@ public final class TestNgHooks implements InvocationHandler {
     /** Some versions run a class's clean-up after they have said that the class is over. */
     private synchronized void invocation(String event, Object[] arguments) {
         String unit = arguments.length == 2 ? unitOf(arguments[1]) : null;
-        if (unit != null && event.startsWith("before")) {
+        if (arguments.length == 2 && isShared(arguments[1])) {
+            // A library's hook has no probe that would set its work apart from that of a class which is still open.
+            if (event.startsWith("before")) {
+                CacheHooks.enterState(SUITE_HOOKS);
+            } else {
+                CacheHooks.exit();
+            }
+        } else if (unit != null && event.startsWith("before")) {
             if (Runners.leaves(unit) && !SKIPPED.equals(Runners.call(arguments[1], "getStatus"))) {
                 skip();
             }
@@ -133,12 +143,16 @@ public final class TestNgHooks implements InvocationHandler {
     }
 
     private static String unitOf(Object result) {
+        return isShared(result) ? null : Runners.unitOf(Runners.call(Runners.call(result, "getTestClass"), "getRealClass"));
+    }
+
+    private static boolean isShared(Object result) {
         Object method = Runners.call(result, "getMethod");
         for (String kind : SHARED) {
             if (Boolean.TRUE.equals(Runners.call(method, "is" + kind + "Configuration"))) {
-                return null;
+                return true;
             }
         }
-        return Runners.unitOf(Runners.call(Runners.call(result, "getTestClass"), "getRealClass"));
+        return false;
     }
 }

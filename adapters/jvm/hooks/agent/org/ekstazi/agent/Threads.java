@@ -2,10 +2,7 @@ package org.ekstazi.agent;
 
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.IdentityHashMap;
-import java.util.Iterator;
 import java.util.List;
-import java.util.Map;
 
 /** What threads must know of each other, so that work handed to a pool counts for the holder that waits for it. */
 final class Threads {
@@ -14,33 +11,40 @@ final class Threads {
     /** The holders that may be waiting for other threads. */
     static volatile Sink[] waiting = NOBODY;
 
-    private static final Map<Thread, Strand> STRANDS = new IdentityHashMap<>();
+    private static final WeakIdentityMap<Thread, Strand> STRANDS = new WeakIdentityMap<>();
     /** The helper threads that have marks, and so would not report the same work again for a holder. */
     private static final List<Strand> AWAKE = new ArrayList<>();
-    private static int sweepAt = 64;
 
     private Threads() {}
 
-    /** Returns the strand that the candidate's thread has from now on. */
-    static synchronized Strand register(Strand candidate) {
-        Strand known = STRANDS.get(candidate.thread);
+    /** Returns the strand that a thread has from now on, which is the candidate unless it has one. */
+    static synchronized Strand register(Thread thread, Strand candidate) {
+        Strand known = STRANDS.get(thread);
         if (known != null) {
             return known;
         }
-        if (STRANDS.size() >= sweepAt) {
-            sweepAt = 2 * alive().size() + 64;
-        }
-        STRANDS.put(candidate.thread, candidate);
+        STRANDS.put(thread, candidate);
         return candidate;
     }
 
-    static synchronized List<Strand> alive() {
-        for (Iterator<Thread> threads = STRANDS.keySet().iterator(); threads.hasNext(); ) {
-            if (!threads.next().isAlive()) {
-                threads.remove();
+    static synchronized List<Thread> aliveThreads() {
+        List<Thread> alive = new ArrayList<>();
+        for (Thread thread : STRANDS.keys()) {
+            if (thread.isAlive()) {
+                alive.add(thread);
+            } else {
+                STRANDS.remove(thread);
             }
         }
-        return new ArrayList<>(STRANDS.values());
+        return alive;
+    }
+
+    static synchronized List<Strand> alive() {
+        List<Strand> alive = new ArrayList<>();
+        for (Thread thread : aliveThreads()) {
+            alive.add(STRANDS.get(thread));
+        }
+        return alive;
     }
 
     static synchronized void awake(Strand helper) {

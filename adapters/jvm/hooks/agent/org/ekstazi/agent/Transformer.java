@@ -5,11 +5,8 @@ import java.lang.instrument.Instrumentation;
 import java.lang.instrument.UnmodifiableClassException;
 import java.security.ProtectionDomain;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
-import java.util.WeakHashMap;
 import java.util.concurrent.ConcurrentHashMap;
 
 /**
@@ -18,13 +15,12 @@ import java.util.concurrent.ConcurrentHashMap;
  */
 final class Transformer implements ClassFileTransformer {
     private static final Set<String> LOADED = ConcurrentHashMap.newKeySet();
-    private static final Map<ClassLoader, Boolean> SEES_AGENT = Collections.synchronizedMap(new WeakHashMap<ClassLoader, Boolean>());
+    private static final WeakIdentityMap<ClassLoader, Boolean> SEES_AGENT = new WeakIdentityMap<>();
 
     private Transformer() {}
 
     static void install(Instrumentation instrumentation) throws UnmodifiableClassException {
-        SelfTest.loadAgent();
-        HookTable.of("");
+        loadAgent();
         instrumentation.addTransformer(new Transformer(), true);
         List<Class<?>> hooked = new ArrayList<>();
         for (Class<?> loaded : instrumentation.getAllLoadedClasses()) {
@@ -38,15 +34,50 @@ final class Transformer implements ClassFileTransformer {
         instrumentation.retransformClasses(hooked.toArray(new Class<?>[0]));
     }
 
+    /**
+     * Initialises the agent's classes before any hook is in place. The JVM does not transform a class that
+     * a transformer causes to load, and a class that is first needed on a full stack would stay unusable.
+     */
+    private static void loadAgent() {
+        HookTable.of("");
+        FileHooks.probe(null);
+        Disk.found(Disk.absolute(""));
+        ValueHooks.environment(null);
+        TypeHooks.lookUp(null);
+        LineHooks.frame(null);
+        OutsideHooks.talk(null);
+        Cloak.hidesFromSecurityManager();
+        RequiredHooks.missing(new Class<?>[0]);
+        Probes.exit(0);
+        new Origin(Recorder.plan);
+        Asker.ofJar(Recorder.plan);
+        LibraryHooks.askForResource(null);
+        Recorder.isKnown(Recorder.segment, "", "");
+        StaticFields.compare();
+    }
+
     static boolean wasLoaded(String className) {
         return LOADED.contains(className);
     }
 
     @Override
     public byte[] transform(ClassLoader loader, String name, Class<?> redefined, ProtectionDomain domain, byte[] bytes) {
-        if (name == null) {
+        if (name == null || loader == null && HookTable.of(name) == null) {
             return null;
         }
+        Strand strand = Strand.current();
+        boolean muted = strand.muted;
+        long allocated = Cloak.allocations(strand);
+        strand.muted = true;
+        try {
+            return transform(loader, name, redefined, bytes);
+        } finally {
+            strand.muted = muted;
+            Cloak.hideAllocationsSince(strand, allocated);
+        }
+    }
+
+    private static byte[] transform(ClassLoader loader, String name, Class<?> redefined, byte[] bytes) {
         Plan plan = Recorder.plan;
         Plan.Type type = null;
         if (loader != null) {
@@ -86,15 +117,10 @@ final class Transformer implements ClassFileTransformer {
     private static boolean seesAgent(ClassLoader loader) {
         Boolean sees = loader == null ? Boolean.TRUE : SEES_AGENT.get(loader);
         if (sees == null) {
-            Strand strand = Strand.current();
-            boolean muted = strand.muted;
-            strand.muted = true;
             try {
                 sees = Class.forName(Probes.class.getName(), false, loader) == Probes.class;
             } catch (ClassNotFoundException | LinkageError e) {
                 sees = false;
-            } finally {
-                strand.muted = muted;
             }
             SEES_AGENT.put(loader, sees);
         }

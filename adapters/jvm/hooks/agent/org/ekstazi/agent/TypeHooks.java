@@ -7,7 +7,9 @@ public final class TypeHooks {
     public static void lookUp(Object className) {
         Plan plan = Recorder.plan;
         String name = (String) className;
-        if (plan == null || name == null || name.startsWith("java.") || name.startsWith("sun.") || name.startsWith("org.ekstazi.agent.")) {
+        if (plan == null || name == null || Witness.hears("class", name)) {
+            return;
+        } else if (name.startsWith("java.") || name.startsWith("sun.") || name.startsWith("org.ekstazi.agent.")) {
             return;
         }
         if (name.startsWith("[") && name.endsWith(";")) {
@@ -32,9 +34,16 @@ public final class TypeHooks {
 
     public static void reflect(Object reflected) {
         Plan plan = Recorder.plan;
-        Plan.Type type = plan == null || reflected == null ? null : plan.type(((Class<?>) reflected).getName());
+        String name = plan == null || reflected == null ? null : ((Class<?>) reflected).getName();
+        if (name == null || Witness.hears("reflection", name)) {
+            return;
+        }
+        Plan.Type type = plan.type(name);
         if (type != null && !Strand.current().muted) {
             Probes.hit(type.first + 1);
+        } else if (name.equals("java.lang.ProcessEnvironment")) {
+            // Its fields hold the variables in a map without hooks.
+            ValueHooks.allVariables();
         }
     }
 

@@ -38,13 +38,14 @@ abstract class Use {
 
     final void report(String thing) {
         Plan plan = Recorder.plan;
-        if (plan == null || thing == null) {
+        if (plan == null || thing == null || Witness.hears(name, thing)) {
             return;
         }
         Strand strand = Strand.current();
         if (strand.muted) {
             return;
         }
+        long allocated = Cloak.allocations(strand);
         strand.muted = true;
         try {
             for (Sink sink : sinks(strand)) {
@@ -56,6 +57,7 @@ abstract class Use {
             Recorder.doubt("the agent could not trace a use of the kind " + name, e);
         } finally {
             strand.muted = false;
+            Cloak.hideAllocationsSince(strand, allocated);
         }
     }
 

@@ -1,5 +1,9 @@
 package org.ekstazi.agent;
 
+import java.util.Collections;
+import java.util.Map;
+import java.util.Properties;
+
 /** What the JDK and Spring call when they look at variables and properties. Only names are reported, never values. */
 public final class ValueHooks {
     private static final Use VARIABLE = Use.of("variable");
@@ -10,14 +14,45 @@ public final class ValueHooks {
     private static final Use ALL_VARIABLES = new Walk("variables");
     private static final Use ALL_PROPERTIES = new Walk("properties");
 
+    private static final String HOOKED_ENVIRONMENT = "java.lang.ProcessEnvironment$StringEnvironment";
+    private static final Class<?> UNMODIFIABLE_MAP = Collections.unmodifiableMap(new java.util.HashMap<String, String>()).getClass();
+    private static final Heap.Slot WRAPPED_MAP = Heap.slot(UNMODIFIABLE_MAP, "m");
+
+    /** The map of variables with hooks that the JDK last handed out, or null. */
+    static volatile Map<?, ?> hookedEnvironment;
+    /** Stands for the system properties in the self-test, which must not change those. */
+    static final Properties SAMPLE_PROPERTIES = new Properties();
+
+    /** Code may have kept this table, and read it while a test has put a copy in its place. */
+    private static final Object FIRST_PROPERTIES = System.getProperties();
     /** Kept here because asking {@code System} for it would call the security manager from inside a hook. */
     private static volatile Object systemProperties;
 
     private ValueHooks() {}
 
+    /** {@code System} is asked for a variable. Once a library has faked the environment, no other hook sees that. */
+    public static void variableOfSystem(Object name) {
+        Witness.hears("variable of System", (String) name);
+        variable(name);
+    }
+
     public static void variable(Object name) {
         if (name instanceof String) {
             VARIABLE.report((String) name);
+        }
+    }
+
+    /**
+     * The JDK hands out all variables as a map. A library that fakes the environment puts a copy in its place, which has
+     * no hooks, so whoever gets that may read any variable.
+     */
+    public static void environment(Object variables) {
+        Object map = variables != null && variables.getClass() == UNMODIFIABLE_MAP ? WRAPPED_MAP.reference(variables) : variables;
+        Witness.hears("environment", "");
+        if (map != null && map.getClass().getName().equals(HOOKED_ENVIRONMENT)) {
+            hookedEnvironment = (Map<?, ?>) map;
+        } else if (map != null) {
+            allVariables();
         }
     }
 
@@ -26,19 +61,31 @@ public final class ValueHooks {
     }
 
     public static void property(Object table, Object name) {
-        if (table == systemProperties && name instanceof String) {
+        if (isSystem(table) && name instanceof String) {
             PROPERTY.report((String) name);
         }
     }
 
     public static void allProperties(Object table) {
-        if (table == systemProperties) {
+        if (isSystem(table)) {
             ALL_PROPERTIES.report("");
         }
     }
 
     public static void propertiesReplaced() {
-        systemProperties = System.getProperties();
+        Witness.hears("new properties", "");
+        Strand strand = Strand.current();
+        boolean muted = strand.muted;
+        strand.muted = true;
+        try {
+            systemProperties = System.getProperties();
+        } finally {
+            strand.muted = muted;
+        }
+    }
+
+    private static boolean isSystem(Object table) {
+        return table == systemProperties || table == FIRST_PROPERTIES || table == SAMPLE_PROPERTIES;
     }
 
     /** Spring Boot asks its copy of the environment for a name, which any spelling of that name's first word may answer. */

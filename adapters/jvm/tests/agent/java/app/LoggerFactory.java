@@ -1,0 +1,4 @@
+package org.slf4j;
+
+/** A version of the library that lacks the method which the agent hooks. */
+public final class LoggerFactory {}
