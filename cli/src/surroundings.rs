@@ -25,7 +25,7 @@ pub struct Return(Option<Push>);
 struct Push {
     remote: Remote,
     store: Store,
-    /// Holds the failures that the project's store did not take, if there are any.
+    /// Holds what the project's store did not take, if there is any such thing.
     unsaved: Store,
 }
 
@@ -61,7 +61,8 @@ impl Surroundings {
     pub fn install(self, project: &Project, options: &mut Options, folder: &Path) -> Result<Return, Error> {
         self.changes.map_or(Ok(()), |changes| changes.publish(folder))?;
         let Some((remote, fetched)) = self.pulled else { return Ok(Return(None)) };
-        let store = if options.read_only { Run::passing_store(folder) } else { project.store.clone() };
+        let is_unwritten = options.read_only || !project.store.is_writable();
+        let store = if is_unwritten { Run::passing_store(folder) } else { project.store.clone() };
         let (console, Merged { count, doubt, void_until }) =
             (Console::from(&*options), fetched.merge_into(&store, &remote));
         if count > 0 {
@@ -76,10 +77,10 @@ impl Surroundings {
             options.distrust = Some(distrust);
         }
         // The project's own store is not written, so the passes that it should have lost are still there.
-        if options.read_only && options.distrust.as_ref().map_or(0, |distrust| distrust.until) < void_until {
+        if is_unwritten && options.distrust.as_ref().map_or(0, |distrust| distrust.until) < void_until {
             options.distrust = Some(Distrust { until: void_until, why: "the remote has voided its pass".into() });
         }
-        let push = Push { remote, store, unsaved: Run::passing_store(folder) };
+        let push = Push { remote, store: project.store.clone(), unsaved: Run::passing_store(folder) };
         Ok(Return((!options.read_only && options.mode != Mode::Plan).then_some(push)))
     }
 }

@@ -53,7 +53,7 @@ fn of_paths(project: &Project) -> Vec<String> {
             if first_file(pattern).is_none() {
                 let problem = format!("matches no file\ncheck its spelling; paths start at {}", project.root.display());
                 warnings.push(about(key, &pattern.written, &problem));
-            } else if let Some(inside) = twin_in(&project.root, pattern) {
+            } else if let Some((inside, true)) = twin_in(&project.root, pattern) {
                 let problem =
                     format!("names the system's folder as well as the project's\nwrite `{inside}` for the project's");
                 warnings.push(about(key, &pattern.written, &problem));
@@ -61,7 +61,7 @@ fn of_paths(project: &Project) -> Vec<String> {
         }
     }
     for pattern in settings.ignore_paths.entries() {
-        if let Some(inside) = twin_in(&project.root, pattern) {
+        if let Some((inside, _)) = twin_in(&project.root, pattern) {
             let problem =
                 format!("names the system's folder, and not the project's\nwrite `{inside}` for the project's");
             warnings.push(about("ignore-paths", &pattern.written, &problem));
@@ -77,11 +77,12 @@ fn of_paths(project: &Project) -> Vec<String> {
     warnings
 }
 
-/// The pattern without its first slash, if that leads to something in the project, and with it to something outside.
-fn twin_in<'a>(root: &Path, pattern: &'a PathPattern) -> Option<&'a str> {
+/// The pattern without its first slash, if that leads to something in the project, and whether the pattern leads to
+/// something outside too.
+fn twin_in<'a>(root: &Path, pattern: &'a PathPattern) -> Option<(&'a str, bool)> {
     let form = pattern.forms.iter().find(|form| form.is_outside() && form.text.starts_with('/'))?;
     let start = form.start();
-    (Path::new(&start).exists() && root.join(&start[1..]).exists()).then(|| &form.text[1..])
+    root.join(&start[1..]).exists().then(|| (&form.text[1..], Path::new(&start).exists()))
 }
 
 fn about(key: &str, text: &str, problem: &str) -> String {

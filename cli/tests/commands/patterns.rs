@@ -1,7 +1,5 @@
 //! Patterns for paths and tests, as people write them.
 
-use std::fs;
-
 use crate::project::Project;
 use crate::trials::{commit, git, repository};
 
@@ -56,10 +54,8 @@ fn a_path_outside_the_project_counts_from_the_root_or_the_home_folder() {
 
 #[test]
 fn only_what_a_pattern_surely_means_is_ignored() {
-    for (pattern, tests) in [("/data/rate.txt", ""), ("data\\*.txt", ""), ("*.txt", "Tax"), ("DATA", "Tax")] {
+    for (pattern, tests) in [("./data/rate.txt", ""), ("data\\*.txt", ""), ("*.txt", "Tax"), ("DATA", "Tax")] {
         let project = Project::new();
-        // The system may have a folder of this name, which the first pattern would then mean.
-        let pattern = if fs::exists("/data").unwrap() { pattern.trim_start_matches('/') } else { pattern };
         project.write("ekstazi.toml", format!("ignore-paths = ['{pattern}']"));
         project.run("").exits(0);
         project.write("data/rate.txt", "21");
@@ -67,6 +63,15 @@ fn only_what_a_pattern_surely_means_is_ignored() {
         ran.ran(tests);
         assert_eq!(ran.stderr.contains("does not match data/rate.txt"), !tests.is_empty(), "{}", ran.stderr);
     }
+}
+
+#[test]
+fn an_absolute_path_ignores_nothing_in_the_project_and_says_how_to() {
+    let project = Project::new();
+    project.write("ekstazi.toml", "ignore-paths = ['/data']");
+    project.run("").exits(0).says("write `data` for the project's");
+    project.write("data/rate.txt", "broken");
+    project.run("").exits(1).ran("Tax");
 }
 
 #[test]
@@ -119,7 +124,7 @@ fn a_pattern_for_a_later_module_costs_the_earlier_one_nothing() {
 #[test]
 fn a_diff_is_explained_only_by_a_map_that_is_sure() {
     for (table, tests) in [
-        ("[[map]]\npaths = ['/db']\ntests = ['idle']", "Idle"),
+        ("[[map]]\npaths = ['./db']\ntests = ['idle']", "Idle"),
         ("[[map]]\npaths = ['db']\ntests = ['Typo']", ALL),
         ("[[map]]\npaths = ['*.sql']\ntests = ['Tax']", ALL),
         ("ignore-paths = ['db']\n[[inputs]]\npaths = ['db']\ntests = ['Typo']", ALL),

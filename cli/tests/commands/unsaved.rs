@@ -76,6 +76,20 @@ fn a_disk_that_fills_up_before_the_records_are_saved_forgets_no_failure() {
     assert_is_remembered_until_it_passes(&project, "EKSTAZI_CACHE_DIR=../other-cache");
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn a_noted_failure_is_pushed_and_merged_and_outlasts_pruning() {
+    let project = with_unseen_failure();
+    assert_eq!(run_without_permission(&project, "").0, Some(1));
+    let elsewhere = |options: &str| project.run(&format!("EKSTAZI_CACHE_DIR=../other-cache {options}"));
+    project.ekstazi("store push --remote ../remote").exits(0);
+    elsewhere("--store ../pulled --remote ../remote").exits(1).ran("Idle");
+    project.ekstazi("--store ../merged store merge .").exits(0);
+    elsewhere("--store ../merged").exits(1).ran("Idle");
+    project.ekstazi("store prune").exits(0);
+    assert_is_remembered_until_it_passes(&project, "EKSTAZI_CACHE_DIR=../other-cache");
+}
+
 #[test]
 fn a_failure_under_read_only_is_remembered_outside_the_store() {
     let project = with_unseen_failure();

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::{Execution, now};
-use crate::internal::{Checksum, Error, Key, MEMORY, Passes, Records, Run, Setback, Today, not_before};
+use crate::internal::{Error, MEMORY, Passes, Records, Run, Setback, Today, not_before};
 use crate::store::Unsaved;
 
 impl Execution<'_> {
@@ -14,12 +14,7 @@ impl Execution<'_> {
         let (store, scope, read_only) = (&self.run.project.store, &self.report.scope, self.run.options.read_only);
         let unsaved = store.unsaved(scope, read_only);
         let recovered: Vec<&str> = passes.units.iter().map(|(unit, ..)| &**unit).filter(|it| unsaved.has(it)).collect();
-        let time = now();
-        let change = |records: &mut Records| {
-            // Which of its passes the unsaved run refuted is no longer known.
-            for unit in &recovered {
-                records.set_back(unit, Setback::Failed, &EveryRecordHolds, time);
-            }
+        let change = |records: &mut Records, time: u64| {
             records.add(passes, time, self.recorder);
             for (unit, setback) in self.with_overlapping(setbacks, records) {
                 records.set_back(&unit, setback.clone(), today, time);
@@ -27,14 +22,17 @@ impl Execution<'_> {
             let (listed, known_since) = (self.listed(), not_before(MEMORY));
             records.retain_units(|unit, last_run| listed.contains(unit) || last_run >= known_since);
         };
-        let saved = if read_only { Ok(()) } else { store.update(scope, change) };
+        let saved = if read_only { Ok(()) } else { store.update(scope, |records| change(records, now())) };
         if saved.is_ok() && !read_only {
             recovered.iter().for_each(|unit| unsaved.remove(unit));
             return Ok(());
         }
         if !read_only && setbacks.iter().any(|(_, setback)| is_failure(setback)) {
             // The run pushes this store too, so that other machines hear of the failure.
-            _ = Run::passing_store(&self.run.folder).update(scope, change);
+            // That store lacks the project's passes, and a failure must not be dated before any of them.
+            let known = self.run.records(scope).unwrap_or_default();
+            let time = setbacks.iter().filter_map(|(unit, _)| Some(known.units.get(unit)?.time)).fold(now(), u64::max);
+            _ = Run::passing_store(&self.run.folder).update(scope, |records| change(records, time));
         }
         if !setbacks.is_empty() || !recovered.is_empty() {
             self.note_unsaved(&unsaved, &recovered, setbacks, today);
@@ -52,7 +50,7 @@ impl Execution<'_> {
         for (unit, setback) in self.with_overlapping(setbacks, &records) {
             let has_pass = records.has_one_that_holds(&unit, today);
             if has_pass || (is_failure(setback) && !read_only) {
-                is_hidden |= !unsaved.add(&unit) && has_pass;
+                is_hidden |= !unsaved.add(&unit, is_failure(setback)) && has_pass;
             }
         }
         if is_hidden && (read_only || self.run.project.store.void(scope).is_err()) {
@@ -83,17 +81,4 @@ impl Execution<'_> {
 
 fn is_failure(setback: &Setback) -> bool {
     !matches!(setback, Setback::Unrecorded(_))
-}
-
-/// Makes a failure revoke all records of its unit.
-struct EveryRecordHolds;
-
-impl Today for EveryRecordHolds {
-    fn checksum(&self, _: &Key) -> Option<Checksum> {
-        None
-    }
-
-    fn matches(&self, _: &Key, _: Checksum) -> bool {
-        true
-    }
 }

@@ -157,8 +157,8 @@ fn meanings(spelt: &str, root: &Path, reading: Reading) -> Vec<(String, bool)> {
         let top = rest.split('/').next().filter(|top| !spelling::has_wildcard(top));
         match top {
             Some(_) if reading == Reading::Wide => meanings.push((text.clone(), false)),
-            Some(top) if Path::new("/").join(top).exists() => return vec![(text, false)],
-            _ => {}
+            Some(_) => return vec![(text, false)],
+            None => {}
         }
         rest.to_owned()
     } else {
@@ -218,11 +218,11 @@ mod tests {
             [Reading::Narrow, Reading::Wide].map(|reading| patterns.read_in(&root, reading).matches(name))
         };
         let absolute = format!("{}/db", root.display());
-        let sure = ["db", "./db/", "/db", " db//a.sql", "db\\a.sql", ".\\db\\*.sql", "x/../db", "**.sql", "/*/a.sql"];
+        let sure = ["db", "./db/", " db//a.sql", "db\\a.sql", ".\\db\\*.sql", "x/../db", "**.sql", "/*/a.sql"];
         for pattern in sure.into_iter().chain([absolute.as_str(), "../my [1] app/db"]) {
             assert_eq!(matches(pattern, "db/a.sql"), [true, true], "{pattern}");
         }
-        for pattern in ["*.sql", "a.sql", "DB", "/DB", "db/*.SQL", "db\\[ab].sql"] {
+        for pattern in ["*.sql", "a.sql", "/db", "DB", "/DB", "db/*.SQL", "db\\[ab].sql"] {
             assert_eq!(matches(pattern, "db/a.sql"), [false, true], "{pattern}");
         }
         for (pattern, name) in [("./*.sql", "db/a.sql"), ("/*.sql", "db/a.sql"), ("db", "src/db/a"), ("db", "db2")] {

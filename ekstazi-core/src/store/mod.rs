@@ -58,7 +58,7 @@ impl Store {
 
     /// The records of a scope, which are empty where it has never run.
     pub fn records(&self, scope: &Scope) -> Result<Records, Error> {
-        Ok(read_records(&self.scope_folder(scope))?.map(|(_, records)| records).unwrap_or_default())
+        Ok(read_saved(&self.scope_folder(scope))?.map(|(_, records)| records).unwrap_or_default())
     }
 
     /// Changes the records of a scope under its lock, so that runs at the same time lose nothing.
@@ -74,9 +74,13 @@ impl Store {
             other => other?,
         };
         sweep(&folder);
+        let unsaved = self.unsaved(scope, false);
+        let noted = unsaved.add_to(&mut records);
         change(&mut records);
         records.compact();
-        RECORDS.write(&folder.join(RECORDS_FILE), &(scope, records))
+        RECORDS.write(&folder.join(RECORDS_FILE), &(scope, records))?;
+        noted.iter().for_each(|unit| unsaved.remove(unit));
+        Ok(())
     }
 
     /// The last report of each scope, ordered by scope.
@@ -99,8 +103,13 @@ impl Store {
         };
         // A report is quick to read, but lacks what a filter left out, and a remote sends none.
         let listed = reports().filter(fits).filter_map(|(report, _)| Some(report?.names()));
-        let recorded = reports().filter(fits).filter_map(|(_, folder)| read_records(&folder).ok()?);
+        let recorded = reports().filter(fits).filter_map(|(_, folder)| read_saved(&folder).ok()?);
         listed.chain(recorded.map(|(_, records)| records.units.into_keys().collect()))
+    }
+
+    /// Whether a file can be written in the store's folder, or where that would be made.
+    pub fn is_writable(&self) -> bool {
+        self.folder.ancestors().find(|folder| folder.exists()).is_some_and(|folder| probe(folder).is_ok())
     }
 
     /// Fails if the records of a scope could not be changed now.
@@ -108,8 +117,7 @@ impl Store {
         let folder = self.create(scope)?;
         let lock = folder.join(LOCK_FILE);
         fs::File::create(&lock).map_err(Error::file("write", &lock))?;
-        let probe = tempfile::tempfile_in(&folder).and_then(|mut file| file.write_all(&RECORDS.magic));
-        probe.map_err(Error::file("write in", &folder))
+        probe(&folder).map_err(Error::file("write in", &folder))
     }
 
     /// The bytes that the store takes.
@@ -183,6 +191,11 @@ impl Store {
     }
 }
 
+/// Writes a few bytes, which leave no trace.
+fn probe(folder: &Path) -> io::Result<()> {
+    tempfile::tempfile_in(folder)?.write_all(&RECORDS.magic)
+}
+
 /// Removes the drafts that killed runs have left.
 fn sweep(folder: &Path) {
     let is_old = |file: &fs::DirEntry| Some(file.metadata().ok()?.modified().ok()?.elapsed().ok()?.as_secs() > 3600);
@@ -196,7 +209,16 @@ fn is_scope(path: &Path) -> bool {
     id.is_some_and(|id| id.len() == 32 && id.bytes().all(|digit| digit.is_ascii_hexdigit()))
 }
 
+/// The records in a scope's folder, with the runs that are only noted so far.
 fn read_records(folder: &Path) -> Result<Option<(Scope, Records)>, Error> {
+    let mut found = read_saved(folder)?;
+    if let (Some((scope, records)), Some(store)) = (&mut found, folder.parent()) {
+        Store::at(store.to_owned()).unsaved(scope, true).add_to(records);
+    }
+    Ok(found)
+}
+
+fn read_saved(folder: &Path) -> Result<Option<(Scope, Records)>, Error> {
     let path = folder.join(RECORDS_FILE);
     match RECORDS.read::<(Scope, Records)>(&path)? {
         Some((scope, records)) if !folder.ends_with(folder_name(&scope)) || !records.is_consistent() => {

@@ -2,12 +2,13 @@
 //!
 //! Without them an earlier pass would hide the failure. Each is an empty file, which a full disk usually still takes.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::path::PathBuf;
+use std::time::UNIX_EPOCH;
 
-use super::{RECORDS_FILE, Store};
-use crate::internal::{Checksum, Error, Scope, paths_in, user_cache};
+use super::{RECORDS_FILE, Records, Setback, Store};
+use crate::internal::{Checksum, Error, Key, Scope, Today, now, paths_in, user_cache};
 
 const PREFIX: &str = "unsaved-";
 
@@ -15,7 +16,8 @@ const PREFIX: &str = "unsaved-";
 pub(crate) struct Unsaved {
     /// Where notes may be written, the better place first: the scope's own folder, and one in the user's cache.
     folders: Vec<PathBuf>,
-    names: BTreeSet<String>,
+    /// The name of each note, with its time in seconds since 1970.
+    notes: BTreeMap<String, u64>,
 }
 
 impl Store {
@@ -24,12 +26,16 @@ impl Store {
         let mut folders = vec![self.scope_folder(scope)];
         folders.extend(self.notes_in_cache().map(|notes| notes.join(scope.id().to_string())));
         let files = folders.iter().flat_map(|folder| paths_in(folder));
-        let names = files.filter_map(|file| Some(file.file_name()?.to_str()?.to_owned()));
-        let names = names.filter(|name| name.starts_with(PREFIX)).collect();
+        let note = |file: PathBuf| {
+            let name = file.file_name()?.to_str().filter(|name| name.starts_with(PREFIX))?.to_owned();
+            let written = fs::metadata(&file).and_then(|it| it.modified()).ok();
+            Some((name, written.and_then(|time| time.duration_since(UNIX_EPOCH).ok()).map_or(now(), |it| it.as_secs())))
+        };
+        let notes = files.filter_map(note).collect();
         if read_only {
             folders.remove(0);
         }
-        Unsaved { folders, names }
+        Unsaved { folders, notes }
     }
 
     /// Removes the notes that the user's cache has for this store.
@@ -52,28 +58,52 @@ impl Store {
 }
 
 impl Unsaved {
-    pub fn is_empty(&self) -> bool {
-        self.names.is_empty()
-    }
-
     pub fn has(&self, unit: &str) -> bool {
-        !self.is_empty() && self.names.contains(&name(unit))
+        !self.notes.is_empty() && [true, false].iter().any(|failed| self.notes.contains_key(&name(unit, *failed)))
     }
 
     /// Tells whether any place took the note.
-    pub fn add(&self, unit: &str) -> bool {
-        let write = |folder: &PathBuf| fs::create_dir_all(folder).and_then(|()| File::create(folder.join(name(unit))));
-        self.has(unit) || self.folders.iter().any(|folder| write(folder).is_ok())
+    pub fn add(&self, unit: &str, has_failed: bool) -> bool {
+        let name = name(unit, has_failed);
+        let write = |folder: &PathBuf| fs::create_dir_all(folder).and_then(|()| File::create(folder.join(&name)));
+        self.folders.iter().any(|folder| write(folder).is_ok()) || self.has(unit)
     }
 
     /// A note that cannot be removed only makes its unit run again.
     pub fn remove(&self, unit: &str) {
-        for folder in &self.folders {
-            _ = fs::remove_file(folder.join(name(unit)));
+        for (folder, failed) in self.folders.iter().flat_map(|folder| [(folder, true), (folder, false)]) {
+            _ = fs::remove_file(folder.join(name(unit, failed)));
         }
+    }
+
+    /// Puts the notes of the recorded units into their histories, and gives those units.
+    pub fn add_to(&self, records: &mut Records) -> Vec<String> {
+        let noted: Vec<String> = records.units().filter(|unit| self.has(unit)).map(String::from).collect();
+        for unit in &noted {
+            let unrecorded = Setback::Unrecorded("the store did not take its run".to_owned());
+            for (failed, setback) in [(false, unrecorded), (true, Setback::Failed)] {
+                if let Some(time) = self.notes.get(&name(unit, failed)) {
+                    records.set_back(unit, setback, &EveryRecordHolds, *time);
+                }
+            }
+        }
+        noted
     }
 }
 
-fn name(unit: &str) -> String {
-    format!("{PREFIX}{}.dat", Checksum::of(unit))
+fn name(unit: &str, has_failed: bool) -> String {
+    format!("{PREFIX}{}-{}.dat", if has_failed { "failure" } else { "doubt" }, Checksum::of(unit))
+}
+
+/// Makes a failure revoke all records of its unit, since a note does not tell which of them it refuted.
+struct EveryRecordHolds;
+
+impl Today for EveryRecordHolds {
+    fn checksum(&self, _: &Key) -> Option<Checksum> {
+        None
+    }
+
+    fn matches(&self, _: &Key, _: Checksum) -> bool {
+        true
+    }
 }
