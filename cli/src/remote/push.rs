@@ -53,7 +53,10 @@ impl Remote {
                 Err(newer) => return Err(newer.to_string()),
             }
         }
+        let earlier_prunes = bundles.iter().filter_map(|bundle| bundle.replaces_since);
+        let since = earlier_prunes.chain(listed.iter().map(ObjectName::time)).min();
         let mut bundle = Bundle::join(bundles).shareable();
+        bundle.replaces_since = since;
         bundle.void(lost.unwrap_or(0).min(now()));
         bundle.prune(bounds).map_err(|error| error.to_string())?;
         let mut size = 0;

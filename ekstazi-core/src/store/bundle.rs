@@ -15,6 +15,14 @@ pub struct Bundle {
     pub(super) scopes: BTreeMap<Scope, Records>,
     /// No pass up to this time holds in any store, since its revocation may have been lost. Zero voids none.
     pub(super) void_until: u64,
+    /// Only a prune sets it: the time of the earliest object that this one replaces, through any number of prunes.
+    #[serde(skip_serializing_if = "Option::is_none", deserialize_with = "unless_ended")]
+    pub replaces_since: Option<u64>,
+}
+
+/// Reads a last field that an object may end without. A reader that does not know the field ignores it.
+fn unless_ended<'de, D: serde::Deserializer<'de>>(input: D) -> Result<Option<u64>, D::Error> {
+    Ok(serde::Deserialize::deserialize(input).unwrap_or(None))
 }
 
 /// The name of a stored bundle, `TIME-CHECKSUM.dat`. It is safe in a path and in a URL.
@@ -72,7 +80,7 @@ impl Bundle {
             records.merge(parts);
             (scope, records)
         };
-        let mut joined = Self { scopes: parts.into_iter().map(join).collect(), void_until: 0 };
+        let mut joined = Self { scopes: parts.into_iter().map(join).collect(), ..Self::default() };
         joined.void(void_until);
         joined
     }
@@ -172,5 +180,22 @@ impl Store {
             own.keys().try_for_each(|scope| self.update(scope, |records| records.void(bundle.void_until)))?;
         }
         bundle.scopes.into_iter().try_for_each(|(scope, theirs)| self.update(&scope, |records| records.merge([theirs])))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_object_of_a_prune_tells_what_it_replaces() {
+        let read = |sample: &str| {
+            let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../testdata/formats").join(sample);
+            let file = std::fs::read_dir(folder).unwrap().next().unwrap().unwrap();
+            let name = ObjectName::parse(file.file_name().to_str().unwrap()).unwrap();
+            Bundle::decode(&name, &std::fs::read(file.path()).unwrap()).unwrap()
+        };
+        assert_eq!(read("remote-1").replaces_since, None);
+        assert_eq!(read("remote-1-pruned").replaces_since, Some(1798233654));
     }
 }

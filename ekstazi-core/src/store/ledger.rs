@@ -61,10 +61,11 @@ impl Ledger {
         // A bucket's lifecycle rule removes the oldest objects, and this store has seen all up to one that is left.
         let has_expired =
             gone < not_before(SHORTEST_EXPIRY) && self.objects.intersection(listed).any(|name| name.time() > gone);
-        // A prune's object repeats what the older ones held, or voids it.
+        // A prune's object says how far back it reaches. One of an earlier release can only be told by its content.
         let replaces = |(name, bundle): (&ObjectName, &Bundle)| {
             let repeats = || facts_of(bundle).iter().any(|fact| self.facts.contains(fact));
-            bundle.void_until >= gone || (name.time() >= gone && repeats())
+            let reaches = bundle.replaces_since.is_some_and(|since| since <= gone);
+            bundle.void_until >= gone || (name.time() >= gone && (reaches || repeats()))
         };
         !has_expired && !fetched.into_iter().any(replaces)
     }

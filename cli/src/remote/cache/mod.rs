@@ -91,12 +91,17 @@ impl Cache {
     fn publish(&self, name: &ObjectName, mut slot: u64, index: &mut Index, limit: Limit) -> Result<(), String> {
         let mut is_hidden = false;
         let waited = limit.with_reserve().retry(|tries| {
-            let entry = format!("entry {slot}");
+            let [_, closed, _, entry] = keys_of(slot);
+            // This key was read just before it was written, so a server that keeps old answers always shows it here.
+            let is_fresh = self.keys.read(&closed, limit)?.is_some();
             let found = self.keys.text(&entry, limit)?.and_then(|text| ObjectName::parse(&text));
             // Writers at the same time overwrite each other's index, so it counts only after a pause.
             let is_indexed = tries > 1 && self.stored_index(limit)?.is_some_and(|it| it.names().contains(name));
-            is_hidden = found.as_ref() != Some(name) && !is_indexed;
+            is_hidden = !(is_indexed || (is_fresh && found.as_ref() == Some(name)));
             index.is_stale &= is_hidden;
+            if !is_fresh {
+                self.keys.write(&closed, "closed", limit)?;
+            }
             match found {
                 None => self.keys.write(&entry, name.as_str(), limit)?,
                 Some(other) if other != *name => slot = self.append(name, index, limit)?,

@@ -1,6 +1,7 @@
 //! A remote that loses what it once had.
 
 use std::path::Path;
+use std::time::Duration;
 use std::{fs, thread};
 
 use ekstazi_core::internal::Checksum;
@@ -116,10 +117,25 @@ fn a_prune_is_no_loss() {
     let lasting = job(remote);
     lasting.run("");
     for mode in 1..=2 {
+        // Records are dated to the second, and those of a full run then replace all that the lasting store knows.
+        thread::sleep(Duration::from_secs(1));
+        job(remote).run("--all");
         job(remote).run(&format!("MODE={mode}")).ran("Mode");
         job(remote).ekstazi("store prune").exits(0);
     }
     lasting.run("MODE=2").ran("").never_mentions("warning").never_mentions("Pushed");
+}
+
+#[test]
+fn a_remote_that_was_emptied_and_filled_anew_shows_its_loss_even_after_a_prune() {
+    let (lasting, folder, _) = revoked_elsewhere();
+    let remote = folder.path().to_str().unwrap();
+    fs::read_dir(remote).unwrap().for_each(|file| fs::remove_file(file.unwrap().path()).unwrap());
+    thread::sleep(Duration::from_secs(1));
+    job(remote).run("--shard 1/3");
+    job(remote).run("--shard 2/3");
+    job(remote).ekstazi("store prune").exits(0).never_mentions("from 0 objects");
+    lasting.run("").exits(1).ran(ALL).says("has lost objects");
 }
 
 /// Does something while a folder is not there, and drops whatever then stands in its place.

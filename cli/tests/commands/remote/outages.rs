@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::fs;
 
+use ekstazi_core::internal::Checksum;
+
 use super::{ALL, broken_job, job};
 use crate::cache::{Cache, Reply, answer, reply};
 
@@ -130,6 +132,22 @@ fn a_server_that_hid_a_push_is_not_trusted_until_it_shows_one() {
     cache.recover();
     job(&cache.address).run("").ran(ALL).says("Pushed");
     job(&cache.address).run("--read-only").exits(0).never_mentions("warning");
+}
+
+#[test]
+fn a_push_notices_old_answers_even_where_its_own_entry_shows() {
+    let (cache, project) = (recorded(), job("off"));
+    project.run("MODE=other");
+    // Only the absence of the slot's `closed` key and the old index are still kept.
+    let [closed, index] = ["closed 1", "index"].map(|key| format!("/cache/{}", Checksum::of(key)));
+    let old = cache.state().content.clone();
+    cache.fail(move |request, _| {
+        let is_kept = request.method == "GET" && [&closed, &index].contains(&&request.path);
+        is_kept.then(|| answer(request, &mut old.clone()))
+    });
+    project.ekstazi(&format!("{SHORT} store push --remote {}", cache.address)).exits(1);
+    cache.recover();
+    job(&cache.address).run("--read-only").ran(ALL).says("old answers");
 }
 
 #[test]
