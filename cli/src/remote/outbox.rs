@@ -10,6 +10,9 @@ use ekstazi_core::internal::{Bundle, Checksum, MEMORY, ObjectName, not_before, p
 
 use super::object::Object;
 
+/// Shows that this machine has found the folder of the remote.
+const SEEN: &str = "seen";
+
 /// It has no folder where the user has no cache.
 pub struct Outbox(Option<PathBuf>);
 
@@ -40,6 +43,16 @@ impl Outbox {
         file.write_all(&object.bytes)?;
         file.persist(folder.join(object.name.as_str()))?;
         Ok(())
+    }
+
+    pub fn has_seen_remote(&self) -> bool {
+        self.0.as_ref().is_some_and(|folder| folder.join(SEEN).exists())
+    }
+
+    pub fn note_remote_seen(&self) {
+        if let Some(folder) = &self.0 {
+            _ = fs::create_dir_all(folder).and_then(|()| fs::write(folder.join(SEEN), ""));
+        }
     }
 
     /// An object that cannot be removed is sent again, which does no harm.

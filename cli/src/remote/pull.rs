@@ -57,7 +57,10 @@ impl Remote {
 
     fn download(&self, mut known: BTreeSet<ObjectName>, limit: Limit, tell: &Sender<News>) -> Result<(), String> {
         if let Some(path) = &self.folder {
-            folder::is_new(path, known.is_empty())?;
+            let outbox = Outbox::of(&self.name);
+            if !folder::is_new(path, known.is_empty() && !outbox.has_seen_remote())? {
+                outbox.note_remote_seen();
+            }
         }
         let get = |name: &ObjectName| {
             let damaged = |path: &str, detail: &str| Error::Damaged { path: path.into(), detail: detail.into() };

@@ -3,8 +3,9 @@
 use std::collections::BTreeSet;
 use std::fs;
 use std::io::ErrorKind;
+use std::time::Duration;
 
-use ekstazi_core::internal::{Bounds, Bundle, Error, Ledger, ObjectName, Store, now};
+use ekstazi_core::internal::{Bounds, Bundle, Error, Ledger, ObjectName, Store, not_before, now};
 
 use super::outbox::Outbox;
 use super::{Fetched, Object, Remote, Sender, folder};
@@ -13,6 +14,8 @@ use crate::phrases::{counted, size};
 
 const UNSENT: &str = "a failure was not shared, so other jobs may skip its test\nit goes with the next push";
 const CURE: &str = "`ekstazi store push` tries again";
+
+const KEPT_AFTER_SENDING: Duration = Duration::from_secs(7 * 24 * 60 * 60);
 
 type Names = BTreeSet<ObjectName>;
 
@@ -84,7 +87,14 @@ impl Remote {
         let (mut objects, mut waiting, mut count) = (Vec::new(), BTreeSet::new(), 0);
         for (object, bundle) in outbox.objects() {
             waiting.insert(object.name.clone());
-            if !ledger.objects().contains(&object.name) {
+            if ledger.objects().contains(&object.name) {
+                if object.name.time() < not_before(KEPT_AFTER_SENDING) {
+                    outbox.remove(&object.name);
+                }
+            } else if Ledger::read(store, &self.name).news(bundle.clone().without_passes()).is_empty() {
+                // The remote has its failures in another object, as after a prune.
+                outbox.remove(&object.name);
+            } else {
                 count += bundle.count();
                 ledger.note(object.name.clone(), &bundle);
                 objects.push(object);
@@ -109,7 +119,7 @@ impl Remote {
         let bytes: usize = objects.iter().map(|object| object.bytes.len()).sum();
         let sent: BTreeSet<ObjectName> = objects.iter().map(|object| object.name.clone()).collect();
         // A run's failure has no pass to revoke in a new folder, and the folder may only be unmounted.
-        let may_create = !was_used && waiting.is_empty() && (!has_failure || occasion == Occasion::Command);
+        let may_create = !was_used && !outbox.has_seen_remote() && (!has_failure || occasion == Occasion::Command);
         let in_folder = self.send(objects, is_urgent, may_create).map_err(|why| match (is_urgent, is_kept) {
             (false, _) => cannot(why),
             (true, true) => format!("{}\n{UNSENT} from this store or this machine; {CURE}", cannot(why)),
@@ -124,6 +134,9 @@ impl Remote {
         );
 
         // An empty mount point looks like a new remote. Its failures stay in the outbox until the real one has them.
+        if self.folder.is_some() {
+            outbox.note_remote_seen();
+        }
         if in_folder.is_some_and(|listed| listed.is_subset(&(&sent | &waiting))) {
             let doubt = format!("{} held no records of other jobs, so it is new or is not mounted", self.name);
             if is_urgent {
@@ -132,7 +145,9 @@ impl Remote {
                 console.status(NEUTRAL, "Note", &doubt);
             }
         } else {
-            sent.iter().for_each(|name| outbox.remove(name));
+            // Other jobs of this machine may have filled the mount point, so a folder's new failures stay for a while.
+            let done = sent.iter().filter(|name| self.folder.is_none() || waiting.contains(name));
+            done.for_each(|name| outbox.remove(name));
         }
         Ok(true)
     }

@@ -5,6 +5,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use super::names::Names;
+use super::secrets;
 use crate::internal::{Checksum, FileCache, Hasher, Kind, Project, Store, exact_text};
 use crate::patterns::PathPatterns;
 
@@ -39,7 +40,10 @@ impl Disk {
         let mut hasher = Hasher::new("path");
         hasher.part([u8::from(metadata.is_dir()), u8::from(metadata.is_file()), u8::from(is_executable(&metadata))]);
         match kind {
-            Kind::File | Kind::Leftover if metadata.is_file() => _ = hasher.checksum(self.files.content(&path).ok()?),
+            Kind::File | Kind::Leftover if metadata.is_file() => {
+                let checksum = hasher.checksum(self.content(name)?).finish();
+                return if secrets::is_secret_file(name) { secrets::keyed(checksum) } else { Some(checksum) };
+            }
             // A pipe or a device gives something else each time.
             Kind::File if !metadata.is_dir() => return None,
             Kind::Size if metadata.is_file() => _ = hasher.part(metadata.len().to_le_bytes()),
@@ -60,9 +64,18 @@ impl Disk {
     pub fn matching(&self, patterns: &PathPatterns) -> Option<Checksum> {
         let mut hasher = Hasher::new("paths");
         for name in self.names_matching(patterns)? {
-            hasher.part(&name).checksum(self.files.content(&self.names.path(&name)).ok()?);
+            hasher.part(&name).checksum(self.content(&name)?);
         }
         Some(hasher.finish())
+    }
+
+    /// A file of secrets gets a keyed checksum, and stays out of the cache of plain ones in the store.
+    fn content(&self, name: &str) -> Option<Checksum> {
+        let path = self.names.path(name);
+        if secrets::is_secret_file(name) {
+            return secrets::keyed(fs::File::open(path).and_then(Checksum::of_reader).ok()?);
+        }
+        self.files.content(&path).ok()
     }
 
     /// Whether a test can depend on this path.

@@ -63,7 +63,9 @@ impl Ledger {
             gone < not_before(SHORTEST_EXPIRY) && self.objects.intersection(listed).any(|name| name.time() > gone);
         // A prune's object says how far back it reaches. One of an earlier release can only be told by its content.
         let replaces = |(name, bundle): (&ObjectName, &Bundle)| {
-            let repeats = || facts_of(bundle).iter().any(|fact| self.facts.contains(fact));
+            // Any push repeats the revocations of its units, so those prove nothing.
+            let failures = FxHashSet::from_iter(failures_of(bundle));
+            let repeats = || facts_of(bundle).iter().any(|fact| self.facts.contains(fact) && !failures.contains(fact));
             let reaches = bundle.replaces_since.is_some_and(|since| since <= gone);
             bundle.void_until >= gone || (name.time() >= gone && (reaches || repeats()))
         };

@@ -21,8 +21,8 @@ pub struct Keys {
     base: Url,
     client: Client,
     layout: OnceLock<Layout>,
-    /// Whether the server finds a key whose address has a query.
-    takes_queries: OnceLock<bool>,
+    /// Set once the server has found a key whose address had a query.
+    takes_queries: OnceLock<()>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -118,20 +118,15 @@ impl Keys {
             url.set_query(Some(&format!("fresh={:016x}", fastrand::u64(..))));
             self.send(&Method::GET, &url, &[], limit)
         };
-        if let Some(takes_queries) = self.takes_queries.get() {
-            return if *takes_queries { fresh() } else { plain() };
+        if self.takes_queries.get().is_some() {
+            return fresh();
         }
         let answer = fresh()?;
         if answer.status == StatusCode::OK {
-            _ = self.takes_queries.set(true);
+            _ = self.takes_queries.set(());
             return Ok(answer);
         }
-        let answer = plain()?;
-        // The key may have been written between the two requests, or have been removed while a proxy still has it.
-        if answer.status == StatusCode::OK && fresh()?.status == StatusCode::OK {
-            _ = self.takes_queries.set(true);
-        }
-        Ok(answer)
+        plain()
     }
 
     fn send(&self, method: &Method, url: &Url, body: &[u8], limit: Limit) -> Result<Answer, String> {

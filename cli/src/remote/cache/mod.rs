@@ -29,6 +29,9 @@ const INDEX: &str = "index";
 /// Shows that there has been an index.
 const INDEXED: &str = "indexed";
 
+const INDEX_CHECKS: usize = 3;
+const BETWEEN_INDEX_CHECKS: Duration = Duration::from_millis(100);
+
 const STALE_CURE: &str = "let no proxy and no open_file_cache keep the answers for this path";
 
 pub struct Cache {
@@ -146,7 +149,16 @@ impl Backend for Cache {
             self.store_index(&mut index, limit)?;
             upload()?;
         }
-        self.publish(name, slot, &mut index, limit)
+        self.publish(name, slot, &mut index, limit)?;
+        // A writer at the same time may have overwritten the index, and a failure must not rest on its entry alone.
+        for _ in 0..if *has_failure { INDEX_CHECKS } else { 0 } {
+            thread::sleep(BETWEEN_INDEX_CHECKS);
+            if self.stored_index(limit)?.is_some_and(|stored| stored.names().contains(name)) {
+                break;
+            }
+            self.store_index(&mut index, limit)?;
+        }
+        Ok(())
     }
 
     /// Enters the other names anew, and moves the start past the old slots.

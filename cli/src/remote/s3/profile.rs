@@ -19,7 +19,13 @@ pub struct Profile {
 impl Profile {
     /// The profile that the variables name. It is empty where no file has it.
     pub fn read(variables: Variables) -> Self {
-        let name = variables.get("PROFILE").or_else(|| variables.get("DEFAULT_PROFILE")).unwrap_or("default".into());
+        let named = variables.get("PROFILE").or_else(|| variables.get("DEFAULT_PROFILE"));
+        let has_identity = ["ACCESS_KEY_ID", "WEB_IDENTITY_TOKEN_FILE"].iter().any(|it| variables.get(it).is_some());
+        // The default profile may lead to an emulator, which must not get the requests of another identity.
+        if named.is_none() && has_identity {
+            return Self { name: "default".into(), settings: Section::new() };
+        }
+        let name = named.unwrap_or("default".into());
         let text = |variable: &str, usual: &str| {
             let path: PathBuf = expand_home(variables.get(variable).as_deref().unwrap_or(usual)).ok()?;
             Some(String::from_utf8_lossy(&fs::read(path).ok()?).into_owned())

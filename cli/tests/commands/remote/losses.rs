@@ -159,7 +159,8 @@ fn a_folder_that_is_not_mounted_is_not_made_anew() {
     while_unmounted(&folder, || {
         lasting.run("MODE=other").ran("Mode Idle Tax").says("cannot pull").says("cannot push");
         nightly.run("--all").exits(1).says("mount it").says("failure was not shared");
-        nightly.ekstazi("store push").exits(1);
+        lasting.ekstazi("clean");
+        lasting.run("").says("cannot pull").says("cannot push");
         assert!(!folder.exists());
     });
     nightly.ekstazi("store push").exits(0);
@@ -180,4 +181,30 @@ fn a_failure_that_went_to_an_empty_mount_point_is_sent_again() {
     fs::remove_dir_all(nightly.root.join(".ekstazi")).unwrap();
     nightly.ekstazi("store push").exits(0).never_mentions("warning");
     broken_job(remote).run("").exits(1).ran("Idle");
+}
+
+#[test]
+fn a_failure_is_sent_again_also_if_another_job_had_filled_the_mount_point() {
+    let scratch = tempfile::tempdir().unwrap();
+    let folder = scratch.path().join("records");
+    let remote = folder.to_str().unwrap();
+    job(remote).run("");
+    let nightly = broken_job(remote);
+    while_unmounted(&folder, || {
+        job(remote).run("MODE=other").says("not mounted");
+        nightly.run("--all").exits(1).says("Pushed");
+    });
+    nightly.ekstazi("clean");
+    nightly.ekstazi("store push").exits(0);
+    broken_job(remote).run("").exits(1).ran("Idle");
+}
+
+#[test]
+fn store_push_creates_a_new_folder_that_a_red_run_has_not() {
+    let scratch = tempfile::tempdir().unwrap();
+    let remote = scratch.path().join("records").display().to_string();
+    let first = broken_job(&remote);
+    first.run("").exits(1).says("store push");
+    first.ekstazi("store push").exits(0);
+    broken_job(&remote).run("").exits(1).ran("Idle");
 }

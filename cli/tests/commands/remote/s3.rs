@@ -95,6 +95,7 @@ fn a_profile_gives_keys_and_a_region_unless_variables_do() {
 fn our_own_variables_hide_all_of_amazons() {
     let (server, emulator, project) = (Cache::start(), Cache::start(), job(BUCKET));
     let suites = "AWS_ACCESS_KEY_ID=test AWS_SECRET_ACCESS_KEY=test AWS_SESSION_TOKEN=test AWS_REGION=emulated";
+    project.write("../.aws/config", "[default]\nregion = emulated\n");
     let ours = "EKSTAZI_AWS_ACCESS_KEY_ID=OURS EKSTAZI_AWS_SECRET_ACCESS_KEY=hunter2";
     let variables = format!("{} {suites} {ours} EKSTAZI_AWS_ENDPOINT_URL={}", at(&emulator, &project), server.origin);
     project.run(&variables).says("Pushed").never_mentions("hunter2");

@@ -51,6 +51,18 @@ fn a_shared_key_lets_other_machines_skip_and_its_absence_is_named() {
 }
 
 #[test]
+fn a_file_of_secrets_is_an_input_under_the_key() {
+    let project = job("off");
+    project.write("tests/Login", "text .env > /dev/null");
+    project.write(".env", "DB_PW=one");
+    project.run("");
+    project.run("").ran("");
+    project.run(KEY).ran("Login").says("such as file .env were recorded under another key");
+    project.write(".env", "DB_PW=two");
+    project.run(KEY).ran("Login");
+}
+
+#[test]
 fn our_own_credentials_are_no_input() {
     let names = ["EKSTAZI_AWS_SECRET_ACCESS_KEY", "EKSTAZI_REMOTE_TOKEN"];
     let project = reading("off", &names.join(" "));

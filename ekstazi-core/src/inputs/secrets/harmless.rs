@@ -26,7 +26,7 @@ pub fn is_simple(name: &str, value: &str) -> bool {
     let value = value.trim();
     let fits_purpose = match names::purpose(name) {
         Purpose::Unknown => false,
-        Purpose::Choice => is_words(value),
+        Purpose::Choice => is_words(value) && value.matches(':').count() <= 1,
         Purpose::Description => is_plain(value),
     };
     fits_purpose || is_common(value) || is_version(value) || is_place(value)
@@ -98,7 +98,8 @@ mod tests {
             ("sun.java.command", "Main -p x"), ("the test platform's arguments", "-\0Db.Login=x"),
             ("the runtime's options", r#"{"configProperties":{"Db":"x"}}"#), ("setting db", "x"),
             ("the run settings", r#"<P><Parameter name="db" value="x"/></P>"#), ("the run settings", "<DB_PW>1</DB_PW>"),
-            ("the run settings", "<A><!-- Pwd=x --></A>"),
+            ("the run settings", "<A><!-- Pwd=x --></A>"), ("MYSQL_ROOT", "hunter2"), ("GH_PACKAGES", "ghp_x9"),
+            ("DB_HOST", "db:5432:app:swordfish"),
         ];
         for (name, value) in secrets {
             assert!(!is_harmless(name, value), "{name} {value:?}");
@@ -121,6 +122,8 @@ mod tests {
             ("the test platform's arguments", "\0\0${root}/T.dll\ntestadapterpath\0\0~/a\0\0~/b\nblame\0"),
             ("the runtime's options", r#"{"tfm":"net10.0","framework":{"name":"A.App"},"c":{"A.Token":false}}"#),
             ("the run settings", "<?xml version=\"1.0\"?>\n<R><!-- Fast. --><MaxCpuCount>0</MaxCpuCount></R>"),
+            ("parameter forkedProcessTimeoutInSeconds", "1800"), ("the run settings", "<TestSessionTimeout>60000"),
+            ("JVM options", "-noverify\n-verbose:gc\n--illegal-access=permit"),
             ("the run settings", r#"<P><Parameter name="mode" value="fast" /></P>"#),
         ];
         for (name, value) in ordinary {

@@ -17,13 +17,17 @@ const CHOICES: &[&str] = &[
     "interval", "lang", "language", "level", "limit", "listener", "locale", "log", "logname", "mode", "name", "order",
     "os", "parallel", "platform", "policy", "port", "region", "scope", "script", "size", "stack", "stage", "strategy",
     "tag", "term", "tfm", "thread", "timeout", "timezone", "type", "tz", "variant", "worker", "zone",
+    "access", "milli", "ms", "second", "verbose",
 ];
 
 #[rustfmt::skip]
 const DESCRIPTIONS: &[&str] = &[
-    "dependencies", "directory", "exclude", "export", "filter", "folder", "home", "include", "libraries", "library",
-    "module", "open", "package", "preload", "read", "root", "runtime's", "separator", "skip", "tracking", "version",
+    "dependencies", "directory", "exclude", "filter", "folder", "home", "include", "libraries", "library", "module",
+    "preload", "separator", "tracking", "version",
 ];
+
+/// These make a description in a flag or a phrase. As the end of a variable's name they may mean a login's rights.
+const FLAG_DESCRIPTIONS: &[&str] = &["export", "open", "package", "read", "skip"];
 
 /// These make a description also at the end of a longer word.
 const DESCRIPTION_ENDS: &[&str] = &["path", "dir", "file"];
@@ -72,7 +76,8 @@ pub fn purpose(name: &str) -> Purpose {
     let (name, telling) = (unlabelled(name), telling_words(name));
     let is_platforms = PLATFORMS.iter().any(|start| name.starts_with(start)) && !name.ends_with("command");
     let has_end = telling.iter().any(|word| DESCRIPTION_ENDS.iter().any(|end| singular(word).ends_with(end)));
-    if is_platforms || has_any(&telling, DESCRIPTIONS) || (has_end && !has_any(&telling, &["profile"])) {
+    let is_flags = (name.starts_with('-') || name.contains(' ')) && has_any(&telling, FLAG_DESCRIPTIONS);
+    if is_platforms || is_flags || has_any(&telling, DESCRIPTIONS) || (has_end && !has_any(&telling, &["profile"])) {
         Purpose::Description
     } else if name == "USER" || name.starts_with("LC_") || has_end || has_any(&telling, CHOICES) {
         Purpose::Choice

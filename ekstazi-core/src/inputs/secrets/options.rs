@@ -5,6 +5,8 @@ use serde_json::Value;
 use super::harmless::{is_plain, is_simple, is_words};
 use super::names;
 
+const LONG_FLAGS: [&str; 6] = ["-client", "-enableassertions", "-esa", "-noverify", "-server", "-verbose"];
+
 pub fn are_harmless(text: &str) -> bool {
     let text = text.trim_start_matches('\u{feff}').trim();
     match text.chars().next() {
@@ -14,9 +16,10 @@ pub fn are_harmless(text: &str) -> bool {
     }
 }
 
-/// A switch such as `UseTokens=false` tells nothing, whatever its name.
+/// A time-out, or a switch such as `UseTokens=false`, tells nothing, whatever its name.
 fn value_is_harmless(name: &str, value: &str) -> bool {
-    ["", "true", "false"].contains(&value.trim()) || (!names::is_secret(name) && is_simple(name, value))
+    let is_timeout = name.to_lowercase().ends_with("timeout") && value.trim().parse::<u32>().is_ok();
+    is_timeout || ["", "true", "false"].contains(&value.trim()) || (!names::is_secret(name) && is_simple(name, value))
 }
 
 fn json_is_harmless(name: &str, json: &Value) -> bool {
@@ -65,7 +68,7 @@ fn words_are_harmless(text: &str) -> bool {
             // These tune a JVM.
             None if name.starts_with("-X") => !names::is_secret(word) && word.split('=').all(is_plain),
             // A longer word after one dash may be a letter with its value, as in `-pPASSWORD`.
-            None if name == word && !name.starts_with("--") => name.len() <= 3 || ["-esa", "-server"].contains(&name),
+            None if name == word && !name.starts_with("--") => name.len() <= 3 || LONG_FLAGS.contains(&name),
             None => is_words(name) && list_is_harmless(name, value),
         }
     })

@@ -57,7 +57,7 @@ impl Records {
 fn may_hold_secret(Key { kind, name }: &Key) -> bool {
     let purpose = || if names::is_secret(name) { Purpose::Unknown } else { names::purpose(name) };
     match kind {
-        Kind::Variable => purpose() != Purpose::Description,
+        Kind::Variable => !["HOME", "PATH", "TMPDIR"].contains(&name.as_str()),
         Kind::Property => purpose() == Purpose::Unknown,
         Kind::Setting => {
             // Most parts of the setting are checksums of code or files, and an adapter names those by a phrase.
