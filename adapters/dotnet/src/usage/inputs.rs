@@ -40,9 +40,12 @@ pub fn trace(log: &Log, output: &Output) -> Trace {
         let mut holders = holders_of(used);
         // With no test at work it is the runner's, unless the hook saw the project's code above it.
         let is_proven = fields[0] == "use";
-        let Some((fact, is_for_all)) = reader.fact(used, &fields).filter(|_| is_proven || !holders.is_empty()) else {
+        let Some((fact, is_for_all)) = reader.fact(used, &fields) else { continue };
+        // The runner's look at the test classes loads their base classes, which are any test's input.
+        let is_assembly = is_for_all && matches!(fields[..], ["file", "read", "file", path] if path.ends_with(".dll"));
+        if holders.is_empty() && !is_proven && !is_assembly {
             continue;
-        };
+        }
         if is_for_all {
             holders.clear();
         }
