@@ -28,11 +28,16 @@ pub fn leads(report: &ScopeReport, run: &Run) -> bool {
     largest.map_or(1, |(number, _)| number) == shard.number
 }
 
+/// The units that this run skips by itself, without those that are known to hold no test.
+pub fn skipped_tests(report: &ScopeReport) -> impl Iterator<Item = &UnitReport> {
+    report.own_units().filter(|unit| !unit.selected && unit.expected_ms != Some(NO_CASES))
+}
+
 /// Whether this run must look for a test among the classes of other shards, should its own classes hold none.
 ///
 /// A build may demand at least one test. Every shard waives that demand, since another may hold the test. If none of
 /// them looked, all would pass where the plain command fails.
 pub fn must_look_for_tests(report: &ScopeReport, run: &Run) -> bool {
-    let skips_a_test = report.own_units().any(|unit| !unit.selected && unit.expected_ms != Some(NO_CASES));
+    let skips_a_test = skipped_tests(report).next().is_some();
     report.units.iter().any(UnitReport::is_elsewhere) && !skips_a_test && leads(report, run)
 }

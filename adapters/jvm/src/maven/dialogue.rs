@@ -25,8 +25,12 @@ pub fn serve(conversation: &mut Conversation<'_>, run: &Run) -> Result<(), Adapt
         orders.extend(skip_gates(&facts));
         orders.extend(session.iter().flat_map(Session::unaffected).map(|class| order(["unaffected", class])));
     }
-    if run.options.mode != Mode::Plan && session.as_ref().is_some_and(Session::may_be_partial) {
-        stale_reports::remove(&facts).into_iter().for_each(|error| run.warn(error.to_string()));
+    if let Some(session) = session.as_ref().filter(|_| run.options.mode != Mode::Plan) {
+        let skipped = shards::skipped_tests(session.report()).filter(|unit| !unit.is_left());
+        for error in stale_reports::remove(&facts, skipped.map(|unit| unit.name.as_str()), run.options.shard.is_some())
+        {
+            run.warn(error.to_string());
+        }
     }
     let reports = Reports::before(&facts);
     let skips = orders.iter().any(|order| order[0] == "skip" || order[0] == "skip-methods");
@@ -73,7 +77,9 @@ fn select<'a>(facts: &Facts, run: &'a Run) -> Result<(Option<Session<'a>>, Order
         test_run.runs_in_full.get_or_insert(gate.reason());
     }
     test_run.runs_in_full = test_run.runs_in_full.or_else(|| unread_settings(facts, run));
-    if test_run.runs_in_full.is_none() && occasion::names_a_test(facts) {
+    let includes = format!("{}.includes", test_run.execution.split(':').next().unwrap_or_default());
+    let has_filter = occasion::names_a_test(facts) || facts.all("user-property").any(|[name, _]| name == includes);
+    if test_run.runs_in_full.is_none() && has_filter {
         test_run.runs_in_full = shards::named_test(&test_run, run);
     }
     exchange::check_paths(&test_run, run)?;

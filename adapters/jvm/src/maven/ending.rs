@@ -9,6 +9,10 @@ pub fn judge(before: &Facts, after: &Facts, reports: &Reports, skipped_some: boo
     let writes_reports = !before.has("no-xml-reports") && before.parameter("disableXmlReport") != Some("true");
     let mut ending = Ending { cases: writes_reports.then_some(0), ..Ending::default() };
     reports.read_into(&mut ending);
+    // A class can begin and yield no case, and must not stand for a test when it is skipped later.
+    if ending.cases == Some(0) {
+        ending.with_cases = Some(Default::default());
+    }
     // Where failures are ignored, the mojo logs the message that it would have thrown.
     let logged = after.one("logged").filter(|message| message.contains(DUMP_HINT) || message.contains(TIMEOUT));
     let verdict = after.one("thrown").or(logged);

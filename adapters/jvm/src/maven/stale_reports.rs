@@ -5,26 +5,35 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, UNIX_EPOCH};
 
-use ekstazi_core::internal::unit_name::outermost;
+use ekstazi_core::internal::unit_name::{class_of, outermost};
 
 use super::facts::Facts;
 use super::reports;
 use crate::{Ending, Error};
 
 /// Removes them before an execution starts, and returns what went wrong. The reports of passes stay.
-pub fn remove(facts: &Facts) -> Vec<Error> {
+pub fn remove<'a>(facts: &'a Facts, skipped: impl Iterator<Item = &'a str>, is_shard: bool) -> Vec<Error> {
     let Some(folder) = facts.path("reportsDirectory") else { return Vec::new() };
-    let execution = Execution { facts, classes: facts.all("class").map(|[class]| outermost(class)).collect() };
+    let classes: BTreeSet<_> = skipped.map(|unit| outermost(class_of(unit))).collect();
+    if classes.is_empty() {
+        return Vec::new();
+    }
+    let is_own_folder = facts.path("projectBuildDirectory").is_some_and(|build| folder.starts_with(build));
+    let execution =
+        Execution { facts, classes, is_whole: is_own_folder && !is_shard && facts.parameter("test").is_none() };
     // TestNG writes a second set of reports into that folder.
     let files = [reports::files_in(&folder), reports::files_in(&folder.join("junitreports"))].concat();
-    let stale = files.iter().flat_map(|file| execution.stale_with(file)).filter(|file| file.is_file());
+    let old = files.iter().filter(|file| execution.is_from_earlier_build(file));
+    let stale = old.flat_map(|file| execution.stale_with(file)).filter(|file| file.is_file());
     stale.filter_map(|file| fs::remove_file(&file).map_err(Error::file("remove the old report", &file)).err()).collect()
 }
 
 struct Execution<'a> {
     facts: &'a Facts,
-    /// The outermost classes of its tests.
+    /// The outermost classes of the tests that it skips.
     classes: BTreeSet<&'a str>,
+    /// Whether it stands for all its tests, in a folder that no other module writes to.
+    is_whole: bool,
 }
 
 impl Execution<'_> {
@@ -41,7 +50,9 @@ impl Execution<'_> {
                 Some(stem).filter(|_| !ending.failed.is_empty())
             }
             (_, Some(stem)) => Some(stem).filter(|_| holds_any(file, &["<<< FAILURE!", "<<< ERROR!"])),
-            _ if name == "testng-results.xml" && holds_any(file, &["status=\"FAIL\""]) => return vec![file.into()],
+            _ if self.is_whole && name == "testng-results.xml" && holds_any(file, &["status=\"FAIL\""]) => {
+                return vec![file.into()];
+            }
             _ => None,
         };
         match stem.filter(|stem| self.would_replace(file, stem, &ending)) {
@@ -64,13 +75,14 @@ impl Execution<'_> {
             return true;
         }
         // What is left is named after a suite, a member of one, a feature or a display name, or is not this execution's.
-        let may_be_own = !self.class_file(name).is_file() || self.has_suite();
-        self.facts.parameter("test").is_none() && self.is_from_earlier_build(file) && may_be_own
+        self.is_whole && (!self.class_file(name).is_file() || self.is_in_skipped_suite(name))
     }
 
-    fn has_suite(&self) -> bool {
+    fn is_in_skipped_suite(&self, member: &str) -> bool {
         let marks = ["org/junit/runners/Suite", "org/junit/platform/suite/", "junit/framework/TestSuite"];
-        self.classes.iter().any(|class| holds_any(&self.class_file(class), &marks))
+        let member = member.replace('.', "/");
+        let mut files = self.classes.iter().map(|class| self.class_file(class));
+        files.any(|file| holds_any(&file, &marks) && holds_any(&file, &[&member]))
     }
 
     fn class_file(&self, class: &str) -> PathBuf {
@@ -105,10 +117,10 @@ mod tests {
         let case = format!("<testcase classname='{class}' status=\"FAIL\"><failure/></testcase>");
         fs::write(&file, format!("<testsuite>{case}<![CDATA[<<< FAILURE!]]></testsuite>")).unwrap();
         fs::write(top.path().join("Other.class"), "").unwrap();
-        fs::write(top.path().join("All.class"), "Lorg/junit/platform/suite/api/Suite;").unwrap();
-        let common = "class|a.Own\nparameter|testClassesDirectory|TOP\nparameter|reportsDirectory|TOP";
-        let facts = Facts::parse(&format!("{lines}\n{common}").replace("TOP", &path.to_string()));
-        assert!(remove(&facts).is_empty());
+        fs::write(top.path().join("All.class"), "Lorg/junit/platform/suite/api/Suite;LOther;").unwrap();
+        let common = "class|a.Own\nparameter|projectBuildDirectory|TOP\nparameter|testClassesDirectory|TOP\nparameter|reportsDirectory|TOP";
+        let facts = Facts::parse(&format!("{lines}\n{common}\n{LATER}").replace("TOP", &path.to_string()));
+        assert!(remove(&facts, facts.all("class").map(|[class]| class), false).is_empty());
         !file.exists()
     }
 
@@ -136,6 +148,8 @@ mod tests {
             ("TEST-Other.xml", "Other", LATER),
             ("TEST-a.Own-jdk8.xml", "a.Own(jdk8)", LATER),
             ("TEST-a.Own.xml", "a.Own", "parameter|reportNameSuffix|jdk8"),
+            ("TEST-a.Own.xml", "a.Own", "started|1"),
+            ("TEST-b.Theirs.xml", "b.Theirs", "parameter|projectBuildDirectory|/module/target"),
             ("TEST-Written in this build.xml", "A feature", "started|1"),
             ("TEST-A feature.xml", "A feature", &format!("{LATER}\nparameter|test|Own")),
             ("saved/TEST-a.Own.xml", "a.Own", "parameter|reportsDirectory|TOP/fork-${surefire.forkNumber}"),

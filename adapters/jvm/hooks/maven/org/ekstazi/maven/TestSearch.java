@@ -55,7 +55,9 @@ final class TestSearch {
         project.setArtifacts(testDependencies);
         log.muted = true;
         try {
-            return findsTests(true) || findsTests(false);
+            // In Maven's own JVM, the properties of a dry run would reach the tests of other modules.
+            boolean forks = surefire.forks();
+            return forks && findsTests(true) || findsTests(false);
         } finally {
             log.muted = false;
             project.setArtifacts(present);
@@ -68,8 +70,8 @@ final class TestSearch {
             Members.set(mojo, name, usersValues.get(name));
         }
         Map<Object, Object> properties = new HashMap<>(usersProperties == null ? new HashMap<>() : (Map<?, ?>) usersProperties);
-        for (String name : DRY_RUN) {
-            properties.put(name, String.valueOf(isDry));
+        for (String name : isDry ? DRY_RUN : new String[0]) {
+            properties.put(name, "true");
         }
         Members.set(mojo, "systemPropertyVariables", properties);
         Path scratch = Files.createTempDirectory(surefire.testClasses().toPath().getParent(), "ekstazi-");
