@@ -74,7 +74,7 @@ final class JdkHookTable {
         add("java/lang/ProcessEnvironment$StringEntrySet java/lang/ProcessEnvironment$StringValues", "contains", "ValueHooks.allVariables");
         add("java/lang/System", "setProperties", "- / ValueHooks.propertiesReplaced");
         String tables = "java/util/Properties java/util/Hashtable";
-        add(tables, "getProperty get getOrDefault containsKey putIfAbsent computeIfAbsent", "ValueHooks.property this 0");
+        add(tables, "getProperty get getOrDefault containsKey putIfAbsent computeIfAbsent remove", "ValueHooks.property this 0");
         add(tables, "keys elements keySet values entrySet forEach contains containsValue toString clone", "ValueHooks.allProperties this");
     }
 

@@ -21,6 +21,8 @@ final class Origin {
     private static final String GRADLE_WORKER = "worker.org.gradle.process.internal.worker.GradleWorkerMain";
     /** Mockito attaches its agent through a child process and files in the temporary folder. */
     private static final String[] ATTACHER = {"net.bytebuddy.agent.", "sun.tools.attach."};
+    /** Mockito notes the place of every call of a mock, which it shows only when a verification fails. */
+    private static final String[] MOCK_LOCATIONS = {"org.mockito.internal.debugging.", "org.mockito.internal.exceptions.stacktrace."};
     private static final String[] CLASS_PATH = {"jdk.internal.loader.URLClassPath", "sun.misc.URLClassPath"};
 
     private static final String DOCKER_KEYS = "docker|api.version|registry";
@@ -121,7 +123,7 @@ final class Origin {
         // What a framework reads below the runner, such as a file of rows or a condition's variable, is for a test.
         isRunner = byVm || attaching || nearestIsRunner && !throughFramework || nearest != null && onlyTools || inWorker && onlyGradle;
         boolean nearestIsTool = nearest == null ? throughFramework : nearestIsRunner || startsWithAny(nearest, GRADLE);
-        isForReports = !reachesProject && (isRunner || nearestIsTool);
+        isForReports = !reachesProject && (isRunner || nearestIsTool) || nearest != null && startsWithAny(nearest, MOCK_LOCATIONS);
         isLoading = loading;
         isInZipFile = zip;
         asksForKind = kind;

@@ -87,6 +87,8 @@ final class ValueProofs implements BiConsumer<Object, Object>, Consumer<Object> 
             }
         });
         witness.expect("Properties.computeIfAbsent", "property", NAME);
+        table.remove(NAME);
+        witness.expect("Properties.remove", "property", NAME);
         table.keys();
         witness.expect("Properties.keys", "all properties", "");
         table.elements();
