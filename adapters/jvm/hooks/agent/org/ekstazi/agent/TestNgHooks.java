@@ -26,7 +26,7 @@ public final class TestNgHooks implements InvocationHandler {
     }
 
     public static void run(Object testNg) {
-        if (Runners.onPlatform || Recorder.plan == null || Recorder.isInUnit()) {
+        if (Recorder.plan == null || Recorder.isInUnit()) {
             return;
         }
         try {
@@ -44,6 +44,11 @@ public final class TestNgHooks implements InvocationHandler {
 
     @Override
     public Object invoke(Object proxy, Method method, Object[] arguments) {
+        // The JUnit Platform tells the boundaries and the outcomes, but not which work is a suite hook's.
+        boolean isEvent = method.getName().startsWith("on");
+        if (Runners.onPlatform && isEvent) {
+            return null;
+        }
         switch (method.getName()) {
             case "onBeforeClass":
                 beginClass(Runners.unitOf(Runners.call(arguments[0], "getRealClass")));
@@ -104,7 +109,7 @@ public final class TestNgHooks implements InvocationHandler {
 
     /** Some versions run a class's clean-up after they have said that the class is over. */
     private synchronized void invocation(String event, Object[] arguments) {
-        String unit = arguments.length == 2 ? unitOf(arguments[1]) : null;
+        String unit = arguments.length == 2 && !Runners.onPlatform ? unitOf(arguments[1]) : null;
         if (arguments.length == 2 && isShared(arguments[1])) {
             // A library's hook has no probe that would set its work apart from that of a class which is still open.
             if (event.startsWith("before")) {
