@@ -1,6 +1,7 @@
 using System;
 using System.Diagnostics;
 using System.IO;
+using System.Net;
 using System.Net.Sockets;
 using System.Reflection;
 using System.Runtime.CompilerServices;
@@ -17,7 +18,9 @@ internal static class SelfTest
         Uses.Assemblies();
         Uses.Members();
         Uses.Code();
+        Uses.Counters();
         Uses.Outside();
+        Uses.Names();
     }
 }
 
@@ -80,9 +83,18 @@ internal static class Uses
         var body = new Action(Handles.Any).Method.GetMethodBody()!;
         _ = (body.LocalVariables, body.LocalSignatureMetadataToken, body.ExceptionHandlingClauses, body.MaxStackSize);
         Check(body.GetILAsByteArray()!.Length == 1, "reflection shows the probes");
+    }
+
+    public static void Counters()
+    {
         var before = GC.GetAllocatedBytesForCurrentThread();
         Store();
         Check(GC.GetAllocatedBytesForCurrentThread() == before && stored == 1, "the probes' allocations are counted");
+        Func<long> ofThread = GC.GetAllocatedBytesForCurrentThread;
+        Check(ofThread() == GC.GetAllocatedBytesForCurrentThread(), "a delegate counts the probes' allocations");
+        // Reflection finds the real counter. The hooks have by now allocated far more than another thread can between two calls.
+        var real = typeof(GC).GetMethod(nameof(GC.GetTotalAllocatedBytes))!.CreateDelegate<Func<bool, long>>();
+        Check(real(true) > GC.GetTotalAllocatedBytes(true), "the total counts the probes' allocations");
     }
 
     /// <summary>The socket has an abstract name, so it needs neither a network nor a short path.</summary>
@@ -96,6 +108,18 @@ internal static class Uses
         server.Listen();
         client.Connect(address);
         client.Send(new byte[1]);
+    }
+
+    public static void Names()
+    {
+        try
+        {
+            _ = Dns.GetHostAddresses("localhost");
+        }
+        catch (SocketException)
+        {
+            // The hook sees the question, whether or not this machine has an answer.
+        }
     }
 
     private static int Built() => 1;

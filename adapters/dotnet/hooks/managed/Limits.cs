@@ -28,6 +28,8 @@ internal static class Limits
                 if (answers.GetValueOrDefault(unit) || Plan.Skips(unit)) return true;
             }
             var isOpen = units.Count == 0 || (!hasLeft && Recorder.Unseen(() => IsOpen(startsUnit: units.Count == 1)));
+            // Another project may have closed the gate, and this host would then fail for having run no test.
+            isOpen |= Plan.WithoutTests == WithoutTests.Fails && answers.Count == 0;
             if (isOpen && units.Count != 1) return true;
             foreach (var unit in units)
             {

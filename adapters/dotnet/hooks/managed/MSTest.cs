@@ -188,6 +188,7 @@ internal static class MSTest
             }
             var outcome = Text(result, "Outcome");
             if (outcome == "Inconclusive") Native.Log("undecided", names.Unit);
+            if (outcome == "Ignored") Native.Log("ignored", names.Unit);
             if (outcome is "Ignored" or "Inconclusive") continue;
             // A failed clean-up, of the assembly or of a class, is reported as an error of whichever test came last.
             if (outcome != "Passed" && isCleaningUp) Native.Log("fail");

@@ -171,6 +171,7 @@ internal static class NUnit
         {
             var (status, unit) = (Text(leaf, "Result", "ResultState", "Status"), UnitOf(Get(leaf, "Test")));
             if (status != "Skipped") Native.Log(status switch { "Passed" => "pass", "Failed" => "fail", _ => "undecided" }, unit);
+            else if (Text(leaf, "Test", "RunState") == "Runnable") Native.Log("ignored", unit);
             if (Get(leaf, "Context", "CurrentRepeatCount") is > 0) Native.Log("repeated", unit);
             hasFailedTest |= status == "Failed";
         });

@@ -53,8 +53,10 @@ pub fn compile(installation: &Installation, folder: &Path, options: &[OsString])
     let compiler = installation.newest_sdk().ok_or_else(lacking)?.join("Roslyn/bincore/csc.dll");
     let runtime = installation.framework(CORE).join(installation.covered_runtimes().first().ok_or_else(lacking)?);
     let files = fs::read_dir(&runtime).map_err(Error::file("list", &runtime))?.flatten().map(|entry| entry.file_name());
-    let is_managed =
-        |name: &OsString| name.to_str().is_some_and(|it| it.starts_with("System.") && it.ends_with(".dll"));
+    let is_managed = |name: &OsString| {
+        name.to_str()
+            .is_some_and(|it| (it.starts_with("System.") || it.starts_with("Microsoft.Win32.")) && it.ends_with(".dll"))
+    };
     let references: Vec<OsString> = files.filter(is_managed).map(|name| option("-r:", &runtime.join(name))).collect();
     for (assembly, files) in ASSEMBLIES {
         for (name, text) in files {

@@ -9,7 +9,7 @@ use crate::state::State;
 use crate::{Error, Installation, plan};
 
 /// The ends of the lines that `SelfTest.cs` must leave in the log, with `{}` for its folder.
-const EXPECTED: [&str; 25] = [
+const EXPECTED: [&str; 26] = [
     "file\treplace\tfile\t{}/replaced",
     "file\tread\tfile\t{}/replaced",
     "\tabsent\t{}/absent",
@@ -35,6 +35,7 @@ const EXPECTED: [&str; 25] = [
     "use\town\tmodule\t",
     "use\town\tstamp\tversions",
     "spawn\t/bin/sh",
+    "resolve\tlocalhost",
 ];
 
 /// The verbs that must be in the log too, whatever follows them.

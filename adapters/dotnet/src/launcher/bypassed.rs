@@ -51,12 +51,23 @@ pub fn report(run: &Run) -> Result<(), Error> {
             ));
         }
     }
-    if reports.is_empty()
+    if reports.is_empty() && defeats_msbuild(&env::temp_dir().to_string_lossy()) {
+        run.warn(
+            "MSBuild cannot start ekstazi from this temporary folder, so every test ran; set TMPDIR to a plainer path",
+        );
+    } else if reports.is_empty()
         && let Some(version) = sdk_version(&run.project.root).filter(|version| numbers(version) < OLDEST_SDK)
     {
         run.warn(format!("the .NET SDK {version} is not supported, so every test ran; use SDK 8 or later"));
     }
     Ok(())
+}
+
+/// Whether `ekstazi.targets` asks no question with this temporary folder. Its message on that is often hidden.
+fn defeats_msbuild(folder: &str) -> bool {
+    let needs_quotes = folder.contains(|it: char| !it.is_alphanumeric() && !"_/.,:=+@%-".contains(it));
+    let is_escape = |it: &[u8]| it[0] == b'%' && it[1..].iter().all(u8::is_ascii_hexdigit);
+    needs_quotes && (folder.contains(['"', '\\']) || folder.as_bytes().windows(3).any(is_escape))
 }
 
 fn sdk_version(folder: &Path) -> Option<String> {

@@ -2,7 +2,7 @@
 //!
 //! Microsoft.Testing.Platform fails a run that executes no test, and so does VSTest under `TreatNoTestsAsError`.
 //! Skipping must not cause that failure. Nor may it hide it, as it would if the skipped units execute no test either.
-//! Such a unit is called idle, and its record says so.
+//! Such a unit is called idle, and its record says so. Under a filter, one skipped test may make a unit idle.
 
 use std::collections::BTreeSet;
 use std::process::ExitStatus;
@@ -12,7 +12,7 @@ use ekstazi_core::internal::{Execution, Key, Reason, Run};
 use super::{Platform, Project, pipe};
 use crate::log::Log;
 use crate::plan::WithoutTests;
-use crate::program::{idle_key, is_idle_key};
+use crate::program::{idle_key, is_idle_key, partly_idle_key};
 
 /// Microsoft.Testing.Platform's exit code for a run without tests.
 const ZERO_TESTS: i32 = 8;
@@ -26,7 +26,7 @@ impl Project<'_> {
         }
     }
 
-    /// The units with a record which says that they executed no test. If all are such, they are selected.
+    /// The units with a record which says that they may execute no test. If all are such, they are selected.
     pub(super) fn find_idle(&self, run: &Run, execution: &mut Execution<'_>) -> BTreeSet<String> {
         if self.without_tests() == WithoutTests::Passes {
             return BTreeSet::new();
@@ -35,7 +35,10 @@ impl Project<'_> {
         let records = run.records(&execution.report().scope).unwrap_or_default();
         let marks: BTreeSet<&Key> = records.keys().filter(|key| is_idle_key(key)).collect();
         let units = execution.units().iter().map(|unit| &unit.name);
-        let idle: BTreeSet<String> = units.filter(|unit| marks.contains(&idle_key(unit))).cloned().collect();
+        let is_filtered = self.request.arguments.is_filtered();
+        let is_idle =
+            |unit: &&String| marks.contains(&idle_key(unit)) || (is_filtered && marks.contains(&partly_idle_key(unit)));
+        let idle: BTreeSet<String> = units.filter(is_idle).cloned().collect();
         if idle.len() == execution.units().len() {
             execution.add(|_| Some(Reason::Forced { why: "no test is known to run, which may fail the build".into() }));
         }

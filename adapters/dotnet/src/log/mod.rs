@@ -101,6 +101,8 @@ pub struct Results {
     pub has_failed: bool,
     /// Whether a test was skipped, inconclusive or warned of, which a runner can be set to take as a failure.
     pub is_undecided: bool,
+    /// Whether a test was skipped in a way that no runner takes as a failure.
+    pub has_ignored: bool,
     pub was_cut: bool,
     /// Whether the gate kept it from starting.
     pub was_left: bool,
@@ -182,6 +184,7 @@ impl Log {
             ["pass", unit] => self.unit(unit).has_passed = true,
             ["fail", unit] => self.unit(unit).has_failed = true,
             ["undecided", unit] => self.unit(unit).is_undecided = true,
+            ["ignored", unit] => self.unit(unit).has_ignored = true,
             ["cut", unit] => self.unit(unit).was_cut = true,
             ["left", unit] => self.unit(unit).was_left = true,
             ["repeated", unit] => self.unit(unit).was_repeated = true,

@@ -17,7 +17,7 @@ use ekstazi_core::internal::assembly::{Assembly, Method, Name, Reading, Type};
 use ekstazi_core::internal::{Key, Kind};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
-pub use today::{Code, idle_key, is_idle_key};
+pub use today::{Code, idle_key, is_idle_key, partly_idle_key};
 
 use self::libraries::Libraries;
 use self::output::Output;

@@ -9,14 +9,21 @@ use rustc_hash::FxHashMap;
 use super::{Module, Program};
 
 const IDLE: &str = "absence:of executed tests in ";
+const PARTLY_IDLE: &str = "absence:of some executed tests in ";
 
 /// The mark in the record of a unit that executed no test. Its checksum never changes.
 pub fn idle_key(unit: &str) -> Key {
     Key::new(Kind::Custom, format!("{IDLE}{unit}"))
 }
 
+/// The like mark for a unit that executed only some of its tests, so that a filter may match none of those.
+pub fn partly_idle_key(unit: &str) -> Key {
+    Key::new(Kind::Custom, format!("{PARTLY_IDLE}{unit}"))
+}
+
+/// Whether it is one of the two marks.
 pub fn is_idle_key(key: &Key) -> bool {
-    key.kind == Kind::Custom && key.name.starts_with(IDLE)
+    key.kind == Kind::Custom && (key.name.starts_with(IDLE) || key.name.starts_with(PARTLY_IDLE))
 }
 
 pub struct Code<'a> {

@@ -11,7 +11,7 @@ use super::keys::Keys;
 use crate::log::{Log, Results, Scope, ScopeKind};
 use crate::program::listing::{Class, Listing};
 use crate::program::output::Output;
-use crate::program::{Program, idle_key};
+use crate::program::{Program, idle_key, partly_idle_key};
 use crate::state::State;
 
 /// The closures of this many units are held at once.
@@ -93,10 +93,7 @@ impl Evidence<'_> {
                         }
                         Ok(mut keys) => {
                             keys.extend(self.is_filtered.then(|| findings.id(Key::new(Kind::Filter, ""))));
-                            let has_passed = |log: &Log| log.results.get(name).is_some_and(|it| it.has_passed);
-                            if self.marks_idle_units && !self.logs.iter().any(has_passed) {
-                                keys.push(findings.id(idle_key(name)));
-                            }
+                            keys.extend(self.idle_mark(name).map(|key| findings.id(key)));
                             findings.pass(name, runs.iter().map(|scope| scope.ms + shares[scope.parent]).sum(), keys);
                         }
                         Err(why) => findings.set_back(name, Setback::Unrecorded(why)),
@@ -105,6 +102,20 @@ impl Evidence<'_> {
             }
         }
         findings
+    }
+
+    /// What the record of a unit must say of the tests that it did not execute.
+    fn idle_mark(&self, unit: &str) -> Option<Key> {
+        let results = || self.logs.iter().filter_map(|log| log.results.get(unit));
+        if !self.marks_idle_units {
+            None
+        } else if results().any(|it| it.has_passed) {
+            // A pass under a filter holds for no other filter.
+            let is_partly_idle = !self.is_filtered && results().any(|it| it.is_undecided || it.has_ignored);
+            is_partly_idle.then(|| partly_idle_key(unit))
+        } else {
+            Some(idle_key(unit))
+        }
     }
 
     /// `strays` are the results of the class's methods that are not listed.
