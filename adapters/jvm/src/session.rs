@@ -15,7 +15,7 @@ use crate::testng::Ties;
 use crate::today::Code;
 use crate::units::Units;
 use crate::usage::{InputKeys, Subject};
-use crate::{Ending, Helpers, TestRun, lanes, layout, plan, setting, survey, verdict};
+use crate::{Ending, Helpers, TestRun, lanes, layout, plan, setting, shards, survey, verdict};
 
 /// Goes up with every fix after which earlier records may lack a dependency.
 const RECORDER: u32 = 4;
@@ -79,6 +79,10 @@ impl<'a> Session<'a> {
                 .contains(units.class_of(unit))
                 .then(|| Reason::Forced { why: "it comes from a library".to_owned() })
         });
+        if test_run.runs_in_full.is_none() && test_run.runs_only_match {
+            test_run.runs_in_full =
+                shards::named_test(execution.report(), |it| Helpers::Unmarked.holds(&numbering, it));
+        }
         if let Some(why) = &test_run.runs_in_full {
             execution.run_in_full(why);
         }
@@ -154,6 +158,12 @@ impl<'a> Session<'a> {
     /// The agent's argument, unless nothing is to run.
     pub fn plan_file(&self) -> Option<&Path> {
         self.plan.as_ref().map(|(file, _)| file.as_path())
+    }
+
+    /// Whether the traces show that some test class has executed.
+    pub fn has_executed(&self) -> bool {
+        let traces = Trace::read_all(self.execution.folder()).unwrap_or_default();
+        traces.iter().any(|trace| trace.units.values().any(|unit| unit.executed))
     }
 
     /// Notes that the build tool ran every class after all, for this reason.

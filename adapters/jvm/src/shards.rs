@@ -3,18 +3,23 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-use ekstazi_core::internal::{Run, Scope, ScopeReport, UnitReport, unit_name};
+use ekstazi_core::internal::{Run, ScopeReport, UnitReport, unit_name};
 
-use crate::TestRun;
 use crate::verdict::NO_CASES;
 
-/// Why a filter's only class must run. Under shards it runs in its own.
-pub fn named_test(test_run: &TestRun, run: &Run) -> Option<String> {
-    let classes: BTreeSet<&str> = test_run.classes.iter().map(|class| unit_name::outermost(class)).collect();
-    let class = classes.first().filter(|_| classes.len() == 1)?;
-    let scope = Scope::new("jvm", &test_run.module, &test_run.execution);
-    let is_own = run.options.shard.as_ref().is_none_or(|shard| shard.owner(&scope, class) == shard.number);
-    is_own.then(|| format!("the filter names only {class}"))
+/// Why the only test class that a filter leaves must run. Under shards it runs in its own.
+///
+/// The filter may match helpers beside it, which their bytes or their records show to hold no test.
+pub fn named_test(report: &ScopeReport, is_helper: impl Fn(&str) -> bool) -> Option<String> {
+    fn outermost(unit: &UnitReport) -> &str {
+        unit_name::outermost(unit_name::class_of(&unit.name))
+    }
+    let is_test =
+        |unit: &&UnitReport| unit.expected_ms != Some(NO_CASES) && !is_helper(unit_name::class_of(&unit.name));
+    let tests: BTreeSet<&str> = report.units.iter().filter(is_test).map(outermost).collect();
+    let classes = if tests.is_empty() { report.units.iter().map(outermost).collect() } else { tests };
+    let class = *classes.first().filter(|_| classes.len() == 1)?;
+    report.own_units().any(|unit| outermost(unit) == class).then(|| format!("the filter names only {class}"))
 }
 
 /// Whether this run does the work that belongs to no test class. Of several shards, the one with most tests does.

@@ -48,6 +48,8 @@ pub struct TestRun {
     pub retries_afterwards: bool,
     /// Whether the user named the tests to run, so that others may execute what these do not.
     pub is_filtered: bool,
+    /// Whether the filter is the command's own, so that its only test class must run.
+    pub runs_only_match: bool,
     /// Why nothing may be skipped, with the way to change that. Passes are still recorded.
     pub runs_in_full: Option<String>,
     /// Why a pass proves nothing, as with a filter on methods. Classes are still skipped.

@@ -60,6 +60,7 @@ pub fn describe(facts: &Facts, project_root: &Path) -> TestRun {
         retries: facts.all("executer").any(|[executer]| executer.contains("Retry")),
         retries_afterwards: facts.all("executer").skip(1).any(|[outer]| outer.contains("Retry")),
         is_filtered: facts.has("named"),
+        runs_only_match: facts.has("named"),
         java_home,
         working_folder,
         default_properties,

@@ -53,9 +53,6 @@ fn select<'a>(facts: &Facts, run: &'a Run) -> Result<(Option<Session<'a>>, Order
     }
     let mut test_run = description::describe(facts, &run.project.root);
     test_run.runs_in_full = test_run.runs_in_full.or_else(|| obstacles::to_skipping(facts, run));
-    if test_run.runs_in_full.is_none() && facts.has("named") {
-        test_run.runs_in_full = shards::named_test(&test_run, run);
-    }
     exchange::check_paths(&test_run, run)?;
     let session = Session::open_among(test_run, description::helpers(facts), run)?;
     let mut orders = each("skip", session.skipped().iter().map(String::as_str));

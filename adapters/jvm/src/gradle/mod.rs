@@ -25,6 +25,9 @@ use crate::wrapper::GRADLEW;
 use command_line::CommandLine;
 use installation::Installation;
 
+/// This file in the run's folder tells the init script and the plugin to run no test, even where they cannot ask us.
+const NO_TESTS: &str = "no-tests";
+
 /// Selects the tests that Gradle's `Test` tasks run.
 #[derive(Clone, Copy, Debug)]
 pub struct Gradle;
@@ -71,6 +74,11 @@ impl Adapter for Gradle {
         // The build's own script has the hooks built, but without them a plan would run the tests.
         if launch.run.options.mode == Mode::Plan && !installation::has_hooks(&cache)? {
             Installation::ask(&line)?.ensure_hooks(&cache)?;
+        }
+        if launch.run.options.mode == Mode::Plan {
+            hooks::ensure_file(Hook::Gradle, "no-tests.gradle", &cache)?;
+            let mark = launch.run.folder.join(NO_TESTS);
+            std::fs::write(&mark, "").map_err(Error::file("write", &mark))?;
         }
         hooks::ensure_file(Hook::Gradle, "settings.gradle", &cache)?;
         let mut gradle = line.launcher();

@@ -61,6 +61,7 @@ pub fn describe(facts: &Facts) -> TestRun {
         retries: facts.parameter("rerunFailingTestsCount").is_some_and(|count| count != "0"),
         retries_afterwards: false,
         is_filtered: facts.parameter("test").is_some(),
+        runs_only_match: false,
         repository,
         java_home,
         working_folder,

@@ -8,7 +8,7 @@ use ekstazi_core::internal::{AdapterError, Conversation, CoverageGate, Mode, Run
 use super::facts::Facts;
 use super::gate::Gate;
 use super::reports::Reports;
-use super::{description, ending, occasion, stale_reports, version};
+use super::{description, ending, last_failed, occasion, stale_reports, version};
 use crate::exchange::{self, Orders};
 use crate::hooks::Hook;
 use crate::jvm_options::quote;
@@ -39,11 +39,14 @@ pub fn serve(conversation: &mut Conversation<'_>, run: &Run) -> Result<(), Adapt
         exchange::note_refusals(&mut session, &after, plugin, run);
         let skipped_some = skips && !after.has("not-skipped");
         let ending = ending::judge(&facts, &after, &reports, skipped_some);
-        let ran_none = run.options.mode != Mode::Plan && !ending.red && ending.cases.is_none_or(|cases| cases == 0);
-        if skipped_some && ran_none && shards::must_look_for_tests(session.report(), run) {
+        let may_lack_tests = run.options.mode != Mode::Plan && skipped_some && !ending.red;
+        let ran_none = || ending.cases.map_or_else(|| !session.has_executed(), |cases| cases == 0);
+        if may_lack_tests && shards::must_look_for_tests(session.report(), run) && ran_none() {
             conversation.send(["look-for-tests"])?;
         }
         exchange::record(session, &ending, &place, run);
+    } else if last_failed::is_on(&facts) && run.options.mode != Mode::Plan {
+        last_failed::record_failures(&facts, ending::judge(&facts, &after, &reports, false), &place, run);
     }
     Ok(conversation.send(["done"])?)
 }
@@ -62,9 +65,10 @@ fn select<'a>(facts: &Facts, run: &'a Run) -> Result<(Option<Session<'a>>, Order
     if facts.has("repeated") {
         return Ok((None, vec![order(["skip-execution"])]));
     }
-    // It may run only part of a class. The records stay as they are, since most classes do not run at all.
-    if facts.parameter("runLastFailed") == Some("true") {
-        exchange::leave_alone(&format!("runLastFailed chooses the tests of {}", place(facts)), run);
+    if last_failed::is_on(facts) {
+        if !run.options.is_plain {
+            run.warn(format!("runLastFailed chooses the tests of {}, so only failures are recorded", place(facts)));
+        }
         return Ok((None, Orders::new()));
     }
     let mut test_run = description::describe(facts);
@@ -78,10 +82,8 @@ fn select<'a>(facts: &Facts, run: &'a Run) -> Result<(Option<Session<'a>>, Order
     }
     test_run.runs_in_full = test_run.runs_in_full.or_else(|| unread_settings(facts, run));
     let includes = format!("{}.includes", test_run.execution.split(':').next().unwrap_or_default());
-    let has_filter = occasion::names_a_test(facts) || facts.all("user-property").any(|[name, _]| name == includes);
-    if test_run.runs_in_full.is_none() && has_filter {
-        test_run.runs_in_full = shards::named_test(&test_run, run);
-    }
+    test_run.runs_only_match =
+        occasion::names_a_test(facts) || facts.all("user-property").any(|[name, _]| name == includes);
     exchange::check_paths(&test_run, run)?;
     let classes = test_run.classes.clone();
     let session = Session::open(test_run, run)?;

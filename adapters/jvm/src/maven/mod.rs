@@ -9,6 +9,7 @@ mod facts;
 mod gate;
 mod injection;
 mod installation;
+mod last_failed;
 mod loader;
 mod occasion;
 mod properties;

@@ -58,5 +58,6 @@ fn a_library_without_a_method_is_named(jvm: Jvm) -> Result<(), Failed> {
         let doubt = jvm.run(&[], &["Programs", "load", class]).trace.doubt.unwrap_or_default();
         assert!(doubt.contains(&format!("the agent needs to hook {named}, which")), "{class}: {doubt}");
     }
+    assert_eq!(jvm.run(&[], &["Programs", "replace-logger"]).trace.doubt, None);
     Ok(())
 }

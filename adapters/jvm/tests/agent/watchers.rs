@@ -45,6 +45,10 @@ pub fn trials() -> Vec<Trial> {
         let text = run(jvm, &[], "replace").text;
         assert!(text.contains("use\tproperty\tshop.old\t") && text.contains("use\tproperty\tshop.new\t"), "{text}");
     });
+    add("setting_a_property_reads_only_its_old_value", &VERSIONS, |jvm| {
+        let text = run(jvm, &[], "overwrite").text;
+        assert!(text.contains("use\tproperty\tshop.mode\t") && !text.contains("use\tproperties\t"), "{text}");
+    });
     add("lines_count_where_they_reach_the_program", &VERSIONS, |jvm| {
         let counts = |program| run(jvm, &[], program).text.contains("use\ttype-bytes\tPlugin\t");
         assert!(counts("print") && counts("join") && !counts("catch"));

@@ -32,6 +32,12 @@ public final class Programs {
             case "load":
                 Class.forName(arguments[1]);
                 break;
+            case "replace-logger":
+                replaceLogger();
+                break;
+            case "overwrite":
+                check(null, System.setProperty("shop.mode", "new"));
+                break;
             case "collect":
                 collect();
                 break;
@@ -72,6 +78,17 @@ public final class Programs {
         }
     }
 
+    /** Defines a class that has the name of SLF4J's, and none of its members. */
+    private static void replaceLogger() throws Exception {
+        byte[] original = Files.readAllBytes(Paths.get(Programs.class.getResource("org/slf4j/LoggerFactory.class").toURI()));
+        byte[] bytes = new String(original, "ISO-8859-1").replace("_STATE", "_OTHER").getBytes("ISO-8859-1");
+        new ClassLoader() {
+            {
+                defineClass("org.slf4j.LoggerFactory", bytes, 0, bytes.length);
+            }
+        };
+    }
+
     private static void collect() throws Exception {
         WeakReference<ClassLoader> loader = runPlugin();
         for (int i = 0; i < 20 && loader.get() != null; i++) {
@@ -110,6 +127,17 @@ public final class Programs {
             }
             long allocated = threads.getThreadAllocatedBytes(id) - before;
             check(0L, name == names[0] ? 0 : allocated);
+        }
+        // Each answer is an array, which counts as it does without the agent.
+        for (long[] ids : new long[][] {{id}, {id, id}}) {
+            for (String name : names) {
+                Backdoor.passBoundary();
+                long first = threads.getThreadAllocatedBytes(ids)[0];
+                long second = threads.getThreadAllocatedBytes(ids)[0];
+                System.getProperty(name);
+                long extra = threads.getThreadAllocatedBytes(ids)[0] - second - (second - first);
+                check(0L, name == names[0] ? 0 : extra);
+            }
         }
         long before = threads.getThreadAllocatedBytes(id);
         Plugin.fill(new byte[1000]);

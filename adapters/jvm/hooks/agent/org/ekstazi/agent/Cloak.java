@@ -37,6 +37,14 @@ public final class Cloak {
         return threadId == Thread.currentThread().getId() ? allocated(bytes, counter) : bytes;
     }
 
+    /** The same for several threads. For a single one, the JDK lets one of the two methods call the other. */
+    public static long[] allocatedByEach(long[] bytes, Object counter, Object threadIds) {
+        for (int i = 0; bytes.length > 1 && i < bytes.length; i++) {
+            bytes[i] = allocatedBy(bytes[i], counter, ((long[]) threadIds)[i]);
+        }
+        return bytes;
+    }
+
     /** The bytes that this thread has allocated, without those of the agent since the thread first asked. */
     public static long allocated(long bytes, Object counter) {
         if (bytes < 0 || Recorder.plan == null) {

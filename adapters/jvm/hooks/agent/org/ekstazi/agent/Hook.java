@@ -17,7 +17,7 @@ final class Hook {
     final boolean guards;
     /** Whether a guard is also for methods with a result, which then return null or false. */
     final boolean guardsResult;
-    /** Whether the target takes the method's result, a long, before the arguments, and gives the one to return. */
+    /** Whether the target takes the method's result, in its own type, before the arguments, and gives the one to return. */
     final boolean filters;
     /** Whether nothing may be recorded where the class lacks the method. */
     final boolean isRequired;

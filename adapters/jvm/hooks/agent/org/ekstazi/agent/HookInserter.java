@@ -46,8 +46,10 @@ final class HookInserter extends ClassVisitor {
 
     @Override
     public void visitEnd() {
+        String ownField = LibraryHookTable.OWN_FIELDS.get(owner);
+        boolean isReplacement = ownField != null && !fields.containsKey(ownField);
         for (Hook hook : hooks) {
-            if (hook.isRequired && !placed.contains(hook)) {
+            if (hook.isRequired && !isReplacement && !placed.contains(hook)) {
                 RequiredHooks.lacks(owner, hook);
             }
         }
@@ -118,8 +120,8 @@ final class HookInserter extends ClassVisitor {
         @Override
         void onExit(int opcode) {
             String exit = takesResult ? hook.target + " " + RESULT : hook.exit;
-            if (hook.filters && opcode == Opcodes.LRETURN) {
-                call(hook.target, "J" + loadArguments(), "J");
+            if (hook.filters && opcode == returned.getOpcode(Opcodes.IRETURN)) {
+                call(hook.target, returned.getDescriptor() + loadArguments(), returned.getDescriptor());
             } else if (exit != null && exit.endsWith(" " + RESULT)) {
                 mv.visitInsn(opcode == Opcodes.ARETURN ? Opcodes.DUP : Opcodes.ACONST_NULL);
                 call(exit.substring(0, exit.indexOf(' ')), OBJECT, "V");

@@ -38,6 +38,7 @@ final class HookTable {
         add("java/lang/System", "getSecurityManager", "!Cloak.hidesFromSecurityManager");
         add("java/lang/Thread", "exit()", "Cloak.threadEnds");
         add("sun/management/ThreadImpl", "getThreadAllocatedBytes(J)", "=Cloak.allocatedBy this 0");
+        add("sun/management/ThreadImpl", "getThreadAllocatedBytes([J)", "=Cloak.allocatedByEach this 0");
         add("sun/management/ThreadImpl", "getCurrentThreadAllocatedBytes", "=Cloak.allocated this");
     }
 

@@ -75,6 +75,8 @@ final class JdkHookTable {
         add("java/lang/System", "setProperties", "- / ValueHooks.propertiesReplaced");
         String tables = "java/util/Properties java/util/Hashtable";
         add(tables, "getProperty get getOrDefault containsKey putIfAbsent computeIfAbsent remove", "ValueHooks.property this 0");
+        // These hand out the old value.
+        add(tables, "put replace merge compute computeIfPresent", "ValueHooks.property this 0");
         add(tables, "keys elements keySet values entrySet forEach contains containsValue toString clone", "ValueHooks.allProperties this");
     }
 

@@ -15,6 +15,9 @@ final class LibraryHookTable {
     /** For public types of libraries, the classes with required hooks that must come with them. */
     static final Map<String, String[]> COMPANIONS = new HashMap<>();
 
+    /** For classes that others replace under the same name, a field that only the library's own has. */
+    static final Map<String, String> OWN_FIELDS = new HashMap<>();
+
     private static final String STRING = "(Ljava/lang/String;";
 
     private LibraryHookTable() {}
@@ -47,6 +50,7 @@ final class LibraryHookTable {
         require("org/springframework/beans/factory/support/DefaultSingletonBeanRegistry",
                 "getSingleton" + STRING + "Lorg/springframework/beans/factory/ObjectFactory;", "CacheHooks.enterContainer this" + exit);
         require("org/slf4j/LoggerFactory", "performInitialization", "CacheHooks.enterLogging" + exit);
+        OWN_FIELDS.put("org/slf4j/LoggerFactory", "INITIALIZATION_STATE");
         require("org/apache/logging/log4j/core/LoggerContext", "start", "CacheHooks.enterLogging" + exit);
     }
 

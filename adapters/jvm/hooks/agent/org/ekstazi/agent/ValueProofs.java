@@ -7,6 +7,7 @@ import java.util.Map;
 import java.util.Properties;
 import java.util.Set;
 import java.util.function.BiConsumer;
+import java.util.function.BiFunction;
 import java.util.function.Consumer;
 import java.util.function.Function;
 
@@ -89,6 +90,7 @@ final class ValueProofs implements BiConsumer<Object, Object>, Consumer<Object> 
         witness.expect("Properties.computeIfAbsent", "property", NAME);
         table.remove(NAME);
         witness.expect("Properties.remove", "property", NAME);
+        oldValues(witness, table);
         table.keys();
         witness.expect("Properties.keys", "all properties", "");
         table.elements();
@@ -114,6 +116,29 @@ final class ValueProofs implements BiConsumer<Object, Object>, Consumer<Object> 
         witness.expect("Properties.toString", "all properties", "");
         table.clone();
         witness.expect("Properties.clone", "all properties", "");
+    }
+
+    private static void oldValues(Witness witness, Properties table) {
+        BiFunction<Object, Object, Object> second = new BiFunction<Object, Object, Object>() {
+            @Override
+            public Object apply(Object left, Object right) {
+                return right;
+            }
+        };
+        table.setProperty(NAME, NAME);
+        witness.expect("Properties.setProperty", "property", NAME);
+        table.put(NAME, NAME);
+        witness.expect("Properties.put", "property", NAME);
+        table.replace(NAME, NAME);
+        witness.expect("Properties.replace", "property", NAME);
+        table.replace(NAME, NAME, NAME);
+        witness.expect("Properties.replace", "property", NAME);
+        table.merge(NAME, NAME, second);
+        witness.expect("Properties.merge", "property", NAME);
+        table.compute(NAME, second);
+        witness.expect("Properties.compute", "property", NAME);
+        table.computeIfPresent(NAME, second);
+        witness.expect("Properties.computeIfPresent", "property", NAME);
     }
 
     private static void lines(Witness witness) {

@@ -30,5 +30,6 @@ public final class EkstaziPlugin implements Plugin<Settings> {
             task.doFirst("ekstazi", new Install(build, gates, project.getLayout().getBuildDirectory()));
         }));
         gradle.getTaskGraph().whenReady(graph -> build.notePlannedTasks(graph.getAllTasks(), gates));
+        settings.getExtensions().getExtraProperties().set("ekstaziApplied", true);
     }
 }

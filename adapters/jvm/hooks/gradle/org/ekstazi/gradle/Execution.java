@@ -64,7 +64,7 @@ final class Execution implements TestExecuter<JvmTestExecutionSpec> {
         }
         try {
             // Nothing else keeps a plan from running tests that could not be hidden.
-            if (orders.containsKey("run-nothing") && !hidesTests) {
+            if (!hidesTests && (orders.containsKey("run-nothing") || Install.isSelect())) {
                 throw new StopExecutionException();
             }
             executer.execute(spec, processor);

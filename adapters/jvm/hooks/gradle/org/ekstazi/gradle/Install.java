@@ -1,5 +1,6 @@
 package org.ekstazi.gradle;
 
+import java.io.File;
 import java.io.IOException;
 import org.ekstazi.hook.Hook;
 import org.gradle.api.Action;
@@ -51,8 +52,14 @@ final class Install implements Action<Task> {
             return runsNothing;
         } catch (IOException failure) {
             warn(task.getPath() + " runs every test and records none", failure);
-            return false;
+            return isSelect();
         }
+    }
+
+    /** Whether the build runs under `ekstazi select`, for when the binary does not answer. */
+    static boolean isSelect() {
+        String run = System.getenv("EKSTAZI_RUN");
+        return run != null && !run.isEmpty() && new File(run, "no-tests").exists();
     }
 
     static void warn(String what, Throwable failure) {
