@@ -41,13 +41,13 @@ fn a_name_at_any_depth_leaves_out_what_the_build_writes() {
 
 #[test]
 fn a_path_outside_the_project_counts_from_the_root_or_the_home_folder() {
-    for pattern in ["../shared", "~/shared", "$HOME/shared/*.sql", "ROOT/../shared"] {
+    for pattern in ["../common", "~/common", "$HOME/common/*.sql", "ROOT/../common"] {
         let project = with_unseen_input(Project::new(), &format!("run-everything = ['{pattern}']"));
         let home = format!("HOME={}", project.scratch.path().display());
-        project.write("../shared/b.sql", "one");
+        project.write("../common/b.sql", "one");
         project.run(&home).never_mentions("warning");
         project.run(&home).ran("");
-        project.write("../shared/b.sql", "two");
+        project.write("../common/b.sql", "two");
         project.run(&home).ran(ALL);
     }
 }
