@@ -14,6 +14,11 @@ final class JupiterMethods {
     private static final String API = "org.junit.jupiter.api.";
     private static final Set<String> ORDERS = new HashSet<>(Arrays.asList(API + "TestMethodOrder", API + "TestClassOrder"));
 
+    private static final String DEFAULT_ORDER = "junit.jupiter.testmethod.order.default";
+
+    /** Whether the default order of methods only follows from the order that the build wants for its classes. */
+    private static volatile boolean isOrderSurefires;
+
     /** By the node of a class, whether its methods stand alone. */
     private static final Map<Object, Boolean> STAND_ALONE = Collections.synchronizedMap(new WeakHashMap<Object, Boolean>());
 
@@ -21,6 +26,27 @@ final class JupiterMethods {
 
     static void reset() {
         STAND_ALONE.clear();
+    }
+
+    /** Surefire is about to set a key, unless its own configuration or the project's parameters have it. */
+    static void noteSurefiresOrder(Object provider, Object key, Object projectsParameters) {
+        if (!DEFAULT_ORDER.equals(key)) {
+            return;
+        }
+        Strand strand = Strand.current();
+        boolean muted = strand.muted;
+        strand.muted = true;
+        try {
+            Method configured = provider.getClass().getDeclaredMethod("getConfigurationParameters");
+            configured.setAccessible(true);
+            Class<?> api = provider.getClass().getClassLoader().loadClass("org.junit.platform.engine.ConfigurationParameters");
+            Object projects = PlatformHooks.content(api.getMethod("get", String.class).invoke(projectsParameters, key));
+            isOrderSurefires = projects == null && !((Map<?, ?>) configured.invoke(provider)).containsKey(key);
+        } catch (ReflectiveOperationException | RuntimeException | LinkageError e) {
+            isOrderSurefires = false;
+        } finally {
+            strand.muted = muted;
+        }
     }
 
     /** The name of a task's method within the unit of its class, as in {@code Inner.test}, or null. */
@@ -68,7 +94,7 @@ final class JupiterMethods {
             Object context = Runners.field(Runners.field(Runners.field(task, "parentContext"), "state"), "extensionContext");
             Class<?> api = context.getClass().getClassLoader().loadClass(API + "extension.ExtensionContext");
             Method parameter = api.getMethod("getConfigurationParameter", String.class);
-            if (PlatformHooks.content(parameter.invoke(context, "junit.jupiter.testmethod.order.default")) != null) {
+            if (!isOrderSurefires && PlatformHooks.content(parameter.invoke(context, DEFAULT_ORDER)) != null) {
                 return false;
             }
             for (; context != null; context = PlatformHooks.content(api.getMethod("getParent").invoke(context))) {

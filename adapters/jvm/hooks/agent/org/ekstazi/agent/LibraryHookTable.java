@@ -77,6 +77,7 @@ final class LibraryHookTable {
         add(surefire + "junit4/JUnit4Provider", "execute(Ljava/lang/Class;", "JUnitHooks.enterClass 0 / Runners.leave");
         add(surefire + "junit/JUnitTestSetExecutor", "execute(Ljava/lang/Class;", "JUnitHooks.enterOldClass 0 / Runners.leave");
         add(surefire + "junit/JUnitTestSet", "execute", "JUnitHooks.enterOldClass this.testClass / Runners.leave");
+        add(surefire + "junitplatform/JUnitPlatformProvider", "setOrdererIfMissing", "PlatformHooks.surefireOrders this 0 2");
         String gradle = "org/gradle/api/internal/tasks/testing/junit/";
         add(gradle + "JUnitTestClassExecutor", "execute" + STRING, "?JUnitHooks.leaves 0");
         add(gradle + "JUnitTestClassExecutor", "runTestClass" + STRING, "JUnitHooks.enterClass 0 / Runners.leave");

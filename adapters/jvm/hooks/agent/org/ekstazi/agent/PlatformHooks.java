@@ -42,6 +42,11 @@ public final class PlatformHooks {
         return false;
     }
 
+    /** From 3.6 on, Surefire hands its {@code runOrder} to Jupiter, under each key that the project has not set. */
+    public static void surefireOrders(Object provider, Object key, Object projectsParameters) {
+        JupiterMethods.noteSurefiresOrder(provider, key, projectsParameters);
+    }
+
     /** Whether the gate keeps a node from starting. */
     public static boolean leaves(Object node) {
         return isTopmost(node) && Runners.leaves(listedUnit(node));
