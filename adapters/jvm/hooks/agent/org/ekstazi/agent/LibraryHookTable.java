@@ -84,6 +84,8 @@ final class LibraryHookTable {
         add(gradle + "JUnitTestExecutor", "accept(Lorg/gradle/api/internal/tasks/testing/ClassTestDefinition;", "?JUnitHooks.leavesDefined 0");
 
         add("org/testng/TestNG", "run()", "TestNgHooks.run this");
+        add("org/testng/internal/invokers/MethodInvocationHelper",
+                "invokeDataProvider(Ljava/lang/Object;Ljava/lang/reflect/Method;Lorg/testng/ITestNGMethod;", "TestNgHooks.provideRows 2 / Runners.leave");
     }
 
     private static void companions() {

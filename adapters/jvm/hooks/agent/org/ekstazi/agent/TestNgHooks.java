@@ -25,6 +25,13 @@ public final class TestNgHooks implements InvocationHandler {
         this.loader = loader;
     }
 
+    /** The JUnit Platform has a test's rows made while it discovers tests. A factory's rows are for other classes. */
+    public static void provideRows(Object method) {
+        boolean isDiscovered = Runners.onPlatform && !Recorder.isInUnit() && Boolean.TRUE.equals(Runners.call(method, "isTest"));
+        Object testClass = isDiscovered ? Runners.call(method, "getTestClass") : null;
+        Runners.open("prepare", Runners.unitOf(Runners.call(testClass, "getRealClass")));
+    }
+
     public static void run(Object testNg) {
         if (Recorder.plan == null || Recorder.isInUnit()) {
             return;
