@@ -7,9 +7,9 @@ use std::process::Command;
 
 use divan::Bencher;
 use divan::counter::BytesCount;
-use ekstazi_core::internal::FileCache;
-use ekstazi_core::internal::artifact::{self, Entry};
-use ekstazi_core::internal::classfile::{ClassFile, Digest, StableNames};
+use ekstazi_base::FileCache;
+use ekstazi_formats::artifact::{self, Entry};
+use ekstazi_formats::classfile::{ClassFile, Digest, StableNames};
 use ekstazi_jvm::program::Program;
 use ekstazi_jvm::{ClasspathEntry, Role};
 use tempfile::TempDir;

@@ -1,7 +1,7 @@
 //! How long it takes to order 50,000 selected units.
 
 use divan::Bencher;
-use ekstazi_core::internal::order::{Candidate, Urgency, order};
+use ekstazi_core::select::order::{Candidate, Urgency, order};
 
 const UNITS: usize = 50_000;
 

@@ -1,8 +1,11 @@
 //! How long it takes to choose among recorded tests, from the records in memory to the reasons.
 
 use divan::Bencher;
+use ekstazi_base::Checksum;
 use ekstazi_benches::Synthetic;
-use ekstazi_core::internal::{Checksum, Key, Records, Selector};
+use ekstazi_core::model::Key;
+use ekstazi_core::select::Selector;
+use ekstazi_core::store::Records;
 use rayon::prelude::*;
 
 fn main() {

@@ -3,7 +3,8 @@
 use divan::Bencher;
 use divan::counter::BytesCount;
 use ekstazi_benches::Synthetic;
-use ekstazi_core::internal::{Passes, Scope, Store};
+use ekstazi_core::model::Scope;
+use ekstazi_core::store::{Passes, Store};
 use tempfile::TempDir;
 
 fn main() {

@@ -1,6 +1,8 @@
 //! What recording a synthetic project would give.
 
-use ekstazi_core::internal::{Checksum, Key, Kind, Passes};
+use ekstazi_base::Checksum;
+use ekstazi_core::model::{Key, Kind};
+use ekstazi_core::store::Passes;
 
 use crate::Synthetic;
 

@@ -1,7 +1,9 @@
 //! The split of a plan, on the synthetic project.
 
 use ekstazi_benches::Synthetic;
-use ekstazi_core::internal::{ScopeReport, Shard};
+use ekstazi_core::config::Shard;
+use ekstazi_core::model::ScopeReport;
+use ekstazi_core::select::shards;
 use serde_json::json;
 
 #[test]
@@ -18,8 +20,8 @@ fn the_longest_shard_is_within_a_tenth_of_the_best_possible() {
         }))
         .unwrap();
         let (mut shard, mut loads): (Shard, _) = (format!("1/{count}").parse().unwrap(), vec![0; count]);
-        shard.follow(std::slice::from_ref(&report));
-        units.iter().for_each(|(name, ms, _)| loads[shard.owner(&report.scope, name) - 1] += ms);
+        shards::follow_plan(&mut shard, std::slice::from_ref(&report));
+        units.iter().for_each(|(name, ms, _)| loads[shards::owner(&shard, &report.scope, name) - 1] += ms);
         // No split beats the mean.
         let ratio = (loads.iter().max().unwrap() * count as u64) as f64 / loads.iter().sum::<u64>() as f64;
         println!("{tests} tests in {count} shards: {ratio:.4}");

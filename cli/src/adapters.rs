@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::path::Path;
 
-use ekstazi_core::internal::Adapter;
+use ekstazi_adapter::Adapter;
 
 /// Where several claim a folder, the first has it.
 pub const ALL: &[&dyn Adapter] =

@@ -6,7 +6,8 @@ use std::io::{self, Write};
 use anstream::AutoStream;
 use anstyle::{AnsiColor, Style};
 use clap::ColorChoice;
-use ekstazi_core::internal::{Options, exact_text};
+use ekstazi_base::exact_text;
+use ekstazi_core::config::Options;
 
 use crate::arguments::Global;
 use crate::exit::Failure;

@@ -3,7 +3,8 @@
 use std::env;
 use std::path::{Path, PathBuf};
 
-use ekstazi_core::internal::{Options, Project, Settings};
+use ekstazi_core::config::{Options, Settings};
+use ekstazi_core::project::Project;
 
 use crate::arguments::{BuildArguments, Global, Level, Unit};
 use crate::console::Console;

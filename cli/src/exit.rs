@@ -2,7 +2,7 @@
 
 use std::process::{ExitCode, ExitStatus};
 
-use ekstazi_core::internal::Error;
+use ekstazi_base::Error;
 
 /// How the program ends.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,8 +1,8 @@
-//! The output for programs, which `docs/settings.md` and `docs/trials.md` describe.
+//! The output for programs, which `docs/reference/settings.md` and `docs/guide/trials.md` describe.
 
 use std::io;
 
-use ekstazi_core::internal::ScopeReport;
+use ekstazi_core::model::ScopeReport;
 use serde::{Deserialize, Serialize};
 
 use crate::exit::{Exit, Failure};

@@ -1,8 +1,8 @@
-//! The report for CI dashboards, in the JUnit XML format that `docs/settings.md` describes.
+//! The report for CI dashboards, in the JUnit XML format that `docs/reference/settings.md` describes.
 
 use std::io;
 
-use ekstazi_core::internal::{Outcome, ScopeReport, UnitReport, unit_name};
+use ekstazi_core::model::{Outcome, ScopeReport, UnitReport, unit_name};
 use quick_xml::Writer;
 use quick_xml::events::{BytesDecl, BytesText, Event};
 
@@ -39,7 +39,7 @@ fn case(writer: &mut Xml, report: &ScopeReport, unit: &UnitReport) -> io::Result
         if let Some((tag, message)) = mark(unit) {
             element(writer, tag, vec![("message", message)]).write_empty()?;
         }
-        if unit.selected && !unit.is_left() {
+        if unit.selected && !unit.is_deferred() {
             let why = text(&format!("selected: {}", unit.reason));
             writer.create_element("system-out").write_text_content(BytesText::new(&why))?;
         }
@@ -53,7 +53,7 @@ fn mark(unit: &UnitReport) -> Option<(&'static str, String)> {
     Some(match &unit.outcome {
         Some(Outcome::Passed { .. } | Outcome::Retried) => return None,
         Some(Outcome::Failed) => ("failure", "it failed; the build's own output has the details".to_owned()),
-        Some(Outcome::Left { by }) => ("skipped", format!("left {}, and still due: {}", left_by(*by), unit.reason)),
+        Some(Outcome::Deferred { by }) => ("skipped", format!("left {}, and still due: {}", left_by(*by), unit.reason)),
         Some(Outcome::Unrecorded { why }) => ("skipped", format!("selected, but no pass is proven: {why}")),
         _ if unit.selected => ("error", "selected, but the build ended before its result".to_owned()),
         _ => ("skipped", unit.reason.to_string()),

@@ -36,11 +36,12 @@ use std::ffi::OsString;
 use std::process::ExitCode;
 
 use clap::{ColorChoice, Parser};
-use ekstazi_core::internal::file_lock;
+use ekstazi_base::file_lock;
 
 use arguments::{Arguments, Command};
 use console::Console;
 use context::Context;
+
 pub use short_form::cargo_words;
 
 /// Carries out a command line, whose first word is the program's name.

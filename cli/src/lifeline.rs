@@ -4,7 +4,7 @@ use std::fs::File;
 use std::path::Path;
 use std::thread;
 
-use ekstazi_core::internal::TemporaryFolder;
+use ekstazi_base::TemporaryFolder;
 
 use crate::process;
 

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::{fs, io};
 
-use ekstazi_core::internal::Error;
+use ekstazi_base::Error;
 
 use crate::console::{Console, NEUTRAL};
 use crate::exit::Failure;

@@ -3,9 +3,12 @@
 use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 
-use ekstazi_core::internal::{
-    AdapterError, Mode, Observer, Options, Project, Run, ScopeReport, TemporaryFolder, settings_check,
-};
+use ekstazi_adapter::AdapterError;
+use ekstazi_base::TemporaryFolder;
+use ekstazi_core::config::Options;
+use ekstazi_core::model::{Mode, ScopeReport};
+use ekstazi_core::project::Project;
+use ekstazi_core::run::{Observer, Run, settings_check};
 
 use crate::arguments::CiArguments;
 use crate::console::Console;
@@ -88,7 +91,7 @@ impl<'a> OwnRun<'a> {
         let project = self.context.project_from(&build_root, &build_root)?;
         let mut options = self.context.options(&project.settings)?;
         (options.mode, options.is_plain) = (self.mode.map_or_else(variables::mode, Ok)?, true);
-        let json = if options.mode == Mode::Plan { Ok(None) } else { PlainJson::open(&build_root) };
+        let json = if options.mode == Mode::DryRun { Ok(None) } else { PlainJson::open(&build_root) };
         let json = json.inspect_err(|failure| self.context.console.warn(&failure.message)).unwrap_or_default();
         let mut own_files = Vec::from_iter(plan::follow(None, &mut options, &build_root)?);
         own_files.extend(json.as_ref().map(|json| json.path.clone()));

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, UNIX_EPOCH};
 
-use ekstazi_core::internal::Limit;
+use ekstazi_core::model::Limit;
 
 /// A name without its package or namespace, if it has the form `some.package.Type...`.
 pub fn short(name: &str) -> &str {

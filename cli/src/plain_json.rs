@@ -4,7 +4,8 @@ use std::fs::{self, File};
 use std::io::{self, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 
-use ekstazi_core::internal::{Error, Outcome, ScopeReport, file_lock};
+use ekstazi_base::{Error, file_lock};
+use ekstazi_core::model::{Outcome, ScopeReport};
 use serde::{Deserialize, Serialize};
 
 use crate::exit::{Exit, Failure};

@@ -3,7 +3,8 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use ekstazi_core::internal::{Error, Options};
+use ekstazi_base::Error;
+use ekstazi_core::config::Options;
 
 use crate::exit::Failure;
 use crate::{json, variables};
@@ -20,6 +21,9 @@ pub fn follow(flag: Option<&Path>, options: &mut Options, start: &Path) -> Resul
     let bytes = fs::read(&path).map_err(|error| Failure::usage(Error::file("read", &path)(error)))?;
     let cure = "write it with `ekstazi select --plan FILE`";
     let plan = json::scopes(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes));
-    shard.follow(&plan.ok_or_else(|| Failure::usage(format!("{} is no plan; {cure}", path.display())))?);
+    ekstazi_core::select::shards::follow_plan(
+        shard,
+        &plan.ok_or_else(|| Failure::usage(format!("{} is no plan; {cure}", path.display())))?,
+    );
     Ok(Some(path))
 }

@@ -4,7 +4,7 @@ use std::io::{self, ErrorKind};
 use std::path::Path;
 use std::process::{Child, Command};
 
-use ekstazi_core::internal::redaction;
+use ekstazi_base::redaction;
 
 use crate::exit::{Exit, Failure};
 
@@ -48,7 +48,7 @@ mod platform {
     use std::path::Path;
     use std::process::Command;
 
-    use ekstazi_core::internal::paths_in;
+    use ekstazi_base::paths_in;
     use libc::{SIGCHLD, SIGHUP, SIGINT, SIGKILL, SIGQUIT, SIGTERM, c_int, siginfo_t};
     use signal_hook::iterator::SignalsInfo;
     use signal_hook::iterator::exfiltrator::WithRawSiginfo;

@@ -2,7 +2,10 @@
 
 use std::path::{Component, Path, PathBuf};
 
-use ekstazi_core::internal::{DeclaredInputs, Key, Kind, Project, Settings, exact_text};
+use ekstazi_base::exact_text;
+use ekstazi_core::config::{DeclaredInputs, Settings};
+use ekstazi_core::model::{Key, Kind, VariableGroup};
+use ekstazi_core::project::Project;
 
 /// The extensions of the files whose path tells the name of the type in them.
 const TYPE_FILES: [&str; 5] = ["java", "kt", "scala", "groovy", "class"];
@@ -58,13 +61,15 @@ impl<'a> Query<'a> {
                 let resource = name.split('#').next().unwrap_or(name);
                 resource == self.text.trim_start_matches('/') || ends_with(&self.path, resource, &['/'])
             }
-            Kind::Variables => self.looks_like_a_variable() && letters(self.text).starts_with(&letters(name)),
-            Kind::Properties => !name.is_empty() && letters(self.text).starts_with(&letters(name)),
+            Kind::Variables => self.looks_like_a_variable() && VariableGroup::parse(name).contains(self.text),
+            Kind::Properties => !name.is_empty() && VariableGroup::parse(name).contains(self.text),
             Kind::Declared => declared(&|table| table.tests.matches_unit(name)),
             Kind::Outside => ends_with(name, self.text, &[':']) || declared(&|table| table.stands_for.matches(name)),
             Kind::Custom => ends_with(name, self.text, &[':']),
             Kind::LibraryEntry => name == self.text,
-            Kind::Setting | Kind::Library => name == self.text || name.split([' ', ':']).any(|word| word == self.text),
+            Kind::GlobalInput | Kind::Library => {
+                name == self.text || name.split([' ', ':']).any(|word| word == self.text)
+            }
             _ => name == self.text,
         }
     }
@@ -133,10 +138,6 @@ fn without_type_extension(path: &str) -> Option<&str> {
     path.rsplit_once('.').filter(|(_, extension)| TYPE_FILES.contains(extension)).map(|(stem, _)| stem)
 }
 
-fn letters(name: &str) -> String {
-    name.to_lowercase().replace(|letter: char| !letter.is_alphanumeric(), "")
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -162,6 +163,7 @@ mod tests {
         check(Kind::File, "data/rates.txt", &["../data/rates.txt", "../data", "data/rates.txt"], &["../dat", "data"]);
         check(Kind::Resource, "app/a.txt", &["/app/a.txt", "test/resources/app/a.txt"], &["myapp/a.txt"]);
         check(Kind::Variables, "spring", &["SPRING_PORT"], &["PORT", "springboard"]);
+        check(Kind::Variables, "*_SERVICE_HOST|spring", &["DB_SERVICE_HOST", "SPRING_PORT"], &["SERVICE_HOST_2"]);
         check(Kind::Outside, "process:uname", &["uname", "process:uname"], &["name"]);
     }
 }

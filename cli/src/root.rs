@@ -2,7 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use ekstazi_core::internal::{Adapter, Settings, Store};
+use ekstazi_adapter::Adapter;
+use ekstazi_core::config::Settings;
+use ekstazi_core::store::Store;
 use walkdir::{DirEntry, WalkDir};
 
 use crate::adapters;

@@ -2,7 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use ekstazi_core::internal::{Key, Mode, Observer, Options, Reason, ScopeReport, UnitReport};
+use ekstazi_core::config::Options;
+use ekstazi_core::model::{Key, Mode, Reason, ScopeReport, UnitReport};
+use ekstazi_core::run::Observer;
 
 use crate::console::{Block, Console, DOUBTFUL, GOOD, NEUTRAL};
 use crate::phrases::{duration, short};
@@ -35,7 +37,7 @@ impl Observer for Announcer {
         let shard = options.shard.as_ref().map(|shard| format!(", as shard {shard}")).unwrap_or_default();
         block.status(GOOD, "Selected", &(headline(report) + &shard));
         // A plan's list is data, and comes when the build has ended.
-        if options.mode != Mode::Plan {
+        if options.mode != Mode::DryRun {
             let shown = report.units.iter().filter(|unit| unit.selected || console.is_verbose());
             block.rows(&rows(report, shown.map(|unit| (unit, reason(unit, console))), console));
         }
@@ -88,14 +90,14 @@ fn headline(report: &ScopeReport) -> String {
     } else {
         String::new()
     };
-    let left = report.units.iter().filter(|unit| unit.is_left()).count();
+    let left = report.units.iter().filter(|unit| unit.is_deferred()).count();
     let left = if left > 0 { format!(", and left {left}") } else { String::new() };
     format!("{} of {} {}{estimate} in {}{left}", selected().count(), report.units.len(), report.noun, report.scope)
 }
 
 fn reason(unit: &UnitReport, console: Console) -> String {
     match &unit.reason {
-        reason if unit.is_left() => format!("left: {reason}"),
+        reason if unit.is_deferred() => format!("left: {reason}"),
         reason if !unit.selected => format!("skipped: {reason}"),
         Reason::Changed { keys, count } if !console.is_verbose() => {
             let shorten = |key: &Key| Key::new(key.kind, if key.kind.is_code() { short(&key.name) } else { &key.name });

@@ -6,7 +6,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use ekstazi_core::internal::Project;
+use ekstazi_core::project::Project;
 use ignore::{DirEntry, WalkBuilder};
 
 use crate::adapters;

@@ -3,7 +3,8 @@
 use std::ffi::OsString;
 use std::path::Path;
 
-use ekstazi_core::internal::{AdapterError, Run, StandIn};
+use ekstazi_adapter::{AdapterError, ShimCall};
+use ekstazi_core::run::Run;
 
 use crate::exit::Exit;
 use crate::own_run::{self, OwnRun};
@@ -33,7 +34,7 @@ pub fn play(words: &[OsString], own: Option<&OwnRun<'_>>) -> Option<Exit> {
             Some(own) if around.is_none() => own.enter(build_root, announcer()).map(Some),
             _ => join().map(Some),
         };
-        adapter.stand_in(&StandIn { name, arguments, is_off, join: &join, enter: &enter })
+        adapter.run_shim(&ShimCall { name, arguments, is_off, join: &join, enter: &enter })
     })?;
     Some(result.map_or_else(
         |error| {

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use ekstazi_core::internal::{Key, Limit, Mode, Outcome, Reason, ScopeReport, Settings, UnitReport};
+use ekstazi_core::config::Settings;
+use ekstazi_core::model::{Key, Limit, Mode, Outcome, Reason, ScopeReport, UnitReport};
 
 use crate::console::{BAD, Console, DOUBTFUL, GOOD, NEUTRAL};
 use crate::phrases::{counted, duration, short};
@@ -10,7 +11,7 @@ use crate::selection::{expected_ms, rows};
 
 /// Shows all that there is to say of the executions that ran tests.
 pub fn show_all(reports: &[ScopeReport], succeeded: bool, console: Console) {
-    if reports.iter().any(|report| report.mode != Mode::Plan) {
+    if reports.iter().any(|report| report.mode != Mode::DryRun) {
         show(reports, succeeded, console);
         show_left(reports, console);
         show_untested(reports, console);
@@ -48,7 +49,7 @@ pub fn show_left(reports: &[ScopeReport], console: Console) {
 
 /// How many units this limit left for the next run.
 pub fn left(reports: &[ScopeReport], by: Limit) -> usize {
-    units(reports).filter(|unit| unit.outcome == Some(Outcome::Left { by })).count()
+    units(reports).filter(|unit| unit.outcome == Some(Outcome::Deferred { by })).count()
 }
 
 /// Names the changed methods that no test of any scope executed, unless one that did not run might have.
@@ -57,7 +58,7 @@ fn show_untested(reports: &[ScopeReport], console: Console) {
     let untested: BTreeSet<&Key> = reports.iter().flat_map(|report| &report.untested).collect();
     let name = |key: &Key| if console.is_verbose() { &key.name } else { short(&key.name) }.to_owned();
     let rows: Vec<_> = untested.difference(&tested).map(|key| (name(key), String::new())).collect();
-    if !rows.is_empty() && !reports.iter().flat_map(|it| &it.units).any(|it| it.is_left() || it.is_elsewhere()) {
+    if !rows.is_empty() && !reports.iter().flat_map(|it| &it.units).any(|it| it.is_deferred() || it.is_elsewhere()) {
         let text = format!("{} that no test executed", counted(rows.len(), "changed method"));
         console.block().status(DOUBTFUL, "Untested", &text).rows(&rows).show();
     }
@@ -116,7 +117,7 @@ pub fn counts(reports: &[ScopeReport]) -> String {
         (count(|outcome| *outcome == Some(Outcome::Failed)), "failed"),
         (count(|outcome| *outcome == Some(Outcome::Retried)), "passed on a retry"),
         (count(|outcome| matches!(outcome, Some(Outcome::Unrecorded { .. }))), "unrecorded"),
-        (count(|outcome| matches!(outcome, Some(Outcome::Left { .. }))), "left"),
+        (count(|outcome| matches!(outcome, Some(Outcome::Deferred { .. }))), "left"),
         (count(Option::is_none), "without a result"),
     ];
     parts.extend(unusual.iter().filter(|(count, _)| *count > 0).map(|(count, what)| format!("{count} {what}")));

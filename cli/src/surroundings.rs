@@ -2,8 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use ekstazi_core::internal::since::Changes;
-use ekstazi_core::internal::{Distrust, Error, Mode, Options, Project, Run, Store};
+use ekstazi_base::Error;
+use ekstazi_core::config::{Distrust, Options};
+use ekstazi_core::diff::Changes;
+use ekstazi_core::model::Mode;
+use ekstazi_core::project::Project;
+use ekstazi_core::run::Run;
+use ekstazi_core::store::Store;
 
 use crate::arguments::CiArguments;
 use crate::console::{Console, GOOD};
@@ -62,7 +67,7 @@ impl Surroundings {
         self.changes.map_or(Ok(()), |changes| changes.publish(folder))?;
         let Some((remote, fetched)) = self.pulled else { return Ok(Return(None)) };
         let is_unwritten = options.read_only || !project.store.is_writable();
-        let store = if is_unwritten { Run::passing_store(folder) } else { project.store.clone() };
+        let store = if is_unwritten { Run::temporary_store(folder) } else { project.store.clone() };
         let (console, Merged { count, doubt, void_until }) =
             (Console::from(&*options), fetched.merge_into(&store, &remote));
         if count > 0 {
@@ -80,8 +85,8 @@ impl Surroundings {
         if is_unwritten && options.distrust.as_ref().map_or(0, |distrust| distrust.until) < void_until {
             options.distrust = Some(Distrust { until: void_until, why: "the remote has voided its pass".into() });
         }
-        let push = Push { remote, store: project.store.clone(), unsaved: Run::passing_store(folder) };
-        Ok(Return((!options.read_only && options.mode != Mode::Plan).then_some(push)))
+        let push = Push { remote, store: project.store.clone(), unsaved: Run::temporary_store(folder) };
+        Ok(Return((!options.read_only && options.mode != Mode::DryRun).then_some(push)))
     }
 }
 

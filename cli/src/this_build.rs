@@ -3,7 +3,8 @@
 use std::ffi::OsString;
 use std::path::Path;
 
-use ekstazi_core::internal::{Checksum, Process};
+use ekstazi_base::Checksum;
+use ekstazi_base::os::Process;
 
 use crate::{adapters, variables};
 

@@ -5,7 +5,8 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::ValueEnum;
-use ekstazi_core::internal::{Mode, expand_home, redaction};
+use ekstazi_base::{expand_home, redaction};
+use ekstazi_core::model::Mode;
 
 use crate::exit::Failure;
 

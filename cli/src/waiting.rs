@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use ekstazi_core::internal::Run;
+use ekstazi_core::run::Run;
 
 use crate::console::{Console, NEUTRAL};
 use crate::relay::Relay;

@@ -8,7 +8,7 @@ fn main() -> ExitCode {
     let trial =
         ekstazi_toolchains::trial("actionlint_accepts_the_workflow", ekstazi_toolchains::actionlint(), |program| {
             let mut blocks =
-                include_str!("../../docs/ci.md").split("```yaml\n").filter_map(|rest| rest.split("```").next());
+                include_str!("../../docs/guide/ci.md").split("```yaml\n").filter_map(|rest| rest.split("```").next());
             let file = tempfile::NamedTempFile::new()?;
             std::fs::write(
                 &file,

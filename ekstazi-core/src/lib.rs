@@ -33,80 +33,47 @@
 //! # }
 //! ```
 //!
-//! The example `shell_runner` does this for shell scripts. The feature `internal` is for ekstazi's own crates.
+//! The example `shell_runner` does this for shell scripts. The feature `smart-checksums` adds `smart_checksum`, for
+//! runners whose tests depend on class files, jars or .NET assemblies.
 
-#![cfg_attr(not(feature = "internal"), expect(dead_code, unused_imports, reason = "most of it serves the adapters"))]
+// The layers, from the bottom up. Each imports only those before it. The hidden ones serve ekstazi's own crates, and
+// may change in any release.
 
-mod adapter;
-mod addition;
-#[cfg(feature = "internal")]
-mod archive;
-#[cfg(feature = "internal")]
-mod artifact;
-#[cfg(feature = "internal")]
-mod assembly;
-mod budget;
-mod checksum;
-#[cfg(feature = "internal")]
-mod classfile;
-mod conversation;
-#[cfg(feature = "internal")]
-mod cursor;
-#[cfg(feature = "internal")]
-mod design;
-mod ekstazirc;
-mod environment;
-mod error;
-mod exact_text;
-mod execution;
-mod file_cache;
-mod file_lock;
-mod findings;
-mod folder;
-mod gate;
-#[cfg(feature = "internal")]
-mod generic;
-mod graph;
-mod home;
-mod hook_cache;
-mod inputs;
-#[cfg(feature = "internal")]
-mod integration;
-mod key;
-mod library;
-mod lineage;
-mod lines;
-mod options;
-mod order;
-mod patterns;
-#[cfg(feature = "internal")]
-mod platform;
-mod project;
-mod properties;
-mod reason;
-mod redaction;
-mod report;
-mod run;
-mod scope;
-mod sealed;
-mod selector;
-mod settings;
-mod settings_check;
-mod shard;
-mod since;
-mod source;
-mod stand_in;
-mod store;
-mod temporary_folder;
-mod trace;
-mod unit_name;
-mod unmatched;
-
-#[cfg(feature = "internal")]
 #[doc(hidden)]
-pub mod internal;
-#[cfg(not(feature = "internal"))]
-mod internal;
+pub mod source;
 
-pub use checksum::Checksum;
-pub use library::{Decision, Dependency, Error, Outcome, Reason, Selection, Store, Suite, Summary};
+#[doc(hidden)]
+pub mod model;
+
+#[doc(hidden)]
+pub mod config;
+
+mod secrets;
+
+#[doc(hidden)]
+pub mod store;
+
+#[doc(hidden)]
+pub mod project;
+
+#[doc(hidden)]
+pub mod trace;
+
+#[doc(hidden)]
+pub mod inputs;
+
+#[doc(hidden)]
+pub mod diff;
+
+#[doc(hidden)]
+pub mod select;
+
+#[doc(hidden)]
+pub mod run;
+
+mod api;
+
+#[cfg(feature = "smart-checksums")]
+pub use api::smart_checksum;
+pub use api::{Decision, Dependency, Error, Outcome, Reason, Selection, Store, Suite, Summary};
+pub use ekstazi_base::Checksum;

@@ -1,9 +1,11 @@
 //! Where a project's things are.
 
 use std::path::{Path, PathBuf};
-use std::{env, fs};
 
-use crate::internal::{Error, Settings, Store, expand_home};
+use ekstazi_base::Error;
+
+use crate::config::Settings;
+use crate::store::Store;
 
 /// A project: its root, its settings and its store.
 #[derive(Clone, Debug)]
@@ -27,16 +29,4 @@ impl Project {
         let store = store.or_else(|| settings.store.clone()).unwrap_or_else(|| Store::FOLDER.into());
         Ok(Self { store: Store::at(root.join(store)), root, settings, is_output: |_| false })
     }
-}
-
-/// The folder for what belongs to this user and to no project, such as built hooks. It is created.
-pub fn user_cache() -> Result<PathBuf, Error> {
-    const VARIABLE: &str = "EKSTAZI_CACHE_DIR";
-    let folder = match env::var_os(VARIABLE).filter(|folder| !folder.is_empty()) {
-        Some(chosen) => expand_home(chosen),
-        None => (dirs::cache_dir().map(|caches| caches.join("ekstazi")))
-            .ok_or_else(|| "this user has no cache folder; set the variable to one".to_owned()),
-    };
-    let folder = folder.map_err(|detail| Error::Setting { place: VARIABLE.to_owned(), detail })?;
-    fs::create_dir_all(&folder).and_then(|()| std::path::absolute(&folder)).map_err(Error::file("create", &folder))
 }

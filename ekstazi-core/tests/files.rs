@@ -4,8 +4,12 @@ use std::path::PathBuf;
 use std::time::Duration;
 use std::{fs, thread};
 
-use ekstazi_core::internal::trace::{Input, Trace};
-use ekstazi_core::internal::{Inputs, Observer, Options, Project, Run, Scope, ScopeReport, Surroundings};
+use ekstazi_core::config::Options;
+use ekstazi_core::inputs::{Inputs, TestEnvironment};
+use ekstazi_core::model::{Scope, ScopeReport};
+use ekstazi_core::project::Project;
+use ekstazi_core::run::{Observer, Run};
+use ekstazi_core::trace::{Input, Trace};
 use tempfile::TempDir;
 
 struct Silent;
@@ -31,7 +35,7 @@ impl Started {
         let project = Project::open(&folder.path().join("app"), None).unwrap();
         let (root, options) = (project.root.clone(), Options::from(&project.settings));
         let run = Run::start(project, options, folder.path().join("run"), Box::new(Silent)).unwrap();
-        let inputs = Inputs::new(&run, &Scope::new("any", "app", "test"), &Surroundings::default());
+        let inputs = run.inputs(&Scope::new("any", "app", "test"), &TestEnvironment::default());
         // The file system's clock lags a little, by less than a test process needs to start.
         thread::sleep(Duration::from_millis(30));
         Self { _folder: folder, root, inputs }
@@ -47,14 +51,14 @@ impl Started {
     fn dependencies(&self, lines: &str) -> String {
         let line = |line: &str| match *line.split(' ').collect::<Vec<_>>() {
             [action, found @ ("absent" | "file" | "folder"), path] => {
-                ekstazi_core::internal::lines::join(["file", action, found, self.root.join(path).to_str().unwrap()])
+                ekstazi_base::lines::join(["file", action, found, self.root.join(path).to_str().unwrap()])
             }
-            ref fields => ekstazi_core::internal::lines::join(fields),
+            ref fields => ekstazi_base::lines::join(fields),
         };
         let text: String =
             format!("ekstazi-trace 1; begin A 0; {lines}; end A 0; exit").split("; ").map(line).collect();
         let trace = Trace::parse(text.as_bytes());
-        assert_eq!(trace.doubt, None);
+        assert_eq!(trace.unrecordable, None);
         let mut names = Vec::new();
         for id in trace.closure([trace.units["A"].context]).into_iter().flat_map(|context| &context.uses) {
             let Input::File(used) = &trace.uses[*id].input else { continue };

@@ -1,6 +1,9 @@
 //! Machines that pass and fail tests, and merge their stores.
 
-use ekstazi_core::internal::{Checksum, Key, Kind, Passes, Reason, Records, Selector, Setback};
+use ekstazi_base::Checksum;
+use ekstazi_core::model::{Key, Kind, Reason};
+use ekstazi_core::select::Selector;
+use ekstazi_core::store::{NonPass, Passes, Records};
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
@@ -15,7 +18,7 @@ fn run(records: &mut Records, version: u8, passes: bool, time: u64) {
     let dependencies = vec![(Key::new(Kind::File, "data"), Checksum::of([version]))];
     match passes {
         true => records.add(&Passes { dependencies, units: vec![("Test".into(), 1, vec![0])] }, time, 1),
-        false => records.set_back("Test", Setback::Failed, &world(version), time),
+        false => records.add_outcome("Test", NonPass::Failed, &world(version), time),
     }
 }
 

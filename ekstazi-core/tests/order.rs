@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
-use ekstazi_core::internal::order::{Candidate, Urgency, order};
+use ekstazi_core::select::order::{Candidate, Urgency, order};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 

@@ -2,7 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use ekstazi_core::internal::{Checksum, HISTORY, Key, Kind, Passes, Reason, Scope, Selector, Setback, Store};
+use ekstazi_base::Checksum;
+use ekstazi_core::model::{Key, Kind, Reason, Scope};
+use ekstazi_core::select::Selector;
+use ekstazi_core::store::{HISTORY, NonPass, Passes, Store};
 use proptest::collection::{btree_map, btree_set, vec};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
@@ -21,13 +24,13 @@ enum Event {
     Edit(usize, Option<u8>),
     /// One execution, in which each unit passes with the things it used.
     Pass(BTreeMap<usize, std::collections::BTreeSet<usize>>),
-    SetBack(usize, Setback),
+    SetBack(usize, NonPass),
     NewRecorder(u32),
     GreatestAge(u64),
 }
 
 fn event() -> impl Strategy<Value = Event> {
-    let setback = prop_oneof![Just(Setback::Failed), Just(Setback::Retried), Just(Setback::Unrecorded("why".into()))];
+    let setback = prop_oneof![Just(NonPass::Failed), Just(NonPass::Retried), Just(NonPass::Unrecorded("why".into()))];
     prop_oneof![
         10 => (0..KINDS.len(), proptest::option::weighted(0.9, 0..3_u8)).prop_map(|(thing, to)| Event::Edit(thing, to)),
         10 => btree_map(0..UNITS, btree_set(0..KINDS.len(), 1..=4), 1..=UNITS).prop_map(Event::Pass),
@@ -114,10 +117,10 @@ proptest! {
                     store.update(&scope, |records| records.add(&passes, time, recorder)).unwrap();
                 }
                 Event::SetBack(unit, setback) => {
-                    let refutes = matches!(setback, Setback::Failed | Setback::Retried);
+                    let refutes = matches!(setback, NonPass::Failed | NonPass::Retried);
                     diaries[unit].push(if refutes { Entry::Failed(world) } else { Entry::Unrecorded });
                     let (name, today) = (unit.to_string(), today(world));
-                    store.update(&scope, |records| records.set_back(&name, setback, &today, time)).unwrap();
+                    store.update(&scope, |records| records.add_outcome(&name, setback, &today, time)).unwrap();
                 }
             }
             let (records, not_before) = (store.records(&scope).unwrap(), time.saturating_sub(greatest_age));

@@ -2,9 +2,10 @@
 
 use std::path::Path;
 
-use ekstazi_core::internal::{
-    Bundle, Checksum, Key, Kind, ObjectName, Outcome, Passes, Reason, Records, Scope, Selector, Setback, Store,
-};
+use ekstazi_base::Checksum;
+use ekstazi_core::model::{Key, Kind, Outcome, Reason, Scope};
+use ekstazi_core::select::Selector;
+use ekstazi_core::store::{Bundle, NonPass, ObjectName, Passes, Records, Store};
 
 /// `Tax` passed with two versions of a file. `Mode` passed, and then failed with another value of its variable.
 #[test]
@@ -43,7 +44,7 @@ fn a_store_stops_growing_over_a_thousand_runs() {
         let today = |key: &Key| passes.dependencies.iter().find(|it| it.0 == *key).map(|it| it.1);
         let change = |records: &mut Records| {
             records.add(&passes, 1_000_000 + time, 1);
-            records.set_back(&format!("Test{}", time % 4), Setback::Failed, &today, 1_000_000 + time);
+            records.add_outcome(&format!("Test{}", time % 4), NonPass::Failed, &today, 1_000_000 + time);
         };
         store.update(&scope, change).unwrap();
         store.size().unwrap()

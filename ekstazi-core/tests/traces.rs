@@ -1,6 +1,6 @@
 //! The trace reader: on whose behalf each fact counts, and when a trace proves nothing.
 
-use ekstazi_core::internal::trace::Trace;
+use ekstazi_core::trace::Trace;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
@@ -14,8 +14,8 @@ fn parse(lines: &str) -> Trace {
 }
 
 fn code_of(trace: &Trace, unit: &str) -> Vec<usize> {
-    assert_eq!(trace.doubt, None);
-    let contexts = trace.closure([trace.units[unit].context, Trace::AROUND]);
+    assert_eq!(trace.unrecordable, None);
+    let contexts = trace.closure([trace.units[unit].context, Trace::OUTSIDE_UNITS]);
     let mut code: Vec<usize> = contexts.iter().flat_map(|context| context.code.clone()).collect();
     code.sort_unstable();
     code
@@ -49,17 +49,17 @@ fn a_unit_that_is_only_prepared_or_never_ends_is_not_complete() {
 #[test]
 fn a_failure_stands_after_a_second_try() {
     let trace = parse("begin A 0; fail A; end A 1; begin A 1; end A 2");
-    assert!(trace.units["A"].failed && !trace.failed_around);
-    assert!(parse("fail").failed_around);
+    assert!(trace.units["A"].failed && !trace.failed_outside_units);
+    assert!(parse("fail").failed_outside_units);
 }
 
 #[test]
 fn a_trace_cut_off_anywhere_is_doubted() {
     let whole = text("begin A 0; code 12 3; use variable é; end A 5");
     let whole = whole.trim_end().as_bytes();
-    assert_eq!(Trace::parse(whole).doubt, None);
+    assert_eq!(Trace::parse(whole).unrecordable, None);
     for length in 0..whole.len() {
-        assert!(Trace::parse(&whole[..length]).doubt.is_some(), "{length}");
+        assert!(Trace::parse(&whole[..length]).unrecordable.is_some(), "{length}");
     }
 }
 
@@ -77,9 +77,9 @@ fn a_malformed_line_is_doubted_by_its_number() {
         "file read maybe /a",
         "file burn file /a",
     ] {
-        assert_eq!(parse(line).doubt.as_deref(), Some("line 2 of its trace is malformed"), "{line}");
+        assert_eq!(parse(line).unrecordable.as_deref(), Some("line 2 of its trace is malformed"), "{line}");
     }
-    assert!(Trace::parse(b"ekstazi-trace\t2\nexit\n").doubt.unwrap().contains("unknown format"));
+    assert!(Trace::parse(b"ekstazi-trace\t2\nexit\n").unrecordable.unwrap().contains("unknown format"));
 }
 
 #[test]
@@ -113,13 +113,13 @@ proptest! {
 #[test]
 fn a_checked_trace_with_any_bit_flipped_or_any_end_cut_off_proves_nothing() {
     let parts = ["ekstazi-trace\t1\n", "begin\tA\t0\ncode\t12\nend\tA\t1\n", "exit\n"];
-    let check = |part: &str| format!("{part}check\t{}\n", ekstazi_core::internal::lines::digest(part.as_bytes()));
+    let check = |part: &str| format!("{part}check\t{}\n", ekstazi_base::lines::digest(part.as_bytes()));
     let whole = parts.map(check).concat().into_bytes();
-    assert_eq!(Trace::parse(&whole).doubt, None);
+    assert_eq!(Trace::parse(&whole).unrecordable, None);
     for bit in 0..whole.len() * 8 {
         let mut flipped = whole.clone();
         flipped[bit / 8] ^= 1 << (bit % 8);
-        assert!(Trace::parse(&flipped).doubt.is_some(), "{}", String::from_utf8_lossy(&flipped));
-        assert!(Trace::parse(&whole[..(bit / 8).min(whole.len() - 2)]).doubt.is_some());
+        assert!(Trace::parse(&flipped).unrecordable.is_some(), "{}", String::from_utf8_lossy(&flipped));
+        assert!(Trace::parse(&whole[..(bit / 8).min(whole.len() - 2)]).unrecordable.is_some());
     }
 }

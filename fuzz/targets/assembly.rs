@@ -1,7 +1,7 @@
 //! A .NET assembly, through all that reads one.
 #![no_main]
 
-use ekstazi_core::internal::assembly::{Assembly, Reading};
+use ekstazi_formats::assembly::{Assembly, Reading};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     for skip_bodies in [true, false] {

@@ -1,7 +1,7 @@
 //! A class file, through all that reads one.
 #![no_main]
 
-use ekstazi_core::internal::classfile::{ClassFile, Digest, StableNames};
+use ekstazi_formats::classfile::{ClassFile, Digest, StableNames};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let Ok(class) = ClassFile::parse(bytes) else { return };

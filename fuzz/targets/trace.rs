@@ -1,8 +1,8 @@
 //! A trace, which is read to its end whatever its checksums say. The same text serves as a source for the lexer.
 #![no_main]
 
-use ekstazi_core::internal::source::{Language, Outline};
-use ekstazi_core::internal::trace::Trace;
+use ekstazi_core::source::{Language, Outline};
+use ekstazi_core::trace::{Trace};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let trace = Trace::parse(bytes);

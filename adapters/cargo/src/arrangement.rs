@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
-use ekstazi_core::internal::{Run, exact_text, own_variables};
+use ekstazi_base::{exact_text, own_variables};
+use ekstazi_core::run::Run;
 use serde::{Deserialize, Serialize};
 
 use crate::Error;

@@ -8,7 +8,7 @@ use std::process::Command;
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error(transparent)]
-    Core(#[from] ekstazi_core::internal::Error),
+    Core(#[from] ekstazi_base::Error),
     #[error("`{program}` failed: {output}")]
     Tool { program: String, output: String },
     #[error("cannot read cargo's configuration: {0}")]
@@ -23,10 +23,10 @@ pub enum Error {
 
 impl Error {
     pub fn file(action: &'static str, path: &Path) -> impl FnOnce(io::Error) -> Self {
-        move |source| ekstazi_core::internal::Error::file(action, path)(source).into()
+        move |source| ekstazi_base::Error::file(action, path)(source).into()
     }
 
     pub fn start(command: &Command) -> impl FnOnce(io::Error) -> Self + use<> {
-        ekstazi_core::internal::Error::start(command)
+        ekstazi_base::Error::start(command)
     }
 }

@@ -6,7 +6,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use ekstazi_core::internal::Launch;
+use ekstazi_adapter::Launch;
 
 use crate::arrangement::{Arrangement, Skipping};
 use crate::command_line::Tool;

@@ -6,8 +6,8 @@ use std::process::Command;
 use std::{env, fs};
 
 use cargo_metadata::{DependencyKind, Package};
-use ekstazi_core::internal::paths_in;
-use ekstazi_core::internal::since::{Layout, Tool};
+use ekstazi_base::paths_in;
+use ekstazi_core::diff::{Layout, Tool};
 
 use crate::arrangement::Arrangement;
 use crate::compilation::{Compilation, sources_of};

@@ -6,7 +6,9 @@
 use std::fs;
 use std::path::Path;
 
-use ekstazi_core::internal::{Hasher, Run, StandIn, paths_in};
+use ekstazi_adapter::ShimCall;
+use ekstazi_base::{Hasher, paths_in};
+use ekstazi_core::run::Run;
 use toml::Table;
 
 use crate::arrangement::Arrangement;
@@ -31,7 +33,7 @@ pub fn configure(
     // Cargo does not notice what a wrapper does, so its name changes with the hooks and with the user's own wrapper.
     let users = build.rustc_workspace_wrapper.clone().unwrap_or_default();
     let version = Hasher::new(&hooks.version).part(users.as_os_str().as_encoded_bytes()).finish();
-    let wrapper = StandIn::link(&format!("{}-{:.16}", Role::MemberCompiler.name(), version.to_string()))?;
+    let wrapper = ShimCall::link(&format!("{}-{:.16}", Role::MemberCompiler.name(), version.to_string()))?;
     for library in &workspace.shared_libraries {
         library.marks(&wrapper, files)?.into_iter().for_each(|mark| changes.configure(mark));
     }

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use ekstazi_core::internal::paths_in;
+use ekstazi_base::paths_in;
 
 fn is_profile(folder: &Path) -> bool {
     folder.join(".cargo-lock").is_file()

@@ -5,7 +5,9 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use ekstazi_core::internal::{Launch, Mode, paths_in};
+use ekstazi_adapter::Launch;
+use ekstazi_base::paths_in;
+use ekstazi_core::model::Mode;
 
 use crate::{Error, Hooks, Installation, msbuild};
 
@@ -67,7 +69,7 @@ pub fn prepare(command: &[OsString], launch: &Launch<'_>) -> Result<Command, Err
     if let Some(own) = env::var_os(IMPORT_VARIABLE).filter(|own| !Hooks::is_import(own.as_ref())) {
         dotnet.env(CHAINED_VARIABLE, own);
     }
-    if launch.run.options.mode == Mode::Plan {
+    if launch.run.options.mode == Mode::DryRun {
         dotnet.env(PLAN_VARIABLE, "1");
     }
     Ok(dotnet)

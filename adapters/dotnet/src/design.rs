@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use ekstazi_core::internal::assembly::{self, Action, Assembly, Flow, MethodRef, Name, Origin};
-use ekstazi_core::internal::design::{Effect, Field, Method, Role, State, Step, Type};
-use ekstazi_core::internal::source;
+use ekstazi_analysis::design::{Effect, Field, Method, Role, State, Step, Type};
+use ekstazi_core::source;
+use ekstazi_formats::assembly::{self, Action, Assembly, Flow, MethodRef, Name, Origin};
 
 use crate::Error;
 use crate::program::{Module, Program};

@@ -4,13 +4,13 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use ekstazi_core::internal::assembly::Malformed;
+use ekstazi_formats::assembly::Malformed;
 
 /// A failure, with its cause and where possible its cure.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error(transparent)]
-    Core(#[from] ekstazi_core::internal::Error),
+    Core(#[from] ekstazi_base::Error),
     #[error("the hooks do not compile: {0}")]
     Compile(String),
     #[error("cannot read {} as an assembly: {source}", path.display())]
@@ -27,10 +27,10 @@ pub enum Error {
 
 impl Error {
     pub(crate) fn file(action: &'static str, path: &Path) -> impl FnOnce(io::Error) -> Self {
-        move |source| ekstazi_core::internal::Error::file(action, path)(source).into()
+        move |source| ekstazi_base::Error::file(action, path)(source).into()
     }
 
     pub(crate) fn start(command: &Command) -> impl FnOnce(io::Error) -> Self + use<> {
-        ekstazi_core::internal::Error::start(command)
+        ekstazi_base::Error::start(command)
     }
 }

@@ -1,6 +1,6 @@
 //! The readers that `fuzz/` tries, without the files around them.
 
-use ekstazi_core::internal::lines;
+use ekstazi_base::lines;
 
 use crate::log::{Log, files};
 

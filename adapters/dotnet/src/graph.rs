@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use ekstazi_core::internal::assembly::{Action, Assembly, Flow, MethodRef, Name};
-use ekstazi_core::internal::graph::{Graph, Node};
-use ekstazi_core::internal::since::{Layout, Tool};
+use ekstazi_core::diff::graph::{Graph, Node};
+use ekstazi_core::diff::{Layout, Tool};
+use ekstazi_formats::assembly::{Action, Assembly, Flow, MethodRef, Name};
 use rayon::prelude::*;
 
 use crate::program::{Program, TypeId};

@@ -4,7 +4,7 @@ use std::env;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use ekstazi_core::internal::paths_in;
+use ekstazi_base::paths_in;
 
 use crate::Error;
 

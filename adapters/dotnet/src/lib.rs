@@ -1,4 +1,4 @@
-//! Selects the test classes of `dotnet test`. `docs/dotnet.md` describes how.
+//! Selects the test classes of `dotnet test`. `docs/guide/dotnet.md` describes how.
 
 mod command_line;
 mod design;
@@ -22,18 +22,23 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
 
-use ekstazi_core::internal::{Adapter, AdapterError, Addition, Finding, Launch, Platform, Run, StandIn};
+use ekstazi_adapter::{
+    AdapterError, BuildTool, CodeReader, Diagnosis, Diagnostics, FilePatch, Inspector, Installer, Launch, Launcher,
+    Repeatable, ShimCall,
+};
+use ekstazi_core::run::Run;
 
 use error::Error;
 use hooks::Hooks;
-pub use hooks::lint_hooks;
 use installation::Installation;
+
+pub use hooks::lint_hooks;
 
 /// Selects the test classes of xUnit, NUnit and MSTest.
 #[derive(Clone, Copy, Debug)]
 pub struct Dotnet;
 
-impl Adapter for Dotnet {
+impl BuildTool for Dotnet {
     fn name(&self) -> &'static str {
         "dotnet"
     }
@@ -53,47 +58,19 @@ impl Adapter for Dotnet {
     fn output_folders(&self) -> &'static [&'static str] {
         graph::TOOL.output_folders
     }
+}
 
-    fn platform(&self) -> Option<&'static dyn Platform> {
-        Some(&platform::Clr)
-    }
-
+impl Launcher for Dotnet {
     fn prepare(&self, command: &[OsString], launch: &Launch<'_>) -> Result<Command, AdapterError> {
         Ok(command_line::prepare(command, launch)?)
     }
 
-    fn build_hooks(&self, _: &Path) -> Result<PathBuf, AdapterError> {
-        let installation = Installation::of("dotnet".as_ref())?;
-        let hooks = Hooks::of(&installation)?;
-        installation.covered_runtimes().iter().try_for_each(|version| hooks.prove(&installation, version, true))?;
-        Ok(hooks.folder)
-    }
-
-    fn diagnose(&self, _: &Path) -> Result<Vec<Finding>, AdapterError> {
-        let installation = Installation::of("dotnet".as_ref())?;
-        let hooks = Hooks::of(&installation)?;
-        let check = |version: &String| match hooks.prove(&installation, version, true) {
-            Ok(()) => Finding::Fine(format!("the hooks pass their self-test on .NET {version}")),
-            Err(error) => Finding::Problem(error.to_string()),
-        };
-        let place = Finding::Fine(format!(
-            ".NET is in {}, and the hooks in {}",
-            installation.root.display(),
-            hooks.folder.display()
-        ));
-        Ok([place].into_iter().chain(installation.covered_runtimes().iter().map(check)).collect())
-    }
-
-    fn additions(&self, root: &Path) -> Result<Vec<Addition>, AdapterError> {
-        Ok(set_up::additions(root)?)
-    }
-
-    fn equip(&self, root: &Path) -> Result<Vec<String>, AdapterError> {
-        Ok(set_up::equip(root)?)
-    }
-
-    fn stand_in(&self, call: &StandIn<'_>) -> Option<Result<ExitStatus, AdapterError>> {
+    fn run_shim(&self, call: &ShimCall<'_>) -> Option<Result<ExitStatus, AdapterError>> {
         launcher::play(call)
+    }
+
+    fn hides_output(&self) -> bool {
+        true
     }
 
     fn conclude(&self, run: &Run, succeeded: bool) -> Result<Option<i32>, AdapterError> {
@@ -102,8 +79,46 @@ impl Adapter for Dotnet {
         }
         Ok(None)
     }
+}
 
-    fn hides_output(&self) -> bool {
-        true
+impl Diagnostics for Dotnet {
+    fn build_hooks(&self, _: &Path) -> Result<PathBuf, AdapterError> {
+        let installation = Installation::of("dotnet".as_ref())?;
+        let hooks = Hooks::of(&installation)?;
+        installation.covered_runtimes().iter().try_for_each(|version| hooks.prove(&installation, version, true))?;
+        Ok(hooks.folder)
+    }
+
+    fn diagnose(&self, _: &Path) -> Result<Vec<Diagnosis>, AdapterError> {
+        let installation = Installation::of("dotnet".as_ref())?;
+        let hooks = Hooks::of(&installation)?;
+        let check = |version: &String| match hooks.prove(&installation, version, true) {
+            Ok(()) => Diagnosis::Fine(format!("the hooks pass their self-test on .NET {version}")),
+            Err(error) => Diagnosis::Problem(error.to_string()),
+        };
+        let place = Diagnosis::Fine(format!(
+            ".NET is in {}, and the hooks in {}",
+            installation.root.display(),
+            hooks.folder.display()
+        ));
+        Ok([place].into_iter().chain(installation.covered_runtimes().iter().map(check)).collect())
     }
 }
+
+impl Installer for Dotnet {
+    fn file_patches(&self, root: &Path) -> Result<Vec<FilePatch>, AdapterError> {
+        Ok(set_up::additions(root)?)
+    }
+
+    fn install(&self, root: &Path) -> Result<Vec<String>, AdapterError> {
+        Ok(set_up::equip(root)?)
+    }
+}
+
+impl Inspector for Dotnet {
+    fn code_reader(&self) -> Option<&'static dyn CodeReader> {
+        Some(&platform::Clr)
+    }
+}
+
+impl Repeatable for Dotnet {}

@@ -1,10 +1,10 @@
-//! Writes what the hooks in a test host read: where probes go, and what runs. `docs/formats.md` has the formats.
+//! Writes what the hooks in a test host read: where probes go, and what runs. `docs/reference/hook-protocol.md` has the formats.
 
 use std::fmt::Write;
 use std::fs;
 use std::path::Path;
 
-use ekstazi_core::internal::Gate;
+use ekstazi_core::select::Admission;
 
 use crate::Error;
 use crate::program::Program;
@@ -35,7 +35,7 @@ pub struct Choice<'a> {
     pub split: &'a [&'a str],
     /// The units in the order in which they should start, or none.
     pub order: &'a [&'a str],
-    pub gate: Gate,
+    pub gate: Admission,
     /// The variables that we set, which the tests must find as the user had them.
     pub replaced: &'a [&'a str],
 }

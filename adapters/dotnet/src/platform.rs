@@ -2,16 +2,17 @@
 
 use std::path::{Path, PathBuf};
 
-use ekstazi_core::internal::design::Type;
-use ekstazi_core::internal::graph::Graph;
-use ekstazi_core::internal::{AdapterError, Platform, paths_in};
+use ekstazi_adapter::{AdapterError, CodeReader};
+use ekstazi_analysis::design::Type;
+use ekstazi_base::paths_in;
+use ekstazi_core::diff::graph::Graph;
 
 use crate::program::Program;
 use crate::{design, graph};
 
 pub struct Clr;
 
-impl Platform for Clr {
+impl CodeReader for Clr {
     fn reads(&self, path: &Path) -> bool {
         path.extension().is_some_and(|it| it == "dll")
     }

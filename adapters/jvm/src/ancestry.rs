@@ -2,8 +2,8 @@
 
 use std::sync::{Arc, Mutex, PoisonError};
 
-use ekstazi_core::internal::Checksum;
-use ekstazi_core::internal::classfile::{Class, ClassFile, Name};
+use ekstazi_base::Checksum;
+use ekstazi_formats::classfile::{Class, ClassFile, Name};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::program::{ClassId, Program};

@@ -2,9 +2,10 @@
 
 use std::path::Path;
 
-use ekstazi_core::internal::classfile::{self, Action, Annotation, Class, ClassFile, Value, access};
-use ekstazi_core::internal::design::{Effect, Field, Method, Role, State, Step, Type};
-use ekstazi_core::internal::{Error, FileCache, artifact};
+use ekstazi_analysis::design::{Effect, Field, Method, Role, State, Step, Type};
+use ekstazi_base::{Error, FileCache};
+use ekstazi_formats::artifact;
+use ekstazi_formats::classfile::{self, Action, Annotation, Class, ClassFile, Value, access};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 

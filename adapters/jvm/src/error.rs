@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 pub enum Error {
     /// A failure that is not particular to the JVM.
     #[error(transparent)]
-    Core(#[from] ekstazi_core::internal::Error),
+    Core(#[from] ekstazi_base::Error),
     /// There is no Java compiler to build the hooks with.
     #[error(
         "cannot run {}: {source}; ekstazi compiles its hooks on first use, so install a JDK (8 or later, not only a \
@@ -117,6 +117,6 @@ pub enum Error {
 impl Error {
     /// Turns an [`io::Error`] into one that names the file, for use with `map_err`.
     pub fn file(action: &'static str, path: &Path) -> impl FnOnce(io::Error) -> Self {
-        move |source| ekstazi_core::internal::Error::file(action, path)(source).into()
+        move |source| ekstazi_base::Error::file(action, path)(source).into()
     }
 }

@@ -2,10 +2,13 @@
 
 use std::path::Path;
 
-use ekstazi_core::internal::{AdapterError, Conversation, Error, Mode, Run, user_cache};
+use ekstazi_adapter::{AdapterError, HookConnection};
+use ekstazi_base::{Error, user_cache};
+use ekstazi_core::model::Mode;
+use ekstazi_core::run::Run;
 
 use crate::facts::Facts;
-use crate::hooks::Hook;
+use crate::toolchain::Hook;
 use crate::{Ending, Session, TestRun, launcher};
 
 /// What the build tool's hook is told to do before the tests start.
@@ -14,7 +17,7 @@ pub type Orders = Vec<Vec<String>>;
 /// What was chosen for the execution at `place`. After a failure it is nothing, so that every test runs.
 pub fn chosen_or_nothing<T: Default>(choice: Result<T, AdapterError>, place: &str, run: &Run) -> T {
     choice.unwrap_or_else(|error| {
-        let outcome = if run.options.mode == Mode::Plan { "would run" } else { "runs" };
+        let outcome = if run.options.mode == Mode::DryRun { "would run" } else { "runs" };
         run.warn(format!("{place} {outcome} every test and records none: {error}"));
         T::default()
     })
@@ -44,7 +47,7 @@ pub fn agent_option(agent: Hook, plan: &Path) -> Result<String, crate::Error> {
 }
 
 /// Gives the orders, waits for the tests, and returns the facts from after them.
-pub fn carry_out(conversation: &mut Conversation<'_>, orders: Orders) -> Result<Facts, Error> {
+pub fn carry_out(conversation: &mut HookConnection<'_>, orders: Orders) -> Result<Facts, Error> {
     for order in orders {
         conversation.send(order)?;
     }

@@ -3,11 +3,12 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use ekstazi_core::internal::archive::Archive;
-use ekstazi_core::internal::artifact::{self, Content, Entry};
-use ekstazi_core::internal::classfile::ClassFile;
-use ekstazi_core::internal::graph::{Graph, Node};
-use ekstazi_core::internal::{Error, FileCache, source};
+use ekstazi_base::{Error, FileCache};
+use ekstazi_core::diff::graph::{Graph, Node};
+use ekstazi_core::source;
+use ekstazi_formats::archive::Archive;
+use ekstazi_formats::artifact::{self, Content, Entry};
+use ekstazi_formats::classfile::ClassFile;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 

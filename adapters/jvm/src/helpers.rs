@@ -1,6 +1,6 @@
 //! Tells the classes that cannot hold a test, for a build tool that hands its runner every class of the test folders.
 
-use ekstazi_core::internal::classfile::{Class, access};
+use ekstazi_formats::classfile::{Class, access};
 
 use crate::numbering::Numbering;
 use crate::program::ClassId;

@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use ekstazi_core::internal::{Run, user_cache};
+use ekstazi_base::user_cache;
+use ekstazi_core::run::Run;
 
 use crate::Error;
 

@@ -2,8 +2,9 @@
 
 use std::path::PathBuf;
 
-use ekstazi_core::internal::since::{Layout, Tool};
-use ekstazi_core::internal::{Error, FileCache, source};
+use ekstazi_base::{Error, FileCache};
+use ekstazi_core::diff::{Layout, Tool};
+use ekstazi_core::source;
 use rustc_hash::FxHashSet;
 
 use crate::program::Program;

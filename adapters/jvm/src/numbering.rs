@@ -1,6 +1,6 @@
 //! The numbers by which the agent and the binary speak of classes and methods, and the hierarchy among the classes.
 
-use ekstazi_core::internal::classfile::{Class, Method};
+use ekstazi_formats::classfile::{Class, Method};
 
 use crate::program::{ClassId, Program};
 
@@ -94,11 +94,7 @@ impl<'a> Numbering<'a> {
         })
     }
 
-    fn closure(
-        &self,
-        class: ClassId,
-        next: impl Fn(&Class) -> Vec<&ekstazi_core::internal::classfile::Name>,
-    ) -> Vec<ClassId> {
+    fn closure(&self, class: ClassId, next: impl Fn(&Class) -> Vec<&ekstazi_formats::classfile::Name>) -> Vec<ClassId> {
         let mut found = vec![class];
         let mut done = 0;
         while let Some(&class) = found.get(done) {

@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::PathBuf;
 
-use ekstazi_core::internal::{Error, Execution, lines};
+use ekstazi_base::{Error, lines};
+use ekstazi_core::run::Execution;
 
 use crate::numbering::Numbering;
 use crate::state::{Holders, Place};
@@ -78,7 +79,7 @@ fn methods(execution: &Execution, units: &Units) -> String {
 }
 
 fn gate(execution: &Execution, test_run: &TestRun) -> String {
-    let gate = execution.gate();
+    let gate = execution.admission();
     let clock = gate.deadline.iter().map(|it| lines::join(["clock", &it.clock.to_string_lossy(), &it.ms.to_string()]));
     let stop = gate.stop.iter().map(|file| lines::join(["stop", &file.to_string_lossy()]));
     let retries = test_run.retries.then(|| lines::join(["retries", &execution.folder().to_string_lossy()]));

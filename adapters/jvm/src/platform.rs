@@ -2,13 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
-use ekstazi_core::internal::design::Type;
-use ekstazi_core::internal::graph::Graph;
-use ekstazi_core::internal::{AdapterError, FileCache, Platform, paths_in};
+use ekstazi_adapter::{AdapterError, CodeReader};
+use ekstazi_analysis::design::Type;
+use ekstazi_base::{FileCache, paths_in};
+use ekstazi_core::diff::graph::Graph;
 
 pub(crate) struct Jvm;
 
-impl Platform for Jvm {
+impl CodeReader for Jvm {
     fn reads(&self, path: &Path) -> bool {
         path.is_dir() || path.extension().is_some_and(|it| it == "jar")
     }

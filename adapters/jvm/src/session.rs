@@ -3,9 +3,12 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use ekstazi_core::internal::classfile::access;
-use ekstazi_core::internal::trace::Trace;
-use ekstazi_core::internal::{Error, Execution, Findings, Granularity, Inputs, Mode, Reason, Run, Scope, Suite};
+use ekstazi_base::Error;
+use ekstazi_core::inputs::Inputs;
+use ekstazi_core::model::{Granularity, Mode, Reason, Scope, Trigger};
+use ekstazi_core::run::{Execution, Preparation, Run, Suite, TestResults};
+use ekstazi_core::trace::Trace;
+use ekstazi_formats::classfile::access;
 
 use crate::ancestry::Ancestry;
 use crate::numbering::Numbering;
@@ -15,7 +18,7 @@ use crate::testng::Ties;
 use crate::today::Code;
 use crate::units::Units;
 use crate::usage::{InputKeys, Subject};
-use crate::{Ending, Helpers, TestRun, lanes, layout, plan, setting, shards, survey, verdict};
+use crate::{Ending, Helpers, TestRun, layout, plan, setting, shards, survey, verdict, workers};
 
 /// Goes up with every fix after which earlier records may lack a dependency.
 const RECORDER: u32 = 4;
@@ -46,60 +49,60 @@ impl<'a> Session<'a> {
     pub fn open_among(mut test_run: TestRun, helpers: Helpers, run: &'a Run) -> Result<Self, Error> {
         let in_process = if test_run.in_process { ", in process" } else { "" };
         let scope = Scope::new("jvm", &test_run.module, &format!("{}{in_process}", test_run.execution));
-        let mut inputs = Inputs::new(run, &scope, &setting::surroundings(&test_run));
-        let smart = run.options.smart_checksums;
-        let (records, program) = rayon::join(
-            || run.records(&scope),
-            || Program::load(&test_run.classpath, &test_run.java_home, smart, inputs.files(), inputs.cache_folder()),
-        );
-        let code = Code::new(program?);
+        let mut preparation = Preparation::new(run, scope, &setting::surroundings(&test_run));
+        let (inputs, smart) = (&mut preparation.inputs, run.options.smart_checksums);
+        let code = Code::new(Program::load(
+            &test_run.classpath,
+            &test_run.java_home,
+            smart,
+            inputs.files(),
+            inputs.cache_folder(),
+        )?);
         let numbering = Numbering::new(&code.program);
         let helpers = test_run.classes.extract_if(.., |name| helpers.holds(&numbering, name)).collect();
         let ties = Ties::new(&numbering, &test_run);
-        setting::describe(&test_run, &code.program, &mut inputs);
-        inputs.set("what TestNG runs around all classes", Some(ties.checksum(&numbering)));
+        setting::describe(&test_run, &code.program, inputs);
+        inputs.add_global("what TestNG runs around all classes", Some(ties.checksum(&numbering)));
 
         let units = Units::new(&numbering, &test_run.classes, run.options.granularity);
         let suite = Suite {
-            scope,
             noun: if run.options.granularity == Granularity::Class { "test classes" } else { "tests" }.to_owned(),
             units: test_run.classes.iter().flat_map(|class| units.of(class)).map(String::from).collect(),
             recorder: RECORDER,
-            lanes: lanes::of(&test_run, &code.program),
+            workers: workers::of(&test_run, &code.program),
         };
         let layout =
             |inputs: &Inputs, _| layout::of(&test_run, &code.program, inputs.files()).map_err(|it| it.to_string());
-        let mut execution = Execution::choose_by(records, run, suite, inputs, &code, layout)?;
+        let mut choice = preparation.choose(suite, &code, layout)?;
         // A library of the project's own group is tracked like its code, but is none.
         let is_downloaded = |path: &PathBuf| test_run.repository.as_ref().is_some_and(|it| path.starts_with(it));
-        execution.built_from(layout::code_of(&test_run).into_iter().filter(|path| !is_downloaded(path)).collect());
-        execution.add(|unit| {
+        choice.built_from(layout::code_of(&test_run).into_iter().filter(|path| !is_downloaded(path)).collect());
+        choice.add(|unit| {
             test_run
                 .unskippable
                 .contains(units.class_of(unit))
                 .then(|| Reason::Forced { why: "it comes from a library".to_owned() })
         });
         if test_run.runs_in_full.is_none() && test_run.runs_only_match {
-            test_run.runs_in_full =
-                shards::named_test(execution.report(), |it| Helpers::Unmarked.holds(&numbering, it));
+            test_run.runs_in_full = shards::named_test(choice.report(), |it| Helpers::Unmarked.holds(&numbering, it));
         }
         if let Some(why) = &test_run.runs_in_full {
-            execution.run_in_full(why);
+            choice.apply(&Trigger::NeedsAllTests { why: why.clone() });
         }
         // A skipped test is what lets an execution pass without running one. For shards, `shards.rs` sees to that.
-        let is_empty = |unit: &ekstazi_core::internal::UnitReport| unit.expected_ms == Some(verdict::NO_CASES);
-        if execution.units().iter().all(|unit| unit.selected || is_empty(unit) && !unit.is_elsewhere()) {
-            execution.add(|_| Some(Reason::Forced { why: "it holds no test, and nothing else is skipped".to_owned() }));
+        let is_empty = |unit: &ekstazi_core::model::UnitReport| unit.expected_ms == Some(verdict::NO_CASES);
+        if choice.units().iter().all(|unit| unit.selected || is_empty(unit) && !unit.is_elsewhere()) {
+            choice.add(|_| Some(Reason::Forced { why: "it holds no test, and nothing else is skipped".to_owned() }));
         }
         let skips_nothing = matches!(run.options.mode, Mode::All | Mode::Verify);
-        let running = execution.report().own_units().filter(|unit| unit.selected || skips_nothing);
+        let running = choice.report().own_units().filter(|unit| unit.selected || skips_nothing);
         let running = running.map(|unit| units.class_of(&unit.name)).collect();
         let needed = ties.needed(&running, &test_run.classes);
-        execution.add(|unit| needed.get(units.class_of(unit)).map(|by| Reason::Needed { by: by.clone() }));
-        execution.announce();
+        choice.add(|unit| needed.get(units.class_of(unit)).map(|by| Reason::Needed { by: by.clone() }));
+        let execution = choice.announce();
 
         let mut plan = None;
-        if run.options.mode != Mode::Plan && !selected(&execution).is_empty() {
+        if run.options.mode != Mode::DryRun && !selected(&execution).is_empty() {
             let mut holders = Holders::new(&numbering);
             // What these run must be known apart from whatever else runs between tests, or in one.
             let listed = test_run.classes.iter().filter_map(|name| numbering.find_binary(name));
@@ -113,14 +116,14 @@ impl<'a> Session<'a> {
     }
 
     /// The decisions, and the scope that they are for.
-    pub fn report(&self) -> &ekstazi_core::internal::ScopeReport {
+    pub fn report(&self) -> &ekstazi_core::model::ScopeReport {
         self.execution.report()
     }
 
     /// The classes that must not run.
     pub fn skipped(&self) -> BTreeSet<String> {
         let mut skipped: BTreeSet<String> = match self.run.options.mode {
-            Mode::Plan => self.test_run.classes.iter().cloned().collect(),
+            Mode::DryRun => self.test_run.classes.iter().cloned().collect(),
             _ => self.unaffected().map(String::from).collect(),
         };
         // A runner would start a JVM to look at them.
@@ -145,7 +148,7 @@ impl<'a> Session<'a> {
 
     /// Whether some test does not run, or may not for want of time.
     pub fn may_be_partial(&self) -> bool {
-        self.execution.units().iter().any(|unit| !unit.selected) || self.execution.gate().deadline.is_some()
+        self.execution.units().iter().any(|unit| !unit.selected) || self.execution.admission().deadline.is_some()
     }
 
     /// The classes that run, in the order in which they should start. It is empty where the runner keeps its own.
@@ -169,12 +172,12 @@ impl<'a> Session<'a> {
     /// Notes that the build tool ran every class after all, for this reason.
     pub fn skip_nothing(&mut self, why: &str) {
         self.run.warn(format!("{why}; every test class ran"));
-        self.execution.run_in_full(why);
+        self.execution.ran_in_full(why);
     }
 
     /// Records what the traces prove and the ending does not contradict.
     pub fn finish(self, ending: &Ending) -> Result<(), Error> {
-        let mut findings = Findings::default();
+        let mut findings = TestResults::default();
         let (test_run, program, selected) = (&self.test_run, &self.code.program, selected(&self.execution));
         let numbering = Numbering::new(program);
         if let Some((_, holders)) = &self.plan {
@@ -197,7 +200,7 @@ impl<'a> Session<'a> {
         } else if selected.is_empty()
             && let Some(survey) = survey::of(&numbering, test_run, &[])
         {
-            findings.survey(survey);
+            findings.add_coverage(survey);
         }
         if test_run.retries_afterwards {
             findings.tolerate_failures();

@@ -1,6 +1,7 @@
 //! What surrounds every test on a JVM without being asked for.
 
-use ekstazi_core::internal::{Checksum, Inputs, Surroundings};
+use ekstazi_base::Checksum;
+use ekstazi_core::inputs::{Inputs, TestEnvironment};
 
 use crate::TestRun;
 use crate::program::Program;
@@ -13,42 +14,42 @@ const PLATFORM_PROPERTIES: [&str; 10] =
 const NATIVE_VARIABLES: [&str; 8] =
     ["TZ", "LANG", "LC_ALL", "LC_CTYPE", "LC_MESSAGES", "LD_LIBRARY_PATH", "LD_PRELOAD", "DISPLAY"];
 
-pub(crate) fn surroundings(test_run: &TestRun) -> Surroundings {
+pub(crate) fn surroundings(test_run: &TestRun) -> TestEnvironment {
     let mut properties = test_run.default_properties.clone();
     properties.extend(test_run.properties.clone());
     // The JDK's own files count through its release, and a library's through its content.
     let libraries =
         test_run.classpath.iter().filter(|entry| entry.role != crate::Role::Project).map(|entry| entry.path.clone());
     let exempt = test_run.runner_paths.iter().cloned().chain(libraries).chain([test_run.java_home.clone()]).collect();
-    Surroundings { variables: test_run.variables.clone(), properties, aliases: test_run.aliases.clone(), exempt }
+    TestEnvironment { variables: test_run.variables.clone(), properties, aliases: test_run.aliases.clone(), exempt }
 }
 
 pub(crate) fn describe(test_run: &TestRun, program: &Program, inputs: &mut Inputs) {
-    inputs.set("the JDK", Some(program.java_release()));
-    inputs.set("a module descriptor", Some(program.module_descriptors()));
-    inputs.set("a class that a library defines too", Some(program.conflicts()));
-    inputs.set("a library that is no jar", Some(program.libraries().others()));
+    inputs.add_global("the JDK", Some(program.java_release()));
+    inputs.add_global("a module descriptor", Some(program.module_descriptors()));
+    inputs.add_global("a class that a library defines too", Some(program.conflicts()));
+    inputs.add_global("a library that is no jar", Some(program.libraries().others()));
     // The JVM resolves modules and their services before any test, and asks no class loader.
     let is_module_option = |text: &String| text.contains("--module-path") || text.contains("--add-modules");
     if program.module_descriptors() != Checksum::ABSENT
         || test_run.setting.iter().any(|(_, value)| is_module_option(value))
     {
-        inputs.set("a library on the module path", Some(program.libraries().all()));
+        inputs.add_global("a library on the module path", Some(program.libraries().all()));
     }
-    inputs.set_text("the working folder", &test_run.working_folder.to_string_lossy());
+    inputs.add_global_text("the working folder", &test_run.working_folder.to_string_lossy());
     for (name, value) in &test_run.setting {
-        inputs.set_text(name, value);
+        inputs.add_global_text(name, value);
     }
     for (name, path) in &test_run.setting_files {
         let checksum = if path.exists() { inputs.files().content(path).ok() } else { Some(Checksum::ABSENT) };
-        inputs.set(name, checksum);
+        inputs.add_global(name, checksum);
     }
     for (name, value) in &test_run.properties {
         // Inside the build tool's JVM, these two hold the whole command line.
         let is_command = matches!(name.as_str(), "sun.java.command" | "java.class.path");
         if !is_command && PLATFORM_PROPERTIES.iter().any(|prefix| name.starts_with(prefix)) {
-            inputs.set_text(&format!("property {name}"), value);
+            inputs.add_global_text(&format!("property {name}"), value);
         }
     }
-    inputs.set_variables(&test_run.variables, |name| NATIVE_VARIABLES.contains(&name));
+    inputs.add_global_variables(&test_run.variables, |name| NATIVE_VARIABLES.contains(&name));
 }

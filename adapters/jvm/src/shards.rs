@@ -3,7 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-use ekstazi_core::internal::{Run, ScopeReport, UnitReport, unit_name};
+use ekstazi_core::model::{ScopeReport, UnitReport, unit_name};
+use ekstazi_core::run::Run;
 
 use crate::verdict::NO_CASES;
 
@@ -27,7 +28,7 @@ pub fn leads(report: &ScopeReport, run: &Run) -> bool {
     let Some(shard) = &run.options.shard else { return true };
     let mut sizes = BTreeMap::<usize, usize>::new();
     for unit in &report.units {
-        *sizes.entry(shard.owner(&report.scope, &unit.name)).or_default() += 1;
+        *sizes.entry(ekstazi_core::select::shards::owner(shard, &report.scope, &unit.name)).or_default() += 1;
     }
     let largest = sizes.into_iter().max_by_key(|&(number, size)| (size, Reverse(number)));
     largest.map_or(1, |(number, _)| number) == shard.number

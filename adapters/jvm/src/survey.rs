@@ -1,7 +1,8 @@
 //! The project's own methods and those that ran, from which the core names the changes that no test executed.
 
-use ekstazi_core::internal::trace::Trace;
-use ekstazi_core::internal::{Key, Survey};
+use ekstazi_core::model::Key;
+use ekstazi_core::run::MethodCoverage;
+use ekstazi_core::trace::Trace;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
@@ -14,7 +15,7 @@ const TEST_ENTRIES: [&str; 6] = [":tests", "/test", "Test", "/testFixtures", "-t
 
 /// Surveys the program, given the traces of all that ran. There is none if a class ran without probes, or only the
 /// tests that the user named.
-pub(crate) fn of(numbering: &Numbering, test_run: &TestRun, traces: &[Trace]) -> Option<Survey> {
+pub(crate) fn of(numbering: &Numbering, test_run: &TestRun, traces: &[Trace]) -> Option<MethodCoverage> {
     let program = numbering.program;
     let unprobed = traces.iter().filter_map(|trace| Some(&trace.contexts[*trace.states.get(UNPROBED)?].code));
     if test_run.is_filtered
@@ -40,5 +41,5 @@ pub(crate) fn of(numbering: &Numbering, test_run: &TestRun, traces: &[Trace]) ->
         let Probe::Method(class, index) = numbering.probe(probe)? else { return None };
         Some(program.method_key(class, index))
     };
-    Some(Survey { methods: methods.collect(), executed: ran.into_iter().filter_map(key).collect() })
+    Some(MethodCoverage { methods: methods.collect(), executed: ran.into_iter().filter_map(key).collect() })
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use ekstazi_core::internal::classfile::{Annotation, Class, Method, access};
+use ekstazi_formats::classfile::{Annotation, Class, Method, access};
 
 use crate::ancestry::{Ancestry, Relative};
 use crate::numbering::Numbering;

@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use ekstazi_core::internal::classfile::{Annotation, Method, access};
-use ekstazi_core::internal::{Checksum, Hasher};
+use ekstazi_base::{Checksum, Hasher};
+use ekstazi_formats::classfile::{Annotation, Method, access};
 
 use crate::TestRun;
 use crate::ancestry::{Ancestry, Relative};

@@ -2,7 +2,8 @@
 
 use std::sync::OnceLock;
 
-use ekstazi_core::internal::{Checksum, Hasher, Key, Kind, Today, unit_name};
+use ekstazi_base::{Checksum, Hasher};
+use ekstazi_core::model::{CurrentChecksums, Key, Kind, unit_name};
 
 use crate::program::{ClassId, Program};
 use crate::units;
@@ -46,7 +47,7 @@ impl Code {
     }
 }
 
-impl Today for Code {
+impl CurrentChecksums for Code {
     fn checksum(&self, key: &Key) -> Option<Checksum> {
         let (program, name) = (&self.program, key.name.as_str());
         Some(match key.kind {

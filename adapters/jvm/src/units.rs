@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use ekstazi_core::internal::{Granularity, unit_name};
+use ekstazi_core::model::{Granularity, unit_name};
 use rayon::prelude::*;
 
 use crate::ancestry::Ancestry;

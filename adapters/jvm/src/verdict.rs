@@ -2,8 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use ekstazi_core::internal::trace::{Trace, UnitTrace};
-use ekstazi_core::internal::{Findings, KeyId, Setback};
+use ekstazi_core::run::{KeyId, TestResults};
+use ekstazi_core::store::NonPass;
+use ekstazi_core::trace::{Trace, UnitTrace};
 use rayon::prelude::*;
 
 use crate::units::{self, Units};
@@ -23,32 +24,35 @@ pub(crate) fn judge(
     mut traces: Vec<Trace>,
     ending: &Ending,
     selected: &[&str],
-) -> Findings {
-    let mut findings = Findings::default();
+) -> TestResults {
+    let mut findings = TestResults::default();
     if traces.is_empty() && ending.cases == Some(0) {
         traces.push(Trace::parse(NOTHING_RAN));
     }
     let verdict = Verdict::new(subject.units, &traces, ending, selected, test_run.is_filtered);
     let setbacks = verdict.setbacks(&test_run.classes);
-    let unexplained = ending.red && !setbacks.values().any(|setback| *setback == Setback::Failed);
+    let unexplained = ending.red && !setbacks.values().any(|setback| *setback == NonPass::Failed);
     let veto = (ending.cut_short.as_deref().or(test_run.unrecordable.as_deref()))
-        .or(traces.iter().any(|trace| trace.failed_around).then_some("a set-up or a clean-up that tests share failed"))
+        .or(traces
+            .iter()
+            .any(|trace| trace.failed_outside_units)
+            .then_some("a set-up or a clean-up that tests share failed"))
         .or(unexplained.then_some("the execution failed, and no test class is to blame"))
-        .or(traces.iter().find_map(|trace| trace.doubt.as_deref()));
-    let (left, started): (Vec<&str>, Vec<&str>) = selected.iter().partition(|unit| verdict.was_left(unit));
-    left.into_iter().for_each(|unit| findings.leave(unit));
+        .or(traces.iter().find_map(|trace| trace.unrecordable.as_deref()));
+    let (left, started): (Vec<&str>, Vec<&str>) = selected.iter().partition(|unit| verdict.was_deferred(unit));
+    left.into_iter().for_each(|unit| findings.defer(unit));
     match veto {
-        Some(why) => started.iter().for_each(|unit| findings.set_back(unit, Setback::Unrecorded(why.to_owned()))),
+        Some(why) => started.iter().for_each(|unit| findings.add_outcome(unit, NonPass::Unrecorded(why.to_owned()))),
         None => traces.iter().for_each(|trace| verdict.add_passes(&mut findings, subject, trace, &started)),
     }
     for (unit, setback) in setbacks {
-        findings.set_back(unit, setback);
+        findings.add_outcome(unit, setback);
     }
     if veto.is_none()
         && !traces.is_empty()
         && let Some(survey) = survey::of(subject.numbering, test_run, &traces)
     {
-        findings.survey(survey);
+        findings.add_coverage(survey);
     }
     findings
 }
@@ -73,7 +77,7 @@ impl<'a> Verdict<'a> {
         };
         let mut selected: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
         chosen.iter().for_each(|unit| selected.entry(units.class_of(unit)).or_default().push(unit));
-        let (executed, failed, left) = (those(|it| it.executed), those(|it| it.failed), those(|it| it.left));
+        let (executed, failed, left) = (those(|it| it.executed), those(|it| it.failed), those(|it| it.deferred));
         Self { units, ending, is_filtered, selected, executed, failed, left }
     }
 
@@ -83,13 +87,13 @@ impl<'a> Verdict<'a> {
     }
 
     /// Once the gate has closed, a class that never began may have been a part of one that it kept from starting.
-    fn was_left(&self, unit: &str) -> bool {
+    fn was_deferred(&self, unit: &str) -> bool {
         let class = self.units.class_of(unit);
-        let is_left = |name| self.left.contains(name);
-        !self.left.is_empty() && (is_left(unit) || is_left(class) || self.host(class).is_none_or(is_left))
+        let is_deferred = |name| self.left.contains(name);
+        !self.left.is_empty() && (is_deferred(unit) || is_deferred(class) || self.host(class).is_none_or(is_deferred))
     }
 
-    fn add_passes(&self, findings: &mut Findings, subject: &Subject, trace: &Trace, started: &[&str]) {
+    fn add_passes(&self, findings: &mut TestResults, subject: &Subject, trace: &Trace, started: &[&str]) {
         let usage = Usage::new(subject, trace, findings);
         // A few at a time, since their lists of keys are long.
         for names in started.chunks(256) {
@@ -97,7 +101,7 @@ impl<'a> Verdict<'a> {
             for (name, result) in names.iter().zip(results) {
                 match result {
                     Some(Ok((ms, keys))) => findings.pass(name, ms, keys),
-                    Some(Err(why)) => findings.set_back(name, Setback::Unrecorded(why)),
+                    Some(Err(why)) => findings.add_outcome(name, NonPass::Unrecorded(why)),
                     None => {}
                 }
             }
@@ -139,7 +143,7 @@ impl<'a> Verdict<'a> {
     }
 
     /// The units that failed or needed a retry. A failure that the build does not count was retried, or was a nested run's.
-    fn setbacks(&self, listed: &[String]) -> BTreeMap<&'a str, Setback> {
+    fn setbacks(&self, listed: &[String]) -> BTreeMap<&'a str, NonPass> {
         let listed: BTreeSet<&str> = listed.iter().map(String::as_str).collect();
         let blamed = |case: &'a Case| {
             // A report's name may end in a suffix in parentheses.
@@ -147,9 +151,9 @@ impl<'a> Verdict<'a> {
             classes.filter(|class| listed.contains(class)).flat_map(|class| self.blamed(class, &case.name))
         };
         let traced = self.failed.iter().filter(|_| self.ending.red).flat_map(|name| self.units.of(name));
-        let mut setbacks: BTreeMap<&str, Setback> = traced.map(|unit| (unit, Setback::Failed)).collect();
-        setbacks.extend(self.ending.retried.iter().flat_map(blamed).map(|unit| (unit, Setback::Retried)));
-        setbacks.extend(self.ending.failed.iter().flat_map(blamed).map(|unit| (unit, Setback::Failed)));
+        let mut setbacks: BTreeMap<&str, NonPass> = traced.map(|unit| (unit, NonPass::Failed)).collect();
+        setbacks.extend(self.ending.retried.iter().flat_map(blamed).map(|unit| (unit, NonPass::Retried)));
+        setbacks.extend(self.ending.failed.iter().flat_map(blamed).map(|unit| (unit, NonPass::Failed)));
         setbacks
     }
 

@@ -1,16 +1,15 @@
 //! What `mvnw` and `gradlew` would start. It is found without starting them, since they download whole distributions.
 
-use std::env;
 use std::ffi::OsString;
-use std::fs;
 use std::path::{Path, PathBuf};
+use std::{env, fs};
 
-use ekstazi_core::internal::Finding;
+use ekstazi_adapter::Diagnosis;
 use walkdir::WalkDir;
 
 use crate::Error;
-use crate::hooks::Javac;
 use crate::launcher::{self, home_of};
+use crate::toolchain::Javac;
 
 /// A build tool's wrapper script.
 pub struct Wrapper {
@@ -73,12 +72,12 @@ impl Wrapper {
     }
 
     /// What `doctor` can tell without the distribution. `check` refuses a version that is not supported.
-    pub fn diagnose_absent(&self, folder: &Path, check: fn(&str) -> Result<(), Error>) -> Vec<Finding> {
+    pub fn diagnose_absent(&self, folder: &Path, check: fn(&str) -> Result<(), Error>) -> Vec<Diagnosis> {
         let version = self.pinned_version(folder);
         let distribution = format!("{} {}", self.tool, version.as_deref().unwrap_or("itself"));
         let mut findings = vec![match version.as_deref().map(check) {
-            Some(Err(error)) => Finding::Problem(error.to_string()),
-            _ => Finding::Note(format!(
+            Some(Err(error)) => Diagnosis::Problem(error.to_string()),
+            _ => Diagnosis::Note(format!(
                 "{distribution} was not checked, since {} may have to download it; run a build, or `ekstazi hooks \
                  build`, first",
                 self.script
@@ -88,8 +87,8 @@ impl Wrapper {
         let java_home = given.or_else(|| Some(home_of(&on_path(&format!("java{}", env::consts::EXE_SUFFIX))?)));
         let java_home = java_home.unwrap_or_default();
         findings.push(match Javac::of(&java_home) {
-            Ok(javac) => Finding::Fine(format!("JDK {} in {}", javac.version, java_home.display())),
-            Err(error) => Finding::Problem(error.to_string()),
+            Ok(javac) => Diagnosis::Fine(format!("JDK {} in {}", javac.version, java_home.display())),
+            Err(error) => Diagnosis::Problem(error.to_string()),
         });
         findings
     }

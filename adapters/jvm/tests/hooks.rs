@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
-use ekstazi_jvm::hooks::{self, Hook, Javac, Tools};
+use ekstazi_jvm::toolchain::{self, Hook, Javac, Tools};
 use ekstazi_jvm::{Error, Gradle, Maven};
 use ekstazi_toolchains::{gradle, jdk, maven, maven39, trial};
 use libtest_mimic::{Arguments, Failed};
@@ -34,12 +34,12 @@ fn build_for_gradle((jdk, gradle): (PathBuf, PathBuf)) -> Result<(), Failed> {
 fn build_strictly(all: &[Hook], jdk: &Path, tools: impl Fn(Hook, &Path) -> Result<Tools, Error>) -> Result<(), Failed> {
     let cache = tempfile::Builder::new().prefix("a cache ").tempdir()?;
     for &hook in all {
-        let jar = hooks::ensure(hook, cache.path(), || {
+        let jar = toolchain::ensure(hook, cache.path(), || {
             // Those two are about Java 8 being old, and about the manifests of a build tool's own jars.
             let javac = Javac { options: vec!["-Xlint:all,-options,-path", "-Werror"], ..Javac::of(jdk)? };
             Ok(Tools { javac, ..tools(hook, cache.path())? })
         })?;
-        assert_eq!(hooks::ensure(hook, cache.path(), || panic!("a built hook is built again"))?, jar);
+        assert_eq!(toolchain::ensure(hook, cache.path(), || panic!("a built hook is built again"))?, jar);
     }
     let agent = all[0].jar(cache.path())?;
     let original = b"org/objectweb/asm/ClassReader";

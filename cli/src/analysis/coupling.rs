@@ -1,7 +1,7 @@
 //! What each test class is tied to.
 
-use ekstazi_core::internal::design::Design;
-use ekstazi_core::internal::design::coupling::{self, Cause, TestCoupling};
+use ekstazi_analysis::design::Design;
+use ekstazi_analysis::design::coupling::{self, Cause, TestCoupling};
 use serde::Serialize;
 
 use super::Subject;

@@ -3,8 +3,8 @@
 use std::fs;
 use std::path::Path;
 
-use ekstazi_core::internal::Error;
-use ekstazi_core::internal::integration::{Coupling, Problem};
+use ekstazi_analysis::integration::{Coupling, Problem};
+use ekstazi_base::Error;
 
 use crate::exit::Failure;
 

@@ -1,4 +1,4 @@
-//! What `analyze` and `report` find. `docs/analysis.md` describes it.
+//! What `analyze` and `report` find. `docs/guide/analysis.md` describes it.
 
 pub mod coupling;
 pub mod edge_list;
@@ -11,13 +11,17 @@ pub mod table;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use ekstazi_core::internal::design::Design;
-use ekstazi_core::internal::{Error, Platform, Project, Records, ScopeReport};
-use sources::Sources;
+use ekstazi_adapter::CodeReader;
+use ekstazi_analysis::design::Design;
+use ekstazi_base::Error;
+use ekstazi_core::model::ScopeReport;
+use ekstazi_core::project::Project;
+use ekstazi_core::store::Records;
 
 use crate::adapters;
 use crate::exit::Failure;
 use crate::snapshot::Snapshot;
+use sources::Sources;
 
 /// All that is known of a project.
 pub struct Subject {
@@ -49,7 +53,7 @@ impl Subject {
         if paths.is_empty() {
             let mut latest: Vec<&ScopeReport> = self.scopes.iter().map(|(report, _)| report).collect();
             latest.sort_by_key(|report| std::cmp::Reverse(report.time));
-            let remembered = latest.into_iter().flat_map(|report| self.project.store.diary(&report.scope).code);
+            let remembered = latest.into_iter().flat_map(|report| self.project.store.run_history(&report.scope).code);
             paths.extend(remembered.map(|path| root.join(path)).filter(|path| path.exists()));
         }
         if paths.is_empty() {
@@ -72,8 +76,8 @@ impl Subject {
     }
 }
 
-pub fn platforms() -> impl Iterator<Item = &'static dyn Platform> {
-    adapters::ALL.iter().filter_map(|adapter| adapter.platform())
+pub fn platforms() -> impl Iterator<Item = &'static dyn CodeReader> {
+    adapters::ALL.iter().filter_map(|adapter| adapter.code_reader())
 }
 
 /// Refuses a path that the user gave for code, and that holds none.

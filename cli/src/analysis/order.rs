@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use ekstazi_core::internal::integration::Solution;
+use ekstazi_analysis::integration::Solution;
 
 use super::table::Table;
 use crate::phrases::counted;

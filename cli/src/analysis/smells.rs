@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use ekstazi_core::internal::design::Design;
-use ekstazi_core::internal::design::smells::{self, Finding, Smell};
-use ekstazi_core::internal::unit_name;
+use ekstazi_analysis::design::Design;
+use ekstazi_analysis::design::smells::{self, Finding, Smell};
+use ekstazi_core::model::unit_name;
 use serde::Serialize;
 
 use super::Subject;

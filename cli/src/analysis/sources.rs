@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use ekstazi_core::internal::source::{self, Language, Outline, Token};
-use ekstazi_core::internal::{Key, Kind};
+use ekstazi_core::model::{Key, Kind};
+use ekstazi_core::source::{self, Language, Outline, Token};
 use rayon::prelude::*;
 use serde::Serialize;
 

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use bytesize::ByteSize;
 use clap::{Args, Subcommand};
-use ekstazi_core::internal::Shard;
+use ekstazi_core::config::Shard;
 
 use super::{path, time};
 

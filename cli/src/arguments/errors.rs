@@ -3,7 +3,7 @@
 use std::io::Write;
 
 use clap::error::{ContextKind, ContextValue, ErrorKind};
-use ekstazi_core::internal::redaction;
+use ekstazi_base::redaction;
 
 use crate::exit::Exit;
 

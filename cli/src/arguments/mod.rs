@@ -9,11 +9,14 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::time::Duration;
 
-pub use analysis::{Analysis, AnalyzeArguments, Breaking, Code, Similarity, USUAL_COMMITS};
-pub use ci::{CiArguments, StoreArguments, StoreCommand};
 use clap::builder::{PathBufValueParser, TypedValueParser};
 use clap::{Args, ColorChoice, Parser, Subcommand, ValueEnum, ValueHint};
-use ekstazi_core::internal::{Budget, Granularity, Track, expand_home};
+use ekstazi_base::expand_home;
+use ekstazi_core::config::Budget;
+use ekstazi_core::model::{Granularity, Track};
+
+pub use analysis::{Analysis, AnalyzeArguments, Breaking, Code, Similarity, USUAL_COMMITS};
+pub use ci::{CiArguments, StoreArguments, StoreCommand};
 pub use trial::{MutateArguments, ReplayArguments, TrialArguments};
 
 /// Reads a path. A shell leaves the `~` of `--store=~/records` as it is.

@@ -1,6 +1,6 @@
 //! `ekstazi analyze`.
 
-use ekstazi_core::internal::integration::{Merging, Method};
+use ekstazi_analysis::integration::{Merging, Method};
 use serde::Serialize;
 
 use crate::analysis::table::Table;

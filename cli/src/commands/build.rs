@@ -5,7 +5,12 @@ use std::path::PathBuf;
 use std::process::Command;
 use std::{env, io};
 
-use ekstazi_core::internal::{Adapter, AdapterError, Launch, Mode, Options, Project, Run, ScopeReport, redaction};
+use ekstazi_adapter::{Adapter, AdapterError, Launch};
+use ekstazi_base::redaction;
+use ekstazi_core::config::Options;
+use ekstazi_core::model::{Mode, ScopeReport};
+use ekstazi_core::project::Project;
+use ekstazi_core::run::Run;
 
 use crate::arguments::BuildArguments;
 use crate::console::{Console, NEUTRAL};
@@ -72,7 +77,7 @@ impl<'a> Build<'a> {
         options.mode = mode;
         options.fail_fast |= fail_fast;
         let (flags, folder) = (&self.arguments.ci, self.context.folder.as_path());
-        if mode != Mode::Plan {
+        if mode != Mode::DryRun {
             outputs.extend(plan::follow(flags.plan.as_deref(), &mut options, folder)?);
         }
         let surroundings = Surroundings::gather(flags, &project, (folder, &outputs), console)?;
@@ -84,13 +89,13 @@ impl<'a> Build<'a> {
         }
         let (scratch, run, mut command) = match prepared {
             Ok(prepared) => prepared,
-            Err(error) if mode == Mode::Plan => return Err(Failure::new(error)),
+            Err(error) if mode == Mode::DryRun => return Err(Failure::new(error)),
             Err(error) => {
                 console.warn(&format!("{error}\nevery test runs, and nothing is recorded"));
                 return self.run_plain_under(supervisor);
             }
         };
-        if mode == Mode::Plan {
+        if mode == Mode::DryRun {
             command.stdout(io::stderr());
         }
         let mut exit = Relay::of(&run.folder).listen_during(|| supervisor.run(self.placed(&mut command)))?;
@@ -101,7 +106,7 @@ impl<'a> Build<'a> {
         }
         scratch.to_remote.push(console);
         let reports = match run.reports() {
-            Err(error) if mode == Mode::Plan => return Err(error.into()),
+            Err(error) if mode == Mode::DryRun => return Err(error.into()),
             Err(error) => {
                 console.warn(&format!("{error}; there is no summary of this run"));
                 return Ok(Built { exit, reports: Vec::new() });
@@ -172,7 +177,7 @@ impl<'a> Build<'a> {
 fn explain_lack_of_reports(run: &Run, exit: Exit, console: Console) -> Result<(), Failure> {
     match (exit == Exit::SUCCESS, run.is_explained()) {
         // An empty list would read as "no test needs to run".
-        (true, true) if run.options.mode == Mode::Plan => {
+        (true, true) if run.options.mode == Mode::DryRun => {
             return Err(Failure::new("no hook listed the command's tests, for the reason in the warning above"));
         }
         (_, true) => {

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use ekstazi_core::internal::artifact;
+use ekstazi_formats::artifact;
 
 use crate::console::print_lines;
 use crate::context::Context;

@@ -1,6 +1,11 @@
 //! `ekstazi doctor`.
 
-use ekstazi_core::internal::{Finding, Key, Kind, Project, Reason, ScopeReport, Settings, settings_check, user_cache};
+use ekstazi_adapter::Diagnosis;
+use ekstazi_base::user_cache;
+use ekstazi_core::config::Settings;
+use ekstazi_core::model::{Key, Kind, Reason, ScopeReport};
+use ekstazi_core::project::Project;
+use ekstazi_core::run::settings_check;
 
 use crate::console::print_lines;
 use crate::context::Context;
@@ -42,11 +47,11 @@ impl Checkup {
             self.note(&format!("there is no project of a supported build tool ({}) here", adapters::names()));
         }
         let diagnoses = builds.into_iter().map(|(adapter, folder)| adapter.diagnose(folder));
-        for finding in diagnoses.flat_map(|it| it.unwrap_or_else(|error| vec![Finding::Problem(error.to_string())])) {
+        for finding in diagnoses.flat_map(|it| it.unwrap_or_else(|error| vec![Diagnosis::Problem(error.to_string())])) {
             match finding {
-                Finding::Fine(text) => self.fine(&text),
-                Finding::Note(text) => self.note(&text),
-                Finding::Problem(text) => self.problem(&text),
+                Diagnosis::Fine(text) => self.fine(&text),
+                Diagnosis::Note(text) => self.note(&text),
+                Diagnosis::Problem(text) => self.problem(&text),
             }
         }
         match user_cache() {

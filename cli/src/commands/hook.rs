@@ -5,7 +5,10 @@ use std::io;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use ekstazi_core::internal::{AdapterError, Conversation, Mode, Observer, Options, Run, ScopeReport, generic};
+use ekstazi_adapter::{AdapterError, HookConnection, generic};
+use ekstazi_core::config::Options;
+use ekstazi_core::model::{Mode, ScopeReport};
+use ekstazi_core::run::{Observer, Run};
 
 use crate::arguments::HookArguments;
 use crate::context::Context;
@@ -22,7 +25,7 @@ const TYPED_SIGNALS: &[i32] = &[
 ];
 
 pub fn execute(arguments: &HookArguments, context: &Context) -> Result<Exit, Failure> {
-    let own = OwnRun::new(context, arguments.plan.then_some(Mode::Plan));
+    let own = OwnRun::new(context, arguments.plan.then_some(Mode::DryRun));
     let interrupted = Arc::<AtomicBool>::default();
     for signal in TYPED_SIGNALS {
         let flag = if *signal == signal_hook::consts::SIGINT { Arc::clone(&interrupted) } else { Arc::default() };
@@ -42,7 +45,7 @@ pub fn execute(arguments: &HookArguments, context: &Context) -> Result<Exit, Fai
 }
 
 fn converse(own: &OwnRun<'_>, context: &Context, observer: UntilInterrupted) -> Result<Exit, Failure> {
-    let mut conversation = Conversation::new(io::stdin().lock(), io::stdout().lock());
+    let mut conversation = HookConnection::new(io::stdin().lock(), io::stdout().lock());
     let name = conversation.greeting();
     let adapter = adapters::ALL.iter().find(|adapter| name.as_ref().is_ok_and(|name| adapter.name() == name));
     // Only a run of its own needs the root, which may be costly to find.

@@ -4,7 +4,8 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use ekstazi_core::internal::{Adapter, Addition, Error};
+use ekstazi_adapter::{Adapter, FilePatch};
+use ekstazi_base::Error;
 use similar::TextDiff;
 
 use crate::console::{GOOD, NEUTRAL, print_lines};
@@ -49,15 +50,15 @@ pub fn execute(remove: bool, context: &Context) -> Result<Exit, Failure> {
 
 /// Whether a file changed. None does unless all of this build's can be worked out.
 fn set_up(adapter: &dyn Adapter, root: &Path, remove: bool, context: &Context) -> Result<bool, Failure> {
-    let additions = adapter.additions(root).map_err(Failure::new)?;
+    let additions = adapter.file_patches(root).map_err(Failure::new)?;
     let mut changes = additions.iter().map(|addition| Change::of(addition, remove)).collect::<Result<Vec<_>, _>>()?;
     changes.retain(|change| change.old != change.new);
     if remove {
         // A later addition may name an earlier one, and the build must work at every step.
         changes.reverse();
-        adapter.unequip(root).map_err(Failure::new)?;
+        adapter.uninstall(root).map_err(Failure::new)?;
     } else {
-        adapter.equip(root).map_err(Failure::new)?.iter().for_each(|caveat| context.console.warn(caveat));
+        adapter.install(root).map_err(Failure::new)?.iter().for_each(|caveat| context.console.warn(caveat));
     }
     for change in &changes {
         change.apply(root).map_err(Error::file("write", &change.path))?;
@@ -67,7 +68,7 @@ fn set_up(adapter: &dyn Adapter, root: &Path, remove: bool, context: &Context) -
 }
 
 impl Change {
-    fn of(addition: &Addition, remove: bool) -> Result<Self, Error> {
+    fn of(addition: &FilePatch, remove: bool) -> Result<Self, Error> {
         let old = match fs::read(&addition.path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => None,
             other => Some(other.map_err(Error::file("read", &addition.path))?),

@@ -20,11 +20,11 @@ mod store;
 mod watch;
 mod why;
 
-pub use build::Build;
-
 use crate::arguments::{Command, HooksCommand};
 use crate::context::Context;
 use crate::exit::{Exit, Failure};
+
+pub use build::Build;
 
 pub fn dispatch(command: Command, context: &Context) -> Result<Exit, Failure> {
     match command {

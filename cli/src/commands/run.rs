@@ -3,7 +3,8 @@
 use std::io;
 use std::path::Path;
 
-use ekstazi_core::internal::{Error, Limit, Mode};
+use ekstazi_base::Error;
+use ekstazi_core::model::{Limit, Mode};
 
 use super::build::{Build, Built};
 use crate::arguments::RunArguments;

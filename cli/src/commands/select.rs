@@ -1,6 +1,7 @@
 //! `ekstazi select`.
 
-use ekstazi_core::internal::{Error, Mode, ScopeReport};
+use ekstazi_base::Error;
+use ekstazi_core::model::{Mode, ScopeReport};
 
 use super::build::{Build, Built};
 use crate::arguments::SelectArguments;
@@ -16,7 +17,7 @@ pub fn execute(arguments: &SelectArguments, context: &Context) -> Result<Exit, F
     let build = Build::new(&arguments.build, context)?;
     let plan = &arguments.build.ci.plan;
     plan.iter().try_for_each(|file| output_file::check("--plan", &context.folder.join(file)))?;
-    let Built { exit, reports } = build.run(Mode::Plan, false, plan.iter().cloned().collect())?;
+    let Built { exit, reports } = build.run(Mode::DryRun, false, plan.iter().cloned().collect())?;
     if reports.is_empty() && !build.is_supported() && exit == Exit::SUCCESS {
         // An empty list would read as "no test needs to run".
         return Err(Failure::new("no hook listed the command's tests; give `select` the build tool's own command"));

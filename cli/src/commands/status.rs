@@ -1,6 +1,6 @@
 //! `ekstazi status`.
 
-use ekstazi_core::internal::{Mode, ScopeReport};
+use ekstazi_core::model::{Mode, ScopeReport};
 
 use crate::console::print_lines;
 use crate::context::Context;
@@ -40,7 +40,7 @@ pub fn execute(context: &Context) -> Result<Exit, Failure> {
 fn last_run(report: &ScopeReport) -> String {
     let time = moment(report.time);
     match report.mode {
-        Mode::Plan => {
+        Mode::DryRun => {
             format!("last select {time}: {} to run", report.units.iter().filter(|unit| unit.selected).count())
         }
         _ => format!("last run {time}: {}", summary::counts(std::slice::from_ref(report))),

@@ -2,7 +2,9 @@
 
 use std::path::PathBuf;
 
-use ekstazi_core::internal::{Bounds, Bundle, MEMORY, Project, Store, not_before};
+use ekstazi_base::not_before;
+use ekstazi_core::project::Project;
+use ekstazi_core::store::{Bounds, Bundle, MEMORY, Store};
 
 use crate::arguments::{StoreArguments, StoreCommand};
 use crate::console::GOOD;

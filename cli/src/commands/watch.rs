@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use ekstazi_core::internal::Project;
+use ekstazi_core::project::Project;
 
 use super::build::Build;
 use super::run;

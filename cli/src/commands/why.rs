@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use ekstazi_core::internal::{Key, Kind, Mode, Outcome, Reason, Records, ScopeReport, UnitReport, unit_name};
+use ekstazi_core::model::{Key, Kind, Mode, Outcome, Reason, ScopeReport, UnitReport, unit_name};
+use ekstazi_core::store::Records;
 
 use crate::console::print_lines;
 use crate::context::Context;
@@ -85,7 +86,7 @@ impl Known {
     }
 
     fn decision(&self, unit: &UnitReport) -> Vec<String> {
-        let verb = if unit.selected || unit.is_left() { "selected" } else { "skipped" };
+        let verb = if unit.selected || unit.is_deferred() { "selected" } else { "skipped" };
         let mut lines = vec![format!("  decision  {verb} at {}: {}", moment(self.report.time), unit.reason)];
         if let Reason::Changed { keys, count: 2.. } = &unit.reason {
             lines.extend(keys.iter().map(|key| format!("  changed   {key}")));
@@ -95,8 +96,8 @@ impl Known {
             Some(Outcome::Failed) => "failed".to_owned(),
             Some(Outcome::Retried) => "passed only on a retry".to_owned(),
             Some(Outcome::Unrecorded { why }) => format!("not recorded: {why}"),
-            Some(Outcome::Left { by }) => format!("left {}, and still due", left_by(*by)),
-            _ if self.report.mode == Mode::Plan => "none, as `select` runs no test".to_owned(),
+            Some(Outcome::Deferred { by }) => format!("left {}, and still due", left_by(*by)),
+            _ if self.report.mode == Mode::DryRun => "none, as `select` runs no test".to_owned(),
             _ => "none".to_owned(),
         };
         lines.push(format!("  outcome   {outcome}"));

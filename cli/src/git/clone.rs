@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use ekstazi_core::internal::{Error, exact_text};
+use ekstazi_base::{Error, exact_text};
 
 use super::{entries, git, output_with_input};
 use crate::exit::Failure;

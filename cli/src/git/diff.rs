@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
 
-use ekstazi_core::internal::exact_text;
-use ekstazi_core::internal::since::{Change, Changes};
+use ekstazi_base::exact_text;
+use ekstazi_core::diff::{Change, Changes};
 use rayon::prelude::*;
 
 use super::{Repository, base, git};

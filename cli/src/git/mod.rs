@@ -9,11 +9,12 @@ use std::io::{Seek, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-pub use clone::check_out;
-use ekstazi_core::internal::exact_text;
+use ekstazi_base::exact_text;
 use serde::Serialize;
 
 use crate::exit::Failure;
+
+pub use clone::check_out;
 
 /// Inside a hook of git, these would lead a command in a clone to the user's repository.
 pub const VARIABLES: [&str; 5] = ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX"];

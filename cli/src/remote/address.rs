@@ -5,7 +5,7 @@
 use std::net::Ipv4Addr;
 use std::path::{Path, PathBuf};
 
-use ekstazi_core::internal::expand_home;
+use ekstazi_base::expand_home;
 use url::Url;
 
 const FORMS: &str = "write s3://BUCKET/PREFIX, https://HOST/PATH, a folder, or off";

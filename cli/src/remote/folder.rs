@@ -5,7 +5,7 @@ use std::fs::{self, File};
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
-use ekstazi_core::internal::{Bundle, ObjectName};
+use ekstazi_core::store::{Bundle, ObjectName};
 
 use super::Backend;
 use super::object::{Object, named_by, witness_of};

@@ -1,4 +1,4 @@
-//! A place where machines share their records. `docs/ci.md` describes it.
+//! A place where machines share their records. `docs/guide/ci.md` describes it.
 
 mod address;
 mod cache;
@@ -16,15 +16,17 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
-use address::Address;
-use ekstazi_core::internal::{ObjectName, Project};
-use object::Object;
-pub use pull::{Fetched, Merged};
-use retry::Limit;
+use ekstazi_core::project::Project;
+use ekstazi_core::store::ObjectName;
 use url::Url;
 
 use crate::exit::Failure;
 use crate::variables;
+use address::Address;
+use object::Object;
+use retry::Limit;
+
+pub use pull::{Fetched, Merged};
 
 const USUAL_TIMEOUT: Duration = Duration::from_secs(30);
 const LONGEST_TIMEOUT: Duration = Duration::from_secs(24 * 60 * 60);
@@ -111,5 +113,5 @@ impl Remote {
 }
 
 fn too_large() -> String {
-    format!("an object is larger than {} MiB, which is the limit", ekstazi_core::internal::Bundle::LIMIT >> 20)
+    format!("an object is larger than {} MiB, which is the limit", ekstazi_core::store::Bundle::LIMIT >> 20)
 }

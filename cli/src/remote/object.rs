@@ -1,6 +1,6 @@
 //! What one push writes, and the empty file by which a folder or a bucket shows that a failure should be there.
 
-use ekstazi_core::internal::{Bundle, ObjectName};
+use ekstazi_core::store::{Bundle, ObjectName};
 
 const WITNESS_SUFFIX: &str = ".failure";
 

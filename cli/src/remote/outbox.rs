@@ -6,7 +6,8 @@ use std::fs;
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use ekstazi_core::internal::{Bundle, Checksum, MEMORY, ObjectName, not_before, paths_in, user_cache};
+use ekstazi_base::{Checksum, not_before, paths_in, user_cache};
+use ekstazi_core::store::{Bundle, MEMORY, ObjectName};
 
 use super::object::Object;
 

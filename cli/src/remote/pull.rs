@@ -4,7 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::thread;
 use std::time::Duration;
 
-use ekstazi_core::internal::{Bundle, Distrust, Error, Ledger, ObjectName, Store, now};
+use ekstazi_base::{Error, now};
+use ekstazi_core::config::Distrust;
+use ekstazi_core::store::{Bundle, ObjectName, Store, SyncState};
 use rayon::prelude::*;
 
 use super::outbox::Outbox;
@@ -17,7 +19,7 @@ const BETWEEN_LISTINGS: Duration = Duration::from_millis(300);
 /// What a pull has brought, before any store has it.
 #[derive(Default)]
 pub struct Fetched {
-    ledger: Ledger,
+    ledger: SyncState,
     pub(super) listed: BTreeSet<ObjectName>,
     pub(super) objects: BTreeMap<ObjectName, Result<Bundle, Error>>,
     /// Why there may be more.
@@ -42,10 +44,10 @@ enum News {
 impl Remote {
     /// Fetches the objects that a store does not have.
     pub fn fetch(&self, store: &Store) -> Fetched {
-        self.fetch_beyond(Ledger::read(store, &self.name))
+        self.fetch_beyond(SyncState::read(store, &self.name))
     }
 
-    pub(super) fn fetch_beyond(&self, ledger: Ledger) -> Fetched {
+    pub(super) fn fetch_beyond(&self, ledger: SyncState) -> Fetched {
         let (mut fetched, known) = (Fetched::default(), ledger.objects().clone());
         let hear = |news| match news {
             News::Listed(listed) => fetched.listed = listed,

@@ -5,7 +5,8 @@ use std::fs;
 use std::io::ErrorKind;
 use std::time::Duration;
 
-use ekstazi_core::internal::{Bounds, Bundle, Error, Ledger, ObjectName, Store, not_before, now};
+use ekstazi_base::{Error, not_before, now};
+use ekstazi_core::store::{Bounds, Bundle, ObjectName, Store, SyncState};
 
 use super::outbox::Outbox;
 use super::{Fetched, Object, Remote, Sender, folder};
@@ -29,12 +30,12 @@ enum Occasion {
 impl Remote {
     /// Sends what the remote lacks, and tells whether there was anything. An error is a whole message.
     pub fn push(&self, store: &Store, console: Console) -> Result<bool, String> {
-        self.push_beyond(Ledger::read(store, &self.name), store, Occasion::EndOfRun, console)
+        self.push_beyond(SyncState::read(store, &self.name), store, Occasion::EndOfRun, console)
     }
 
     /// The same where no pull came first, so that the remote may have lost failures which it once had.
     pub fn check_and_push(&self, store: &Store, console: Console) -> Result<bool, String> {
-        let (mut ledger, mut listed) = (Ledger::read(store, &self.name), BTreeSet::new());
+        let (mut ledger, mut listed) = (SyncState::read(store, &self.name), BTreeSet::new());
         // A list that cannot be had counts as empty. The push then tells what is wrong.
         if !ledger.objects().is_empty() {
             let list = |remote: &Self, limit, tell: &Sender<_>| remote.backend.list(limit).map(tell);
@@ -46,7 +47,7 @@ impl Remote {
 
     /// Replaces all objects with one that is within bounds, and gives their number and its size.
     pub fn prune(&self, bounds: Bounds) -> Result<(usize, usize), String> {
-        let Fetched { mut listed, objects, failure, .. } = self.fetch_beyond(Ledger::default());
+        let Fetched { mut listed, objects, failure, .. } = self.fetch_beyond(SyncState::default());
         failure.map_or(Ok(()), Err)?;
         let (mut bundles, mut lost, count) = (Vec::new(), None, listed.len());
         for (name, object) in objects {
@@ -64,7 +65,7 @@ impl Remote {
         bundle.prune(bounds).map_err(|error| error.to_string())?;
         let mut size = 0;
         if !bundle.is_empty() {
-            let object = Object::new(&bundle, Ledger::default().lacks_failure(&bundle))?;
+            let object = Object::new(&bundle, SyncState::default().lacks_failure(&bundle))?;
             size = object.bytes.len();
             listed.remove(&object.name);
             self.attempt(false, move |remote, limit, _: &Sender<()>| remote.backend.put(&object, limit), drop)?;
@@ -77,7 +78,7 @@ impl Remote {
 
     fn push_beyond(
         &self,
-        mut ledger: Ledger,
+        mut ledger: SyncState,
         store: &Store,
         occasion: Occasion,
         console: Console,
@@ -91,7 +92,7 @@ impl Remote {
                 if object.name.time() < not_before(KEPT_AFTER_SENDING) {
                     outbox.remove(&object.name);
                 }
-            } else if Ledger::read(store, &self.name).news(bundle.clone().without_passes()).is_empty() {
+            } else if SyncState::read(store, &self.name).news(bundle.clone().without_passes()).is_empty() {
                 // The remote has its failures in another object, as after a prune.
                 outbox.remove(&object.name);
             } else {

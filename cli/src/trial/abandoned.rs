@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::path::Path;
 use std::time::Duration;
 
-use ekstazi_core::internal::paths_in;
+use ekstazi_base::paths_in;
 
 /// A trial makes this file anew at each start, and holds its lock.
 pub const LOCK: &str = "lock";

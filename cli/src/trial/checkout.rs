@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use ekstazi_core::internal::{Error, Store, exact_text};
+use ekstazi_base::{Error, exact_text};
+use ekstazi_core::store::Store;
 use walkdir::WalkDir;
 
 use crate::exit::Failure;

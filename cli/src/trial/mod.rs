@@ -12,9 +12,11 @@ use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
-pub use checkout::Checkout;
-use ekstazi_core::internal::{Adapter, Error, Hasher, Run, Settings, Store, user_cache};
-pub use results::{End, Ran, Test};
+use ekstazi_adapter::Adapter;
+use ekstazi_base::{Error, Hasher, user_cache};
+use ekstazi_core::config::Settings;
+use ekstazi_core::run::Run;
+use ekstazi_core::store::Store;
 
 use crate::arguments::TrialArguments;
 use crate::commands::Build;
@@ -24,6 +26,9 @@ use crate::exit::{Exit, Failure};
 use crate::git::{self, Repository};
 use crate::process::Supervisor;
 use crate::{adapters, json, variables};
+
+pub use checkout::Checkout;
+pub use results::{End, Ran, Test};
 
 /// How many lines of a command's output are shown where it went wrong.
 const LAST_LINES: usize = 20;
@@ -137,7 +142,7 @@ impl<'a> Trial<'a> {
 
     /// Makes one of these commands run its tests though no file has changed since it last did.
     pub fn repeating(&self, mut command: Command) -> Command {
-        command.args(self.adapter.map_or(&[][..], Adapter::rerun_arguments));
+        command.args(self.adapter.map_or(&[][..], |adapter| adapter.rerun_arguments()));
         command
     }
 

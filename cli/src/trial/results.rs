@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::fmt;
 
-use ekstazi_core::internal::{Outcome, ScopeReport, UnitReport};
+use ekstazi_core::model::{Outcome, ScopeReport, UnitReport};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -62,7 +62,7 @@ impl Ran {
     pub fn misses(&self, failures: &BTreeSet<Test>) -> BTreeSet<Test> {
         let units = self.units();
         let is_missed = |failure: &&Test| match units.iter().find(|(test, _)| test == *failure) {
-            Some((_, unit)) if unit.is_left() => false,
+            Some((_, unit)) if unit.is_deferred() => false,
             Some((_, unit)) if !unit.selected => true,
             Some((_, UnitReport { outcome: Some(Outcome::Failed), .. })) => false,
             Some((_, UnitReport { outcome: Some(Outcome::Passed { .. }), .. })) => true,
@@ -73,7 +73,7 @@ impl Ran {
 
     /// Whether it is green with no warning that tests were left.
     pub fn claims_success(&self) -> bool {
-        self.end == End::Green && !self.scopes.iter().flat_map(|report| &report.units).any(UnitReport::is_left)
+        self.end == End::Green && !self.scopes.iter().flat_map(|report| &report.units).any(UnitReport::is_deferred)
     }
 
     pub fn choosing_ms(&self) -> u64 {

@@ -6,7 +6,7 @@ use std::process::{Command, Stdio};
 use std::thread;
 use std::time::Duration;
 
-use ekstazi_core::internal::sealed::Format;
+use ekstazi_base::envelope::Format;
 
 use crate::process::send;
 use crate::project::Project;

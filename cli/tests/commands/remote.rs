@@ -10,7 +10,9 @@ use std::path::PathBuf;
 use std::time::Duration;
 use std::{fs, thread};
 
-use ekstazi_core::internal::{Checksum, Key, Kind, Passes, Scope, Store, now};
+use ekstazi_base::{Checksum, now};
+use ekstazi_core::model::{Key, Kind, Scope};
+use ekstazi_core::store::{Passes, Store};
 
 use crate::cache::{Cache, reply};
 use crate::project::Project;

@@ -3,7 +3,7 @@
 use std::fs;
 use std::process::Stdio;
 
-use ekstazi_core::internal::sealed::Format;
+use ekstazi_base::envelope::Format;
 
 use crate::project::Project;
 
@@ -79,7 +79,7 @@ fn a_secret_is_tracked_and_appears_nowhere() {
     project.run("API_TOKEN=made-up-1").ran("");
     project.run("API_TOKEN=made-up-2 -v --json .ekstazi/out.json").ran("Login").never_mentions("made-up");
     project.ekstazi("-v why Login").prints("variable API_TOKEN").never_mentions("made-up");
-    let guessable = ekstazi_core::internal::Checksum::of("made-up-2");
+    let guessable = ekstazi_base::Checksum::of("made-up-2");
     for (path, bytes) in project.store() {
         for leak in [b"made-up".as_slice(), guessable.as_bytes()] {
             assert!(!bytes.windows(leak.len()).any(|window| window == leak), "{}", path.display());

@@ -173,7 +173,7 @@ impl FromStr for Toolchain {
             ("glibc-2.28", _) => Ok(Self::Glibc228),
             ("s3", _) => Ok(Self::S3),
             ("dotnet", _) => Ok(Self::Dotnet),
-            _ => Err(format!("`{name}` is not a toolchain; docs/testing.md lists them")),
+            _ => Err(format!("`{name}` is not a toolchain; docs/design/testing.md lists them")),
         }
     }
 }

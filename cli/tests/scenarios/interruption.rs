@@ -1,11 +1,10 @@
 //! Signals a build in each way that a terminal or a CI system does, and checks that none of its processes stays.
 
 use std::fs::{self, File};
-use std::io;
 use std::path::Path;
 use std::process::{Command, Stdio};
-use std::thread;
 use std::time::{Duration, Instant};
+use std::{io, thread};
 
 use crate::verdict::Fault;
 

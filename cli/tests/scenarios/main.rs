@@ -1,6 +1,6 @@
 //! Plays the scenarios in `testdata/scenarios` against the `ekstazi` binary, one test a scenario.
 //!
-//! `docs/testing.md` describes the format and the switches.
+//! `docs/design/testing.md` describes the format and the switches.
 
 mod environment;
 mod interruption;

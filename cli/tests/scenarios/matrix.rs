@@ -1,9 +1,8 @@
 //! Pairs scenarios with bases and toolchains, as `matrix.toml` says.
 
 use std::collections::BTreeMap;
-use std::fs;
-use std::io;
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use serde::Deserialize;
 

@@ -1,11 +1,10 @@
 //! Runs a command to its end, or to a time limit.
 
 use std::fs::{self, File};
-use std::io;
 use std::path::Path;
 use std::process::{Child, Command, ExitStatus, Stdio};
-use std::thread;
 use std::time::{Duration, Instant};
+use std::{io, thread};
 
 /// Runs the command with both of its streams in the file `log`, and returns whether it succeeded.
 ///

@@ -1,12 +1,11 @@
 //! A real S3 server on loopback, which lasts as long as a play.
 
 use std::fs::{self, File};
-use std::io;
 use std::net::{Ipv4Addr, TcpListener};
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
-use std::thread;
 use std::time::{Duration, Instant};
+use std::{io, thread};
 
 use crate::environment::Environment;
 

@@ -153,7 +153,7 @@ fn step(words: &[&str], text: String) -> Result<Step, String> {
         ["order", _, _, ..] => Step::Order(owned(&words[1..])),
         ["says", _, ..] => Step::Says(words[1..].join(" ")),
         ["never-says", _, ..] => Step::NeverSays(words[1..].join(" ")),
-        _ => return Err(format!("`{}` is not a step; docs/testing.md lists them", words.join(" "))),
+        _ => return Err(format!("`{}` is not a step; docs/design/testing.md lists them", words.join(" "))),
     })
 }
 

@@ -4,10 +4,15 @@ use std::fs::{self, Metadata};
 use std::io;
 use std::path::{Path, PathBuf};
 
+use ekstazi_base::os::is_executable;
+use ekstazi_base::{Checksum, FileCache, Hasher, exact_text};
+
 use super::names::Names;
-use super::secrets;
-use crate::internal::{Checksum, FileCache, Hasher, Kind, Project, Store, exact_text};
-use crate::patterns::PathPatterns;
+use crate::config::PathPatterns;
+use crate::model::Kind;
+use crate::project::Project;
+use crate::secrets;
+use crate::store::Store;
 
 /// The file system, without the paths that are no test's business.
 pub(crate) struct Disk {
@@ -99,14 +104,4 @@ pub(crate) fn metadata(path: &Path) -> io::Result<Option<Metadata>> {
         Err(error) if matches!(error.kind(), NotFound | NotADirectory | InvalidFilename | InvalidInput) => Ok(None),
         other => other.map(Some),
     }
-}
-
-#[cfg(unix)]
-fn is_executable(metadata: &Metadata) -> bool {
-    metadata.is_file() && std::os::unix::fs::MetadataExt::mode(metadata) & 0o100 != 0
-}
-
-#[cfg(not(unix))]
-fn is_executable(_: &Metadata) -> bool {
-    false
 }

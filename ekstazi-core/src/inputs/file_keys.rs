@@ -3,10 +3,11 @@
 use std::path::Path;
 use std::time::SystemTime;
 
+use ekstazi_base::changed_since;
+
 use super::Inputs;
 use super::disk::metadata;
-use crate::file_cache::changed_since;
-use crate::internal::{Key, Kind};
+use crate::model::{Key, Kind};
 use crate::trace::{Access, FileUse, Found, Outputs};
 
 impl Inputs {

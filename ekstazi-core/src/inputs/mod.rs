@@ -4,34 +4,32 @@ mod disk;
 mod file_keys;
 mod names;
 mod search;
-mod secrets;
 mod unknown_tests;
 mod values;
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-pub(crate) use disk::Disk;
-pub(crate) use names::normalised;
+use ekstazi_base::os::VIRTUAL_FOLDERS;
+use ekstazi_base::{Checksum, Error, FileCache, Hasher, normalised};
 use serde::{Deserialize, Serialize};
+
+use crate::config::{DeclaredInputs, NamePatterns, Options, Unmatched};
+use crate::model::{Key, Kind, Scope};
+use crate::project::Project;
+use crate::secrets;
 use values::Values;
 
-use crate::internal::{Checksum, Error, FileCache, Hasher, Key, Kind, Run, Scope};
-use crate::patterns::NamePatterns;
-use crate::settings::DeclaredInputs;
-use crate::unmatched::Unmatched;
+pub(crate) use disk::Disk;
 
 /// Holds the names of all other parts of the setting, so that a new part is a change too.
 const PARTS: &str = "the list of libraries and settings";
 const RUN_EVERYTHING: &str = "what run-everything names";
 
-/// What the system makes up anew for each reader.
-const VIRTUAL_FOLDERS: [&str; 3] = ["/proc", "/sys", "/dev"];
-
 /// What the tests of a scope start with, as its adapter tells.
 #[derive(Debug, Default)]
-pub struct Surroundings {
+pub struct TestEnvironment {
     /// The environment.
     pub variables: BTreeMap<String, String>,
     /// The runtime's properties.
@@ -47,7 +45,7 @@ pub struct Inputs {
     disk: Disk,
     variables: Values,
     properties: Values,
-    setting: BTreeMap<String, Option<Checksum>>,
+    globals: BTreeMap<String, Option<Checksum>>,
     /// Each `[[inputs]]` table with its checksum, and last the paths that run everything.
     declared: Vec<(DeclaredInputs, Option<Checksum>)>,
     unmatched: Unmatched,
@@ -57,10 +55,10 @@ pub struct Inputs {
 
 /// All that [`Inputs`] took stock of at the start. It holds checksums, and no value.
 #[derive(Serialize, Deserialize)]
-pub(crate) struct Stock {
+pub(crate) struct InputSnapshot {
     variables: Values,
     properties: Values,
-    setting: BTreeMap<String, Option<Checksum>>,
+    globals: BTreeMap<String, Option<Checksum>>,
     declared: Vec<Option<Checksum>>,
     unmatched: Unmatched,
     started: SystemTime,
@@ -68,21 +66,27 @@ pub(crate) struct Stock {
 
 impl Inputs {
     /// Takes stock of the inputs. Call it once the build is done, before any test starts.
-    pub fn new(run: &Run, scope: &Scope, surroundings: &Surroundings) -> Self {
-        let (project, started) = (&run.project, SystemTime::now());
+    pub(crate) fn new(
+        project: &Project,
+        options: &Options,
+        run_folder: &Path,
+        scope: &Scope,
+        environment: &TestEnvironment,
+    ) -> Self {
+        let started = SystemTime::now();
         let settings = &project.settings;
-        let disk = Disk::of(project, &surroundings.aliases);
-        let cache_folder = (!run.options.read_only).then(|| project.store.create(scope).ok()).flatten();
-        let mut exempt = vec![run.folder.clone()];
-        exempt.extend(surroundings.exempt.iter().map(|path| normalised(path)));
+        let disk = Disk::of(project, &environment.aliases);
+        let cache_folder = (!options.read_only).then(|| project.store.create(scope).ok()).flatten();
+        let mut exempt = vec![run_folder.to_owned()];
+        exempt.extend(environment.exempt.iter().map(|path| normalised(path)));
         exempt.extend(VIRTUAL_FOLDERS.map(PathBuf::from));
         // A project may live in /dev/shm, or a runner may keep its files in the project's root.
         exempt.retain(|path| !project.root.starts_with(path));
         let mut inputs = Self {
-            variables: Values::new(&surroundings.variables, &disk.names, &settings.ignore_variables),
-            properties: Values::new(&surroundings.properties, &disk.names, &settings.ignore_variables),
+            variables: Values::new(&environment.variables, &disk.names, &settings.ignore_variables),
+            properties: Values::new(&environment.properties, &disk.names, &settings.ignore_variables),
             disk: Disk { files: FileCache::open(project.store.scope_folder(scope).join("files.dat")), exempt, ..disk },
-            setting: BTreeMap::new(),
+            globals: BTreeMap::new(),
             declared: Vec::new(),
             unmatched: Unmatched::default(),
             cache_folder,
@@ -92,21 +96,35 @@ impl Inputs {
         let tables = settings.inputs.iter().cloned().chain([everything]);
         inputs.declared =
             tables.map(|table| (inputs.table(&table), table)).map(|(checksum, table)| (table, checksum)).collect();
-        inputs.setting.insert(RUN_EVERYTHING.to_owned(), inputs.declared.last().and_then(|(_, checksum)| *checksum));
-        inputs.set_text("ignore-paths", &settings.ignore_paths.texts().join("\n"));
-        inputs.set("ignore-variables", Some(Checksum::of(settings.ignore_variables.texts().join("\n"))));
-        inputs.set_text("the level of tracking", &format!("{:?} {}", run.options.track, run.options.smart_checksums));
+        inputs.globals.insert(RUN_EVERYTHING.to_owned(), inputs.declared.last().and_then(|(_, checksum)| *checksum));
+        inputs.add_global_text("ignore-paths", &settings.ignore_paths.texts().join("\n"));
+        inputs.add_global("ignore-variables", Some(Checksum::of(settings.ignore_variables.texts().join("\n"))));
+        inputs.add_global_text(
+            "the level of tracking",
+            &format!("{} {}", options.track.stored_name(), options.smart_checksums),
+        );
         inputs
     }
 
     /// Adds a part to the setting, on which every test of the scope depends.
-    pub fn set(&mut self, name: impl Into<String>, checksum: Option<Checksum>) {
-        self.setting.insert(name.into(), checksum);
+    pub fn add_global(&mut self, name: impl Into<String>, checksum: Option<Checksum>) {
+        self.globals.insert(name.into(), checksum);
     }
 
     /// Adds a part to the setting that is text, and may hold paths or secrets.
-    pub fn set_text(&mut self, name: &str, value: &str) {
-        self.set(name, values::checksum(name, value, &self.disk.names));
+    pub fn add_global_text(&mut self, name: &str, value: &str) {
+        self.add_global(name, values::checksum(name, value, &self.disk.names));
+    }
+
+    /// Adds as global inputs the variables that the runtime reads where no hook sees it.
+    pub fn add_global_variables(
+        &mut self,
+        variables: &BTreeMap<String, String>,
+        is_read_unseen: impl Fn(&str) -> bool,
+    ) {
+        for (name, value) in variables.iter().filter(|(name, _)| is_read_unseen(name)) {
+            self.add_global_text(&format!("variable {name}"), value);
+        }
     }
 
     /// The checksums of files that this scope remembers.
@@ -115,12 +133,12 @@ impl Inputs {
     }
 
     /// Where an adapter may keep `*.dat` files that spare it work, unless the store is only read.
-    pub fn cache_folder(&self) -> Option<&std::path::Path> {
+    pub fn cache_folder(&self) -> Option<&Path> {
         self.cache_folder.as_deref()
     }
 
     /// The checksum of a key, with `code` answering for the kinds that belong to an ecosystem.
-    pub(crate) fn checksum(&self, key: &Key, code: &dyn crate::internal::Today) -> Option<Checksum> {
+    pub(crate) fn checksum(&self, key: &Key, code: &dyn crate::model::CurrentChecksums) -> Option<Checksum> {
         let name = key.name.as_str();
         match key.kind {
             Kind::File | Kind::Presence | Kind::Size | Kind::Listing | Kind::Leftover => {
@@ -130,18 +148,22 @@ impl Inputs {
             Kind::Variables => self.variables.group(name),
             Kind::Property => self.properties.one(name),
             Kind::Properties => self.properties.group(name),
-            Kind::Setting if name == PARTS => {
-                Some(self.setting.keys().fold(&mut Hasher::new("parts"), Hasher::part).finish())
+            Kind::GlobalInput if name == PARTS => {
+                Some(self.globals.keys().fold(&mut Hasher::new("parts"), Hasher::part).finish())
             }
-            Kind::Setting => self.setting.get(name).copied().unwrap_or(Some(Checksum::ABSENT)),
+            Kind::GlobalInput => self.globals.get(name).copied().unwrap_or(Some(Checksum::ABSENT)),
             Kind::Declared => self.declared_for(name),
             Kind::Outside => self.tables(|table| table.stands_for.matches(name)).filter(|sum| *sum != Checksum::ABSENT),
             _ => code.checksum(key),
         }
     }
 
-    pub(crate) fn setting_keys(&self) -> impl Iterator<Item = Key> {
-        self.setting.keys().map(String::as_str).chain([PARTS, secrets::MARK]).map(|name| Key::new(Kind::Setting, name))
+    pub(crate) fn global_keys(&self) -> impl Iterator<Item = Key> {
+        self.globals
+            .keys()
+            .map(String::as_str)
+            .chain([PARTS, secrets::MARK])
+            .map(|name| Key::new(Kind::GlobalInput, name))
     }
 
     /// The tests of each `[[inputs]]` table, with its files and variables one by one, so that a reason can name them.
@@ -163,18 +185,18 @@ impl Inputs {
         self.declared.iter().all(|(table, checksum)| self.table(table) == *checksum)
     }
 
-    pub(crate) fn into_stock(self) -> Stock {
-        let Self { variables, properties, setting, declared, unmatched, started, .. } = self;
+    pub(crate) fn into_snapshot(self) -> InputSnapshot {
+        let Self { variables, properties, globals, declared, unmatched, started, .. } = self;
         let declared = declared.into_iter().map(|(_, sum)| sum).collect();
-        Stock { variables, properties, setting, declared, unmatched, started }
+        InputSnapshot { variables, properties, globals, declared, unmatched, started }
     }
 
     /// Goes back to the stock that another process took.
-    pub(crate) fn with_stock(mut self, stock: Stock) -> Self {
-        let Stock { variables, properties, setting, declared, unmatched, started } = stock;
+    pub(crate) fn with_snapshot(mut self, snapshot: InputSnapshot) -> Self {
+        let InputSnapshot { variables, properties, globals, declared, unmatched, started } = snapshot;
         self.loosen(unmatched);
         self.declared.iter_mut().zip(declared).for_each(|((_, sum), earlier)| *sum = earlier);
-        Self { variables, properties, setting, started, ..self }
+        Self { variables, properties, globals, started, ..self }
     }
 
     pub(crate) fn save_cache(&self) -> Result<(), Error> {

@@ -1,9 +1,9 @@
 //! Names for paths and values that are the same in every checkout.
 
 use std::cmp::Reverse;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
-use crate::internal::exact_text;
+use ekstazi_base::exact_text;
 
 /// Turns this machine's paths into portable names, and back.
 pub(crate) struct Names {
@@ -79,22 +79,6 @@ impl Names {
         link.and_then(|link| path.strip_prefix(link).ok())
             .map_or_else(|| path.to_owned(), |inside| self.root.join(inside))
     }
-}
-
-/// The path without `.` and `..`. A `..` after a symbolic link goes up from the link's target.
-pub(crate) fn normalised(path: &Path) -> PathBuf {
-    let mut plain = PathBuf::new();
-    for component in path.components() {
-        if component != Component::ParentDir {
-            plain.push(component);
-            continue;
-        }
-        if plain.is_symlink() {
-            plain = dunce::canonicalize(&plain).unwrap_or(plain);
-        }
-        plain.pop();
-    }
-    plain
 }
 
 fn slashed(path: &Path) -> String {

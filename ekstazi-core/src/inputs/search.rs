@@ -3,11 +3,11 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
+use ekstazi_base::exact_text;
 use walkdir::{DirEntry, WalkDir};
 
 use super::disk::{Disk, metadata};
-use crate::internal::{PathPatterns, exact_text};
-use crate::patterns::Form;
+use crate::config::{Form, PathPatterns};
 
 /// Tools put this file into a folder that holds only what they can make again.
 const CACHE_TAG: &str = "CACHEDIR.TAG";

@@ -1,8 +1,10 @@
 //! Inputs that are declared for a test which nobody has seen. Its name may be mistyped, so every test depends on them.
 
+use ekstazi_base::Checksum;
+
 use super::Inputs;
-use crate::internal::{Checksum, Key, Kind, Today};
-use crate::unmatched::Unmatched;
+use crate::config::Unmatched;
+use crate::model::{CurrentChecksums, Key, Kind};
 
 /// The name of the key for such inputs is this, and then the pattern.
 const PREFIX: &str = "the unknown test ";
@@ -31,17 +33,17 @@ impl Inputs {
     }
 
     /// The present state of all things, with `code` answering for the kinds that belong to an ecosystem.
-    pub(crate) fn with_code<'a>(&'a self, code: &'a dyn Today) -> impl Today + 'a {
+    pub(crate) fn with_code<'a>(&'a self, code: &'a dyn CurrentChecksums) -> impl CurrentChecksums + 'a {
         WithCode { inputs: self, code }
     }
 }
 
 struct WithCode<'a> {
     inputs: &'a Inputs,
-    code: &'a dyn Today,
+    code: &'a dyn CurrentChecksums,
 }
 
-impl Today for WithCode<'_> {
+impl CurrentChecksums for WithCode<'_> {
     fn checksum(&self, key: &Key) -> Option<Checksum> {
         self.inputs.checksum(key, self.code)
     }

@@ -2,12 +2,13 @@
 
 use std::collections::BTreeMap;
 
+use ekstazi_base::{Checksum, Hasher};
 use serde::{Deserialize, Serialize};
 
 use super::names::Names;
-use super::secrets;
-use crate::internal::{Checksum, Hasher};
-use crate::patterns::NamePatterns;
+use crate::config::NamePatterns;
+use crate::model::VariableGroup;
+use crate::secrets;
 
 /// Named values, of which only the checksums are kept.
 #[derive(Clone, Serialize, Deserialize)]
@@ -29,15 +30,10 @@ impl Values {
         self.0.get(name).copied().unwrap_or(Some(Checksum::ABSENT))
     }
 
-    /// All values whose name's letters and digits start with those of `group`, in any case, or after a `*` end with them.
-    /// A `|` stands between alternatives.
+    /// The checksum of all values in the [`VariableGroup`] of this name.
     pub fn group(&self, group: &str) -> Option<Checksum> {
-        let letters = |name: &str| name.to_lowercase().replace(|letter: char| !letter.is_alphanumeric(), "");
-        let parts: Vec<(String, bool)> = group.split('|').map(|part| (letters(part), part.starts_with('*'))).collect();
-        self.matching(|name| {
-            let name = letters(name);
-            parts.iter().any(|(part, at_end)| if *at_end { name.ends_with(part) } else { name.starts_with(part) })
-        })
+        let group = VariableGroup::parse(group);
+        self.matching(|name| group.contains(name))
     }
 
     pub fn matching(&self, wanted: impl Fn(&str) -> bool) -> Option<Checksum> {
@@ -54,18 +50,4 @@ impl Values {
 
 pub(crate) fn checksum(name: &str, value: &str, names: &Names) -> Option<Checksum> {
     secrets::checksum(name, &names.portable(value))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_group_is_named_by_its_start_or_by_its_end() {
-        let with = |name: &str| Values(BTreeMap::from([(name.to_owned(), Some(Checksum::of("1")))]));
-        let is_in = |name, group| with(name).group(group) != Values(BTreeMap::new()).group(group);
-        assert!(is_in("SHOP_SIZE", "shop") && is_in("DB_SERVICE_HOST", "*_SERVICE_HOST") && is_in("ANY", ""));
-        assert!(is_in("jakarta.x", "hibernate|jakarta") && !is_in("git.dirty", "hibernate|jakarta"));
-        assert!(!is_in("MY_SHOP", "shop") && !is_in("SERVICE_HOST_2", "*_SERVICE_HOST"));
-    }
 }

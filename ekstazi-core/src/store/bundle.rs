@@ -3,9 +3,11 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use ekstazi_base::envelope::Format;
+use ekstazi_base::{Checksum, Error};
+
 use super::{Records, Store};
-use crate::internal::{Checksum, Error, Scope};
-use crate::sealed::Format;
+use crate::model::Scope;
 
 const FORMAT: Format = Format { magic: *b"EKZ\0push", version: 1 };
 
@@ -110,7 +112,7 @@ impl Bundle {
     pub fn without_passes(mut self) -> Self {
         self.drop_passes(u64::MAX);
         for records in self.scopes.values_mut() {
-            records.units.retain(|_, history| history.setback.is_some() || !history.revoked.is_empty());
+            records.units.retain(|_, history| history.non_pass.is_some() || !history.revoked.is_empty());
             records.drop_unheld();
         }
         self

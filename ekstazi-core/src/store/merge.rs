@@ -2,10 +2,10 @@
 
 use std::cmp::Reverse;
 
+use ekstazi_base::Checksum;
 use rustc_hash::FxHashMap;
 
-use super::records::{Dependency, HISTORY, History, REVOCATIONS, Records, Setback, identity};
-use crate::Checksum;
+use super::records::{Dependency, HISTORY, History, NonPass, REVOCATIONS, Records, identity};
 
 /// A revocation of this identity names all records of its unit.
 const EVERY_RECORD: Checksum = Checksum::ABSENT;
@@ -40,19 +40,29 @@ impl Records {
     pub(super) fn widen_revocations(&mut self) {
         for history in self.units.values_mut() {
             let latest = history.revoked.iter().map(|(_, time)| *time).max();
-            let failure = (gravity(&history.setback).0 > 1).then_some(history.time);
+            let failure = history.has_failed().then_some(history.time);
             history.revoked = Vec::from_iter(latest.max(failure).map(|time| (EVERY_RECORD, time)));
         }
     }
 }
 
 impl History {
+    fn has_failed(&self) -> bool {
+        self.non_pass.as_ref().is_some_and(NonPass::is_failure)
+    }
+
+    /// The later run counts, and of two in one second the worse. The reason only makes the order total.
+    fn precedence(&self) -> (u64, Option<u8>, &str) {
+        let why = if let Some(NonPass::Unrecorded(why)) = &self.non_pass { why } else { "" };
+        (self.time, self.non_pass.as_ref().map(NonPass::severity), why)
+    }
+
     fn join(&mut self, other: Self, dependencies: &[Dependency]) {
         // The store in which a test failed may have lacked the pass that would hide the failure.
-        let failed = [&*self, &other].map(|it| (gravity(&it.setback).0 > 1).then_some((EVERY_RECORD, it.time)));
+        let failed = [&*self, &other].map(|it| it.has_failed().then_some((EVERY_RECORD, it.time)));
         self.revoked.extend(failed.into_iter().flatten());
-        if (other.time, gravity(&other.setback)) > (self.time, gravity(&self.setback)) {
-            (self.time, self.setback) = (other.time, other.setback);
+        if other.precedence() > self.precedence() {
+            (self.time, self.non_pass) = (other.time, other.non_pass);
         }
         self.revoked.extend(other.revoked);
         self.revoked.sort_unstable_by_key(|&(identity, time)| (identity, Reverse(time)));
@@ -74,15 +84,5 @@ impl History {
                 self.records.push(record);
             }
         }
-    }
-}
-
-/// Of two runs in one second, the worse counts.
-fn gravity(setback: &Option<Setback>) -> (u8, &str) {
-    match setback {
-        None => (0, ""),
-        Some(Setback::Unrecorded(why)) => (1, why),
-        Some(Setback::Retried) => (2, ""),
-        Some(Setback::Failed) => (3, ""),
     }
 }

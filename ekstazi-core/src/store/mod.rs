@@ -1,28 +1,31 @@
 //! The folder that holds a project's records.
 
 mod bundle;
-mod diary;
 mod id_set;
-mod ledger;
 mod merge;
 mod prune;
 mod records;
+mod run_history;
+mod secrets;
+mod sync_state;
 mod unsaved;
 
-use std::io::Write;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::{fs, io, iter};
+use std::{fs, iter};
+
+use ekstazi_base::envelope::Format;
+use ekstazi_base::{Error, file_lock, paths_in};
+
+use crate::model::{Scope, ScopeReport};
 
 pub use bundle::{Bundle, ObjectName};
-pub use diary::Entry;
-pub use ledger::Ledger;
-pub use prune::{Bounds, MEMORY, not_before};
+pub use prune::{Bounds, MEMORY};
 pub(crate) use records::Record;
-pub use records::{Dependency, HISTORY, Passes, Records, Setback};
+pub use records::{Dependency, HISTORY, NonPass, Passes, Records};
+pub use run_history::PastExecution;
+pub use sync_state::SyncState;
 pub(crate) use unsaved::Unsaved;
-
-use crate::internal::{Error, Scope, ScopeReport, file_lock, paths_in};
-use crate::sealed::Format;
 
 const RECORDS: Format = Format { magic: *b"EKZ\0recs", version: 1 };
 const REPORT: Format = Format { magic: *b"EKZ\0last", version: 1 };

@@ -4,16 +4,12 @@
 use std::fs;
 use std::time::Duration;
 
+use ekstazi_base::{Error, not_before};
+
 use super::{Bundle, LOCK_FILE, RECORDS_FILE, Records, Store};
-use crate::internal::{Error, now};
 
 /// How long a unit that no longer runs is known, with its failure.
 pub const MEMORY: Duration = Duration::from_secs(90 * 24 * 60 * 60);
-
-/// The time, in seconds since 1970, of the earliest thing that is younger than this.
-pub fn not_before(age: Duration) -> u64 {
-    (now() + 1).saturating_sub(age.as_secs())
-}
 
 /// What may stay.
 #[derive(Clone, Copy, Debug)]
@@ -75,7 +71,7 @@ impl Records {
 
 /// The last part only tells apart the units of one run.
 fn worth(unit: &str, place: usize, time: u64) -> Worth {
-    (place == 0, time, crate::Checksum::of(unit).short())
+    (place == 0, time, ekstazi_base::Checksum::of(unit).short())
 }
 
 impl Store {

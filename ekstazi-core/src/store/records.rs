@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 
+use ekstazi_base::{Checksum, Hasher};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::id_set::IdSet;
-use crate::internal::{Checksum, Hasher, Key, Today, unit_name};
+use crate::model::{CurrentChecksums, Key, unit_name};
 
 /// How many records a unit keeps, so that going back to a recent branch reruns nothing.
 pub const HISTORY: usize = 8;
@@ -32,7 +33,7 @@ pub(crate) struct History {
     /// The identities of revoked records, with the time of the failure, so that a copy elsewhere stays revoked.
     pub revoked: Vec<(Checksum, u64)>,
     /// What went wrong since the last pass.
-    pub setback: Option<Setback>,
+    pub non_pass: Option<NonPass>,
     /// When the unit last ran.
     pub time: u64,
 }
@@ -48,13 +49,29 @@ pub(crate) struct Record {
 /// Why a run of a unit left no record.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
-pub enum Setback {
+pub enum NonPass {
     /// It failed.
     Failed,
     /// It passed only on a retry.
     Retried,
     /// Its pass cannot be relied on, for this reason.
     Unrecorded(String),
+}
+
+impl NonPass {
+    /// Whether the unit failed, at its only try or at an earlier one.
+    pub fn is_failure(&self) -> bool {
+        !matches!(self, Self::Unrecorded(_))
+    }
+
+    /// Where a unit has several outcomes at once, the one with the highest severity stands.
+    pub(crate) fn severity(&self) -> u8 {
+        match self {
+            Self::Unrecorded(_) => 0,
+            Self::Retried => 1,
+            Self::Failed => 2,
+        }
+    }
 }
 
 /// The passes of one execution. They share one list of dependencies.
@@ -82,30 +99,30 @@ impl Records {
             let dependencies = used.iter().map(|&index| positions[index]).collect();
             let history = self.units.entry(unit.clone()).or_default();
             // Merging goes by time, so a pass must be later than the setback that it ends, whatever the clocks say.
-            let time = time.max(history.time.saturating_add(history.setback.is_some().into()));
+            let time = time.max(history.time.saturating_add(history.non_pass.is_some().into()));
             history.records.retain(|record| record.dependencies != dependencies);
             history.records.insert(0, Record { dependencies, ms: *ms, time, recorder });
             history.records.truncate(HISTORY);
-            history.setback = None;
+            history.non_pass = None;
             history.time = time;
         }
     }
 
     /// Notes a run that left no record. A failure revokes the records that would have hidden it.
-    pub fn set_back(&mut self, unit: &str, setback: Setback, today: &dyn Today, time: u64) {
+    pub fn add_outcome(&mut self, unit: &str, non_pass: NonPass, current: &dyn CurrentChecksums, time: u64) {
         let history = self.units.entry(unit.to_owned()).or_default();
         let time = history.records.iter().map(|record| record.time).fold(time.max(history.time), u64::max);
         history.time = time;
-        if matches!(setback, Setback::Unrecorded(_)) {
-            if !matches!(history.setback, Some(Setback::Failed | Setback::Retried)) {
-                history.setback = Some(setback);
+        if matches!(non_pass, NonPass::Unrecorded(_)) {
+            if !matches!(history.non_pass, Some(NonPass::Failed | NonPass::Retried)) {
+                history.non_pass = Some(non_pass);
             }
             return;
         }
-        history.setback = Some(setback);
+        history.non_pass = Some(non_pass);
         history.records.retain(|record| {
             let used = || record.dependencies.iter().map(|index| &self.dependencies[index]);
-            let hides = used().all(|(key, checksum)| today.matches(key, *checksum));
+            let hides = used().all(|(key, checksum)| current.matches(key, *checksum));
             if hides {
                 history.revoked.insert(0, (identity(used().collect()), time));
             }
@@ -115,8 +132,8 @@ impl Records {
     }
 
     /// Whether a unit has a record whose dependencies are all as they were.
-    pub(crate) fn has_one_that_holds(&self, unit: &str, today: &dyn Today) -> bool {
-        let holds = |(key, checksum): &Dependency| today.matches(key, *checksum);
+    pub(crate) fn has_one_that_holds(&self, unit: &str, current: &dyn CurrentChecksums) -> bool {
+        let holds = |(key, checksum): &Dependency| current.matches(key, *checksum);
         let mut records = self.units.get(unit).into_iter().flat_map(|history| &history.records);
         records.any(|record| record.dependencies.iter().all(|index| holds(&self.dependencies[index])))
     }

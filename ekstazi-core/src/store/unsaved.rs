@@ -7,8 +7,10 @@ use std::fs::{self, File};
 use std::path::PathBuf;
 use std::time::UNIX_EPOCH;
 
-use super::{RECORDS_FILE, Records, Setback, Store};
-use crate::internal::{Checksum, Error, Key, Scope, Today, now, paths_in, user_cache};
+use ekstazi_base::{Checksum, Error, now, paths_in, user_cache};
+
+use super::{NonPass, RECORDS_FILE, Records, Store};
+use crate::model::{CurrentChecksums, Key, Scope};
 
 const PREFIX: &str = "unsaved-";
 
@@ -80,10 +82,10 @@ impl Unsaved {
     pub fn add_to(&self, records: &mut Records) -> Vec<String> {
         let noted: Vec<String> = records.units().filter(|unit| self.has(unit)).map(String::from).collect();
         for unit in &noted {
-            let unrecorded = Setback::Unrecorded("the store did not take its run".to_owned());
-            for (failed, setback) in [(false, unrecorded), (true, Setback::Failed)] {
+            let unrecorded = NonPass::Unrecorded("the store did not take its run".to_owned());
+            for (failed, non_pass) in [(false, unrecorded), (true, NonPass::Failed)] {
                 if let Some(time) = self.notes.get(&name(unit, failed)) {
-                    records.set_back(unit, setback, &EveryRecordHolds, *time);
+                    records.add_outcome(unit, non_pass, &EveryRecordHolds, *time);
                 }
             }
         }
@@ -98,7 +100,7 @@ fn name(unit: &str, has_failed: bool) -> String {
 /// Makes a failure revoke all records of its unit, since a note does not tell which of them it refuted.
 struct EveryRecordHolds;
 
-impl Today for EveryRecordHolds {
+impl CurrentChecksums for EveryRecordHolds {
     fn checksum(&self, _: &Key) -> Option<Checksum> {
         None
     }

@@ -1,41 +1,47 @@
-//! What one test process used, read from the trace that its hook wrote. `docs/formats.md` has the format.
+//! What one test process used, and on whose behalf.
+//!
+//! A [`TraceBuilder`] makes a trace from typed events. A hook may instead write the text format of
+//! `docs/reference/hook-protocol.md`, which [`Trace::parse`] reads.
 
+mod builder;
 mod outputs;
 mod reader;
 mod sockets;
-mod transcript;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
+use ekstazi_base::{Error, exact_text};
+
+use crate::model::Key;
+
+pub use builder::{Event, FileAction, TraceBuilder};
 pub use outputs::Outputs;
 pub use sockets::{Peer, Sockets};
-pub use transcript::Transcript;
-
-use crate::internal::{Error, Key, exact_text};
 
 /// A position in [`Trace::contexts`].
 pub type ContextId = usize;
 
-/// The trace of one process.
-#[derive(Debug, Default)]
+/// The trace of one process. `State` is the adapter's name for a piece of shared state, and `Note` what it keeps with
+/// each use.
+#[derive(Debug)]
 #[non_exhaustive]
-pub struct Trace {
-    /// What was used on whose behalf. The first is [`Trace::AROUND`].
+pub struct Trace<State = String, Note = String> {
+    /// What was used on whose behalf. The first is [`Trace::OUTSIDE_UNITS`].
     pub contexts: Vec<Context>,
     /// Each use of an input, once.
-    pub uses: Vec<Use>,
+    pub uses: Vec<Use<Note>>,
     /// The units that began.
     pub units: BTreeMap<String, UnitTrace>,
-    /// The contexts of state that is built once and used by many units, by the hook's name for it.
-    pub states: BTreeMap<String, ContextId>,
+    /// The contexts of state that is built once and used by many units.
+    pub states: BTreeMap<State, ContextId>,
     /// What the tests made on disk.
     pub outputs: Outputs,
     /// Whether something failed that belongs to no unit, such as a shared clean-up.
-    pub failed_around: bool,
-    /// Why the trace may lack something, so that it proves no pass.
-    pub doubt: Option<String>,
+    pub failed_outside_units: bool,
+    /// Why the trace may lack something, so that no pass can be recorded from it.
+    pub unrecordable: Option<String>,
 }
 
 /// What was used on behalf of one unit, one piece of state, or all.
@@ -52,11 +58,11 @@ pub struct Context {
 
 /// A use of an input.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Use {
+pub struct Use<Note = String> {
     /// The input.
     pub input: Input,
     /// What the hook tells its own adapter of the circumstances.
-    pub note: String,
+    pub note: Note,
 }
 
 /// An input that a test used.
@@ -116,16 +122,16 @@ pub struct UnitTrace {
     /// Whether any of it failed, at any try.
     pub failed: bool,
     /// Whether the gate kept it, or a part of it, from starting.
-    pub left: bool,
+    pub deferred: bool,
     /// Why it may not have run in full.
     pub incomplete: Option<String>,
 }
 
 impl Trace {
     /// The context of work that was done while no unit was open. Every unit of the process depends on it.
-    pub const AROUND: ContextId = 0;
+    pub const OUTSIDE_UNITS: ContextId = 0;
 
-    /// Reads a trace. One that is cut off or malformed comes back with a [`Trace::doubt`].
+    /// Reads a trace. One that is cut off or malformed comes back with a [`Trace::unrecordable`].
     pub fn parse(bytes: &[u8]) -> Self {
         reader::read(&exact_text::of_bytes(bytes))
     }
@@ -144,7 +150,9 @@ impl Trace {
         };
         read().map_err(Error::file("read the traces in", folder))
     }
+}
 
+impl<State, Note> Trace<State, Note> {
     /// These contexts, with all that they inherit from.
     pub fn closure(&self, start: impl IntoIterator<Item = ContextId>) -> Vec<&Context> {
         let mut seen = rustc_hash::FxHashSet::default();

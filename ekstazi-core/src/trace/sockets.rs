@@ -2,7 +2,7 @@
 
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 
-use crate::internal::exact_text;
+use ekstazi_base::exact_text;
 
 #[derive(Debug, PartialEq)]
 enum Address {

@@ -5,7 +5,7 @@
 
 use std::rc::Rc;
 
-use ekstazi_core::internal::{Checksum, Hasher};
+use ekstazi_base::{Checksum, Hasher};
 use petgraph::graph::{DiGraph, NodeIndex};
 use rustc_hash::{FxHashMap, FxHashSet};
 

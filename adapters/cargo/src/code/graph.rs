@@ -2,11 +2,10 @@
 //!
 //! The linked program is no substitute, since anonymous data loses its bounds there.
 
-use object::LittleEndian as LE;
 use object::elf::{self, FileHeader64, Rela64};
 use object::read::archive::ArchiveFile;
 use object::read::elf::{FileHeader, Rela, SectionHeader, Sym, SymbolTable};
-use object::{SectionIndex, SymbolIndex};
+use object::{LittleEndian as LE, SectionIndex, SymbolIndex};
 use rustc_hash::FxHashMap;
 
 pub type NodeId = usize;

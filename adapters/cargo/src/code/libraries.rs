@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use ekstazi_core::internal::paths_in;
+use ekstazi_base::paths_in;
 use rustc_hash::FxHashMap;
 
 use crate::compilation::{Compilation, Crates, sources_of};

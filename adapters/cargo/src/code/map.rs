@@ -6,8 +6,8 @@ use std::io::{self, Read, Seek, SeekFrom};
 use std::ops::Range;
 use std::path::Path;
 
-use ekstazi_core::internal::sealed::Format;
-use ekstazi_core::internal::{Checksum, Hasher};
+use ekstazi_base::envelope::Format;
+use ekstazi_base::{Checksum, Hasher};
 use rustc_hash::FxHashMap;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};

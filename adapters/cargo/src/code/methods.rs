@@ -4,7 +4,7 @@
 
 use std::collections::BTreeMap;
 
-use ekstazi_core::internal::{Checksum, Hasher};
+use ekstazi_base::{Checksum, Hasher};
 
 use super::graph::{Graph, NodeId, Target};
 use super::harness::Harness;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use ekstazi_core::internal::Checksum;
+use ekstazi_base::Checksum;
 use rustc_hash::FxHashSet;
 
 use super::graph::{Graph, NodeId};

@@ -5,7 +5,7 @@ use std::fs::File;
 use std::io::Write;
 use std::path::Path;
 
-use ekstazi_core::internal::{Checksum, Hasher};
+use ekstazi_base::{Checksum, Hasher};
 use memmap2::{Mmap, MmapMut};
 use object::{Object, ObjectSymbol};
 use rustc_hash::{FxHashMap, FxHashSet};

@@ -10,7 +10,8 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::path::PathBuf;
 
-use ekstazi_core::internal::exact_text;
+use ekstazi_base::exact_text;
+
 pub use recording::{Order, Recording};
 
 pub type ThreadId = u32;

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use cargo_config2::PathAndArgs;
-use ekstazi_core::internal::Addition;
+use ekstazi_adapter::FilePatch;
 use toml::de::DeTable;
 
 use crate::toolchain::COVERED_HOST;
@@ -42,13 +42,13 @@ pub fn outdated_runner(toolchain: &Toolchain) -> Option<&'static str> {
     )
 }
 
-pub fn addition(root: &Path) -> Result<Addition, Error> {
+pub fn addition(root: &Path) -> Result<FilePatch, Error> {
     // Cargo prefers the older name.
     let older = Some(root.join(".cargo/config")).filter(|path| path.is_file());
     let path = older.unwrap_or_else(|| root.join(".cargo/config.toml"));
     let text = if path.exists() { fs::read_to_string(&path).map_err(Error::file("read", &path))? } else { "".into() };
     let lines = format!("[target.'{TARGET}']\n{RUNNER}");
-    let addition = Addition::lines(path.clone(), &lines).formerly(lines.replace(FOR_DOCTESTS, ""));
+    let addition = FilePatch::lines(path.clone(), &lines).formerly(lines.replace(FOR_DOCTESTS, ""));
     let result = String::from_utf8_lossy(&addition.added_to(Some(text.as_bytes()))?).into_owned();
     let detail = match DeTable::parse(&result).map(|document| keys_beside_runner(document.get_ref())) {
         Ok(0) => return Ok(addition),
@@ -57,7 +57,7 @@ pub fn addition(root: &Path) -> Result<Addition, Error> {
         // The parser's whole message would quote a line, which may hold a token.
         Err(error) => format!("it is not TOML, or cannot take another [target] table: {}", error.message()),
     };
-    Err(ekstazi_core::internal::Error::Setting { place: path.display().to_string(), detail }.into())
+    Err(ekstazi_base::Error::Setting { place: path.display().to_string(), detail }.into())
 }
 
 fn keys_beside_runner(document: &DeTable) -> usize {
@@ -86,7 +86,7 @@ pub fn prepare(root: &Path) -> Result<Vec<String>, Error> {
 mod tests {
     use super::*;
 
-    fn with(text: &str) -> Result<Addition, Error> {
+    fn with(text: &str) -> Result<FilePatch, Error> {
         let root = tempfile::tempdir().unwrap();
         fs::create_dir(root.path().join(".cargo")).unwrap();
         fs::write(root.path().join(".cargo/config.toml"), text).unwrap();

@@ -13,7 +13,10 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
 
-use ekstazi_core::internal::{Execution, Process, Run, StandIn, Suite};
+use ekstazi_adapter::ShimCall;
+use ekstazi_base::os::Process;
+use ekstazi_core::model::Trigger;
+use ekstazi_core::run::{Run, Suite};
 
 use crate::arrangement::Arrangement;
 use crate::compilation::root_source_of;
@@ -27,7 +30,7 @@ use crate::{CommandLine, Error, Toolchain, Workspace, layout, profile, streams};
 use program::Programs;
 
 /// The arguments are a program and its own.
-pub fn run_program(call: &StandIn<'_>) -> Result<ExitStatus, Error> {
+pub fn run_program(call: &ShimCall<'_>) -> Result<ExitStatus, Error> {
     let (path, arguments) = call.arguments.split_first().ok_or(Error::Unsupported("no program is named".into()))?;
     let plain = || status_of(Command::new(path).args(arguments));
     // nextest starts a program for each test, and there is no process of ours around them all.
@@ -47,15 +50,15 @@ fn select(run: &Run, line: &CommandLine, path: &Path, arguments: &[OsString]) ->
     let facts = program::Facts::of(&real_path)?;
     let source = root_source_of(&real_path, &arrangement.workspace);
     let scope = suites::scope(&source, &real_path, &[], Some("plain"), &arrangement);
-    let inputs = setting::inputs(run, &scope, &arrangement, None, arguments);
-    let suite = Suite { scope, noun: "programs".into(), units: vec![source], recorder: suites::RECORDER, lanes: 1 };
+    let preparation = setting::prepare(run, scope, &arrangement, None, arguments);
+    let suite = Suite { noun: "programs".into(), units: vec![source], recorder: suites::RECORDER, workers: 1 };
     let layout = |_: &_, depth| layout::of(&arrangement, vec![real_path.clone()], depth);
-    let mut execution = Execution::choose_in(run, suite, inputs, &programs, layout)?;
+    let mut choice = preparation.choose(suite, &programs, layout)?;
 
     let mut command = arrangement.users_command(path);
     command.args(arguments);
     // A debugger watches this process, or the cargo above it.
-    let is_debugged = Process::lineage().take(2).any(Process::is_traced);
+    let is_debugged = Process::self_and_ancestors().take(2).any(Process::is_traced);
     let obstacle = match arrangement.preload().filter(|_| !facts.has_sanitizer) {
         _ if is_debugged => Some("it runs under a debugger"),
         Some(libraries) => {
@@ -67,10 +70,10 @@ fn select(run: &Run, line: &CommandLine, path: &Path, arguments: &[OsString]) ->
     let is_named = !Options::parse(arguments).filters.is_empty();
     let demand = [(is_named, "the command names its tests"), (facts.measures_coverage, suites::MEASURES_COVERAGE)];
     if let Some(why) = obstacle.or(demand.into_iter().find_map(|(holds, why)| holds.then_some(why))) {
-        execution.run_in_full(why);
+        choice.apply(&Trigger::NeedsAllTests { why: why.to_owned() });
     }
     let unit = Unit { run, obstacle: obstacle.map(Into::into), has_summary: facts.has_harness };
-    unit.execute(execution, command, &programs, |log, execution, findings| {
+    unit.execute(choice, command, &programs, |log, execution, findings| {
         usage::keys(log, &programs, execution.inputs(), findings)
     })
 }

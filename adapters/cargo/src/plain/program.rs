@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use ekstazi_core::internal::{Checksum, Hasher, Key, Kind, Today};
+use ekstazi_base::{Checksum, Hasher};
+use ekstazi_core::model::{CurrentChecksums, Key, Kind};
 use object::read::elf::{ElfFile64, ProgramHeader};
 use object::{LittleEndian as LE, Object, ObjectSection, ObjectSymbol, elf};
 
@@ -32,7 +33,7 @@ impl Programs {
     }
 }
 
-impl Today for Programs {
+impl CurrentChecksums for Programs {
     fn checksum(&self, key: &Key) -> Option<Checksum> {
         let path = if key.name == OWN { self.own.clone() } else { self.target.join(key.name.strip_prefix(OTHER)?) };
         let checksum =

@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use ekstazi_core::internal::{Findings, Inputs, KeyId};
+use ekstazi_core::inputs::Inputs;
+use ekstazi_core::run::{KeyId, TestResults};
 
 use super::program::Programs;
 use super::traits::traits_of;
@@ -11,7 +12,7 @@ use crate::log::{Event, Log, ThreadId};
 use crate::usage::{Children, is_debug_information, trace, unseen};
 
 /// All that the program used, and the other programs of the build that it started.
-pub fn keys(log: &Log, programs: &Programs, inputs: &Inputs, findings: &mut Findings) -> Result<Vec<KeyId>, String> {
+pub fn keys(log: &Log, programs: &Programs, inputs: &Inputs, findings: &mut TestResults) -> Result<Vec<KeyId>, String> {
     let (&root, _) = (log.processes.iter().find(|(_, process)| process.program == programs.own))
         .ok_or("its process reported nothing, perhaps since it is linked statically")?;
     let is_built = |first: &ThreadId| programs.key_of(&log.processes[first].program).is_some();
@@ -21,8 +22,8 @@ pub fn keys(log: &Log, programs: &Programs, inputs: &Inputs, findings: &mut Find
         is_built(&log.threads[&event.thread].process) && !traced.contains(position) && !is_debug_information(event, log)
     };
     let trace = trace(log, log.events.iter().enumerate().filter(counts).map(|(_, event)| (event, 0)));
-    if trace.doubt.is_some() {
-        return Err("it used a path that has no absolute name".into());
+    if let Some(why) = trace.unrecordable {
+        return Err(why);
     }
     let mut ids = Vec::new();
     for used in &trace.uses {

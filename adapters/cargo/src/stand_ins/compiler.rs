@@ -5,7 +5,7 @@ use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
 
-use ekstazi_core::internal::Hasher;
+use ekstazi_base::Hasher;
 
 use super::{Arguments, Role, is_below_build_script, linker, status_of};
 use crate::arrangement::Arrangement;

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
 use std::{env, fs, io};
 
-use ekstazi_core::internal::StandIn;
+use ekstazi_adapter::ShimCall;
 
 use crate::{Error, plain, suites};
 
@@ -35,7 +35,7 @@ impl Role {
             .find(|role| role.name() == name)
     }
 
-    pub fn play(self, call: &StandIn<'_>) -> Result<ExitStatus, Error> {
+    pub fn play(self, call: &ShimCall<'_>) -> Result<ExitStatus, Error> {
         match self {
             Self::Compiler => compiler::compile(call.arguments),
             Self::MemberCompiler => compiler::compile_member(call.arguments),
@@ -47,7 +47,7 @@ impl Role {
     }
 
     pub fn path(self) -> Result<PathBuf, Error> {
-        Ok(StandIn::link(self.name())?)
+        Ok(ShimCall::link(self.name())?)
     }
 
     pub fn name(self) -> &'static str {

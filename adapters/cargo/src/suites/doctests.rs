@@ -6,7 +6,8 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
 
-use ekstazi_core::internal::{Execution, Run, StandIn, Suite};
+use ekstazi_adapter::ShimCall;
+use ekstazi_core::run::{Run, Suite};
 
 use super::listing::Options;
 use super::today::Code;
@@ -19,7 +20,7 @@ use crate::usage::{check_doctests_reported, tools_keys};
 use crate::{Error, layout, shared_libraries};
 
 /// Stands in for rustdoc.
-pub fn run(call: &StandIn<'_>) -> Result<ExitStatus, Error> {
+pub fn run(call: &ShimCall<'_>) -> Result<ExitStatus, Error> {
     let Ok(arrangement) = Arrangement::current() else {
         return status_of(Command::new("rustdoc").args(call.arguments));
     };
@@ -81,7 +82,7 @@ fn select(
         scope("doctests", libraries.first().map_or(Path::new(""), PathBuf::as_path), &features, None, arrangement);
     let is_for_output = |word: &&OsString| word.to_string_lossy().starts_with("--diagnostic-width");
     let options: Vec<OsString> = arguments.words.iter().filter(|word| !is_for_output(word)).cloned().collect();
-    let inputs = setting::inputs(run, &scope, arrangement, target, &options);
+    let preparation = setting::prepare(run, scope, arrangement, target, &options);
 
     let preload = match arrangement.obstacle_for(target) {
         Some(cause) => Err(cause),
@@ -89,19 +90,17 @@ fn select(
     };
     command.envs(preload.iter().map(|libraries| ("LD_PRELOAD", libraries)));
     let code = Code::new(&arrangement.target);
-    let suite =
-        Suite { scope, noun: "doctest sets".into(), units: vec!["doctests".into()], recorder: RECORDER, lanes: 1 };
+    let suite = Suite { noun: "doctest sets".into(), units: vec!["doctests".into()], recorder: RECORDER, workers: 1 };
     let notes = || {
         libraries.iter().map(|library| Compilation::place_for_library(&shared_libraries::original(library))).collect()
     };
-    let mut execution =
-        Execution::choose_in(run, suite, inputs, &code, |_, depth| layout::of(arrangement, notes(), depth))?;
+    let mut choice = preparation.choose(suite, &code, |_, depth| layout::of(arrangement, notes(), depth))?;
     // rustdoc splits each of these at spaces.
     let given = arguments.values("--test-args");
     let given: Vec<OsString> = given.iter().flat_map(|words| words.split_whitespace()).map(Into::into).collect();
-    named::select_whole(&mut execution, &Options::parse(&given).names);
+    named::select_whole(&mut choice, &Options::parse(&given).names);
     let unit = Unit { run, obstacle: preload.err().as_deref().map(unobserved), has_summary: true };
-    unit.execute(execution, command, &code, |log, execution, findings| {
+    unit.execute(choice, command, &code, |log, execution, findings| {
         check_doctests_reported(log, arrangement.runner(target).first()).map_err(unobserved)?;
         tools_keys(log, execution.inputs(), &run.project.root, arrangement, findings)
     })

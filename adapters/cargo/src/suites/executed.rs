@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use ekstazi_core::internal::{Findings, Key, Kind, Survey};
+use ekstazi_core::model::{Key, Kind};
+use ekstazi_core::run::{MethodCoverage, TestResults};
 use rustc_hash::FxHashSet;
 
 use crate::code::Structure;
@@ -21,9 +22,9 @@ impl Executed {
     }
 
     /// `structure` is that of the test program.
-    pub fn report(self, program: &Path, structure: &Structure, findings: &mut Findings) {
+    pub fn report(self, program: &Path, structure: &Structure, findings: &mut TestResults) {
         let key = |name: &str| Key::new(Kind::Code, name);
-        let mut survey = Survey::default();
+        let mut survey = MethodCoverage::default();
         survey.methods.extend(structure.methods.iter().map(|(name, body)| (key(name), *body)));
         for (path, probes) in self.0 {
             let child = (path != program).then(|| Structure::read(&path).unwrap_or_default());
@@ -38,7 +39,7 @@ impl Executed {
             survey.methods.extend(methods.filter(|(key, _)| survey.executed.contains(key)));
         }
         if !survey.methods.is_empty() {
-            findings.survey(survey);
+            findings.add_coverage(survey);
         }
     }
 }

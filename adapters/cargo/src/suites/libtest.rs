@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::process::ExitStatus;
 
-use ekstazi_core::internal::{Execution, Findings, Mode, Reason, Run, Setback, UnitReport};
+use ekstazi_core::model::{Mode, Reason, Trigger, UnitReport};
+use ekstazi_core::run::{Execution, Run, TestResults};
+use ekstazi_core::store::NonPass;
 
 use super::executed::Executed;
 use super::listing::{self, Options};
@@ -28,38 +30,40 @@ pub fn run(program: &Program, run: &Run, code: &Code) -> Result<ExitStatus, Erro
     let options = Options::parse(program.arguments);
     let (units, ignored) = listing::list(program, &options)?;
     if units.is_empty() {
-        return if run.options.mode == Mode::Plan { Ok(ExitStatus::default()) } else { program.run_plain() };
+        return if run.options.mode == Mode::DryRun { Ok(ExitStatus::default()) } else { program.run_plain() };
     }
-    let mut execution = program.choose(run, code, "tests", units, &options.effective)?;
-    named::select(&mut execution, &options.names, |_| true);
-    let selected = execution.units().iter().filter(|unit| unit.selected).map(|unit| &unit.name);
+    let mut choice = program.choose(run, code, "tests", units, &options.effective)?;
+    named::select(&mut choice, &options.names, |_| true);
+    let selected = choice.units().iter().filter(|unit| unit.selected).map(|unit| &unit.name);
     if !fit(selected.chain(&ignored)) {
-        execution.run_in_full("the names of the selected tests do not fit on a command line");
+        choice.apply(&Trigger::NeedsAllTests {
+            why: "the names of the selected tests do not fit on a command line".to_owned(),
+        });
     }
     // Tests that may have collided meet again as they did, or the failed one might pass for want of the other.
     let is_tied = |unit: &UnitReport| matches!(&unit.reason, Reason::Unrecorded { why } if why.ends_with(TIE));
-    let has_ties = execution.units().iter().any(is_tied);
+    let has_ties = choice.units().iter().any(is_tied);
     if has_ties {
-        let involved = execution.units().iter().filter(|unit| is_tied(unit) || unit.reason == Reason::Failed);
+        let involved = choice.units().iter().filter(|unit| is_tied(unit) || unit.reason == Reason::Failed);
         let involved: BTreeMap<_, _> = involved.map(|unit| (unit.name.clone(), unit.reason.clone())).collect();
-        execution.add(|name| involved.get(name).cloned());
+        choice.add(|name| involved.get(name).cloned());
     }
     let unstoppable = if has_ties {
         Some("some share a static with one that failed")
     } else {
         (options.chooses_format() || options.is_quiet()).then_some("the command chooses their format")
     };
-    if let Some(why) = unstoppable.filter(|_| execution.gate().can_close()) {
-        execution.note(format!("once its tests have started they all run, since {why}"));
+    if let Some(why) = unstoppable.filter(|_| choice.admission().can_close()) {
+        choice.note(format!("once its tests have started they all run, since {why}"));
     }
-    let can_stop = execution.gate().can_close() && unstoppable.is_none();
-    execution.announce();
+    let can_stop = choice.admission().can_close() && unstoppable.is_none();
+    let execution = choice.announce();
     let selected = execution.selected().into_iter().filter(|it| starts(run, it)).map(|it| it.name.clone()).collect();
     let mut tests =
         Tests { program, run, execution: &execution, options: &options, selected, ignored, can_stop, has_ties };
-    let mut findings = Findings::default();
+    let mut findings = TestResults::default();
     let (status, unheard) = match run.options.mode {
-        Mode::Plan => (ExitStatus::default(), Ok(())),
+        Mode::DryRun => (ExitStatus::default(), Ok(())),
         _ => tests.execute(&mut findings)?,
     };
     execution.finish(findings, &unheard.err().unwrap_or_default(), code);
@@ -90,7 +94,7 @@ struct Tests<'a> {
 
 impl Tests<'_> {
     /// Also gives the reason why the tests of which it found nothing get no record.
-    fn execute(&mut self, findings: &mut Findings) -> Result<(ExitStatus, Result<(), String>), Error> {
+    fn execute(&mut self, findings: &mut TestResults) -> Result<(ExitStatus, Result<(), String>), Error> {
         let structure = Structure::read(&self.program.path).unwrap_or_default();
         let (order, picking) = self.arrange(&structure);
         let mut command = self.program.command();
@@ -102,7 +106,7 @@ impl Tests<'_> {
         } else {
             let mut recording = Recording::attach(&mut command, true)?;
             recording.direct(&structure, order.as_ref())?;
-            let gate = self.execution.gate();
+            let gate = self.execution.admission();
             let (status, cut) = if self.can_stop {
                 let socket = recording.add_gate(&mut command)?;
                 command.arg(turnstile::FORMAT).args(picking);
@@ -114,8 +118,8 @@ impl Tests<'_> {
             (status, Some(recording.bytes().map(|bytes| Log::parse(&bytes))), cut)
         };
         if let Some(progress) = &cut {
-            let is_left = |test: &mut String| !progress.passed.contains(test) && !progress.failed.contains(test);
-            self.selected.extract_if(.., is_left).for_each(|test| findings.leave(&test));
+            let is_deferred = |test: &mut String| !progress.passed.contains(test) && !progress.failed.contains(test);
+            self.selected.extract_if(.., is_deferred).for_each(|test| findings.defer(&test));
         }
         let summary = cut.as_ref().map(|it| Summary { passed: it.passed.len(), failures: it.failed.clone() });
         let mut executed = Executed::default();
@@ -178,10 +182,13 @@ impl Tests<'_> {
         log: &Log,
         summary: Option<Summary>,
         succeeded: bool,
-        findings: &mut Findings,
+        findings: &mut TestResults,
     ) -> Result<(), String> {
         let summary = summary.filter(|it| it.passed + it.failures.len() == self.selected.len());
-        summary.iter().flat_map(|summary| &summary.failures).for_each(|test| findings.set_back(test, Setback::Failed));
+        summary
+            .iter()
+            .flat_map(|summary| &summary.failures)
+            .for_each(|test| findings.add_outcome(test, NonPass::Failed));
 
         let (path, target) = (self.program.real_path(), &self.program.arrangement.target);
         let structure = Structure::read(&path).ok_or("its program changed during the run")?;
@@ -190,11 +197,11 @@ impl Tests<'_> {
         let Some(Summary { failures, .. }) = summary else {
             let was_running = |test: &&String| usage.life(test).is_some_and(|life| life.end == u64::MAX);
             let suspects = self.selected.iter().filter(|_| !succeeded).filter(was_running);
-            suspects.for_each(|test| findings.set_back(test, Setback::Failed));
+            suspects.for_each(|test| findings.add_outcome(test, NonPass::Failed));
             return Err("its process ended without the harness's usual summary".into());
         };
         if failures.is_empty() && !succeeded {
-            self.selected.iter().for_each(|test| findings.set_back(test, Setback::Failed));
+            self.selected.iter().for_each(|test| findings.add_outcome(test, NonPass::Failed));
             return Ok(());
         }
         for test in self.selected.iter().filter(|test| !failures.contains(*test)) {
@@ -207,7 +214,7 @@ impl Tests<'_> {
             let life = usage.life(test).filter(|life| life.end != u64::MAX).unwrap_or_default();
             match found {
                 Ok(found) => findings.pass(test, (life.end - life.start) / 1_000_000, found),
-                Err(why) => findings.set_back(test, Setback::Unrecorded(why)),
+                Err(why) => findings.add_outcome(test, NonPass::Unrecorded(why)),
             }
         }
         Ok(())

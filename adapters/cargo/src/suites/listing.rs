@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::{env, fs, thread};
 
-use ekstazi_core::internal::sealed::Format;
-use ekstazi_core::internal::{Checksum, Hasher};
+use ekstazi_base::envelope::Format;
+use ekstazi_base::{Checksum, Hasher};
 
 use super::Program;
 use super::named::Filters;

@@ -18,7 +18,9 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
 use std::{env, fs};
 
-use ekstazi_core::internal::{AdapterError, Execution, Mode, Run, Scope, StandIn, Suite};
+use ekstazi_adapter::{AdapterError, ShimCall};
+use ekstazi_core::model::{Mode, Scope, Trigger};
+use ekstazi_core::run::{Choice, Run, Suite};
 
 use crate::arrangement::Arrangement;
 use crate::compilation::{Compilation, root_source_of};
@@ -41,7 +43,7 @@ pub fn runs_tests(arguments: &[OsString]) -> bool {
 }
 
 /// Stands in for the runner: the arguments are a program and its own.
-pub fn run_program(call: &StandIn<'_>) -> Result<ExitStatus, Error> {
+pub fn run_program(call: &ShimCall<'_>) -> Result<ExitStatus, Error> {
     // One program has little to choose, and starting a thread for each core would take longer.
     _ = rayon::ThreadPoolBuilder::new().num_threads(1).use_current_thread().build_global();
     let arrangement = Arrangement::current()?;
@@ -97,7 +99,7 @@ pub fn with_run(
         }
     };
     selected(&run).or_else(|error| match run.options.mode {
-        Mode::Plan => Err(error),
+        Mode::DryRun => Err(error),
         _ => {
             run.warn(format!("{error}; these tests all run, and nothing is recorded"));
             plain()
@@ -147,22 +149,22 @@ impl Program<'_> {
         noun: &str,
         units: Vec<String>,
         options: &[OsString],
-    ) -> Result<Execution<'r>, Error> {
+    ) -> Result<Choice<'r>, Error> {
         let (arrangement, note) = (self.arrangement, &self.note);
         let tool = arrangement.nextest.map(|_| "nextest");
         let scope = scope(&note.source, &self.path, &note.features, tool, arrangement);
-        let inputs = setting::inputs(run, &scope, arrangement, note.target.as_deref(), options);
-        let lanes = listing::Options::parse(options).threads();
-        let suite = Suite { scope, noun: noun.to_owned(), units, recorder: RECORDER, lanes };
+        let preparation = setting::prepare(run, scope, arrangement, note.target.as_deref(), options);
+        let workers = listing::Options::parse(options).threads();
+        let suite = Suite { noun: noun.to_owned(), units, recorder: RECORDER, workers };
         let layout = |_: &_, depth| layout::of(arrangement, vec![Compilation::place_for_program(&self.path)], depth);
-        let mut execution = Execution::choose_in(run, suite, inputs, code, layout)?;
+        let mut choice = preparation.choose(suite, code, layout)?;
         if note.is_optimised {
             probed_build::note_optimised(&self.path, arrangement);
         }
         if note.measures_coverage {
-            execution.run_in_full(MEASURES_COVERAGE);
+            choice.apply(&Trigger::NeedsAllTests { why: MEASURES_COVERAGE.to_owned() });
         }
-        Ok(execution)
+        Ok(choice)
     }
 }
 
@@ -181,6 +183,6 @@ fn unobserved(cause: &str) -> String {
 }
 
 /// Whether the runner is to start this unit.
-fn starts(run: &Run, unit: &ekstazi_core::internal::UnitReport) -> bool {
-    unit.selected && run.options.mode != Mode::Plan
+fn starts(run: &Run, unit: &ekstazi_core::model::UnitReport) -> bool {
+    unit.selected && run.options.mode != Mode::DryRun
 }

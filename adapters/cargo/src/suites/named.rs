@@ -2,7 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use ekstazi_core::internal::{Execution, Reason};
+use ekstazi_core::model::Reason;
+use ekstazi_core::run::Choice;
 use serde::{Deserialize, Serialize};
 
 /// The words of a command that pick tests by a part of their names.
@@ -14,8 +15,8 @@ pub struct Filters {
 
 /// Selects each test that a filter names, among those that the command `may_pick`. A filter that picks a group leaves
 /// the choice to us.
-pub fn select(execution: &mut Execution, filters: &Filters, may_pick: impl Fn(&str) -> bool) {
-    let units = execution.units();
+pub fn select(choice: &mut Choice, filters: &Filters, may_pick: impl Fn(&str) -> bool) {
+    let units = choice.units();
     let is_skipped = |test: &str| filters.skipped.iter().any(|part| test.contains(part));
     let tests = units.iter().map(|unit| unit.name.as_str()).filter(|test| may_pick(test));
     let tests: Vec<&str> =
@@ -23,13 +24,13 @@ pub fn select(execution: &mut Execution, filters: &Filters, may_pick: impl Fn(&s
     let named: BTreeSet<&str> = filters.wanted.iter().flat_map(|filter| named_by(filter, &tests)).collect();
     let own = units.iter().filter(|unit| !unit.is_elsewhere() && named.contains(unit.name.as_str()));
     let own: BTreeSet<String> = own.map(|unit| unit.name.clone()).collect();
-    execution.add(|name| own.contains(name).then(|| Reason::Forced { why: "the command names it".to_owned() }));
+    choice.add(|name| own.contains(name).then(|| Reason::Forced { why: "the command names it".to_owned() }));
 }
 
 /// Selects a unit whose single tests are unknown to us, since any filter may name one of them.
-pub fn select_whole(execution: &mut Execution, filters: &Filters) {
-    if !filters.wanted.is_empty() && !execution.units().iter().any(|unit| unit.is_elsewhere()) {
-        execution.add(|_| Some(Reason::Forced { why: "the command names its tests".to_owned() }));
+pub fn select_whole(choice: &mut Choice, filters: &Filters) {
+    if !filters.wanted.is_empty() && !choice.units().iter().any(|unit| unit.is_elsewhere()) {
+        choice.add(|_| Some(Reason::Forced { why: "the command names its tests".to_owned() }));
     }
 }
 

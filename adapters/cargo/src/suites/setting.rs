@@ -3,7 +3,10 @@
 use std::ffi::OsString;
 use std::path::Path;
 
-use ekstazi_core::internal::{Checksum, Inputs, Run, Scope, Surroundings, exact_text, paths_in};
+use ekstazi_base::{Checksum, exact_text, paths_in};
+use ekstazi_core::inputs::TestEnvironment;
+use ekstazi_core::model::Scope;
+use ekstazi_core::run::{Preparation, Run};
 
 use crate::arrangement::Arrangement;
 use crate::profile;
@@ -26,14 +29,14 @@ const READ_UNSEEN: [&str; 12] = [
     "NEXTEST_PROFILE",
 ];
 
-pub fn surroundings(arrangement: &Arrangement) -> Surroundings {
+pub fn surroundings(arrangement: &Arrangement) -> TestEnvironment {
     let aliases =
         [(&arrangement.target, "${target}"), (&arrangement.build, "${build}"), (&arrangement.sysroot, "${sysroot}")];
     // The compiler's own files count through its version.
     let hooks = arrangement.hooks.iter().map(|hooks| hooks.folder.clone());
     let toolchain = ["bin", "lib/rustlib"].map(|folder| arrangement.sysroot.join(folder));
     let libraries = paths_in(&arrangement.sysroot.join("lib")).filter(|path| is_compilers(path));
-    Surroundings {
+    TestEnvironment {
         variables: arrangement.users_variables(),
         properties: arrangement.streams.clone(),
         aliases: aliases.map(|(folder, alias)| (folder.clone(), alias.to_owned())).into(),
@@ -41,26 +44,27 @@ pub fn surroundings(arrangement: &Arrangement) -> Surroundings {
     }
 }
 
-pub fn inputs(
-    run: &Run,
-    scope: &Scope,
+pub fn prepare<'r>(
+    run: &'r Run,
+    scope: Scope,
     arrangement: &Arrangement,
     target: Option<&str>,
     options: &[OsString],
-) -> Inputs {
+) -> Preparation<'r> {
     let surroundings = surroundings(arrangement);
-    let mut inputs = Inputs::new(run, scope, &surroundings);
-    inputs.set("the compiler", Some(Checksum::of(&arrangement.version)));
-    inputs.set_text("the arguments", &exact_text::of(&options.join("\n".as_ref())));
-    inputs.set_text("the working folder", &exact_text::of(&std::env::current_dir().unwrap_or_default()));
+    let mut preparation = Preparation::new(run, scope, &surroundings);
+    let inputs = &mut preparation.inputs;
+    inputs.add_global("the compiler", Some(Checksum::of(&arrangement.version)));
+    inputs.add_global_text("the arguments", &exact_text::of(&options.join("\n".as_ref())));
+    inputs.add_global_text("the working folder", &exact_text::of(&std::env::current_dir().unwrap_or_default()));
     let mut variables = surroundings.variables;
     variables.entry(LIBRARY_PATH.to_owned()).and_modify(|folders| {
         let counts = |folder: &&str| !profile::is_output_without_library(Path::new(folder), &arrangement.build);
         *folders = folders.split(':').filter(counts).collect::<Vec<_>>().join(":");
     });
-    inputs.set_variables(&variables, |name| READ_UNSEEN.contains(&name));
+    inputs.add_global_variables(&variables, |name| READ_UNSEEN.contains(&name));
     let runner = arrangement.runner(target);
-    inputs.set_text("the runner", &runner.join("\n"));
+    inputs.add_global_text("the runner", &runner.join("\n"));
     let files =
         runner.iter().enumerate().map(|(position, word)| (format!("word {} of the runner", position + 1), word.into()));
     let nextest = arrangement.nextest_settings.iter().filter(|_| arrangement.nextest.is_some()).enumerate();
@@ -70,9 +74,9 @@ pub fn inputs(
     });
     for (name, path) in files.chain(nextest).filter(|(_, path)| path.is_file()) {
         let checksum = inputs.files().content(&path).ok();
-        inputs.set(name, checksum);
+        inputs.add_global(name, checksum);
     }
-    inputs
+    preparation
 }
 
 /// A system's own compiler shares its folder with all other libraries.

@@ -4,7 +4,8 @@ use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
-use ekstazi_core::internal::{Checksum, Key, Kind, Today};
+use ekstazi_base::Checksum;
+use ekstazi_core::model::{CurrentChecksums, Key, Kind};
 use rustc_hash::FxHashMap;
 
 use crate::code::Checksums;
@@ -48,7 +49,7 @@ impl Code {
     }
 }
 
-impl Today for Code {
+impl CurrentChecksums for Code {
     fn checksum(&self, key: &Key) -> Option<Checksum> {
         let with_lines = match key.kind {
             Kind::TypeBytes if key.name == DEBUG_INFORMATION => {

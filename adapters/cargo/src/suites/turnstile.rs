@@ -12,7 +12,7 @@ use std::thread;
 use std::time::Duration;
 
 use anstream::adapter::StripBytes;
-use ekstazi_core::internal::Gate;
+use ekstazi_core::select::Admission;
 
 use crate::Error;
 use crate::log::format;
@@ -41,7 +41,7 @@ enum Message {
 }
 
 /// Runs the command. Where the gate cut it short, this also gives what it had reported.
-pub fn run(mut command: Command, mut socket: File, gate: &Gate) -> Result<(ExitStatus, Option<Progress>), Error> {
+pub fn run(mut command: Command, mut socket: File, gate: &Admission) -> Result<(ExitStatus, Option<Progress>), Error> {
     let (sender, messages) = mpsc::channel();
     let reader = socket.try_clone().map_err(Error::start(&command))?;
     let mut child = command.spawn().map_err(Error::start(&command))?;

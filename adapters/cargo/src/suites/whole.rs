@@ -3,7 +3,9 @@
 use std::process::{Command, ExitStatus};
 use std::time::Instant;
 
-use ekstazi_core::internal::{Execution, Findings, KeyId, Mode, Run, Setback, Today};
+use ekstazi_core::model::{CurrentChecksums, Mode, Trigger};
+use ekstazi_core::run::{Choice, Execution, KeyId, Run, TestResults};
+use ekstazi_core::store::NonPass;
 
 use super::executed::Executed;
 use super::listing::Options;
@@ -16,16 +18,18 @@ use crate::stand_ins::status_of;
 use crate::usage::{Keys, Usage};
 
 pub fn run(program: &Program, run: &Run, code: &Code) -> Result<ExitStatus, Error> {
-    let mut execution = program.choose(run, code, "programs", vec![program.note.source.clone()], program.arguments)?;
+    let mut choice = program.choose(run, code, "programs", vec![program.note.source.clone()], program.arguments)?;
     if run.options.shard.is_some() && program.note.has_harness {
-        execution.run_in_full("it has no probes here, and the other shards may be splitting its tests");
+        choice.apply(&Trigger::NeedsAllTests {
+            why: "it has no probes here, and the other shards may be splitting its tests".to_owned(),
+        });
     }
-    named::select_whole(&mut execution, &Options::parse(program.arguments).names);
+    named::select_whole(&mut choice, &Options::parse(program.arguments).names);
     let mut command = program.command();
     command.args(program.arguments);
     let obstacle = code.own.is_none().then(|| program.obstacle());
     let unit = Unit { run, obstacle, has_summary: program.note.has_harness };
-    unit.execute(execution, command, code, |log, execution, findings| {
+    unit.execute(choice, command, code, |log, execution, findings| {
         let path = program.real_path();
         let structure = Structure::read(&path).ok_or("its program changed during the run")?;
         let mut keys = Keys::new(&structure, &path, &program.arrangement.target, execution.inputs(), &run.options);
@@ -48,16 +52,16 @@ pub struct Unit<'a> {
 impl Unit<'_> {
     pub fn execute(
         &self,
-        mut execution: Execution,
+        choice: Choice,
         mut command: Command,
-        code: &dyn Today,
-        keys: impl FnOnce(&Log, &Execution, &mut Findings) -> Result<Vec<KeyId>, String>,
+        code: &dyn CurrentChecksums,
+        keys: impl FnOnce(&Log, &Execution, &mut TestResults) -> Result<Vec<KeyId>, String>,
     ) -> Result<ExitStatus, Error> {
-        execution.announce();
-        let (mut findings, mut status) = (Findings::default(), ExitStatus::default());
+        let execution = choice.announce();
+        let (mut findings, mut status) = (TestResults::default(), ExitStatus::default());
         if let Some(unit) = execution.units().iter().find(|unit| starts(self.run, unit)) {
             // The choice has just seen to it that the gate is open, and this starts its clock.
-            execution.gate().admits();
+            execution.admission().admits();
             let attach = || Recording::attach(&mut command, false);
             let (recording, start) = (self.obstacle.is_none().then(attach).transpose()?, Instant::now());
             status = status_of(&mut command)?;
@@ -68,10 +72,10 @@ impl Unit<'_> {
             };
             match status.success().then(found) {
                 Some(Ok(found)) => findings.pass(&unit.name, ms, found),
-                Some(Err(why)) => findings.set_back(&unit.name, Setback::Unrecorded(why)),
-                None => findings.set_back(&unit.name, Setback::Failed),
+                Some(Err(why)) => findings.add_outcome(&unit.name, NonPass::Unrecorded(why)),
+                None => findings.add_outcome(&unit.name, NonPass::Failed),
             }
-        } else if self.has_summary && self.run.options.mode != Mode::Plan {
+        } else if self.has_summary && self.run.options.mode != Mode::DryRun {
             summary::show(0, 0);
         }
         execution.finish(findings, "", code);

@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use cargo_config2::{Config, ResolveOptions};
-use ekstazi_core::internal::{Checksum, Hasher, hook_cache};
+use ekstazi_adapter::hook_cache;
+use ekstazi_base::{Checksum, Hasher};
 use serde::{Deserialize, Serialize};
 
 use crate::stand_ins::Role;

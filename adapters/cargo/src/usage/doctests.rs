@@ -3,8 +3,10 @@
 use std::fs;
 use std::path::Path;
 
-use ekstazi_core::internal::trace::{Input, Use};
-use ekstazi_core::internal::{Findings, Inputs, Key, KeyId, Kind};
+use ekstazi_core::inputs::Inputs;
+use ekstazi_core::model::{Key, Kind};
+use ekstazi_core::run::{KeyId, TestResults};
+use ekstazi_core::trace::{Access, FileAction, Input, Use};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::events::{ACTIONS, is_debug_information, is_for_output, trace};
@@ -44,7 +46,7 @@ pub fn tools_keys(
     inputs: &Inputs,
     project: &Path,
     arrangement: &Arrangement,
-    findings: &mut Findings,
+    findings: &mut TestResults,
 ) -> Result<Vec<KeyId>, String> {
     let temporary = std::env::temp_dir();
     let is_source = |path: &Path| path.starts_with(project) && !arrangement.is_output(path);
@@ -58,7 +60,8 @@ pub fn tools_keys(
             // The tools search many folders, and only what they read there shapes their output.
             format::FILE => {
                 let is_source = is_source(path);
-                let is_read = ACTIONS.get(action as usize) == Some(&"read") && (found == 1 || is_source);
+                let is_read =
+                    ACTIONS.get(action as usize) == Some(&FileAction::Look(Access::Read)) && (found == 1 || is_source);
                 let is_own_scratch = path.starts_with(&temporary) && !path.exists() && !is_source;
                 is_read && !is_own_scratch && !is_for_output(event) && seen.insert(event.text.clone())
             }
@@ -67,11 +70,11 @@ pub fn tools_keys(
         }
     };
     let trace = trace(log, log.events.iter().filter(|event| counts(event)).map(|event| (event, 0)));
-    trace.doubt.clone().map_or(Ok(()), Err)?;
+    trace.unrecordable.clone().map_or(Ok(()), Err)?;
     let ids = trace.uses.iter().map(|used| findings.ids_of(&used.input, &trace, inputs));
     let mut ids = ids.collect::<Result<Vec<_>, _>>()?.concat();
     // A doctest has no map, so only its text shows a walk over the environment.
-    let walks = |used: &Use| match &used.input {
+    let walks = |used: &Use<usize>| match &used.input {
         Input::File(file) if is_source(&file.path) && file.path.is_file() => {
             fs::read_to_string(&file.path).is_ok_and(|text| text.contains("vars()") || text.contains("vars_os()"))
         }

@@ -1,16 +1,28 @@
-//! Which events of a log are about inputs, and how they read in the core's trace format.
+//! Which events of a log are about inputs, and how they become a trace.
 
 use std::path::Path;
 
-use ekstazi_core::internal::trace::{Peer, Sockets, Trace, Transcript};
-use ekstazi_core::internal::{exact_text, lines};
+use ekstazi_base::exact_text;
+use ekstazi_core::model::{Key, Kind};
+use ekstazi_core::trace::{self, Access, FileAction, Found, Peer, Sockets, Trace, TraceBuilder};
 
-use crate::log::{Event, Log, format};
+use crate::log::{Event, Log, ThreadId, format};
 use crate::streams;
 
-// The runtime's numbers, in the words of the trace format.
-pub const ACTIONS: [&str; 7] = ["probe", "measure", "read", "list", "write", "replace", "remove"];
-const FOUND: [&str; 3] = ["absent", "file", "folder"];
+/// A trace whose states are threads. Each use has the position of an event with the same call stack.
+pub type ThreadTrace = Trace<ThreadId, usize>;
+
+// What the runtime's numbers stand for.
+pub const ACTIONS: [FileAction; 7] = [
+    FileAction::Look(Access::Probe),
+    FileAction::Look(Access::Measure),
+    FileAction::Look(Access::Read),
+    FileAction::Look(Access::List),
+    FileAction::Write,
+    FileAction::Replace,
+    FileAction::Remove,
+];
+const FOUND: [Found; 3] = [Found::Absent, Found::File, Found::Folder];
 
 /// What the harness and the compiler read only to know how to print, and how many jobs to start.
 const FOR_OUTPUT: [&str; 10] = [
@@ -26,36 +38,47 @@ const FOR_OUTPUT: [&str; 10] = [
     "MFLAGS",
 ];
 
-/// Puts events into the trace format, each thread as a state, so that the core tells inputs from scratch files.
-pub fn trace<'e>(log: &Log, events: impl Iterator<Item = (&'e Event, usize)>) -> Trace {
+/// Builds a trace with each thread as a state, so that the core tells inputs from scratch files.
+pub fn trace<'e>(log: &Log, events: impl Iterator<Item = (&'e Event, usize)>) -> ThreadTrace {
     let bindings = log.events.iter().filter(|event| event.kind == format::BIND);
     let sockets = Sockets::new(bindings.map(|event| (&*event.text, event.thread)));
-    let mut transcript = Transcript::default();
+    let mut builder = TraceBuilder::default();
     for (event, note) in events {
-        let (name, note) = (exact_text::of_bytes(&event.text), note.to_string());
-        let word = |words: &[&'static str], number: u64| words.get(number as usize).copied().unwrap_or_default();
-        let outside = |name: String| lines::join(["use", "outside", &name, &note]);
-        let peer = || if event.kind == format::RESOLVE { sockets.resolver(&name) } else { sockets.peer(&event.text) };
-        let line = match event.kind {
-            format::FILE if streams::INPUT_PATHS.contains(&&*name) => outside(streams::OUTSIDE_INPUT.into()),
-            format::INPUT if event.details[0] == 0 => outside(streams::OUTSIDE_INPUT.into()),
-            format::INPUT => lines::join(["use", "property", streams::EMPTY_INPUT, &note]),
-            format::TERMINAL => lines::join(["use", "property", word(&streams::TERMINALS, event.details[0]), &note]),
-            format::FILE => {
-                lines::join(["file", word(&ACTIONS, event.details[0]), word(&FOUND, event.details[1]), &name, &note])
-            }
-            format::VARIABLE => lines::join(["use", "variable", &name, &note]),
-            format::SPAWN => outside(format!("process:{}", name.rsplit('/').next().unwrap_or_default())),
-            format::CONNECT | format::RESOLVE => match peer() {
-                Some(Peer::Outside(name)) => outside(name),
-                Some(Peer::Own(owners)) => owners.iter().map(|it| lines::join(["inherit", &it.to_string()])).collect(),
-                None => continue,
-            },
-            _ => continue,
+        let Some(meanings) = meanings_of(event, &sockets) else {
+            builder.mark_unrecordable("its log is malformed");
+            continue;
         };
-        transcript.add(&event.thread.to_string(), &line);
+        for meaning in meanings {
+            builder.within(Some(event.thread));
+            builder.add(meaning, note);
+        }
     }
-    transcript.into_trace()
+    builder.finish()
+}
+
+/// What an event of the log means for a trace, or `None` if it is malformed.
+fn meanings_of(event: &Event, sockets: &Sockets<ThreadId>) -> Option<Vec<trace::Event<ThreadId>>> {
+    let name = exact_text::of_bytes(&event.text);
+    let (first, second) = (event.details[0] as usize, event.details[1] as usize);
+    let key = |kind: Kind, name: &str| vec![trace::Event::Use(Key::new(kind, name))];
+    let peer = || if event.kind == format::RESOLVE { sockets.resolver(&name) } else { sockets.peer(&event.text) };
+    Some(match event.kind {
+        format::FILE if streams::INPUT_PATHS.contains(&&*name) => key(Kind::Outside, streams::OUTSIDE_INPUT),
+        format::FILE => {
+            vec![trace::Event::File(*ACTIONS.get(first)?, *FOUND.get(second)?, exact_text::to_os(&name).into())]
+        }
+        format::INPUT if first == 0 => key(Kind::Outside, streams::OUTSIDE_INPUT),
+        format::INPUT => key(Kind::Property, streams::EMPTY_INPUT),
+        format::TERMINAL => key(Kind::Property, streams::TERMINALS.get(first).copied().unwrap_or_default()),
+        format::VARIABLE => key(Kind::Variable, &name),
+        format::SPAWN => key(Kind::Outside, &format!("process:{}", name.rsplit('/').next().unwrap_or_default())),
+        format::CONNECT | format::RESOLVE => match peer() {
+            Some(Peer::Outside(name)) => key(Kind::Outside, &name),
+            Some(Peer::Own(owners)) => owners.into_iter().map(trace::Event::Inherit).collect(),
+            None => Vec::new(),
+        },
+        _ => Vec::new(),
+    })
 }
 
 pub fn is_for_output(event: &Event) -> bool {

@@ -1,7 +1,7 @@
 //! The files, variables, processes and servers that each thread of a test program used, as keys.
 
-use ekstazi_core::internal::trace::{Input, Use};
-use ekstazi_core::internal::{Findings, KeyId};
+use ekstazi_core::run::{KeyId, TestResults};
+use ekstazi_core::trace::{Input, Use};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Keys;
@@ -27,7 +27,7 @@ pub struct Uses<'a> {
 }
 
 impl<'a> Uses<'a> {
-    pub fn of(log: &Log, root: ThreadId, children: &Children, keys: &Keys<'a>, findings: &mut Findings) -> Self {
+    pub fn of(log: &Log, root: ThreadId, children: &Children, keys: &Keys<'a>, findings: &mut TestResults) -> Self {
         let structure = keys.structure;
         let frames = |event: &Event| -> Vec<&'a Frame> {
             let is_own = log.processes[&log.threads[&event.thread].process].program == keys.program;
@@ -50,14 +50,14 @@ impl<'a> Uses<'a> {
 
         let mut all = Vec::new();
         for used in &trace.uses {
-            let ids = match &trace.doubt {
-                Some(_) => Err("it used a path that has no absolute name".to_owned()),
+            let ids = match &trace.unrecordable {
+                Some(why) => Err(why.clone()),
                 None => keys.of_input(&used.input, &trace, findings),
             };
-            all.push((ids, used.note.parse().map(|position: usize| frames(&log.events[position])).unwrap_or_default()));
+            all.push((ids, frames(&log.events[used.note])));
         }
         let thread_of: FxHashMap<usize, ThreadId> =
-            trace.states.iter().filter_map(|(name, &it)| Some((it, name.parse().ok()?))).collect();
+            trace.states.iter().map(|(&thread, &context)| (context, thread)).collect();
         let describe = |(&context, &thread): (&usize, &ThreadId)| {
             let context = &trace.contexts[context];
             (
@@ -66,7 +66,7 @@ impl<'a> Uses<'a> {
             )
         };
         let children = children.starts.iter().map(|(&first, &position)| (first, frames(&log.events[position])));
-        let is_input = |used: &Use| matches!(&used.input, Input::Key(key) if [streams::EMPTY_INPUT, streams::OUTSIDE_INPUT].contains(&&*key.name));
+        let is_input = |used: &Use<usize>| matches!(&used.input, Input::Key(key) if [streams::EMPTY_INPUT, streams::OUTSIDE_INPUT].contains(&&*key.name));
         let formats =
             |event: &&Event| event.kind == format::FOLDER && frames(event).iter().any(|it| it.formats_backtrace);
         Self {

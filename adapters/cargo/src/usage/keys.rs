@@ -3,10 +3,14 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use ekstazi_core::internal::trace::{Access, FileUse, Found, Input, Outputs, Trace};
-use ekstazi_core::internal::{Findings, Inputs, Key, KeyId, Kind, Options, Track};
+use ekstazi_core::config::Options;
+use ekstazi_core::inputs::Inputs;
+use ekstazi_core::model::{Key, Kind, Track};
+use ekstazi_core::run::{KeyId, TestResults};
+use ekstazi_core::trace::{Access, FileUse, Found, Input, Outputs};
 use rustc_hash::FxHashMap;
 
+use super::events::ThreadTrace;
 use crate::code::{Checksums, FunctionId, Structure, Traits};
 use crate::log::Process;
 use crate::suites::today::{START_UP, in_program};
@@ -53,7 +57,7 @@ impl<'a> Keys<'a> {
         test: Option<&str>,
         functions: &[FunctionId],
         traits: Traits,
-        findings: &mut Findings,
+        findings: &mut TestResults,
     ) -> Vec<KeyId> {
         let kind = self.kind(traits);
         let mut keys: Vec<Key> = unseen(traits).collect();
@@ -79,7 +83,7 @@ impl<'a> Keys<'a> {
         &mut self,
         process: &Process,
         probes: impl Iterator<Item = &'p u32>,
-        findings: &mut Findings,
+        findings: &mut TestResults,
     ) -> Result<Vec<KeyId>, String> {
         let read = FileUse { path: process.program.clone(), access: Access::Read, found: Found::File };
         let as_file = self.inputs.file_keys(&read, &Outputs::default())?;
@@ -101,7 +105,12 @@ impl<'a> Keys<'a> {
         Ok(keys.chain(unseen(traits)).map(|key| findings.id(key)).collect())
     }
 
-    pub fn of_input(&self, input: &Input, trace: &Trace, findings: &mut Findings) -> Result<Vec<KeyId>, String> {
+    pub fn of_input(
+        &self,
+        input: &Input,
+        trace: &ThreadTrace,
+        findings: &mut TestResults,
+    ) -> Result<Vec<KeyId>, String> {
         match input {
             Input::Key(key) if key.kind == Kind::Variable && self.unsteady_variables.contains(&key.name) => {
                 Err(format!("{key} was set only after the choice"))

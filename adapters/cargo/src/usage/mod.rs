@@ -11,18 +11,20 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::path::Path;
 
-pub use children::Children;
-pub use doctests::{check_doctests_reported, tools_keys};
-use ekstazi_core::internal::{Findings, Key, KeyId, Kind};
-pub use events::{is_debug_information, trace};
-use inputs::Uses;
-pub use keys::{Keys, unseen};
+use ekstazi_core::model::{Key, Kind};
+use ekstazi_core::run::{KeyId, TestResults};
 use rustc_hash::FxHashMap;
-use sharing::Sharing;
 
 use crate::code::{FunctionId, Structure, Traits};
 use crate::log::{Log, ThreadId};
 use crate::suites::today::DEBUG_INFORMATION;
+use inputs::Uses;
+use sharing::Sharing;
+
+pub use children::Children;
+pub use doctests::{check_doctests_reported, tools_keys};
+pub use events::{is_debug_information, trace};
+pub use keys::{Keys, unseen};
 
 /// A thread that the program's first thread started, as the harness does for each test, with all that it started.
 #[derive(Default)]
@@ -49,7 +51,7 @@ pub struct Usage<'a> {
 
 impl<'a> Usage<'a> {
     /// Fails with the reason why the log proves nothing.
-    pub fn new(log: &'a Log, keys: &Keys<'a>, findings: &mut Findings) -> Result<Self, String> {
+    pub fn new(log: &'a Log, keys: &Keys<'a>, findings: &mut TestResults) -> Result<Self, String> {
         let (structure, program) = (keys.structure, keys.program);
         let is_own = |path: &Path| path == program;
         let (&root, process) = (log.processes.iter().find(|(_, process)| is_own(&process.program)))
@@ -90,14 +92,14 @@ impl<'a> Usage<'a> {
         &self,
         test: Option<&str>,
         keys: &mut Keys,
-        findings: &mut Findings,
+        findings: &mut TestResults,
     ) -> Result<Vec<KeyId>, String> {
         let work = Work { threads: self.log.threads.keys().copied().collect(), ..Work::default() };
         self.keys(test, work, keys, findings)
     }
 
     /// All that one of several tests in the process depends on.
-    pub fn keys_of_test(&self, test: &str, keys: &mut Keys, findings: &mut Findings) -> Result<Vec<KeyId>, String> {
+    pub fn keys_of_test(&self, test: &str, keys: &mut Keys, findings: &mut TestResults) -> Result<Vec<KeyId>, String> {
         let tops = self.tops(test);
         if tops.is_empty() {
             // No probe showed which thread was the test's.
@@ -145,7 +147,7 @@ impl<'a> Usage<'a> {
         test: Option<&str>,
         work: Work,
         keys: &mut Keys,
-        findings: &mut Findings,
+        findings: &mut TestResults,
     ) -> Result<Vec<KeyId>, String> {
         let Work { threads, mut functions, mut uses } = work;
         functions.extend(threads.iter().filter_map(|thread| self.entered.get(thread)).flatten());

@@ -24,7 +24,7 @@ internal sealed record KnownAssembly(string Name, int Place, bool IsDynamic)
     public bool IsProject => Place >= 0;
 }
 
-/// <summary>What the adapter decided, from <c>choice.txt</c>. <c>docs/formats.md</c> has the format.</summary>
+/// <summary>What the adapter decided, from <c>choice.txt</c>. <c>docs/reference/hook-protocol.md</c> has the format.</summary>
 internal static class Plan
 {
     private static readonly HashSet<string> skipped = [];

@@ -1,4 +1,4 @@
-//! Reads `probes.txt`, in which the adapter says what gets a probe. `docs/formats.md` has the format.
+//! Reads `probes.txt`, in which the adapter says what gets a probe. `docs/reference/hook-protocol.md` has the format.
 
 use std::collections::HashMap;
 use std::ops::Range;

@@ -4,7 +4,8 @@ use std::ffi::OsString;
 use std::fs;
 use std::path::Path;
 
-use ekstazi_core::internal::{AdapterError, TemporaryFolder};
+use ekstazi_adapter::AdapterError;
+use ekstazi_base::TemporaryFolder;
 
 use crate::installation::{CORE, OLDEST};
 use crate::{Error, Installation};

@@ -10,10 +10,12 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, UNIX_EPOCH};
 use std::{env, process};
 
-pub use compiler::lint_hooks;
-use ekstazi_core::internal::{Hasher, hook_cache};
+use ekstazi_adapter::hook_cache;
+use ekstazi_base::Hasher;
 
 use crate::{Error, Installation};
+
+pub use compiler::lint_hooks;
 
 const PROFILER: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/profiler.so"));
 const IMPORT: &str = include_str!("../../hooks/wrapper.props");

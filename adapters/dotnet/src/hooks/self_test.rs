@@ -1,6 +1,6 @@
 //! Proves once for each runtime that every hook in it takes hold. Precompiled code may have inlined a hooked method.
 
-use ekstazi_core::internal::hook_cache;
+use ekstazi_adapter::hook_cache;
 
 use super::Hooks;
 use super::compiler::SELF_TEST;
@@ -75,7 +75,7 @@ impl Hooks {
         if let Some(why) = text.lines().find_map(|line| line.split_once("\tdoubt\t")) {
             return Ok(why.1.to_owned());
         }
-        let escaped = ekstazi_core::internal::lines::join([folder.to_string_lossy()]);
+        let escaped = ekstazi_base::lines::join([folder.to_string_lossy()]);
         let has = |end: &&str| text.contains(&(end.replace("{}", escaped.trim_end()) + "\n"));
         if let Some(method) = unreached_hook(&text) {
             return Ok(format!("the hook in {method} is never reached"));

@@ -7,7 +7,7 @@ use std::io::{self, Write};
 use std::process::ExitStatus;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use ekstazi_core::internal::{AdapterError, StandIn};
+use ekstazi_adapter::{AdapterError, ShimCall};
 
 use super::bypassed;
 use super::callers::{Caller, Callers};
@@ -15,7 +15,7 @@ use super::facts::Facts;
 use crate::{Hooks, msbuild};
 
 /// Plays `ekstazi hook msbuild FACTS`. With no answer, the build goes on as if ekstazi were not there.
-pub fn give(call: &StandIn<'_>) -> Result<ExitStatus, AdapterError> {
+pub fn give(call: &ShimCall<'_>) -> Result<ExitStatus, AdapterError> {
     let facts = Facts::read(call.arguments)?;
     if call.is_off {
         return Ok(ExitStatus::default());

@@ -4,7 +4,7 @@ use std::env;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use ekstazi_core::internal::exact_text;
+use ekstazi_base::exact_text;
 
 use super::{Platform, words};
 

@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
-use ekstazi_core::internal::{Checksum, Run, paths_in};
+use ekstazi_base::{Checksum, paths_in};
+use ekstazi_core::run::Run;
 
 use super::facts::Facts;
 use crate::Error;

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::fs::File;
 use std::path::Path;
 
-use ekstazi_core::internal::Process;
+use ekstazi_base::os::Process;
 
 use super::words;
 
@@ -19,7 +19,7 @@ pub struct Caller {
 
 impl Callers {
     pub fn find() -> Self {
-        Self(Process::lineage().skip(1).filter_map(Caller::of).collect())
+        Self(Process::self_and_ancestors().skip(1).filter_map(Caller::of).collect())
     }
 
     pub fn dotnet_test(&self) -> Option<&Caller> {

@@ -4,7 +4,10 @@ use std::env;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
 
-use ekstazi_core::internal::{AdapterError, Mode, Run, StandIn, expand_home};
+use ekstazi_adapter::{AdapterError, ShimCall};
+use ekstazi_base::expand_home;
+use ekstazi_core::model::Mode;
+use ekstazi_core::run::Run;
 
 use super::arguments::Arguments;
 use super::callers::{Caller, Callers};
@@ -17,7 +20,7 @@ use crate::command_line::{self, PLAN_VARIABLE};
 /// The variables that hold a path which the user means from their own folder, and not from ours.
 const PATH_VARIABLES: [&str; 2] = ["EKSTAZI_STORE", "EKSTAZI_JSON"];
 
-pub fn launch(platform: Platform, call: &StandIn<'_>) -> Result<ExitStatus, AdapterError> {
+pub fn launch(platform: Platform, call: &ShimCall<'_>) -> Result<ExitStatus, AdapterError> {
     let facts = Facts::read(call.arguments)?;
     bypassed::remove_note(&call.arguments[0]);
     let mut original = Original::of(platform, &facts, &call.arguments[1..])?;
@@ -64,7 +67,7 @@ pub fn launch(platform: Platform, call: &StandIn<'_>) -> Result<ExitStatus, Adap
     };
     match result {
         // These come before any test has started.
-        Err(Error::Core(error)) if run.options.mode != Mode::Plan => {
+        Err(Error::Core(error)) if run.options.mode != Mode::DryRun => {
             run.warn(fall_back(&error));
             Ok(original.run()?)
         }

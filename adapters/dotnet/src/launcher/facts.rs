@@ -4,7 +4,8 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use ekstazi_core::internal::{Scope, since};
+use ekstazi_base::relative_to;
+use ekstazi_core::model::Scope;
 
 use crate::{Error, Installation};
 
@@ -64,7 +65,7 @@ impl Facts {
 
     pub fn scope(&self, root: &Path) -> Scope {
         let project = dunce::canonicalize(&self.project).unwrap_or_else(|_| self.project.clone());
-        Scope::new("dotnet", &since::from_root(&project, root), &self.execution)
+        Scope::new("dotnet", &relative_to(&project, root), &self.execution)
     }
 }
 

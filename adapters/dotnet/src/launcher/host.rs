@@ -4,7 +4,9 @@ use std::collections::BTreeSet;
 use std::path::Path;
 use std::process::{Command, ExitStatus};
 
-use ekstazi_core::internal::{Execution, Findings, Options, Reason};
+use ekstazi_core::config::Options;
+use ekstazi_core::model::Reason;
+use ekstazi_core::run::{Execution, TestResults};
 
 use super::{Platform, Project, Request, pipe, status_of};
 use crate::Error;
@@ -31,7 +33,7 @@ impl Project<'_> {
         let gate = self.gate(&execution);
         let attached = self.attach(&mut command, &execution, &skipped, idle);
         if attached.is_err() {
-            execution.add(|_| Some(Reason::Forced { why: "the recorder could not be set up".into() }));
+            execution.ran_anyway(|_| Some(Reason::Forced { why: "the recorder could not be set up".into() }));
         } else if platform == Platform::TestingPlatform {
             command.env(pipe::EXECUTION_VARIABLE, pipe::execution_id());
         }
@@ -39,7 +41,7 @@ impl Project<'_> {
         let (state, texts) = match attached.and_then(|(state, _)| Ok((state, files::texts_in(execution.folder())?))) {
             Ok(found) => found,
             Err(error) => {
-                execution.finish(Findings::default(), &error.to_string(), code);
+                execution.finish(TestResults::default(), &error.to_string(), code);
                 return Ok(status);
             }
         };
@@ -53,7 +55,7 @@ impl Project<'_> {
         }
         let status = self.excuse(status, &logs);
         let is_named = |unit: &str| logs.iter().any(|log| log.named.as_deref() == Some(unit));
-        execution.add(|unit| is_named(unit).then(|| Reason::Forced { why: "the filter names it".into() }));
+        execution.ran_anyway(|unit| is_named(unit).then(|| Reason::Forced { why: "the filter names it".into() }));
         let evidence = Evidence {
             program: &self.program,
             state: &state,
@@ -72,7 +74,7 @@ impl Project<'_> {
         }
         let mut findings = evidence.findings(&execution, options);
         if evidence.is_complete() {
-            findings.survey(survey::of(&self.program, code, &evidence.logs));
+            findings.add_coverage(survey::of(&self.program, code, &evidence.logs));
         }
         if status.success() {
             findings.tolerate_failures();

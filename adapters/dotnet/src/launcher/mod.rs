@@ -17,12 +17,14 @@ mod words;
 
 use std::process::{Command, ExitStatus};
 
-use ekstazi_core::internal::{
-    AdapterError, Execution, Findings, Granularity, Inputs, Key, Mode, Run, Setback, StandIn, Suite, Surroundings,
-};
+use ekstazi_adapter::{AdapterError, ShimCall};
+use ekstazi_core::diff::Layout;
+use ekstazi_core::inputs::{Inputs, TestEnvironment};
+use ekstazi_core::model::{Granularity, Key, Mode, Trigger};
+use ekstazi_core::run::{Preparation, Run, Suite, TestResults};
+use ekstazi_core::store::NonPass;
 
 use self::arguments::Arguments;
-pub use self::bypassed::report as report_bypassed;
 use self::facts::Facts;
 use self::original::Original;
 use crate::program::listing::Listing;
@@ -31,6 +33,8 @@ use crate::program::outside::Outside;
 use crate::program::{Code, Program};
 use crate::usage::survey;
 use crate::{Error, Hooks, Installation, graph};
+
+pub use self::bypassed::report as report_bypassed;
 
 /// Goes up when the recorder learns to see something that it missed, which retires all records.
 const RECORDER: u32 = 3;
@@ -65,7 +69,7 @@ struct Project<'a> {
 }
 
 /// Plays the part that the call names, if it is one of this adapter's.
-pub fn play(call: &StandIn<'_>) -> Option<Result<ExitStatus, AdapterError>> {
+pub fn play(call: &ShimCall<'_>) -> Option<Result<ExitStatus, AdapterError>> {
     Some(match call.name {
         "ekstazi-msbuild" => answer::give(call),
         "ekstazi-vstest" => entry::launch(Platform::VsTest, call),
@@ -105,50 +109,50 @@ impl<'a> Project<'a> {
     fn select(&self, run: &Run) -> Result<ExitStatus, Error> {
         let Request { facts, arguments, original, .. } = self.request;
         let (scope, surroundings) = (facts.scope(&run.project.root), self.surroundings());
-        let mut inputs = Inputs::new(run, &scope, &surroundings);
-        self.describe(&mut inputs, &surroundings);
+        let mut preparation = Preparation::new(run, scope, &surroundings);
+        self.describe(&mut preparation.inputs, &surroundings);
         let code = Code::new(&self.program, &arguments.filter());
         let noun = if self.listing.split_classes().next().is_some() { "tests" } else { "test classes" }.into();
-        let suite = Suite { scope, noun, units: self.listing.units(), recorder: RECORDER, lanes: self.lanes() };
+        let suite = Suite { noun, units: self.listing.units(), recorder: RECORDER, workers: self.workers() };
         let layout = |_: &Inputs, _| Ok(graph::layout(&self.program, &self.listing.around, &facts.project));
-        let mut execution = Execution::choose_in(run, suite, inputs, &code, layout)?;
-        execution.built_from(self.output.own.clone());
+        let mut choice = preparation.choose(suite, &code, layout)?;
+        choice.built_from(self.output.own.clone());
         if arguments.is_filtered() {
             // What the filter does not match would use up the budget in every run, so the clock alone decides.
-            execution.leave_by_clock_only();
+            choice.defer_by_deadline_only();
         }
         let runtimes = &self.frameworks[0].1;
         let unproven =
             || runtimes.iter().find_map(|version| self.hooks.prove(&self.installation, version, false).err());
         let obstacle = self.displaces_recorder(run).or_else(|| unproven().map(|error| error.to_string()));
         if let Some(why) = obstacle.as_deref().or(self.demands_all(run)) {
-            execution.run_in_full(why);
+            choice.apply(&Trigger::NeedsAllTests { why: why.to_owned() });
         }
         if self.program.types.iter().any(|type_| type_.name.starts_with("Coverlet.Core.Instrumentation.Tracker.")) {
-            execution.note(
+            choice.note(
                 "coverlet.msbuild changes the code anew for each run; coverlet.collector lets tests be skipped".into(),
             );
         }
-        let idle = self.find_idle(run, &mut execution);
-        execution.announce();
+        let idle = self.find_idle(run, &mut choice);
+        let execution = choice.announce();
 
         // Only the platform knows whether a filter matches anything, and what it makes of that.
         let has_work = arguments.is_filtered()
             || self.listing.may_lack_tests
             || execution.units().iter().any(|unit| unit.selected);
-        let is_plan = run.options.mode == Mode::Plan;
+        let is_plan = run.options.mode == Mode::DryRun;
         let is_spared = (is_plan || !has_work) && start_nothing(facts, arguments);
         if is_plan || is_spared {
-            let mut findings = Findings::default();
+            let mut findings = TestResults::default();
             if !is_plan {
-                findings.survey(survey::of(&self.program, &code, &[]));
+                findings.add_coverage(survey::of(&self.program, &code, &[]));
             }
             execution.finish(findings, "", &code);
             return Ok(ExitStatus::default());
         }
         if let Some(why) = obstacle {
             let status = original.run()?;
-            execution.finish(Findings::default(), &why, &code);
+            execution.finish(TestResults::default(), &why, &code);
             return Ok(status);
         }
         self.record(execution, &code, &run.options, &idle)
@@ -160,22 +164,21 @@ fn run_whole(request: Request<'_>, run: &Run, why: &str) -> Result<ExitStatus, E
     let Request { facts, arguments, original, .. } = request;
     let (scope, nothing) = (facts.scope(&run.project.root), |_: &Key| None);
     let name = facts.assembly.file_name().unwrap_or_default().to_string_lossy().into_owned();
-    let inputs = Inputs::new(run, &scope, &Surroundings::default());
-    let suite =
-        Suite { scope, noun: "test assemblies".into(), units: vec![name.clone()], recorder: RECORDER, lanes: 1 };
-    let mut execution = Execution::choose(run, suite, inputs, &nothing)?;
-    execution.run_in_full(why);
-    execution.announce();
+    let suite = Suite { noun: "test assemblies".into(), units: vec![name.clone()], recorder: RECORDER, workers: 1 };
+    let mut choice =
+        Preparation::new(run, scope, &TestEnvironment::default()).choose(suite, &nothing, Layout::unknown)?;
+    choice.apply(&Trigger::NeedsAllTests { why: why.to_owned() });
+    let execution = choice.announce();
     let status = match run.options.mode {
-        Mode::Plan => {
+        Mode::DryRun => {
             start_nothing(facts, arguments);
             ExitStatus::default()
         }
         _ => original.run()?,
     };
-    let mut findings = Findings::default();
+    let mut findings = TestResults::default();
     if !status.success() {
-        findings.set_back(&name, Setback::Failed);
+        findings.add_outcome(&name, NonPass::Failed);
     }
     execution.finish(findings, why, &nothing);
     Ok(status)

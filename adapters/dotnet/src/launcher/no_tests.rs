@@ -7,7 +7,8 @@
 use std::collections::BTreeSet;
 use std::process::ExitStatus;
 
-use ekstazi_core::internal::{Execution, Key, Reason, Run};
+use ekstazi_core::model::{Key, Reason};
+use ekstazi_core::run::{Choice, Run};
 
 use super::{Platform, Project, pipe};
 use crate::log::Log;
@@ -27,20 +28,20 @@ impl Project<'_> {
     }
 
     /// The units with a record which says that they may execute no test. If all are such, they are selected.
-    pub(super) fn find_idle(&self, run: &Run, execution: &mut Execution<'_>) -> BTreeSet<String> {
+    pub(super) fn find_idle(&self, run: &Run, choice: &mut Choice<'_>) -> BTreeSet<String> {
         if self.without_tests() == WithoutTests::Passes {
             return BTreeSet::new();
         }
         // Where the records cannot be read, the choice has said so and has selected everything.
-        let records = run.records(&execution.report().scope).unwrap_or_default();
+        let records = run.records(&choice.report().scope).unwrap_or_default();
         let marks: BTreeSet<&Key> = records.keys().filter(|key| is_idle_key(key)).collect();
-        let units = execution.units().iter().map(|unit| &unit.name);
+        let units = choice.units().iter().map(|unit| &unit.name);
         let is_filtered = self.request.arguments.is_filtered();
         let is_idle =
             |unit: &&String| marks.contains(&idle_key(unit)) || (is_filtered && marks.contains(&partly_idle_key(unit)));
         let idle: BTreeSet<String> = units.filter(is_idle).cloned().collect();
-        if idle.len() == execution.units().len() {
-            execution.add(|_| Some(Reason::Forced { why: "no test is known to run, which may fail the build".into() }));
+        if idle.len() == choice.units().len() {
+            choice.add(|_| Some(Reason::Forced { why: "no test is known to run, which may fail the build".into() }));
         }
         idle
     }
@@ -48,7 +49,7 @@ impl Project<'_> {
     /// Passes a host that executed no test only because we took its tests out.
     pub(super) fn excuse(&self, status: ExitStatus, logs: &[Log]) -> ExitStatus {
         let results = || logs.iter().flat_map(|log| log.results.values());
-        let has_spared = logs.iter().any(|log| log.has_spared) || results().any(|it| it.was_left);
+        let has_spared = logs.iter().any(|log| log.has_spared) || results().any(|it| it.was_deferred);
         let has_finished = logs.iter().all(|log| log.frameworks.values().all(|has_finished| *has_finished));
         let is_excused = self.without_tests() == WithoutTests::Excused
             && (status.success() || status.code() == Some(ZERO_TESTS))

@@ -2,7 +2,9 @@
 
 use std::env;
 
-use ekstazi_core::internal::{CoverageGate, Run, paths_in};
+use ekstazi_base::paths_in;
+use ekstazi_core::model::CoverageGate;
+use ekstazi_core::run::Run;
 
 use super::setting::{OPTIONS_SECTION, sets_key_of};
 use super::{Project, Request};

@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use std::fs::File;
 use std::process::{Command, ExitStatus};
 
-use ekstazi_core::internal::Run;
+use ekstazi_core::run::Run;
 
 use super::facts::{Facts, misuse};
 use super::{Platform, status_of};

@@ -7,7 +7,7 @@
 use std::io::{self, Read, Write};
 use std::{env, process};
 
-use ekstazi_core::internal::Checksum;
+use ekstazi_base::Checksum;
 
 use super::facts::Facts;
 

@@ -3,7 +3,8 @@
 use std::num::NonZero;
 use std::thread;
 
-use ekstazi_core::internal::{Execution, Gate};
+use ekstazi_core::run::Execution;
+use ekstazi_core::select::Admission;
 use rustc_hash::FxHashMap;
 
 use super::Project;
@@ -20,7 +21,7 @@ pub fn is_order_set(arguments: &Arguments, output: &Output) -> bool {
 
 impl Project<'_> {
     /// How many units may run at once. Too many do no harm, since the clock ends the run.
-    pub(super) fn lanes(&self) -> usize {
+    pub(super) fn workers(&self) -> usize {
         let is_set =
             ["parallel", "workers"].iter().any(|it| self.request.arguments.mentions(it) || self.output.configures(it));
         if is_set || self.listing.is_parallel { thread::available_parallelism().map_or(1, NonZero::get) } else { 1 }
@@ -39,7 +40,7 @@ impl Project<'_> {
     }
 
     /// The platform's retry is a new host for the failed tests, which would pass if the gate kept them out.
-    pub(super) fn gate(&self, execution: &Execution<'_>) -> Gate {
-        if self.request.arguments.retries() { Gate::default() } else { execution.gate().clone() }
+    pub(super) fn gate(&self, execution: &Execution<'_>) -> Admission {
+        if self.request.arguments.retries() { Admission::default() } else { execution.admission().clone() }
     }
 }

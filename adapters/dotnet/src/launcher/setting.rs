@@ -4,8 +4,9 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use ekstazi_core::internal::assembly::{Assembly, Reading};
-use ekstazi_core::internal::{Checksum, Hasher, Inputs, Surroundings, own_variables, paths_in};
+use ekstazi_base::{Checksum, Hasher, own_variables, paths_in};
+use ekstazi_core::inputs::{Inputs, TestEnvironment};
+use ekstazi_formats::assembly::{Assembly, Reading};
 use rayon::prelude::*;
 
 use super::{Project, Request};
@@ -76,7 +77,7 @@ pub fn frameworks(installation: &Installation, output: &Output) -> Result<Vec<(S
 }
 
 impl Project<'_> {
-    pub(super) fn surroundings(&self) -> Surroundings {
+    pub(super) fn surroundings(&self) -> TestEnvironment {
         let Request { facts, arguments, .. } = self.request;
         let mut variables = own_variables();
         variables.retain(|name, _| !starts_with_any(name, &RUNNERS_VARIABLES));
@@ -87,25 +88,25 @@ impl Project<'_> {
         exempt.extend(arguments.results_folders().filter(|folder| !self.output.folder.starts_with(folder)));
         let aliases =
             packages.into_iter().chain([(facts.root.components().collect(), "${dotnet}".to_owned())]).collect();
-        Surroundings { variables, aliases, exempt, ..Surroundings::default() }
+        TestEnvironment { variables, aliases, exempt, ..TestEnvironment::default() }
     }
 
-    pub(super) fn describe(&self, inputs: &mut Inputs, surroundings: &Surroundings) {
+    pub(super) fn describe(&self, inputs: &mut Inputs, surroundings: &TestEnvironment) {
         let Self { output, program, request: Request { arguments, .. }, .. } = self;
         for (name, versions) in &self.frameworks {
-            inputs.set_text(&format!("the version of {name}"), &versions.join(" "));
+            inputs.add_global_text(&format!("the version of {name}"), &versions.join(" "));
         }
-        inputs.set_text("the runtime's options", &output.runtime_options.to_string());
+        inputs.add_global_text("the runtime's options", &output.runtime_options.to_string());
         let is_tracked = |path: &PathBuf| program.libraries.is_tracked(path);
         let packages = output.packages.iter().map(|package| {
             let counts_by_use = !package.assemblies.is_empty() && package.assemblies.iter().all(is_tracked);
             format!("{} {}\n", package.name, if counts_by_use { "" } else { &package.release })
         });
-        inputs.set_text("the list of packages", &packages.collect::<String>());
-        inputs.set_text("the test platform's arguments", &arguments.setting().join("\n"));
-        inputs.set_text("the run settings", &arguments.settings.join("\n"));
-        inputs.set("the time zone", Some(Checksum::of(fs::read("/etc/localtime").unwrap_or_default())));
-        inputs.set_variables(&surroundings.variables, |name| {
+        inputs.add_global_text("the list of packages", &packages.collect::<String>());
+        inputs.add_global_text("the test platform's arguments", &arguments.setting().join("\n"));
+        inputs.add_global_text("the run settings", &arguments.settings.join("\n"));
+        inputs.add_global("the time zone", Some(Checksum::of(fs::read("/etc/localtime").unwrap_or_default())));
+        inputs.add_global_variables(&surroundings.variables, |name| {
             (starts_with_any(name, &RUNTIME_VARIABLES) && !starts_with_any(name, &SDK_VARIABLES))
                 || SECTIONS.iter().any(|section| sets_key_of(name, section))
         });
@@ -117,12 +118,13 @@ impl Project<'_> {
         let (tracked, mut files): (Vec<_>, Vec<_>) = output.libraries.iter().cloned().partition(is_tracked);
         files.extend(paths_in(&output.folder).filter(is_settings));
         // Any test may have asked in vain for one that is new.
-        inputs.set_text("the set of libraries", &Vec::from_iter(tracked.iter().map(|it| name_of(it))).join("\n"));
+        inputs
+            .add_global_text("the set of libraries", &Vec::from_iter(tracked.iter().map(|it| name_of(it))).join("\n"));
         let checksums: Vec<Option<Checksum>> = files.par_iter().map(|path| inputs.files().content(path).ok()).collect();
         let mut below = Some(Hasher::new("libraries"));
         for (path, checksum) in files.iter().zip(checksums) {
             if path.parent() == Some(&output.folder) {
-                inputs.set(format!("library {}", name_of(path)), checksum);
+                inputs.add_global(format!("library {}", name_of(path)), checksum);
             } else {
                 below = below.zip(checksum).map(|(mut hasher, checksum)| {
                     hasher.part(name_of(path)).checksum(checksum);
@@ -130,16 +132,16 @@ impl Project<'_> {
                 });
             }
         }
-        inputs.set("a native or translated library", below.map(|hasher| hasher.finish()));
+        inputs.add_global("a native or translated library", below.map(|hasher| hasher.finish()));
         for path in &output.satellites {
             let assembly = fs::read(path).ok().and_then(|bytes| Assembly::read(&bytes, Reading::default()).ok());
-            inputs.set(format!("resources {}", name_of(path)), assembly.map(|assembly| assembly.whole));
+            inputs.add_global(format!("resources {}", name_of(path)), assembly.map(|assembly| assembly.whole));
         }
 
         for module in &program.modules {
             let name = &module.assembly.name;
-            inputs.set(format!("the attributes of {name}"), Some(module.assembly.manifest));
-            inputs.set(
+            inputs.add_global(format!("the attributes of {name}"), Some(module.assembly.manifest));
+            inputs.add_global(
                 format!("the module initialisers of {name}"),
                 program.types.get(module.types.start).map(|it| it.whole),
             );
@@ -149,7 +151,7 @@ impl Project<'_> {
         let named = |id: TypeId| program.types[id].shape_types.iter().flat_map(|name| program.named(name)).copied();
         let set_up: BTreeSet<TypeId> = definitions.flat_map(|id| named(id).chain([id])).collect();
         for type_ in set_up.into_iter().map(|id| &program.types[id]) {
-            inputs.set(format!("the set-up in {}", type_.name), Some(type_.members));
+            inputs.add_global(format!("the set-up in {}", type_.name), Some(type_.members));
         }
     }
 }

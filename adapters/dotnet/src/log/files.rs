@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use ekstazi_core::internal::{exact_text, lines};
+use ekstazi_base::{exact_text, lines};
 
 use crate::Error;
 

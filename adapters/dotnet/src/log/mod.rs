@@ -1,11 +1,11 @@
-//! Reads the log that the hooks leave of one process. `docs/formats.md` has the format.
+//! Reads the log that the hooks leave of one process. `docs/reference/hook-protocol.md` has the format.
 
 pub mod files;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;
 
-use ekstazi_core::internal::lines;
+use ekstazi_base::lines;
 
 use crate::program::MethodId;
 use crate::state::SiteId;
@@ -105,7 +105,7 @@ pub struct Results {
     pub has_ignored: bool,
     pub was_cut: bool,
     /// Whether the gate kept it from starting.
-    pub was_left: bool,
+    pub was_deferred: bool,
     pub was_repeated: bool,
     pub was_retried: bool,
 }
@@ -186,7 +186,7 @@ impl Log {
             ["undecided", unit] => self.unit(unit).is_undecided = true,
             ["ignored", unit] => self.unit(unit).has_ignored = true,
             ["cut", unit] => self.unit(unit).was_cut = true,
-            ["left", unit] => self.unit(unit).was_left = true,
+            ["left", unit] => self.unit(unit).was_deferred = true,
             ["repeated", unit] => self.unit(unit).was_repeated = true,
             ["retried"] if self.scopes[scope].kind == ScopeKind::Unit => {
                 self.unit(&self.scopes[scope].name.clone()).was_retried = true

@@ -1,7 +1,7 @@
 //! Whether a test may leave something for the next in an object that the methods of a class share: NUnit's one
 //! instance of the class, a fixture of xUnit, or the class's static fields.
 
-use ekstazi_core::internal::assembly::{Action, Assembly, Field, Flow, Name, Origin, Step};
+use ekstazi_formats::assembly::{Action, Assembly, Field, Flow, Name, Origin, Step};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{MethodId, Program, TypeId};

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use ekstazi_core::internal::Checksum;
-use ekstazi_core::internal::assembly::{Assembly, Malformed, Name, Reading, Type};
+use ekstazi_base::Checksum;
+use ekstazi_formats::assembly::{Assembly, Malformed, Name, Reading, Type};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 

@@ -1,6 +1,6 @@
 //! What types derive from, across the project and the libraries that it refers to.
 
-use ekstazi_core::internal::assembly::{Name, Type};
+use ekstazi_formats::assembly::{Name, Type};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub struct Lineage<'a>(FxHashMap<&'a str, Vec<&'a Type>>);

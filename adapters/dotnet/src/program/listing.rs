@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use ekstazi_core::internal::assembly::{Assembly, Name, Type};
-use ekstazi_core::internal::{Granularity, unit_name};
+use ekstazi_core::model::{Granularity, unit_name};
+use ekstazi_formats::assembly::{Assembly, Name, Type};
 
 use super::lineage::Lineage;
 use super::output::Output;

@@ -13,15 +13,16 @@ use std::fs;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use ekstazi_core::internal::assembly::{Assembly, Method, Name, Reading, Type};
-use ekstazi_core::internal::{Key, Kind};
+use ekstazi_core::model::{Key, Kind};
+use ekstazi_formats::assembly::{Assembly, Method, Name, Reading, Type};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
-pub use today::{Code, idle_key, is_idle_key, partly_idle_key};
 
 use self::libraries::Libraries;
 use self::output::Output;
 use crate::Error;
+
+pub use today::{Code, idle_key, is_idle_key, partly_idle_key};
 
 pub type TypeId = usize;
 pub type MethodId = usize;

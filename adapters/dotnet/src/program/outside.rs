@@ -5,7 +5,7 @@
 use std::fs;
 use std::path::PathBuf;
 
-use ekstazi_core::internal::assembly::{Assembly, Name, Reading};
+use ekstazi_formats::assembly::{Assembly, Name, Reading};
 use rustc_hash::FxHashSet;
 
 use super::Program;

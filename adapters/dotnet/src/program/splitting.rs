@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use ekstazi_core::internal::assembly::{Method, Name};
+use ekstazi_formats::assembly::{Method, Name};
 
 use super::Program;
 use super::instance::Instances;

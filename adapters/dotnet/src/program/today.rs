@@ -2,8 +2,9 @@
 
 use std::fs;
 
-use ekstazi_core::internal::assembly::{Assembly, Type};
-use ekstazi_core::internal::{Checksum, Hasher, Key, Kind, Today, unit_name};
+use ekstazi_base::{Checksum, Hasher};
+use ekstazi_core::model::{CurrentChecksums, Key, Kind, unit_name};
+use ekstazi_formats::assembly::{Assembly, Type};
 use rustc_hash::FxHashMap;
 
 use super::{Module, Program};
@@ -61,7 +62,7 @@ impl<'a> Code<'a> {
     }
 }
 
-impl Today for Code<'_> {
+impl CurrentChecksums for Code<'_> {
     fn checksum(&self, key: &Key) -> Option<Checksum> {
         let name = key.name.as_str();
         Some(match key.kind {

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use ekstazi_core::internal::Addition;
+use ekstazi_adapter::FilePatch;
 use quick_xml::Reader;
 use quick_xml::events::Event;
 
@@ -66,14 +66,14 @@ impl Importer {
     }
 
     /// `None` if the file imports the targets of another build's set-up.
-    pub fn addition(&self) -> Result<Option<Addition>, Error> {
+    pub fn addition(&self) -> Result<Option<FilePatch>, Error> {
         let Self { path, text, targets } = self;
         let line =
             format!(r#"<Import Project="{targets}" Condition="Exists('{targets}') and '$(EkstaziImported)' == ''" />"#);
         let indented =
-            |indent: &str| Addition::lines(path.clone(), format!("{indent}{line}\n")).framed(NEW_FILE, "</Project>\n");
+            |indent: &str| FilePatch::lines(path.clone(), format!("{indent}{line}\n")).framed(NEW_FILE, "</Project>\n");
         let opening = format!(">\n  <!-- `ekstazi init` opened this empty element. -->\n  {line}\n</Project");
-        let opened = Addition::lines(path.clone(), &opening).instead_of("/");
+        let opened = FilePatch::lines(path.clone(), &opening).instead_of("/");
         let text = match text {
             Some(text) if text.replace('\r', "").contains(&opening) => return Ok(Some(opened)),
             // The core refuses UTF-16, and names the cure.

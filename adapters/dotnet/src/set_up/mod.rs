@@ -6,15 +6,15 @@ mod layout;
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use ekstazi_core::internal::Addition;
+use ekstazi_adapter::FilePatch;
 
 use self::importer::Importer;
 use self::layout::Layout;
 use crate::{Error, Hooks, Installation, hooks};
 
-pub fn additions(root: &Path) -> Result<Vec<Addition>, Error> {
+pub fn additions(root: &Path) -> Result<Vec<FilePatch>, Error> {
     let Layout { top, projects, .. } = Layout::of(root)?;
-    let mut additions = vec![Addition::file(top.join(Hooks::TARGETS), hooks::TARGETS.replace('\r', ""))];
+    let mut additions = vec![FilePatch::file(top.join(Hooks::TARGETS), hooks::TARGETS.replace('\r', ""))];
     additions.extend(Importer::of(&top, &top)?.addition()?);
     let mut seen = BTreeSet::new();
     for project in &projects {

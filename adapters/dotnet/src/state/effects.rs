@@ -1,6 +1,6 @@
 //! What one method does to state, and which of that makes a site.
 
-use ekstazi_core::internal::assembly::{Action, Flow, MethodRef, Origin, Step};
+use ekstazi_formats::assembly::{Action, Flow, MethodRef, Origin, Step};
 
 use super::known::{self, Effect};
 use super::values::{Members, Root, Values};

@@ -1,6 +1,6 @@
 //! What a library's method may do to the object that it is called on, by its name.
 
-use ekstazi_core::internal::assembly::MethodRef;
+use ekstazi_formats::assembly::MethodRef;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Effect {

@@ -8,7 +8,7 @@ mod effects;
 mod known;
 mod values;
 
-use ekstazi_core::internal::assembly::{Action, Assembly, Flow, Type};
+use ekstazi_formats::assembly::{Action, Assembly, Flow, Type};
 use rayon::prelude::*;
 
 use self::effects::{Effects, Summary};
@@ -74,7 +74,7 @@ impl State {
             .collect();
         let members =
             Members::new(program, tracked.iter().map(|(owner, field)| (&program.types[*owner].name, &field.name)));
-        let describe = |&(owner, field): &(TypeId, &ekstazi_core::internal::assembly::Field)| Field {
+        let describe = |&(owner, field): &(TypeId, &ekstazi_formats::assembly::Field)| Field {
             owner,
             is_static: field.flags & STATIC != 0,
             sites: Vec::new(),

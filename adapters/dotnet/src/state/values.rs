@@ -1,6 +1,6 @@
 //! Which fields the values in a method lead back to.
 
-use ekstazi_core::internal::assembly::{Action, FieldRef, Flow, MethodRef, Name, Origin};
+use ekstazi_formats::assembly::{Action, FieldRef, Flow, MethodRef, Name, Origin};
 use rustc_hash::FxHashMap;
 
 use super::FieldId;

@@ -2,7 +2,7 @@
 
 use std::iter::successors;
 
-use ekstazi_core::internal::KeyId;
+use ekstazi_core::run::KeyId;
 use rustc_hash::FxHashSet;
 
 use super::{Holder, Usage, fixtures, made_by};

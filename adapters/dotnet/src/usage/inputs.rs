@@ -1,9 +1,10 @@
-//! Which lines of a log are about inputs, on whose behalf, and how they read in the core's trace format.
+//! Which lines of a log are about inputs, on whose behalf, and which events of a trace they become.
 
 use std::path::Path;
 
-use ekstazi_core::internal::lines;
-use ekstazi_core::internal::trace::{Peer, Sockets, Trace, Transcript};
+use ekstazi_base::exact_text;
+use ekstazi_core::model::{Key, Kind};
+use ekstazi_core::trace::{Access, Event, FileAction, Found, Peer, Sockets, Trace, TraceBuilder};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Holder;
@@ -17,7 +18,7 @@ const SYSTEM_FOLDERS: [&str; 2] = ["/etc", "/usr"];
 const TELEMETRY: [&str; 2] = [".applicationinsights.azure.com", "dc.services.visualstudio.com"];
 
 /// Each holder is a state of the trace, so that the core tells inputs from scratch files.
-pub fn trace(log: &Log, output: &Output) -> Trace {
+pub fn trace(log: &Log, output: &Output) -> Trace<Holder, ()> {
     let mut windows: FxHashMap<usize, Vec<&Window>> = FxHashMap::default();
     for window in &log.windows {
         windows.entry(window.scope).or_default().push(window);
@@ -34,13 +35,14 @@ pub fn trace(log: &Log, output: &Output) -> Trace {
         holders
     };
     let mut reader = Reader::new(log, output);
-    let mut transcript = Transcript::default();
+    let mut builder = TraceBuilder::default();
     for used in &log.uses {
         let fields: Vec<&str> = used.fields.iter().map(String::as_str).collect();
         let mut holders = holders_of(used);
         // With no test at work it is the runner's, unless the hook saw the project's code above it.
         let is_proven = fields[0] == "use";
-        let Some((fact, is_for_all)) = reader.fact(used, &fields) else { continue };
+        let Some((events, is_for_all)) = reader.events(used, &fields) else { continue };
+
         // The runner's look at the test classes loads their base classes, which are any test's input.
         let is_assembly = is_for_all && matches!(fields[..], ["file", "read", "file", path] if path.ends_with(".dll"));
         if holders.is_empty() && !is_proven && !is_assembly {
@@ -53,10 +55,16 @@ pub fn trace(log: &Log, output: &Output) -> Trace {
             holders.push(Holder::Scope(AROUND));
         }
         for holder in holders {
-            transcript.add(&holder.name(), &fact);
+            builder.within(Some(holder));
+            for event in &events {
+                builder.add(event.clone(), ());
+            }
         }
     }
-    transcript.into_trace()
+    if reader.is_malformed {
+        builder.mark_unrecordable("its log is malformed");
+    }
+    builder.finish()
 }
 
 struct Reader<'a> {
@@ -69,6 +77,7 @@ struct Reader<'a> {
     /// The addresses that were connected to, with whether the runner did that before any test.
     connections: FxHashMap<Vec<u8>, bool>,
     reports_telemetry: bool,
+    is_malformed: bool,
 }
 
 impl<'a> Reader<'a> {
@@ -90,30 +99,42 @@ impl<'a> Reader<'a> {
             sockets,
             connections: FxHashMap::default(),
             reports_telemetry: false,
+            is_malformed: false,
         }
     }
 
-    /// The lines of the trace for a use, and whether they count for every class.
-    fn fact(&mut self, used: &Use, fields: &[&str]) -> Option<(String, bool)> {
-        let key = |kind: &str, name: &str| lines::join(["use", kind, name]);
+    /// The events for a use, and whether they count for every class.
+    fn events(&mut self, used: &Use, fields: &[&str]) -> Option<(Vec<Event<Holder>>, bool)> {
+        let key = |kind: Kind, name: &str| vec![Event::Use(Key::new(kind, name))];
         let is_ambient = used.scope == AMBIENT;
         Some(match *fields {
-            ["file", action, found, path] => (lines::join(fields), self.is_for_all(action, found, path.as_ref())?),
-            ["use", who, "file", path] => (
-                lines::join(["file", "read", if Path::new(path).exists() { "file" } else { "absent" }, path]),
-                who == "all",
-            ),
-            ["use", who, "type", name] => (type_names(name).map(|name| key("shape", &name)).collect(), who == "all"),
-            ["use", who, kind, name] => (key(kind, name), who == "all"),
-            ["reflected", name] => (key("members", name), false),
+            ["file", action, found, path] => {
+                let is_for_all = self.is_for_all(action, found, path.as_ref())?;
+                let (Some(action), Some(found)) = (FileAction::named(action), Found::named(found)) else {
+                    return self.malformed();
+                };
+                (vec![Event::File(action, found, exact_text::to_os(path).into())], is_for_all)
+            }
+            ["use", who, "file", path] => {
+                let found = if Path::new(path).exists() { Found::File } else { Found::Absent };
+                (vec![Event::File(FileAction::Look(Access::Read), found, exact_text::to_os(path).into())], who == "all")
+            }
+            ["use", who, "type", name] => {
+                (type_names(name).flat_map(|name| key(Kind::Shape, &name)).collect(), who == "all")
+            }
+            ["use", who, kind, name] => match Kind::named(kind) {
+                Some(kind) => (key(kind, name), who == "all"),
+                None => return self.malformed(),
+            },
+            ["reflected", name] => (key(Kind::Members, name), false),
             // Native code reads a variable once, as a rule.
-            ["getenv", name] => (key("variable", name), true),
-            ["spawn", program] => (key("outside", &format!("process:{}", program.rsplit('/').next()?)), false),
+            ["getenv", name] => (key(Kind::Variable, name), true),
+            ["spawn", program] => (key(Kind::Outside, &format!("process:{}", program.rsplit('/').next()?)), false),
             ["resolve", host] if is_ambient && TELEMETRY.iter().any(|end| host.ends_with(end)) => {
                 self.reports_telemetry = true;
                 return None;
             }
-            ["resolve", host] => (peer_lines(self.sockets.resolver(host)?), false),
+            ["resolve", host] => (peer_events(self.sockets.resolver(host)?), false),
             ["connect", _, _, "1", "187", ..] if is_ambient && self.reports_telemetry => return None,
             [verb @ ("connect" | "send"), ..] => {
                 let address = address(used);
@@ -123,10 +144,15 @@ impl<'a> Reader<'a> {
                 } else if *self.connections.get(&address)? {
                     return None;
                 }
-                (peer_lines(peer), false)
+                (peer_events(peer), false)
             }
             _ => return None,
         })
+    }
+
+    fn malformed<T>(&mut self) -> Option<T> {
+        self.is_malformed = true;
+        None
     }
 
     /// None for a file that is no input. The loader, and a library with its configuration, open a file only once.
@@ -148,12 +174,12 @@ impl<'a> Reader<'a> {
     }
 }
 
-fn peer_lines(peer: Peer<&Use>) -> String {
+fn peer_events(peer: Peer<&Use>) -> Vec<Event<Holder>> {
     match peer {
-        Peer::Outside(name) => lines::join(["use", "outside", &name]),
+        Peer::Outside(name) => vec![Event::Use(Key::new(Kind::Outside, name))],
         Peer::Own(bindings) => {
             let owners = bindings.iter().flat_map(|bound| bound.beside.iter().chain([&bound.scope]));
-            owners.map(|&scope| lines::join(["inherit", &Holder::Scope(scope).name()])).collect()
+            owners.map(|&scope| Event::Inherit(Holder::Scope(scope))).collect()
         }
     }
 }

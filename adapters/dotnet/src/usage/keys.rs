@@ -1,6 +1,8 @@
 //! The keys for the code that a unit depends on, at the level of tracking that the user chose.
 
-use ekstazi_core::internal::{Findings, Key, KeyId, Kind, Options, Track};
+use ekstazi_core::config::Options;
+use ekstazi_core::model::{Key, Kind, Track};
+use ekstazi_core::run::{KeyId, TestResults};
 use rustc_hash::FxHashMap;
 
 use super::closure::Closure;
@@ -21,7 +23,7 @@ impl<'a> Keys<'a> {
         Self { program, options, libraries: Named::by(program, around), known: FxHashMap::default() }
     }
 
-    pub fn of(&mut self, closure: Closure, findings: &mut Findings) -> Result<Vec<KeyId>, String> {
+    pub fn of(&mut self, closure: Closure, findings: &mut TestResults) -> Result<Vec<KeyId>, String> {
         let libraries = self.libraries.in_closure(&closure);
         let Closure { methods, types, inspected, inputs: mut keys, problem, .. } = closure;
         problem.map_or(Ok(()), Err)?;

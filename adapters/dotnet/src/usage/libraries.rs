@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use ekstazi_core::internal::assembly::Name;
+use ekstazi_formats::assembly::Name;
 
 use super::closure::Closure;
 use crate::program::libraries::LibraryId;

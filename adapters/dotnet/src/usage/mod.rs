@@ -1,4 +1,4 @@
-//! Works out from the log of one process all that each unit depends on. `docs/dotnet.md` has the rules.
+//! Works out from the log of one process all that each unit depends on. `docs/guide/dotnet.md` has the rules.
 
 mod closure;
 mod fixtures;
@@ -8,8 +8,10 @@ mod libraries;
 pub mod survey;
 pub mod verdict;
 
-use ekstazi_core::internal::trace::{Input, Trace};
-use ekstazi_core::internal::{Findings, Inputs, Key, KeyId, Kind};
+use ekstazi_core::inputs::Inputs;
+use ekstazi_core::model::{Key, Kind};
+use ekstazi_core::run::{KeyId, TestResults};
+use ekstazi_core::trace::{Input, Trace};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -19,25 +21,10 @@ use crate::program::{MethodId, Program, TypeId};
 use crate::state::{SiteId, State};
 
 /// Something on whose behalf code ran and inputs were used.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 enum Holder {
     Scope(ScopeId),
     Site(SiteId),
-}
-
-impl Holder {
-    /// Its name as a state of the core's trace.
-    fn name(self) -> String {
-        match self {
-            Self::Scope(id) => format!("scope {id}"),
-            Self::Site(id) => format!("site {id}"),
-        }
-    }
-
-    fn named(name: &str) -> Option<Self> {
-        let (kind, id) = name.split_once(' ')?;
-        Some(if kind == "scope" { Self::Scope } else { Self::Site }(id.parse().ok()?))
-    }
 }
 
 /// What one holder used besides code.
@@ -77,7 +64,7 @@ impl<'a> Usage<'a> {
         log: &'a Log,
         (program, state, output): (&'a Program, &'a State, &Output),
         inputs: &Inputs,
-        findings: &mut Findings,
+        findings: &mut TestResults,
     ) -> Self {
         let reflections =
             log.uses.iter().filter(|used| used.fields[0] == "reflected").filter_map(|used| used.fields.get(1));
@@ -132,9 +119,8 @@ impl<'a> Usage<'a> {
         }
     }
 
-    fn take_inputs(&mut self, trace: &Trace, inputs: &Inputs, findings: &mut Findings) {
-        let holders: FxHashMap<usize, Holder> =
-            trace.states.iter().filter_map(|(name, &id)| Some((id, Holder::named(name)?))).collect();
+    fn take_inputs(&mut self, trace: &Trace<Holder, ()>, inputs: &Inputs, findings: &mut TestResults) {
+        let holders: FxHashMap<usize, Holder> = trace.states.iter().map(|(&holder, &id)| (id, holder)).collect();
         let resolved: Vec<Used> =
             trace.uses.iter().map(|used| self.resolve(&used.input, trace, inputs, findings)).collect();
         for (&id, &holder) in &holders {
@@ -146,13 +132,12 @@ impl<'a> Usage<'a> {
                 used.problem = used.problem.take().or_else(|| one.problem.clone());
             }
         }
-        if trace.doubt.is_some() {
-            self.used.entry(Holder::Scope(AROUND)).or_default().problem =
-                Some("it used a path that has no absolute name".into());
+        if let Some(why) = &trace.unrecordable {
+            self.used.entry(Holder::Scope(AROUND)).or_default().problem = Some(why.clone());
         }
     }
 
-    fn resolve(&self, input: &Input, trace: &Trace, inputs: &Inputs, findings: &mut Findings) -> Used {
+    fn resolve(&self, input: &Input, trace: &Trace<Holder, ()>, inputs: &Inputs, findings: &mut TestResults) -> Used {
         let mut used = Used::default();
         match input {
             Input::Key(key) if key.kind == Kind::Library => {

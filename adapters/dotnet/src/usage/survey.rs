@@ -1,7 +1,8 @@
 //! The methods that tests are meant to cover, and those that ran.
 
-use ekstazi_core::internal::assembly::{Method, Name, Type};
-use ekstazi_core::internal::{Survey, Today};
+use ekstazi_core::model::CurrentChecksums;
+use ekstazi_core::run::MethodCoverage;
+use ekstazi_formats::assembly::{Method, Name, Type};
 use rayon::prelude::*;
 
 use crate::log::Log;
@@ -14,7 +15,7 @@ const GENERATED_BY_TOOL: &str = "System.CodeDom.Compiler.GeneratedCodeAttribute"
 const GENERATED_BY_COMPILER: &str = "System.Runtime.CompilerServices.CompilerGeneratedAttribute";
 
 /// `logs` are those of all processes, or none if no host started.
-pub fn of(program: &Program, code: &Code<'_>, logs: &[Log]) -> Survey {
+pub fn of(program: &Program, code: &Code<'_>, logs: &[Log]) -> MethodCoverage {
     let types = program.modules[1..].iter().filter(|module| !is_test_code(module)).flat_map(|it| it.types.clone());
     let types = types.filter(|&id| !is_made_by_tool(program, &program.types[id]));
     let methods = types.flat_map(|id| program.methods_of(id));
@@ -30,7 +31,7 @@ pub fn of(program: &Program, code: &Code<'_>, logs: &[Log]) -> Survey {
         of_scopes.chain(log.built.values()).flatten().for_each(|&method| has_run[method] = true);
     }
     let executed = methods.iter().filter(|&&method| has_run[method]).map(|&method| program.key_of(method)).collect();
-    Survey { methods: methods.par_iter().filter_map(with_checksum).collect(), executed }
+    MethodCoverage { methods: methods.par_iter().filter_map(with_checksum).collect(), executed }
 }
 
 fn is_test_code(module: &Module) -> bool {

@@ -3,7 +3,10 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use ekstazi_core::internal::{Execution, Findings, Key, Kind, Options, Setback, UnitReport};
+use ekstazi_core::config::Options;
+use ekstazi_core::model::{Key, Kind, UnitReport};
+use ekstazi_core::run::{Execution, TestResults};
+use ekstazi_core::store::NonPass;
 use rayon::prelude::*;
 
 use super::Usage;
@@ -37,7 +40,7 @@ pub struct Evidence<'a> {
 enum Verdict {
     Passed,
     Left,
-    SetBack(Setback),
+    SetBack(NonPass),
 }
 
 impl Evidence<'_> {
@@ -58,19 +61,19 @@ impl Evidence<'_> {
         })
     }
 
-    pub fn findings(&self, execution: &Execution<'_>, options: &Options) -> Findings {
-        let (mut findings, doubt, unlisted) = (Findings::default(), self.doubt(), self.unlisted_methods());
-        let has_left = self.logs.iter().flat_map(|log| log.results.values()).any(|results| results.was_left);
+    pub fn findings(&self, execution: &Execution<'_>, options: &Options) -> TestResults {
+        let (mut findings, doubt, unlisted) = (TestResults::default(), self.doubt(), self.unlisted_methods());
+        let has_left = self.logs.iter().flat_map(|log| log.results.values()).any(|results| results.was_deferred);
         let mut passed: Vec<(&str, &Class)> = Vec::new();
         for unit in execution.units() {
             let (name, class_name) = (unit.name.as_str(), self.listing.class_of(&unit.name));
             let class = &self.listing.classes[class_name];
             let strays = unlisted.get(class_name).map_or(&[][..], Vec::as_slice);
             match self.verdict(unit, class, strays, doubt.as_deref()) {
-                Verdict::Left => findings.leave(name),
-                Verdict::SetBack(setback) => findings.set_back(name, setback),
+                Verdict::Left => findings.defer(name),
+                Verdict::SetBack(setback) => findings.add_outcome(name, setback),
                 // A suite that was left may have held something that fails in place of its tests.
-                Verdict::Passed if has_left && !self.has_tests_of(name) => findings.leave(name),
+                Verdict::Passed if has_left && !self.has_tests_of(name) => findings.defer(name),
                 Verdict::Passed if unit.selected => passed.push((name, class)),
                 Verdict::Passed => {}
             }
@@ -89,14 +92,14 @@ impl Evidence<'_> {
                     let is_blind = runs.iter().all(|scope| scope.code.is_empty() && scope.possible_code.is_empty());
                     match keys.of(closure, &mut findings) {
                         Ok(_) if is_blind && log.results.get(name).is_some_and(|results| results.has_passed) => {
-                            findings.set_back(name, Setback::Unrecorded("the probes saw none of its code".into()));
+                            findings.add_outcome(name, NonPass::Unrecorded("the probes saw none of its code".into()));
                         }
                         Ok(mut keys) => {
                             keys.extend(self.is_filtered.then(|| findings.id(Key::new(Kind::Filter, ""))));
                             keys.extend(self.idle_mark(name).map(|key| findings.id(key)));
                             findings.pass(name, runs.iter().map(|scope| scope.ms + shares[scope.parent]).sum(), keys);
                         }
-                        Err(why) => findings.set_back(name, Setback::Unrecorded(why)),
+                        Err(why) => findings.add_outcome(name, NonPass::Unrecorded(why)),
                     }
                 }
             }
@@ -125,17 +128,17 @@ impl Evidence<'_> {
         // What befell the class as a whole befell each of its methods that was to run.
         let whole = || self.logs.iter().filter_map(|log| log.results.get(class_name)).filter(|_| unit.selected);
         let results = || own().chain(whole());
-        let unrecorded = |why: &str| Verdict::SetBack(Setback::Unrecorded(why.to_owned()));
+        let unrecorded = |why: &str| Verdict::SetBack(NonPass::Unrecorded(why.to_owned()));
         let failure =
-            Verdict::SetBack(if self.is_retried && self.has_succeeded { Setback::Retried } else { Setback::Failed });
+            Verdict::SetBack(if self.is_retried && self.has_succeeded { NonPass::Retried } else { NonPass::Failed });
         if own().chain(strays.iter().copied()).any(|it| it.has_failed) {
             failure
-        } else if results().any(|it| it.was_left) {
+        } else if results().any(|it| it.was_deferred) {
             Verdict::Left
         } else if whole().any(|it| it.has_failed) || (unit.selected && self.logs.iter().any(|log| log.failed_around)) {
             failure
         } else if own().any(|it| it.was_retried || (it.was_repeated && class.retries)) {
-            Verdict::SetBack(Setback::Retried)
+            Verdict::SetBack(NonPass::Retried)
         } else if results().any(|it| it.was_cut || it.done < it.expected) || own().any(|it| it.done > it.expected) {
             unrecorded("not all of its tests ran")
         } else if !strays.is_empty() {

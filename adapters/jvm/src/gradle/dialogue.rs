@@ -1,11 +1,13 @@
 //! The binary's side of the conversation with the plugin, for one test task.
 
-use ekstazi_core::internal::{AdapterError, Conversation, Mode, Run};
+use ekstazi_adapter::{AdapterError, HookConnection};
+use ekstazi_core::model::Mode;
+use ekstazi_core::run::Run;
 
 use super::{description, ending, obstacles};
 use crate::exchange::{self, Orders};
 use crate::facts::Facts;
-use crate::hooks::Hook;
+use crate::toolchain::Hook;
 use crate::{Session, shards};
 
 /// Any other executer may choose tests by itself, or run them on another machine.
@@ -15,11 +17,11 @@ const KNOWN_EXECUTERS: [&str; 2] = [
 ];
 
 /// Answers the plugin. After a failure of ours the task is left as it was, and the build goes on.
-pub fn serve(conversation: &mut Conversation<'_>, run: &Run) -> Result<(), AdapterError> {
+pub fn serve(conversation: &mut HookConnection<'_>, run: &Run) -> Result<(), AdapterError> {
     let facts = Facts::new(conversation.read_until("select")?);
     let task = facts.one("task").unwrap_or_default();
     let (session, mut orders) = exchange::chosen_or_nothing(select(&facts, run), task, run);
-    if run.options.mode == Mode::Plan {
+    if run.options.mode == Mode::DryRun {
         orders = each("skip", facts.all("class").map(|[class]| class));
         orders.extend(each("skip-gate", obstacles::gates(&facts)));
         orders.extend([vec!["skip-definitions".into()], vec!["run-nothing".into()]]);

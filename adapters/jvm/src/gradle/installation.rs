@@ -3,13 +3,13 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use ekstazi_core::internal::TemporaryFolder;
+use ekstazi_base::TemporaryFolder;
 
 use super::command_line::CommandLine;
 use crate::Error;
-use crate::hooks::{self, Hook, Javac, Tools};
 use crate::launcher::printable;
 use crate::paths::unversioned;
+use crate::toolchain::{self, Hook, Javac, Tools};
 
 const HOOKS: [Hook; 2] = [Hook::Gradle, Hook::GradleAgent];
 
@@ -54,9 +54,9 @@ impl Installation {
     pub fn ensure_hooks(&self, cache: &Path) -> Result<PathBuf, Error> {
         check_version(&self.version)?;
         for hook in HOOKS {
-            hooks::ensure(hook, cache, || tools(hook, &self.home, &self.java_home))?;
+            toolchain::ensure(hook, cache, || tools(hook, &self.home, &self.java_home))?;
         }
-        hooks::ensure_file(Hook::Gradle, "plugin.gradle", cache)
+        toolchain::ensure_file(Hook::Gradle, "plugin.gradle", cache)
     }
 }
 

@@ -15,12 +15,16 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
 
-use ekstazi_core::internal::{
-    Adapter, AdapterError, Addition, Conversation, Finding, Launch, Mode, Run, StandIn, user_cache,
+use ekstazi_adapter::{
+    AdapterError, BuildTool, Diagnosis, Diagnostics, FilePatch, HookConnection, Inspector, Installer, Launch, Launcher,
+    Repeatable, ShimCall,
 };
+use ekstazi_base::user_cache;
+use ekstazi_core::model::Mode;
+use ekstazi_core::run::Run;
 
 use crate::Error;
-use crate::hooks::{self, Hook, Javac, Tools};
+use crate::toolchain::{self, Hook, Javac, Tools};
 use crate::wrapper::GRADLEW;
 use command_line::CommandLine;
 use installation::Installation;
@@ -39,7 +43,7 @@ impl Gradle {
     }
 }
 
-impl Adapter for Gradle {
+impl BuildTool for Gradle {
     fn name(&self) -> &'static str {
         "gradle"
     }
@@ -59,34 +63,38 @@ impl Adapter for Gradle {
     fn output_folders(&self) -> &'static [&'static str] {
         &["build", ".gradle", ".kotlin"]
     }
+}
 
-    fn rerun_arguments(&self) -> &'static [&'static str] {
-        &["--rerun-tasks"]
-    }
-
-    fn publishes(&self, word: &str) -> bool {
-        word.rsplit(':').next().is_some_and(|task| task.starts_with("publish"))
-    }
-
+impl Launcher for Gradle {
     fn prepare(&self, command: &[OsString], launch: &Launch<'_>) -> Result<Command, AdapterError> {
         let (line, cache) = (CommandLine::new(launch.folder, command), user_cache()?);
         crate::launcher::check_paths(launch.run, crate::launcher::has_utf8_locale(|name| std::env::var(name).ok()))?;
         // The build's own script has the hooks built, but without them a plan would run the tests.
-        if launch.run.options.mode == Mode::Plan && !installation::has_hooks(&cache)? {
+        if launch.run.options.mode == Mode::DryRun && !installation::has_hooks(&cache)? {
             Installation::ask(&line)?.ensure_hooks(&cache)?;
         }
-        if launch.run.options.mode == Mode::Plan {
-            hooks::ensure_file(Hook::Gradle, "no-tests.gradle", &cache)?;
+        if launch.run.options.mode == Mode::DryRun {
+            toolchain::ensure_file(Hook::Gradle, "no-tests.gradle", &cache)?;
             let mark = launch.run.folder.join(NO_TESTS);
             std::fs::write(&mark, "").map_err(Error::file("write", &mark))?;
         }
-        hooks::ensure_file(Hook::Gradle, "settings.gradle", &cache)?;
+        toolchain::ensure_file(Hook::Gradle, "settings.gradle", &cache)?;
         let mut gradle = line.launcher();
-        gradle.arg("--init-script").arg(hooks::ensure_file(Hook::Gradle, "init.gradle", &cache)?);
+        gradle.arg("--init-script").arg(toolchain::ensure_file(Hook::Gradle, "init.gradle", &cache)?);
         gradle.args(command.iter().skip(1));
         Ok(gradle)
     }
 
+    fn serve(&self, conversation: &mut HookConnection<'_>, run: &Run) -> Result<(), AdapterError> {
+        dialogue::serve(conversation, run)
+    }
+
+    fn run_shim(&self, call: &ShimCall<'_>) -> Option<Result<ExitStatus, AdapterError>> {
+        (call.name == "ekstazi-gradle-plugin").then(|| offer_plugin(call).map(|()| ExitStatus::default()))
+    }
+}
+
+impl Diagnostics for Gradle {
     fn build_hooks(&self, folder: &Path) -> Result<PathBuf, AdapterError> {
         let cache = user_cache()?;
         if !installation::has_hooks(&cache)? {
@@ -95,40 +103,46 @@ impl Adapter for Gradle {
         Ok(Hook::folder(&cache))
     }
 
-    fn diagnose(&self, folder: &Path) -> Result<Vec<Finding>, AdapterError> {
+    fn diagnose(&self, folder: &Path) -> Result<Vec<Diagnosis>, AdapterError> {
         let Some(launcher) = GRADLEW.installed_launcher(folder) else {
             return Ok(GRADLEW.diagnose_absent(folder, installation::check_version));
         };
         let (line, mut findings) = (CommandLine::new(folder, &[launcher]), Vec::new());
         let mut check = || -> Result<(), Error> {
             let (gradle, cache) = (Installation::ask(&line)?, user_cache()?);
-            findings.push(Finding::Fine(format!("Gradle {} in {}", gradle.version, gradle.home.display())));
+            findings.push(Diagnosis::Fine(format!("Gradle {} in {}", gradle.version, gradle.home.display())));
             let javac = Javac::of(&gradle.java_home)?;
-            findings.push(Finding::Fine(format!("JDK {} in {}", javac.version, gradle.java_home.display())));
+            findings.push(Diagnosis::Fine(format!("JDK {} in {}", javac.version, gradle.java_home.display())));
             gradle.ensure_hooks(&cache)?;
             let hooks = Hook::folder(&cache);
-            findings.push(Finding::Fine(format!("the agent and the Gradle plugin in {}", hooks.display())));
+            findings.push(Diagnosis::Fine(format!("the agent and the Gradle plugin in {}", hooks.display())));
             Ok(())
         };
-        let problem = check().err().map(|error| Finding::Problem(error.to_string()));
+        let problem = check().err().map(|error| Diagnosis::Problem(error.to_string()));
         Ok(findings.into_iter().chain(problem).collect())
     }
+}
 
-    fn additions(&self, root: &Path) -> Result<Vec<Addition>, AdapterError> {
+impl Installer for Gradle {
+    fn file_patches(&self, root: &Path) -> Result<Vec<FilePatch>, AdapterError> {
         set_up::additions(root)
     }
+}
 
-    fn serve(&self, conversation: &mut Conversation<'_>, run: &Run) -> Result<(), AdapterError> {
-        dialogue::serve(conversation, run)
+impl Inspector for Gradle {}
+
+impl Repeatable for Gradle {
+    fn rerun_arguments(&self) -> &'static [&'static str] {
+        &["--rerun-tasks"]
     }
 
-    fn stand_in(&self, call: &StandIn<'_>) -> Option<Result<ExitStatus, AdapterError>> {
-        (call.name == "ekstazi-gradle-plugin").then(|| offer_plugin(call).map(|()| ExitStatus::default()))
+    fn publishes(&self, word: &str) -> bool {
+        word.rsplit(':').next().is_some_and(|task| task.starts_with("publish"))
     }
 }
 
 /// Answers `settings.gradle` with the script that applies the plugin. Without an answer the build has no hook.
-fn offer_plugin(call: &StandIn<'_>) -> Result<(), AdapterError> {
+fn offer_plugin(call: &ShimCall<'_>) -> Result<(), AdapterError> {
     let [version, home, java_home, ..] = call.arguments else {
         return Err("it takes Gradle's version, its home, and the home of its JVM".into());
     };
@@ -146,11 +160,11 @@ fn offer_plugin(call: &StandIn<'_>) -> Result<(), AdapterError> {
 }
 
 /// Says why the build has no hook. A plan must still run no test, so it gets a script that turns them off.
-fn step_aside(error: &AdapterError, call: &StandIn<'_>) -> Result<(), AdapterError> {
+fn step_aside(error: &AdapterError, call: &ShimCall<'_>) -> Result<(), AdapterError> {
     match (call.join)() {
-        Ok(run) if run.options.mode == Mode::Plan => {
+        Ok(run) if run.options.mode == Mode::DryRun => {
             run.warn(format!("every test would run: {error}"));
-            let script = hooks::ensure_file(Hook::Gradle, "no-tests.gradle", &user_cache()?)?;
+            let script = toolchain::ensure_file(Hook::Gradle, "no-tests.gradle", &user_cache()?)?;
             writeln!(io::stdout(), "apply\t{}", script.display())?;
         }
         Ok(run) => run.warn(format!("every test runs, and none is recorded: {error}")),

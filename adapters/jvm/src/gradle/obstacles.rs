@@ -1,6 +1,7 @@
 //! Why a task must run all its tests, and why their passes may prove nothing.
 
-use ekstazi_core::internal::{CoverageGate, Run};
+use ekstazi_core::model::CoverageGate;
+use ekstazi_core::run::Run;
 
 use crate::facts::Facts;
 

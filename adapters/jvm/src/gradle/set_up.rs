@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use ekstazi_core::internal::{AdapterError, Addition};
+use ekstazi_adapter::{AdapterError, FilePatch};
 
 use super::command_line::SETTINGS;
 
@@ -14,7 +14,7 @@ const GROOVY: &str = "try { apply from: 'gradle/ekstazi.gradle' } \
 const KOTLIN: &str = "try { apply(from = \"gradle/ekstazi.gradle\") } \
                       catch (cause: Throwable) { logger.warn(\"ekstazi is off: $cause\") }\n";
 
-pub fn additions(root: &Path) -> Result<Vec<Addition>, AdapterError> {
+pub fn additions(root: &Path) -> Result<Vec<FilePatch>, AdapterError> {
     let [groovy, kotlin, _] = SETTINGS;
     let new = if root.join("build.gradle.kts").is_file() { kotlin } else { groovy };
     let name = SETTINGS.into_iter().find(|name| root.join(name).is_file()).unwrap_or(new);
@@ -24,8 +24,8 @@ pub fn additions(root: &Path) -> Result<Vec<Addition>, AdapterError> {
         _ => return Err(format!("{name} cannot apply a script; use `ekstazi run` in this build").into()),
     };
     // A checkout of ekstazi itself may have either kind of line end.
-    let script = Addition::file(root.join("gradle").join("ekstazi.gradle"), SCRIPT.replace('\r', ""));
-    Ok(vec![script, Addition::lines(root.join(name), [COMMENT, line].concat())])
+    let script = FilePatch::file(root.join("gradle").join("ekstazi.gradle"), SCRIPT.replace('\r', ""));
+    Ok(vec![script, FilePatch::lines(root.join(name), [COMMENT, line].concat())])
 }
 
 #[cfg(test)]

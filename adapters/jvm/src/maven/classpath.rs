@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use ekstazi_core::internal::paths_in;
+use ekstazi_base::paths_in;
 
 use super::facts::Facts;
 use crate::paths::unversioned;

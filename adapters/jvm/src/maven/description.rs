@@ -9,7 +9,7 @@ use super::reports::FORK_PLACEHOLDERS;
 use super::{classpath, setting};
 use crate::jvm_options::{JvmOptions, split};
 use crate::launcher::{DEFAULT_PROPERTIES, home_of};
-use crate::{TestRun, lanes};
+use crate::{TestRun, workers};
 
 /// Describes an execution. Coverage gates are left to the caller, who knows the user's settings.
 pub fn describe(facts: &Facts) -> TestRun {
@@ -77,7 +77,7 @@ pub fn describe(facts: &Facts) -> TestRun {
 fn forks(facts: &Facts) -> usize {
     let count = facts.parameter("forkCount").unwrap_or_default().trim();
     match count.strip_suffix('C').and_then(|factor| factor.parse::<f64>().ok()) {
-        Some(factor) => (factor * lanes::cores() as f64) as usize,
+        Some(factor) => (factor * workers::cores() as f64) as usize,
         None => count.parse().unwrap_or(1),
     }
 }
@@ -88,7 +88,7 @@ fn threads(facts: &Facts) -> usize {
     }
     let counts = ["threadCount", "threadCountClasses", "threadCountMethods"].map(|name| facts.parameter(name));
     let count = counts.into_iter().flatten().filter_map(|count| count.parse().ok()).max().unwrap_or(0).max(1);
-    if facts.parameter("perCoreThreadCount") == Some("false") { count } else { lanes::cores().saturating_mul(count) }
+    if facts.parameter("perCoreThreadCount") == Some("false") { count } else { workers::cores().saturating_mul(count) }
 }
 
 fn variables(facts: &Facts) -> BTreeMap<String, String> {
@@ -197,7 +197,7 @@ mod tests {
             (run.forks, run.threads)
         };
         assert_eq!(count("parameter|forkCount|3\nparameter|threadCount|8"), (3, 1));
-        assert_eq!(count("parameter|forkCount|2C"), (2 * lanes::cores(), 1));
+        assert_eq!(count("parameter|forkCount|2C"), (2 * workers::cores(), 1));
         assert_eq!(
             count("parameter|parallel|all\nparameter|threadCount|8\nparameter|perCoreThreadCount|false"),
             (1, 8)

@@ -3,30 +3,33 @@
 use std::collections::BTreeSet;
 use std::fs;
 
-use ekstazi_core::internal::{AdapterError, Conversation, CoverageGate, Mode, Run, Settings};
+use ekstazi_adapter::{AdapterError, HookConnection};
+use ekstazi_core::config::Settings;
+use ekstazi_core::model::{CoverageGate, Mode};
+use ekstazi_core::run::Run;
 
 use super::facts::Facts;
 use super::gate::Gate;
 use super::reports::Reports;
 use super::{description, ending, last_failed, occasion, stale_reports, version};
 use crate::exchange::{self, Orders};
-use crate::hooks::Hook;
 use crate::jvm_options::quote;
+use crate::toolchain::Hook;
 use crate::{Error, Session, shards};
 
 /// Answers the extension. After a failure of ours the execution is left as it was, and the build goes on.
-pub fn serve(conversation: &mut Conversation<'_>, run: &Run) -> Result<(), AdapterError> {
+pub fn serve(conversation: &mut HookConnection<'_>, run: &Run) -> Result<(), AdapterError> {
     let facts = Facts::new(conversation.read_until("select")?);
     let [plugin, ..] = facts.execution();
     let place = place(&facts);
     let (session, mut orders) = exchange::chosen_or_nothing(select(&facts, run), &place, run);
-    if run.options.mode == Mode::Plan {
+    if run.options.mode == Mode::DryRun {
         orders = vec![order(["skip-execution"]), order(["skip-verification"])];
         orders.extend(skip_gates(&facts));
         orders.extend(session.iter().flat_map(Session::unaffected).map(|class| order(["unaffected", class])));
     }
-    if let Some(session) = session.as_ref().filter(|_| run.options.mode != Mode::Plan) {
-        let skipped = shards::skipped_tests(session.report()).filter(|unit| !unit.is_left());
+    if let Some(session) = session.as_ref().filter(|_| run.options.mode != Mode::DryRun) {
+        let skipped = shards::skipped_tests(session.report()).filter(|unit| !unit.is_deferred());
         for error in stale_reports::remove(&facts, skipped.map(|unit| unit.name.as_str()), run.options.shard.is_some())
         {
             run.warn(error.to_string());
@@ -39,13 +42,13 @@ pub fn serve(conversation: &mut Conversation<'_>, run: &Run) -> Result<(), Adapt
         exchange::note_refusals(&mut session, &after, plugin, run);
         let skipped_some = skips && !after.has("not-skipped");
         let ending = ending::judge(&facts, &after, &reports, skipped_some);
-        let may_lack_tests = run.options.mode != Mode::Plan && skipped_some && !ending.red;
+        let may_lack_tests = run.options.mode != Mode::DryRun && skipped_some && !ending.red;
         let ran_none = || ending.cases.map_or_else(|| !session.has_executed(), |cases| cases == 0);
         if may_lack_tests && shards::must_look_for_tests(session.report(), run) && ran_none() {
             conversation.send(["look-for-tests"])?;
         }
         exchange::record(session, &ending, &place, run);
-    } else if last_failed::is_on(&facts) && run.options.mode != Mode::Plan {
+    } else if last_failed::is_on(&facts) && run.options.mode != Mode::DryRun {
         last_failed::record_failures(&facts, ending::judge(&facts, &after, &reports, false), &place, run);
     }
     Ok(conversation.send(["done"])?)

@@ -6,7 +6,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use ekstazi_core::internal::Run;
+use ekstazi_core::run::Run;
 
 use super::command_line::CommandLine;
 use super::facts::Facts;

@@ -4,13 +4,13 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use ekstazi_core::internal::TemporaryFolder;
+use ekstazi_base::TemporaryFolder;
 
 use super::command_line::CommandLine;
 use super::version;
 use crate::Error;
-use crate::hooks::{self, Hook, Javac, Tools, asm};
 use crate::launcher::printable;
+use crate::toolchain::{self, Hook, Javac, Tools, asm};
 
 /// What `mvn -v` tells.
 pub struct Installation {
@@ -24,7 +24,7 @@ pub struct Installation {
 
 /// Returns the jar of a hook, and builds it with this command's Maven and JDK if the cache lacks it.
 pub fn ensure_hook(hook: Hook, command: &CommandLine, cache: &Path) -> Result<PathBuf, Error> {
-    hooks::ensure(hook, cache, || Installation::ask(command)?.tools(hook, command))
+    toolchain::ensure(hook, cache, || Installation::ask(command)?.tools(hook, command))
 }
 
 impl Installation {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use ekstazi_core::internal::Run;
+use ekstazi_core::run::Run;
 
 use super::facts::Facts;
 use super::{description, occasion};

@@ -5,12 +5,13 @@ use std::ffi::OsString;
 use std::io::{self, Write};
 use std::path::Path;
 
-use ekstazi_core::internal::{AdapterError, user_cache};
+use ekstazi_adapter::AdapterError;
+use ekstazi_base::user_cache;
 
 use super::command_line::CommandLine;
 use super::installation::Installation;
 use super::version;
-use crate::hooks::{self, Hook};
+use crate::toolchain::{self, Hook};
 
 /// The name under which the binary answers.
 pub const NAME: &str = "ekstazi-maven-extension";
@@ -25,7 +26,7 @@ pub fn answer(arguments: &[OsString]) -> Result<(), AdapterError> {
     version::check_maven(&maven.version)?;
     let command = [&[Path::new(home).join("bin").join("mvn").into()], options].concat();
     let (line, cache) = (CommandLine::new(&env::current_dir()?, &command, |_| None), user_cache()?);
-    let ensure = |hook| hooks::ensure(hook, &cache, || maven.tools(hook, &line));
+    let ensure = |hook| toolchain::ensure(hook, &cache, || maven.tools(hook, &line));
     ensure(Hook::Agent)?;
     Ok(writeln!(io::stdout(), "{}", ensure(Hook::Maven)?.display())?)
 }

@@ -24,12 +24,15 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
 
-use ekstazi_core::internal::{
-    Adapter, AdapterError, Addition, Conversation, Finding, Launch, Platform, Run, StandIn, user_cache,
+use ekstazi_adapter::{
+    AdapterError, BuildTool, CodeReader, Diagnosis, Diagnostics, FilePatch, HookConnection, Inspector, Installer,
+    Launch, Launcher, Repeatable, ShimCall,
 };
+use ekstazi_base::user_cache;
+use ekstazi_core::run::Run;
 
 use crate::Error;
-use crate::hooks::{Hook, Javac, Tools};
+use crate::toolchain::{Hook, Javac, Tools};
 use crate::wrapper::MVNW;
 use command_line::CommandLine;
 use installation::{Installation, ensure_hook};
@@ -46,7 +49,7 @@ impl Maven {
     }
 }
 
-impl Adapter for Maven {
+impl BuildTool for Maven {
     fn name(&self) -> &'static str {
         "maven"
     }
@@ -63,19 +66,12 @@ impl Adapter for Maven {
         reactor::root(&command_line(folder, command))
     }
 
-    /// It serves Gradle's projects too.
-    fn platform(&self) -> Option<&'static dyn Platform> {
-        Some(&crate::platform::Jvm)
-    }
-
     fn output_folders(&self) -> &'static [&'static str] {
         &["target"]
     }
+}
 
-    fn publishes(&self, word: &str) -> bool {
-        matches!(word, "install" | "deploy" | "install:install" | "deploy:deploy")
-    }
-
+impl Launcher for Maven {
     fn prepare(&self, command: &[OsString], launch: &Launch<'_>) -> Result<Command, AdapterError> {
         let (line, cache) = (command_line(launch.folder, command), user_cache()?);
         crate::launcher::check_paths(launch.run, crate::launcher::has_utf8_locale(|name| std::env::var(name).ok()))?;
@@ -97,40 +93,57 @@ impl Adapter for Maven {
         Ok(maven)
     }
 
+    fn serve(&self, conversation: &mut HookConnection<'_>, run: &Run) -> Result<(), AdapterError> {
+        dialogue::serve(conversation, run)
+    }
+
+    fn run_shim(&self, call: &ShimCall<'_>) -> Option<Result<ExitStatus, AdapterError>> {
+        (call.name == loader::NAME).then(|| loader::answer(call.arguments).map(|()| ExitStatus::default()))
+    }
+}
+
+impl Diagnostics for Maven {
     fn build_hooks(&self, folder: &Path) -> Result<PathBuf, AdapterError> {
         Ok(ensure_hooks(&command_line(folder, &[MVNW.usual_launcher(folder)]))?)
     }
 
-    fn diagnose(&self, folder: &Path) -> Result<Vec<Finding>, AdapterError> {
+    fn diagnose(&self, folder: &Path) -> Result<Vec<Diagnosis>, AdapterError> {
         let mut findings = match MVNW.installed_launcher(folder) {
             Some(launcher) => diagnose_installed(&command_line(folder, &[launcher]))?,
             None => MVNW.diagnose_absent(folder, version::check_maven),
         };
         if self.project_root(folder, &[]).is_some_and(|root| setup::lacks_loader(&root) || setup::lacks_line(&root)) {
             findings
-                .push(Finding::Problem("a plain `mvn` runs every test in this checkout; run `ekstazi init`".into()));
+                .push(Diagnosis::Problem("a plain `mvn` runs every test in this checkout; run `ekstazi init`".into()));
         }
         Ok(findings)
     }
+}
 
-    fn additions(&self, root: &Path) -> Result<Vec<Addition>, AdapterError> {
+impl Installer for Maven {
+    fn file_patches(&self, root: &Path) -> Result<Vec<FilePatch>, AdapterError> {
         Ok(setup::additions(root))
     }
 
-    fn equip(&self, root: &Path) -> Result<Vec<String>, AdapterError> {
+    fn install(&self, root: &Path) -> Result<Vec<String>, AdapterError> {
         setup::equip(&command_line(root, &[MVNW.usual_launcher(root)]))
     }
 
-    fn unequip(&self, root: &Path) -> Result<(), AdapterError> {
+    fn uninstall(&self, root: &Path) -> Result<(), AdapterError> {
         Ok(setup::unequip(root)?)
     }
+}
 
-    fn stand_in(&self, call: &StandIn<'_>) -> Option<Result<ExitStatus, AdapterError>> {
-        (call.name == loader::NAME).then(|| loader::answer(call.arguments).map(|()| ExitStatus::default()))
+impl Inspector for Maven {
+    /// It serves Gradle's projects too.
+    fn code_reader(&self) -> Option<&'static dyn CodeReader> {
+        Some(&crate::platform::Jvm)
     }
+}
 
-    fn serve(&self, conversation: &mut Conversation<'_>, run: &Run) -> Result<(), AdapterError> {
-        dialogue::serve(conversation, run)
+impl Repeatable for Maven {
+    fn publishes(&self, word: &str) -> bool {
+        matches!(word, "install" | "deploy" | "install:install" | "deploy:deploy")
     }
 }
 
@@ -147,18 +160,18 @@ fn ensure_hooks(line: &CommandLine) -> Result<PathBuf, Error> {
 }
 
 /// Checks the Maven that this command starts, and its JDK.
-fn diagnose_installed(line: &CommandLine) -> Result<Vec<Finding>, Error> {
+fn diagnose_installed(line: &CommandLine) -> Result<Vec<Diagnosis>, Error> {
     let maven = Installation::ask(line)?;
-    let mut findings = vec![Finding::Fine(format!("Maven {} in {}", maven.version, maven.home.display()))];
+    let mut findings = vec![Diagnosis::Fine(format!("Maven {} in {}", maven.version, maven.home.display()))];
     match Javac::of(&maven.java_home) {
         Ok(javac) => findings.extend([
-            Finding::Fine(format!("JDK {} in {}", javac.version, maven.java_home.display())),
+            Diagnosis::Fine(format!("JDK {} in {}", javac.version, maven.java_home.display())),
             match ensure_hooks(line) {
-                Ok(hooks) => Finding::Fine(format!("the agent and the Maven extension in {}", hooks.display())),
-                Err(error) => Finding::Problem(error.to_string()),
+                Ok(hooks) => Diagnosis::Fine(format!("the agent and the Maven extension in {}", hooks.display())),
+                Err(error) => Diagnosis::Problem(error.to_string()),
             },
         ]),
-        Err(error) => findings.push(Finding::Problem(error.to_string())),
+        Err(error) => findings.push(Diagnosis::Problem(error.to_string())),
     }
     Ok(findings)
 }

@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::path::Path;
 
-use ekstazi_core::internal::Process;
+use ekstazi_base::os::Process;
 
 use super::facts::Facts;
 use crate::jvm_options::JvmOptions;
@@ -64,7 +64,7 @@ fn is_inner_build(facts: &Facts) -> bool {
 
 fn mavens_above() -> usize {
     let is_maven = |word: &OsString| word.as_encoded_bytes().starts_with(b"-Dclassworlds.conf=");
-    Process::lineage().filter(|process| process.words().iter().any(is_maven)).count()
+    Process::self_and_ancestors().filter(|process| process.words().iter().any(is_maven)).count()
 }
 
 #[cfg(test)]

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use ekstazi_core::internal::Addition;
+use ekstazi_adapter::FilePatch;
 
 use super::injection::EXTENSIONS;
 use crate::wrapper::MVNW;
@@ -33,8 +33,8 @@ pub fn found(root: &Path) -> Vec<PathBuf> {
 }
 
 /// The line, in one of those files.
-pub fn addition(file: PathBuf) -> Addition {
-    Addition::lines(file, LINE).framed(HEADER, "")
+pub fn addition(file: PathBuf) -> FilePatch {
+    FilePatch::lines(file, LINE).framed(HEADER, "")
 }
 
 /// The extensions that the project's file lists for Maven 4, or else the user's.

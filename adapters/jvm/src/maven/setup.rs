@@ -5,14 +5,15 @@ use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use ekstazi_core::internal::{AdapterError, Addition, user_cache};
+use ekstazi_adapter::{AdapterError, FilePatch};
+use ekstazi_base::user_cache;
 
 use super::command_line::CommandLine;
 use super::injection::{EXTENSIONS, LOADERS};
 use super::installation::ensure_hook;
 use super::{properties, reactor};
 use crate::Error;
-use crate::hooks::Hook;
+use crate::toolchain::Hook;
 
 const FOLDER: &str = ".ekstazi-maven";
 const JAR: &str = "loader.jar";
@@ -27,7 +28,7 @@ const IGNORE: &str = "# Automatically generated - do not modify!\n*\n";
 const LICENCE: &str = "-Dekstazi.licence=http://www.apache.org/licenses/LICENSE-2.0\n";
 
 /// The lines that are there, and the one that the project's Maven needs.
-pub fn additions(root: &Path) -> Vec<Addition> {
+pub fn additions(root: &Path) -> Vec<FilePatch> {
     let wanted = properties::wanted(root);
     let needs_option = wanted.is_none() || found(root).is_some() || defined_in(root, CONFIGURATIONS[1]).is_some();
     let files: BTreeSet<_> = properties::found(root).into_iter().chain(wanted).collect();
@@ -48,9 +49,9 @@ pub fn lacks_line(root: &Path) -> bool {
 }
 
 /// The option that is there, or else the one that should be.
-fn addition(root: &Path) -> Addition {
+fn addition(root: &Path) -> FilePatch {
     let (path, line) = found(root).unwrap_or_else(|| wanted(root));
-    Addition::lines(path, line + "\n").framed(LICENCE, "")
+    FilePatch::lines(path, line + "\n").framed(LICENCE, "")
 }
 
 /// Builds the hooks, and puts the loader where the line finds it. It gives what the user must know.

@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, UNIX_EPOCH};
 
-use ekstazi_core::internal::unit_name::{class_of, outermost};
+use ekstazi_core::model::unit_name::{class_of, outermost};
 
 use super::facts::Facts;
 use super::reports;

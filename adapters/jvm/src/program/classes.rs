@@ -4,9 +4,9 @@ use std::mem;
 use std::ops::Deref;
 use std::sync::OnceLock;
 
-use ekstazi_core::internal::artifact::Content;
-use ekstazi_core::internal::classfile::{Class, ClassFile};
-use ekstazi_core::internal::{Checksum, Hasher};
+use ekstazi_base::{Checksum, Hasher};
+use ekstazi_formats::artifact::Content;
+use ekstazi_formats::classfile::{Class, ClassFile};
 
 use super::Root;
 use super::summary::{self, Cache, Summary};

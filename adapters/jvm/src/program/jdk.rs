@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, OnceLock, PoisonError};
 use std::{fs, io};
 
-use ekstazi_core::internal::archive::Archive;
-use ekstazi_core::internal::{Checksum, Error, FileCache};
+use ekstazi_base::{Checksum, Error, FileCache};
+use ekstazi_formats::archive::Archive;
 
 use super::jimage::Image;
 

@@ -5,10 +5,10 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, OnceLock, PoisonError};
 
-use ekstazi_core::internal::archive::Archive;
-use ekstazi_core::internal::artifact::{self, Artifact, Content, Entry};
-use ekstazi_core::internal::classfile::ClassFile;
-use ekstazi_core::internal::{Checksum, Error, FileCache, Hasher};
+use ekstazi_base::{Checksum, Error, FileCache, Hasher};
+use ekstazi_formats::archive::Archive;
+use ekstazi_formats::artifact::{self, Artifact, Content, Entry};
+use ekstazi_formats::classfile::ClassFile;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 

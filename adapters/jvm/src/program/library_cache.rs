@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use ekstazi_core::internal::Checksum;
-use ekstazi_core::internal::sealed::Format;
+use ekstazi_base::Checksum;
+use ekstazi_base::envelope::Format;
 use serde::{Deserialize, Serialize};
 
 /// The version also goes up when the meaning of a smart checksum changes.

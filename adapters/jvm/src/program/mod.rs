@@ -11,20 +11,22 @@ mod summary;
 
 use std::path::Path;
 
-use ekstazi_core::internal::artifact::{self, Entry};
-use ekstazi_core::internal::classfile::Digest;
-use ekstazi_core::internal::{Checksum, Error, FileCache, Hasher, Key, Kind};
+use ekstazi_base::{Checksum, Error, FileCache, Hasher};
+use ekstazi_core::model::{Key, Kind};
+use ekstazi_formats::artifact::{self, Entry};
+use ekstazi_formats::classfile::Digest;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use crate::{ClasspathEntry, Role};
-pub(crate) use classes::split_path;
-pub use classes::{ClassId, Facts, ProjectClass};
 use jdk::Jdk;
-pub use libraries::{Libraries, LibraryId};
 use resources::Resources;
 use shape::Hierarchy;
 use summary::Cache;
+
+pub(crate) use classes::split_path;
+pub use classes::{ClassId, Facts, ProjectClass};
+pub use libraries::{Libraries, LibraryId};
 
 /// A snapshot of the project's classes and resources, and of the libraries and the JDK under them.
 ///

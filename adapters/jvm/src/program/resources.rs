@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::PathBuf;
 
-use ekstazi_core::internal::archive::Archive;
-use ekstazi_core::internal::artifact::Content;
-use ekstazi_core::internal::classfile::is_numbered;
-use ekstazi_core::internal::{Checksum, Hasher};
+use ekstazi_base::{Checksum, Hasher};
+use ekstazi_formats::archive::Archive;
+use ekstazi_formats::artifact::Content;
+use ekstazi_formats::classfile::is_numbered;
 
 use super::Root;
 

@@ -5,8 +5,8 @@
 
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use ekstazi_core::internal::classfile::ClassFile;
-use ekstazi_core::internal::{Checksum, Hasher};
+use ekstazi_base::{Checksum, Hasher};
+use ekstazi_formats::classfile::ClassFile;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::summary::{MethodKey, method_key};

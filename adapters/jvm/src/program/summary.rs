@@ -2,9 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use ekstazi_core::internal::classfile::{ClassFile, Digest, Malformed, StableNames};
-use ekstazi_core::internal::sealed::Format;
-use ekstazi_core::internal::{Checksum, Hasher};
+use ekstazi_base::envelope::Format;
+use ekstazi_base::{Checksum, Hasher};
+use ekstazi_formats::classfile::{ClassFile, Digest, Malformed, StableNames};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};

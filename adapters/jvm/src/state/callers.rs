@@ -1,6 +1,6 @@
 //! Who may call which of the project's methods.
 
-use ekstazi_core::internal::classfile::{Method, access};
+use ekstazi_formats::classfile::{Method, access};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::numbering::{Numbering, Probe, ProbeId};

@@ -1,6 +1,6 @@
 //! The project's fields, with every use of each, and which uses may change what a field leads to.
 
-use ekstazi_core::internal::classfile::{Field, Method, Use, access};
+use ekstazi_formats::classfile::{Field, Method, Use, access};
 use rustc_hash::FxHashMap;
 
 use super::known_types as known;

@@ -1,6 +1,6 @@
 //! What is known of the JDK's and of common libraries' types, without reading them.
 
-use ekstazi_core::internal::classfile::Call;
+use ekstazi_formats::classfile::Call;
 
 /// Whether nothing that a test builds can be stored in an instance of this type from outside the project.
 pub(super) fn is_immutable(name: &str) -> bool {

@@ -4,15 +4,16 @@ mod callers;
 mod fields;
 mod known_types;
 
-use callers::Callers;
-use ekstazi_core::internal::classfile::{Method, Name, Use, access};
-use fields::{Fields, UsedField};
-pub(crate) use known_types::is_library;
+use ekstazi_formats::classfile::{Method, Name, Use, access};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::numbering::{Numbering, ProbeId};
 use crate::program::ClassId;
+use callers::Callers;
+use fields::{Fields, UsedField};
+
+pub(crate) use known_types::is_library;
 
 /// Where a Jupiter extension keeps things between test classes.
 const EXTENSION_STORE: &str = "org/junit/jupiter/api/extension/ExtensionContext$Store";

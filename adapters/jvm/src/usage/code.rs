@@ -1,7 +1,7 @@
 //! What running a method or touching a type depends on, as its bytecode shows.
 
-use ekstazi_core::internal::classfile::{Class, Method, Name, access};
-use ekstazi_core::internal::{Key, Kind};
+use ekstazi_core::model::{Key, Kind};
+use ekstazi_formats::classfile::{Class, Method, Name, access};
 
 use super::Builder;
 use super::graph::NodeId;

@@ -1,6 +1,6 @@
 //! A graph of what depends on what within one process, in which a unit's record is all that it reaches.
 
-use ekstazi_core::internal::KeyId;
+use ekstazi_core::run::KeyId;
 
 /// A position in a [`Graph`].
 pub(super) type NodeId = usize;

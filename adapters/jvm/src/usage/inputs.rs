@@ -2,8 +2,9 @@
 
 use std::path::PathBuf;
 
-use ekstazi_core::internal::trace::{FileUse, Found, Input, Trace, Use};
-use ekstazi_core::internal::{Inputs, Key, Kind};
+use ekstazi_core::inputs::Inputs;
+use ekstazi_core::model::{Key, Kind};
+use ekstazi_core::trace::{FileUse, Found, Input, Trace, Use};
 
 use crate::program::Program;
 use crate::{Role, TestRun};

@@ -1,8 +1,8 @@
 //! Which libraries a unit used. Their code has no probes: a unit reaches one by naming or asking for a class of it that
 //! was loaded, and from there every library that its loaded classes name or asked for.
 
-use ekstazi_core::internal::trace::{Input, Trace, Use};
-use ekstazi_core::internal::{Key, Kind};
+use ekstazi_core::model::{Key, Kind};
+use ekstazi_core::trace::{Input, Trace, Use};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Builder;
@@ -83,7 +83,12 @@ impl Builder<'_, '_> {
     /// The uses in the work between units that count only for the users of a library, such as its own threads'.
     pub(super) fn uses_kept_by_libraries(&self) -> FxHashSet<usize> {
         let is_kept = |used: &Use| key_of(used).is_some() && self.keeper(used).is_some();
-        self.trace.contexts[Trace::AROUND].uses.iter().copied().filter(|&id| is_kept(&self.trace.uses[id])).collect()
+        self.trace.contexts[Trace::OUTSIDE_UNITS]
+            .uses
+            .iter()
+            .copied()
+            .filter(|&id| is_kept(&self.trace.uses[id]))
+            .collect()
     }
 
     /// Who else depends on what was asked for, since the asker may keep it. The project's state is followed anyway.

@@ -8,19 +8,21 @@ mod states;
 mod subject;
 mod windows;
 
-use ekstazi_core::internal::classfile::Method;
-use ekstazi_core::internal::trace::{ContextId, Trace};
-use ekstazi_core::internal::{Findings, Key, KeyId, Kind, Track};
-use graph::{Graph, NodeId};
-pub(crate) use inputs::InputKeys;
-use inputs::Reach;
+use ekstazi_core::model::{Key, Kind, Track};
+use ekstazi_core::run::{KeyId, TestResults};
+use ekstazi_core::trace::{ContextId, Trace};
+use ekstazi_formats::classfile::Method;
 use rustc_hash::FxHashMap;
-pub(crate) use subject::Subject;
-use windows::Windows;
 
 use crate::numbering::ProbeId;
 use crate::program::{ClassId, LibraryId};
 use crate::units;
+use graph::{Graph, NodeId};
+use inputs::Reach;
+use windows::Windows;
+
+pub(crate) use inputs::InputKeys;
+pub(crate) use subject::Subject;
 
 /// The agent's name for the state that every user of a library inherits.
 const LIBRARIES: &str = "libraries";
@@ -39,7 +41,7 @@ pub(crate) struct Usage<'a> {
 }
 
 impl<'a> Usage<'a> {
-    pub fn new(subject: &'a Subject<'a>, trace: &'a Trace, findings: &mut Findings) -> Self {
+    pub fn new(subject: &'a Subject<'a>, trace: &'a Trace, findings: &mut TestResults) -> Self {
         let mut graph = Graph::default();
         let layout = Layout::new(&mut graph, subject, trace);
         let mut ran = vec![false; subject.numbering.len()];
@@ -76,7 +78,8 @@ impl<'a> Usage<'a> {
         if let Some(class) = numbering.find_binary(unit) {
             for relative in numbering.family(class) {
                 roots.push(self.layout.touch(relative));
-                roots.extend(self.subject.constructors_among(relative, &self.trace.contexts[Trace::AROUND].code));
+                roots
+                    .extend(self.subject.constructors_among(relative, &self.trace.contexts[Trace::OUTSIDE_UNITS].code));
             }
             // TestNG makes all its instances before the first test.
             let windows = numbering.constructors(class).flat_map(|probe| self.windows.of(probe));
@@ -84,7 +87,9 @@ impl<'a> Usage<'a> {
         }
         if numbering.find_binary(unit).is_some_and(|class| self.subject.is_suite(class)) {
             // Its members are found with all other classes, so which of them it looked at is not known.
-            roots.extend(self.trace.contexts[Trace::AROUND].code.iter().filter(|&&probe| probe < numbering.len()));
+            roots.extend(
+                self.trace.contexts[Trace::OUTSIDE_UNITS].code.iter().filter(|&&probe| probe < numbering.len()),
+            );
         }
         if self.ran_unheard(unit) {
             roots.push(self.layout.everything);
@@ -102,7 +107,7 @@ impl<'a> Usage<'a> {
     /// Whether a class's own methods ran although no hook said that it began, as with a runner that we do not know.
     pub fn ran_unheard(&self, unit: &str) -> bool {
         let numbering = self.subject.numbering;
-        let around = &self.trace.contexts[Trace::AROUND].code;
+        let around = &self.trace.contexts[Trace::OUTSIDE_UNITS].code;
         let family = numbering.find_binary(unit).map(|class| numbering.family(class)).unwrap_or_default();
         let mut methods = family.into_iter().flat_map(|class| numbering.methods(class));
         let is_own_work = |probe, method: &Method| {
@@ -176,7 +181,7 @@ struct Builder<'a, 'f> {
     subject: &'a Subject<'a>,
     trace: &'a Trace,
     layout: Layout,
-    findings: &'f mut Findings,
+    findings: &'f mut TestResults,
     /// For each probe, whether it was hit anywhere in the process.
     ran: Vec<bool>,
     loaded: libraries::Loaded<'a>,
@@ -186,16 +191,16 @@ impl Builder<'_, '_> {
     fn add_contexts(&mut self) {
         let (subject, trace, layout) = (self.subject, self.trace, self.layout);
         let kept = self.uses_kept_by_libraries();
-        let called = subject.constructors_called(&trace.contexts[Trace::AROUND].code);
+        let called = subject.constructors_called(&trace.contexts[Trace::OUTSIDE_UNITS].code);
         let (graph, windows) = (&mut self.usage.graph, &self.usage.windows);
         for (id, context) in trace.contexts.iter().enumerate() {
             let counts =
-                |probe: &ProbeId| id != Trace::AROUND || !subject.is_discovery(*probe) || called.contains(probe);
+                |probe: &ProbeId| id != Trace::OUTSIDE_UNITS || !subject.is_discovery(*probe) || called.contains(probe);
             let code = context.code.iter().copied().filter(|&probe| probe < self.ran.len());
             let uses = context
                 .uses
                 .iter()
-                .filter(|used| id != Trace::AROUND || !kept.contains(used))
+                .filter(|used| id != Trace::OUTSIDE_UNITS || !kept.contains(used))
                 .map(|used| layout.uses + used);
             let inherited = context.inherits.iter().filter(|other| windows.holders.get(other).is_none_or(counts));
             let holder = windows.holders.get(&id).copied().filter(|&probe| probe < self.ran.len());
@@ -204,7 +209,7 @@ impl Builder<'_, '_> {
             graph.link(layout.everything, code.chain([layout.context(id)]));
         }
         let shared = subject.ties.shared_methods.iter().flat_map(|&probe| windows.of(probe));
-        let shared = shared.chain(trace.states.get(SUITE_HOOKS).copied()).chain([Trace::AROUND]);
+        let shared = shared.chain(trace.states.get(SUITE_HOOKS).copied()).chain([Trace::OUTSIDE_UNITS]);
         graph.link(layout.all, shared.map(|context| layout.context(context)));
         let shared_libraries = subject.ties.shared_library_classes.iter().filter_map(|name| self.loaded.get(&**name));
         graph.link(layout.all, shared_libraries.map(|&library| layout.library(library)));

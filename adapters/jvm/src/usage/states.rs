@@ -1,6 +1,6 @@
 //! Whoever can see a state depends on what ran under its builders whenever it changed.
 
-use ekstazi_core::internal::trace::{ContextId, Trace};
+use ekstazi_core::trace::{ContextId, Trace};
 use rustc_hash::FxHashMap;
 
 use super::Builder;
@@ -67,7 +67,8 @@ impl Builder<'_, '_> {
         let stores = subject.holders.states.iter().filter(|state| matches!(state.place, Place::Library));
         let stored = stores.flat_map(|state| &state.builders).flat_map(|&builder| self.usage.windows.of(builder));
         let cached = self.trace.closure(keepers.chain(stored));
-        let around = self.trace.contexts[Trace::AROUND].code.iter().filter(|&&probe| !subject.is_discovery(probe));
+        let around =
+            self.trace.contexts[Trace::OUTSIDE_UNITS].code.iter().filter(|&&probe| !subject.is_discovery(probe));
         for &probe in cached.iter().flat_map(|context| &context.code).chain(around) {
             if let Some((class, method)) = subject.method(probe) {
                 kept[class] |= &*method.name == "<init>";

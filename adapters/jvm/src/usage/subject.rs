@@ -1,7 +1,7 @@
 //! The program as the traces of one execution are read against it, and which of its code is only the runner's search.
 
-use ekstazi_core::internal::Track;
-use ekstazi_core::internal::classfile::{Method, access};
+use ekstazi_core::model::Track;
+use ekstazi_formats::classfile::{Method, access};
 use rustc_hash::FxHashSet;
 
 use super::InputKeys;

@@ -1,6 +1,6 @@
 //! The states that the agent names in a trace.
 
-use ekstazi_core::internal::trace::{ContextId, Trace};
+use ekstazi_core::trace::{ContextId, Trace};
 use rustc_hash::FxHashMap;
 
 use crate::numbering::ProbeId;

@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::OnceLock;
 
-use ekstazi_core::internal::classfile::ClassFile;
-use ekstazi_core::internal::lines;
-use ekstazi_core::internal::trace::Trace;
+use ekstazi_base::lines;
+use ekstazi_core::trace::Trace;
+use ekstazi_formats::classfile::ClassFile;
 use ekstazi_jvm::Maven;
-use ekstazi_jvm::hooks::{self, Hook};
+use ekstazi_jvm::toolchain::{self, Hook};
 use ekstazi_toolchains::{Missing, default_jdk, jdk, maven};
 use tempfile::TempDir;
 
@@ -71,7 +71,7 @@ impl Jvm {
             let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("agent-tests");
             fs::create_dir_all(&folder).unwrap();
             let tools = || Maven::hook_tools(Hook::Agent, &folder, &self.maven);
-            let agent = hooks::ensure(Hook::Agent, &folder, tools).unwrap();
+            let agent = toolchain::ensure(Hook::Agent, &folder, tools).unwrap();
             for part in ["boot", "app"] {
                 let sources = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/agent/java").join(part);
                 let class_path = std::env::join_paths([agent.clone(), folder.join("boot")]).unwrap();

@@ -42,10 +42,10 @@ fn a_removed_hook_is_named(jvm: Jvm) -> Result<(), Failed> {
         ("sun.nio.fs.UnixFileSystemProvider", "Files.newOutputStream, Files.newInputStream, Files.readAllBytes and"),
     ];
     for (class, named) in cases {
-        let doubt = jvm.run(&[], &["OtherAgent", class]).trace.doubt.unwrap_or_default();
+        let doubt = jvm.run(&[], &["OtherAgent", class]).trace.unrecordable.unwrap_or_default();
         assert!(doubt.contains(&format!("the agent cannot see calls of {named}")), "{class}: {doubt}");
     }
-    assert_eq!(jvm.run(&[], &["OtherAgent", "java.util.BitSet"]).trace.doubt, None);
+    assert_eq!(jvm.run(&[], &["OtherAgent", "java.util.BitSet"]).trace.unrecordable, None);
     Ok(())
 }
 
@@ -55,9 +55,9 @@ fn a_library_without_a_method_is_named(jvm: Jvm) -> Result<(), Failed> {
         ("org.springframework.boot.info.BuildProperties", "org.springframework.boot.info.InfoProperties"),
     ];
     for (class, named) in cases {
-        let doubt = jvm.run(&[], &["Programs", "load", class]).trace.doubt.unwrap_or_default();
+        let doubt = jvm.run(&[], &["Programs", "load", class]).trace.unrecordable.unwrap_or_default();
         assert!(doubt.contains(&format!("the agent needs to hook {named}, which")), "{class}: {doubt}");
     }
-    assert_eq!(jvm.run(&[], &["Programs", "replace-logger"]).trace.doubt, None);
+    assert_eq!(jvm.run(&[], &["Programs", "replace-logger"]).trace.unrecordable, None);
     Ok(())
 }

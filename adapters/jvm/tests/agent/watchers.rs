@@ -61,7 +61,7 @@ pub fn trials() -> Vec<Trial> {
 
 fn run(jvm: &Jvm, options: &[&str], program: &str) -> Ended {
     let ended = jvm.run(options, &["Programs", program]);
-    assert_eq!(ended.trace.doubt, None);
+    assert_eq!(ended.trace.unrecordable, None);
     ended
 }
 

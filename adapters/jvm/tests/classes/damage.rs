@@ -2,8 +2,9 @@
 
 use std::fs;
 
-use ekstazi_core::internal::classfile::{Class, ClassFile, Digest, Malformed, StableNames};
-use ekstazi_core::internal::{Checksum, artifact};
+use ekstazi_base::Checksum;
+use ekstazi_formats::artifact;
+use ekstazi_formats::classfile::{Class, ClassFile, Digest, Malformed, StableNames};
 use libtest_mimic::Trial;
 
 use crate::workshop::{FACTS_SOURCE, Workshop, trials};

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use ekstazi_core::internal::classfile::{CallKind, Class, Name, Use};
+use ekstazi_formats::classfile::{CallKind, Class, Name, Use};
 use libtest_mimic::Trial;
 
 use crate::workshop::{FACTS_SOURCE, Workshop, trials};

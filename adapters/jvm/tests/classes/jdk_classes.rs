@@ -1,6 +1,6 @@
 //! The JDK's own classes, as a corpus of all that javac writes.
 
-use ekstazi_core::internal::archive::Archive;
+use ekstazi_formats::archive::Archive;
 use ekstazi_toolchains::{jdk, trial};
 use libtest_mimic::Trial;
 

@@ -2,7 +2,8 @@
 
 use std::fs;
 
-use ekstazi_core::internal::{Checksum, FileCache, artifact};
+use ekstazi_base::{Checksum, FileCache};
+use ekstazi_formats::artifact;
 use ekstazi_jvm::ClasspathEntry;
 use ekstazi_jvm::Role::{Library, Project, Snapshot};
 use ekstazi_jvm::program::Program;

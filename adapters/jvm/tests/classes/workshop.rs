@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use ekstazi_core::internal::FileCache;
+use ekstazi_base::FileCache;
 use ekstazi_jvm::program::Program;
 use ekstazi_jvm::{ClasspathEntry, Role};
 use ekstazi_toolchains::{default_jdk, trial};

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use ekstazi_core::internal::source::{Language, Sort, Token};
+use ekstazi_core::source::{Language, Sort, Token};
 use serde::Serialize;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]

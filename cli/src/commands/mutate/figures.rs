@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use ekstazi_core::internal::Outcome;
+use ekstazi_core::model::Outcome;
 use serde::Serialize;
 
 use super::by_diff::ByDiff;
@@ -96,7 +96,7 @@ impl Row {
     /// Adds what the selection ran, and how soon it came to a failure.
     pub fn timed(mut self, selected: &Ran, suite: &Suite) -> Self {
         let mut units = selected.units();
-        units.retain(|(_, unit)| unit.selected && !unit.is_left());
+        units.retain(|(_, unit)| unit.selected && !unit.is_deferred());
         let first =
             units.iter().position(|(test, unit)| unit.outcome == Some(Outcome::Failed) && self.failures.contains(test));
         let time = |last: usize| units[..=last].iter().map(|(test, _)| suite.times.get(test).unwrap_or(&1)).sum();

@@ -10,10 +10,8 @@ use std::collections::BTreeSet;
 use std::process::Command;
 use std::time::Duration;
 
-use by_diff::ByDiff;
-use ekstazi_core::internal::{Hasher, PathPatterns, Reading};
-use figures::{Figures, Row, Suite, Verdict};
-use mutants::Mutant;
+use ekstazi_base::Hasher;
+use ekstazi_core::config::{PathPatterns, Reading};
 
 use crate::arguments::MutateArguments;
 use crate::console::{BAD, NEUTRAL, print};
@@ -23,6 +21,9 @@ use crate::git::{Commit, Repository};
 use crate::phrases::counted;
 use crate::trial::{self, Checkout, End, Ran, Step, Test, Trial};
 use crate::{json, output_file};
+use by_diff::ByDiff;
+use figures::{Figures, Row, Suite, Verdict};
+use mutants::Mutant;
 
 /// Added to a time limit, so that a short suite's noise is no hang.
 const SLACK_MS: u64 = 10_000;

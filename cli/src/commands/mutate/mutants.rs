@@ -3,8 +3,9 @@
 use std::fs;
 use std::path::Path;
 
-use ekstazi_core::internal::source::Language;
-use ekstazi_core::internal::{Error, PathPatterns, exact_text};
+use ekstazi_base::{Error, exact_text};
+use ekstazi_core::config::PathPatterns;
+use ekstazi_core::source::Language;
 use serde::Serialize;
 
 use super::faults::{self, Fault, Kind};

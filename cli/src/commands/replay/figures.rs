@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::ops::AddAssign;
 
-use ekstazi_core::internal::{Outcome, UnitReport};
+use ekstazi_core::model::{Outcome, UnitReport};
 use serde::Serialize;
 
 use crate::git::Commit;
@@ -156,7 +156,7 @@ impl Tests {
     fn of(ran: &Ran) -> Self {
         let mut sum = Self::default();
         for unit in ran.scopes.iter().flat_map(|report| &report.units) {
-            let (ms, count) = (time_of(unit), u64::from(unit.selected && !unit.is_left()));
+            let (ms, count) = (time_of(unit), u64::from(unit.selected && !unit.is_deferred()));
             sum += Self { tests: 1, tests_run: count, test_ms: ms, test_ms_run: count * ms };
         }
         sum

@@ -7,8 +7,7 @@ mod table;
 use std::collections::BTreeSet;
 use std::process::Command;
 
-use ekstazi_core::internal::Hasher;
-use figures::{Baseline, Figures, Row};
+use ekstazi_base::Hasher;
 
 use crate::arguments::ReplayArguments;
 use crate::console::{BAD, DOUBTFUL, NEUTRAL, print};
@@ -18,6 +17,7 @@ use crate::git::{Commit, Repository};
 use crate::phrases::counted;
 use crate::trial::{self, Checkout, End, Ran, Step, Trial};
 use crate::{json, output_file};
+use figures::{Baseline, Figures, Row};
 
 pub fn execute(arguments: &ReplayArguments, context: &Context) -> Result<Exit, Failure> {
     let console = context.console;

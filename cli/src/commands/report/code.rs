@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use ekstazi_core::internal::design::Design;
-use ekstazi_core::internal::{Key, Kind, Reason, unit_name};
+use ekstazi_analysis::design::Design;
+use ekstazi_core::model::{Key, Kind, Reason, unit_name};
 
 use crate::analysis::Subject;
 use crate::analysis::sources::outermost;
@@ -24,7 +24,7 @@ pub fn cells(subject: &Subject, design: &Design) -> Vec<Cell> {
     let tested: BTreeSet<&Key> = subject.scopes.iter().flat_map(|(report, _)| &report.tested).collect();
     for (report, records) in &subject.scopes {
         let selected: BTreeSet<&str> =
-            report.selected().into_iter().filter(|it| !it.is_left()).map(|it| &*it.name).collect();
+            report.selected().into_iter().filter(|it| !it.is_deferred()).map(|it| &*it.name).collect();
         let mut states: Vec<u8> = records.keys().map(|_| 0).collect();
         for (.., used) in records.last_passes().filter(|(unit, ..)| selected.contains(unit)) {
             used.for_each(|position| states[position] = State::Executed as u8);

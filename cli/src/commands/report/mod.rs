@@ -5,8 +5,9 @@ mod code;
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use ekstazi_core::internal::integration::{Merging, Method};
-use ekstazi_core::internal::{Entry, Outcome, ScopeReport, UnitReport};
+use ekstazi_analysis::integration::{Merging, Method};
+use ekstazi_core::model::{Outcome, ScopeReport, UnitReport};
+use ekstazi_core::store::PastExecution;
 use serde::Serialize;
 
 use crate::analysis::table::Table;
@@ -80,20 +81,20 @@ fn row((scope, unit): (usize, &UnitReport)) -> Row {
         Some(Outcome::Failed) => ("failed", "failed".to_owned(), None),
         Some(Outcome::Retried) => ("selected", "passed on a retry".to_owned(), None),
         Some(Outcome::Unrecorded { why }) => ("selected", format!("not recorded: {why}"), None),
-        Some(Outcome::Left { by }) => ("left", format!("left {}", left_by(*by)), None),
+        Some(Outcome::Deferred { by }) => ("left", format!("left {}", left_by(*by)), None),
         _ => (if unit.selected { "selected" } else { "skipped" }, String::new(), unit.expected_ms),
     };
     (scope, unit.name.clone(), decision, unit.reason.to_string(), outcome, ms)
 }
 
 fn runs(subject: &Subject) -> Vec<(String, u64, u64)> {
-    let mut runs: BTreeMap<u64, Entry> = BTreeMap::new();
-    for entry in subject.scopes.iter().flat_map(|(report, _)| subject.project.store.diary(&report.scope).runs) {
-        let run = runs.entry(entry.run).or_insert(Entry { spent_ms: 0, saved_ms: 0, ..entry });
+    let mut runs: BTreeMap<u64, PastExecution> = BTreeMap::new();
+    for entry in subject.scopes.iter().flat_map(|(report, _)| subject.project.store.run_history(&report.scope).runs) {
+        let run = runs.entry(entry.run).or_insert(PastExecution { spent_ms: 0, saved_ms: 0, ..entry });
         run.spent_ms = run.spent_ms.saturating_add(entry.spent_ms);
         run.saved_ms = run.saved_ms.saturating_add(entry.saved_ms);
     }
-    let mut runs: Vec<Entry> = runs.into_values().collect();
+    let mut runs: Vec<PastExecution> = runs.into_values().collect();
     runs.sort_by_key(|run| run.started_ms);
     let recent = &runs[runs.len().saturating_sub(MOST_RUNS)..];
     recent.iter().map(|run| (moment(run.started_ms / 1000), run.spent_ms, run.saved_ms)).collect()

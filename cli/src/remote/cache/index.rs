@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
-use ekstazi_core::internal::ObjectName;
+use ekstazi_core::store::ObjectName;
 
 const HEADER: &str = "ekstazi-index 1";
 

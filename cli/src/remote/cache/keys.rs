@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use ekstazi_core::internal::{Checksum, Hasher};
+use ekstazi_base::{Checksum, Hasher};
 use percent_encoding::percent_decode_str;
 use ureq::http::{Method, StatusCode};
 use url::Url;

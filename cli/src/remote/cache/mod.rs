@@ -13,15 +13,15 @@ use std::sync::Mutex;
 use std::thread;
 use std::time::Duration;
 
-use ekstazi_core::internal::ObjectName;
-use index::Index;
-use keys::Keys;
+use ekstazi_core::store::ObjectName;
 use rayon::prelude::*;
-use scan::Slot;
 use url::Url;
 
 use super::retry::{Limit, Trouble};
 use super::{Backend, Object};
+use index::Index;
+use keys::Keys;
+use scan::Slot;
 
 /// Holds the number of the first slot that counts.
 const FIRST: &str = "first";

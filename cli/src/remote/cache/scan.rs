@@ -6,7 +6,8 @@ use std::sync::PoisonError;
 use std::thread;
 use std::time::Duration;
 
-use ekstazi_core::internal::{ObjectName, now};
+use ekstazi_base::now;
+use ekstazi_core::store::ObjectName;
 use rayon::prelude::*;
 
 use super::{Cache, FIRST, INDEX, INDEXED, Index};

@@ -4,7 +4,7 @@ use std::fs;
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use ekstazi_core::internal::expand_home;
+use ekstazi_base::expand_home;
 use rusty_s3::Credentials;
 use ureq::http::Method;
 use url::{Url, form_urlencoded};

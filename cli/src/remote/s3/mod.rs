@@ -8,20 +8,20 @@ mod variables;
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use ekstazi_core::internal::ObjectName;
-use identity::Identity;
-use profile::Profile;
+use ekstazi_core::store::ObjectName;
 use rayon::prelude::*;
 use rusty_s3::actions::{ListObjectsV2, ListObjectsV2Response};
 use rusty_s3::{Bucket, Credentials, S3Action, UrlStyle};
 use ureq::http::{Method, StatusCode};
 use url::Url;
-use variables::Variables;
 
 use super::Backend;
 use super::http::{Answer, Client};
 use super::object::{Object, named_by, witness_of};
 use super::retry::{Limit, Trouble};
+use identity::Identity;
+use profile::Profile;
+use variables::Variables;
 
 /// How long a signature holds. It allows for a clock that is behind.
 const VALIDITY: Duration = Duration::from_secs(15 * 60);

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::PathBuf;
 
-use ekstazi_core::internal::expand_home;
+use ekstazi_base::expand_home;
 
 use super::variables::Variables;
 

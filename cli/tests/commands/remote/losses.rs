@@ -4,7 +4,7 @@ use std::path::Path;
 use std::time::Duration;
 use std::{fs, thread};
 
-use ekstazi_core::internal::Checksum;
+use ekstazi_base::Checksum;
 
 use super::{ALL, broken_job, job, revoked_elsewhere};
 use crate::cache::{Cache, Content};

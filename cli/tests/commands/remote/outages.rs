@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fs;
 
-use ekstazi_core::internal::Checksum;
+use ekstazi_base::Checksum;
 
 use super::{ALL, broken_job, job};
 use crate::cache::{Cache, Reply, answer, reply};

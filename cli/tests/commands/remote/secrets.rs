@@ -2,7 +2,9 @@
 
 use std::fs;
 
-use ekstazi_core::internal::{Checksum, Key, Kind, Passes, Scope, Setback, Store, now};
+use ekstazi_base::{Checksum, now};
+use ekstazi_core::model::{Key, Kind, Scope};
+use ekstazi_core::store::{NonPass, Passes, Store};
 
 use super::{ALL, job};
 use crate::cache::Cache;
@@ -76,16 +78,16 @@ fn the_unkeyed_checksums_of_an_old_store_stay_at_home() {
     let (cache, old) = (Cache::start(), Project::new());
     let dependencies = vec![
         (Key::new(Kind::Variable, "DB_PW"), Checksum::of("hunter2")),
-        (Key::new(Kind::Setting, "JVM options"), Checksum::of("-javaagent:a.jar=hunter2")),
+        (Key::new(Kind::GlobalInput, "JVM options"), Checksum::of("-javaagent:a.jar=hunter2")),
         (Key::new(Kind::Variables, ""), Checksum::of("a group with hunter2")),
         (Key::new(Kind::Variable, "CI"), Checksum::of("true")),
-        (Key::new(Kind::Setting, "the JDK"), Checksum::of("17")),
+        (Key::new(Kind::GlobalInput, "the JDK"), Checksum::of("17")),
     ];
     let units = [("A", vec![0]), ("B", vec![1]), ("C", vec![2]), ("Harmless", vec![3, 4])];
     let passes = Passes { dependencies, units: units.map(|(unit, used)| (unit.to_owned(), 1, used)).into() };
-    let change = |records: &mut ekstazi_core::internal::Records| {
+    let change = |records: &mut ekstazi_core::store::Records| {
         records.add(&passes, now(), 1);
-        records.set_back("Idle", Setback::Failed, &|_: &Key| None, now());
+        records.add_outcome("Idle", NonPass::Failed, &|_: &Key| None, now());
     };
     Store::at(old.root.join(".ekstazi")).update(&Scope::new("shell", "app", "test"), change).unwrap();
     old.ekstazi(&format!("store push --remote {}", cache.address)).exits(0).says("Pushed 1 record ");

@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use ekstazi_core::internal::{Execution, Findings, KeyId, Run, Setback, paths_in};
+use ekstazi_base::paths_in;
+use ekstazi_core::run::{Execution, KeyId, Run, TestResults};
+use ekstazi_core::store::NonPass;
 
 use super::{ATTEMPT, Attempt, CHOICE, Choice, WARNINGS, mark};
 use crate::Error;
@@ -66,7 +68,7 @@ fn record(run: &Run, arrangement: &Arrangement, folder: &Path, is_unexplained: b
     let is_same = code.own.as_ref().map(|own| own.whole.checksum(true)) == whole.clone().ok();
     let structure = Structure::read(&program).filter(|_| whole.is_ok()).unwrap_or_default();
     let mut keys = Keys::new(&structure, &program, &arrangement.target, execution.inputs(), &run.options);
-    let (mut findings, mut outcomes) = (Findings::default(), BTreeMap::<String, [bool; 2]>::new());
+    let (mut findings, mut outcomes) = (TestResults::default(), BTreeMap::<String, [bool; 2]>::new());
     let mut executed = Some(Executed::default()).filter(|_| is_same && arrangement.nextest == Some(Skipping::Hide));
     for path in files {
         let Some(Attempt { test, passed, ms, unsteady_variables, log }) = ATTEMPT.read(&path)? else { continue };
@@ -84,11 +86,11 @@ fn record(run: &Run, arrangement: &Arrangement, folder: &Path, is_unexplained: b
         };
         match found {
             Ok(found) => findings.pass(&test, ms, found),
-            Err(why) => findings.set_back(&test, Setback::Unrecorded(why)),
+            Err(why) => findings.add_outcome(&test, NonPass::Unrecorded(why)),
         }
     }
     for (test, [_, passed]) in outcomes.iter().filter(|(_, [failed, _])| *failed) {
-        findings.set_back(test, if *passed { Setback::Retried } else { Setback::Failed });
+        findings.add_outcome(test, if *passed { NonPass::Retried } else { NonPass::Failed });
     }
     if arrangement.nextest == Some(Skipping::Pass) {
         let is_marked = |test: &str| ["skipped", "left"].iter().any(|it| mark(folder, test, it).exists());
@@ -96,8 +98,8 @@ fn record(run: &Run, arrangement: &Arrangement, folder: &Path, is_unexplained: b
     }
     for unit in execution.selected().into_iter().filter(|unit| !outcomes.contains_key(&unit.name)) {
         executed = None;
-        if mark(folder, &unit.name, "left").exists() || execution.gate().has_stopped() {
-            findings.leave(&unit.name);
+        if mark(folder, &unit.name, "left").exists() || execution.admission().has_stopped() {
+            findings.defer(&unit.name);
         }
     }
     executed.into_iter().for_each(|executed| executed.report(&program, &structure, &mut findings));
@@ -107,6 +109,6 @@ fn record(run: &Run, arrangement: &Arrangement, folder: &Path, is_unexplained: b
     Ok(())
 }
 
-fn keys_of(test: &str, log: &Log, keys: &mut Keys, findings: &mut Findings) -> Result<Vec<KeyId>, String> {
+fn keys_of(test: &str, log: &Log, keys: &mut Keys, findings: &mut TestResults) -> Result<Vec<KeyId>, String> {
     Usage::new(log, keys, findings)?.keys_of_all(Some(test), keys, findings)
 }

@@ -10,11 +10,13 @@ use std::process::ExitStatus;
 use std::time::Instant;
 use std::{env, fs, io};
 
-pub use conclusion::conclude;
-use ekstazi_core::internal::sealed::Format;
-use ekstazi_core::internal::{
-    Budget, Checksum, Deadline, Execution, Gate, Hasher, Observer, Options, Run, ScopeReport, StandIn, Suspended,
-};
+use ekstazi_adapter::ShimCall;
+use ekstazi_base::envelope::Format;
+use ekstazi_base::{Checksum, Hasher};
+use ekstazi_core::config::{Budget, Options};
+use ekstazi_core::model::{ScopeReport, Trigger};
+use ekstazi_core::run::{Execution, Observer, Run, Suspended};
+use ekstazi_core::select::{Admission, Deadline};
 use serde::{Deserialize, Serialize};
 
 use super::{Program, listing, named, starts};
@@ -24,6 +26,8 @@ use crate::json::{read_json, write_json};
 use crate::log::Recording;
 use crate::stand_ins::status_of;
 use crate::tool::output_of;
+
+pub use conclusion::conclude;
 
 const ATTEMPT: Format = Format { magic: *b"EKZ\0next", version: 1 };
 
@@ -53,7 +57,7 @@ struct Attempt {
     log: Vec<u8>,
 }
 
-pub(super) fn serve(program: &Program, skipping: Skipping, call: &StandIn<'_>) -> Result<ExitStatus, Error> {
+pub(super) fn serve(program: &Program, skipping: Skipping, call: &ShimCall<'_>) -> Result<ExitStatus, Error> {
     let name = Checksum::of(program.path.as_os_str().as_encoded_bytes());
     let folder = program.arrangement.folder.join("nextest").join(name.to_string());
     let words: Vec<&str> = program.arguments.iter().filter_map(|word| word.to_str()).collect();
@@ -76,7 +80,7 @@ pub(super) fn serve(program: &Program, skipping: Skipping, call: &StandIn<'_>) -
 }
 
 /// Gives the tests that are not to run.
-fn choose(program: &Program, list: &str, folder: &Path, call: &StandIn<'_>) -> Result<BTreeSet<String>, Error> {
+fn choose(program: &Program, list: &str, folder: &Path, call: &ShimCall<'_>) -> Result<BTreeSet<String>, Error> {
     fs::create_dir_all(folder).map_err(Error::file("create", folder))?;
     let ignored = output_of(program.command().args(program.arguments).arg("--ignored"))?;
     // Where nextest is told to run the ignored tests, those that it does not ask for are dropped at the end.
@@ -89,21 +93,23 @@ fn choose(program: &Program, list: &str, folder: &Path, call: &StandIn<'_>) -> R
     let mut run = (call.join)().map_err(|error| Error::Unsupported(error.to_string()))?;
     run.observer = Box::new(Keeper(folder.to_owned()));
     let code = program.code();
-    let mut execution = program.choose(&run, &code, "tests", units.into_iter().collect(), &[])?;
+    let mut choice = program.choose(&run, &code, "tests", units.into_iter().collect(), &[])?;
     // nextest runs the ignored tests, the others or both, and a filter may name one test of either kind.
     for kind in [false, true] {
-        named::select(&mut execution, &program.arrangement.nextest_filters, |test| ignored.contains(test) == kind);
+        named::select(&mut choice, &program.arrangement.nextest_filters, |test| ignored.contains(test) == kind);
     }
     // nextest refuses scripts that are not turned on by these names.
     if ["setup-scripts", "wrapper-scripts"].iter().any(|feature| program.arrangement.nextest_settings_mention(feature))
     {
-        execution.run_in_full("nextest's scripts run after the choice and cannot be traced; remove them to select");
+        choice.apply(&Trigger::NeedsAllTests {
+            why: "nextest's scripts run after the choice and cannot be traced; remove them to select".to_owned(),
+        });
     }
     if program.arrangement.nextest == Some(Skipping::Pass) {
         // nextest's filter comes later and might drop the whole front in every run, so only the clock decides.
-        execution.leave_by_clock_only();
+        choice.defer_by_deadline_only();
     }
-    execution.announce();
+    let execution = choice.announce();
     write_json(&folder.join(GATE), &gate(&run, &execution))?;
     let skipped: BTreeSet<String> =
         execution.units().iter().filter(|it| !starts(&run, it)).map(|it| it.name.clone()).collect();
@@ -119,8 +125,8 @@ fn choose(program: &Program, list: &str, folder: &Path, call: &StandIn<'_>) -> R
 }
 
 /// All programs are chosen from before any test starts, so they share the clock of a time.
-fn gate(run: &Run, execution: &Execution) -> Gate {
-    let mut gate = execution.gate().clone();
+fn gate(run: &Run, execution: &Execution) -> Admission {
+    let mut gate = execution.admission().clone();
     if let (Some(deadline), Some(Budget::Time(ms))) = (&mut gate.deadline, run.options.budget) {
         *deadline = Deadline { clock: run.folder.join(CLOCK), ms };
     }
@@ -133,7 +139,7 @@ fn attempt(program: &Program, test: &str, folder: &Path) -> Result<ExitStatus, E
     {
         return Ok(ExitStatus::default());
     }
-    let gate: Gate = read_json(&folder.join(GATE)).unwrap_or_default();
+    let gate: Admission = read_json(&folder.join(GATE)).unwrap_or_default();
     // To leave a retry would turn a failure into a pass.
     let is_first_try = gate.can_close() && fs::File::create_new(mark(folder, test, "tried")).is_ok();
     if is_first_try && !gate.admits() && fs::write(mark(folder, test, "left"), "").is_ok() {

@@ -27,7 +27,7 @@ import org.gradle.api.tasks.testing.TestFrameworkOptions;
 import org.gradle.api.tasks.testing.junitplatform.JUnitPlatformOptions;
 import org.gradle.process.JavaForkOptions;
 
-/** Tells the binary how a task is about to run its tests. `docs/gradle.md` lists the lines. */
+/** Tells the binary how a task is about to run its tests. `docs/guide/gradle.md` lists the lines. */
 final class Facts {
     private static final String CLASS = ".class";
     private static final List<String> KNOWN = Arrays.asList(

@@ -1,0 +1,129 @@
+//! Folders of built hooks, which runs share, and which a kill, a full disk or a cleaner may leave in any state.
+
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::{io, iter};
+
+use ekstazi_base::{Checksum, Error, file_lock, user_cache};
+
+/// Lists the checksum and the name of each built file.
+const SEAL: &str = "built.txt";
+
+/// Stands for a first failure, which may have been Ctrl-C or a full disk.
+const UNSURE: &str = "?";
+
+/// The folder of this name among the user's hooks. The name must change with all that they are built from.
+pub fn folder(name: &str) -> Result<PathBuf, Error> {
+    Ok(user_cache()?.join("hooks").join(name))
+}
+
+/// Whether a folder has all that was built for it, as it was built.
+pub fn is_whole(folder: &Path) -> bool {
+    fs::read_to_string(folder.join(SEAL)).is_ok_and(|seal| {
+        let names = seal.lines().filter_map(|line| Some(line.split_once(' ')?.1));
+        seal_of(folder, names).is_ok_and(|now| now == seal)
+    })
+}
+
+/// Unless the folder is whole, has `build` fill an empty one, whose files then replace those of the same names.
+pub fn ensure<E: From<Error>>(folder: &Path, build: impl FnOnce(&Path) -> Result<(), E>) -> Result<(), E> {
+    if is_whole(folder) {
+        return Ok(());
+    }
+    let _held = lock(&folder.join(SEAL))?;
+    if is_whole(folder) {
+        return Ok(());
+    }
+    let draft = empty(folder.join("draft"))?;
+    build(&draft)?;
+    let install = || -> io::Result<()> {
+        let files = fs::read_dir(&draft)?.flatten().filter(|entry| entry.path().is_file());
+        let names: Vec<String> = files.map(|file| file.file_name().to_string_lossy().into_owned()).collect();
+        fs::write(draft.join(SEAL), seal_of(&draft, names.iter().map(String::as_str))?)?;
+        for name in names.iter().map(String::as_str).chain([SEAL]) {
+            fs::rename(draft.join(name), folder.join(name))?;
+        }
+        fs::remove_dir_all(&draft)
+    };
+    Ok(install().map_err(Error::file("write in", folder))?)
+}
+
+/// What went wrong in a test of the hooks, or nothing. It is kept in `file`: a pass at once, and a failure the second
+/// time, until a `retry`. `test` gets an empty folder.
+pub fn verdict<E: From<Error>>(
+    file: &Path,
+    retry: bool,
+    test: impl FnOnce(&Path) -> Result<String, E>,
+) -> Result<String, E> {
+    let earlier = || fs::read_to_string(file).ok();
+    let known = || earlier().filter(|failure| failure.is_empty() || (!retry && failure != UNSURE));
+    if let Some(failure) = known() {
+        return Ok(failure);
+    }
+    let _held = lock(file)?;
+    if let Some(failure) = known() {
+        return Ok(failure);
+    }
+    let scratch = empty(file.with_extension("scratch"))?;
+    let (failure, draft) = (test(&scratch)?, scratch.join("verdict"));
+    let kept = if failure.is_empty() || earlier().is_some() { &failure } else { UNSURE };
+    fs::write(&draft, kept).and_then(|()| fs::rename(&draft, file)).map_err(Error::file("write", file))?;
+    _ = fs::remove_dir_all(scratch);
+    Ok(failure)
+}
+
+/// The last line tells a whole list from one that was cut.
+fn seal_of<'n>(folder: &Path, names: impl Iterator<Item = &'n str>) -> io::Result<String> {
+    let line = |name| Ok(format!("{} {name}\n", Checksum::of_reader(File::open(folder.join(name))?)?));
+    names.map(line).chain(iter::once(Ok("end\n".to_owned()))).collect()
+}
+
+fn lock(guarded: &Path) -> Result<File, Error> {
+    let path = guarded.with_extension("lock");
+    fs::create_dir_all(path.parent().unwrap_or(&path)).map_err(Error::file("lock", &path))?;
+    file_lock::hold(&path)
+}
+
+/// The name is always the same, so that killed runs leave one such folder at most.
+fn empty(folder: PathBuf) -> Result<PathBuf, Error> {
+    _ = fs::remove_dir_all(&folder);
+    fs::create_dir(&folder).map_err(Error::file("create", &folder))?;
+    Ok(folder)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::cell::Cell;
+
+    use super::*;
+
+    #[test]
+    fn a_file_that_is_cut_or_gone_is_built_again() {
+        let (cache, builds) = (tempfile::tempdir().unwrap(), Cell::new(0));
+        let ensured = || {
+            let build = |draft: &Path| {
+                builds.set(builds.get() + 1);
+                fs::write(draft.join("a hook"), "whole").map_err(Error::file("write", draft))
+            };
+            ensure(cache.path(), build).unwrap();
+            (builds.get(), fs::read_to_string(cache.path().join("a hook")).unwrap())
+        };
+        assert_eq!([ensured(), ensured()], [(1, "whole".into()), (1, "whole".into())]);
+        for (name, count) in [("a hook", 2), (SEAL, 3)] {
+            fs::write(cache.path().join(name), "").unwrap();
+            assert_eq!(ensured(), (count, "whole".into()));
+        }
+        fs::remove_file(cache.path().join("a hook")).unwrap();
+        assert_eq!(ensured().0, 4);
+    }
+
+    #[test]
+    fn only_a_second_failure_is_remembered() {
+        let cache = tempfile::tempdir().unwrap();
+        let ask = |(retry, result): (bool, &str)| {
+            verdict::<Error>(&cache.path().join("verdict.txt"), retry, |_| Ok(result.into())).unwrap()
+        };
+        let asked = [(false, "first"), (false, "second"), (false, ""), (true, ""), (true, "late")];
+        assert_eq!(asked.map(ask), ["first", "second", "second", "", ""]);
+    }
+}

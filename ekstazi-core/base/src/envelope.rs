@@ -1,0 +1,128 @@
+//! The envelope of every stored file: a magic number, a format version, a CRC-32C and the value.
+
+use std::fs::{self, File};
+use std::io::{self, Read, Write};
+use std::path::Path;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::Error;
+
+/// One kind of stored file.
+#[derive(Clone, Copy, Debug)]
+pub struct Format {
+    /// The first bytes of each file of this kind.
+    pub magic: [u8; 8],
+    /// Goes up whenever the value's layout or meaning changes.
+    pub version: u16,
+}
+
+impl Format {
+    /// Reads a file, or gives `None` where there is none.
+    pub fn read<T: DeserializeOwned>(self, path: &Path) -> Result<Option<T>, Error> {
+        let bytes = match fs::read(path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
+            other => other.map_err(Error::file("read", path))?,
+        };
+        self.decode(&bytes, path).map(Some)
+    }
+
+    /// Opens an envelope that is in memory. `path` names its origin in an error.
+    pub fn decode<T: DeserializeOwned>(self, bytes: &[u8], path: &Path) -> Result<T, Error> {
+        let damaged = |detail: &str| Error::Damaged { path: path.to_owned(), detail: detail.to_owned() };
+        let (sealed, crc) = bytes.split_last_chunk::<4>().ok_or_else(|| damaged("it is too short"))?;
+        if crc32c::crc32c(sealed) != u32::from_le_bytes(*crc) {
+            return Err(damaged("its CRC does not match"));
+        }
+        let (version, body) = (sealed.strip_prefix(&self.magic))
+            .and_then(<[u8]>::split_first_chunk::<2>)
+            .ok_or_else(|| damaged("it is another kind of file"))?;
+        let found = u16::from_le_bytes(*version);
+        if found > self.version {
+            return Err(Error::NewerFormat { path: path.to_owned(), found, known: self.version });
+        }
+        if found < self.version {
+            return Err(damaged("its format is no longer read"));
+        }
+        // A length in the file is believed only as far as the file's own size makes it possible.
+        let value = match body.len() {
+            ..0x1_0000 => value_in::<T, { 1 << 21 }>(body),
+            0x1_0000..0x40_0000 => value_in::<T, { 1 << 27 }>(body),
+            _ => value_in::<T, { 1 << 31 }>(body),
+        };
+        value.map_err(|error| damaged(&error.to_string()))
+    }
+
+    /// Fails if the file is one of this kind from a later release.
+    fn spare_newer(self, path: &Path) -> Result<(), Error> {
+        let mut head = [0; 10];
+        let is_read = File::open(path).and_then(|mut file| file.read_exact(&mut head)).is_ok();
+        let seems_newer = is_read && u16::from_le_bytes([head[8], head[9]]) > self.version;
+        match seems_newer.then(|| self.read::<()>(path)) {
+            Some(Err(newer @ Error::NewerFormat { .. })) => Err(newer),
+            _ => Ok(()),
+        }
+    }
+
+    /// Puts a value into its envelope.
+    pub fn encode<T: Serialize>(self, value: &T) -> io::Result<Vec<u8>> {
+        let mut bytes = [&self.magic[..], &self.version.to_le_bytes()].concat();
+        bincode::serde::encode_into_std_write(value, &mut bytes, bincode::config::standard())
+            .map_err(io::Error::other)?;
+        bytes.extend(crc32c::crc32c(&bytes).to_le_bytes());
+        Ok(bytes)
+    }
+
+    /// Replaces a file atomically, so that a reader sees the old value or the new one. A newer format is left.
+    pub fn write<T: Serialize>(self, path: &Path, value: &T) -> Result<(), Error> {
+        self.spare_newer(path)?;
+        let replace = || -> io::Result<()> {
+            let bytes = self.encode(value)?;
+            let folder = path.parent().unwrap_or(Path::new("."));
+            fs::create_dir_all(folder)?;
+            // Licence checks take `.dat` for binary, and may meet the file that a killed run left.
+            let mut file = tempfile::Builder::new().suffix(".dat").make_in(folder, |path| File::create_new(path))?;
+            file.write_all(&bytes)?;
+            file.persist(path)?;
+            Ok(())
+        };
+        replace().map_err(Error::file("write", path))
+    }
+}
+
+fn value_in<T: DeserializeOwned, const LIMIT: usize>(body: &[u8]) -> Result<T, bincode::error::DecodeError> {
+    Ok(bincode::serde::decode_from_slice(body, bincode::config::standard().with_limit::<LIMIT>())?.0)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const FORMAT: Format = Format { magic: *b"EKZ\0test", version: 2 };
+
+    #[test]
+    fn every_flipped_bit_and_every_truncation_is_noticed() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("value.dat");
+        FORMAT.write(&path, &"hello").unwrap();
+        assert_eq!(FORMAT.read::<String>(&path).unwrap().unwrap(), "hello");
+        let good = fs::read(&path).unwrap();
+        for bit in 0..good.len() * 8 {
+            let mut flipped = good.clone();
+            flipped[bit / 8] ^= 1 << (bit % 8);
+            for bad in [&flipped[..], &good[..bit / 8]] {
+                fs::write(&path, bad).unwrap();
+                assert!(matches!(FORMAT.read::<String>(&path), Err(Error::Damaged { .. })));
+            }
+        }
+    }
+
+    #[test]
+    fn a_newer_format_is_told_from_damage() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("value.dat");
+        Format { version: 3, ..FORMAT }.write(&path, &1).unwrap();
+        assert!(matches!(FORMAT.read::<i32>(&path), Err(Error::NewerFormat { found: 3, known: 2, .. })));
+    }
+}

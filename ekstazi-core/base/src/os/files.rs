@@ -1,0 +1,109 @@
+//! The file system.
+
+use std::ffi::OsStr;
+use std::fs::{Metadata, Permissions};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+/// The folders whose files the kernel generates for each reader.
+pub const VIRTUAL_FOLDERS: [&str; 3] = ["/proc", "/sys", "/dev"];
+
+/// Whether [`link_or_copy`] makes a link, which goes on leading to its target when that is replaced.
+pub const LINKS_FOLLOW_TARGET: bool = cfg!(unix);
+
+/// The path for what follows `file:` and its slashes in a URL.
+pub fn path_of_file_url(rest: &OsStr) -> PathBuf {
+    Path::new(if cfg!(windows) { "" } else { "/" }).join(rest)
+}
+
+/// Makes a symbolic link, or a copy on a system where links need special rights.
+pub fn link_or_copy(target: &Path, link: &Path) -> io::Result<()> {
+    system::link_or_copy(target, link)
+}
+
+/// Whether this is a file that its owner may execute.
+pub fn is_executable(metadata: &Metadata) -> bool {
+    metadata.is_file() && system::has_execute_bit(metadata)
+}
+
+/// When a file's content or attributes last changed.
+pub(crate) fn changed_at(metadata: &Metadata) -> Option<SystemTime> {
+    system::changed_at(metadata)
+}
+
+/// A file's number, on systems where no program can set the time that [`changed_at`] gives.
+pub(crate) fn inode(metadata: &Metadata) -> Option<u64> {
+    system::inode(metadata)
+}
+
+/// The user who owns a file. It is 0 on systems that give each user a temporary folder of their own.
+pub(crate) fn owner(metadata: &Metadata) -> u32 {
+    system::owner(metadata)
+}
+
+/// The permissions that close a folder to other users, where a new temporary folder needs them.
+pub(crate) fn private_permissions() -> Option<Permissions> {
+    system::private_permissions()
+}
+
+#[cfg(unix)]
+mod system {
+    use std::os::unix::fs::{MetadataExt, PermissionsExt};
+    use std::time::{Duration, UNIX_EPOCH};
+
+    use super::{Metadata, Path, Permissions, SystemTime, io};
+
+    pub fn link_or_copy(target: &Path, link: &Path) -> io::Result<()> {
+        std::os::unix::fs::symlink(target, link)
+    }
+
+    pub fn has_execute_bit(metadata: &Metadata) -> bool {
+        metadata.mode() & 0o100 != 0
+    }
+
+    pub fn changed_at(metadata: &Metadata) -> Option<SystemTime> {
+        UNIX_EPOCH.checked_add(Duration::new(metadata.ctime().try_into().ok()?, metadata.ctime_nsec().try_into().ok()?))
+    }
+
+    pub fn inode(metadata: &Metadata) -> Option<u64> {
+        Some(metadata.ino())
+    }
+
+    pub fn owner(metadata: &Metadata) -> u32 {
+        metadata.uid()
+    }
+
+    pub fn private_permissions() -> Option<Permissions> {
+        Some(Permissions::from_mode(0o700))
+    }
+}
+
+#[cfg(not(unix))]
+mod system {
+    use super::{Metadata, Path, Permissions, SystemTime, io};
+
+    pub fn link_or_copy(target: &Path, link: &Path) -> io::Result<()> {
+        std::fs::copy(target, link).map(drop)
+    }
+
+    pub fn has_execute_bit(_: &Metadata) -> bool {
+        false
+    }
+
+    pub fn changed_at(metadata: &Metadata) -> Option<SystemTime> {
+        metadata.modified().ok()
+    }
+
+    pub fn inode(_: &Metadata) -> Option<u64> {
+        None
+    }
+
+    pub fn owner(_: &Metadata) -> u32 {
+        0
+    }
+
+    pub fn private_permissions() -> Option<Permissions> {
+        None
+    }
+}

@@ -1,0 +1,17 @@
+//! All that differs between operating systems, for the crates that share this one.
+
+mod files;
+mod process;
+
+pub use files::{LINKS_FOLLOW_TARGET, VIRTUAL_FOLDERS, is_executable, link_or_copy, path_of_file_url};
+pub(crate) use files::{changed_at, inode, owner, private_permissions};
+pub use process::Process;
+pub(crate) use process::boot_id;
+
+/// The path, argument or variable with these bytes. Only Unix makes one of bytes that are not UTF-8.
+pub(crate) fn string_of(bytes: Vec<u8>) -> Option<std::ffi::OsString> {
+    #[cfg(unix)]
+    return Some(std::os::unix::ffi::OsStringExt::from_vec(bytes));
+    #[cfg(not(unix))]
+    String::from_utf8(bytes).ok().map(Into::into)
+}

@@ -1,0 +1,34 @@
+//! Paths and folders.
+
+use std::fs;
+use std::path::{Component, Path, PathBuf};
+
+use crate::exact_text;
+
+/// The paths in a folder, in no order. What cannot be read is left out, so a missing folder is an empty one.
+pub fn paths_in(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
+}
+
+/// The path without `.` and `..`. A `..` after a symbolic link goes up from the link's target.
+pub fn normalised(path: &Path) -> PathBuf {
+    let mut plain = PathBuf::new();
+    for component in path.components() {
+        if component != Component::ParentDir {
+            plain.push(component);
+            continue;
+        }
+        if plain.is_symlink() {
+            plain = dunce::canonicalize(&plain).unwrap_or(plain);
+        }
+        plain.pop();
+    }
+    plain
+}
+
+/// The way from `root` to `path`, with `/` between its parts. It is the same in every checkout.
+pub fn relative_to(path: &Path, root: &Path) -> String {
+    let way = root.ancestors().enumerate().find_map(|(up, folder)| Some((up, path.strip_prefix(folder).ok()?)));
+    let (up, rest) = way.unwrap_or((0, path));
+    "../".repeat(up) + &exact_text::slashed(rest)
+}

@@ -1,0 +1,243 @@
+//! Patterns for paths. One that can mean several things is read in the way that skips fewer tests.
+
+use std::path::{Path, PathBuf};
+
+use ekstazi_base::{exact_text, normalised};
+use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
+use regex_automata::meta::Regex;
+use regex_automata::util::syntax;
+use serde::{Deserialize, Deserializer};
+
+use super::spelling;
+
+/// Patterns over paths, in which `*` stays within a folder and `**` does not. A folder includes its content.
+#[derive(Clone, Debug, Default)]
+pub struct PathPatterns {
+    patterns: Vec<PathPattern>,
+    root: PathBuf,
+    /// What `.ekstazirc` adds, with its text.
+    expression: Option<(Regex, String)>,
+}
+
+/// How a pattern is read where people may mean more than one thing by it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reading {
+    /// Only what it surely means, for a setting under which a match skips tests.
+    Narrow,
+    /// All that it may mean, for a setting under which a match runs tests.
+    Wide,
+}
+
+/// One entry of a list.
+#[derive(Clone, Debug)]
+pub(crate) struct PathPattern {
+    pub written: String,
+    pub forms: Vec<Form>,
+}
+
+/// One meaning of a pattern.
+#[derive(Clone, Debug)]
+pub(crate) struct Form {
+    /// It is spelt as the names of keys are, so it is the same in every checkout.
+    pub text: String,
+    /// Whether its files are sought in the whole project, and not only where its text leads.
+    pub is_sought: bool,
+    set: GlobSet,
+    /// The same for absolute paths, if it leads out of the project.
+    absolute: Option<GlobSet>,
+}
+
+impl PathPatterns {
+    /// Compiles patterns as they are spelt, or says which one is malformed.
+    pub fn new(texts: Vec<String>) -> Result<Self, String> {
+        let pattern = |written: String| {
+            spelling::check(&written)?;
+            let text = spelling::tidy(&spelling::slashed(written.trim()));
+            let form = Form { set: compile(&text, Reading::Narrow)?, text, is_sought: false, absolute: None };
+            Ok(PathPattern { written, forms: vec![form] })
+        };
+        Ok(Self { patterns: texts.into_iter().map(pattern).collect::<Result<_, String>>()?, ..Self::default() })
+    }
+
+    /// The patterns with what they mean in the project at `root`, which has no symbolic link in it.
+    pub fn read_in(&self, root: &Path, reading: Reading) -> Self {
+        let patterns = self.patterns.iter().map(|pattern| pattern.read_in(root, reading)).collect();
+        Self { patterns, root: root.to_owned(), expression: self.expression.clone() }
+    }
+
+    /// Whether any pattern matches the whole of `name`, which starts at the root unless it is absolute.
+    pub fn matches(&self, name: &str) -> bool {
+        let place = || exact_text::slashed(&normalised(&self.root.join(exact_text::to_os(name))));
+        let mut forms = self.patterns.iter().flat_map(|pattern| &pattern.forms);
+        forms.any(|form| form.matches(name) || form.absolute.as_ref().is_some_and(|set| set.is_match(place())))
+            || self.expression.as_ref().is_some_and(|(expression, _)| occurs_in_url(expression, name))
+    }
+
+    /// What the patterns are taken to mean, as text.
+    pub fn texts(&self) -> Vec<&str> {
+        let forms = self.patterns.iter().flat_map(|pattern| &pattern.forms).map(|form| form.text.as_str());
+        forms.chain(self.expression.iter().map(|(_, text)| text.as_str())).collect()
+    }
+
+    /// Whether there is no pattern.
+    pub fn is_empty(&self) -> bool {
+        self.patterns.is_empty() && self.expression.is_none()
+    }
+
+    pub(crate) fn entries(&self) -> &[PathPattern] {
+        &self.patterns
+    }
+
+    /// Adds a regular expression, which is sought in the URL of an absolute path. An error is a phrase about it.
+    pub(crate) fn add_expression(&mut self, text: &str, root: &Path) -> Result<(), &'static str> {
+        // Java's classes of characters are those of ASCII.
+        let compiled = Regex::builder().syntax(syntax::Config::new().unicode(false).utf8(false)).build(text);
+        let expression = compiled.map_err(|_| "is malformed, or looks around or back")?;
+        if occurs_in_url(&expression, &root.join("").to_string_lossy()) {
+            return Err("matches the project's own folder");
+        }
+        self.expression = Some((expression, format!("regular expression {text}")));
+        Ok(())
+    }
+}
+
+impl PathPattern {
+    pub fn read_in(&self, root: &Path, reading: Reading) -> Self {
+        let mut spellings = vec![spelling::slashed(self.written.trim())];
+        if reading == Reading::Wide {
+            // Each backslash may part folders, and each may escape a wildcard.
+            spellings.extend([self.written.trim().replace('\\', "/"), self.written.clone()]);
+        }
+        let mut forms: Vec<Form> = Vec::new();
+        for (text, is_sought) in spellings.iter().flat_map(|spelt| meanings(spelt, root, reading)) {
+            if !forms.iter().any(|form| form.text == text && form.is_sought == is_sought)
+                && let Ok(set) = compile(&text, reading)
+            {
+                let absolute = spelling::absolute(&text, root).and_then(|text| compile(&text, reading).ok());
+                forms.push(Form { text, is_sought, set, absolute });
+            }
+        }
+        Self { written: self.written.clone(), forms }
+    }
+}
+
+impl Form {
+    pub fn matches(&self, name: &str) -> bool {
+        self.set.is_match(name)
+    }
+
+    /// The file or folder below which all matches are.
+    pub fn start(&self) -> String {
+        if self.is_sought { String::new() } else { spelling::fixed_start(&self.text) }
+    }
+
+    /// How far below its start a path matches at the latest, if anything inside that path does.
+    pub fn depth(&self) -> Option<usize> {
+        let parts = self.text.split('/').skip(self.start().split_terminator('/').count());
+        (!self.text.contains("**") && !self.text.contains('{')).then(|| parts.count())
+    }
+
+    /// Whether it leads out of the project.
+    pub fn is_outside(&self) -> bool {
+        self.absolute.is_some() || self.text.split('/').next().is_some_and(spelling::is_alias)
+    }
+}
+
+/// The texts of a pattern's forms, each with whether its files are sought.
+fn meanings(spelt: &str, root: &Path, reading: Reading) -> Vec<(String, bool)> {
+    let text = spelling::tidy(spelt);
+    let mut meanings = Vec::new();
+    let relative = if spelling::absolute(&text, root).is_none() && !text.starts_with('/') {
+        text
+    } else if let Some(inside) = spelling::inside(&text, root) {
+        inside
+    } else if let Some(rest) = text.strip_prefix('/') {
+        // `.gitignore` takes the slash for the project's root, and a shell for the system's.
+        let top = rest.split('/').next().filter(|top| !spelling::has_wildcard(top));
+        match top {
+            Some(_) if reading == Reading::Wide => meanings.push((text.clone(), false)),
+            Some(_) => return vec![(text, false)],
+            None => {}
+        }
+        rest.to_owned()
+    } else {
+        return vec![(text, false)];
+    };
+    let start = spelling::fixed_start(&relative);
+    let is_anchored = spelt.starts_with("./") || relative != spelling::tidy(spelt);
+    let leads_somewhere = |text: &str| root.join(spelling::fixed_start(text)).exists();
+    let is_alias = relative.split('/').next().is_some_and(spelling::is_alias);
+    let is_missing = !is_alias && !leads_somewhere(&relative) && !meanings.iter().any(|(it, _)| leads_somewhere(it));
+    let is_bare_name = start.is_empty() && !relative.contains('/') && relative != "**";
+    meanings.push((relative.clone(), false));
+    if reading == Reading::Wide && !is_anchored && (is_missing || is_bare_name) {
+        meanings.push((format!("**/{relative}"), true));
+    } else if reading == Reading::Wide && is_missing {
+        // Its folder may be there in another case.
+        meanings.push((relative, true));
+    }
+    meanings
+}
+
+fn compile(text: &str, reading: Reading) -> Result<GlobSet, String> {
+    let text = match text.split_once('/').unwrap_or((text, "")) {
+        (alias, _) if spelling::is_alias(alias) => globset::escape(alias) + &text[alias.len()..],
+        _ => text.to_owned(),
+    };
+    let mut set = GlobSetBuilder::new();
+    for form in [text.clone(), format!("{text}/**")] {
+        let glob = GlobBuilder::new(&form).literal_separator(true).case_insensitive(reading == Reading::Wide).build();
+        set.add(glob.map_err(|error| error.to_string())?);
+    }
+    set.build().map_err(|error| error.to_string())
+}
+
+fn occurs_in_url(expression: &Regex, path: &str) -> bool {
+    let url = || format!("file:/{}", path.replace(std::path::MAIN_SEPARATOR, "/").trim_start_matches('/'));
+    Path::new(path).is_absolute() && (expression.is_match(&url()) || expression.is_match(&url().replace(' ', "%20")))
+}
+
+impl<'de> Deserialize<'de> for PathPatterns {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Self::new(Vec::deserialize(deserializer)?).map_err(serde::de::Error::custom)
+    }
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_narrow_reading_takes_what_is_sure_and_a_wide_one_what_is_possible() {
+        let folder = tempfile::tempdir().unwrap();
+        let root = folder.path().canonicalize().unwrap().join("my [1] app");
+        std::fs::create_dir_all(root.join("db")).unwrap();
+        let matches = |pattern: &str, name: &str| {
+            let patterns = PathPatterns::new(vec![pattern.to_owned()]).unwrap();
+            [Reading::Narrow, Reading::Wide].map(|reading| patterns.read_in(&root, reading).matches(name))
+        };
+        let absolute = format!("{}/db", root.display());
+        let sure = ["db", "./db/", " db//a.sql", "db\\a.sql", ".\\db\\*.sql", "x/../db", "**.sql", "/*/a.sql"];
+        for pattern in sure.into_iter().chain([absolute.as_str(), "../my [1] app/db"]) {
+            assert_eq!(matches(pattern, "db/a.sql"), [true, true], "{pattern}");
+        }
+        for pattern in ["*.sql", "a.sql", "/db", "DB", "/DB", "db/*.SQL", "db\\[ab].sql"] {
+            assert_eq!(matches(pattern, "db/a.sql"), [false, true], "{pattern}");
+        }
+        for (pattern, name) in [("./*.sql", "db/a.sql"), ("/*.sql", "db/a.sql"), ("db", "src/db/a"), ("db", "db2")] {
+            assert_eq!(matches(pattern, name), [false, false], "{pattern}");
+        }
+        assert_eq!(matches("/etc", "etc/hosts"), [false, true]);
+        let beside = root.with_file_name("data").display().to_string();
+        for (pattern, name) in [
+            ("/etc", "/etc/hosts"),
+            ("../data", &format!("{beside}/a")),
+            (&beside, "../data/a"),
+            ("$HOME/.config", "~/.config/a"),
+            ("app/\\[id\\]", "app/[id]/a"),
+            ("${repository}/org", "${repository}/org/a.jar"),
+        ] {
+            assert_eq!(matches(pattern, name), [true, true], "{pattern}");
+        }
+    }
+}

@@ -1,0 +1,88 @@
+//! Chooses without records, from the files that differ from a base and from the static graph.
+
+pub mod graph;
+mod impact;
+mod modules;
+mod test_sources;
+
+use std::path::{Path, PathBuf};
+
+use ekstazi_base::envelope::Format;
+use ekstazi_base::{Error, exact_text};
+use serde::{Deserialize, Serialize};
+
+use crate::source::{Language, Outline};
+
+pub(crate) use impact::Impact;
+pub use modules::{Layout, Tool};
+
+const FORMAT: Format = Format { magic: *b"EKZ\0diff", version: 1 };
+const FILE: &str = "changes.dat";
+
+/// How a work tree differs from a base.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Changes {
+    /// The base, as the user named it.
+    pub base: String,
+    /// How many edges beyond its direct users a change reaches. With none it reaches all.
+    pub depth: Option<usize>,
+    /// The top of the work tree, with no symbolic link in it. The paths below start there, and have slashes.
+    pub top: PathBuf,
+    /// All files that are not ignored.
+    pub files: Vec<String>,
+    /// Those that differ, and those that are gone.
+    pub changed: Vec<Change>,
+}
+
+/// One file that differs.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Change {
+    path: String,
+    is_tracked: bool,
+    /// Whether only comments and layout differ.
+    is_cosmetic: bool,
+    /// What either version declares.
+    outline: Outline,
+}
+
+impl Change {
+    /// Whether [`Change::new`] looks at the content of this file.
+    pub fn needs_content(path: &str) -> bool {
+        Language::of(path).is_some()
+    }
+
+    /// Compares the versions of a file. One that does not exist is `None`.
+    pub fn new(path: String, is_tracked: bool, old: Option<&[u8]>, new: Option<&[u8]>) -> Self {
+        let (mut outline, mut is_cosmetic) = (Outline::default(), false);
+        if let Some(language) = Language::of(&path) {
+            is_cosmetic = old.zip(new).is_some_and(|(old, new)| language.means_the_same(old, new));
+            for version in new.into_iter().chain(old).map(|source| Outline::of(language, source)) {
+                outline.types.extend(version.types);
+                outline.inlined.extend(version.inlined);
+                outline.is_global |= version.is_global;
+            }
+        }
+        Self { path, is_tracked, is_cosmetic, outline }
+    }
+
+    /// Notes that a version exists and was not read, so that it may declare anything.
+    pub fn unread(self) -> Self {
+        Self { is_cosmetic: false, outline: Outline { is_global: true, ..self.outline }, ..self }
+    }
+}
+
+impl Changes {
+    /// Makes every execution of the run in this folder choose by them where it has no record.
+    pub fn publish(&self, run_folder: &Path) -> Result<(), Error> {
+        FORMAT.write(&run_folder.join(FILE), self)
+    }
+
+    /// Where one of its paths is.
+    fn place(&self, path: &str) -> PathBuf {
+        self.top.join(exact_text::to_os(path))
+    }
+
+    pub(crate) fn read(run_folder: &Path) -> Result<Option<Self>, Error> {
+        FORMAT.read(&run_folder.join(FILE))
+    }
+}

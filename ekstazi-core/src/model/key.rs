@@ -1,0 +1,167 @@
+//! The names of the things that a test can depend on.
+
+use std::fmt;
+
+use ekstazi_base::Checksum;
+use serde::de::value::{Error as ValueError, StrDeserializer};
+use serde::{Deserialize, Serialize};
+
+use crate::model::unit_name;
+
+/// A thing that a test can depend on. Its name is logical: the same in every checkout.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Key {
+    /// What sort of thing it is.
+    pub kind: Kind,
+    /// Which one of that sort.
+    pub name: String,
+}
+
+impl Key {
+    /// Makes a key.
+    pub fn new(kind: Kind, name: impl Into<String>) -> Self {
+        Self { kind, name: name.into() }
+    }
+}
+
+/// The sorts of dependency. The store holds their positions, so a new one goes at the end.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Kind {
+    /// One part of what surrounds every test of a scope: the runtime, a flag.
+    #[serde(rename = "setting")]
+    GlobalInput,
+    /// The body of a method, named `Type#method`, or of a function.
+    Code,
+    /// A type's header, fields and overrides. Absence is a shape too.
+    Shape,
+    /// A type's shape and the declarations of all its members.
+    Members,
+    /// All of a type but its debug information.
+    Type,
+    /// All of a type or of a function, line numbers included.
+    TypeBytes,
+    /// All the project's code and resources that a scope can reach.
+    Module,
+    /// A file's content, or its absence.
+    File,
+    /// Whether a path is a file, a folder or absent.
+    Presence,
+    /// A path's presence and its size.
+    Size,
+    /// The names in a folder.
+    Listing,
+    /// A file that a test makes where it finds none: it must be absent, or as the test left it.
+    Leftover,
+    /// The content of a resource that is found by name.
+    Resource,
+    /// Whether there is such a resource.
+    ResourcePresence,
+    /// The names in a folder of resources.
+    ResourceListing,
+    /// A value that the build writes anew each time, named `resource#entry`.
+    Stamp,
+    /// An environment variable, or its absence.
+    Variable,
+    /// The variables whose letters and digits start with the name, in any case, or end with it if it starts
+    /// with `*`. No name means all.
+    Variables,
+    /// A property of the runtime, or its absence.
+    Property,
+    /// The properties of a group, named as for [`Kind::Variables`].
+    Properties,
+    /// The inputs that the settings declare for the unit of this name.
+    Declared,
+    /// A thing that cannot be traced, named `process:PROGRAM` or `server:ADDRESS`.
+    Outside,
+    /// The names and shapes of all types in the assembly of this name.
+    Types,
+    /// The user's filter, under which only a part of the unit may have run.
+    Filter,
+    /// A thing of a kind that a user of the library defined, named `kind:name`.
+    Custom,
+    /// All of a library. No name means all libraries, in their order.
+    Library,
+    /// Which libraries have a class or a resource.
+    LibraryEntry,
+}
+
+impl Kind {
+    /// The kind that JSON and traces call by this word.
+    pub fn named(word: &str) -> Option<Self> {
+        Self::deserialize(StrDeserializer::<ValueError>::new(word)).ok()
+    }
+
+    /// Whether people change it by editing code.
+    pub fn is_code(self) -> bool {
+        matches!(
+            self,
+            Self::Code | Self::Shape | Self::Members | Self::Type | Self::TypeBytes | Self::Module | Self::Types
+        )
+    }
+}
+
+impl fmt::Display for Key {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let name = &self.name;
+        match self.kind {
+            Kind::GlobalInput | Kind::Type => write!(f, "{name}"),
+            Kind::Code => match name.split_once('#').filter(|(owner, _)| !owner.contains(['{', '<', ':'])) {
+                Some((owner, method)) => write!(f, "{owner}.{method}"),
+                None => write!(f, "{name}"),
+            },
+            Kind::Shape => write!(f, "the shape of {name}"),
+            Kind::Members => write!(f, "the members of {name}"),
+            Kind::TypeBytes if name.is_empty() => write!(f, "the code or the lines of the program"),
+            Kind::TypeBytes => write!(f, "the lines of {name}"),
+            Kind::Module => write!(f, "the code of the module"),
+            Kind::File | Kind::Leftover => write!(f, "file {name}"),
+            Kind::Presence => write!(f, "the presence of {name}"),
+            Kind::Size => write!(f, "the size of {name}"),
+            Kind::Listing => write!(f, "the listing of {name}"),
+            Kind::Resource => write!(f, "resource {name}"),
+            Kind::ResourcePresence => write!(f, "the presence of resource {name}"),
+            Kind::ResourceListing => write!(f, "the listing of resource folder /{name}"),
+            Kind::Stamp => write!(f, "stamp {}", name.trim_end_matches('#')),
+            Kind::Variable => write!(f, "variable {name}"),
+            Kind::Variables if name.is_empty() => write!(f, "the whole environment"),
+            Kind::Variables if name.starts_with('*') => write!(f, "variables {name}"),
+            Kind::Variables => write!(f, "variables {}*", name.to_uppercase()),
+            Kind::Property => write!(f, "property {name}"),
+            Kind::Properties if name.is_empty() => write!(f, "the whole set of properties"),
+            Kind::Properties if name.starts_with('*') => write!(f, "properties {name}"),
+            Kind::Properties => write!(f, "properties {name}*"),
+            Kind::Declared => write!(f, "what ekstazi.toml declares for {name}"),
+            Kind::Types => write!(f, "the types of {name}"),
+            Kind::Library if name.is_empty() => write!(f, "the set of libraries"),
+            Kind::Library => write!(f, "library {name}"),
+            Kind::LibraryEntry => write!(f, "the presence of {name} in libraries"),
+            Kind::Filter => write!(f, "the test filter"),
+            Kind::Outside | Kind::Custom => write!(f, "{}", name.replacen(':', " ", 1)),
+        }
+    }
+}
+
+/// The present state of the things that keys name.
+pub trait CurrentChecksums: Sync {
+    /// A thing's checksum, [`Checksum::ABSENT`] if it does not exist, or `None` if that cannot be told.
+    fn checksum(&self, key: &Key) -> Option<Checksum>;
+
+    /// Whether a thing is as it was when it had this checksum. Any doubt means no.
+    fn matches(&self, key: &Key, recorded: Checksum) -> bool {
+        self.checksum(key).is_some_and(|now| now == recorded || (key.kind == Kind::Leftover && now == Checksum::ABSENT))
+    }
+
+    /// Whether a key names a unit's own code, so that a change to it is an edit of the test. Only the order asks.
+    fn is_part_of(&self, key: &Key, unit: &str) -> bool {
+        let ends: &[char] = if unit_name::split(unit).is_some() { &['(', '<', '`'] } else { &['#', '$', '+'] };
+        key.kind.is_code() && key.name.strip_prefix(unit).is_some_and(|rest| rest.is_empty() || rest.starts_with(ends))
+    }
+}
+
+impl<F: Fn(&Key) -> Option<Checksum> + Sync> CurrentChecksums for F {
+    fn checksum(&self, key: &Key) -> Option<Checksum> {
+        self(key)
+    }
+}

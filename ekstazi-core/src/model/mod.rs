@@ -1,0 +1,18 @@
+//! The plain data that all layers share: what a test can depend on, why it runs, and what came of it.
+
+mod full_run;
+mod key;
+mod modes;
+mod reason;
+mod report;
+mod scope;
+pub mod unit_name;
+mod variable_group;
+
+pub use full_run::{Policy, Trigger};
+pub use key::{CurrentChecksums, Key, Kind};
+pub use modes::{CoverageGate, Granularity, Mode, Track};
+pub use reason::Reason;
+pub use report::{Limit, Outcome, ScopeReport, Spending, UnitReport};
+pub use scope::Scope;
+pub use variable_group::VariableGroup;

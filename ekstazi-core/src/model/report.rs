@@ -1,0 +1,138 @@
+//! What was decided and what came of it. These types are also the JSON output, so fields are only ever added.
+
+use serde::{Deserialize, Serialize};
+
+use crate::model::{Key, Mode, Reason, Scope};
+
+/// The decisions and outcomes of one scope in one run.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct ScopeReport {
+    /// The scope.
+    pub scope: Scope,
+    /// What its units are called, in the plural: `test classes`.
+    pub noun: String,
+    /// What was done with the selection.
+    pub mode: Mode,
+    /// When the units were chosen, in seconds since 1970.
+    pub time: u64,
+    /// When the choosing began, in milliseconds since 1970. It tells in which order the scopes of a run started.
+    pub started_ms: u64,
+    /// How long the choosing took, checksums included.
+    pub choosing_ms: u64,
+    /// Every unit that the build listed.
+    pub units: Vec<UnitReport>,
+    /// What people should know of this scope, such as why it runs in full.
+    pub notes: Vec<String>,
+    /// The inputs other than code that caused a run, each with the number of runs in a row in which it did.
+    pub changing: Vec<(Key, u32)>,
+    /// Its part in the run's budget, if there is one.
+    pub budget: Option<Spending>,
+    /// The methods that changed since the last run, and that a test of this scope executed.
+    pub tested: Vec<Key>,
+    /// Those that none did.
+    pub untested: Vec<Key>,
+}
+
+impl ScopeReport {
+    pub(crate) fn new(scope: Scope, noun: String, mode: Mode, time: u64, units: Vec<UnitReport>) -> Self {
+        let (started_ms, choosing_ms, notes, changing, budget, tested, untested) = Default::default();
+        Self { scope, noun, mode, time, started_ms, choosing_ms, units, notes, changing, budget, tested, untested }
+    }
+
+    pub(crate) fn names(&self) -> Vec<String> {
+        self.units.iter().map(|unit| unit.name.clone()).collect()
+    }
+
+    /// The units that belong to no other shard.
+    pub fn own_units(&self) -> impl Iterator<Item = &UnitReport> {
+        self.units.iter().filter(|unit| !unit.is_elsewhere())
+    }
+
+    /// The selected units, the most urgent first.
+    pub fn selected(&self) -> Vec<&UnitReport> {
+        let mut units: Vec<&UnitReport> = self.units.iter().filter(|unit| unit.selected).collect();
+        units.sort_by_key(|unit| unit.rank);
+        units
+    }
+}
+
+/// The decision and the outcome of one unit.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct UnitReport {
+    /// The unit.
+    pub name: String,
+    /// Whether it was chosen to run.
+    pub selected: bool,
+    /// Why.
+    pub reason: Reason,
+    /// Whether selection alone would have skipped it.
+    pub unaffected: bool,
+    /// How long it took when it last passed.
+    pub expected_ms: Option<u64>,
+    /// What came of it, if it was chosen and the run got that far.
+    pub outcome: Option<Outcome>,
+    /// Its place in the scope's order, from 1.
+    pub rank: usize,
+}
+
+impl UnitReport {
+    /// Whether another shard decides on it.
+    pub fn is_elsewhere(&self) -> bool {
+        matches!(self.reason, Reason::OtherShard { .. })
+    }
+
+    /// Whether it was to run, and a limit left it for the next run.
+    pub fn is_deferred(&self) -> bool {
+        matches!(self.outcome, Some(Outcome::Deferred { .. }))
+    }
+}
+
+/// What came of running a unit.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Outcome {
+    /// It passed in full at the first try.
+    Passed {
+        /// How long it took.
+        ms: u64,
+    },
+    /// At least one of its cases failed.
+    Failed,
+    /// It passed, but not at the first try.
+    Retried,
+    /// It is not known to have failed, and its pass cannot be relied on.
+    Unrecorded {
+        /// What stood in the way.
+        why: String,
+    },
+    /// It did not run, and is still due.
+    #[serde(rename = "left")]
+    Deferred {
+        /// What ended the run.
+        by: Limit,
+    },
+}
+
+/// What can end a run before its tests do.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Limit {
+    /// The time was up, or would have been.
+    Budget,
+    /// Another test had failed.
+    FailFast,
+}
+
+/// One execution's part in the budget of its run.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Spending {
+    /// What its tests add to a share.
+    pub earned_ms: u64,
+    /// What its tests take of the budget.
+    pub spent_ms: u64,
+}

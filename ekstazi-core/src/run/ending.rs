@@ -1,0 +1,134 @@
+//! From what an adapter found to outcomes and records.
+
+use std::collections::BTreeMap;
+
+use ekstazi_base::{Checksum, Error};
+use rayon::prelude::*;
+
+use super::Execution;
+use crate::config::NamePatterns;
+use crate::model::{CurrentChecksums, Key, Kind, Limit, Mode, Outcome, ScopeReport};
+use crate::run::TestResults;
+use crate::store::{NonPass, Passes};
+
+impl Execution<'_> {
+    /// Records the passes and revokes what the failures refute. A selected unit of which
+    /// nothing was found gets no record, for the reason `unheard`.
+    pub fn finish(self, results: TestResults, why_unreported: &str, code: &dyn CurrentChecksums) {
+        let (run, scope) = (self.run, self.report.scope.clone());
+        if let Err(error) = self.try_finish(results, why_unreported, code) {
+            run.warn(format!("{error}; this run of {scope} may not be remembered"));
+        }
+    }
+
+    pub(crate) fn try_finish(
+        mut self,
+        results: TestResults,
+        why_unreported: &str,
+        code: &dyn CurrentChecksums,
+    ) -> Result<ScopeReport, Error> {
+        if self.run.options.mode != Mode::DryRun {
+            self.conclude(results, why_unreported, code)?;
+        }
+        if !self.run.options.read_only {
+            self.run.project.store.save_report(&self.report)?;
+            let (project, run) = (&self.run.project, Checksum::of(self.run.folder.as_os_str().as_encoded_bytes()));
+            let code = self.code.iter().map(|path| path.strip_prefix(&project.root).unwrap_or(path));
+            project.store.add_to_run_history(&self.report, run.short(), code.collect())?;
+            self.inputs.save_cache()?;
+        }
+        Ok(self.report)
+    }
+
+    /// Gives each unit its outcome, which the run hears of even if the store cannot be written.
+    fn conclude(
+        &mut self,
+        mut results: TestResults,
+        why_unreported: &str,
+        code: &dyn CurrentChecksums,
+    ) -> Result<(), Error> {
+        let why = self.unrecordable.as_deref().unwrap_or(why_unreported);
+        let by = if self.admission.has_stopped() { Limit::FailFast } else { Limit::Budget };
+        for unit in self.report.units.iter_mut().filter(|unit| unit.selected) {
+            if results.was_deferred(&unit.name) {
+                results.units.remove(&unit.name);
+                unit.outcome = Some(Outcome::Deferred { by });
+            } else if !results.knows(&unit.name) {
+                results.add_outcome(&unit.name, NonPass::Unrecorded(why.to_owned()));
+            }
+        }
+        let (coverage, tolerates_failures) = (results.coverage.take(), results.tolerates_failures);
+        let current = self.inputs.with_code(code);
+        let (passes, non_passes) = self.settle(results, &current);
+        let stored = self.save(&passes, &non_passes, &current);
+        drop(current);
+        let mut outcomes: BTreeMap<String, Outcome> = BTreeMap::new();
+        outcomes.extend(passes.units.into_iter().map(|(unit, ms, _)| (unit, Outcome::Passed { ms })));
+        outcomes.extend(non_passes.into_iter().map(|(unit, non_pass)| (unit, non_pass.into())));
+        self.report
+            .units
+            .iter_mut()
+            .for_each(|unit| unit.outcome = outcomes.remove(&unit.name).or(unit.outcome.take()));
+        self.account(tolerates_failures);
+        let named = coverage.map_or(Ok(()), |coverage| self.name_changes(&coverage, code));
+        self.publish();
+        stored.and(named)
+    }
+
+    /// Gives each passed unit its checksums. A unit with a dependency that has none is not recorded.
+    fn settle(&self, mut results: TestResults, current: &dyn CurrentChecksums) -> (Passes, Vec<(String, NonPass)>) {
+        let globals: Vec<usize> =
+            self.inputs.global_keys().chain(self.inputs.keys_of_unknown_tests()).map(|key| results.id(key)).collect();
+        let ids = |(tests, keys): (_, Vec<Key>)| (tests, keys.into_iter().map(|key| results.id(key)).collect());
+        let tables: Vec<(&NamePatterns, Vec<usize>)> = self.inputs.declared_keys().map(ids).collect();
+        let steady = self.inputs.declared_are_steady();
+        let mut reported = std::mem::take(&mut results.units);
+        let mut listed = Vec::new();
+        for unit in &self.report.units {
+            match reported.remove(&unit.name) {
+                // Another unit may run a part of a skipped one, which proves nothing but a failure.
+                Some(Ok(_) | Err(NonPass::Unrecorded(_))) if !unit.selected => {}
+                Some(result) => {
+                    listed.push((unit.name.clone(), results.id(Key::new(Kind::Declared, &unit.name)), result))
+                }
+                None => {}
+            }
+        }
+        let checksum = |key: &Key| current.checksum(key).or((key.kind == Kind::Outside).then_some(Checksum::ABSENT));
+        let checksums: Vec<Option<Checksum>> = results.keys.par_iter().map(checksum).collect();
+        let (mut passes, mut non_passes) = (Passes::default(), Vec::new());
+        for (unit, declared, result) in listed {
+            let pass = result.and_then(|(ms, mut used)| {
+                if let Some(why) = &self.unrecordable {
+                    return Err(NonPass::Unrecorded(why.clone()));
+                }
+                used.extend(globals.iter().chain([&declared]));
+                used.extend(tables.iter().filter(|(tests, _)| tests.matches_unit(&unit)).flat_map(|(_, ids)| ids));
+                match used.iter().find(|&&id| checksums[id].is_none()) {
+                    Some(&id) => Err(NonPass::Unrecorded(format!("{} cannot be read", results.keys[id]))),
+                    None if !steady => {
+                        Err(NonPass::Unrecorded("an input that ekstazi.toml declares changed during the run".into()))
+                    }
+                    None => Ok((ms, used)),
+                }
+            });
+            match pass {
+                Ok((ms, used)) => passes.units.push((unit, ms, used)),
+                Err(non_pass) => non_passes.push((unit, non_pass)),
+            }
+        }
+        passes.dependencies =
+            results.keys.into_iter().zip(checksums).map(|(key, sum)| (key, sum.unwrap_or(Checksum::ABSENT))).collect();
+        (passes, non_passes)
+    }
+}
+
+impl From<NonPass> for Outcome {
+    fn from(non_pass: NonPass) -> Self {
+        match non_pass {
+            NonPass::Failed => Self::Failed,
+            NonPass::Retried => Self::Retried,
+            NonPass::Unrecorded(why) => Self::Unrecorded { why },
+        }
+    }
+}

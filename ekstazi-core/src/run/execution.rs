@@ -1,0 +1,119 @@
+//! The third stage of an execution: the tests run. `schedule.rs` has its order and limits, and `ending.rs` its end.
+
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::Run;
+use crate::inputs::{InputSnapshot, Inputs, TestEnvironment};
+use crate::model::{Reason, ScopeReport, UnitReport};
+use crate::select::Admission;
+
+/// An execution whose choice has been announced.
+#[must_use = "nothing is recorded until the execution is finished"]
+pub struct Execution<'a> {
+    pub(super) run: &'a Run,
+    pub(super) inputs: Inputs,
+    pub(super) recorder: u32,
+    pub(super) folder: PathBuf,
+    pub(super) report: ScopeReport,
+    pub(super) admission: Admission,
+    pub(super) is_ordered: bool,
+    pub(super) unrecordable: Option<String>,
+    pub(super) code: Vec<PathBuf>,
+}
+
+/// An execution on its way to another process, for a runner that lists its tests in one and runs them in others.
+#[derive(Serialize, Deserialize)]
+pub struct Suspended {
+    snapshot: InputSnapshot,
+    recorder: u32,
+    folder: PathBuf,
+    report: ScopeReport,
+    admission: Admission,
+    is_ordered: bool,
+    unrecordable: Option<String>,
+}
+
+impl<'a> Execution<'a> {
+    /// The decisions.
+    pub fn units(&self) -> &[UnitReport] {
+        &self.report.units
+    }
+
+    /// The same, with their scope.
+    pub fn report(&self) -> &ScopeReport {
+        &self.report
+    }
+
+    /// The inputs that the choice was made against.
+    pub fn inputs(&self) -> &Inputs {
+        &self.inputs
+    }
+
+    /// An empty folder for this execution's traces.
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    /// Why no pass will be recorded, if a trigger has said so.
+    pub fn unrecordable(&self) -> Option<&str> {
+        self.unrecordable.as_deref()
+    }
+
+    /// Corrects the report where the runner ran skipped units after all: those for which `reason` gives one.
+    pub fn ran_anyway(&mut self, reason: impl Fn(&str) -> Option<Reason>) {
+        self.select(reason);
+    }
+
+    /// The same where it ran every unit.
+    pub fn ran_in_full(&mut self, why: &str) {
+        self.select_all(why);
+    }
+
+    /// Drops the units that the build turned out not to want, as when its own filter came after the choice.
+    pub fn retain(&mut self, wanted: impl Fn(&str) -> bool) {
+        self.report.units.retain(|unit| wanted(&unit.name));
+        self.publish();
+    }
+
+    /// Puts the execution aside, to be sent as JSON to another process of the run.
+    pub fn suspend(self) -> Suspended {
+        let Self { inputs, recorder, folder, report, admission, is_ordered, unrecordable, .. } = self;
+        // The cache only saves time, and `finish` reports a store that cannot be written.
+        _ = inputs.save_cache();
+        Suspended { snapshot: inputs.into_snapshot(), recorder, folder, report, admission, is_ordered, unrecordable }
+    }
+
+    /// Continues a suspended execution. Only the paths of `environment` count: the values stay those of the choice.
+    pub fn resume(run: &'a Run, suspended: Suspended, environment: &TestEnvironment) -> Self {
+        let Suspended { snapshot, recorder, folder, report, admission, is_ordered, unrecordable } = suspended;
+        let inputs = run.inputs(&report.scope, environment).with_snapshot(snapshot);
+        Self { run, inputs, recorder, folder, report, admission, is_ordered, unrecordable, code: Vec::new() }
+    }
+
+    pub(super) fn select(&mut self, reason: impl Fn(&str) -> Option<Reason>) {
+        for unit in self.report.units.iter_mut().filter(|unit| !unit.selected) {
+            match reason(&unit.name) {
+                Some(_) if unit.is_deferred() => (unit.selected, unit.outcome) = (true, None),
+                Some(reason) => (unit.selected, unit.unaffected, unit.reason) = (true, false, reason),
+                None => {}
+            }
+        }
+    }
+
+    /// Skips nothing, not even for a budget or after a failure, and says why.
+    pub(super) fn select_all(&mut self, why: &str) {
+        self.admission = Admission::default();
+        self.select(|_| Some(Reason::Forced { why: "this execution runs in full".to_owned() }));
+        self.report.notes.push(format!("runs in full: {why}"));
+    }
+
+    /// Leaves the report where the process that started the run will find it.
+    pub(super) fn publish(&self) {
+        let name = self.folder.file_name().unwrap_or_default().to_string_lossy();
+        if let Err(error) = self.run.publish(&name, &self.report) {
+            self.run.warn(error.to_string());
+        }
+    }
+}

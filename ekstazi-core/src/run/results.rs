@@ -1,0 +1,109 @@
+//! What an adapter learnt from the traces of one execution.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use rustc_hash::FxHashMap;
+
+use crate::inputs::Inputs;
+use crate::model::Key;
+use crate::run::MethodCoverage;
+use crate::secrets;
+use crate::store::NonPass;
+use crate::trace::{Input, Trace, UnitTrace};
+
+/// A number that stands for a key within one [`TestResults`].
+pub type KeyId = usize;
+
+/// The results of the units that ran. A unit that ran in several processes passes only if it did in all.
+#[derive(Debug, Default)]
+pub struct TestResults {
+    pub(crate) keys: Vec<Key>,
+    ids: FxHashMap<Key, KeyId>,
+    pub(crate) units: BTreeMap<String, Result<(u64, Vec<KeyId>), NonPass>>,
+    deferred: BTreeSet<String>,
+    pub(crate) coverage: Option<MethodCoverage>,
+    pub(crate) tolerates_failures: bool,
+}
+
+impl TestResults {
+    /// The number for a key.
+    pub fn id(&mut self, key: Key) -> KeyId {
+        *self.ids.entry(secrets::without_secrets(key)).or_insert_with_key(|key| {
+            self.keys.push(key.clone());
+            self.keys.len() - 1
+        })
+    }
+
+    /// The numbers for the keys of an input that a trace names, or why its users cannot be recorded.
+    pub fn ids_of<State, Note>(
+        &mut self,
+        input: &Input,
+        trace: &Trace<State, Note>,
+        inputs: &Inputs,
+    ) -> Result<Vec<KeyId>, String> {
+        let keys = match input {
+            Input::File(used) => inputs.file_keys(used, &trace.outputs)?,
+            Input::Key(key) => vec![key.clone()],
+        };
+        Ok(keys.into_iter().map(|key| self.id(key)).collect())
+    }
+
+    /// Adds a pass that took `ms` milliseconds and used these keys.
+    pub fn pass(&mut self, unit: &str, ms: u64, keys: Vec<KeyId>) {
+        if let Ok((total, all)) = self.units.entry(unit.to_owned()).or_insert(Ok((0, Vec::new()))) {
+            *total = total.saturating_add(ms);
+            all.extend(keys);
+        }
+    }
+
+    /// Takes away a unit's pass. Of several setbacks the gravest stands.
+    pub fn add_outcome(&mut self, unit: &str, non_pass: NonPass) {
+        if !matches!(self.units.get(unit), Some(Err(earlier)) if earlier.severity() >= non_pass.severity()) {
+            self.units.insert(unit.to_owned(), Err(non_pass));
+        }
+    }
+
+    /// Adds what a trace says of a unit. `keys` is asked only for a pass that the trace proves.
+    pub fn judge(
+        &mut self,
+        name: &str,
+        unit: &UnitTrace,
+        trace: &Trace,
+        keys: impl FnOnce() -> Result<Vec<KeyId>, String>,
+    ) {
+        if unit.failed || trace.failed_outside_units {
+            return self.add_outcome(name, NonPass::Failed);
+        }
+        if unit.deferred {
+            return self.defer(name);
+        }
+        match unit.incomplete.clone().or_else(|| trace.unrecordable.clone()).map_or_else(keys, Err) {
+            Ok(keys) => self.pass(name, unit.ms, keys),
+            Err(why) => self.add_outcome(name, NonPass::Unrecorded(why)),
+        }
+    }
+
+    /// Whether anything is known of a unit.
+    pub fn knows(&self, unit: &str) -> bool {
+        self.units.contains_key(unit) || self.deferred.contains(unit)
+    }
+
+    /// Notes that the gate kept a unit, or a part of it, from starting. Of its results only a failure counts.
+    pub fn defer(&mut self, unit: &str) {
+        self.deferred.insert(unit.to_owned());
+    }
+
+    /// Adds what is needed to name untested changes. Give none if it is not known in full what ran.
+    pub fn add_coverage(&mut self, coverage: MethodCoverage) {
+        self.coverage = Some(coverage);
+    }
+
+    /// Notes that the runner succeeded. Its failures then stop no later execution, whose own would turn the build red.
+    pub fn tolerate_failures(&mut self) {
+        self.tolerates_failures = true;
+    }
+
+    pub(crate) fn was_deferred(&self, unit: &str) -> bool {
+        self.deferred.contains(unit) && !matches!(self.units.get(unit), Some(Err(NonPass::Failed | NonPass::Retried)))
+    }
+}

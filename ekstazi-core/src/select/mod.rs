@@ -1,0 +1,10 @@
+//! Which units run, in what order, on which shard, and how many of them fit a budget.
+
+mod admission;
+pub(crate) mod budget;
+pub mod order;
+mod selector;
+pub mod shards;
+
+pub use admission::{Admission, Deadline};
+pub use selector::Selector;

@@ -1,0 +1,147 @@
+//! The decision: which units have a record that still holds.
+
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use crate::model::{CurrentChecksums, Key, Kind, Reason};
+use crate::select::order::{Candidate, Urgency};
+use crate::store::{NonPass, Record, Records};
+
+/// How many changed keys a reason names.
+const NAMED_KEYS: usize = 20;
+
+/// Compares a scope's records with today.
+pub struct Selector<'a> {
+    records: &'a Records,
+    states: Vec<State>,
+    /// For each position, and for the end, how many states before it are not [`State::Same`].
+    differing: Vec<u32>,
+    recorder: u32,
+    not_before: u64,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum State {
+    Same,
+    /// All recorded versions of one key have the same number.
+    Changed(u32),
+    /// A process or a server for which nothing stands.
+    Untraceable,
+}
+
+impl<'a> Selector<'a> {
+    /// Looks at each recorded dependency once. Only records by this version of the recorder count,
+    /// and only those made at or after `not_before`, in seconds since 1970.
+    pub fn new(records: &'a Records, current: &dyn CurrentChecksums, recorder: u32, not_before: u64) -> Self {
+        let states = records.dependencies.par_iter().map(|(key, checksum)| match current.matches(key, *checksum) {
+            true => State::Same,
+            false if key.kind == Kind::Outside && current.checksum(key).is_none() => State::Untraceable,
+            false => State::Changed(0),
+        });
+        let (mut states, mut numbers) = (states.collect::<Vec<_>>(), FxHashMap::default());
+        for ((key, _), state) in records.dependencies.iter().zip(&mut states) {
+            if let State::Changed(number) = state {
+                let next = numbers.len() as u32;
+                *number = *numbers.entry(key).or_insert(next);
+            }
+        }
+        let mut differing = vec![0];
+        states
+            .iter()
+            .for_each(|state| differing.push(differing[differing.len() - 1] + u32::from(*state != State::Same)));
+        Self { records, states, differing, recorder, not_before }
+    }
+
+    /// Decides on one unit.
+    pub fn decide(&self, unit: &str) -> Reason {
+        let Some(history) = self.records.units.get(unit) else { return Reason::New };
+        match &history.non_pass {
+            // An older record may hold again, but what made the unit fail may be something that we cannot see.
+            Some(NonPass::Failed) => Reason::Failed,
+            Some(NonPass::Retried) => Reason::Retried,
+            Some(NonPass::Unrecorded(why)) => Reason::Unrecorded { why: why.clone() },
+            None if self.usable(unit).any(|record| self.holds(record)) => Reason::Unchanged,
+            None => self.closest(unit).map_or(Reason::Retired, |closest| self.explain(closest)),
+        }
+    }
+
+    /// Whether a record holds that is later than `time`.
+    pub(crate) fn has_passed_after(&self, unit: &str, time: u64) -> bool {
+        self.usable(unit).any(|record| record.time > time && self.holds(record))
+    }
+
+    /// Whether a record holds that depends on `key`.
+    pub(crate) fn has_passed_with(&self, unit: &str, key: &Key) -> bool {
+        let uses_it = |record: &Record| record.dependencies.iter().any(|at| self.records.dependencies[at].0 == *key);
+        self.usable(unit).any(|record| self.holds(record) && uses_it(record))
+    }
+
+    /// Whether the unit failed, and has not passed since.
+    pub(crate) fn has_failed(&self, unit: &str) -> bool {
+        self.records.units.get(unit).is_some_and(|history| history.non_pass == Some(NonPass::Failed))
+    }
+
+    /// What the order needs to know of a unit that was given this reason. `is_own` tells the unit's own code.
+    pub fn candidate(&self, unit: &str, reason: &Reason, is_own: impl Fn(&Key) -> bool) -> Candidate {
+        let record = reason.runs().then(|| self.closest(unit)).flatten();
+        let (mut changes, mut is_edited) = (Vec::new(), false);
+        for (key, state) in record.into_iter().flat_map(|record| self.differences(record)) {
+            if let State::Changed(number) = state {
+                changes.push(number);
+                is_edited = is_edited || is_own(key);
+            }
+        }
+        changes.sort_unstable();
+        changes.dedup();
+        let urgency = match reason {
+            _ if !reason.runs() => Urgency::Unaffected,
+            Reason::Failed | Reason::Retried => Urgency::Failed,
+            Reason::New | Reason::Reached { distance: Some(0), .. } => Urgency::Edited,
+            // Its last record may be far older than this change, and would put it first in every run.
+            Reason::Unrecorded { .. } | Reason::Retired | Reason::Reached { .. } => Urgency::Unknown,
+            _ if is_edited => Urgency::Edited,
+            _ if changes.is_empty() => Urgency::Routine,
+            _ => Urgency::Covering,
+        };
+        let dependencies = match reason {
+            // Without records, the nearer test goes first.
+            Reason::Reached { distance, .. } => distance.unwrap_or(usize::MAX),
+            _ => record.map_or(0, |record| record.dependencies.len()),
+        };
+        let ms = self.expected_ms(unit).filter(|_| reason.runs()).unwrap_or(0);
+        Candidate { urgency, ms, dependencies, changes }
+    }
+
+    /// How long the unit took when it last passed, in milliseconds.
+    pub fn expected_ms(&self, unit: &str) -> Option<u64> {
+        Some(self.records.units.get(unit)?.records.first()?.ms)
+    }
+
+    fn holds(&self, record: &Record) -> bool {
+        self.differences(record).next().is_none()
+    }
+
+    fn usable(&self, unit: &str) -> impl Iterator<Item = &'a Record> {
+        let records = self.records.units.get(unit).into_iter().flat_map(|history| &history.records);
+        records.filter(|record| record.recorder == self.recorder && record.time >= self.not_before)
+    }
+
+    fn closest(&self, unit: &str) -> Option<&'a Record> {
+        self.usable(unit).min_by_key(|record| self.differences(record).count())
+    }
+
+    fn differences(&self, record: &'a Record) -> impl Iterator<Item = (&'a Key, State)> {
+        let runs = record.dependencies.runs().filter(|run| self.differing[run.start] != self.differing[run.end]);
+        let differing = runs.flatten().filter(|&index| self.states[index] != State::Same);
+        differing.map(|index| (&self.records.dependencies[index].0, self.states[index]))
+    }
+
+    fn explain(&self, record: &'a Record) -> Reason {
+        if let Some((key, _)) = self.differences(record).find(|(_, state)| *state == State::Untraceable) {
+            return Reason::Outside { key: key.clone() };
+        }
+        let mut keys: Vec<&Key> = self.differences(record).map(|(key, _)| key).collect();
+        keys.sort_unstable();
+        Reason::Changed { count: keys.len(), keys: keys.into_iter().take(NAMED_KEYS).cloned().collect() }
+    }
+}

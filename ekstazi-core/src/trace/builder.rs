@@ -1,0 +1,195 @@
+//! Builds a trace from events, and gives each event to those on whose behalf it happened.
+
+use std::collections::BTreeMap;
+use std::hash::Hash;
+use std::path::{Path, PathBuf};
+
+use ekstazi_base::normalised;
+use rustc_hash::FxHashMap;
+
+use super::{Access, Context, ContextId, FileUse, Found, Input, Outputs, Trace, UnitTrace, Use};
+use crate::model::Key;
+
+/// Something that a test process did.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Event<State = String> {
+    /// It did something to an absolute path, and found this there beforehand.
+    File(FileAction, Found, PathBuf),
+    /// It used an input that is no path.
+    Use(Key),
+    /// It used shared state, and so depends on all that built the state.
+    Inherit(State),
+    /// It ran the code with these numbers.
+    Code(Vec<usize>),
+}
+
+/// What a process can do to a path.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FileAction {
+    /// It only looked.
+    Look(Access),
+    /// It wrote, and may have kept what was there.
+    Write,
+    /// It wrote, and kept nothing.
+    Replace,
+    /// It removed the path.
+    Remove,
+}
+
+/// Makes a [`Trace`]. An event counts for the units that are open, unless [`TraceBuilder::within`] has named a state.
+#[derive(Debug)]
+pub struct TraceBuilder<State = String, Note = String> {
+    trace: Trace<State, Note>,
+    /// The open units, each as often as it was opened, with the time of each opening.
+    open: Vec<(String, u64)>,
+    within: Option<ContextId>,
+    use_ids: FxHashMap<Use<Note>, usize>,
+}
+
+impl<State, Note> Default for TraceBuilder<State, Note> {
+    fn default() -> Self {
+        let trace = Trace {
+            contexts: vec![Context::default()],
+            uses: Vec::new(),
+            units: BTreeMap::new(),
+            states: BTreeMap::new(),
+            outputs: Outputs::default(),
+            failed_outside_units: false,
+            unrecordable: None,
+        };
+        Self { trace, open: Vec::new(), within: None, use_ids: FxHashMap::default() }
+    }
+}
+
+impl<State: Ord, Note: Clone + Eq + Hash> TraceBuilder<State, Note> {
+    /// Opens a unit at this time in milliseconds. Several may be open at once.
+    pub fn open(&mut self, unit: &str, ms: u64) -> &mut UnitTrace {
+        self.open.push((unit.to_owned(), ms));
+        self.unit(unit)
+    }
+
+    /// Closes a unit, and tells whether it was open.
+    pub fn close(&mut self, unit: &str, ms: u64) -> bool {
+        let Some(position) = self.open.iter().rposition(|(open, _)| open == unit) else { return false };
+        let (_, since) = self.open.remove(position);
+        if !self.open.iter().any(|(open, _)| open == unit) {
+            let total = &mut self.unit(unit).ms;
+            *total = total.saturating_add(ms.saturating_sub(since));
+        }
+        true
+    }
+
+    /// What is known of a unit so far.
+    pub fn unit(&mut self, name: &str) -> &mut UnitTrace {
+        let contexts = &mut self.trace.contexts;
+        let new = || UnitTrace { context: new_context(contexts), ..UnitTrace::default() };
+        self.trace.units.entry(name.to_owned()).or_insert_with(new)
+    }
+
+    /// Notes a failure that belongs to no unit.
+    pub fn fail_outside_units(&mut self) {
+        self.trace.failed_outside_units = true;
+    }
+
+    /// Notes that the trace may lack something. The first reason stands.
+    pub fn mark_unrecordable(&mut self, why: &str) {
+        self.trace.unrecordable.get_or_insert_with(|| why.to_owned());
+    }
+
+    /// Gives the events that follow to a piece of shared state, or with `None` to the open units again.
+    pub fn within(&mut self, state: Option<State>) {
+        self.within = state.map(|state| self.state(state));
+    }
+
+    /// Adds an event. The note stays with the use of an input.
+    pub fn add(&mut self, event: Event<State>, note: Note) {
+        match event {
+            Event::File(action, found, path) => self.add_file(action, found, &path, note),
+            Event::Use(key) => self.add_use(Input::Key(key), note),
+            Event::Inherit(state) => {
+                let state = self.state(state);
+                self.change_current(|context| context.inherits.push(state));
+            }
+            Event::Code(numbers) => self.change_current(|context| context.code.extend(&numbers)),
+        }
+    }
+
+    /// Ends the trace. A unit that is still open did not finish.
+    pub fn finish(mut self) -> Trace<State, Note> {
+        for (unit, _) in std::mem::take(&mut self.open) {
+            self.unit(&unit).incomplete = Some("it did not finish".to_owned());
+        }
+        for context in &mut self.trace.contexts {
+            for ids in [&mut context.code, &mut context.uses, &mut context.inherits] {
+                ids.sort_unstable();
+                ids.dedup();
+            }
+        }
+        self.trace
+    }
+
+    fn add_file(&mut self, action: FileAction, found: Found, path: &Path, note: Note) {
+        if !path.is_absolute() {
+            return self.mark_unrecordable("it used a path whose absolute name is not known");
+        }
+        let (path, current) = (normalised(path), self.current());
+        let outputs = &mut self.trace.outputs;
+        let access = match (action, found) {
+            (FileAction::Look(access), _) => access,
+            // A folder that is there cannot be truncated, and removing one may fail.
+            (FileAction::Replace | FileAction::Remove, Found::Folder) => return,
+            (FileAction::Replace, _) | (FileAction::Remove, Found::File) | (FileAction::Write, Found::Absent) => {
+                return outputs.replace(path, &current);
+            }
+            (FileAction::Write | FileAction::Remove, _) => return outputs.extend(path, &current),
+        };
+        let sees_content =
+            access != Access::Probe && (found == Found::File || (access, found) == (Access::List, Found::Folder));
+        if !outputs.contains(&path) {
+            self.add_use(Input::File(FileUse { path, access, found }), note);
+        } else if sees_content {
+            // The reader depends on whoever wrote the file. Shared state that happens to read a scratch file of the
+            // open units does not take on their dependencies.
+            let open = self.open_contexts();
+            let mut writers = self.trace.outputs.writers(&path);
+            writers.retain(|writer| !open.contains(writer));
+            self.change_current(|context| context.inherits.extend(&writers));
+        }
+    }
+
+    fn add_use(&mut self, input: Input, note: Note) {
+        let uses = &mut self.trace.uses;
+        let id = *self.use_ids.entry(Use { input, note }).or_insert_with_key(|new| {
+            uses.push(new.clone());
+            uses.len() - 1
+        });
+        self.change_current(|context| context.uses.push(id));
+    }
+
+    fn change_current(&mut self, change: impl Fn(&mut Context)) {
+        for id in self.current() {
+            change(&mut self.trace.contexts[id]);
+        }
+    }
+
+    fn current(&self) -> Vec<ContextId> {
+        self.within.map_or_else(|| self.open_contexts(), |state| vec![state])
+    }
+
+    fn open_contexts(&self) -> Vec<ContextId> {
+        let mut open: Vec<ContextId> = self.open.iter().map(|(unit, _)| self.trace.units[unit].context).collect();
+        open.sort_unstable();
+        open.dedup();
+        if open.is_empty() { vec![Trace::OUTSIDE_UNITS] } else { open }
+    }
+
+    fn state(&mut self, state: State) -> ContextId {
+        let contexts = &mut self.trace.contexts;
+        *self.trace.states.entry(state).or_insert_with(|| new_context(contexts))
+    }
+}
+
+fn new_context(contexts: &mut Vec<Context>) -> ContextId {
+    contexts.push(Context::default());
+    contexts.len() - 1
+}
