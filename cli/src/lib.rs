@@ -1,36 +1,26 @@
-//! The command line of ekstazi: arguments, processes and output.
+//! The `ekstazi` command line. Each folder imports only from those listed before it:
+//!
+//! - `os`: processes, signals and exit statuses
+//! - `arguments`: flags, `--help` and the `EKSTAZI_*` variables
+//! - `output`: console messages, the summary, JSON and JUnit XML
+//! - `git`: every call of git
+//! - `remote`: records shared through a folder, an HTTP cache or S3
+//! - `project`: the build tool, the root and the files of the user's project
+//! - `session`: one run, from its options to its final push
+//! - `analysis`: the tables of `analyze` and `report`
+//! - `trial`: the scratch clones and resumable steps of `replay` and `mutate`
+//! - `commands`: one module for each command
 
-mod adapters;
 mod analysis;
 mod arguments;
 mod commands;
-mod console;
-mod context;
-mod exit;
 mod git;
-mod json;
-mod junit;
-mod lifeline;
-mod output_file;
-mod own_run;
-mod phrases;
-mod plain_json;
-mod plan;
-mod process;
-mod query;
-mod relay;
+mod os;
+mod output;
+mod project;
 mod remote;
-mod root;
-mod selection;
-mod short_form;
-mod snapshot;
-mod stand_in;
-mod summary;
-mod surroundings;
-mod this_build;
+mod session;
 mod trial;
-mod variables;
-mod waiting;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
@@ -38,17 +28,19 @@ use std::process::ExitCode;
 use clap::{ColorChoice, Parser};
 use ekstazi_base::file_lock;
 
-use arguments::{Arguments, Command};
-use console::Console;
-use context::Context;
+use arguments::{Arguments, Command, variables};
+use output::console::Console;
+use output::lock_wait;
+use session::context::Context;
+use session::{own_run, shim};
 
-pub use short_form::cargo_words;
+pub use arguments::cargo_form::cargo_words;
 
 /// Carries out a command line, whose first word is the program's name.
 pub fn main(words: impl IntoIterator<Item = OsString>) -> ExitCode {
     let words: Vec<OsString> = words.into_iter().collect();
-    file_lock::on_wait(waiting::announce);
-    if let Some(exit) = stand_in::play(&words, None) {
+    file_lock::on_wait(lock_wait::announce);
+    if let Some(exit) = shim::play(&words, None) {
         return exit.conclude();
     }
     let Arguments { global, command } = match Arguments::try_parse_from(words) {

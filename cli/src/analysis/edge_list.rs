@@ -6,7 +6,7 @@ use std::path::Path;
 use ekstazi_analysis::integration::{Coupling, Problem};
 use ekstazi_base::Error;
 
-use crate::exit::Failure;
+use crate::os::exit::Failure;
 
 const LARGEST: u64 = 64 << 20;
 const COLUMNS: [&str; 4] = ["from", "to", "attributes", "methods"];

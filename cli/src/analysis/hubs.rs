@@ -8,9 +8,9 @@ use serde::Serialize;
 use super::Subject;
 use super::sources::Part;
 use super::table::Table;
-use crate::console::Console;
 use crate::git;
-use crate::phrases::{counted, duration, share};
+use crate::output::console::Console;
+use crate::output::phrases::{counted, duration, share};
 
 #[derive(Serialize)]
 pub struct Hubs {

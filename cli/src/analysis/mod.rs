@@ -3,7 +3,7 @@
 pub mod coupling;
 pub mod edge_list;
 pub mod hubs;
-pub mod order;
+pub mod integration_order;
 pub mod smells;
 pub mod sources;
 pub mod table;
@@ -18,9 +18,9 @@ use ekstazi_core::model::ScopeReport;
 use ekstazi_core::project::Project;
 use ekstazi_core::store::Records;
 
-use crate::adapters;
-use crate::exit::Failure;
-use crate::snapshot::Snapshot;
+use crate::os::exit::Failure;
+use crate::project::adapters;
+use crate::project::snapshot::Snapshot;
 use sources::Sources;
 
 /// All that is known of a project.

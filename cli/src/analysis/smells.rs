@@ -9,7 +9,7 @@ use serde::Serialize;
 
 use super::Subject;
 use super::table::Table;
-use crate::phrases::counted;
+use crate::output::phrases::counted;
 
 #[derive(Serialize)]
 pub struct Smells {

@@ -9,7 +9,7 @@ use ekstazi_core::source::{self, Language, Outline, Token};
 use rayon::prelude::*;
 use serde::Serialize;
 
-use crate::adapters;
+use crate::project::adapters;
 
 /// Paths are from the project root, with slashes.
 pub struct Sources {

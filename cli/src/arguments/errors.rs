@@ -5,7 +5,7 @@ use std::io::Write;
 use clap::error::{ContextKind, ContextValue, ErrorKind};
 use ekstazi_base::redaction;
 
-use crate::exit::Exit;
+use crate::os::exit::Exit;
 
 /// Shows an error, or the text of `--help` or `--version`, which come as errors too.
 pub fn show(error: &clap::Error) -> Exit {

@@ -1,9 +1,11 @@
 //! The grammar of the command line. The comments on its items are the text of `--help`.
 
 mod analysis;
+pub mod cargo_form;
 mod ci;
 pub mod errors;
 mod trial;
+pub mod variables;
 
 use std::ffi::OsString;
 use std::path::PathBuf;

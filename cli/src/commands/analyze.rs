@@ -4,13 +4,13 @@ use ekstazi_analysis::integration::{Merging, Method};
 use serde::Serialize;
 
 use crate::analysis::table::Table;
-use crate::analysis::{Subject, coupling, edge_list, hubs, order, smells};
+use crate::analysis::{Subject, coupling, edge_list, hubs, integration_order, smells};
 use crate::arguments::{Analysis, AnalyzeArguments, Breaking, Code, Similarity};
-use crate::console::{NEUTRAL, print, print_lines};
-use crate::context::Context;
-use crate::exit::{Exit, Failure};
-use crate::json;
-use crate::phrases::counted;
+use crate::os::exit::{Exit, Failure};
+use crate::output::console::{NEUTRAL, print, print_lines};
+use crate::output::json;
+use crate::output::phrases::counted;
+use crate::session::context::Context;
 
 /// How many rows a ranking shows without `-v`.
 const ROWS: usize = 20;
@@ -59,7 +59,7 @@ pub fn execute(arguments: &AnalyzeArguments, context: &Context) -> Result<Exit, 
                     &format!("{count} had too many cycles to list, and got a greedy order"),
                 );
             }
-            show(is_json, &solution, || order::table(&solution).lines(usize::MAX))
+            show(is_json, &solution, || integration_order::table(&solution).lines(usize::MAX))
         }
     }
 }

@@ -4,10 +4,10 @@ use std::path::{Path, PathBuf};
 
 use ekstazi_formats::artifact;
 
-use crate::console::print_lines;
-use crate::context::Context;
-use crate::exit::{Exit, Failure};
-use crate::root;
+use crate::os::exit::{Exit, Failure};
+use crate::output::console::print_lines;
+use crate::project::root;
+use crate::session::context::Context;
 
 /// Like `sha256sum`, goes on after a path that cannot be read.
 pub fn execute(paths: &[PathBuf], members: bool, context: &Context) -> Result<Exit, Failure> {

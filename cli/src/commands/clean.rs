@@ -1,9 +1,9 @@
 //! `ekstazi clean`.
 
-use crate::console::GOOD;
-use crate::context::Context;
-use crate::exit::{Exit, Failure};
-use crate::phrases::size;
+use crate::os::exit::{Exit, Failure};
+use crate::output::console::GOOD;
+use crate::output::phrases::size;
+use crate::session::context::Context;
 
 pub fn execute(context: &Context) -> Result<Exit, Failure> {
     let project = context.project()?;

@@ -4,8 +4,8 @@ use clap::CommandFactory;
 use clap_complete::Shell;
 
 use crate::arguments::Arguments;
-use crate::console::print;
-use crate::exit::{Exit, Failure};
+use crate::os::exit::{Exit, Failure};
+use crate::output::console::print;
 
 pub fn execute(shell: Shell) -> Result<Exit, Failure> {
     let mut script = Vec::new();

@@ -7,11 +7,13 @@ use ekstazi_core::model::{Key, Kind, Reason, ScopeReport};
 use ekstazi_core::project::Project;
 use ekstazi_core::run::settings_check;
 
-use crate::console::print_lines;
-use crate::context::Context;
-use crate::exit::{Exit, Failure};
-use crate::phrases::{counted, size};
-use crate::{adapters, root, summary, variables};
+use crate::arguments::variables;
+use crate::os::exit::{Exit, Failure};
+use crate::output::console::print_lines;
+use crate::output::phrases::{counted, size};
+use crate::output::summary;
+use crate::project::{adapters, root};
+use crate::session::context::Context;
 
 /// An input that has caused this many runs in a row is taken to change on every run.
 const RUNS_IN_A_ROW: u32 = 2;

@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use crate::analysis;
-use crate::console::{print, printable};
-use crate::exit::{Exit, Failure};
+use crate::os::exit::{Exit, Failure};
+use crate::output::console::{print, printable};
 
 pub fn execute(paths: &[PathBuf]) -> Result<Exit, Failure> {
     analysis::check_code(paths)?;

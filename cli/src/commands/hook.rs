@@ -11,30 +11,23 @@ use ekstazi_core::model::{Mode, ScopeReport};
 use ekstazi_core::run::{Observer, Run};
 
 use crate::arguments::HookArguments;
-use crate::context::Context;
-use crate::exit::{Exit, Failure};
-use crate::own_run::OwnRun;
-use crate::selection::Announcer;
-use crate::{adapters, root, stand_in, variables};
-
-/// What a terminal sends to every process of a build. The build decides what follows, and our input ends with it.
-const TYPED_SIGNALS: &[i32] = &[
-    signal_hook::consts::SIGINT,
-    #[cfg(unix)]
-    signal_hook::consts::SIGQUIT,
-];
+use crate::arguments::variables;
+use crate::os::exit::{Exit, Failure};
+use crate::os::process;
+use crate::output::selection::Announcer;
+use crate::project::{adapters, root};
+use crate::session::context::Context;
+use crate::session::own_run::OwnRun;
+use crate::session::shim;
 
 pub fn execute(arguments: &HookArguments, context: &Context) -> Result<Exit, Failure> {
     let own = OwnRun::new(context, arguments.plan.then_some(Mode::DryRun));
-    let interrupted = Arc::<AtomicBool>::default();
-    for signal in TYPED_SIGNALS {
-        let flag = if *signal == signal_hook::consts::SIGINT { Arc::clone(&interrupted) } else { Arc::default() };
-        signal_hook::flag::register(*signal, flag).map_err(Failure::new)?;
-    }
+    // The build decides what to do about a signal. If the build ends, our input closes and we end too.
+    let interrupted = process::survive_terminal_signals().map_err(Failure::new)?;
     let exit = match arguments.part.split_first() {
         Some((part, rest)) => {
             let name: OsString = ["ekstazi-".as_ref(), part.as_os_str()].into_iter().collect();
-            stand_in::play(&[&[name], rest].concat(), Some(&own))
+            shim::play(&[&[name], rest].concat(), Some(&own))
                 .ok_or_else(|| Failure::usage(format!("no hook is named {}; upgrade ekstazi", part.display())))?
         }
         None if variables::switch(variables::SKIP)? == Some(true) => Exit::FAILURE,

@@ -1,9 +1,9 @@
 //! `ekstazi hooks`.
 
-use crate::console::GOOD;
-use crate::context::Context;
-use crate::exit::{Exit, Failure};
-use crate::{adapters, root};
+use crate::os::exit::{Exit, Failure};
+use crate::output::console::GOOD;
+use crate::project::{adapters, root};
+use crate::session::context::Context;
 
 /// Builds the hooks that the project here needs, or outside a project all of them.
 pub fn build(context: &Context) -> Result<Exit, Failure> {

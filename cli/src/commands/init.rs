@@ -8,10 +8,10 @@ use ekstazi_adapter::{Adapter, FilePatch};
 use ekstazi_base::Error;
 use similar::TextDiff;
 
-use crate::console::{GOOD, NEUTRAL, print_lines};
-use crate::context::Context;
-use crate::exit::{Exit, Failure};
-use crate::{adapters, root};
+use crate::os::exit::{Exit, Failure};
+use crate::output::console::{GOOD, NEUTRAL, print_lines};
+use crate::project::{adapters, root};
+use crate::session::context::Context;
 
 /// A file before and after. `None` stands for no file.
 struct Change {

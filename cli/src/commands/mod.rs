@@ -1,7 +1,7 @@
 //! One module for each command.
 
 mod analyze;
-mod build;
+
 mod checksum;
 mod clean;
 mod completions;
@@ -21,10 +21,8 @@ mod watch;
 mod why;
 
 use crate::arguments::{Command, HooksCommand};
-use crate::context::Context;
-use crate::exit::{Exit, Failure};
-
-pub use build::Build;
+use crate::os::exit::{Exit, Failure};
+use crate::session::context::Context;
 
 pub fn dispatch(command: Command, context: &Context) -> Result<Exit, Failure> {
     match command {

@@ -6,18 +6,19 @@ use std::path::Path;
 use ekstazi_base::Error;
 use ekstazi_core::model::{Limit, Mode};
 
-use super::build::{Build, Built};
 use crate::arguments::RunArguments;
-use crate::context::Context;
-use crate::exit::{Exit, Failure};
-use crate::{json, junit, output_file, summary, variables};
+use crate::arguments::variables;
+use crate::os::exit::{Exit, Failure};
+use crate::output::{json, junit, result_file, summary};
+use crate::session::build::{Build, Built};
+use crate::session::context::Context;
 
 pub fn execute(arguments: &RunArguments, context: &Context) -> Result<Exit, Failure> {
     let (mode, console) = (mode(arguments)?, context.console);
     let build = Build::new(&arguments.build, context)?;
     let json_file = variables::path_unless(arguments.json.clone(), variables::JSON)?;
     for (option, file) in [("--json", &json_file), ("--junit", &arguments.junit)] {
-        file.iter().try_for_each(|file| output_file::check(option, &context.folder.join(file)))?;
+        file.iter().try_for_each(|file| result_file::check(option, &context.folder.join(file)))?;
     }
     let hooks_are_off = variables::switch(variables::SKIP)? == Some(true);
     let outputs = json_file.iter().chain(&arguments.junit).cloned().collect();
@@ -28,7 +29,7 @@ pub fn execute(arguments: &RunArguments, context: &Context) -> Result<Exit, Fail
     summary::show_all(&reports, exit == Exit::SUCCESS, console);
     // The status stays the command's own.
     let save = |file: &Path, bytes: io::Result<Vec<u8>>| {
-        output_file::write(file, bytes)
+        result_file::write(file, bytes)
             .unwrap_or_else(|error| console.warn(&Error::file("write", file)(error).to_string()));
     };
     if let Some(file) = &json_file {

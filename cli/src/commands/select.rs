@@ -3,12 +3,13 @@
 use ekstazi_base::Error;
 use ekstazi_core::model::{Mode, ScopeReport};
 
-use super::build::{Build, Built};
 use crate::arguments::SelectArguments;
-use crate::console::{print, printable};
-use crate::context::Context;
-use crate::exit::{Exit, Failure};
-use crate::{json, output_file, summary, variables};
+use crate::arguments::variables;
+use crate::os::exit::{Exit, Failure};
+use crate::output::console::{print, printable};
+use crate::output::{json, result_file, summary};
+use crate::session::build::{Build, Built};
+use crate::session::context::Context;
 
 pub fn execute(arguments: &SelectArguments, context: &Context) -> Result<Exit, Failure> {
     if variables::switch(variables::SKIP)? == Some(true) {
@@ -16,7 +17,7 @@ pub fn execute(arguments: &SelectArguments, context: &Context) -> Result<Exit, F
     }
     let build = Build::new(&arguments.build, context)?;
     let plan = &arguments.build.ci.plan;
-    plan.iter().try_for_each(|file| output_file::check("--plan", &context.folder.join(file)))?;
+    plan.iter().try_for_each(|file| result_file::check("--plan", &context.folder.join(file)))?;
     let Built { exit, reports } = build.run(Mode::DryRun, false, plan.iter().cloned().collect())?;
     if reports.is_empty() && !build.is_supported() && exit == Exit::SUCCESS {
         // An empty list would read as "no test needs to run".
@@ -25,7 +26,7 @@ pub fn execute(arguments: &SelectArguments, context: &Context) -> Result<Exit, F
     summary::show_left(&reports, context.console);
     summary::show_hint(&reports, context.console);
     if let Some(file) = plan {
-        output_file::write(file, Ok(json::render(exit, &reports)?.into())).map_err(Error::file("write", file))?;
+        result_file::write(file, Ok(json::render(exit, &reports)?.into())).map_err(Error::file("write", file))?;
     }
     if arguments.json {
         print(&json::render(exit, &reports)?)?;

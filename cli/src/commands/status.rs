@@ -2,11 +2,11 @@
 
 use ekstazi_core::model::{Mode, ScopeReport};
 
-use crate::console::print_lines;
-use crate::context::Context;
-use crate::exit::{Exit, Failure};
-use crate::phrases::{counted, moment, size};
-use crate::summary;
+use crate::os::exit::{Exit, Failure};
+use crate::output::console::print_lines;
+use crate::output::phrases::{counted, moment, size};
+use crate::output::summary;
+use crate::session::context::Context;
 
 pub fn execute(context: &Context) -> Result<Exit, Failure> {
     let project = context.project()?;

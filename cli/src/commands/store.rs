@@ -6,13 +6,13 @@ use ekstazi_base::not_before;
 use ekstazi_core::project::Project;
 use ekstazi_core::store::{Bounds, Bundle, MEMORY, Store};
 
+use crate::arguments::variables;
 use crate::arguments::{StoreArguments, StoreCommand};
-use crate::console::GOOD;
-use crate::context::Context;
-use crate::exit::{Exit, Failure};
-use crate::phrases::{counted, size};
+use crate::os::exit::{Exit, Failure};
+use crate::output::console::GOOD;
+use crate::output::phrases::{counted, size};
 use crate::remote::{Merged, Remote};
-use crate::variables;
+use crate::session::context::Context;
 
 pub fn execute(arguments: &StoreArguments, context: &Context) -> Result<Exit, Failure> {
     let (project, console) = (context.project()?, context.console);

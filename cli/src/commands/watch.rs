@@ -7,14 +7,14 @@ use std::time::{Duration, Instant};
 
 use ekstazi_core::project::Project;
 
-use super::build::Build;
 use super::run;
 use crate::arguments::RunArguments;
-use crate::console::{Console, NEUTRAL};
-use crate::context::Context;
-use crate::exit::{Exit, Failure};
-use crate::process::Supervisor;
-use crate::snapshot::Snapshot;
+use crate::os::exit::{Exit, Failure};
+use crate::os::process::Supervisor;
+use crate::output::console::{Console, NEUTRAL};
+use crate::project::snapshot::Snapshot;
+use crate::session::build::Build;
+use crate::session::context::Context;
 
 /// The least time between two looks at the files. Editors and git finish a save within it.
 const PAUSE: Duration = Duration::from_millis(150);

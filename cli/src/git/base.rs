@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use super::{commit_named, git, output_with_input};
-use crate::exit::Failure;
+use crate::os::exit::Failure;
 
 /// The last commit that `base` and `HEAD` share.
 pub fn merge_base(base: &str, top: &Path) -> Result<String, Failure> {

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use ekstazi_base::{Error, exact_text};
 
 use super::{entries, git, output_with_input};
-use crate::exit::Failure;
+use crate::os::exit::Failure;
 
 const SUBMODULE: &str = "160000";
 const NO_HOOKS: [&str; 2] = ["-c", "core.hooksPath=.git/none"];

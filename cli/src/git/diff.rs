@@ -9,7 +9,7 @@ use ekstazi_core::diff::{Change, Changes};
 use rayon::prelude::*;
 
 use super::{Repository, base, git};
-use crate::exit::Failure;
+use crate::os::exit::Failure;
 
 /// A larger source is not read.
 const LARGEST_SOURCE: u64 = 64 << 20;

@@ -12,7 +12,7 @@ use std::process::{Command, Stdio};
 use ekstazi_base::exact_text;
 use serde::Serialize;
 
-use crate::exit::Failure;
+use crate::os::exit::Failure;
 
 pub use clone::check_out;
 

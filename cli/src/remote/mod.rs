@@ -20,8 +20,8 @@ use ekstazi_core::project::Project;
 use ekstazi_core::store::ObjectName;
 use url::Url;
 
-use crate::exit::Failure;
-use crate::variables;
+use crate::arguments::variables;
+use crate::os::exit::Failure;
 use address::Address;
 use object::Object;
 use retry::Limit;

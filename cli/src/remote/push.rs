@@ -10,8 +10,8 @@ use ekstazi_core::store::{Bounds, Bundle, ObjectName, Store, SyncState};
 
 use super::outbox::Outbox;
 use super::{Fetched, Object, Remote, Sender, folder};
-use crate::console::{Console, GOOD, NEUTRAL};
-use crate::phrases::{counted, size};
+use crate::output::console::{Console, GOOD, NEUTRAL};
+use crate::output::phrases::{counted, size};
 
 const UNSENT: &str = "a failure was not shared, so other jobs may skip its test\nit goes with the next push";
 const CURE: &str = "`ekstazi store push` tries again";

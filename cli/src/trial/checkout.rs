@@ -7,8 +7,8 @@ use ekstazi_base::{Error, exact_text};
 use ekstazi_core::store::Store;
 use walkdir::WalkDir;
 
-use crate::exit::Failure;
 use crate::git::{self, Repository};
+use crate::os::exit::Failure;
 
 pub struct Checkout {
     repository: Repository,

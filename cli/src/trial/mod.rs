@@ -19,13 +19,15 @@ use ekstazi_core::run::Run;
 use ekstazi_core::store::Store;
 
 use crate::arguments::TrialArguments;
-use crate::commands::Build;
-use crate::console::NEUTRAL;
-use crate::context::Context;
-use crate::exit::{Exit, Failure};
+use crate::arguments::variables;
 use crate::git::{self, Repository};
-use crate::process::Supervisor;
-use crate::{adapters, json, variables};
+use crate::os::exit::{Exit, Failure};
+use crate::os::process::{Supervisor, shell};
+use crate::output::console::NEUTRAL;
+use crate::output::json;
+use crate::project::adapters;
+use crate::session::build::Build;
+use crate::session::context::Context;
 
 pub use checkout::Checkout;
 pub use results::{End, Ran, Test};
@@ -258,14 +260,6 @@ fn check_word(word: &str, adapter: Option<&dyn Adapter>, top: &Path) -> Result<(
     } else {
         Ok(())
     }
-}
-
-/// A command line for the system's shell.
-pub fn shell(line: &str) -> Command {
-    let (program, flag) = if cfg!(windows) { ("cmd", "/C") } else { ("sh", "-c") };
-    let mut command = Command::new(program);
-    command.args([flag, line]);
-    command
 }
 
 /// A trial fails if selection missed anything.

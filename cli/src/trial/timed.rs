@@ -8,8 +8,8 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use super::End;
-use crate::exit::{Exit, Failure};
-use crate::process::{self, Supervisor};
+use crate::os::exit::{Exit, Failure};
+use crate::os::process::{self, Supervisor};
 
 const TICK: Duration = Duration::from_millis(50);
 

@@ -14,13 +14,13 @@ use ekstazi_base::Hasher;
 use ekstazi_core::config::{PathPatterns, Reading};
 
 use crate::arguments::MutateArguments;
-use crate::console::{BAD, NEUTRAL, print};
-use crate::context::Context;
-use crate::exit::{Exit, Failure};
 use crate::git::{Commit, Repository};
-use crate::phrases::counted;
+use crate::os::exit::{Exit, Failure};
+use crate::output::console::{BAD, NEUTRAL, print};
+use crate::output::phrases::counted;
+use crate::output::{json, result_file};
+use crate::session::context::Context;
 use crate::trial::{self, Checkout, End, Ran, Step, Test, Trial};
-use crate::{json, output_file};
 use by_diff::ByDiff;
 use figures::{Figures, Row, Suite, Verdict};
 use mutants::Mutant;
@@ -30,7 +30,7 @@ const SLACK_MS: u64 = 10_000;
 
 pub fn execute(arguments: &MutateArguments, context: &Context) -> Result<Exit, Failure> {
     let console = context.console;
-    output_file::check("--json", &context.folder.join(&arguments.json))?;
+    result_file::check("--json", &context.folder.join(&arguments.json))?;
     let only = PathPatterns::new(arguments.only.clone()).map_err(|error| Failure::usage(format!("--only: {error}")))?;
     let only = only.read_in(&context.folder, Reading::Wide);
     let repository = Repository::around(&context.folder)?;
@@ -74,7 +74,7 @@ pub fn execute(arguments: &MutateArguments, context: &Context) -> Result<Exit, F
     }
     let figures = Figures::new(mutation.commit, arguments.seed, suite, rows);
     print(&table::render(&figures))?;
-    output_file::save(&arguments.json, json::versioned(&figures), console)?;
+    result_file::save(&arguments.json, json::versioned(&figures), console)?;
     mutation.trial.close();
     Ok(trial::exit(figures.totals.mutants_with_misses))
 }

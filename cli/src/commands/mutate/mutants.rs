@@ -9,8 +9,8 @@ use ekstazi_core::source::Language;
 use serde::Serialize;
 
 use super::faults::{self, Fault, Kind};
-use crate::exit::Failure;
 use crate::git;
+use crate::os::exit::Failure;
 
 /// The kinds take turns in this order.
 const TURNS: [Kind; 4] = [Kind::Operator, Kind::Constant, Kind::Operator, Kind::Initialiser];

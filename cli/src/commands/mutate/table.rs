@@ -2,8 +2,8 @@
 
 use super::figures::{Figures, Row, Verdict};
 use super::mutants::Mutant;
-use crate::console::{columns, printable};
-use crate::phrases::{counted, duration, share};
+use crate::output::console::{columns, printable};
+use crate::output::phrases::{counted, duration, share};
 
 const VERDICTS: [Verdict; 5] =
     [Verdict::Killed, Verdict::Survived, Verdict::Hung, Verdict::Broke, Verdict::DoesNotBuild];

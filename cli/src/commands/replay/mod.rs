@@ -10,19 +10,20 @@ use std::process::Command;
 use ekstazi_base::Hasher;
 
 use crate::arguments::ReplayArguments;
-use crate::console::{BAD, DOUBTFUL, NEUTRAL, print};
-use crate::context::Context;
-use crate::exit::{Exit, Failure};
 use crate::git::{Commit, Repository};
-use crate::phrases::counted;
+use crate::os::exit::{Exit, Failure};
+use crate::os::process::shell;
+use crate::output::console::{BAD, DOUBTFUL, NEUTRAL, print};
+use crate::output::phrases::counted;
+use crate::output::{json, result_file};
+use crate::session::context::Context;
 use crate::trial::{self, Checkout, End, Ran, Step, Trial};
-use crate::{json, output_file};
 use figures::{Baseline, Figures, Row};
 
 pub fn execute(arguments: &ReplayArguments, context: &Context) -> Result<Exit, Failure> {
     let console = context.console;
-    output_file::check("--json", &context.folder.join(&arguments.json))?;
-    output_file::check("--plot", &context.folder.join(&arguments.plot))?;
+    result_file::check("--json", &context.folder.join(&arguments.json))?;
+    result_file::check("--plot", &context.folder.join(&arguments.plot))?;
     if arguments.trial.build.ci.since.is_some() {
         return Err(Failure::usage("in a replay every test has a record, which decides; try --since with `mutate`"));
     }
@@ -67,8 +68,8 @@ pub fn execute(arguments: &ReplayArguments, context: &Context) -> Result<Exit, F
     };
     let figures = Figures::new(baseline, rows, skipped);
     print(&table::render(&figures))?;
-    output_file::save(&arguments.json, json::versioned(&figures), console)?;
-    output_file::save(&arguments.plot, Ok(plot::render(&figures)), console)?;
+    result_file::save(&arguments.json, json::versioned(&figures), console)?;
+    result_file::save(&arguments.plot, Ok(plot::render(&figures)), console)?;
     replay.trial.close();
     Ok(trial::exit(figures.totals.commits_with_misses))
 }
@@ -123,7 +124,7 @@ impl<'a> Replay<'a> {
 
     fn run_others(&mut self, commit: &Commit) -> Result<Vec<Ran>, Failure> {
         let run = |((line, checkout), number): (&mut (&str, Checkout), u32)| {
-            step(&mut self.trial, checkout, commit, &format!("other-{number}"), trial::shell(line))
+            step(&mut self.trial, checkout, commit, &format!("other-{number}"), shell(line))
         };
         self.others.iter_mut().zip(1..).map(run).collect()
     }

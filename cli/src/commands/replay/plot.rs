@@ -1,7 +1,7 @@
 //! The figures of a replay as an SVG picture. It holds numbers and the ids of commits, and no text of the user's.
 
 use super::figures::{Figures, Row};
-use crate::phrases::share;
+use crate::output::phrases::share;
 
 const LEFT: f64 = 56.0;
 const TOP: f64 = 84.0;

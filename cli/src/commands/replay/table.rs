@@ -1,8 +1,8 @@
 //! The figures of a replay as text.
 
 use super::figures::{Cost, Figures, Other, Row, Tests};
-use crate::console::columns;
-use crate::phrases::{counted, duration, seconds, share};
+use crate::output::console::columns;
+use crate::output::phrases::{counted, duration, seconds, share};
 use crate::trial::End;
 
 pub fn progress(row: &Row) -> String {
@@ -50,7 +50,7 @@ pub fn render(figures: &Figures) -> String {
         lines.extend(is_wrongly_red.then(|| format!("Differs at {id}: red where the plain command is green")));
     }
     lines.extend(skipped.iter().map(|commit| format!("Skipped {}: it does not build", commit.short_id())));
-    lines.iter().map(|line| crate::console::printable(line) + "\n").collect()
+    lines.iter().map(|line| crate::output::console::printable(line) + "\n").collect()
 }
 
 fn tests(tests: Tests) -> String {

@@ -11,12 +11,12 @@ use ekstazi_core::store::PastExecution;
 use serde::Serialize;
 
 use crate::analysis::table::Table;
-use crate::analysis::{Subject, coupling, hubs, order, smells};
+use crate::analysis::{Subject, coupling, hubs, integration_order, smells};
 use crate::arguments::USUAL_COMMITS;
-use crate::context::Context;
-use crate::exit::{Exit, Failure};
-use crate::phrases::{left_by, moment};
-use crate::{output_file, summary};
+use crate::os::exit::{Exit, Failure};
+use crate::output::phrases::{left_by, moment};
+use crate::output::{result_file, summary};
+use crate::session::context::Context;
 
 const MOST_RUNS: usize = 30;
 
@@ -37,7 +37,7 @@ struct Data {
 }
 
 pub fn execute(file: &Path, context: &Context) -> Result<Exit, Failure> {
-    output_file::check("--html", &context.folder.join(file))?;
+    result_file::check("--html", &context.folder.join(file))?;
     let subject = Subject::of(context.project()?)?.recorded()?;
     let design = subject.design(&[]).inspect_err(|failure| context.console.warn(&failure.message)).unwrap_or_default();
     let mut findings = vec![("Hubs", hubs::find(&subject, USUAL_COMMITS, context.console).tables())];
@@ -46,7 +46,7 @@ pub fn execute(file: &Path, context: &Context) -> Result<Exit, Failure> {
         findings.extend([
             ("Smells", vec![smells::find(&subject, &design).table()]),
             ("Coupling", coupling::find(&subject, &design).tables()),
-            ("Integration order", vec![order::table(&solution)]),
+            ("Integration order", vec![integration_order::table(&solution)]),
         ]);
     }
     let reports: Vec<ScopeReport> = subject.scopes.iter().map(|(report, _)| report.clone()).collect();
@@ -63,7 +63,7 @@ pub fn execute(file: &Path, context: &Context) -> Result<Exit, Failure> {
         runs: runs(&subject),
         findings,
     };
-    output_file::save(file, serde_json::to_string(&data).map(|data| page(&data)).map_err(Into::into), context.console)?;
+    result_file::save(file, serde_json::to_string(&data).map(|data| page(&data)).map_err(Into::into), context.console)?;
     Ok(Exit::SUCCESS)
 }
 

@@ -6,18 +6,18 @@
 const STDOUT_RAW: u8 = 5 << 3 | 2;
 
 pub fn wrap(value: &[u8]) -> Vec<u8> {
-    let (mut message, mut length) = (vec![STDOUT_RAW], value.len());
+    let (mut encoded, mut length) = (vec![STDOUT_RAW], value.len());
     while length >= 0x80 {
-        message.push(length as u8 | 0x80);
+        encoded.push(length as u8 | 0x80);
         length >>= 7;
     }
-    message.push(length as u8);
-    message.extend(value);
-    message
+    encoded.push(length as u8);
+    encoded.extend(value);
+    encoded
 }
 
-pub fn unwrap(message: &[u8]) -> Option<&[u8]> {
-    let rest = message.strip_prefix(&[STDOUT_RAW])?;
+pub fn unwrap(encoded: &[u8]) -> Option<&[u8]> {
+    let rest = encoded.strip_prefix(&[STDOUT_RAW])?;
     let (digits, rest) = rest.split_at(rest.iter().take(5).position(|byte| *byte < 0x80)? + 1);
     let length = digits.iter().rev().fold(0, |length, digit| length << 7 | u64::from(digit & 0x7f));
     rest.get(..usize::try_from(length).ok()?)
@@ -31,9 +31,9 @@ mod tests {
     fn a_value_comes_back_from_a_message_with_a_further_field() {
         assert_eq!(wrap(&[7; 300])[..4], [0x2a, 0xac, 0x02, 7]);
         for length in [1, 127, 128, 20_000] {
-            let message = wrap(&vec![7; length]);
-            assert_eq!(unwrap(&[&message[..], b"\x4a\x03\x0a\x01w"].concat()), Some(&vec![7; length][..]));
-            assert_eq!(unwrap(&message[..message.len() - 1]), None);
+            let encoded = wrap(&vec![7; length]);
+            assert_eq!(unwrap(&[&encoded[..], b"\x4a\x03\x0a\x01w"].concat()), Some(&vec![7; length][..]));
+            assert_eq!(unwrap(&encoded[..encoded.len() - 1]), None);
         }
     }
 }

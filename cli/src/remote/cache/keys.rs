@@ -9,9 +9,9 @@ use ureq::http::{Method, StatusCode};
 use url::Url;
 
 use super::action_result;
+use crate::arguments::variables;
 use crate::remote::http::{Answer, Client};
 use crate::remote::retry::{Limit, Trouble};
-use crate::variables;
 
 /// The folder of a Bazel cache in which a key need not be the hash of its value.
 const ACTION_CACHE: &str = "/ac";

@@ -2,7 +2,7 @@
 
 use std::env;
 
-use crate::variables;
+use crate::arguments::variables;
 
 /// Test suites set Amazon's variables for their emulators. Any variable with this start hides all of Amazon's.
 const OWN: &str = "EKSTAZI_AWS_";

@@ -8,7 +8,7 @@ use clap::ValueEnum;
 use ekstazi_base::{expand_home, redaction};
 use ekstazi_core::model::Mode;
 
-use crate::exit::Failure;
+use crate::os::exit::Failure;
 
 pub const ALL: &str = "EKSTAZI_ALL";
 pub const BUDGET: &str = "EKSTAZI_BUDGET";

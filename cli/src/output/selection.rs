@@ -6,9 +6,9 @@ use ekstazi_core::config::Options;
 use ekstazi_core::model::{Key, Mode, Reason, ScopeReport, UnitReport};
 use ekstazi_core::run::Observer;
 
-use crate::console::{Block, Console, DOUBTFUL, GOOD, NEUTRAL};
-use crate::phrases::{duration, short};
-use crate::relay::Relay;
+use super::console::{Block, Console, DOUBTFUL, GOOD, NEUTRAL};
+use super::phrases::{duration, short};
+use super::relay::Relay;
 
 /// More units than this with one reason share a row.
 const NAMED_UNITS: usize = 5;

@@ -6,11 +6,13 @@ use std::path::Path;
 use ekstazi_adapter::{AdapterError, ShimCall};
 use ekstazi_core::run::Run;
 
-use crate::exit::Exit;
-use crate::own_run::{self, OwnRun};
-use crate::relay::Relay;
-use crate::selection::Announcer;
-use crate::{adapters, lifeline, variables};
+use super::own_run::{self, OwnRun};
+use crate::arguments::variables;
+use crate::os::exit::Exit;
+use crate::os::watchdog;
+use crate::output::relay::Relay;
+use crate::output::selection::Announcer;
+use crate::project::adapters;
 
 /// Plays the part that the first word names, if it is any adapter's. `own` lets it start a run where there is none.
 pub fn play(words: &[OsString], own: Option<&OwnRun<'_>>) -> Option<Exit> {
@@ -26,7 +28,7 @@ pub fn play(words: &[OsString], own: Option<&OwnRun<'_>>) -> Option<Exit> {
         };
         let join = || -> Result<Run, AdapterError> {
             let folder = around.as_ref().ok_or(format!("{} is not set", Run::FOLDER_VARIABLE))?;
-            lifeline::follow(folder.as_ref());
+            watchdog::follow(folder.as_ref());
             own_run::join(folder.into(), announcer())
         };
         let enter = |build_root: &Path| match own {

@@ -6,7 +6,9 @@ use std::path::Path;
 use ekstazi_base::Checksum;
 use ekstazi_base::os::Process;
 
-use crate::{adapters, variables};
+use crate::arguments::variables;
+use crate::os::process::parent_id;
+use crate::project::adapters;
 
 /// What all executions of this build share, and no other build has: the process of the user's command. A daemon serves
 /// many commands, so its hook names the build too.
@@ -19,10 +21,7 @@ pub fn identity() -> String {
 fn command() -> Option<Process> {
     let own = Process(std::process::id());
     let Some(parent) = own.ancestors().find(|process| program(*process) != program(own)) else {
-        #[cfg(unix)]
-        return Some(Process(std::os::unix::process::parent_id()));
-        #[cfg(not(unix))]
-        return None;
+        return parent_id().map(Process);
     };
     let is_same_tool = |process: Process| program(process) == program(parent);
     let has_workers =

@@ -10,8 +10,8 @@ use ekstazi_base::exact_text;
 use ekstazi_core::config::Options;
 
 use crate::arguments::Global;
-use crate::exit::Failure;
-use crate::variables;
+use crate::arguments::variables;
+use crate::os::exit::Failure;
 
 pub const GOOD: Style = AnsiColor::Green.on_default().bold();
 pub const NEUTRAL: Style = AnsiColor::Cyan.on_default().bold();

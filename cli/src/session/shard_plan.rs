@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 use ekstazi_base::Error;
 use ekstazi_core::config::Options;
 
-use crate::exit::Failure;
-use crate::{json, variables};
+use crate::arguments::variables;
+use crate::os::exit::Failure;
+use crate::output::json;
 
 /// Makes the shard follow the plan that the flag or the variable names, and gives its path. A plan that cannot be read
 /// is an error, since a shard that split otherwise than the rest would lose tests.

@@ -5,8 +5,8 @@ use std::{fs, io};
 
 use ekstazi_base::Error;
 
-use crate::console::{Console, NEUTRAL};
-use crate::exit::Failure;
+use super::console::{Console, NEUTRAL};
+use crate::os::exit::Failure;
 
 /// Refuses before the build what could not be written after it.
 pub fn check(option: &str, file: &Path) -> Result<(), Failure> {

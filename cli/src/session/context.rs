@@ -6,10 +6,11 @@ use std::path::{Path, PathBuf};
 use ekstazi_core::config::{Options, Settings};
 use ekstazi_core::project::Project;
 
+use crate::arguments::variables;
 use crate::arguments::{BuildArguments, Global, Level, Unit};
-use crate::console::Console;
-use crate::exit::Failure;
-use crate::{adapters, root, variables};
+use crate::os::exit::Failure;
+use crate::output::console::Console;
+use crate::project::{adapters, root};
 
 pub struct Context {
     /// The current folder, with no symbolic link in it.

@@ -6,7 +6,7 @@ use std::thread;
 
 use ekstazi_base::TemporaryFolder;
 
-use crate::process;
+use super::process;
 
 /// Watches the run in this folder from now on.
 pub fn follow(folder: &Path) {

@@ -10,13 +10,16 @@ use ekstazi_core::model::{Mode, ScopeReport};
 use ekstazi_core::project::Project;
 use ekstazi_core::run::{Observer, Run, settings_check};
 
+use super::ci_inputs::{Return, Surroundings};
+use super::context::Context;
+use super::plain_json::PlainJson;
+use super::shard_plan;
 use crate::arguments::CiArguments;
-use crate::console::Console;
-use crate::context::Context;
-use crate::exit::Exit;
-use crate::plain_json::PlainJson;
-use crate::surroundings::{Return, Surroundings};
-use crate::{adapters, plan, summary, variables};
+use crate::arguments::variables;
+use crate::os::exit::Exit;
+use crate::output::console::Console;
+use crate::output::summary;
+use crate::project::adapters;
 
 /// A run's private folder, which lasts as long as this, and the push that ends the run.
 pub struct Scratch {
@@ -93,7 +96,7 @@ impl<'a> OwnRun<'a> {
         (options.mode, options.is_plain) = (self.mode.map_or_else(variables::mode, Ok)?, true);
         let json = if options.mode == Mode::DryRun { Ok(None) } else { PlainJson::open(&build_root) };
         let json = json.inspect_err(|failure| self.context.console.warn(&failure.message)).unwrap_or_default();
-        let mut own_files = Vec::from_iter(plan::follow(None, &mut options, &build_root)?);
+        let mut own_files = Vec::from_iter(shard_plan::follow(None, &mut options, &build_root)?);
         own_files.extend(json.as_ref().map(|json| json.path.clone()));
         let places = (build_root.as_path(), own_files.as_slice());
         let surroundings = Surroundings::gather(&CiArguments::default(), &project, places, self.context.console)?;

@@ -6,8 +6,8 @@ use ekstazi_core::model::{Outcome, ScopeReport, UnitReport, unit_name};
 use quick_xml::Writer;
 use quick_xml::events::{BytesDecl, BytesText, Event};
 
-use crate::console::printable;
-use crate::phrases::{left_by, moment};
+use super::console::printable;
+use super::phrases::{left_by, moment};
 
 /// The document, with a suite for each scope and a case for each unit.
 pub fn render(reports: &[ScopeReport]) -> io::Result<Vec<u8>> {

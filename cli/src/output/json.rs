@@ -5,7 +5,7 @@ use std::io;
 use ekstazi_core::model::ScopeReport;
 use serde::{Deserialize, Serialize};
 
-use crate::exit::{Exit, Failure};
+use crate::os::exit::{Exit, Failure};
 
 /// Goes up when a field is removed or changes its meaning.
 const VERSION: u32 = 1;

@@ -5,9 +5,9 @@ use std::collections::BTreeSet;
 use ekstazi_core::config::Settings;
 use ekstazi_core::model::{Key, Limit, Mode, Outcome, Reason, ScopeReport, UnitReport};
 
-use crate::console::{BAD, Console, DOUBTFUL, GOOD, NEUTRAL};
-use crate::phrases::{counted, duration, short};
-use crate::selection::{expected_ms, rows};
+use super::console::{BAD, Console, DOUBTFUL, GOOD, NEUTRAL};
+use super::phrases::{counted, duration, short};
+use super::selection::{expected_ms, rows};
 
 /// Shows all that there is to say of the executions that ran tests.
 pub fn show_all(reports: &[ScopeReport], succeeded: bool, console: Console) {

@@ -12,16 +12,18 @@ use ekstazi_core::model::{Mode, ScopeReport};
 use ekstazi_core::project::Project;
 use ekstazi_core::run::Run;
 
+use super::ci_inputs::Surroundings;
+use super::context::Context;
+use super::own_run::{self, Scratch};
+use super::shard_plan;
 use crate::arguments::BuildArguments;
-use crate::console::{Console, NEUTRAL};
-use crate::context::Context;
-use crate::exit::{Exit, Failure};
-use crate::own_run::{self, Scratch};
-use crate::process::Supervisor;
-use crate::relay::Relay;
-use crate::selection::Announcer;
-use crate::surroundings::Surroundings;
-use crate::{adapters, plan, variables};
+use crate::arguments::variables;
+use crate::os::exit::{Exit, Failure};
+use crate::os::process::Supervisor;
+use crate::output::console::{Console, NEUTRAL};
+use crate::output::relay::Relay;
+use crate::output::selection::Announcer;
+use crate::project::adapters;
 
 /// A build command that has not started yet.
 pub struct Build<'a> {
@@ -78,7 +80,7 @@ impl<'a> Build<'a> {
         options.fail_fast |= fail_fast;
         let (flags, folder) = (&self.arguments.ci, self.context.folder.as_path());
         if mode != Mode::DryRun {
-            outputs.extend(plan::follow(flags.plan.as_deref(), &mut options, folder)?);
+            outputs.extend(shard_plan::follow(flags.plan.as_deref(), &mut options, folder)?);
         }
         let surroundings = Surroundings::gather(flags, &project, (folder, &outputs), console)?;
 

@@ -9,7 +9,7 @@ use std::time::SystemTime;
 use ekstazi_core::project::Project;
 use ignore::{DirEntry, WalkBuilder};
 
-use crate::adapters;
+use super::adapters;
 
 /// What editors keep beside a file that is open.
 const EDITORS_FILES: [&str; 4] = ["~", ".swp", ".swx", "___jb_tmp___"];

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use ekstazi_analysis::integration::Solution;
 
 use super::table::Table;
-use crate::phrases::counted;
+use crate::output::phrases::counted;
 
 pub fn table(solution: &Solution) -> Table {
     let mut stubs: BTreeMap<&str, Vec<String>> = BTreeMap::new();

@@ -8,8 +8,10 @@ use ekstazi_base::{Error, file_lock};
 use ekstazi_core::model::{Outcome, ScopeReport};
 use serde::{Deserialize, Serialize};
 
-use crate::exit::{Exit, Failure};
-use crate::{json, output_file, this_build, variables};
+use super::build_identity;
+use crate::arguments::variables;
+use crate::os::exit::{Exit, Failure};
+use crate::output::{json, result_file};
 
 /// The file, and the build that this process belongs to.
 pub struct PlainJson {
@@ -28,14 +30,14 @@ impl PlainJson {
     /// The file that the variable names, from `start`. What an earlier build left in it is dropped.
     pub fn open(start: &Path) -> Result<Option<Self>, Failure> {
         let Some(path) = variables::path(variables::JSON)?.map(|path| start.join(path)) else { return Ok(None) };
-        output_file::check(variables::JSON, &path)?;
+        result_file::check(variables::JSON, &path)?;
         // Standard output may be the pipe to a hook.
         if path.starts_with("/dev/fd") || path.parent() == Some(Path::new("/dev")) || (path.exists() && !path.is_file())
         {
             let cure = "under a plain command it must name a regular file";
             return Err(Failure::usage(format!("{} is {}; {cure}", variables::JSON, path.display())));
         }
-        let json = Self { path, build: this_build::identity() };
+        let json = Self { path, build: build_identity::identity() };
         json.update(|document| document)?;
         Ok(Some(json))
     }

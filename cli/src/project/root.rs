@@ -7,7 +7,7 @@ use ekstazi_core::config::Settings;
 use ekstazi_core::store::Store;
 use walkdir::{DirEntry, WalkDir};
 
-use crate::adapters;
+use super::adapters;
 
 /// The nearest folder at or above `build_root` that holds the settings, or else `build_root`.
 pub fn of(build_root: &Path) -> PathBuf {

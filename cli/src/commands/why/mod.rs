@@ -1,15 +1,17 @@
 //! `ekstazi why`.
 
+mod query;
+
 use std::collections::{BTreeMap, BTreeSet};
 
 use ekstazi_core::model::{Key, Kind, Mode, Outcome, Reason, ScopeReport, UnitReport, unit_name};
 use ekstazi_core::store::Records;
 
-use crate::console::print_lines;
-use crate::context::Context;
-use crate::exit::{Exit, Failure};
-use crate::phrases::{duration, left_by, moment, short};
-use crate::query::{Query, ends_with};
+use crate::os::exit::{Exit, Failure};
+use crate::output::console::print_lines;
+use crate::output::phrases::{duration, left_by, moment, short};
+use crate::session::context::Context;
+use query::{Query, ends_with};
 
 /// How many dependencies of one kind are shown without `-v`.
 const SHOWN_KEYS: usize = 20;

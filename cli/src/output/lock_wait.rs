@@ -4,9 +4,9 @@ use std::path::Path;
 
 use ekstazi_core::run::Run;
 
-use crate::console::{Console, NEUTRAL};
-use crate::relay::Relay;
-use crate::variables;
+use super::console::{Console, NEUTRAL};
+use super::relay::Relay;
+use crate::arguments::variables;
 
 /// A build tool may hide what its hooks print, so the process that started the run is asked first.
 pub fn announce(lock: &Path) {

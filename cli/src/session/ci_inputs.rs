@@ -11,12 +11,12 @@ use ekstazi_core::run::Run;
 use ekstazi_core::store::Store;
 
 use crate::arguments::CiArguments;
-use crate::console::{Console, GOOD};
-use crate::exit::Failure;
+use crate::arguments::variables;
 use crate::git::diff;
-use crate::phrases::counted;
+use crate::os::exit::Failure;
+use crate::output::console::{Console, GOOD};
+use crate::output::phrases::counted;
 use crate::remote::{Fetched, Merged, Remote};
-use crate::variables;
 
 /// It is gathered before anything is written, so that Ctrl-C can simply end the process.
 pub struct Surroundings {

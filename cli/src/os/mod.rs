@@ -1,0 +1,9 @@
+//! Processes, signals and exit statuses. All of this crate's platform-specific code is here.
+
+pub mod exit;
+pub mod process;
+#[cfg(unix)]
+mod unix;
+pub mod watchdog;
+#[cfg(not(unix))]
+mod windows;

@@ -1,0 +1,74 @@
+//! Runs the build command so that signals reach it as if we were not there.
+
+use std::io::{self, ErrorKind};
+use std::path::Path;
+use std::process::{Child, Command};
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
+use ekstazi_base::redaction;
+
+use super::exit::{Exit, Failure};
+
+#[cfg(unix)]
+pub use super::unix::{Supervisor, end_group, kill_descendants};
+#[cfg(not(unix))]
+pub use super::windows::{Supervisor, end_group, kill_descendants};
+
+/// A command line for the system's shell.
+pub fn shell(line: &str) -> Command {
+    let (program, flag) = if cfg!(windows) { ("cmd", "/C") } else { ("sh", "-c") };
+    let mut command = Command::new(program);
+    command.args([flag, line]);
+    command
+}
+
+/// The id of the process that started this process, if the system gives it.
+pub fn parent_id() -> Option<u32> {
+    #[cfg(unix)]
+    return Some(std::os::unix::process::parent_id());
+    #[cfg(not(unix))]
+    None
+}
+
+/// Keeps this process alive through the signals that a terminal sends to every process of a build. Returns a flag that
+/// Ctrl-C sets.
+pub fn survive_terminal_signals() -> io::Result<Arc<AtomicBool>> {
+    let interrupted = Arc::default();
+    signal_hook::flag::register(signal_hook::consts::SIGINT, Arc::clone(&interrupted))?;
+    #[cfg(unix)]
+    signal_hook::flag::register(signal_hook::consts::SIGQUIT, Arc::default())?;
+    Ok(interrupted)
+}
+
+/// Starts a command whose processes can all be ended at once. The terminal's signals do not reach them.
+pub fn spawn_group(command: &mut Command) -> Result<Child, Failure> {
+    #[cfg(unix)]
+    std::os::unix::process::CommandExt::process_group(command, 0);
+    spawn(command)
+}
+
+pub(super) fn spawn(command: &mut Command) -> Result<Child, Failure> {
+    #[cfg(target_os = "linux")]
+    super::unix::end_with_us(command);
+    command.spawn().map_err(|error| {
+        let program = Path::new(command.get_program());
+        let is_path = program.components().count() > 1;
+        let (exit, problem) = match error.kind() {
+            ErrorKind::NotFound if is_path && program.exists() => {
+                (Exit::CANNOT_START, "its interpreter is missing; check its `#!` line, and for CRLF line ends".into())
+            }
+            ErrorKind::NotFound if is_path => (Exit::NOT_FOUND, "there is no such file; check the path".into()),
+            ErrorKind::NotFound => (Exit::NOT_FOUND, "it is not on PATH; install it, or give its path".into()),
+            _ => (Exit::CANNOT_START, format!("{error}; check that it is an executable file")),
+        };
+        Failure {
+            exit,
+            message: format!("cannot start `{}`: {problem}", redaction::program(&program.to_string_lossy())),
+        }
+    })
+}
+
+pub(super) fn cannot_supervise(error: io::Error) -> Failure {
+    Failure::new(format!("cannot watch over the command: {error}"))
+}

@@ -1,0 +1,102 @@
+//! Signals and process groups on Unix.
+
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use ekstazi_base::paths_in;
+use libc::{SIGCHLD, SIGHUP, SIGINT, SIGKILL, SIGQUIT, SIGTERM, c_int, siginfo_t};
+use signal_hook::iterator::SignalsInfo;
+use signal_hook::iterator::exfiltrator::WithRawSiginfo;
+
+use super::exit::{Exit, Failure};
+use super::process::{cannot_supervise, spawn};
+
+/// Holds back the signals that would end this process before it has cleaned up.
+pub struct Supervisor(SignalsInfo<WithRawSiginfo>);
+
+impl Supervisor {
+    pub fn new() -> Result<Self, Failure> {
+        // A child inherits that a signal is ignored, as under `nohup`, only if we do not handle it.
+        let signals = [SIGINT, SIGQUIT, SIGTERM, SIGHUP].into_iter().filter(|signal| !is_ignored(*signal));
+        SignalsInfo::new(signals.chain([SIGCHLD])).map(Self).map_err(cannot_supervise)
+    }
+
+    /// The end that a signal has demanded while no command ran.
+    pub fn interruption(&mut self) -> Option<Exit> {
+        self.0.pending().map(|info| info.si_signo).find(|signal| *signal != SIGCHLD).map(Exit::Signal)
+    }
+
+    /// Starts the command and waits for its end.
+    pub fn run(&mut self, command: &mut Command) -> Result<Exit, Failure> {
+        let (mut child, mut is_ended) = (spawn(command)?, false);
+        loop {
+            if let Some(status) = child.try_wait().map_err(cannot_supervise)? {
+                // `dotnet test` answers SIGTERM with a success, though it has not run its tests.
+                is_ended |= self.0.pending().any(|info| info.si_signo == SIGTERM);
+                return Ok(if is_ended && status.success() { Exit::Signal(SIGTERM) } else { status.into() });
+            }
+            for info in self.0.wait().filter(|info| info.si_signo != SIGCHLD && !was_typed(info)) {
+                is_ended |= info.si_signo == SIGTERM;
+                send(child.id().cast_signed(), info.si_signo);
+            }
+        }
+    }
+}
+
+/// Tells the processes of a group to end, waits, and kills those that have not.
+pub fn end_group(leader: u32, wait: impl FnOnce()) {
+    send(-leader.cast_signed(), SIGTERM);
+    wait();
+    send(-leader.cast_signed(), SIGKILL);
+}
+
+/// Kills all processes below this one, where the system lists them as Linux does.
+pub fn kill_descendants() {
+    let (mut found, mut done) = (vec![std::process::id().cast_signed()], 0);
+    while let Some(parent) = found.get(done) {
+        let threads = paths_in(Path::new(&format!("/proc/{parent}/task")));
+        let children: String = threads.flat_map(|thread| fs::read_to_string(thread.join("children"))).collect();
+        found.extend(children.split_whitespace().flat_map(str::parse::<i32>));
+        done += 1;
+    }
+    found[1..].iter().for_each(|id| send(*id, SIGKILL));
+}
+
+/// Has the system tell the command to end if we are killed. It watches this thread, which waits for the command.
+#[cfg(target_os = "linux")]
+#[expect(unsafe_code, reason = "the standard library cannot ask for that")]
+pub fn end_with_us(command: &mut Command) {
+    // SAFETY: `prctl` may be called between `fork` and `exec`, and takes no pointer here.
+    let ask = || unsafe {
+        libc::prctl(libc::PR_SET_PDEATHSIG, SIGTERM as libc::c_ulong);
+        Ok(())
+    };
+    // SAFETY: as above.
+    unsafe { std::os::unix::process::CommandExt::pre_exec(command, ask) };
+}
+
+/// Whether a terminal sent the signal, in which case the child has it already.
+fn was_typed(info: &siginfo_t) -> bool {
+    #[cfg(target_os = "linux")]
+    let from_terminal = info.si_code == libc::SI_KERNEL;
+    // Other systems do not tell a terminal from `kill`.
+    #[cfg(not(target_os = "linux"))]
+    let from_terminal = fs::File::open("/dev/tty").is_ok();
+    from_terminal && matches!(info.si_signo, SIGINT | SIGQUIT)
+}
+
+#[expect(unsafe_code, reason = "the standard library can send no signal but SIGKILL")]
+fn send(to: i32, signal: c_int) {
+    // SAFETY: `kill` touches no memory. A number is not reused while its child is unreaped or its group has a member.
+    unsafe { libc::kill(to, signal) };
+}
+
+#[expect(unsafe_code, reason = "the standard library cannot ask how a signal is handled")]
+fn is_ignored(signal: c_int) -> bool {
+    // SAFETY: all zeros is a valid `sigaction`, and without a new action the call only fills it in.
+    unsafe {
+        let mut action: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(signal, std::ptr::null(), &mut action) == 0 && action.sa_sigaction == libc::SIG_IGN
+    }
+}

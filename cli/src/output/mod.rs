@@ -1,0 +1,11 @@
+//! Everything that ekstazi prints or writes about a run: console messages, the summary, JSON and JUnit XML.
+
+pub mod console;
+pub mod json;
+pub mod junit;
+pub mod lock_wait;
+pub mod phrases;
+pub mod relay;
+pub mod result_file;
+pub mod selection;
+pub mod summary;
