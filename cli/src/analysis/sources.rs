@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use ekstazi_base::exact_text;
 use ekstazi_core::model::{Key, Kind};
 use ekstazi_core::source::{self, Language, Outline, Token};
 use rayon::prelude::*;
@@ -30,7 +31,7 @@ pub struct Part {
 
 impl Sources {
     pub fn new(root: &Path, paths: Vec<PathBuf>) -> Self {
-        let files: BTreeSet<String> = paths.iter().map(|path| path.to_string_lossy().replace('\\', "/")).collect();
+        let files: BTreeSet<String> = paths.iter().map(|path| exact_text::slashed(path)).collect();
         let declarations = |file: &String| -> Vec<(String, usize)> {
             let path = root.join(file);
             match (adapters::ALL.iter().find_map(|adapter| adapter.module_of(&path)), Language::of(file)) {

@@ -1,8 +1,8 @@
 //! `ekstazi init`.
 
+use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::{env, fs};
 
 use ekstazi_adapter::{Adapter, FilePatch};
 use ekstazi_base::Error;
@@ -42,7 +42,7 @@ pub fn execute(remove: bool, context: &Context) -> Result<Exit, Failure> {
             }
         }
     }
-    if !remove && !is_on_path() {
+    if !remove && which::which("ekstazi").is_err() {
         console.warn("`ekstazi` is not on PATH, and a plain command runs every test until it is");
     }
     Ok(exit)
@@ -117,9 +117,4 @@ impl Change {
         let diff = TextDiff::from_lines(&old, &new);
         diff.unified_diff().context_radius(0).header(old_name, new_name).to_string().lines().map(Into::into).collect()
     }
-}
-
-fn is_on_path() -> bool {
-    let name = format!("ekstazi{}", env::consts::EXE_SUFFIX);
-    env::split_paths(&env::var_os("PATH").unwrap_or_default()).any(|folder| folder.join(&name).is_file())
 }

@@ -2,6 +2,7 @@
 
 use std::io;
 
+use ekstazi_base::text;
 use ekstazi_core::model::ScopeReport;
 use serde::{Deserialize, Serialize};
 
@@ -35,5 +36,5 @@ pub fn render(exit: Exit, scopes: &[ScopeReport]) -> Result<String, Failure> {
 
 /// The scopes of such a document.
 pub fn scopes(bytes: &[u8]) -> Option<Vec<ScopeReport>> {
-    serde_json::from_slice(bytes).ok().map(|build: Build<_>| build.scopes)
+    serde_json::from_str(&text::decode(bytes)).ok().map(|build: Build<_>| build.scopes)
 }

@@ -2,6 +2,7 @@
 
 use std::time::{Duration, UNIX_EPOCH};
 
+use bytesize::ByteSize;
 use ekstazi_core::model::Limit;
 
 /// A name without its package or namespace, if it has the form `some.package.Type...`.
@@ -54,11 +55,7 @@ pub fn moment(seconds: u64) -> String {
 
 /// A number of bytes.
 pub fn size(bytes: u64) -> String {
-    match bytes {
-        ..1024 => format!("{bytes} B"),
-        1024..0x10_0000 => format!("{:.1} KiB", bytes as f64 / 1024.0),
-        _ => format!("{:.1} MiB", bytes as f64 / (1024.0 * 1024.0)),
-    }
+    ByteSize(bytes).display().iec().to_string()
 }
 
 #[cfg(test)]
@@ -71,6 +68,11 @@ mod tests {
         for name in ["Tax", "tests/tax.sh", "tax.sh", "app::tax", "docs/a.README"] {
             assert_eq!(short(name), name);
         }
+    }
+
+    #[test]
+    fn a_size_takes_the_binary_unit_that_fits() {
+        assert_eq!([700, 1536, 5 << 20, 3 << 30].map(size), ["700 B", "1.5 KiB", "5.0 MiB", "3.0 GiB"]);
     }
 
     #[test]

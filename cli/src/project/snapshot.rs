@@ -6,6 +6,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
+use ekstazi_base::exact_text;
 use ekstazi_core::project::Project;
 use ignore::{DirEntry, WalkBuilder};
 
@@ -46,7 +47,7 @@ impl Snapshot {
 
 fn counts(entry: &DirEntry, project: &Project) -> bool {
     let (path, name) = (entry.path(), entry.file_name().to_string_lossy());
-    let inside = path.strip_prefix(&project.root).unwrap_or(path).to_string_lossy().replace('\\', "/");
+    let inside = exact_text::slashed(path.strip_prefix(&project.root).unwrap_or(path));
     let is_folder = entry.file_type().is_some_and(|kind| kind.is_dir());
     !(name == ".git"
         || name.starts_with(".#")

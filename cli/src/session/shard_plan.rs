@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use ekstazi_base::Error;
 use ekstazi_core::config::Options;
+use ekstazi_core::select::shards;
 
 use crate::arguments::variables;
 use crate::os::exit::Failure;
@@ -20,11 +21,9 @@ pub fn follow(flag: Option<&Path>, options: &mut Options, start: &Path) -> Resul
         _ => return Ok(None),
     };
     let bytes = fs::read(&path).map_err(|error| Failure::usage(Error::file("read", &path)(error)))?;
-    let cure = "write it with `ekstazi select --plan FILE`";
-    let plan = json::scopes(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes));
-    ekstazi_core::select::shards::follow_plan(
-        shard,
-        &plan.ok_or_else(|| Failure::usage(format!("{} is no plan; {cure}", path.display())))?,
-    );
+    let plan = json::scopes(&bytes).ok_or_else(|| {
+        Failure::usage(format!("{} is not a shard plan; write one with `ekstazi select --plan FILE`", path.display()))
+    })?;
+    shards::follow_plan(shard, &plan);
     Ok(Some(path))
 }

@@ -13,7 +13,7 @@ use std::process::Command;
 use std::time::Duration;
 
 use ekstazi_adapter::Adapter;
-use ekstazi_base::{Error, Hasher, user_cache};
+use ekstazi_base::{Error, Hasher, text, user_cache};
 use ekstazi_core::config::Settings;
 use ekstazi_core::run::Run;
 use ekstazi_core::store::Store;
@@ -158,7 +158,7 @@ impl<'a> Trial<'a> {
     pub fn run(&mut self, checkout: &mut Checkout, step: Step) -> Result<Ran, Failure> {
         let Step { name, mut command, timeout, place } = step;
         let [saved, report, log] = ["json", "run.json", "log"].map(|ending| self.file(&name, ending));
-        if let Some(ran) = fs::read(&saved).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok()) {
+        if let Ok(ran) = ekstazi_base::json::read(&saved) {
             return Ok(ran);
         }
         let steps = self.folder.join("steps");
@@ -182,8 +182,7 @@ impl<'a> Trial<'a> {
             (ran.end, ran.ms) = ended?;
             ran.scopes = fs::read(&report).ok().and_then(|bytes| json::scopes(&bytes)).unwrap_or_default();
         }
-        let save = || fs::write(&saved, serde_json::to_vec(&ran)?);
-        save().map_err(Error::file("write", &saved))?;
+        ekstazi_base::json::write(&saved, &ran)?;
         _ = (fs::remove_dir_all(&before), fs::remove_file(&report));
         Ok(ran)
     }
@@ -218,8 +217,7 @@ impl<'a> Trial<'a> {
 
     /// The end of a step's output.
     pub fn last_lines(&self, step: &str) -> String {
-        let bytes = fs::read(self.file(step, "log")).unwrap_or_default();
-        let text = String::from_utf8_lossy(&bytes);
+        let text = text::read(self.file(step, "log")).unwrap_or_default();
         let lines: Vec<&str> = text.lines().filter(|line| !line.trim().is_empty()).collect();
         lines[lines.len().saturating_sub(LAST_LINES)..].join("\n")
     }

@@ -26,6 +26,14 @@ fn why_gives_the_tests_that_depend_on_a_thing() {
 }
 
 #[test]
+fn why_resolves_dot_dot_from_the_target_of_a_symbolic_link() {
+    let project = Project::recorded();
+    project.write("data/inner/other.txt", "");
+    std::os::unix::fs::symlink("data/inner", project.root.join("link")).unwrap();
+    project.ekstazi("why link/../rate.txt").exits(0).prints("\n  Tax  file data/rate.txt\n");
+}
+
+#[test]
 fn why_offers_near_matches_for_an_unknown_name() {
     Project::new().ekstazi("why Tax").exits(1).says("`ekstazi run` first");
     let project = Project::recorded();

@@ -61,7 +61,17 @@ fn a_plan_splits_by_time_and_leaves_no_test_out() {
 }
 
 #[test]
-fn a_test_that_another_brings_runs_in_that_ones_shard() {
+fn a_plan_may_be_utf8_or_utf16_with_a_byte_order_mark() {
+    let project = Project::new();
+    let plan = format!("\u{feff}{}", project.ekstazi("select --json -- sh runner.sh").exits(0).stdout);
+    for bytes in [plan.encode_utf16().flat_map(u16::to_le_bytes).collect(), plan.into_bytes()] {
+        project.write("plan.json", bytes);
+        project.run("--read-only --shard 1/1 --plan plan.json").exits(0).ran("Idle Mode Tax");
+    }
+}
+
+#[test]
+fn a_brought_test_runs_in_the_shard_of_the_test_that_brings_it() {
     let project = large();
     project.write("ekstazi.toml", "[[brings]]\ntests = ['Mode']\nalso = ['T*']");
     project.run("");
@@ -73,7 +83,7 @@ fn a_test_that_another_brings_runs_in_that_ones_shard() {
 fn a_shard_that_cannot_split_like_the_others_does_not_start() {
     let project = Project::new();
     project.run("--shard 1/2 --plan absent.json").exits(2).says("absent.json").ran("");
-    project.run("--shard 1/2 --plan runner.sh").exits(2).says("is no plan").ran("");
+    project.run("--shard 1/2 --plan runner.sh").exits(2).says("is not a shard plan").ran("");
     project.run("--plan runner.sh").exits(2).says("--shard");
     project.run("--shard 3/2").exits(2).says("1/4");
 }

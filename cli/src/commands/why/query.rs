@@ -1,8 +1,8 @@
 //! Which recorded keys a name that a person typed stands for.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
-use ekstazi_base::exact_text;
+use ekstazi_base::{exact_text, normalised};
 use ekstazi_core::config::{DeclaredInputs, Settings};
 use ekstazi_core::model::{Key, Kind, VariableGroup};
 use ekstazi_core::project::Project;
@@ -25,13 +25,7 @@ pub struct Query<'a> {
 impl<'a> Query<'a> {
     /// A path in `text` is relative to `folder`.
     pub fn new(text: &'a str, folder: &Path, project: &'a Project) -> Self {
-        let mut absolute = PathBuf::new();
-        for component in folder.join(text).components() {
-            match component {
-                Component::ParentDir => _ = absolute.pop(),
-                other => absolute.push(other),
-            }
-        }
+        let absolute = normalised(&folder.join(text));
         let path = absolute.strip_prefix(&project.root).unwrap_or(&absolute);
         let path = exact_text::slashed(path);
         Self { text, settings: &project.settings, absolute, path }

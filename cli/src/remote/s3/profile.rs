@@ -1,10 +1,9 @@
 //! A profile in the `config` and `credentials` files that Amazon's tools share.
 
 use std::collections::BTreeMap;
-use std::fs;
 use std::path::PathBuf;
 
-use ekstazi_base::expand_home;
+use ekstazi_base::{expand_home, text};
 
 use super::variables::Variables;
 
@@ -26,12 +25,12 @@ impl Profile {
             return Self { name: "default".into(), settings: Section::new() };
         }
         let name = named.unwrap_or("default".into());
-        let text = |variable: &str, usual: &str| {
+        let read = |variable: &str, usual: &str| {
             let path: PathBuf = expand_home(variables.get(variable).as_deref().unwrap_or(usual)).ok()?;
-            Some(String::from_utf8_lossy(&fs::read(path).ok()?).into_owned())
+            text::read(path).ok()
         };
-        let config = text("CONFIG_FILE", "~/.aws/config").unwrap_or_default();
-        let credentials = text("SHARED_CREDENTIALS_FILE", "~/.aws/credentials").unwrap_or_default();
+        let config = read("CONFIG_FILE", "~/.aws/config").unwrap_or_default();
+        let credentials = read("SHARED_CREDENTIALS_FILE", "~/.aws/credentials").unwrap_or_default();
         Self::parse(name, &config, &credentials)
     }
 
@@ -58,7 +57,7 @@ impl Profile {
 fn section(text: &str, title: &[&str]) -> Section {
     let words = |text: &str| text.replace('"', "").split_whitespace().map(str::to_owned).collect::<Vec<_>>();
     let (mut settings, mut is_inside, mut outer) = (Section::new(), false, None::<String>);
-    for line in text.trim_start_matches('\u{feff}').lines() {
+    for line in text.lines() {
         let end = [" #", " ;", "\t#", "\t;"].iter().filter_map(|comment| line.find(comment)).min();
         let content = line[..end.unwrap_or(line.len())].trim();
         if let Some((found, _)) = content.strip_prefix('[').and_then(|rest| rest.split_once(']')) {
@@ -86,6 +85,7 @@ mod tests {
     fn a_profile_is_joined_from_both_files() {
         let config = "\u{feff}[default]\r\nregion = a\r\n[ profile  ci ] ; ours\r\nregion=b # near\r\ns3 =\r\n  region = c\r\n\
             aws_access_key_id = old\r\n# output = json\r\nservices = own\r\n[services own]\r\ns3 =\r\n  endpoint_url = e\r\n";
+        let config = &text::decode(config.as_bytes());
         let credentials = "[ci]\nAWS_ACCESS_KEY_ID = id\naws_session_token = t#o=\n[other]\nregion = d\n";
         let profile = Profile::parse("ci".into(), config, credentials);
         let values = ["region", "aws_access_key_id", "aws_session_token", "s3.endpoint_url", "output"];

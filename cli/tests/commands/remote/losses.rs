@@ -8,6 +8,7 @@ use ekstazi_base::Checksum;
 
 use super::{ALL, broken_job, job, revoked_elsewhere};
 use crate::cache::{Cache, Content};
+use crate::project::Project;
 
 fn key(name: &str) -> String {
     format!("/cache/{}", Checksum::of(name))
@@ -167,36 +168,35 @@ fn a_folder_that_is_not_mounted_is_not_made_anew() {
     broken_job(remote).run("").exits(1).ran("Idle");
 }
 
-#[test]
-fn a_failure_that_went_to_an_empty_mount_point_is_sent_again() {
+/// Lets `fail` run a failing job while the remote folder is unmounted. Checks that the failure reaches the real folder
+/// with the next push, even though the job's store is gone by then.
+fn assert_failure_is_sent_again(fail: impl FnOnce(&str, &Project)) {
     let scratch = tempfile::tempdir().unwrap();
     let folder = scratch.path().join("records");
     let remote = folder.to_str().unwrap();
     job(remote).run("");
     let nightly = broken_job(remote);
-    while_unmounted(&folder, || {
-        fs::create_dir(&folder).unwrap();
-        nightly.run("--all").exits(1).says("warning").says("not mounted");
-    });
-    fs::remove_dir_all(nightly.root.join(".ekstazi")).unwrap();
+    while_unmounted(&folder, || fail(remote, &nightly));
     nightly.ekstazi("store push").exits(0).never_mentions("warning");
     broken_job(remote).run("").exits(1).ran("Idle");
 }
 
 #[test]
+fn a_failure_that_went_to_an_empty_mount_point_is_sent_again() {
+    assert_failure_is_sent_again(|remote, nightly| {
+        fs::create_dir(remote).unwrap();
+        nightly.run("--all").exits(1).says("warning").says("not mounted");
+        fs::remove_dir_all(nightly.root.join(".ekstazi")).unwrap();
+    });
+}
+
+#[test]
 fn a_failure_is_sent_again_also_if_another_job_had_filled_the_mount_point() {
-    let scratch = tempfile::tempdir().unwrap();
-    let folder = scratch.path().join("records");
-    let remote = folder.to_str().unwrap();
-    job(remote).run("");
-    let nightly = broken_job(remote);
-    while_unmounted(&folder, || {
+    assert_failure_is_sent_again(|remote, nightly| {
         job(remote).run("MODE=other").says("not mounted");
         nightly.run("--all").exits(1).says("Pushed");
+        nightly.ekstazi("clean");
     });
-    nightly.ekstazi("clean");
-    nightly.ekstazi("store push").exits(0);
-    broken_job(remote).run("").exits(1).ran("Idle");
 }
 
 #[test]
