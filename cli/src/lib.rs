@@ -36,11 +36,11 @@ use session::{own_run, shim};
 
 pub use arguments::cargo_form::cargo_words;
 
-/// Carries out a command line, whose first word is the program's name.
+/// Runs a command line, whose first word is the program's name.
 pub fn main(words: impl IntoIterator<Item = OsString>) -> ExitCode {
     let words: Vec<OsString> = words.into_iter().collect();
     file_lock::on_wait(lock_wait::announce);
-    if let Some(exit) = shim::play(&words, None) {
+    if let Some(exit) = shim::run(&words, None) {
         return exit.conclude();
     }
     let Arguments { global, command } = match Arguments::try_parse_from(words) {
@@ -48,7 +48,7 @@ pub fn main(words: impl IntoIterator<Item = OsString>) -> ExitCode {
         Err(error) => return arguments::errors::show(&error).conclude(),
     };
     let console = Console::new(&global);
-    // A plain command's tests must run whatever the variables say.
+    // A hook ignores an invalid `EKSTAZI_COLOR`, which must not keep the build's tests from running.
     let is_hook = matches!(command, Command::Hook(_));
     let is_color_settled = global.color.is_some() || is_hook;
     let color = if is_color_settled { Ok(None) } else { variables::choice::<ColorChoice>(variables::COLOR) };

@@ -1,10 +1,10 @@
-//! What each test class is tied to.
+//! The table of the classes and the other tests that each test class depends on.
 
 use ekstazi_analysis::design::Design;
 use ekstazi_analysis::design::coupling::{self, Cause, TestCoupling};
 use serde::Serialize;
 
-use super::Subject;
+use super::ProjectData;
 use super::table::Table;
 
 const CAUSES: [(Cause, &str); 4] = [
@@ -19,8 +19,8 @@ pub struct Coupling {
     tests: Vec<TestCoupling>,
 }
 
-pub fn find(subject: &Subject, design: &Design) -> Coupling {
-    Coupling { tests: coupling::of(design, &|class| subject.sources.file_of(class)) }
+pub fn find(data: &ProjectData, design: &Design) -> Coupling {
+    Coupling { tests: coupling::of(design, &|class| data.sources.file_of(class)) }
 }
 
 impl Coupling {
@@ -31,22 +31,29 @@ impl Coupling {
                 [test.classes.len(), test.mocked.len(), test.inheritance_depth].map(|it| it.to_string());
             vec![test.test.clone(), classes, mocked, distance, depth]
         };
-        let ties = || self.tests.iter().flat_map(|test| test.tests.iter().map(move |tie| (&test.test, tie)));
-        let tally =
-            CAUSES.map(|(cause, word)| format!("{} by {word}", ties().filter(|it| it.1.cause == cause).count()));
-        let tied = self.tests.iter().filter(|test| !test.tests.is_empty()).count();
-        let mut rows: Vec<_> = ties()
-            .map(|(test, tie)| vec![test.clone(), tie.test.clone(), CAUSES[tie.cause as usize].1.into()])
+        let dependencies =
+            || self.tests.iter().flat_map(|test| test.tests.iter().map(move |dependency| (&test.test, dependency)));
+        let tally = CAUSES
+            .map(|(cause, word)| format!("{} by {word}", dependencies().filter(|it| it.1.cause == cause).count()));
+        let dependent = self.tests.iter().filter(|test| !test.tests.is_empty()).count();
+        let mut rows: Vec<_> = dependencies()
+            .map(|(test, dependency)| {
+                vec![test.clone(), dependency.test.clone(), CAUSES[dependency.cause as usize].1.into()]
+            })
             .collect();
         rows.sort();
         vec![
             Table {
-                caption: "The product's classes that each test class uses directly".into(),
+                caption: "The production classes that each test class uses directly".into(),
                 columns: &["Test", "#Classes", "#Mocked", "#Package distance", "#Inheritance depth"],
                 rows: self.tests.iter().map(row).collect(),
             },
             Table {
-                caption: format!("{tied} of {} test classes depend on others: {}", self.tests.len(), tally.join(", ")),
+                caption: format!(
+                    "{dependent} of {} test classes depend on others: {}",
+                    self.tests.len(),
+                    tally.join(", ")
+                ),
                 columns: &["Test", "Depends on", "Through"],
                 rows,
             },

@@ -41,9 +41,11 @@ fn parse(text: &str) -> Result<Problem, String> {
                 .map_err(|_| format!("line {line}: {} is `{:.40}`; write a whole number", &titles[at], cell(at)))
         };
         if row.iter().skip(titles.len()).any(|cell| !cell.is_empty()) {
-            return Err(format!("line {line} has more cells than the first; put quotes around a name with a comma"));
+            return Err(format!("line {line} has more cells than the header; put quotes around a name with a comma"));
         } else if [to, attributes, methods].map(cell) == [""; 3] {
-            classes.extend(Some(cell(from).to_owned()).filter(|class| !class.is_empty()));
+            if !cell(from).is_empty() {
+                classes.push(cell(from).to_owned());
+            }
         } else if cell(from).is_empty() || cell(to).is_empty() {
             return Err(format!("line {line} lacks the name of a class"));
         } else {

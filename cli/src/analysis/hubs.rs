@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::Subject;
+use super::ProjectData;
 use super::sources::Part;
 use super::table::Table;
 use crate::git;
@@ -29,41 +29,44 @@ struct Hub {
     tests: usize,
     test_ms: u64,
     changes: usize,
-    /// The product of the last two.
+    /// `test_ms` times `changes`.
     cost_ms: u64,
 }
 
-pub fn find(subject: &Subject, most_commits: usize, console: Console) -> Hubs {
-    let commits = git::changed_files(&subject.project.root, most_commits).unwrap_or_else(|failure| {
-        console.warn(&format!("{failure}\nhubs are ranked by test time alone"));
+pub fn find(data: &ProjectData, most_commits: usize, console: Console) -> Hubs {
+    let commits = git::changed_files(&data.project.root, most_commits).unwrap_or_else(|failure| {
+        console.warn(&format!("{failure}\nwithout the git history, types and files are ranked by test time alone"));
         Vec::new()
     });
     let mut commits_of: BTreeMap<&str, Vec<usize>> = BTreeMap::new();
-    commits
-        .iter()
-        .zip(0..)
-        .for_each(|(files, at)| files.iter().for_each(|it| commits_of.entry(it).or_default().push(at)));
+    for (position, files) in commits.iter().enumerate() {
+        for file in files {
+            commits_of.entry(file).or_default().push(position);
+        }
+    }
 
     let (mut ids, mut loads, mut test_ms) = (BTreeMap::new(), Vec::new(), 0_u64);
-    for (report, records) in &subject.scopes {
+    for (report, records) in &data.scopes {
         let mut id_of = |part| {
             let next = ids.len();
             *ids.entry(part).or_insert(next)
         };
-        let parts: Vec<Option<usize>> =
-            records.keys().map(|key| subject.sources.part_of(key).map(&mut id_of)).collect();
+        let parts: Vec<Option<usize>> = records.keys().map(|key| data.sources.part_of(key).map(&mut id_of)).collect();
         loads.resize(ids.len(), (0, 0_u64));
         let listed: std::collections::BTreeSet<&str> = report.units.iter().map(|unit| unit.name.as_str()).collect();
         for (_, ms, used) in records.last_passes().filter(|(unit, ..)| listed.contains(unit)) {
             let mut used: Vec<usize> = used.filter_map(|position| parts[position]).collect();
             used.sort_unstable();
             used.dedup();
-            used.into_iter().for_each(|id| loads[id] = (loads[id].0 + 1, loads[id].1.saturating_add(ms)));
+            for id in used {
+                let (tests, total_ms) = loads[id];
+                loads[id] = (tests + 1, total_ms.saturating_add(ms));
+            }
             test_ms = test_ms.saturating_add(ms);
         }
     }
     let hub = |(part, id): (Part, usize)| {
-        let files: Vec<String> = subject.sources.files_of(&part).into_iter().map(Into::into).collect();
+        let files: Vec<String> = data.sources.files_of(&part).into_iter().map(Into::into).collect();
         let mut changes: Vec<usize> =
             files.iter().filter_map(|file| commits_of.get(&**file)).flatten().copied().collect();
         changes.sort_unstable();
@@ -91,10 +94,10 @@ impl Hubs {
         };
         vec![Table {
             caption: format!(
-                "The test time that a change can cost, times the changes in the last {}",
+                "Cost is the time of the tests that use a type or file, multiplied by its changes in the last {}",
                 counted(self.commits, "commit")
             ),
-            columns: &["Type or file", "#Tests", "#Time", "#Of all", "#Changes", "#Cost"],
+            columns: &["Type or file", "#Tests", "#Time", "#Share", "#Changes", "#Cost"],
             rows: self.hubs.iter().map(row).collect(),
         }]
     }

@@ -1,4 +1,4 @@
-//! An order of integration as a table.
+//! The table of an integration order.
 
 use std::collections::BTreeMap;
 
@@ -17,7 +17,7 @@ pub fn table(solution: &Solution) -> Table {
     };
     Table {
         caption: format!(
-            "This order needs {}, at a cost of {:.3}",
+            "This integration order needs {}, at a cost of {:.3}",
             counted(solution.stubs.len(), "stub"),
             solution.cost
         ),

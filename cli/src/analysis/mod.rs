@@ -1,4 +1,5 @@
-//! What `analyze` and `report` find. `docs/guide/analysis.md` describes it.
+//! Runs the analyses of `analyze` and `report` on a project, and makes tables of the results. `docs/guide/analysis.md`
+//! describes them.
 
 pub mod coupling;
 pub mod edge_list;
@@ -23,15 +24,15 @@ use crate::project::adapters;
 use crate::project::snapshot::Snapshot;
 use sources::Sources;
 
-/// All that is known of a project.
-pub struct Subject {
+/// A project with its records and its source files: the input of every analysis.
+pub struct ProjectData {
     pub project: Project,
     /// The last report and the records of each scope.
     pub scopes: Vec<(ScopeReport, Records)>,
     pub sources: Sources,
 }
 
-impl Subject {
+impl ProjectData {
     pub fn of(project: Project) -> Result<Self, Failure> {
         let with_records = |report: ScopeReport| project.store.records(&report.scope).map(|records| (report, records));
         let scopes = project.store.reports()?.into_iter().map(with_records).collect::<Result<_, _>>()?;
@@ -45,7 +46,8 @@ impl Subject {
         if self.scopes.is_empty() { Err(failure) } else { Ok(self) }
     }
 
-    /// The types at the given paths, or else of the code that the last runs tested, or else in the usual places.
+    /// Reads the compiled types from the given paths, or else from the code that the last runs tested, or else from the
+    /// usual output folders.
     pub fn design(&self, given: &[PathBuf]) -> Result<Design, Failure> {
         check_code(given)?;
         let root = &self.project.root;
@@ -59,7 +61,8 @@ impl Subject {
         if paths.is_empty() {
             let folders: BTreeSet<&Path> =
                 self.sources.files().flat_map(|file| Path::new(file).ancestors().skip(1)).collect();
-            let outputs = |folder: &Path| Vec::from_iter(platforms().flat_map(|it| it.outputs_in(&root.join(folder))));
+            let outputs =
+                |folder: &Path| Vec::from_iter(code_readers().flat_map(|it| it.outputs_in(&root.join(folder))));
             paths.extend(folders.into_iter().flat_map(outputs));
         }
         // Each test project has its own copy of the assemblies that it refers to.
@@ -68,24 +71,27 @@ impl Subject {
             seen.insert(path.file_name().filter(|_| path.is_file()).map_or(path.clone(), PathBuf::from))
         });
         let mut parts = Vec::new();
-        for platform in platforms() {
-            let own: Vec<PathBuf> = paths.extract_if(.., |path| platform.reads(path)).collect();
-            parts.extend(platform.types(&own).map_err(Failure::new)?);
+        for reader in code_readers() {
+            let own: Vec<PathBuf> = paths.extract_if(.., |path| reader.reads(path)).collect();
+            parts.extend(reader.types(&own).map_err(Failure::new)?);
         }
         Ok(Design::new(parts))
     }
 }
 
-pub fn platforms() -> impl Iterator<Item = &'static dyn CodeReader> {
+pub fn code_readers() -> impl Iterator<Item = &'static dyn CodeReader> {
     adapters::ALL.iter().filter_map(|adapter| adapter.code_reader())
 }
 
-/// Refuses a path that the user gave for code, and that holds none.
+/// Rejects a path that is not compiled code.
 pub fn check_code(paths: &[PathBuf]) -> Result<(), Failure> {
     for path in paths {
         path.metadata().map_err(|error| Failure::usage(Error::file("read", path)(error)))?;
-        if !platforms().any(|platform| platform.reads(path)) {
-            return Err(Failure::usage(format!("{} is no folder of classes, jar or .NET assembly", path.display())));
+        if !code_readers().any(|reader| reader.reads(path)) {
+            return Err(Failure::usage(format!(
+                "{} is not a folder of classes, a jar or a .NET assembly",
+                path.display()
+            )));
         }
     }
     Ok(())

@@ -1,4 +1,4 @@
-//! The smells of the test code, each with its place.
+//! The table of test smells, each with its location in the source.
 
 use std::collections::BTreeSet;
 
@@ -7,39 +7,37 @@ use ekstazi_analysis::design::smells::{self, Finding, Smell};
 use ekstazi_core::model::unit_name;
 use serde::Serialize;
 
-use super::Subject;
+use super::ProjectData;
 use super::table::Table;
 use crate::output::phrases::counted;
 
 #[derive(Serialize)]
 pub struct Smells {
-    findings: Vec<Placed>,
+    findings: Vec<LocatedFinding>,
 }
 
 #[derive(Serialize)]
-struct Placed {
+struct LocatedFinding {
     #[serde(flatten)]
     finding: Finding,
     file: Option<String>,
     line: Option<usize>,
 }
 
-pub fn find(subject: &Subject, design: &Design) -> Smells {
-    let listed = subject
-        .scopes
-        .iter()
-        .flat_map(|(report, records)| report.units.iter().map(|it| &*it.name).chain(records.units()));
+pub fn find(data: &ProjectData, design: &Design) -> Smells {
+    let listed =
+        data.scopes.iter().flat_map(|(report, records)| report.units.iter().map(|it| &*it.name).chain(records.units()));
     let listed: BTreeSet<&str> = listed.map(unit_name::class_of).collect();
     let place = |finding: Finding| {
-        let (file, line) = subject.sources.locate(&finding.class, finding.method.as_deref()).unzip();
-        Placed { finding, file, line }
+        let (file, line) = data.sources.locate(&finding.class, finding.method.as_deref()).unzip();
+        LocatedFinding { finding, file, line }
     };
     Smells { findings: smells::of(design, &|class| listed.contains(class)).into_iter().map(place).collect() }
 }
 
 impl Smells {
     pub fn table(&self) -> Table {
-        let row = |Placed { finding, file, line }: &Placed| {
+        let row = |LocatedFinding { finding, file, line }: &LocatedFinding| {
             let smell = match finding.smell {
                 Smell::UnrestoredState => "state not restored",
                 Smell::RunsTwice => "runs twice",
@@ -54,16 +52,16 @@ impl Smells {
         let caption = counted(self.findings.len(), "finding");
         Table {
             caption,
-            columns: &["Place", "Smell", "Finding", "Cure"],
+            columns: &["Location", "Smell", "Finding", "Fix"],
             rows: self.findings.iter().map(row).collect(),
         }
     }
 
-    /// Its sentences are too long for columns in a terminal.
+    /// One block of lines for each finding, since the texts are too long for columns in a terminal.
     pub fn lines(&self) -> Vec<String> {
         let Table { caption, rows, .. } = self.table();
         let block = |row: Vec<String>| {
-            [format!("{}: {}", row[0], row[1]), format!("  {}", row[2]), format!("  cure: {}", row[3]), String::new()]
+            [format!("{}: {}", row[0], row[1]), format!("  {}", row[2]), format!("  fix: {}", row[3]), String::new()]
         };
         rows.into_iter().flat_map(block).chain([caption]).collect()
     }

@@ -1,4 +1,4 @@
-//! Where in a project's files a type, a function or a resource stands.
+//! Finds the source file of a type, a function or a resource.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
@@ -12,7 +12,7 @@ use serde::Serialize;
 
 use crate::project::adapters;
 
-/// Paths are from the project root, with slashes.
+/// An index of a project's files. Paths are relative to the project root, with `/` between their parts.
 pub struct Sources {
     root: PathBuf,
     files: BTreeSet<String>,
@@ -21,7 +21,7 @@ pub struct Sources {
     declared: BTreeMap<String, Vec<(String, usize)>>,
 }
 
-/// A part of the project that people change as a whole.
+/// A top-level type, a Rust module or a file: the level at which the analyses count dependencies.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 pub struct Part {
     /// `type`, `module` or `file`.
@@ -46,11 +46,13 @@ impl Sources {
         let sources: Vec<&String> = files.iter().filter(|file| source::is_source(file)).collect();
         let (mut declared, mut by_file_name) = (BTreeMap::<_, Vec<_>>::new(), BTreeMap::<_, Vec<_>>::new());
         for (file, found) in sources.par_iter().map(|file| (*file, declarations(file))).collect::<Vec<_>>() {
-            found.into_iter().for_each(|(name, line)| declared.entry(name).or_default().push((file.clone(), line)));
+            for (name, line) in found {
+                declared.entry(name).or_default().push((file.clone(), line));
+            }
         }
-        files
-            .iter()
-            .for_each(|file| by_file_name.entry(last_part(file, '/').to_owned()).or_default().push(file.clone()));
+        for file in &files {
+            by_file_name.entry(last_part(file, '/').to_owned()).or_default().push(file.clone());
+        }
         Self { root: root.to_owned(), files, by_file_name, declared }
     }
 
@@ -78,7 +80,7 @@ impl Sources {
         (!self.files_of(&part).is_empty()).then_some(part)
     }
 
-    /// A partial class has several.
+    /// The files that define a part. A C# partial class has several.
     pub fn files_of<'s>(&'s self, part: &'s Part) -> Vec<&'s str> {
         match part.kind {
             "file" => vec![&part.name],
@@ -101,7 +103,7 @@ impl Sources {
                 |it: &[Token]| it[1].is(own_name) && ["class", "interface", "record"].iter().any(|w| it[0].is(w));
             let mut at = tokens.windows(2).position(is_type)? + 1;
             if let Some(method) = method.filter(|name| !name.starts_with(['<', '.'])) {
-                // A declaration follows its result's type, and a call does not.
+                // A method's name follows its return type in a declaration, but not in a call.
                 let is_result = |token: &Token| {
                     token.text.last().is_some_and(|it| it.is_ascii_alphanumeric() || b">]".contains(it))
                 };
@@ -115,7 +117,8 @@ impl Sources {
         places.iter().find_map(search).or_else(|| places.first().map(|(file, line)| ((*file).to_owned(), *line)))
     }
 
-    /// In other languages a type is known only by the name of its file.
+    /// The files and lines that declare a type. In languages that are not parsed, the file is guessed from the type's
+    /// name.
     fn places(&self, name: &str) -> Vec<(&str, usize)> {
         let by_name =
             |extension| self.by_file_name.get(&format!("{}.{extension}", last_part(name.trim_end_matches("Kt"), '.')));
@@ -133,7 +136,7 @@ impl Sources {
     }
 }
 
-/// The type that is not nested, in the name of a type or of a member.
+/// The top-level type in the name of a type or a member.
 pub fn outermost(name: &str) -> &str {
     name.split(['$', '+', '#', '`', '<']).next().unwrap_or(name)
 }

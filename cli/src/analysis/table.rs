@@ -1,4 +1,4 @@
-//! The result of an analysis for people, in a terminal or on a page.
+//! A table of results, for the terminal or the HTML report.
 
 use serde::Serialize;
 
@@ -6,7 +6,7 @@ use serde::Serialize;
 pub struct Table {
     /// What it shows, and the totals.
     pub caption: String,
-    /// A title that starts with `#` has numbers under it.
+    /// The column titles. A leading `#` marks a numeric column, which is aligned right.
     pub columns: &'static [&'static str],
     pub rows: Vec<Vec<String>>,
 }

@@ -1,4 +1,4 @@
-//! The options of the commands that show why a suite selects badly.
+//! The options of `ekstazi analyze`.
 
 use std::path::PathBuf;
 
@@ -6,7 +6,7 @@ use clap::{Args, Subcommand, ValueEnum};
 
 use super::path;
 
-/// How many commits tell how often a file changes.
+/// How many commits are read by default to see how often a file changes.
 pub const USUAL_COMMITS: usize = 500;
 
 #[derive(Debug, Args)]
@@ -20,7 +20,7 @@ pub struct AnalyzeArguments {
 
 #[derive(Debug, Subcommand)]
 pub enum Analysis {
-    /// Rank types and files by the test time that a change costs, times how often they change
+    /// Rank types and files by the time of the tests that use them, multiplied by how often they change
     #[command(after_help = "Example:\n  ekstazi analyze hubs --commits 100")]
     Hubs {
         /// How many commits to read
@@ -30,21 +30,21 @@ pub enum Analysis {
     /// Show the classes that each test uses directly, and the tests that depend on other tests
     #[command(after_help = "Example:\n  ekstazi analyze coupling")]
     Coupling(Code),
-    /// Name the habits that tie tests together, each with its place and its cure
+    /// Find test smells that couple tests, each with its location and a fix
     #[command(after_help = "Example:\n  ekstazi analyze smells")]
     Smells(Code),
-    /// Give an order in which to integrate the classes, with the stubs that it needs
+    /// Compute an integration order for the classes, with the stubs that it needs
     #[command(
         after_help = "Examples:\n  ekstazi analyze order\n  ekstazi analyze order --graph edges.csv --method ans --json"
     )]
     Order {
-        /// Read the edges from this file, with the columns from,to,attributes,methods
+        /// Read the dependency graph from this CSV file, with the columns from,to,attributes,methods
         #[arg(long, value_name = "FILE.csv", conflicts_with = "paths", value_parser = path())]
         graph: Option<PathBuf>,
-        /// How cycles are broken
+        /// How to choose the dependencies to stub, so that no cycle remains
         #[arg(long, value_name = "METHOD", default_value = "best", ignore_case = true)]
         method: Breaking,
-        /// Which similar classes are taken as one [default: symmetric, and none for nc, scplx and cwr]
+        /// Which similar classes to treat as one [default: symmetric, and none for nc, scplx and cwr]
         #[arg(long, value_name = "KIND")]
         merge: Option<Similarity>,
         #[command(flatten)]
@@ -61,23 +61,24 @@ pub struct Code {
 
 #[derive(Clone, Copy, Debug, ValueEnum)]
 pub enum Breaking {
-    /// Exactly in small components, and by local search from the best of the others in large ones
+    /// Solve small groups of cycles exactly; in large ones, improve the best other method's result by local search
     Best,
-    /// At the edge on most cycles, or at cheaper edges that break as many
+    /// Cut the edge on most cycles, or cheaper edges that break as many
     Ans,
-    /// At the edge on most cycles
+    /// Cut the edge on most cycles
     Nc,
-    /// At the cheapest edge on a cycle
+    /// Cut the cheapest edge on a cycle
     Scplx,
-    /// At the edge with most cycles for its cost
+    /// Cut the edge with most cycles for its cost
     Cwr,
 }
 
 #[derive(Clone, Copy, Debug, ValueEnum)]
 pub enum Similarity {
+    /// Merge no classes
     None,
-    /// Those with the same neighbours and equal couplings, which loses nothing
+    /// Classes with the same neighbours and equal couplings; this never makes the order worse
     Symmetric,
-    /// Those with the same neighbours
+    /// Classes with the same neighbours
     Identical,
 }

@@ -6,10 +6,11 @@ use clap::CommandFactory;
 
 use crate::arguments::Arguments;
 
-/// The command line that the words of `cargo-ekstazi` stand for. One of our own commands goes through as it is.
+/// Expands the arguments of `cargo-ekstazi` to an `ekstazi` command line. An ekstazi command such as `why` stays as it
+/// is.
 pub fn cargo_words(words: impl IntoIterator<Item = OsString>) -> Vec<OsString> {
     let mut words: Vec<OsString> = words.into_iter().collect();
-    // Under any other name, cargo or the compiler is calling for a stand-in.
+    // Under any other name, cargo or the compiler has started this binary as a shim.
     if words.first().and_then(|it| std::path::Path::new(it).file_stem()).is_none_or(|name| name != "cargo-ekstazi") {
         return words;
     }

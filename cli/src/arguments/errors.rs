@@ -1,4 +1,4 @@
-//! Errors in the command line, without the values that may be secret.
+//! Prints command-line errors, hiding any value that may be a secret.
 
 use std::io::Write;
 
@@ -7,7 +7,7 @@ use ekstazi_base::redaction;
 
 use crate::os::exit::Exit;
 
-/// Shows an error, or the text of `--help` or `--version`, which come as errors too.
+/// Prints an error, or the text of `--help` or `--version`, which clap also returns as errors.
 pub fn show(error: &clap::Error) -> Exit {
     let (kind, may_be_a_name) = match error.kind() {
         ErrorKind::UnknownArgument => (ContextKind::InvalidArg, true),
@@ -18,10 +18,10 @@ pub fn show(error: &clap::Error) -> Exit {
         let is_like_ours = word.starts_with('-') || error.get(ContextKind::SuggestedSubcommand).is_some();
         redaction::is_harmless(word) || (may_be_a_name && is_like_ours && redaction::is_name(word))
     };
-    // Nobody is left to tell if the stream is closed.
+    // If the stream is closed, there is nowhere to report that.
     _ = match error.get(kind) {
         Some(ContextValue::String(word)) if !is_harmless(word) => {
-            // The word may be a part of a possible value too, so only its quoted forms go.
+            // Hide the word only where clap quotes it. It may also occur inside the list of valid values.
             let text = error.render().to_string().replace(&format!("{word}'"), &format!("{}'", redaction::HIDDEN));
             anstream::stderr().write_all(text.as_bytes())
         }

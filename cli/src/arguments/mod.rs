@@ -1,4 +1,5 @@
-//! The grammar of the command line. The comments on its items are the text of `--help`.
+//! What the user can pass: commands, flags and the `EKSTAZI_*` variables. Doc comments on the clap items are the text
+//! of `--help`.
 
 mod analysis;
 pub mod cargo_form;
@@ -21,12 +22,12 @@ pub use analysis::{Analysis, AnalyzeArguments, Breaking, Code, Similarity, USUAL
 pub use ci::{CiArguments, StoreArguments, StoreCommand};
 pub use trial::{MutateArguments, ReplayArguments, TrialArguments};
 
-/// Reads a path. A shell leaves the `~` of `--store=~/records` as it is.
+/// Parses a path and expands `~`, which a shell does not do in `--store=~/records`.
 fn path() -> impl TypedValueParser<Value = PathBuf> {
     PathBufValueParser::new().try_map(expand_home)
 }
 
-/// Reads a length of time. The library's own error would repeat the text.
+/// Parses a duration. The library's own error would repeat the text, which may be a secret.
 fn time(text: &str) -> Result<Duration, &'static str> {
     humantime::parse_duration(text).map_err(|_| "write a length of time, such as 10m or 30d")
 }
@@ -51,7 +52,8 @@ pub struct Global {
     /// Work as if started in this folder
     #[arg(short = 'C', global = true, value_name = "DIR", value_parser = path())]
     pub folder: Option<PathBuf>,
-    /// Keep the records here, not in .ekstazi at the project root [env: EKSTAZI_STORE]
+    /// The folder of the store, which keeps what each test used [default: .ekstazi in the project root] [env:
+    /// EKSTAZI_STORE]
     #[arg(long, global = true, value_name = "DIR", value_parser = path())]
     pub store: Option<PathBuf>,
     /// When to colour messages [env: EKSTAZI_COLOR]
@@ -60,7 +62,7 @@ pub struct Global {
     /// Print only warnings, errors and data
     #[arg(short, long, global = true, conflicts_with = "verbose")]
     pub quiet: bool,
-    /// Print every decision, with full names and no list cut short
+    /// Print every decision, with full names and complete lists
     #[arg(short, long, global = true)]
     pub verbose: bool,
 }
@@ -72,84 +74,84 @@ pub enum Command {
         after_help = "Examples:\n  ekstazi run\n  ekstazi run --budget 90s --fail-fast\n  ekstazi run --verify -- mvn -pl core verify"
     )]
     Run(RunArguments),
-    /// Run the affected tests, and again after each save
+    /// Run the affected tests, and run them again whenever a file changes
     #[command(after_help = "Examples:\n  ekstazi watch\n  ekstazi watch -- cargo test -p shop")]
     Watch(RunArguments),
     /// Build, then print the tests that `run` would run and why
     #[command(after_help = "Examples:\n  ekstazi select\n  ekstazi select --json -- mvn test > selection.json")]
     Select(SelectArguments),
-    /// Show a test's last decision and dependencies, or the tests that depend on a thing
+    /// Show why a test ran or was skipped, or which tests depend on a file, type or variable
     #[command(after_help = "Examples:\n  ekstazi why TaxTest\n  ekstazi why src/main/java/app/Tax.java")]
     Why {
         /// A test, path, type, method, variable or property
         name: String,
     },
-    /// Show what selection would have saved, and missed, over the last commits
+    /// Measure the time that selection would have saved, and the failures it would have missed, on past commits
     #[command(
         after_help = "Examples:\n  ekstazi replay --commits 20 -- mvn test\n  ekstazi replay --commits 20 --against 'ekstazi run --track class -- mvn test' -- mvn test"
     )]
     Replay(ReplayArguments),
-    /// Inject small faults, and show whether selection finds them and how soon
+    /// Inject small faults, and measure whether and how soon the selected tests find them
     #[command(
         after_help = "Examples:\n  ekstazi mutate --mutants 50\n  ekstazi mutate --mutants 50 --seed 7 --only src/parser -- cargo test"
     )]
     Mutate(MutateArguments),
-    /// Print the smart checksums of class files, jars, .NET assemblies and folders
+    /// Print checksums that ignore debug information, for class files, jars, .NET assemblies and folders
     #[command(after_help = "Example:\n  ekstazi checksum --members target/classes/app/Tax.class")]
     Checksum {
-        /// Print a line for each part too, such as a method
+        /// Also print a line for each member, such as a method
         #[arg(long)]
         members: bool,
         /// The files and folders
         #[arg(required = true, value_name = "PATH", value_parser = path())]
         paths: Vec<PathBuf>,
     },
-    /// Make the project's plain test command select by itself
+    /// Set up the project so that its usual test command, such as `mvn test`, skips unaffected tests
     #[command(after_help = "Examples:\n  ekstazi init\n  ekstazi init --remove")]
     Init {
-        /// Put the project's files back as they were
+        /// Undo the changes that `init` made to the project's files
         #[arg(long)]
         remove: bool,
     },
-    /// Show why a suite selects badly, and in which order to integrate classes
+    /// Find out why changes affect many tests, or in which order to integrate classes
     #[command(after_help = "Examples:\n  ekstazi analyze hubs\n  ekstazi analyze smells --json")]
     Analyze(AnalyzeArguments),
-    /// Write one page with the last run's decisions, the code that it reached, and the analyses
+    /// Write an HTML report of the last run, the code that it executed, and the analyses
     #[command(after_help = "Example:\n  ekstazi report --html report.html")]
     Report {
         /// The file to write
         #[arg(long, value_name = "FILE", value_parser = path())]
         html: PathBuf,
     },
-    /// Share, join and bound records
+    /// Share, merge and prune the records of test runs
     #[command(after_help = "Examples:\n  ekstazi store push\n  ekstazi store merge shards/*")]
     Store(StoreArguments),
-    /// Print which type names which, in compiled code
+    /// Print the dependencies between types in compiled code
     #[command(after_help = "Examples:\n  ekstazi graph target/classes\n  ekstazi graph bin/Debug/net10.0/Shop.dll")]
     Graph {
         /// Folders of classes and jars, or .NET assemblies
         #[arg(required = true, value_name = "PATH", value_parser = path())]
         paths: Vec<PathBuf>,
     },
-    /// Show where the store is and what it holds
+    /// Show where the records are kept, and a summary of the last run
     #[command(after_help = "Example:\n  ekstazi status")]
     Status,
-    /// Remove the store, so that the next run runs every test
+    /// Delete all records, so that the next run runs every test
     #[command(after_help = "Example:\n  ekstazi clean")]
     Clean,
     /// Check the tools, the settings and the store, and name what keeps tests from being skipped
     #[command(after_help = "Example:\n  ekstazi doctor")]
     Doctor,
-    /// Manage the hooks that run inside a build
+    /// Manage the hooks, the parts of ekstazi that run inside a build
     #[command(subcommand, after_help = "Example:\n  ekstazi hooks build")]
     Hooks(HooksCommand),
-    /// Print the script with which a shell completes ekstazi's commands
+    /// Print a completion script for a shell
     #[command(after_help = "Example:\n  source <(ekstazi completions bash)")]
     Completions {
         /// The shell
         shell: clap_complete::Shell,
     },
-    /// Answer a hook on standard input and output
+    /// Tell a hook which tests to run, over standard input and output
     #[command(
         hide = true,
         after_help = "Example, in a command that `ekstazi run` started:\n  \"$EKSTAZI_BINARY\" hook"
@@ -159,35 +161,35 @@ pub enum Command {
 
 #[derive(Debug, Args)]
 pub struct HookArguments {
-    /// Under a plain command: run nothing, and only tell the selection
-    #[arg(long)]
-    pub plan: bool,
-    /// The name of a part to play in place of a conversation, and its arguments
-    #[arg(trailing_var_arg = true, value_name = "PART")]
-    pub part: Vec<OsString>,
+    /// Only report the selection, and run no test (outside `ekstazi run`)
+    #[arg(long = "plan")]
+    pub dry_run: bool,
+    /// Act as this shim, with these arguments, instead of serving the hook protocol
+    #[arg(trailing_var_arg = true, value_name = "SHIM")]
+    pub shim: Vec<OsString>,
 }
 
 #[derive(Debug, Subcommand)]
 pub enum HooksCommand {
-    /// Build the hooks now and not on first use, for an image or an offline machine
+    /// Build the hooks now instead of on first use, for a container image or an offline machine
     #[command(after_help = "Example:\n  EKSTAZI_CACHE_DIR=/opt/ekstazi ekstazi hooks build")]
     Build,
 }
 
 #[derive(Debug, Args)]
 pub struct RunArguments {
-    /// Skip nothing, and record [env: EKSTAZI_ALL]
+    /// Run every test, and record what each uses [env: EKSTAZI_ALL]
     #[arg(long, conflicts_with_all = ["verify", "budget"])]
     pub all: bool,
-    /// Skip nothing, and name each failure that selection would have missed [env: EKSTAZI_VERIFY]
+    /// Run every test, and report each failure that selection would have missed [env: EKSTAZI_VERIFY]
     #[arg(long, conflicts_with = "budget")]
     pub verify: bool,
-    /// Start no test after the first failure [env: EKSTAZI_FAIL_FAST]
+    /// Start no more tests after the first failure [env: EKSTAZI_FAIL_FAST]
     #[arg(long)]
     pub fail_fast: bool,
     #[command(flatten)]
     pub build: BuildArguments,
-    /// Write the decisions and outcomes to this file [env: EKSTAZI_JSON]
+    /// Write each test's decision and outcome to this file as JSON [env: EKSTAZI_JSON]
     #[arg(long, value_name = "FILE", value_parser = path())]
     pub json: Option<PathBuf>,
     /// Write a JUnit XML report of every test, with the reason for each skip, to this file
@@ -204,25 +206,26 @@ pub struct SelectArguments {
     pub json: bool,
 }
 
-/// What all commands that start a build share.
+/// The options of every command that starts a build.
 #[derive(Debug, Args)]
 pub struct BuildArguments {
-    /// How closely code is tracked [default: method] [env: EKSTAZI_TRACK]
+    /// Record the code that a test uses by method, class or module [default: method] [env: EKSTAZI_TRACK]
     #[arg(long, value_name = "LEVEL")]
     pub track: Option<Level>,
-    /// What gets skipped on the JVM and .NET [default: class] [env: EKSTAZI_GRANULARITY]
+    /// Skip whole test classes or single test methods, on the JVM and .NET [default: class] [env: EKSTAZI_GRANULARITY]
     #[arg(long, value_name = "UNIT")]
     pub granularity: Option<Unit>,
-    /// Run only the most urgent tests that fit this time or share, such as 90s or 5% [env: EKSTAZI_BUDGET]
+    /// Run only the highest-priority tests that fit in a time (90s) or a share of the suite's time (5%), and defer the
+    /// rest [env: EKSTAZI_BUDGET]
     #[arg(long, value_name = "TIME")]
     pub budget: Option<Budget>,
-    /// Leave the order of the tests to the runner [env: EKSTAZI_NO_ORDER]
+    /// Keep the test runner's own order, instead of running likely failures first [env: EKSTAZI_NO_ORDER]
     #[arg(long)]
     pub no_order: bool,
-    /// Count debug information, such as line numbers, as code [env: EKSTAZI_NO_SMART_CHECKSUMS]
+    /// Treat a change of debug information, such as line numbers, as a code change [env: EKSTAZI_NO_SMART_CHECKSUMS]
     #[arg(long)]
     pub no_smart_checksums: bool,
-    /// Use the store and leave it as it is [env: EKSTAZI_READ_ONLY]
+    /// Select by the existing records, but do not change them [env: EKSTAZI_READ_ONLY]
     #[arg(long)]
     pub read_only: bool,
     /// The build command [default: the project's usual test command]
@@ -233,13 +236,17 @@ pub struct BuildArguments {
 }
 
 impl BuildArguments {
-    /// The given options that decide what a record holds, as words for `run`.
+    /// The given options that affect what is recorded, as arguments for `ekstazi run`.
     pub fn recording_flags(&self) -> Vec<String> {
         let track = self.track.and_then(|level| level.to_possible_value());
         let granularity = self.granularity.and_then(|unit| unit.to_possible_value());
         let valued = [("--track", track), ("--granularity", granularity)].into_iter();
-        let valued = valued.filter_map(|(flag, value)| Some(format!("{flag}={}", value?.get_name())));
-        valued.chain(self.no_smart_checksums.then(|| "--no-smart-checksums".to_owned())).collect()
+        let mut flags: Vec<String> =
+            valued.filter_map(|(flag, value)| Some(format!("{flag}={}", value?.get_name()))).collect();
+        if self.no_smart_checksums {
+            flags.push("--no-smart-checksums".to_owned());
+        }
+        flags
     }
 }
 

@@ -1,4 +1,4 @@
-//! The options of the commands that try selection on a project's history, or on injected faults.
+//! The options of `replay` and `mutate`, which measure selection on past commits and on injected faults.
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -10,19 +10,19 @@ use super::{BuildArguments, path, time};
 
 #[derive(Debug, Args)]
 pub struct ReplayArguments {
-    /// How many commits to walk. The first only makes the records
+    /// How many commits to replay. The oldest is only recorded, not measured
     #[arg(long, value_name = "N", value_parser = RangedU64ValueParser::<usize>::new().range(2..=100_000))]
     pub commits: usize,
-    /// The last commit
+    /// The newest commit to replay
     #[arg(long, value_name = "REV", default_value = "HEAD")]
     pub to: String,
-    /// Time this shell command too, in a clone of its own. It can be repeated
+    /// Also time this shell command for comparison, in its own clone. Can be repeated
     #[arg(long, value_name = "OTHER CMD")]
     pub against: Vec<String>,
-    /// Write the figures to this file
+    /// Write the results to this file as JSON
     #[arg(long, value_name = "FILE", default_value = "ekstazi-replay.json", value_parser = path())]
     pub json: PathBuf,
-    /// Write the plot, an SVG picture, to this file
+    /// Write a chart of the results to this file as SVG
     #[arg(long, value_name = "FILE", default_value = "ekstazi-replay.svg", value_parser = path())]
     pub plot: PathBuf,
     #[command(flatten)]
@@ -34,32 +34,33 @@ pub struct MutateArguments {
     /// How many faults to try, one at a time
     #[arg(long, value_name = "N", value_parser = RangedU64ValueParser::<usize>::new().range(1..=100_000))]
     pub mutants: usize,
-    /// The same seed draws the same faults from the same commit
+    /// The random seed. The same seed and commit give the same faults
     #[arg(long, value_name = "S", default_value_t = 1)]
     pub seed: u64,
-    /// Put faults only into these paths. It can be repeated [default: all sources but tests, examples and benchmarks]
+    /// Inject faults only into these paths. Can be repeated [default: all sources except tests, examples and
+    /// benchmarks]
     #[arg(long, value_name = "PATTERN")]
     pub only: Vec<String>,
-    /// Write the figures to this file
+    /// Write the results to this file as JSON
     #[arg(long, value_name = "FILE", default_value = "ekstazi-mutate.json", value_parser = path())]
     pub json: PathBuf,
     #[command(flatten)]
     pub trial: TrialArguments,
 }
 
-/// What `replay` and `mutate` share.
+/// The options that `replay` and `mutate` share.
 #[derive(Debug, Args)]
 pub struct TrialArguments {
-    /// Run this shell command, untimed, whenever a clone's files have changed
+    /// Run this shell command before the tests whenever a clone's files have changed. It is not timed
     #[arg(long, value_name = "CMD")]
     pub prepare: Option<String>,
-    /// End a command that takes longer than this, such as 10m
+    /// Stop a command that takes longer than this, such as 10m
     #[arg(long, value_name = "TIME", value_parser = time)]
     pub timeout: Option<Duration>,
-    /// Keep the clones and the output of each command
+    /// Keep the temporary clones and the output of each command
     #[arg(long)]
     pub keep: bool,
-    /// Start no test of the selection after its first failure [env: EKSTAZI_FAIL_FAST]
+    /// In runs with selection, start no more tests after the first failure [env: EKSTAZI_FAIL_FAST]
     #[arg(long)]
     pub fail_fast: bool,
     #[command(flatten)]
@@ -67,7 +68,7 @@ pub struct TrialArguments {
 }
 
 impl TrialArguments {
-    /// The options that were given, as words for `run`.
+    /// The given options, as arguments for `ekstazi run`.
     pub fn flags(&self) -> Vec<String> {
         let switches = [(self.fail_fast, "--fail-fast"), (self.build.no_order, "--no-order")];
         let switches = switches.into_iter().filter(|(is_on, _)| *is_on).map(|(_, flag)| flag.to_owned());

@@ -42,7 +42,7 @@ pub fn path(name: &str) -> Result<Option<PathBuf>, Failure> {
     text(name).map(expand_home).transpose().map_err(|cause| Failure::usage(format!("{name}: {cause}")))
 }
 
-/// The path of a flag, or else that of its variable.
+/// The flag's path if it is given, or else the variable's.
 pub fn path_unless(flag: Option<PathBuf>, name: &str) -> Result<Option<PathBuf>, Failure> {
     if flag.is_some() { Ok(flag) } else { path(name) }
 }

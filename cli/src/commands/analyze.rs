@@ -4,7 +4,7 @@ use ekstazi_analysis::integration::{Merging, Method};
 use serde::Serialize;
 
 use crate::analysis::table::Table;
-use crate::analysis::{Subject, coupling, edge_list, hubs, integration_order, smells};
+use crate::analysis::{ProjectData, coupling, edge_list, hubs, integration_order, smells};
 use crate::arguments::{Analysis, AnalyzeArguments, Breaking, Code, Similarity};
 use crate::os::exit::{Exit, Failure};
 use crate::output::console::{NEUTRAL, print, print_lines};
@@ -17,14 +17,14 @@ const ROWS: usize = 20;
 
 pub fn execute(arguments: &AnalyzeArguments, context: &Context) -> Result<Exit, Failure> {
     let (console, is_json) = (context.console, arguments.json);
-    let subject = || Subject::of(context.project()?);
+    let data = || ProjectData::of(context.project()?);
     let with_design = |code: &Code| {
-        let subject = subject()?;
-        let design = subject.design(&code.paths)?;
-        let cure = "build the project, or give their paths; for Rust there is only `analyze hubs`";
+        let data = data()?;
+        let design = data.design(&code.paths)?;
+        let advice = "build the project, or give their paths; for Rust, only `analyze hubs` is supported";
         match design.types() {
-            [] => Err(Failure::new(format!("no compiled JVM classes or .NET assemblies were found; {cure}"))),
-            _ => Ok((subject, design)),
+            [] => Err(Failure::new(format!("no compiled JVM classes or .NET assemblies were found; {advice}"))),
+            _ => Ok((data, design)),
         }
     };
     let ranked = |tables: Vec<Table>| {
@@ -33,15 +33,15 @@ pub fn execute(arguments: &AnalyzeArguments, context: &Context) -> Result<Exit, 
     };
     match &arguments.command {
         Analysis::Hubs { commits } => {
-            let hubs = hubs::find(&subject()?.recorded()?, *commits, console);
+            let hubs = hubs::find(&data()?.recorded()?, *commits, console);
             show(is_json, &hubs, || ranked(hubs.tables()))
         }
         Analysis::Coupling(code) => {
-            let coupling = with_design(code).map(|(subject, design)| coupling::find(&subject, &design))?;
+            let coupling = with_design(code).map(|(data, design)| coupling::find(&data, &design))?;
             show(is_json, &coupling, || ranked(coupling.tables()))
         }
         Analysis::Smells(code) => {
-            let smells = with_design(code).map(|(subject, design)| smells::find(&subject, &design))?;
+            let smells = with_design(code).map(|(data, design)| smells::find(&data, &design))?;
             show(is_json, &smells, || smells.lines())
         }
         Analysis::Order { graph, method, merge, code } => {
@@ -56,7 +56,9 @@ pub fn execute(arguments: &AnalyzeArguments, context: &Context) -> Result<Exit, 
                 console.status(
                     NEUTRAL,
                     "Note",
-                    &format!("{count} had too many cycles to list, and got a greedy order"),
+                    &format!(
+                        "{count} of the graph had too many cycles for this method, so a greedy order was used there"
+                    ),
                 );
             }
             show(is_json, &solution, || integration_order::table(&solution).lines(usize::MAX))

@@ -22,7 +22,9 @@ pub fn execute(paths: &[PathBuf], members: bool, context: &Context) -> Result<Ex
             }
         };
         for (name, why) in &artifact.unparsed {
-            context.console.warn(&format!("{name} cannot be parsed, so all its bytes count: {why}"));
+            context
+                .console
+                .warn(&format!("{name} cannot be parsed, so its checksum includes debug information: {why}"));
         }
         let mut lines = vec![format!("{}  {}", artifact.checksum, path.display())];
         if members {

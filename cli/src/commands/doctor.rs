@@ -15,7 +15,7 @@ use crate::output::summary;
 use crate::project::{adapters, root};
 use crate::session::context::Context;
 
-/// An input that has caused this many runs in a row is taken to change on every run.
+/// An input that changed in this many runs in a row is assumed to change in every run.
 const RUNS_IN_A_ROW: u32 = 2;
 
 pub fn execute(context: &Context) -> Result<Exit, Failure> {
@@ -49,8 +49,9 @@ impl Checkup {
             self.note(&format!("there is no project of a supported build tool ({}) here", adapters::names()));
         }
         let diagnoses = builds.into_iter().map(|(adapter, folder)| adapter.diagnose(folder));
-        for finding in diagnoses.flat_map(|it| it.unwrap_or_else(|error| vec![Diagnosis::Problem(error.to_string())])) {
-            match finding {
+        for diagnosis in diagnoses.flat_map(|it| it.unwrap_or_else(|error| vec![Diagnosis::Problem(error.to_string())]))
+        {
+            match diagnosis {
                 Diagnosis::Fine(text) => self.fine(&text),
                 Diagnosis::Note(text) => self.note(&text),
                 Diagnosis::Problem(text) => self.problem(&text),
@@ -72,7 +73,7 @@ impl Checkup {
         if file.is_file() {
             self.fine(&format!("{} is valid", file.display()));
         } else {
-            self.fine(&format!("{} has no {}, so the defaults hold", project.root.display(), Settings::FILE));
+            self.fine(&format!("{} has no {}, so the defaults apply", project.root.display(), Settings::FILE));
         }
         for warning in settings_check::warnings(project, &[]) {
             self.note(&warning);
@@ -90,18 +91,21 @@ impl Checkup {
         }
         if self.problems == problems {
             let (place, scopes) = (store.folder().display(), counted(reports.len(), "scope"));
-            self.fine(&format!("the store at {place} is sound: {scopes}, {}", size(bytes)));
+            self.fine(&format!("the store at {place} is intact: {scopes}, {}", size(bytes)));
         }
-        reports.iter().for_each(|report| self.waste(report));
+        for report in &reports {
+            self.needless_runs(report);
+        }
     }
 
-    fn waste(&mut self, report: &ScopeReport) {
+    /// Notes what makes tests run although no code has changed.
+    fn needless_runs(&mut self, report: &ScopeReport) {
         let scope = &report.scope;
         for note in &report.notes {
             self.note(&format!("{scope}: {note}"));
         }
         for (key, runs) in report.changing.iter().filter(|(_, runs)| *runs >= RUNS_IN_A_ROW) {
-            self.note(&format!("{scope}: {key} changed in each of the last {runs} runs\n{}", cure_for_changing(key)));
+            self.note(&format!("{scope}: {key} changed in each of the last {runs} runs\n{}", advice_for_changing(key)));
         }
         for unit in &report.units {
             let (name, reason) = (&unit.name, &unit.reason);
@@ -113,7 +117,7 @@ impl Checkup {
                 _ => {}
             }
         }
-        for (unit, why) in summary::with_obstacles(report) {
+        for (unit, why) in summary::not_recorded(report) {
             self.note(&format!("{scope}: {} was not recorded: {why}", unit.name));
         }
     }
@@ -137,20 +141,20 @@ impl Checkup {
     }
 }
 
-fn cure_for_changing(key: &Key) -> String {
+fn advice_for_changing(key: &Key) -> String {
     let ignore = |setting: &str, pattern: &str| {
-        format!("if no verdict depends on it, add {setting} = [{pattern:?}] to {}", Settings::FILE)
+        format!("if it cannot affect a test's result, add {setting} = [{pattern:?}] to {}", Settings::FILE)
     };
     match key.kind {
         Kind::File | Kind::Leftover | Kind::Presence | Kind::Size => ignore("ignore-paths", &key.name),
         Kind::Listing => {
-            "if no verdict depends on them, list the entries that come and go under ignore-paths".to_owned()
+            "if they cannot affect a test's result, list the entries that come and go under ignore-paths".to_owned()
         }
         Kind::Variable | Kind::Property => ignore("ignore-variables", &key.name),
         Kind::Variables | Kind::Properties => {
-            "if no verdict depends on them, list the ones that change under ignore-variables".to_owned()
+            "if they cannot affect a test's result, list the variables that change under ignore-variables".to_owned()
         }
         Kind::Declared | Kind::Outside => format!("narrow its [[inputs]] table in {}", Settings::FILE),
-        _ => "no setting ignores it; make the build produce the same each time".to_owned(),
+        _ => "no setting can ignore it; make the build reproducible".to_owned(),
     }
 }

@@ -1,4 +1,4 @@
-//! `ekstazi hook`, which a hook inside the build starts and talks to.
+//! `ekstazi hook`: the process that a hook inside the build starts, to ask which tests to run.
 
 use std::ffi::OsString;
 use std::io;
@@ -21,49 +21,51 @@ use crate::session::own_run::OwnRun;
 use crate::session::shim;
 
 pub fn execute(arguments: &HookArguments, context: &Context) -> Result<Exit, Failure> {
-    let own = OwnRun::new(context, arguments.plan.then_some(Mode::DryRun));
+    let own = OwnRun::new(context, arguments.dry_run.then_some(Mode::DryRun));
     // The build decides what to do about a signal. If the build ends, our input closes and we end too.
     let interrupted = process::survive_terminal_signals().map_err(Failure::new)?;
-    let exit = match arguments.part.split_first() {
-        Some((part, rest)) => {
-            let name: OsString = ["ekstazi-".as_ref(), part.as_os_str()].into_iter().collect();
-            shim::play(&[&[name], rest].concat(), Some(&own))
-                .ok_or_else(|| Failure::usage(format!("no hook is named {}; upgrade ekstazi", part.display())))?
+    let exit = match arguments.shim.split_first() {
+        Some((shim_name, rest)) => {
+            let name: OsString = ["ekstazi-".as_ref(), shim_name.as_os_str()].into_iter().collect();
+            shim::run(&[&[name], rest].concat(), Some(&own))
+                .ok_or_else(|| Failure::usage(format!("no hook is named {}; upgrade ekstazi", shim_name.display())))?
         }
         None if variables::switch(variables::SKIP)? == Some(true) => Exit::FAILURE,
-        None => converse(&own, context, UntilInterrupted(interrupted))?,
+        None => serve_hook(&own, context, UntilInterrupted(interrupted))?,
     };
     own.end(exit);
     Ok(exit)
 }
 
-fn converse(own: &OwnRun<'_>, context: &Context, observer: UntilInterrupted) -> Result<Exit, Failure> {
-    let mut conversation = HookConnection::new(io::stdin().lock(), io::stdout().lock());
-    let name = conversation.greeting();
+fn serve_hook(own: &OwnRun<'_>, context: &Context, observer: UntilInterrupted) -> Result<Exit, Failure> {
+    let mut connection = HookConnection::new(io::stdin().lock(), io::stdout().lock());
+    let name = connection.greeting();
     let adapter = adapters::ALL.iter().find(|adapter| name.as_ref().is_ok_and(|name| adapter.name() == name));
-    // Only a run of its own needs the root, which may be costly to find.
+    // Finding the root can be slow, and is needed only if this process starts the run.
     let root = adapter.filter(|_| variables::text(Run::FOLDER_VARIABLE).is_none());
     let root = root.and_then(|adapter| root::of_build(*adapter, &context.folder));
     let run = own.enter(root.as_ref().unwrap_or(&context.folder), Box::new(observer)).map_err(Failure::new)?;
     let serve = || -> Result<(), AdapterError> {
         match (adapter, name?) {
-            (Some(adapter), _) => adapter.serve(&mut conversation, &run),
-            (None, name) if name == generic::NAME => Ok(generic::serve(&mut conversation, &run)?),
-            (None, name) => {
-                Err(format!("a hook asks for the unknown adapter `{name:.40}`, not for `{}`", generic::NAME).into())
-            }
+            (Some(adapter), _) => adapter.serve(&mut connection, &run),
+            (None, name) if name == generic::NAME => Ok(generic::serve(&mut connection, &run)?),
+            (None, name) => Err(format!(
+                "a hook asked for the unknown adapter `{name:.40}`; a custom hook must ask for `{}`",
+                generic::NAME
+            )
+            .into()),
         }
     };
     Ok(serve().map_or_else(
         |error| {
-            run.warn(format!("{error}; this execution of tests is not recorded"));
+            run.warn(format!("{error}; these tests are not recorded, so they will run again next time"));
             Exit::FAILURE
         },
         |()| Exit::SUCCESS,
     ))
 }
 
-/// Keeps quiet about what goes wrong after Ctrl-C, since the user knows why.
+/// Suppresses warnings after Ctrl-C, since the user already knows the cause.
 struct UntilInterrupted(Arc<AtomicBool>);
 
 impl Observer for UntilInterrupted {

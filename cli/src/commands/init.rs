@@ -24,15 +24,19 @@ pub fn execute(remove: bool, context: &Context) -> Result<Exit, Failure> {
     let (console, builds) = (context.console, root::builds_around_or_below(&context.folder));
     if builds.is_empty() {
         let (folder, tools) = (context.folder.display(), adapters::names());
-        return Err(Failure::usage(format!("{folder} holds no project of a supported build tool ({tools})")));
+        return Err(Failure::usage(format!("{folder} contains no project of a supported build tool ({tools})")));
     }
     let mut exit = Exit::SUCCESS;
     for (adapter, root) in builds {
         let build = format!("{} in {}", adapter.name(), root.display());
         match set_up(adapter, &root, remove, context) {
             Ok(changed) => match (remove, changed) {
-                (false, true) => console.status(GOOD, "Set up", &format!("{build}: its plain command selects tests")),
-                (false, false) => console.status(NEUTRAL, "Unchanged", &format!("{build} is set up")),
+                (false, true) => console.status(
+                    GOOD,
+                    "Set up",
+                    &format!("{build}: its usual test command now skips unaffected tests"),
+                ),
+                (false, false) => console.status(NEUTRAL, "Unchanged", &format!("{build} is already set up")),
                 (true, true) => console.status(GOOD, "Removed", &format!("the set-up of {build}")),
                 (true, false) => console.status(NEUTRAL, "Unchanged", &format!("{build} was not set up")),
             },
@@ -43,22 +47,26 @@ pub fn execute(remove: bool, context: &Context) -> Result<Exit, Failure> {
         }
     }
     if !remove && which::which("ekstazi").is_err() {
-        console.warn("`ekstazi` is not on PATH, and a plain command runs every test until it is");
+        console.warn("`ekstazi` is not on PATH; until you add it, the build runs every test");
     }
     Ok(exit)
 }
 
-/// Whether a file changed. None does unless all of this build's can be worked out.
+/// Installs or removes one build's file patches, and returns whether a file changed. Nothing is written unless every
+/// patch applies.
 fn set_up(adapter: &dyn Adapter, root: &Path, remove: bool, context: &Context) -> Result<bool, Failure> {
-    let additions = adapter.file_patches(root).map_err(Failure::new)?;
-    let mut changes = additions.iter().map(|addition| Change::of(addition, remove)).collect::<Result<Vec<_>, _>>()?;
+    let patches = adapter.file_patches(root).map_err(Failure::new)?;
+    let mut changes = patches.iter().map(|patch| Change::of(patch, remove)).collect::<Result<Vec<_>, _>>()?;
     changes.retain(|change| change.old != change.new);
     if remove {
-        // A later addition may name an earlier one, and the build must work at every step.
+        // Undo in reverse order: a later patch may refer to an earlier patch's file, and the build must work at every
+        // step.
         changes.reverse();
         adapter.uninstall(root).map_err(Failure::new)?;
     } else {
-        adapter.install(root).map_err(Failure::new)?.iter().for_each(|caveat| context.console.warn(caveat));
+        for caveat in adapter.install(root).map_err(Failure::new)? {
+            context.console.warn(&caveat);
+        }
     }
     for change in &changes {
         change.apply(root).map_err(Error::file("write", &change.path))?;
@@ -68,17 +76,17 @@ fn set_up(adapter: &dyn Adapter, root: &Path, remove: bool, context: &Context) -
 }
 
 impl Change {
-    fn of(addition: &FilePatch, remove: bool) -> Result<Self, Error> {
-        let old = match fs::read(&addition.path) {
+    fn of(patch: &FilePatch, remove: bool) -> Result<Self, Error> {
+        let old = match fs::read(&patch.path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => None,
-            other => Some(other.map_err(Error::file("read", &addition.path))?),
+            other => Some(other.map_err(Error::file("read", &patch.path))?),
         };
         let new = match (remove, old.as_deref()) {
-            (false, old) => Some(addition.added_to(old)?),
-            (true, Some(old)) => addition.taken_from(old)?,
+            (false, old) => Some(patch.added_to(old)?),
+            (true, Some(old)) => patch.taken_from(old)?,
             (true, None) => None,
         };
-        Ok(Self { path: addition.path.clone(), old, new })
+        Ok(Self { path: patch.path.clone(), old, new })
     }
 
     fn apply(&self, root: &Path) -> io::Result<()> {
@@ -94,7 +102,7 @@ impl Change {
                 fs::create_dir_all(self.path.parent().unwrap_or(root))?;
                 fs::write(&self.path, new)
             }
-            // The user's file is replaced whole or not at all, and keeps its mode and the links to it.
+            // Replace the user's file atomically, keeping its permissions and any symbolic link to it.
             (Some(_), Some(new)) => {
                 let path = fs::canonicalize(&self.path)?;
                 let mut draft = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(root))?;
@@ -105,7 +113,7 @@ impl Change {
         }
     }
 
-    /// It has no lines of context, as a build's settings may hold a secret.
+    /// A unified diff without context lines, since a build file may contain a secret.
     fn diff(&self, folder: &Path) -> Vec<String> {
         let name = self.path.strip_prefix(folder).unwrap_or(&self.path).to_string_lossy();
         let side = |bytes: &Option<Vec<u8>>| {

@@ -24,10 +24,12 @@ pub fn execute(arguments: &RunArguments, context: &Context) -> Result<Exit, Fail
     let outputs = json_file.iter().chain(&arguments.junit).cloned().collect();
     let Built { exit, reports } =
         if hooks_are_off { build.run_plain()? } else { build.run(mode, arguments.fail_fast, outputs)? };
-    // A build may be told to ignore failures, but it does not know that tests were left because of one.
-    let exit = if exit == Exit::SUCCESS && summary::left(&reports, Limit::FailFast) > 0 { Exit::FAILURE } else { exit };
+    // A build can be configured to ignore failures. It must still fail if `--fail-fast` deferred tests, which it cannot
+    // know.
+    let exit =
+        if exit == Exit::SUCCESS && summary::deferred(&reports, Limit::FailFast) > 0 { Exit::FAILURE } else { exit };
     summary::show_all(&reports, exit == Exit::SUCCESS, console);
-    // The status stays the command's own.
+    // A file that cannot be written is only a warning, so that the exit status stays the build command's.
     let save = |file: &Path, bytes: io::Result<Vec<u8>>| {
         result_file::write(file, bytes)
             .unwrap_or_else(|error| console.warn(&Error::file("write", file)(error).to_string()));

@@ -21,9 +21,11 @@ pub fn execute(arguments: &SelectArguments, context: &Context) -> Result<Exit, F
     let Built { exit, reports } = build.run(Mode::DryRun, false, plan.iter().cloned().collect())?;
     if reports.is_empty() && !build.is_supported() && exit == Exit::SUCCESS {
         // An empty list would read as "no test needs to run".
-        return Err(Failure::new("no hook listed the command's tests; give `select` the build tool's own command"));
+        return Err(Failure::new(
+            "cannot list the command's tests; give `select` the build tool's own command, not a script",
+        ));
     }
-    summary::show_left(&reports, context.console);
+    summary::show_deferred(&reports, context.console);
     summary::show_hint(&reports, context.console);
     if let Some(file) = plan {
         result_file::write(file, Ok(json::render(exit, &reports)?.into())).map_err(Error::file("write", file))?;

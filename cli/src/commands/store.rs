@@ -21,19 +21,20 @@ pub fn execute(arguments: &StoreArguments, context: &Context) -> Result<Exit, Fa
     }
     let remote = Remote::configured(arguments.remote.as_deref(), &project, &context.folder)?;
     let needed = || {
-        let cure = format!("give --remote, set {}, or add `remote` to ekstazi.toml", variables::REMOTE);
-        remote.as_ref().ok_or(Failure::usage(format!("no remote is set; {cure}")))
+        let advice = format!("give --remote, set {}, or add `remote` to ekstazi.toml", variables::REMOTE);
+        remote.as_ref().ok_or(Failure::usage(format!("no remote is set; {advice}")))
     };
     match &arguments.command {
         StoreCommand::Pull => {
             let remote = needed()?;
-            let Merged { count, doubt, .. } = remote.fetch(&project.store).merge_into(&project.store, remote);
-            doubt.map_or(Ok(()), |(_, why)| Err(Failure::new(format!("cannot pull all of {}: {why}", remote.name))))?;
+            let Merged { count, incomplete, .. } = remote.fetch(&project.store).merge_into(&project.store, remote);
+            incomplete
+                .map_or(Ok(()), |(_, why)| Err(Failure::new(format!("cannot pull all of {}: {why}", remote.name))))?;
             console.status(GOOD, "Pulled", &format!("{} from {}", counted(count, "record"), remote.name));
         }
         StoreCommand::Push => {
             if !needed()?.check_and_push(&project.store, console).map_err(Failure::new)? {
-                console.status(GOOD, "Pushed", &format!("nothing, since {} has it all", needed()?.name));
+                console.status(GOOD, "Pushed", &format!("nothing, since {} is up to date", needed()?.name));
             }
         }
         StoreCommand::Merge { folders } => merge(folders, &project, context)?,
@@ -50,7 +51,7 @@ pub fn execute(arguments: &StoreArguments, context: &Context) -> Result<Exit, Fa
             if let Some(remote) = &remote {
                 let failure = |why| Failure::new(format!("cannot prune {}: {why}", remote.name));
                 let (count, bytes) = remote.prune(bounds).map_err(failure)?;
-                let text = format!("{} from {} to {}", remote.name, counted(count, "object"), size(bytes as u64));
+                let text = format!("{} from {} down to {}", remote.name, counted(count, "object"), size(bytes as u64));
                 console.status(GOOD, "Pruned", &text);
             }
         }
@@ -58,24 +59,27 @@ pub fn execute(arguments: &StoreArguments, context: &Context) -> Result<Exit, Fa
     Ok(Exit::SUCCESS)
 }
 
-/// Merges all or nothing, since what cannot be read may revoke what can.
+/// Merges all stores or none, because an unreadable store may contain a failure that revokes another store's pass.
 fn merge(folders: &[PathBuf], project: &Project, context: &Context) -> Result<(), Failure> {
     let mut bundles = Vec::new();
     for folder in folders {
         if !folder.is_dir() {
-            return Err(Failure::usage(format!("{} is no folder; give the store of a job", folder.display())));
+            return Err(Failure::usage(format!(
+                "{} is not a folder; give the folder of a job's store",
+                folder.display()
+            )));
         }
         let inner = folder.join(Store::FOLDER);
         let (bundle, errors) = Store::at(if inner.is_dir() { inner } else { folder.clone() }).bundle()?;
         if let Some(error) = errors.first() {
-            return Err(Failure::new(format!("{error}; nothing is merged, so leave that store out")));
+            return Err(Failure::new(format!("{error}; nothing was merged; try again without that store")));
         } else if bundle.is_empty() {
-            context.console.warn(&format!("{} holds no records", folder.display()));
+            context.console.warn(&format!("{} contains no records", folder.display()));
         }
         bundles.push(bundle);
     }
     let bundle = Bundle::join(bundles);
-    let text = format!("{} of {}", counted(bundle.count(), "record"), counted(folders.len(), "store"));
+    let text = format!("{} from {}", counted(bundle.count(), "record"), counted(folders.len(), "store"));
     project.store.merge(bundle)?;
     context.console.status(GOOD, "Merged", &text);
     Ok(())

@@ -23,7 +23,8 @@ pub fn merge_base(base: &str, top: &Path) -> Result<String, Failure> {
     })
 }
 
-/// The wanted files that a commit has. A link has no content, and neither has a file that a partial clone lacks.
+/// The content of the wanted files in a commit. It is `None` for a symbolic link, and for a file that a partial clone
+/// lacks.
 pub fn files(
     commit: &str,
     top: &Path,
@@ -33,16 +34,17 @@ pub fn files(
     let entries = tree.split('\0').filter_map(|line| line.split_once('\t'));
     let entries: Vec<(&str, &str)> = entries.filter(|(_, path)| is_wanted(path)).collect();
     let ids: String =
-        entries.iter().flat_map(|(facts, _)| [facts.rsplit(' ').next().unwrap_or_default(), "\n"]).collect();
+        entries.iter().flat_map(|(fields, _)| [fields.rsplit(' ').next().unwrap_or_default(), "\n"]).collect();
     let output = output_with_input(top, ["cat-file", "--batch"], &ids)?;
     let mut rest = output.as_slice();
-    let file = |(facts, path): (&str, &str)| {
-        (path.to_owned(), next_object(&mut rest).filter(|_| facts.starts_with("100")).map(Vec::from))
+    let file = |(fields, path): (&str, &str)| {
+        (path.to_owned(), next_object(&mut rest).filter(|_| fields.starts_with("100")).map(Vec::from))
     };
     Ok(entries.into_iter().map(file).collect())
 }
 
-/// An answer is a line `ID TYPE SIZE`, the content and a line end, or else the line `ID missing`.
+/// Takes the next object from the output of `git cat-file --batch`: a line `ID TYPE SIZE`, the content and a newline,
+/// or else the line `ID missing`.
 fn next_object<'a>(rest: &mut &'a [u8]) -> Option<&'a [u8]> {
     let head = rest.split_off(..=rest.iter().position(|byte| *byte == b'\n')?)?;
     let size: usize = str::from_utf8(head).ok()?.trim_end().rsplit(' ').next()?.parse().ok()?;

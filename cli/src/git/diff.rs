@@ -27,7 +27,7 @@ pub fn since(base: &str, folder: &Path, is_ours: impl Fn(&Path) -> bool) -> Resu
     untracked.retain(|path| !is_ours(&place(path)));
     let options = ["--name-only", "-z", "--no-renames", "--no-relative", "--no-ext-diff", "--ignore-submodules=none"];
     let mut tracked = list(&[&["diff"], &options[..], &[&commit, "--"]].concat())?;
-    // Git passes over the files that it was told to assume unchanged, or to skip.
+    // `git diff` ignores files marked assume-unchanged or skip-worktree, so those files are compared here.
     let index = list(&["ls-files", "-z", "-v"])?;
     let index: Vec<(&str, &str)> = index.iter().filter_map(|entry| entry.split_once(' ')).collect();
     let unchecked = index.iter().filter(|(tag, path)| *tag != "H" && place(path).is_file()).map(|(_, path)| *path);

@@ -1,4 +1,4 @@
-//! What is asked of git. The user's repository is only ever read, for which a partial clone may fetch files.
+//! Every call of git. The user's repository is only read, though reading may make a partial clone fetch files.
 
 mod base;
 mod clone;
@@ -16,14 +16,14 @@ use crate::os::exit::Failure;
 
 pub use clone::check_out;
 
-/// Inside a hook of git, these would lead a command in a clone to the user's repository.
+/// Git sets these for its hooks. If inherited, they would point a command in a scratch clone at the user's repository.
 pub const VARIABLES: [&str; 5] = ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX"];
 
 #[derive(Clone)]
 pub struct Repository {
     /// The top of its work tree.
     pub top: PathBuf,
-    /// From there to the current folder.
+    /// The path from `top` to the current folder.
     pub inside: PathBuf,
 }
 
@@ -42,7 +42,7 @@ impl Commit {
 impl Repository {
     pub fn around(folder: &Path) -> Result<Self, Failure> {
         let top = git(folder, ["rev-parse", "--show-toplevel"])
-            .map_err(|failure| Failure::usage(format!("{failure}\nthis needs a git repository; go to one")))?;
+            .map_err(|failure| Failure::usage(format!("{failure}\nthis needs a git repository; run it inside one")))?;
         let top = dunce::canonicalize(exact_text::to_os(top.trim_end_matches(['\r', '\n']))).map_err(Failure::new)?;
         Ok(Self { inside: folder.strip_prefix(&top).map_err(Failure::new)?.to_owned(), top })
     }
@@ -57,7 +57,8 @@ impl Repository {
         Ok(commits.map(|(id, subject)| Commit { id: id.to_owned(), subject: subject.to_owned() }).collect())
     }
 
-    /// Makes sure that a clone can compare its files with `base`. If it cannot, the run in that clone says why.
+    /// Fetches the files of `base`, so that a scratch clone can diff against it. A failure is reported by the run in
+    /// that clone.
     pub fn fetch_base(&self, base: &str) {
         _ = base::merge_base(base, &self.top).and_then(|commit| clone::fetch_files(&self.top, &commit));
     }
@@ -67,7 +68,7 @@ impl Repository {
     }
 }
 
-/// The files below a folder that each of the last commits changed, by their paths from it.
+/// For each of the last commits, the files below `folder` that it changed, relative to `folder`.
 pub fn changed_files(folder: &Path, commits: usize) -> Result<Vec<Vec<String>>, Failure> {
     let count = format!("--max-count={commits}");
     let options =
@@ -77,7 +78,7 @@ pub fn changed_files(folder: &Path, commits: usize) -> Result<Vec<Vec<String>>, 
     Ok(log.split('\u{1}').skip(1).map(files).collect())
 }
 
-/// The tracked files below a folder, by their paths from it. Symbolic links are left out.
+/// The tracked files below `folder`, relative to it. Symbolic links are left out.
 pub fn files(folder: &Path) -> Result<Vec<String>, Failure> {
     Ok(entries(folder)?.into_iter().filter(|(mode, ..)| mode.starts_with("100")).map(|(.., path)| path).collect())
 }
@@ -85,9 +86,9 @@ pub fn files(folder: &Path) -> Result<Vec<String>, Failure> {
 /// The mode, the object and the path of each entry of the index.
 fn entries(folder: &Path) -> Result<Vec<(String, String, String)>, Failure> {
     let entry = |line: &str| {
-        let (facts, path) = line.split_once('\t')?;
-        let mut facts = facts.split(' ').map(str::to_owned);
-        Some((facts.next()?, facts.next()?, path.to_owned()))
+        let (fields, path) = line.split_once('\t')?;
+        let mut fields = fields.split(' ').map(str::to_owned);
+        Some((fields.next()?, fields.next()?, path.to_owned()))
     };
     Ok(git(folder, ["ls-files", "--stage", "-z"])?.split('\0').filter_map(entry).collect())
 }
@@ -123,8 +124,8 @@ fn output_of(
     }
     let output = command.output().map_err(|error| Failure::new(format!("cannot start git: {error}; install it")))?;
     if !output.status.success() {
-        let said = String::from_utf8_lossy(&output.stderr);
-        return Err(Failure::new(format!("git failed in {}: {}", folder.display(), said.trim())));
+        let stderr = String::from_utf8_lossy(&output.stderr);
+        return Err(Failure::new(format!("git failed in {}: {}", folder.display(), stderr.trim())));
     }
     Ok(output.stdout)
 }

@@ -1,4 +1,4 @@
-//! The ways in which the program ends.
+//! Exit statuses, and the error type that carries one.
 
 use std::process::{ExitCode, ExitStatus};
 
@@ -9,7 +9,7 @@ use ekstazi_base::Error;
 pub enum Exit {
     /// With this status.
     Code(i32),
-    /// Of this signal, so that the caller sees what it would have seen of the plain command.
+    /// By this signal, so that the caller sees the same as if it had started the build command itself.
     #[cfg(unix)]
     Signal(i32),
 }
@@ -55,7 +55,7 @@ impl From<ExitStatus> for Exit {
     }
 }
 
-/// An error that ends the program. Its message names the cause and the cure.
+/// An error that ends the program. Its message says what happened and what to do.
 #[derive(Debug, thiserror::Error)]
 #[error("{message}")]
 pub struct Failure {

@@ -1,4 +1,4 @@
-//! Runs the build command so that signals reach it as if we were not there.
+//! Starts commands. Signals reach the build command as if the user had started it directly.
 
 use std::io::{self, ErrorKind};
 use std::path::Path;
@@ -41,7 +41,7 @@ pub fn survive_terminal_signals() -> io::Result<Arc<AtomicBool>> {
     Ok(interrupted)
 }
 
-/// Starts a command whose processes can all be ended at once. The terminal's signals do not reach them.
+/// Starts a command in its own process group, which [`end_group`] can stop. The terminal's signals do not reach it.
 pub fn spawn_group(command: &mut Command) -> Result<Child, Failure> {
     #[cfg(unix)]
     std::os::unix::process::CommandExt::process_group(command, 0);
@@ -70,5 +70,5 @@ pub(super) fn spawn(command: &mut Command) -> Result<Child, Failure> {
 }
 
 pub(super) fn cannot_supervise(error: io::Error) -> Failure {
-    Failure::new(format!("cannot watch over the command: {error}"))
+    Failure::new(format!("cannot supervise the command: {error}"))
 }

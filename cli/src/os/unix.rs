@@ -22,36 +22,36 @@ impl Supervisor {
         SignalsInfo::new(signals.chain([SIGCHLD])).map(Self).map_err(cannot_supervise)
     }
 
-    /// The end that a signal has demanded while no command ran.
+    /// The exit that a signal asked for while no command was running.
     pub fn interruption(&mut self) -> Option<Exit> {
         self.0.pending().map(|info| info.si_signo).find(|signal| *signal != SIGCHLD).map(Exit::Signal)
     }
 
     /// Starts the command and waits for its end.
     pub fn run(&mut self, command: &mut Command) -> Result<Exit, Failure> {
-        let (mut child, mut is_ended) = (spawn(command)?, false);
+        let (mut child, mut got_sigterm) = (spawn(command)?, false);
         loop {
             if let Some(status) = child.try_wait().map_err(cannot_supervise)? {
                 // `dotnet test` answers SIGTERM with a success, though it has not run its tests.
-                is_ended |= self.0.pending().any(|info| info.si_signo == SIGTERM);
-                return Ok(if is_ended && status.success() { Exit::Signal(SIGTERM) } else { status.into() });
+                got_sigterm |= self.0.pending().any(|info| info.si_signo == SIGTERM);
+                return Ok(if got_sigterm && status.success() { Exit::Signal(SIGTERM) } else { status.into() });
             }
-            for info in self.0.wait().filter(|info| info.si_signo != SIGCHLD && !was_typed(info)) {
-                is_ended |= info.si_signo == SIGTERM;
+            for info in self.0.wait().filter(|info| info.si_signo != SIGCHLD && !is_from_terminal(info)) {
+                got_sigterm |= info.si_signo == SIGTERM;
                 send(child.id().cast_signed(), info.si_signo);
             }
         }
     }
 }
 
-/// Tells the processes of a group to end, waits, and kills those that have not.
+/// Sends SIGTERM to a process group, calls `wait`, and then sends SIGKILL.
 pub fn end_group(leader: u32, wait: impl FnOnce()) {
     send(-leader.cast_signed(), SIGTERM);
     wait();
     send(-leader.cast_signed(), SIGKILL);
 }
 
-/// Kills all processes below this one, where the system lists them as Linux does.
+/// Kills all descendants of this process. It finds them only on systems with Linux's `/proc`.
 pub fn kill_descendants() {
     let (mut found, mut done) = (vec![std::process::id().cast_signed()], 0);
     while let Some(parent) = found.get(done) {
@@ -60,10 +60,13 @@ pub fn kill_descendants() {
         found.extend(children.split_whitespace().flat_map(str::parse::<i32>));
         done += 1;
     }
-    found[1..].iter().for_each(|id| send(*id, SIGKILL));
+    for id in &found[1..] {
+        send(*id, SIGKILL);
+    }
 }
 
-/// Has the system tell the command to end if we are killed. It watches this thread, which waits for the command.
+/// Makes the kernel send the command SIGTERM if we are killed. The kernel watches the calling thread, so that thread
+/// must be the one that waits for the command.
 #[cfg(target_os = "linux")]
 #[expect(unsafe_code, reason = "the standard library cannot ask for that")]
 pub fn end_with_us(command: &mut Command) {
@@ -77,7 +80,7 @@ pub fn end_with_us(command: &mut Command) {
 }
 
 /// Whether a terminal sent the signal, in which case the child has it already.
-fn was_typed(info: &siginfo_t) -> bool {
+fn is_from_terminal(info: &siginfo_t) -> bool {
     #[cfg(target_os = "linux")]
     let from_terminal = info.si_code == libc::SI_KERNEL;
     // Other systems do not tell a terminal from `kill`.

@@ -1,4 +1,4 @@
-//! Ends a stand-in, and all that it has started, once its run is gone. cargo and dotnet pass on no SIGTERM.
+//! Kills a shim and its descendants when `ekstazi run` has ended, because cargo and dotnet do not forward SIGTERM.
 
 use std::fs::File;
 use std::path::Path;
@@ -8,8 +8,8 @@ use ekstazi_base::TemporaryFolder;
 
 use super::process;
 
-/// Watches the run in this folder from now on.
-pub fn follow(folder: &Path) {
+/// Starts watching the run in this folder. The run holds the folder's lock for as long as it lives.
+pub fn watch(folder: &Path) {
     let Ok(file) = File::open(folder.join(TemporaryFolder::LOCK)) else { return };
     _ = thread::Builder::new().spawn(move || {
         if file.lock_shared().is_ok() {

@@ -13,12 +13,12 @@ pub fn end_group(leader: u32, wait: impl FnOnce()) {
     wait();
 }
 
-/// Kills all processes below this one, and this one.
+/// Kills this process and all its descendants.
 pub fn kill_descendants() {
     end_group(std::process::id(), || ());
 }
 
-/// Outlasts Ctrl-C, which the console sends to the command too.
+/// Keeps this process alive through Ctrl-C, which the console also sends to the command.
 pub struct Supervisor(Arc<AtomicBool>);
 
 impl Supervisor {
@@ -28,7 +28,7 @@ impl Supervisor {
         Ok(Self(interrupted))
     }
 
-    /// The end that Ctrl-C has demanded while no command ran.
+    /// The exit that Ctrl-C asked for while no command was running.
     pub fn interruption(&mut self) -> Option<Exit> {
         self.0.load(Ordering::Relaxed).then_some(Exit::FAILURE)
     }

@@ -1,4 +1,4 @@
-//! Output: messages on standard error, data on standard output.
+//! Prints messages to standard error and data to standard output.
 
 use std::fmt::Write as _;
 use std::io::{self, Write};
@@ -15,7 +15,7 @@ use crate::os::exit::Failure;
 
 pub const GOOD: Style = AnsiColor::Green.on_default().bold();
 pub const NEUTRAL: Style = AnsiColor::Cyan.on_default().bold();
-pub const DOUBTFUL: Style = AnsiColor::Yellow.on_default().bold();
+pub const WARNING: Style = AnsiColor::Yellow.on_default().bold();
 pub const BAD: Style = AnsiColor::Red.on_default().bold();
 
 /// The width of the column of labels.
@@ -36,7 +36,7 @@ pub struct Console {
 
 impl Console {
     pub fn new(global: &Global) -> Self {
-        // `main` reports a variable that means nothing, for which it needs a console.
+        // An invalid value is ignored here. `main` reports it, and needs a console to do so.
         let choice = global.color.or_else(|| variables::choice(variables::COLOR).ok().flatten());
         let color = match choice.unwrap_or_default() {
             ColorChoice::Auto => AutoStream::choice(&io::stderr()) != anstream::ColorChoice::Never,
@@ -60,7 +60,7 @@ impl Console {
     }
 
     pub fn warn(self, message: &str) {
-        self.block().message(DOUBTFUL, "warning", message).show_even_if_quiet();
+        self.block().message(WARNING, "warning", message).show_even_if_quiet();
     }
 
     pub fn error(self, message: &str) {
@@ -74,8 +74,8 @@ impl From<&Options> for Console {
     }
 }
 
-/// Lines that go out in one write, so that those of parallel modules do not interleave.
-/// All text that enters is made [`printable`].
+/// Lines that are printed in one write, so that the output of parallel modules does not interleave. All added text is
+/// made [`printable`].
 pub struct Block {
     console: Console,
     text: String,
@@ -125,7 +125,7 @@ impl Block {
     }
 
     pub fn show_even_if_quiet(&self) {
-        // Nobody is left to tell if standard error is closed.
+        // If standard error is closed, there is nowhere to report that.
         _ = AutoStream::always(io::stderr()).write_all(self.text.as_bytes());
     }
 
@@ -134,7 +134,7 @@ impl Block {
     }
 }
 
-/// Writes data to standard output. A reader that has had enough, like `head`, is no error.
+/// Writes data to standard output. A closed pipe, as with `| head`, is not an error.
 pub fn print(data: &str) -> Result<(), Failure> {
     let mut output = io::stdout().lock();
     match output.write_all(data.as_bytes()).and_then(|()| output.flush()) {
@@ -164,8 +164,8 @@ pub fn columns(rows: &[Vec<String>]) -> Vec<String> {
     rows.iter().map(line).collect()
 }
 
-/// The text with its control characters escaped, so that a name can neither steer a terminal nor forge a line.
-/// A byte that is not UTF-8 shows as its number.
+/// Escapes control characters, so that a name cannot send commands to the terminal or fake a line of output. A byte
+/// that is not UTF-8 is shown as `\xNN`.
 pub fn printable(text: &str) -> String {
     let mut printable = String::with_capacity(text.len());
     for character in text.chars() {

@@ -1,4 +1,4 @@
-//! The output for programs, which `docs/reference/settings.md` and `docs/guide/trials.md` describe.
+//! The JSON output, which `docs/reference/commands.md` and `docs/guide/trials.md` describe.
 
 use std::io;
 
@@ -24,7 +24,7 @@ struct Build<Scopes> {
     scopes: Scopes,
 }
 
-/// A document with these fields.
+/// Renders `content` with a `version` field added.
 pub fn versioned(content: impl Serialize) -> io::Result<String> {
     Ok(serde_json::to_string_pretty(&Document { version: VERSION, content })? + "\n")
 }
@@ -34,7 +34,7 @@ pub fn render(exit: Exit, scopes: &[ScopeReport]) -> Result<String, Failure> {
     versioned(Build { exit_code: exit.code(), scopes }).map_err(Failure::new)
 }
 
-/// The scopes of such a document.
+/// Reads the scopes from a document that [`render`] wrote.
 pub fn scopes(bytes: &[u8]) -> Option<Vec<ScopeReport>> {
     serde_json::from_str(&text::decode(bytes)).ok().map(|build: Build<_>| build.scopes)
 }

@@ -1,4 +1,4 @@
-//! The report for CI dashboards, in the JUnit XML format that `docs/reference/settings.md` describes.
+//! The JUnit XML report for CI dashboards, which `docs/guide/order.md` describes.
 
 use std::io;
 
@@ -7,7 +7,7 @@ use quick_xml::Writer;
 use quick_xml::events::{BytesDecl, BytesText, Event};
 
 use super::console::printable;
-use super::phrases::{left_by, moment};
+use super::phrases::{deferred_by, moment};
 
 /// The document, with a suite for each scope and a case for each unit.
 pub fn render(reports: &[ScopeReport]) -> io::Result<Vec<u8>> {
@@ -52,10 +52,12 @@ fn case(writer: &mut Xml, report: &ScopeReport, unit: &UnitReport) -> io::Result
 fn mark(unit: &UnitReport) -> Option<(&'static str, String)> {
     Some(match &unit.outcome {
         Some(Outcome::Passed { .. } | Outcome::Retried) => return None,
-        Some(Outcome::Failed) => ("failure", "it failed; the build's own output has the details".to_owned()),
-        Some(Outcome::Deferred { by }) => ("skipped", format!("left {}, and still due: {}", left_by(*by), unit.reason)),
-        Some(Outcome::Unrecorded { why }) => ("skipped", format!("selected, but no pass is proven: {why}")),
-        _ if unit.selected => ("error", "selected, but the build ended before its result".to_owned()),
+        Some(Outcome::Failed) => ("failure", "the test failed; see the build's output for details".to_owned()),
+        Some(Outcome::Deferred { by }) => {
+            ("skipped", format!("deferred {}, and will be selected again: {}", deferred_by(*by), unit.reason))
+        }
+        Some(Outcome::Unrecorded { why }) => ("skipped", format!("selected, but not recorded as a pass: {why}")),
+        _ if unit.selected => ("error", "selected, but the build ended before the test had a result".to_owned()),
         _ => ("skipped", unit.reason.to_string()),
     })
 }

@@ -1,4 +1,4 @@
-//! Says why nothing happens while another process holds a lock.
+//! Tells the user that ekstazi is waiting for a lock that another process holds.
 
 use std::path::Path;
 
@@ -8,7 +8,7 @@ use super::console::{Console, NEUTRAL};
 use super::relay::Relay;
 use crate::arguments::variables;
 
-/// A build tool may hide what its hooks print, so the process that started the run is asked first.
+/// Prints through the relay if there is one, since a build tool may hide what its hooks print.
 pub fn announce(lock: &Path) {
     let mut block = Console { color: false, verbosity: 0 }.block();
     block.status(NEUTRAL, "Waiting", &format!("for another ekstazi process to release the lock {}", lock.display()));

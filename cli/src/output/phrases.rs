@@ -1,4 +1,4 @@
-//! Names and quantities as people read them.
+//! Formats names, counts, times and sizes for people.
 
 use std::time::{Duration, UNIX_EPOCH};
 
@@ -22,8 +22,8 @@ pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
-/// Why a test was left, as words that follow a verb.
-pub fn left_by(limit: Limit) -> &'static str {
+/// Why a test was deferred, as words that follow "deferred".
+pub fn deferred_by(limit: Limit) -> &'static str {
     if limit == Limit::FailFast { "after the failure" } else { "by the budget" }
 }
 

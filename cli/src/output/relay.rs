@@ -1,4 +1,4 @@
-//! Carries messages from the processes whose output a build tool hides to the one that started the run.
+//! Some build tools hide what a hook prints. The relay forwards such messages to `ekstazi run`, which prints them.
 
 use std::fs::File;
 use std::io::{self, Write};
@@ -11,7 +11,7 @@ use anstream::AutoStream;
 
 const PAUSE: Duration = Duration::from_millis(40);
 
-/// A file in the run's folder that only grows.
+/// An append-only file in the run's folder.
 pub struct Relay(PathBuf);
 
 impl Relay {
@@ -19,12 +19,12 @@ impl Relay {
         Self(run_folder.join("messages.txt"))
     }
 
-    /// Fails where nobody listens.
+    /// Fails if no process is listening.
     pub fn send(&self, text: &str) -> io::Result<()> {
         File::options().append(true).open(&self.0)?.write_all(text.as_bytes())
     }
 
-    /// Shows what is sent while `work` goes on.
+    /// Prints the messages that are sent while `work` runs.
     pub fn listen_during<T>(&self, work: impl FnOnce() -> T) -> T {
         let Ok(mut file) = File::create_new(&self.0) else { return work() };
         let (working, end) = mpsc::channel::<()>();
@@ -33,7 +33,7 @@ impl Relay {
                 let mut goes_on = true;
                 while goes_on {
                     goes_on = end.recv_timeout(PAUSE) == Err(RecvTimeoutError::Timeout);
-                    // Nobody is left to tell if standard error is closed.
+                    // If standard error is closed, there is nowhere to report that.
                     _ = io::copy(&mut file, &mut AutoStream::always(io::stderr()));
                 }
             });

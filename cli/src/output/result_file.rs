@@ -1,4 +1,4 @@
-//! The files of results that options name.
+//! Writes the files that options such as `--json` and `--junit` name.
 
 use std::path::Path;
 use std::{fs, io};
@@ -8,7 +8,7 @@ use ekstazi_base::Error;
 use super::console::{Console, NEUTRAL};
 use crate::os::exit::Failure;
 
-/// Refuses before the build what could not be written after it.
+/// Rejects an unusable path before the build starts, so that the user does not find out only afterwards.
 pub fn check(option: &str, file: &Path) -> Result<(), Failure> {
     if file.is_dir() {
         return Err(Failure::usage(format!("{} is a folder; give {option} the name of a file", file.display())));
@@ -21,7 +21,7 @@ pub fn check(option: &str, file: &Path) -> Result<(), Failure> {
     }
 }
 
-/// The folder is made only now, since a build may begin by removing it.
+/// Writes the file. Its folder is created only now, because the build may have started by deleting it.
 pub fn write(file: &Path, bytes: io::Result<Vec<u8>>) -> io::Result<()> {
     file.parent().map_or(Ok(()), fs::create_dir_all)?;
     fs::write(file, bytes?)

@@ -1,4 +1,4 @@
-//! Shows which tests were chosen, just before they run.
+//! Shows which tests were selected, just before they run.
 
 use std::collections::BTreeMap;
 
@@ -6,14 +6,14 @@ use ekstazi_core::config::Options;
 use ekstazi_core::model::{Key, Mode, Reason, ScopeReport, UnitReport};
 use ekstazi_core::run::Observer;
 
-use super::console::{Block, Console, DOUBTFUL, GOOD, NEUTRAL};
+use super::console::{Block, Console, GOOD, NEUTRAL, WARNING};
 use super::phrases::{duration, short};
 use super::relay::Relay;
 
-/// More units than this with one reason share a row.
+/// If more units than this have the same reason, they share one row.
 const NAMED_UNITS: usize = 5;
 
-/// Tells the console what the core observes.
+/// Prints the core's selections and warnings.
 pub enum Announcer {
     /// On this process's own standard error.
     Direct,
@@ -36,7 +36,7 @@ impl Observer for Announcer {
         let mut block = console.block();
         let shard = options.shard.as_ref().map(|shard| format!(", as shard {shard}")).unwrap_or_default();
         block.status(GOOD, "Selected", &(headline(report) + &shard));
-        // A plan's list is data, and comes when the build has ended.
+        // A dry run prints its list to standard output after the build instead.
         if options.mode != Mode::DryRun {
             let shown = report.units.iter().filter(|unit| unit.selected || console.is_verbose());
             block.rows(&rows(report, shown.map(|unit| (unit, reason(unit, console))), console));
@@ -50,7 +50,7 @@ impl Observer for Announcer {
     }
 
     fn warn(&self, message: &str, options: &Options) {
-        self.show(Console::from(options).block().message(DOUBTFUL, "warning", message));
+        self.show(Console::from(options).block().message(WARNING, "warning", message));
     }
 }
 
@@ -90,14 +90,14 @@ fn headline(report: &ScopeReport) -> String {
     } else {
         String::new()
     };
-    let left = report.units.iter().filter(|unit| unit.is_deferred()).count();
-    let left = if left > 0 { format!(", and left {left}") } else { String::new() };
-    format!("{} of {} {}{estimate} in {}{left}", selected().count(), report.units.len(), report.noun, report.scope)
+    let deferred = report.units.iter().filter(|unit| unit.is_deferred()).count();
+    let deferred = if deferred > 0 { format!(", and deferred {deferred}") } else { String::new() };
+    format!("{} of {} {}{estimate} in {}{deferred}", selected().count(), report.units.len(), report.noun, report.scope)
 }
 
 fn reason(unit: &UnitReport, console: Console) -> String {
     match &unit.reason {
-        reason if unit.is_deferred() => format!("left: {reason}"),
+        reason if unit.is_deferred() => format!("deferred: {reason}"),
         reason if !unit.selected => format!("skipped: {reason}"),
         Reason::Changed { keys, count } if !console.is_verbose() => {
             let shorten = |key: &Key| Key::new(key.kind, if key.kind.is_code() { short(&key.name) } else { &key.name });
@@ -109,6 +109,8 @@ fn reason(unit: &UnitReport, console: Console) -> String {
 
 fn tally<'a>(texts: impl Iterator<Item = &'a str>) -> BTreeMap<&'a str, usize> {
     let mut counts = BTreeMap::new();
-    texts.for_each(|text| *counts.entry(text).or_default() += 1);
+    for text in texts {
+        *counts.entry(text).or_default() += 1;
+    }
     counts
 }

@@ -1,24 +1,24 @@
-//! What a run came to, shown when the build has ended.
+//! The summary that is shown when the build has ended.
 
 use std::collections::BTreeSet;
 
 use ekstazi_core::config::Settings;
 use ekstazi_core::model::{Key, Limit, Mode, Outcome, Reason, ScopeReport, UnitReport};
 
-use super::console::{BAD, Console, DOUBTFUL, GOOD, NEUTRAL};
+use super::console::{BAD, Console, GOOD, NEUTRAL, WARNING};
 use super::phrases::{counted, duration, short};
 use super::selection::{expected_ms, rows};
 
-/// Shows all that there is to say of the executions that ran tests.
+/// Shows the whole summary. Dry runs have none.
 pub fn show_all(reports: &[ScopeReport], succeeded: bool, console: Console) {
     if reports.iter().any(|report| report.mode != Mode::DryRun) {
         show(reports, succeeded, console);
-        show_left(reports, console);
+        show_deferred(reports, console);
         show_untested(reports, console);
         show_hint(reports, console);
     }
     if reports.iter().any(|report| report.mode == Mode::Verify) {
-        show_verdict(reports, console);
+        show_missed_failures(reports, console);
     }
 }
 
@@ -27,32 +27,34 @@ fn show(reports: &[ScopeReport], succeeded: bool, console: Console) {
     let failed = units(reports).any(|unit| unit.outcome == Some(Outcome::Failed));
     let mut block = console.block();
     block.status(if succeeded && !failed { GOOD } else { BAD }, "Finished", &counts(reports));
-    let unrecorded = |report| rows(report, with_obstacles(report), console);
+    let unrecorded = |report| rows(report, not_recorded(report), console);
     let unrecorded: Vec<(String, String)> = reports.iter().flat_map(unrecorded).collect();
     if !unrecorded.is_empty() {
         block
-            .status(DOUBTFUL, "Unrecorded", "these runs prove no pass, so they cannot spare the next")
+            .status(WARNING, "Note", "these tests could not be recorded, so they will run again next time")
             .rows(&unrecorded);
     }
     block.show();
 }
 
-/// A green build that left tests proves less than it seems to, so `-q` does not hide this.
-pub fn show_left(reports: &[ScopeReport], console: Console) {
+/// Shows how many tests were deferred. `-q` does not hide this, since a green build could otherwise mislead.
+pub fn show_deferred(reports: &[ScopeReport], console: Console) {
     for (limit, when) in [(Limit::Budget, "within the budget"), (Limit::FailFast, "after the failure")] {
-        if let count @ 1.. = left(reports, limit) {
-            let text = format!("{} did not run {when}, and will be due next time", counted(count, "affected test"));
-            console.block().status(DOUBTFUL, "Left", &text).show_even_if_quiet();
+        if let count @ 1.. = deferred(reports, limit) {
+            let text =
+                format!("{} did not run {when}, and will be selected again next time", counted(count, "affected test"));
+            console.block().status(WARNING, "Deferred", &text).show_even_if_quiet();
         }
     }
 }
 
-/// How many units this limit left for the next run.
-pub fn left(reports: &[ScopeReport], by: Limit) -> usize {
+/// How many units this limit deferred to the next run.
+pub fn deferred(reports: &[ScopeReport], by: Limit) -> usize {
     units(reports).filter(|unit| unit.outcome == Some(Outcome::Deferred { by })).count()
 }
 
-/// Names the changed methods that no test of any scope executed, unless one that did not run might have.
+/// Lists the changed methods that no test executed. Shows nothing if a deferred test or another shard might execute
+/// them.
 fn show_untested(reports: &[ScopeReport], console: Console) {
     let tested: BTreeSet<&Key> = reports.iter().flat_map(|report| &report.tested).collect();
     let untested: BTreeSet<&Key> = reports.iter().flat_map(|report| &report.untested).collect();
@@ -60,12 +62,12 @@ fn show_untested(reports: &[ScopeReport], console: Console) {
     let rows: Vec<_> = untested.difference(&tested).map(|key| (name(key), String::new())).collect();
     if !rows.is_empty() && !reports.iter().flat_map(|it| &it.units).any(|it| it.is_deferred() || it.is_elsewhere()) {
         let text = format!("{} that no test executed", counted(rows.len(), "changed method"));
-        console.block().status(DOUBTFUL, "Untested", &text).rows(&rows).show();
+        console.block().status(WARNING, "Untested", &text).rows(&rows).show();
     }
 }
 
 /// Names each failure that selection would have hidden.
-fn show_verdict(reports: &[ScopeReport], console: Console) {
+fn show_missed_failures(reports: &[ScopeReport], console: Console) {
     let mut missed = Vec::new();
     for report in reports {
         let failures = report.units.iter().filter(|unit| unit.unaffected && unit.outcome == Some(Outcome::Failed));
@@ -77,16 +79,17 @@ fn show_verdict(reports: &[ScopeReport], console: Console) {
         return console.status(GOOD, "Verified", &text);
     }
     let mut block = console.block();
-    block.message(DOUBTFUL, "warning", &format!("selection would have missed {}", counted(missed.len(), "failure")));
+    block.message(WARNING, "warning", &format!("selection would have missed {}", counted(missed.len(), "failure")));
     for unit in &missed {
         block.status(BAD, "Missed", unit);
     }
-    let cure = "such a test is flaky or has an input that cannot be traced: declare it under [[inputs]] in";
-    block.status(NEUTRAL, "Hint", &format!("{cure} {}, or list the test under always-run", Settings::FILE));
+    let advice =
+        "a missed test is flaky or has an input that ekstazi cannot see; declare the input under [[inputs]] in";
+    block.status(NEUTRAL, "Hint", &format!("{advice} {}, or list the test under always-run", Settings::FILE));
     block.show_even_if_quiet();
 }
 
-/// Tells, once for the whole run, how a test that uses a process or a server can be skipped.
+/// Explains, once per run, how to make a test that uses an outside process or server skippable.
 pub fn show_hint(reports: &[ScopeReport], console: Console) {
     let outside = units(reports).find_map(|unit| match &unit.reason {
         Reason::Outside { key } => Some(key),
@@ -97,13 +100,16 @@ pub fn show_hint(reports: &[ScopeReport], console: Console) {
     }
 }
 
-/// The setting by which files stand for the process or server of this name.
+/// Advice on declaring files whose changes stand for changes of this process or server.
 pub fn stands_for_hint(name: &str) -> String {
     let file = Settings::FILE;
-    format!("to skip such tests, add an [[inputs]] table to {file} with stands-for = [{name:?}] and its `paths`")
+    format!(
+        "a test that uses an outside process or server always runs; to let it be skipped, add an [[inputs]] table \
+         to {file} with stands-for = [{name:?}] and the `paths` of the files that change when {name} does"
+    )
 }
 
-/// How many units came to each end, as a phrase.
+/// The number of units with each outcome, as a phrase.
 pub fn counts(reports: &[ScopeReport]) -> String {
     let count = |wanted: fn(&Option<Outcome>) -> bool| {
         units(reports)
@@ -116,20 +122,25 @@ pub fn counts(reports: &[ScopeReport]) -> String {
     let unusual = [
         (count(|outcome| *outcome == Some(Outcome::Failed)), "failed"),
         (count(|outcome| *outcome == Some(Outcome::Retried)), "passed on a retry"),
-        (count(|outcome| matches!(outcome, Some(Outcome::Unrecorded { .. }))), "unrecorded"),
-        (count(|outcome| matches!(outcome, Some(Outcome::Deferred { .. }))), "left"),
+        (count(|outcome| matches!(outcome, Some(Outcome::Unrecorded { .. }))), "not recorded"),
+        (count(|outcome| matches!(outcome, Some(Outcome::Deferred { .. }))), "deferred"),
         (count(Option::is_none), "without a result"),
     ];
     parts.extend(unusual.iter().filter(|(count, _)| *count > 0).map(|(count, what)| format!("{count} {what}")));
     parts.push(format!("{} skipped", skipped().count()));
     let elsewhere = reports.iter().flat_map(|report| &report.units).filter(|unit| unit.is_elsewhere()).count();
-    parts.extend((elsewhere > 0).then(|| format!("{elsewhere} in other shards")));
-    parts.extend(Some(expected_ms(skipped())).filter(|ms| *ms > 0).map(|ms| format!("about {} saved", duration(ms))));
+    if elsewhere > 0 {
+        parts.push(format!("{elsewhere} in other shards"));
+    }
+    let saved_ms = expected_ms(skipped());
+    if saved_ms > 0 {
+        parts.push(format!("about {} saved", duration(saved_ms)));
+    }
     parts.join(", ")
 }
 
-/// The units that did not fail and got no record, each with what stood in the way.
-pub fn with_obstacles(report: &ScopeReport) -> impl Iterator<Item = (&UnitReport, String)> {
+/// The units that did not fail but were not recorded, each with the reason.
+pub fn not_recorded(report: &ScopeReport) -> impl Iterator<Item = (&UnitReport, String)> {
     report.units.iter().filter_map(|unit| match &unit.outcome {
         Some(Outcome::Unrecorded { why }) => Some((unit, why.clone())),
         Some(Outcome::Retried) => Some((unit, "it passed only on a retry".to_owned())),

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use ekstazi_adapter::Adapter;
 
-/// Where several claim a folder, the first has it.
+/// If several tools have a project in the same folder, the first in this list is used.
 pub const ALL: &[&dyn Adapter] =
     &[&ekstazi_jvm::Maven, &ekstazi_jvm::Gradle, &ekstazi_cargo::Cargo, &ekstazi_dotnet::Dotnet];
 

@@ -1,4 +1,4 @@
-//! Where a project starts.
+//! Finds the root folder of a project and of its builds.
 
 use std::path::{Path, PathBuf};
 
@@ -14,12 +14,13 @@ pub fn of(build_root: &Path) -> PathBuf {
     upward(build_root).find(|folder| folder.join(Settings::FILE).is_file()).unwrap_or(build_root).to_owned()
 }
 
-/// The root of the build that `folder` holds a project of.
+/// The root of the build that the project in `folder` belongs to.
 pub fn of_build(adapter: &dyn Adapter, folder: &Path) -> Option<PathBuf> {
     adapter.project_root(folder, &adapter.usual_command(folder)?)
 }
 
-/// The root of the nearest build at or above `folder`. A build of an unsupported tool is known by its store.
+/// The root of the nearest build at or above `folder`. For an unsupported tool, a store or a settings file marks the
+/// root.
 pub fn nearest_build(folder: &Path) -> PathBuf {
     let build_at = |folder: &Path| {
         let root = adapters::ALL.iter().find_map(|adapter| of_build(*adapter, folder));
@@ -35,8 +36,8 @@ pub fn builds_around(folder: &Path) -> Vec<(&'static dyn Adapter, &Path)> {
     adapters::ALL.iter().filter_map(|adapter| Some((*adapter, nearest(*adapter)?))).collect()
 }
 
-/// The roots of the builds around `folder`. Where there is none, as at the top of a repository with a folder for each
-/// part, they are those of the outermost builds up to two folders down.
+/// The roots of the builds at or above `folder`. If there are none, as at the top of a monorepo, the roots of the
+/// outermost builds up to two levels below it.
 pub fn builds_around_or_below(folder: &Path) -> Vec<(&'static dyn Adapter, PathBuf)> {
     let mut found: Vec<_> = builds_around(folder).into_iter().map(|(adapter, at)| (adapter, at.to_owned())).collect();
     let walk = WalkDir::new(folder).min_depth(1).max_depth(if found.is_empty() { 2 } else { 0 }).sort_by_file_name();

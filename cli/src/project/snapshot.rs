@@ -1,5 +1,5 @@
-//! The files of a project that people edit, at one moment. Looking again works on every file system, where
-//! notifications do not, and misses nothing that changed during a run.
+//! The sizes and times of a project's own files at one moment. `watch` compares snapshots because, unlike
+//! notifications, polling works on every file system and misses no change made during a run.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
@@ -12,7 +12,7 @@ use ignore::{DirEntry, WalkBuilder};
 
 use super::adapters;
 
-/// What editors keep beside a file that is open.
+/// The endings of editors' swap and backup files.
 const EDITORS_FILES: [&str; 4] = ["~", ".swp", ".swx", "___jb_tmp___"];
 
 /// Each file's size and time, by its path from the root.
@@ -22,7 +22,7 @@ impl Snapshot {
     pub fn of(project: &Project) -> Self {
         let owned = project.clone();
         let mut walk = WalkBuilder::new(&project.root);
-        walk.hidden(false).require_git(false).parents(false).filter_entry(move |entry| counts(entry, &owned));
+        walk.hidden(false).require_git(false).parents(false).filter_entry(move |entry| is_included(entry, &owned));
         let describe = |entry: DirEntry| {
             let file = fs::metadata(entry.path()).ok().filter(fs::Metadata::is_file)?;
             Some((entry.path().strip_prefix(&project.root).ok()?.to_owned(), (file.len(), file.modified().ok())))
@@ -45,7 +45,7 @@ impl Snapshot {
     }
 }
 
-fn counts(entry: &DirEntry, project: &Project) -> bool {
+fn is_included(entry: &DirEntry, project: &Project) -> bool {
     let (path, name) = (entry.path(), entry.file_name().to_string_lossy());
     let inside = exact_text::slashed(path.strip_prefix(&project.root).unwrap_or(path));
     let is_folder = entry.file_type().is_some_and(|kind| kind.is_dir());

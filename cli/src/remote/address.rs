@@ -10,7 +10,7 @@ use url::Url;
 
 const FORMS: &str = "write s3://BUCKET/PREFIX, https://HOST/PATH, a folder, or off";
 
-/// The ends of host names that hardly a folder has.
+/// Top-level domains that a folder's name is unlikely to end with.
 const DOMAINS: [&str; 9] = ["com", "org", "net", "io", "dev", "cloud", "internal", "corp", "svc"];
 
 #[derive(Debug, PartialEq)]
@@ -21,37 +21,37 @@ pub enum Address {
 }
 
 impl Address {
-    /// A relative folder counts from `start`. An error is a phrase about "the remote", with its cure.
+    /// Resolves a relative folder from `start`. An error is a phrase that follows "the remote", and says what to do.
     pub fn parse(text: &str, start: &Path) -> Result<Self, String> {
         if text.contains("://") || text.starts_with("file:/") {
             return Self::of_url(text).map_err(|why| format!("{why}; {FORMS}"));
         }
         if looks_like_url(text) || (starts_with_host(text) && !start.join(text).is_dir()) {
-            return Err(format!("looks like a mistyped address; {FORMS}, and start a folder of such a name with ./"));
+            return Err(format!("looks like a mistyped address; {FORMS}; if it is a folder, start it with ./"));
         }
-        Ok(Self::Folder(start.join(expand_home(text).map_err(|why| format!("is no folder: {why}"))?)))
+        Ok(Self::Folder(start.join(expand_home(text).map_err(|why| format!("is not a valid folder: {why}"))?)))
     }
 
     fn of_url(text: &str) -> Result<Self, String> {
-        let url = Url::parse(text).map_err(|error| format!("is no address ({error})"))?;
+        let url = Url::parse(text).map_err(|error| format!("is not a valid URL ({error})"))?;
         if url.query().is_some() || url.fragment().is_some() {
-            return Err("has a `?` or a `#`, which in a password are %3F and %23".into());
+            return Err("contains `?` or `#`; in a password, write them as %3F and %23".into());
         }
         // A slash in a password ends the host early, and leaves the rest of the login in the path.
         let has_stray_login = url.path().replace("/@", if url.port().is_some() { "@" } else { "/" }).contains('@');
         let has_login = !url.username().is_empty() || url.password().is_some();
         match url.scheme() {
             "file" if !looks_like_url(url.path()) => {
-                Ok(Self::Folder(url.to_file_path().map_err(|()| "is no absolute path")?))
+                Ok(Self::Folder(url.to_file_path().map_err(|()| "is a file: URL without an absolute path")?))
             }
-            "file" => Err("is a folder with a login".into()),
+            "file" => Err("is a file: URL that contains a login".into()),
             "s3" if url.host_str().is_none_or(str::is_empty) || has_login || url.port().is_some() => {
-                Err("needs a bucket, and neither a login nor a port".into())
+                Err("must name a bucket, with no login and no port".into())
             }
             "s3" if looks_like_url(url.path()) => Err("has a login or another address in its prefix".into()),
             "s3" => Ok(Self::S3(url)),
             "http" | "https" if has_stray_login => {
-                Err("has an `@` in its path; in a password `/` is %2F, and in a path `@` is %40".into())
+                Err("has an `@` in its path; write `/` in a password as %2F, and `@` in a path as %40".into())
             }
             "http" | "https" if url.path().starts_with("//") && url.host_str().is_some_and(is_scheme) => {
                 Err("has two schemes".into())

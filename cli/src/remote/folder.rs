@@ -8,15 +8,15 @@ use std::path::{Path, PathBuf};
 use ekstazi_core::store::{Bundle, ObjectName};
 
 use super::Backend;
-use super::object::{Object, named_by, witness_of};
-use super::retry::{Limit, Trouble};
+use super::object::{Object, marker_of, named_by};
+use super::retry::{RequestError, TimeLimit};
 
 const ABSENT: &str = "the folder does not exist; mount it, or create it if it is new";
 
 pub struct Folder(pub PathBuf);
 
-/// Whether a folder is yet to be made. It is an error if it is absent and may just not be mounted: if `may_be_new` is
-/// false, or its parent is absent too.
+/// Whether the folder still has to be created. A missing folder may just be unmounted, so that is an error unless
+/// `may_be_new` is set and its parent exists.
 pub fn is_new(folder: &Path, may_be_new: bool) -> Result<bool, String> {
     match folder.try_exists().map_err(|error| error.to_string())? {
         true => Ok(false),
@@ -32,19 +32,20 @@ impl Folder {
         file.write_all(bytes)?;
         file.as_file().sync_all()?;
         file.persist(self.0.join(name))?;
-        // The new name must outlast a machine that is switched off after its job. Not every system can sync a folder.
+        // The rename must survive if the machine is switched off right after its job. Not every system can sync a
+        // folder.
         _ = File::open(&self.0).and_then(|folder| folder.sync_all());
         Ok(())
     }
 }
 
 impl Backend for Folder {
-    fn list(&self, limit: Limit) -> Result<BTreeSet<ObjectName>, String> {
+    fn list(&self, limit: TimeLimit) -> Result<BTreeSet<ObjectName>, String> {
         let names = || fs::read_dir(&self.0)?.map(|entry| Ok(entry?.file_name())).collect::<io::Result<Vec<_>>>();
         Ok(unless_absent(limit, names)?.iter().flatten().filter_map(|name| named_by(name.to_str()?)).collect())
     }
 
-    fn get(&self, name: &ObjectName, limit: Limit) -> Result<Option<Vec<u8>>, String> {
+    fn get(&self, name: &ObjectName, limit: TimeLimit) -> Result<Option<Vec<u8>>, String> {
         let path = self.0.join(name.as_str());
         match unless_absent(limit, || fs::metadata(&path))? {
             Some(file) if file.is_file() && file.len() <= Bundle::LIMIT => unless_absent(limit, || fs::read(&path)),
@@ -52,32 +53,33 @@ impl Backend for Folder {
         }
     }
 
-    fn put(&self, object: &Object, limit: Limit) -> Result<(), String> {
+    fn put(&self, object: &Object, limit: TimeLimit) -> Result<(), String> {
         let write = |name: &str, bytes| unless_absent(limit, || self.write(name, bytes))?.ok_or(ABSENT.to_owned());
         if object.has_failure {
-            write(&witness_of(&object.name), &[])?;
+            write(&marker_of(&object.name), &[])?;
         }
         let upload = || write(object.name.as_str(), &object.bytes);
         limit.write_and_read_back(&object.bytes, upload, || self.get(&object.name, limit))
     }
 
-    fn remove(&self, names: &BTreeSet<ObjectName>, limit: Limit) -> Result<(), String> {
-        for file in names.iter().flat_map(|name| [witness_of(name), name.as_str().to_owned()]) {
+    fn remove(&self, names: &BTreeSet<ObjectName>, limit: TimeLimit) -> Result<(), String> {
+        for file in names.iter().flat_map(|name| [marker_of(name), name.as_str().to_owned()]) {
             unless_absent(limit, || fs::remove_file(self.0.join(&file)))?;
         }
         Ok(())
     }
 }
 
-/// Tries again after the errors by which a network's file system says that its server was away.
-fn unless_absent<T>(limit: Limit, action: impl Fn() -> io::Result<T>) -> Result<Option<T>, String> {
+/// Runs `action`, and returns `None` for a missing file. Retries the errors that a network file system gives during an
+/// outage.
+fn unless_absent<T>(limit: TimeLimit, action: impl Fn() -> io::Result<T>) -> Result<Option<T>, String> {
     use ErrorKind::{ConnectionReset, Interrupted, ResourceBusy, StaleNetworkFileHandle, TimedOut, WouldBlock};
     limit.retry(|_| match action() {
         Ok(value) => Ok(Some(value)),
         Err(error) => match error.kind() {
             ErrorKind::NotFound => Ok(None),
             ConnectionReset | Interrupted | ResourceBusy | StaleNetworkFileHandle | TimedOut | WouldBlock => {
-                Err(Trouble::Passing(error.to_string(), None))
+                Err(RequestError::Transient(error.to_string(), None))
             }
             _ => Err(error.to_string().into()),
         },

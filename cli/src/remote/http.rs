@@ -1,4 +1,4 @@
-//! Requests whose credentials go to their own address and nowhere else.
+//! An HTTP client that sends credentials only to their own address: no redirects, and no proxy without TLS.
 
 use std::io::ErrorKind;
 use std::sync::Arc;
@@ -10,7 +10,7 @@ use ureq::tls::{RootCerts, TlsConfig};
 use ureq::{Agent, AsSendBody, Body, Error, Proxy};
 use url::Url;
 
-use super::retry::{Limit, Trouble};
+use super::retry::{RequestError, TimeLimit};
 
 pub struct Client {
     agent: Agent,
@@ -44,8 +44,15 @@ impl Client {
         self.authorization.is_none()
     }
 
-    /// Makes one try, after `tries` earlier ones. The body of a `POST` is a form.
-    pub fn send(&self, method: &Method, url: &Url, body: &[u8], limit: Limit, tries: u32) -> Result<Answer, Trouble> {
+    /// Sends the request once. `tries` is the number of earlier tries. The body of a `POST` is a form.
+    pub fn send(
+        &self,
+        method: &Method,
+        url: &Url,
+        body: &[u8],
+        limit: TimeLimit,
+        tries: u32,
+    ) -> Result<Answer, RequestError> {
         let mut request = Request::builder().method(method).uri(url.as_str()).header("cache-control", "no-cache");
         if let Some(value) = &self.authorization {
             request = request.header("authorization", value);
@@ -53,7 +60,8 @@ impl Client {
         if method == Method::POST {
             request = request.header("content-type", "application/x-www-form-urlencoded");
         }
-        // A connection that hangs must leave time for another, and a slow server must still get most of the time.
+        // The first try gets a third of the time, in case its connection hangs. Later tries get all the rest, in case
+        // the server is slow.
         let wait = if tries == 0 { limit.left() / 3 } else { limit.left() };
         let exchange = || -> Result<Answer, Error> {
             let response = match *method {
@@ -67,7 +75,12 @@ impl Client {
         exchange().map_err(describe)
     }
 
-    fn run(&self, request: Request<impl AsSendBody>, limit: Limit, wait: Duration) -> Result<Response<Body>, Error> {
+    fn run(
+        &self,
+        request: Request<impl AsSendBody>,
+        limit: TimeLimit,
+        wait: Duration,
+    ) -> Result<Response<Body>, Error> {
         let request = self.agent.configure_request(request).timeout_global(Some(limit.left()));
         self.agent.run(request.timeout_connect(Some(wait)).timeout_recv_response(Some(wait)).build())
     }
@@ -75,12 +88,12 @@ impl Client {
 
 impl Answer {
     /// Whether the server is busy or broken for the moment.
-    pub fn may_pass(&self) -> bool {
+    pub fn is_transient(&self) -> bool {
         matches!(self.status.as_u16(), 408 | 425 | 429 | 500 | 502..=504 | 506..=599)
     }
 
-    /// Whether a `DELETE` needs no more. A cache that knows no `DELETE` evicts by itself.
-    pub fn settles_removal(&self) -> bool {
+    /// Whether a `DELETE` can count as done. A cache that does not support `DELETE` evicts by itself.
+    pub fn is_removed(&self) -> bool {
         self.status.is_success() || [404, 405, 501].contains(&self.status.as_u16())
     }
 
@@ -99,27 +112,31 @@ impl Answer {
     }
 }
 
-/// Some errors quote the address, whose query is a signature.
-fn describe(error: Error) -> Trouble {
+/// Classifies an error. Some errors quote the URL, whose query contains a signature, so their text is replaced.
+fn describe(error: Error) -> RequestError {
     use ErrorKind::{BrokenPipe, ConnectionAborted, ConnectionReset, Interrupted, TimedOut, UnexpectedEof};
     match error {
         Error::Io(error) => match error.kind() {
             BrokenPipe | ConnectionAborted | ConnectionReset | Interrupted | TimedOut | UnexpectedEof => {
-                Trouble::Passing(error.to_string(), None)
+                RequestError::Transient(error.to_string(), None)
             }
             // This is how TLS refuses a certificate.
             ErrorKind::InvalidData => error.to_string().into(),
-            _ => Trouble::Unreachable(error.to_string()),
+            _ => RequestError::Unreachable(error.to_string()),
         },
-        Error::Timeout(_) | Error::BodyStalled => Trouble::Passing("it did not answer in time".to_owned(), None),
-        Error::HostNotFound | Error::ConnectionFailed => Trouble::Unreachable(error.to_string()),
-        Error::ConnectProxyFailed(_) => Trouble::Unreachable("the proxy did not connect to it".to_owned()),
+        Error::Timeout(_) | Error::BodyStalled => {
+            RequestError::Transient("the server did not answer in time".to_owned(), None)
+        }
+        Error::HostNotFound | Error::ConnectionFailed => RequestError::Unreachable(error.to_string()),
+        Error::ConnectProxyFailed(_) => {
+            RequestError::Unreachable("the proxy could not connect to the server".to_owned())
+        }
         Error::BodyExceedsLimit(_) => super::too_large().into(),
         Error::Tls(_) => error.to_string().into(),
         Error::Http(_) | Error::BadUri(_) => {
-            "its address or its token has a character that HTTP forbids".to_owned().into()
+            "the address or the token has a character that HTTP forbids".to_owned().into()
         }
-        _ => "it does not answer in HTTP".to_owned().into(),
+        _ => "the server does not answer in HTTP".to_owned().into(),
     }
 }
 

@@ -1,4 +1,8 @@
-//! A place where machines share their records. `docs/guide/ci.md` describes it.
+//! Remotes: a folder, an HTTP cache or an S3 bucket through which machines share records. `docs/guide/ci.md` describes
+//! their use.
+//!
+//! Each push adds one immutable object. Any object may contain a failure that revokes an earlier pass, so whatever
+//! cannot be read makes the passes before it untrusted.
 
 mod address;
 mod cache;
@@ -24,35 +28,35 @@ use crate::arguments::variables;
 use crate::os::exit::Failure;
 use address::Address;
 use object::Object;
-use retry::Limit;
+use retry::TimeLimit;
 
 pub use pull::{Fetched, Merged};
 
 const USUAL_TIMEOUT: Duration = Duration::from_secs(30);
 const LONGEST_TIMEOUT: Duration = Duration::from_secs(24 * 60 * 60);
 
-/// How long after the time limit a request may still tell why it gave up.
+/// Extra time after the time limit, in which a request can still report its own, more specific error.
 const GRACE: Duration = Duration::from_millis(200);
 
 /// How many requests are under way at once.
 const WORKERS: usize = 8;
 
-/// A set of immutable objects. An error is a phrase that holds no credential.
+/// The storage behind a remote: a set of immutable objects. An error is a phrase that contains no credential.
 trait Backend: Send + Sync {
-    /// The objects that it should have, those that it has lost included as far as that can be told.
-    fn list(&self, limit: Limit) -> Result<BTreeSet<ObjectName>, String>;
-    fn get(&self, name: &ObjectName, limit: Limit) -> Result<Option<Vec<u8>>, String>;
-    /// Succeeds only once the object is listed and has been read back. One with a failure is listed before it is
-    /// uploaded, so that readers notice an upload that never ends.
-    fn put(&self, object: &Object, limit: Limit) -> Result<(), String>;
-    fn remove(&self, names: &BTreeSet<ObjectName>, limit: Limit) -> Result<(), String>;
+    /// The objects that should exist. This includes lost objects, as far as the backend can detect them.
+    fn list(&self, limit: TimeLimit) -> Result<BTreeSet<ObjectName>, String>;
+    fn get(&self, name: &ObjectName, limit: TimeLimit) -> Result<Option<Vec<u8>>, String>;
+    /// Succeeds only once the object is listed and has been read back. An object with a failure is listed before it is
+    /// uploaded, so that readers notice an unfinished upload.
+    fn put(&self, object: &Object, limit: TimeLimit) -> Result<(), String>;
+    fn remove(&self, names: &BTreeSet<ObjectName>, limit: TimeLimit) -> Result<(), String>;
 }
 
 #[derive(Clone)]
 pub struct Remote {
     /// Its address without any login.
     pub name: String,
-    /// Its place, if it is a folder.
+    /// Its path, if it is a folder.
     pub folder: Option<PathBuf>,
     backend: Arc<dyn Backend>,
     timeout: Duration,
@@ -61,7 +65,8 @@ pub struct Remote {
 type Sender<'a, T> = dyn Fn(T) + Sync + 'a;
 
 impl Remote {
-    /// The remote that a flag, the variable or the settings name. A relative folder of the first two counts from `start`.
+    /// The remote that the flag, the variable or the settings name. A relative folder in the flag or the variable is
+    /// resolved from `start`.
     pub fn configured(flag: Option<&str>, project: &Project, start: &Path) -> Result<Option<Self>, Failure> {
         let given = flag.map(Into::into).or_else(|| Some(variables::text(variables::REMOTE)?.display().to_string()));
         let (address, start) = match (&given, &project.settings.remote) {
@@ -87,25 +92,25 @@ impl Remote {
         Ok(Self { name, folder, backend, timeout })
     }
 
-    /// Works on other threads, which are left behind at the time limit, since even a folder can hang.
-    /// `is_urgent` says that giving up would lose a test's failure.
+    /// Runs `work` on other threads and abandons them at the time limit, since even a mounted folder can hang.
+    /// `on_progress` receives what `work` sends. `is_urgent` says that giving up would lose a test's failure.
     fn attempt<T: Send + 'static>(
         &self,
         is_urgent: bool,
-        work: impl FnOnce(&Self, Limit, &Sender<T>) -> Result<(), String> + Send + 'static,
-        mut hear: impl FnMut(T),
+        work: impl FnOnce(&Self, TimeLimit, &Sender<T>) -> Result<(), String> + Send + 'static,
+        mut on_progress: impl FnMut(T),
     ) -> Result<(), String> {
-        let (limit, deadline) = (Limit::new(self.timeout, is_urgent), Instant::now() + self.timeout + GRACE);
+        let (limit, deadline) = (TimeLimit::new(self.timeout, is_urgent), Instant::now() + self.timeout + GRACE);
         let (remote, (sender, receiver)) = (self.clone(), mpsc::channel());
         let pool = rayon::ThreadPoolBuilder::new().num_threads(WORKERS).build().map_err(|error| error.to_string())?;
-        pool.spawn(move || _ = sender.send(Err(work(&remote, limit, &|news| _ = sender.send(Ok(news))))));
+        pool.spawn(move || _ = sender.send(Err(work(&remote, limit, &|progress| _ = sender.send(Ok(progress))))));
         loop {
             match deadline.checked_duration_since(Instant::now()).and_then(|left| receiver.recv_timeout(left).ok()) {
-                Some(Ok(news)) => hear(news),
+                Some(Ok(progress)) => on_progress(progress),
                 Some(Err(end)) => return end,
                 None => {
                     let limit = humantime::format_duration(self.timeout);
-                    return Err(format!("it took longer than {limit}; remote-timeout sets that limit"));
+                    return Err(format!("timed out after {limit}; raise remote-timeout to wait longer"));
                 }
             }
         }

@@ -1,14 +1,15 @@
-//! What one push writes, and the empty file by which a folder or a bucket shows that a failure should be there.
+//! The object that one push writes. In a folder or a bucket, an object with a failure also gets an empty marker file,
+//! so that readers notice if the object is missing.
 
 use ekstazi_core::store::{Bundle, ObjectName};
 
-const WITNESS_SUFFIX: &str = ".failure";
+const MARKER_SUFFIX: &str = ".failure";
 
 #[derive(Clone)]
 pub struct Object {
     pub name: ObjectName,
     pub bytes: Vec<u8>,
-    /// Whether it tells of a failure that the remote may not know.
+    /// Whether it contains a failure that the remote may not have yet.
     pub has_failure: bool,
 }
 
@@ -22,12 +23,12 @@ impl Object {
     }
 }
 
-/// The name of an object's witness. It is written before the object, and removed before it.
-pub fn witness_of(name: &ObjectName) -> String {
-    format!("{}{WITNESS_SUFFIX}", name.as_str())
+/// The name of an object's marker file, which is written before the object and removed before it.
+pub fn marker_of(name: &ObjectName) -> String {
+    format!("{}{MARKER_SUFFIX}", name.as_str())
 }
 
-/// The object that a file is, or is the witness of.
+/// The object that a file name refers to, whether the file is the object or its marker.
 pub fn named_by(file: &str) -> Option<ObjectName> {
-    ObjectName::parse(file.strip_suffix(WITNESS_SUFFIX).unwrap_or(file))
+    ObjectName::parse(file.strip_suffix(MARKER_SUFFIX).unwrap_or(file))
 }

@@ -1,6 +1,6 @@
-//! The objects with failures that this machine may not have got to a remote.
+//! Objects with failures that may not have reached the remote yet.
 //!
-//! They are in the user's cache, which outlasts a workspace that CI wipes between jobs.
+//! They are kept in the user's cache, which survives when CI wipes the workspace between jobs.
 
 use std::fs;
 use std::io::{self, Write};
@@ -11,10 +11,10 @@ use ekstazi_core::store::{Bundle, MEMORY, ObjectName};
 
 use super::object::Object;
 
-/// Shows that this machine has found the folder of the remote.
+/// A file that says that this machine has seen the remote's folder exist.
 const SEEN: &str = "seen";
 
-/// It has no folder where the user has no cache.
+/// The outbox of one remote. The path is `None` if the user has no cache folder.
 pub struct Outbox(Option<PathBuf>);
 
 impl Outbox {
@@ -22,7 +22,7 @@ impl Outbox {
         Self(user_cache().ok().map(|cache| cache.join("unsent").join(Checksum::of(remote).to_string())))
     }
 
-    /// The objects that wait, each with its content.
+    /// The unsent objects, each with its decoded content.
     pub fn objects(&self) -> Vec<(Object, Bundle)> {
         let read = |path: PathBuf| {
             let name = ObjectName::parse(path.file_name()?.to_str()?)?;

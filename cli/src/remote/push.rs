@@ -13,41 +13,44 @@ use super::{Fetched, Object, Remote, Sender, folder};
 use crate::output::console::{Console, GOOD, NEUTRAL};
 use crate::output::phrases::{counted, size};
 
-const UNSENT: &str = "a failure was not shared, so other jobs may skip its test\nit goes with the next push";
-const CURE: &str = "`ekstazi store push` tries again";
+const UNSENT: &str =
+    "a test failure was not shared, so other jobs may skip that test\nit will be sent with the next push";
+const RETRY_ADVICE: &str = "`ekstazi store push` tries again";
 
 const KEPT_AFTER_SENDING: Duration = Duration::from_secs(7 * 24 * 60 * 60);
 
 type Names = BTreeSet<ObjectName>;
 
 #[derive(PartialEq)]
-enum Occasion {
+enum PushCause {
     EndOfRun,
     /// The user asked for this push.
     Command,
 }
 
 impl Remote {
-    /// Sends what the remote lacks, and tells whether there was anything. An error is a whole message.
+    /// Sends what the remote lacks, and returns whether there was anything to send. An error is a complete message.
     pub fn push(&self, store: &Store, console: Console) -> Result<bool, String> {
-        self.push_beyond(SyncState::read(store, &self.name), store, Occasion::EndOfRun, console)
+        self.push_new(SyncState::read(store, &self.name), store, PushCause::EndOfRun, console)
     }
 
-    /// The same where no pull came first, so that the remote may have lost failures which it once had.
+    /// Like [`Self::push`], for a push with no pull before it. First checks whether the remote has lost objects, whose
+    /// failures must then be sent again.
     pub fn check_and_push(&self, store: &Store, console: Console) -> Result<bool, String> {
-        let (mut ledger, mut listed) = (SyncState::read(store, &self.name), BTreeSet::new());
-        // A list that cannot be had counts as empty. The push then tells what is wrong.
-        if !ledger.objects().is_empty() {
-            let list = |remote: &Self, limit, tell: &Sender<_>| remote.backend.list(limit).map(tell);
+        let (mut sync_state, mut listed) = (SyncState::read(store, &self.name), BTreeSet::new());
+        // If listing fails, the remote counts as empty. The push then reports the error.
+        if !sync_state.objects().is_empty() {
+            let list = |remote: &Self, limit, report: &Sender<_>| remote.backend.list(limit).map(report);
             _ = self.attempt(false, list, |names| listed = names);
         }
-        ledger.doubt_unless_listed(&listed, store);
-        self.push_beyond(ledger, store, Occasion::Command, console)
+        sync_state.doubt_unless_listed(&listed, store);
+        self.push_new(sync_state, store, PushCause::Command, console)
     }
 
-    /// Replaces all objects with one that is within bounds, and gives their number and its size.
+    /// Replaces all objects with a single object within `bounds`. Returns the number of old objects and the new
+    /// object's size.
     pub fn prune(&self, bounds: Bounds) -> Result<(usize, usize), String> {
-        let Fetched { mut listed, objects, failure, .. } = self.fetch_beyond(SyncState::default());
+        let Fetched { mut listed, objects, failure, .. } = self.fetch_new(SyncState::default());
         failure.map_or(Ok(()), Err)?;
         let (mut bundles, mut lost, count) = (Vec::new(), None, listed.len());
         for (name, object) in objects {
@@ -76,19 +79,19 @@ impl Remote {
         Ok((count, size))
     }
 
-    fn push_beyond(
+    fn push_new(
         &self,
-        mut ledger: SyncState,
+        mut sync_state: SyncState,
         store: &Store,
-        occasion: Occasion,
+        cause: PushCause,
         console: Console,
     ) -> Result<bool, String> {
         let cannot = |why: String| format!("cannot push to {}: {why}", self.name);
-        let (outbox, was_used) = (Outbox::of(&self.name), !ledger.objects().is_empty());
+        let (outbox, was_used) = (Outbox::of(&self.name), !sync_state.objects().is_empty());
         let (mut objects, mut waiting, mut count) = (Vec::new(), BTreeSet::new(), 0);
         for (object, bundle) in outbox.objects() {
             waiting.insert(object.name.clone());
-            if ledger.objects().contains(&object.name) {
+            if sync_state.objects().contains(&object.name) {
                 if object.name.time() < not_before(KEPT_AFTER_SENDING) {
                     outbox.remove(&object.name);
                 }
@@ -97,19 +100,19 @@ impl Remote {
                 outbox.remove(&object.name);
             } else {
                 count += bundle.count();
-                ledger.note(object.name.clone(), &bundle);
+                sync_state.note(object.name.clone(), &bundle);
                 objects.push(object);
             }
         }
         let all = store.bundle().map_err(|error| cannot(error.to_string()))?.0.shareable();
-        let has_failure = ledger.lacks_failure(&all);
-        let (news, mut is_kept) = (ledger.news(all), true);
+        let has_failure = sync_state.lacks_failure(&all);
+        let (news, mut is_kept) = (sync_state.news(all), true);
         if !news.is_empty() {
             let object = Object::new(&news, has_failure).map_err(cannot)?;
-            // It is kept before it is sent, since the job may be killed during the push.
+            // Save it in the outbox first, since the job may be killed during the push.
             is_kept = !has_failure || outbox.keep(&object).is_ok();
             count += news.count();
-            ledger.note(object.name.clone(), &news);
+            sync_state.note(object.name.clone(), &news);
             objects.push(object);
         }
         if objects.is_empty() {
@@ -119,43 +122,46 @@ impl Remote {
         let is_urgent = objects.iter().any(|object| object.has_failure);
         let bytes: usize = objects.iter().map(|object| object.bytes.len()).sum();
         let sent: BTreeSet<ObjectName> = objects.iter().map(|object| object.name.clone()).collect();
-        // A run's failure has no pass to revoke in a new folder, and the folder may only be unmounted.
-        let may_create = !was_used && !outbox.has_seen_remote() && (!has_failure || occasion == Occasion::Command);
+        // A run with a failure does not create the folder: it may only be unmounted, and a new folder has no pass to
+        // revoke.
+        let may_create = !was_used && !outbox.has_seen_remote() && (!has_failure || cause == PushCause::Command);
         let in_folder = self.send(objects, is_urgent, may_create).map_err(|why| match (is_urgent, is_kept) {
             (false, _) => cannot(why),
-            (true, true) => format!("{}\n{UNSENT} from this store or this machine; {CURE}", cannot(why)),
-            (true, false) => format!("{}\n{UNSENT} from this store; {CURE}", cannot(why)),
+            (true, true) => format!("{}\n{UNSENT} from this store or this machine; {RETRY_ADVICE}", cannot(why)),
+            (true, false) => format!("{}\n{UNSENT} from this store; {RETRY_ADVICE}", cannot(why)),
         })?;
-        // Without the ledger the same is sent again, which does no harm.
-        _ = ledger.write(store, &self.name);
+        // If the sync state cannot be saved, the same records are sent again, which does no harm.
+        _ = sync_state.write(store, &self.name);
         console.status(
             GOOD,
             "Pushed",
             &format!("{} ({}) to {}", counted(count, "record"), size(bytes as u64), self.name),
         );
 
-        // An empty mount point looks like a new remote. Its failures stay in the outbox until the real one has them.
+        // An empty mount point looks like a new remote. Failures stay in the outbox until the real folder has them.
         if self.folder.is_some() {
             outbox.note_remote_seen();
         }
         if in_folder.is_some_and(|listed| listed.is_subset(&(&sent | &waiting))) {
-            let doubt = format!("{} held no records of other jobs, so it is new or is not mounted", self.name);
+            let note = format!("{} had no records from other jobs, so it is new or is not mounted", self.name);
             if is_urgent {
-                console.warn(&format!("{doubt}\nif it is not mounted, other jobs may skip a test that failed here"));
+                console.warn(&format!("{note}\nif it is not mounted, other jobs may skip a test that failed here"));
             } else {
-                console.status(NEUTRAL, "Note", &doubt);
+                console.status(NEUTRAL, "Note", &note);
             }
         } else {
-            // Other jobs of this machine may have filled the mount point, so a folder's new failures stay for a while.
-            let done = sent.iter().filter(|name| self.folder.is_none() || waiting.contains(name));
-            done.for_each(|name| outbox.remove(name));
+            // Other jobs on this machine may have written into an unmounted mount point, so failures that are new to a
+            // folder stay in the outbox for a while.
+            for name in sent.iter().filter(|name| self.folder.is_none() || waiting.contains(name)) {
+                outbox.remove(name);
+            }
         }
         Ok(true)
     }
 
-    /// Gives what the remote then lists, if it is a folder.
+    /// Uploads the objects. For a folder, returns what it lists afterwards.
     fn send(&self, objects: Vec<Object>, is_urgent: bool, may_create: bool) -> Result<Option<Names>, String> {
-        let work = move |remote: &Self, limit, tell: &Sender<Names>| {
+        let work = move |remote: &Self, limit, report: &Sender<Names>| {
             if let Some(path) = &remote.folder
                 && folder::is_new(path, may_create)?
                 && let Err(error) = fs::create_dir(path)
@@ -165,7 +171,7 @@ impl Remote {
             }
             objects.iter().try_for_each(|object| remote.backend.put(object, limit))?;
             if remote.folder.is_some() {
-                tell(remote.backend.list(limit)?);
+                report(remote.backend.list(limit)?);
             }
             Ok(())
         };

@@ -1,4 +1,4 @@
-//! Tries again, with growing and random pauses, for as long as the time limit allows.
+//! Retries with exponential backoff and jitter, until the time limit.
 
 use std::thread;
 use std::time::{Duration, Instant};
@@ -11,29 +11,29 @@ const WHILE_UNREACHABLE: Duration = Duration::from_secs(2);
 
 /// The time that one pull or push has.
 #[derive(Clone, Copy)]
-pub struct Limit {
+pub struct TimeLimit {
     deadline: Instant,
     /// Whether giving up would lose a test's failure.
     is_urgent: bool,
 }
 
-/// Why one try did not succeed. Each text is a phrase that holds no credential.
-pub enum Trouble {
+/// Why one try failed. Each text is a phrase that contains no credential.
+pub enum RequestError {
     /// Another try would end in the same way.
-    Lasting(String),
-    /// It may pass. The server may have asked for a pause.
-    Passing(String, Option<Duration>),
+    Permanent(String),
+    /// Another try may succeed. The server may have asked for a pause.
+    Transient(String, Option<Duration>),
     /// No connection was made, as on a laptop that is offline.
     Unreachable(String),
 }
 
-impl From<String> for Trouble {
+impl From<String> for RequestError {
     fn from(why: String) -> Self {
-        Self::Lasting(why)
+        Self::Permanent(why)
     }
 }
 
-impl Limit {
+impl TimeLimit {
     pub fn new(timeout: Duration, is_urgent: bool) -> Self {
         Self { deadline: Instant::now() + timeout, is_urgent }
     }
@@ -48,26 +48,26 @@ impl Limit {
     }
 
     /// Calls `once` until it succeeds, with the number of the tries before it.
-    pub fn retry<T>(self, mut once: impl FnMut(u32) -> Result<T, Trouble>) -> Result<T, String> {
+    pub fn retry<T>(self, mut once: impl FnMut(u32) -> Result<T, RequestError>) -> Result<T, String> {
         let (start, mut tries) = (Instant::now(), 0);
         loop {
             let (why, asked) = match once(tries) {
                 Ok(value) => return Ok(value),
-                Err(Trouble::Lasting(why)) => return Err(why),
-                Err(Trouble::Unreachable(why)) if !self.is_urgent && start.elapsed() > WHILE_UNREACHABLE => {
+                Err(RequestError::Permanent(why)) => return Err(why),
+                Err(RequestError::Unreachable(why)) if !self.is_urgent && start.elapsed() > WHILE_UNREACHABLE => {
                     return Err(why);
                 }
-                Err(Trouble::Unreachable(why)) => (why, Duration::ZERO),
-                Err(Trouble::Passing(why, asked)) => (why, asked.unwrap_or_default()),
+                Err(RequestError::Unreachable(why)) => (why, Duration::ZERO),
+                Err(RequestError::Transient(why, asked)) => (why, asked.unwrap_or_default()),
             };
             // The last try needs some time too.
             let room = self.left().saturating_sub(FIRST_PAUSE);
             if room.is_zero() {
-                return Err(format!("{why} (tried until the time was up; remote-timeout sets that limit)"));
+                return Err(format!("{why} (retried until the time limit; raise remote-timeout to wait longer)"));
             }
             if asked > room {
                 let asked = asked.as_secs();
-                return Err(format!("{why} (it asked for a pause of {asked}s, which remote-timeout does not allow)"));
+                return Err(format!("{why} (it asked for a pause of {asked}s, which exceeds remote-timeout)"));
             }
             thread::sleep((asked + pause(tries)).min(room));
             tries += 1;
@@ -83,14 +83,14 @@ impl Limit {
     ) -> Result<(), String> {
         self.retry(|_| {
             write()?;
-            if read()?.as_deref() == Some(bytes) { Ok(()) } else { Err(Trouble::not_kept()) }
+            if read()?.as_deref() == Some(bytes) { Ok(()) } else { Err(RequestError::not_kept()) }
         })
     }
 }
 
-impl Trouble {
+impl RequestError {
     pub fn not_kept() -> Self {
-        Self::Passing("it does not give back what was written to it".to_owned(), None)
+        Self::Transient("the server does not give back what was written to it".to_owned(), None)
     }
 }
 

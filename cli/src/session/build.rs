@@ -1,4 +1,4 @@
-//! The user's build command with our hooks in it, which `run` and `select` both start.
+//! Runs the user's build command with hooks added, for `run` and `select`.
 
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -12,7 +12,7 @@ use ekstazi_core::model::{Mode, ScopeReport};
 use ekstazi_core::project::Project;
 use ekstazi_core::run::Run;
 
-use super::ci_inputs::Surroundings;
+use super::ci_inputs::CiInputs;
 use super::context::Context;
 use super::own_run::{self, Scratch};
 use super::shard_plan;
@@ -34,7 +34,7 @@ pub struct Build<'a> {
     adapter: Option<&'static dyn Adapter>,
 }
 
-/// What came of a build.
+/// The result of a build.
 pub struct Built {
     pub exit: Exit,
     pub reports: Vec<ScopeReport>,
@@ -46,7 +46,7 @@ impl<'a> Build<'a> {
         let given = Some(arguments.command.clone()).filter(|words| !words.is_empty());
         let words = given.or_else(usual).ok_or_else(|| {
             Failure::usage(format!(
-                "{} holds no project of a supported build tool ({})\n\
+                "{} contains no project of a supported build tool ({})\n\
                  go to the project's folder, or give the test command after `--`",
                 context.folder.display(),
                 adapters::names()
@@ -71,7 +71,7 @@ impl<'a> Build<'a> {
         self.context.project_of(build_root.as_ref().unwrap_or(&self.context.folder))
     }
 
-    /// Runs the command with hooks. Where they cannot be had, a plan fails and any other run goes without them.
+    /// Runs the command with hooks. If they cannot be set up, a dry run fails and any other run goes on without them.
     /// `outputs` are the files that the caller will write.
     pub fn run(&self, mode: Mode, fail_fast: bool, mut outputs: Vec<PathBuf>) -> Result<Built, Failure> {
         let (console, project) = (self.context.console, self.project()?);
@@ -82,10 +82,10 @@ impl<'a> Build<'a> {
         if mode != Mode::DryRun {
             outputs.extend(shard_plan::follow(flags.plan.as_deref(), &mut options, folder)?);
         }
-        let surroundings = Surroundings::gather(flags, &project, (folder, &outputs), console)?;
+        let ci_inputs = CiInputs::gather(flags, &project, folder, &outputs, console)?;
 
         let mut supervisor = Supervisor::new()?;
-        let prepared = self.prepare(project, options, surroundings);
+        let prepared = self.prepare(project, options, ci_inputs);
         if let Some(exit) = supervisor.interruption() {
             return Ok(Built { exit, reports: Vec::new() });
         }
@@ -100,13 +100,15 @@ impl<'a> Build<'a> {
         if mode == Mode::DryRun {
             command.stdout(io::stderr());
         }
-        let mut exit = Relay::of(&run.folder).listen_during(|| supervisor.run(self.placed(&mut command)))?;
+        let mut exit = Relay::of(&run.folder).listen_during(|| supervisor.run(self.with_pwd(&mut command)))?;
         match self.adapter.map_or(Ok(None), |adapter| adapter.conclude(&run, exit == Exit::SUCCESS)) {
             Ok(Some(status)) if exit == Exit::SUCCESS => exit = Exit::Code(status),
             Ok(_) => {}
-            Err(error) => run.warn(format!("{error}; this run is not recorded in full")),
+            Err(error) => {
+                run.warn(format!("{error}; some tests may not be recorded, and will then run again next time"))
+            }
         }
-        scratch.to_remote.push(console);
+        scratch.final_push.push(console);
         let reports = match run.reports() {
             Err(error) if mode == Mode::DryRun => return Err(error.into()),
             Err(error) => {
@@ -122,7 +124,7 @@ impl<'a> Build<'a> {
         Ok(Built { exit, reports })
     }
 
-    /// Runs the command as it is, out of reach of any run that we are a part of.
+    /// Runs the command without hooks, even if an outer `ekstazi run` started this process.
     pub fn run_plain(&self) -> Result<Built, Failure> {
         self.run_plain_under(Supervisor::new()?)
     }
@@ -136,22 +138,22 @@ impl<'a> Build<'a> {
         let mut command = self.plain();
         // A project that `init` has set up would otherwise select by itself.
         command.env_remove(Run::BINARY_VARIABLE).env_remove(Run::FOLDER_VARIABLE).env(variables::SKIP, "1");
-        Ok(Built { exit: supervisor.run(self.placed(&mut command))?, reports: Vec::new() })
+        Ok(Built { exit: supervisor.run(self.with_pwd(&mut command))?, reports: Vec::new() })
     }
 
     fn prepare(
         &self,
         project: Project,
         options: Options,
-        surroundings: Surroundings,
+        ci_inputs: CiInputs,
     ) -> Result<(Scratch, Run, Command), AdapterError> {
         let binary = env::current_exe().map_err(|error| format!("cannot find the ekstazi binary: {error}"))?;
-        let (scratch, run) = own_run::start(project, options, surroundings, Box::new(Announcer::Direct))?;
+        let (scratch, run) = own_run::start(project, options, ci_inputs, Box::new(Announcer::Direct))?;
         let mut command = match self.adapter {
             Some(adapter) => adapter.prepare(&self.words, &Launch { run: &run, folder: &self.context.folder })?,
             None => {
                 let note = format!(
-                    "`{}` is not a supported build tool ({}); it runs as it is, and only a hook of its own skips tests",
+                    "`{}` is not a supported build tool ({}); it runs unchanged, and skips tests only if it starts an ekstazi hook itself",
                     redaction::program(&self.words[0].to_string_lossy()),
                     adapters::names()
                 );
@@ -170,25 +172,25 @@ impl<'a> Build<'a> {
     }
 
     /// After `-C`, tells the command its folder as a shell's `cd` would have.
-    fn placed<'c>(&self, command: &'c mut Command) -> &'c mut Command {
+    fn with_pwd<'c>(&self, command: &'c mut Command) -> &'c mut Command {
         if self.context.moved { command.env("PWD", &self.context.folder) } else { command }
     }
 }
 
-/// Ends a build of a supported tool in which no hook saw a test.
+/// Explains why no hook reported a test in a supported tool's build.
 fn explain_lack_of_reports(run: &Run, exit: Exit, console: Console) -> Result<(), Failure> {
     match (exit == Exit::SUCCESS, run.is_explained()) {
         // An empty list would read as "no test needs to run".
         (true, true) if run.options.mode == Mode::DryRun => {
-            return Err(Failure::new("no hook listed the command's tests, for the reason in the warning above"));
+            return Err(Failure::new("cannot list the command's tests, for the reason in the warning above"));
         }
         (_, true) => {
             console.status(NEUTRAL, "Note", "nothing was skipped or recorded, for the reason in the warning above")
         }
         (true, false) => {
-            console.warn("no test execution was seen, so nothing was skipped or recorded; does the command run tests?");
+            console.warn("no tests were seen, so nothing was skipped or recorded; does the command run tests?");
         }
-        (false, false) => console.status(NEUTRAL, "Note", "no test execution was seen before the build ended"),
+        (false, false) => console.status(NEUTRAL, "Note", "the build ended before any tests were seen"),
     }
     Ok(())
 }

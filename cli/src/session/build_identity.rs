@@ -1,4 +1,4 @@
-//! Tells one build from the next under a plain command, where no process of ours is around it.
+//! Identifies a build under a plain command, where no ekstazi process spans the whole build.
 
 use std::ffi::OsString;
 use std::path::Path;
@@ -10,8 +10,8 @@ use crate::arguments::variables;
 use crate::os::process::parent_id;
 use crate::project::adapters;
 
-/// What all executions of this build share, and no other build has: the process of the user's command. A daemon serves
-/// many commands, so its hook names the build too.
+/// An id that all executions of this build share: the process of the user's command. A daemon serves many commands, so
+/// its hook also names the build in `EKSTAZI_BUILD`.
 pub fn identity() -> String {
     let name = variables::text(variables::BUILD).unwrap_or_default();
     let process = command().map(Process::identity).unwrap_or_default();
@@ -29,7 +29,8 @@ fn command() -> Option<Process> {
     if !has_workers {
         return Some(parent);
     }
-    // A worker may be one that an earlier command left, so this command need not be above us. It is younger than those.
+    // A worker may be left over from an earlier command, so the current command need not be our ancestor. Take the
+    // youngest command of this tool that writes the same JSON file.
     let file = |process: Process| Some(Path::new(&process.variable(variables::JSON)?).file_name()?.to_owned());
     let commands = Process::all().filter(|process| is_same_tool(*process) && !process.ancestors().any(is_same_tool));
     let youngest = commands.filter(|process| file(*process) == file(own)).max_by_key(|process| process.start());

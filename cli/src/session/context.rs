@@ -1,4 +1,5 @@
-//! What every command starts with. Here flags come before variables, and variables before the file.
+//! What every command starts with: the folder, the project and the options. Flags override variables, which override
+//! `ekstazi.toml`.
 
 use std::env;
 use std::path::{Path, PathBuf};
@@ -15,7 +16,7 @@ use crate::project::{adapters, root};
 pub struct Context {
     /// The current folder, with no symbolic link in it.
     pub folder: PathBuf,
-    /// Whether `-C` led there.
+    /// Whether `-C` changed the folder.
     pub moved: bool,
     pub console: Console,
     store: Option<PathBuf>,
@@ -46,7 +47,7 @@ impl Context {
         self.project_from(&self.folder, build_root)
     }
 
-    /// The same, where a relative path of the store counts from `start`.
+    /// Like [`Self::project_of`], but resolves a relative store path from `start`.
     pub fn project_from(&self, start: &Path, build_root: &Path) -> Result<Project, Failure> {
         let store = self.store.as_ref().map(|store| start.join(store));
         let mut project = Project::open(&root::of(build_root), store).map_err(Failure::usage)?;
@@ -64,7 +65,7 @@ impl Context {
         Ok(project)
     }
 
-    /// The options that the variables and the file give.
+    /// The options from the variables and the settings file.
     pub fn options(&self, settings: &Settings) -> Result<Options, Failure> {
         let mut options = Options::from(settings);
         options.track = variables::choice::<Level>(variables::TRACK)?.map_or(options.track, Into::into);

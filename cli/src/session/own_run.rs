@@ -1,4 +1,4 @@
-//! The run of a process inside a build: that of `ekstazi run`, or under a plain command one that it starts itself.
+//! Starts or joins a run. A hook process joins the run of `ekstazi run`, or starts its own under a plain command.
 
 use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
@@ -10,7 +10,7 @@ use ekstazi_core::model::{Mode, ScopeReport};
 use ekstazi_core::project::Project;
 use ekstazi_core::run::{Observer, Run, settings_check};
 
-use super::ci_inputs::{Return, Surroundings};
+use super::ci_inputs::{CiInputs, FinalPush};
 use super::context::Context;
 use super::plain_json::PlainJson;
 use super::shard_plan;
@@ -21,24 +21,24 @@ use crate::output::console::Console;
 use crate::output::summary;
 use crate::project::adapters;
 
-/// A run's private folder, which lasts as long as this, and the push that ends the run.
+/// A run's temporary folder, which is removed on drop, and the push at the run's end.
 pub struct Scratch {
     folder: TemporaryFolder,
-    pub to_remote: Return,
+    pub final_push: FinalPush,
 }
 
 /// Starts a run in a private folder.
 pub fn start(
     project: Project,
     mut options: Options,
-    surroundings: Surroundings,
+    ci_inputs: CiInputs,
     observer: Box<dyn Observer>,
 ) -> Result<(Scratch, Run), AdapterError> {
     let scratch =
         TemporaryFolder::new().map_err(|error| format!("{error}; set TMPDIR to a folder that can be written"))?;
-    let to_remote = surroundings.install(&project, &mut options, scratch.path())?;
+    let final_push = ci_inputs.install(&project, &mut options, scratch.path())?;
     let run = Run::start(project, options, scratch.path().to_owned(), observer)?;
-    Ok((Scratch { folder: scratch, to_remote }, run))
+    Ok((Scratch { folder: scratch, final_push }, run))
 }
 
 /// Joins the run that was started in `folder`.
@@ -48,7 +48,7 @@ pub fn join(folder: PathBuf, observer: Box<dyn Observer>) -> Result<Run, Adapter
     Ok(run)
 }
 
-/// Names the settings that had no effect. Only now has the build made its files and listed its tests.
+/// Warns of settings that matched nothing. Call it after the build, which creates files and lists tests.
 pub fn check_settings(project: &Project, reports: &[ScopeReport], console: Console) {
     if !reports.is_empty() {
         for warning in settings_check::warnings(project, reports) {
@@ -57,7 +57,7 @@ pub fn check_settings(project: &Project, reports: &[ScopeReport], console: Conso
     }
 }
 
-/// Tells the run around this process, if there is one, that the user has heard why tests may go unseen.
+/// Tells the enclosing run, if any, that a warning has already explained why no tests may be reported.
 pub fn mark_explained() {
     if let Some(folder) = variables::text(Run::FOLDER_VARIABLE) {
         Run::mark_explained(folder.as_ref());
@@ -67,7 +67,7 @@ pub fn mark_explained() {
 /// The run that this process may start for itself.
 pub struct OwnRun<'a> {
     context: &'a Context,
-    /// What the hook asked for, in place of what the variables say.
+    /// The mode that the hook asked for. It overrides the variables.
     mode: Option<Mode>,
     started: OnceCell<Started>,
 }
@@ -83,7 +83,7 @@ impl<'a> OwnRun<'a> {
         Self { context, mode, started: OnceCell::new() }
     }
 
-    /// Joins the run around this process, or else starts one for the build at `build_root`.
+    /// Joins the enclosing run, or else starts a run for the build at `build_root`.
     pub fn enter(&self, build_root: &Path, observer: Box<dyn Observer>) -> Result<Run, AdapterError> {
         let around = variables::text(Run::FOLDER_VARIABLE).map(Into::into);
         if let Some(folder) = around.or_else(|| Some(self.started.get()?.scratch.folder.path().to_owned())) {
@@ -98,19 +98,20 @@ impl<'a> OwnRun<'a> {
         let json = json.inspect_err(|failure| self.context.console.warn(&failure.message)).unwrap_or_default();
         let mut own_files = Vec::from_iter(shard_plan::follow(None, &mut options, &build_root)?);
         own_files.extend(json.as_ref().map(|json| json.path.clone()));
-        let places = (build_root.as_path(), own_files.as_slice());
-        let surroundings = Surroundings::gather(&CiArguments::default(), &project, places, self.context.console)?;
-        let (scratch, run) = start(project, options, surroundings, observer)?;
+
+        let ci_inputs =
+            CiInputs::gather(&CiArguments::default(), &project, &build_root, &own_files, self.context.console)?;
+        let (scratch, run) = start(project, options, ci_inputs, observer)?;
         _ = self.started.set(Started { scratch, project: run.project.clone(), json });
         Ok(run)
     }
 
-    /// Sums up the run if this process started it, and removes its folder.
+    /// If this process started the run: pushes, prints the summary, and removes the run's folder.
     pub fn end(self, exit: Exit) {
         let (Some(Started { scratch, project, json }), console) = (self.started.get(), self.context.console) else {
             return;
         };
-        scratch.to_remote.push(console);
+        scratch.final_push.push(console);
         let reports = match Run::reports_in(scratch.folder.path()) {
             Ok(reports) => reports,
             Err(error) => return console.warn(&format!("{error}; there is no summary of this run")),

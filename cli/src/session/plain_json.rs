@@ -1,4 +1,5 @@
-//! `EKSTAZI_JSON` under a plain command. No process is around the whole build, so each execution adds its own part.
+//! `EKSTAZI_JSON` under a plain command. No ekstazi process spans the whole build, so each hook process adds its own
+//! part to the file.
 
 use std::fs::{self, File};
 use std::io::{self, Read, Seek, Write};
@@ -27,15 +28,15 @@ struct Document {
 }
 
 impl PlainJson {
-    /// The file that the variable names, from `start`. What an earlier build left in it is dropped.
+    /// Opens the file that the variable names, relative to `start`. An earlier build's content is dropped.
     pub fn open(start: &Path) -> Result<Option<Self>, Failure> {
         let Some(path) = variables::path(variables::JSON)?.map(|path| start.join(path)) else { return Ok(None) };
         result_file::check(variables::JSON, &path)?;
         // Standard output may be the pipe to a hook.
         if path.starts_with("/dev/fd") || path.parent() == Some(Path::new("/dev")) || (path.exists() && !path.is_file())
         {
-            let cure = "under a plain command it must name a regular file";
-            return Err(Failure::usage(format!("{} is {}; {cure}", variables::JSON, path.display())));
+            let advice = "without `ekstazi run` it must name a regular file";
+            return Err(Failure::usage(format!("{} is {}; {advice}", variables::JSON, path.display())));
         }
         let json = Self { path, build: build_identity::identity() };
         json.update(|document| document)?;
@@ -47,7 +48,8 @@ impl PlainJson {
         let has_failed = reports.iter().flat_map(|it| &it.units).any(|unit| unit.outcome == Some(Outcome::Failed));
         let exit = if exit == Exit::SUCCESS && has_failed { Exit::FAILURE } else { exit };
         self.update(|document| {
-            // Where builds cannot be told apart, as under a tool that watches files, a scope's second run starts a new one.
+            // A tool that watches files runs many builds in one process. Unless its hook names the build, a repeated
+            // scope starts a new document.
             let is_repeated = |scope: &ScopeReport| reports.iter().any(|report| report.scope == scope.scope);
             let is_named = variables::text(variables::BUILD).is_some();
             let document = document.filter(|it| is_named || !it.scopes.iter().any(is_repeated));

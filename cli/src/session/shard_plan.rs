@@ -1,4 +1,4 @@
-//! The plan file, by which shards split the tests by time.
+//! The shard plan (`--plan`), which balances shards by test time.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -11,8 +11,8 @@ use crate::arguments::variables;
 use crate::os::exit::Failure;
 use crate::output::json;
 
-/// Makes the shard follow the plan that the flag or the variable names, and gives its path. A plan that cannot be read
-/// is an error, since a shard that split otherwise than the rest would lose tests.
+/// Applies the plan that the flag or the variable names, and returns its path. An unreadable plan is an error, because
+/// tests would be lost if one shard split them differently from the others.
 pub fn follow(flag: Option<&Path>, options: &mut Options, start: &Path) -> Result<Option<PathBuf>, Failure> {
     let path = variables::path_unless(flag.map(Path::to_owned), variables::PLAN)?;
     let (path, shard) = match (path, &mut options.shard) {

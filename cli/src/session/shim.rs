@@ -1,4 +1,4 @@
-//! A build tool may start the binary under another name, in place of one of its own programs.
+//! Shims: a build tool starts this binary under another name, in place of one of its own programs.
 
 use std::ffi::OsString;
 use std::path::Path;
@@ -14,8 +14,9 @@ use crate::output::relay::Relay;
 use crate::output::selection::Announcer;
 use crate::project::adapters;
 
-/// Plays the part that the first word names, if it is any adapter's. `own` lets it start a run where there is none.
-pub fn play(words: &[OsString], own: Option<&OwnRun<'_>>) -> Option<Exit> {
+/// Runs the shim that the first word names. Returns `None` if no adapter has such a shim. With `own`, the shim may
+/// start a run if there is none.
+pub fn run(words: &[OsString], own: Option<&OwnRun<'_>>) -> Option<Exit> {
     let (program, arguments) = words.split_first()?;
     let name = Path::new(program).file_stem()?.to_str()?;
     let skip = variables::switch(variables::SKIP).map_err(|failure| failure.message);
@@ -28,7 +29,7 @@ pub fn play(words: &[OsString], own: Option<&OwnRun<'_>>) -> Option<Exit> {
         };
         let join = || -> Result<Run, AdapterError> {
             let folder = around.as_ref().ok_or(format!("{} is not set", Run::FOLDER_VARIABLE))?;
-            watchdog::follow(folder.as_ref());
+            watchdog::watch(folder.as_ref());
             own_run::join(folder.into(), announcer())
         };
         let enter = |build_root: &Path| match own {

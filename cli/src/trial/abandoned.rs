@@ -1,4 +1,4 @@
-//! The folders of trials that were cut off. They stay for a while, so that the same command can go on from there.
+//! Removes the folders of interrupted trials. They are kept for a while, so that the same command can resume.
 
 use std::fs::{self, File};
 use std::path::Path;
@@ -6,18 +6,18 @@ use std::time::Duration;
 
 use ekstazi_base::paths_in;
 
-/// A trial makes this file anew at each start, and holds its lock.
+/// A trial recreates and locks this file at each start, so its age is the time since the last start.
 pub const LOCK: &str = "lock";
 
 const KEPT: &str = "kept";
 const TIME_TO_RESUME: Duration = Duration::from_secs(30 * 24 * 60 * 60);
 
-/// Notes that the user wants a trial's folder.
+/// Marks a trial's folder as kept with `--keep`.
 pub fn keep(folder: &Path) {
     _ = File::create(folder.join(KEPT));
 }
 
-/// Removes the other trials that nobody runs, wants or has resumed.
+/// Removes the other trials' folders, unless they are running, kept, or recent enough to be resumed.
 pub fn remove_beside(own: &Path) {
     for folder in own.parent().into_iter().flat_map(paths_in).filter(|it| it != own && !it.join(KEPT).exists()) {
         let Ok(lock) = File::open(folder.join(LOCK)) else { continue };

@@ -14,9 +14,9 @@ pub struct Checkout {
     repository: Repository,
     folder: PathBuf,
     settings: Option<(PathBuf, Vec<u8>)>,
-    /// The commit that it holds, and the edit on top.
-    holds: Option<(String, Option<Edit>)>,
-    /// Whether `--prepare` has succeeded on what it holds.
+    /// The commit that is checked out, and the edit on top of it.
+    current: Option<(String, Option<Edit>)>,
+    /// Whether `--prepare` has succeeded on the current files.
     pub(super) is_prepared: bool,
 }
 
@@ -25,32 +25,34 @@ type Edit = (String, Vec<u8>);
 
 impl Checkout {
     pub(super) fn new(repository: &Repository, folder: PathBuf, settings: Option<(PathBuf, Vec<u8>)>) -> Self {
-        Self { repository: repository.clone(), folder, settings, holds: None, is_prepared: false }
+        Self { repository: repository.clone(), folder, settings, current: None, is_prepared: false }
     }
 
-    /// What the user's current folder is in their repository.
+    /// The folder in the clone that corresponds to the user's current folder.
     pub fn working_folder(&self) -> PathBuf {
         self.top().join(&self.repository.inside).components().collect()
     }
 
-    /// Gives it the files of a commit, with one of them replaced. Files that stay the same keep their times.
-    pub fn hold(&mut self, commit: &str, edit: Option<Edit>) -> Result<(), Failure> {
+    /// Checks out a commit, and applies the edit if there is one. Unchanged files keep their modification times.
+    pub fn switch_to(&mut self, commit: &str, edit: Option<Edit>) -> Result<(), Failure> {
         let wanted = (commit.to_owned(), edit);
-        if self.holds.as_ref() == Some(&wanted) {
+        if self.current.as_ref() == Some(&wanted) {
             return Ok(());
         }
-        (self.holds, self.is_prepared) = (None, false);
+        (self.current, self.is_prepared) = (None, false);
         git::check_out(&self.repository.top, &self.top(), commit)?;
         let settings = self.settings.iter().map(|(path, bytes)| (self.top().join(path), bytes));
         let edit = wanted.1.iter().map(|(path, bytes)| (self.working_folder().join(exact_text::to_os(path)), bytes));
         for (path, bytes) in settings.chain(edit).filter(|(path, _)| path.parent().is_some_and(Path::is_dir)) {
             if fs::read(&path).ok().as_ref() != Some(bytes) {
                 // A symbolic link might lead out of the clone.
-                _ = path.is_symlink().then(|| fs::remove_file(&path));
+                if path.is_symlink() {
+                    _ = fs::remove_file(&path);
+                }
                 fs::write(&path, bytes).map_err(Error::file("write", &path))?;
             }
         }
-        self.holds = Some(wanted);
+        self.current = Some(wanted);
         Ok(())
     }
 
@@ -58,8 +60,9 @@ impl Checkout {
         self.folder.join("store")
     }
 
-    /// Copies the store to `copy`. If that is there already, a step was cut off, and what it recorded is undone.
-    pub(super) fn mark_store(&self, copy: &Path) -> io::Result<()> {
+    /// Backs up the store to `copy`. If the backup already exists, a step was interrupted, and the store is restored
+    /// from it.
+    pub(super) fn back_up_store(&self, copy: &Path) -> io::Result<()> {
         fs::create_dir_all(self.store())?;
         if copy.exists() {
             Store::at(self.store()).forget_unsaved();
@@ -72,7 +75,7 @@ impl Checkout {
         fs::rename(part, copy)
     }
 
-    /// It has the name of the user's folder, after which some builds name the project.
+    /// The clone's top folder. It has the same name as the user's, since some builds name the project after it.
     pub(super) fn top(&self) -> PathBuf {
         self.folder.join("clone").join(self.repository.top.file_name().unwrap_or("project".as_ref()))
     }

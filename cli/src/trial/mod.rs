@@ -1,4 +1,5 @@
-//! What `replay` and `mutate` share: commands that run in scratch clones, each once, however often a trial is resumed.
+//! A trial is one use of `replay` or `mutate`: a series of timed steps in scratch clones. Each step's result is saved,
+//! so an interrupted trial resumes without repeating a step.
 
 mod abandoned;
 mod checkout;
@@ -30,7 +31,7 @@ use crate::session::build::Build;
 use crate::session::context::Context;
 
 pub use checkout::Checkout;
-pub use results::{End, Ran, Test};
+pub use results::{End, StepResult, Test};
 
 /// How many lines of a command's output are shown where it went wrong.
 const LAST_LINES: usize = 20;
@@ -51,7 +52,7 @@ pub struct Trial<'a> {
 
 /// One command of a trial.
 pub struct Step<'a> {
-    /// Tells it from the trial's other steps, and names its files.
+    /// Unique within the trial. The step's files are named after it.
     pub name: String,
     pub command: Command,
     pub timeout: Option<Duration>,
@@ -68,12 +69,14 @@ impl<'a> Trial<'a> {
         context: &'a Context,
     ) -> Result<Self, Failure> {
         if arguments.build.read_only {
-            return Err(Failure::usage("a trial has a store of its own, which it must write; leave out --read-only"));
+            return Err(Failure::usage(
+                "`replay` and `mutate` must write to their own temporary store; leave out --read-only",
+            ));
         }
         let ci = &arguments.build.ci;
         if ci.remote.is_some() || ci.shard.is_some() || ci.plan.is_some() {
             return Err(Failure::usage(
-                "a trial judges all tests by its own store; leave out --remote, --shard and --plan",
+                "`replay` and `mutate` run all tests against their own temporary store; leave out --remote, --shard and --plan",
             ));
         }
         let build = Build::new(&arguments.build, context)?;
@@ -84,7 +87,7 @@ impl<'a> Trial<'a> {
         let settings = file.strip_prefix(&repository.top).ok().map(Path::to_owned).zip(fs::read(&file).ok());
         let options = context.options_with(&arguments.build, &project.settings)?;
 
-        // Another binary may decide otherwise, so its results do not mix with these.
+        // Another ekstazi binary may select differently, so it must not resume this trial.
         let binary = env::current_exe().and_then(|path| fs::metadata(path)?.modified()).ok();
         let choices = (options.track, options.granularity, options.order, options.budget, options.smart_checksums);
         identity.part(format!("{:?}", (&context.folder, &words, &arguments.prepare, arguments.timeout, &settings)));
@@ -93,7 +96,7 @@ impl<'a> Trial<'a> {
         fs::create_dir_all(&folder).map_err(Error::file("create", &folder))?;
         let lock = folder.join(abandoned::LOCK);
         let lock = File::create(&lock).map_err(Error::file("create", &lock))?;
-        lock.try_lock().map_err(|_| Failure::new("the same trial is running already; wait for its end"))?;
+        lock.try_lock().map_err(|_| Failure::new("the same command is running already; wait until it ends"))?;
         abandoned::remove_beside(&folder);
         if let Some(base) = &ci.since {
             repository.fetch_base(base);
@@ -123,15 +126,16 @@ impl<'a> Trial<'a> {
         self.under_ekstazi(self.arguments.flags(), more)
     }
 
-    /// The same with no test skipped or left, in the runner's own order.
-    pub fn unselecting(&self, more: &[&str]) -> Result<Command, Failure> {
+    /// The build command under `ekstazi run --all`: no test is skipped or deferred, and the runner keeps its own order.
+    pub fn running_all(&self, more: &[&str]) -> Result<Command, Failure> {
         let mut command = self.under_ekstazi(self.arguments.build.recording_flags(), &[more, &["--all"]].concat())?;
         command.env(variables::NO_ORDER, "1").env_remove(variables::BUDGET).env_remove(variables::FAIL_FAST);
         Ok(command)
     }
 
-    /// `ekstazi select` with no record, if the user gave `--since`. It writes its plan where a run writes its JSON.
-    pub fn choosing_by_diff(&self, step: &str) -> Result<Option<Command>, Failure> {
+    /// `ekstazi select` on an empty store, if the user gave `--since`. Its `--plan` file serves as the step's JSON
+    /// report.
+    pub fn selecting_by_diff(&self, step: &str) -> Result<Option<Command>, Failure> {
         let ci = &self.arguments.build.ci;
         let Some(base) = &ci.since else { return Ok(None) };
         let mut command = own_binary()?;
@@ -142,7 +146,7 @@ impl<'a> Trial<'a> {
         Ok(Some(command))
     }
 
-    /// Makes one of these commands run its tests though no file has changed since it last did.
+    /// Makes the build tool run the tests even if it considers them up to date.
     pub fn repeating(&self, mut command: Command) -> Command {
         command.args(self.adapter.map_or(&[][..], |adapter| adapter.rerun_arguments()));
         command
@@ -154,8 +158,8 @@ impl<'a> Trial<'a> {
         Ok(command)
     }
 
-    /// Runs a step, unless an earlier try has.
-    pub fn run(&mut self, checkout: &mut Checkout, step: Step) -> Result<Ran, Failure> {
+    /// Runs a step, or returns its saved result if the trial is being resumed.
+    pub fn run(&mut self, checkout: &mut Checkout, step: Step) -> Result<StepResult, Failure> {
         let Step { name, mut command, timeout, place } = step;
         let [saved, report, log] = ["json", "run.json", "log"].map(|ending| self.file(&name, ending));
         if let Ok(ran) = ekstazi_base::json::read(&saved) {
@@ -165,11 +169,11 @@ impl<'a> Trial<'a> {
         fs::create_dir_all(&steps).map_err(Error::file("create", &steps))?;
         place(checkout).map_err(|failure| self.interruption().unwrap_or(failure))?;
         let before = self.file(&name, "store");
-        checkout.mark_store(&before).map_err(Error::file("write", &before))?;
+        checkout.back_up_store(&before).map_err(Error::file("write", &before))?;
         _ = fs::remove_file(&report);
         let output = File::create(&log).map_err(Error::file("create", &log))?;
 
-        let mut ran = Ran { end: End::Green, ms: 0, preparing_ms: 0, scopes: Vec::new() };
+        let mut ran = StepResult { end: End::Green, ms: 0, preparing_ms: 0, scopes: Vec::new() };
         if let Some(line) = self.arguments.prepare.as_ref().filter(|_| !checkout.is_prepared) {
             let (end, ms) = self.start(shell(line).env(variables::SKIP, "1"), checkout, &output, timeout)?;
             checkout.is_prepared = end == End::Green;
@@ -177,7 +181,8 @@ impl<'a> Trial<'a> {
         }
         if ran.end == End::Green {
             let ended = self.start(command.env(variables::JSON, &report), checkout, &output, timeout);
-            // What a read-only step found must not tell the next step which tests fail.
+            // A read-only run still remembers its failures. Forget them, or they would influence the next step's
+            // selection.
             Store::at(checkout.store()).forget_unsaved();
             (ran.end, ran.ms) = ended?;
             ran.scopes = fs::read(&report).ok().and_then(|bytes| json::scopes(&bytes)).unwrap_or_default();
@@ -210,7 +215,7 @@ impl<'a> Trial<'a> {
         timed::run(command, output, self.arguments.timeout.or(timeout), &mut self.supervisor)
     }
 
-    /// Ctrl-C also reaches git, whose failure is then no news.
+    /// Ctrl-C also makes git fail. The interruption is then the error to report.
     fn interruption(&mut self) -> Option<Failure> {
         self.supervisor.interruption().map(timed::interrupted)
     }
@@ -248,11 +253,11 @@ fn own_binary() -> Result<Command, Failure> {
     Ok(command)
 }
 
-/// Refuses a word of the command that would reach out of the clone.
+/// Rejects an argument that would make the build touch something outside the clone.
 fn check_word(word: &str, adapter: Option<&dyn Adapter>, top: &Path) -> Result<(), Failure> {
     let top = top.to_string_lossy();
     if word.ends_with(&*top) || word.contains(&format!("{top}{MAIN_SEPARATOR}")) {
-        Err(Failure::usage(format!("a trial runs in a clone, and the command names {top}; use a relative path")))
+        Err(Failure::usage(format!("the command runs in a temporary clone, but refers to {top}; use a relative path")))
     } else if adapter.is_some_and(|adapter| adapter.publishes(word)) {
         Err(Failure::usage(format!("`{word}` would publish old or faulty code; give a command that only tests")))
     } else {

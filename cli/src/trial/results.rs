@@ -1,4 +1,4 @@
-//! What came of one command of a trial, and what a selection missed of a full run.
+//! The result of one step of a trial, and the failures that a selection missed.
 
 use std::collections::BTreeSet;
 use std::fmt;
@@ -16,12 +16,12 @@ pub enum End {
 }
 
 #[derive(Debug, Serialize, Deserialize)]
-pub struct Ran {
+pub struct StepResult {
     pub end: End,
     pub ms: u64,
     /// The time of `--prepare` before it.
     pub preparing_ms: u64,
-    /// There are none unless the command was `ekstazi run`, and came to its tests.
+    /// Empty unless the command was ekstazi and the build reached its tests.
     pub scopes: Vec<ScopeReport>,
 }
 
@@ -37,8 +37,8 @@ impl fmt::Display for Test {
     }
 }
 
-impl Ran {
-    /// Every test, in the order of the scopes' starts and then in ours.
+impl StepResult {
+    /// Every test, ordered by the start of its scope and then by ekstazi's test order.
     pub fn units(&self) -> Vec<(Test, &UnitReport)> {
         let mut units = Vec::new();
         let mut scopes: Vec<&ScopeReport> = self.scopes.iter().collect();
@@ -57,8 +57,8 @@ impl Ran {
         failed.map(|(test, _)| test).collect()
     }
 
-    /// Those of a full run's failures that this run does not show. Where it is red, a test that it never came to is
-    /// no miss, and neither is one that a limit left: both stay due.
+    /// The failures of a full run that this run missed. A deferred test is not a miss, and neither is a test that a
+    /// failed build never reached: both are selected again.
     pub fn misses(&self, failures: &BTreeSet<Test>) -> BTreeSet<Test> {
         let units = self.units();
         let is_missed = |failure: &&Test| match units.iter().find(|(test, _)| test == *failure) {
@@ -71,7 +71,7 @@ impl Ran {
         failures.iter().filter(is_missed).cloned().collect()
     }
 
-    /// Whether it is green with no warning that tests were left.
+    /// Whether it passed with no deferred tests.
     pub fn claims_success(&self) -> bool {
         self.end == End::Green && !self.scopes.iter().flat_map(|report| &report.units).any(UnitReport::is_deferred)
     }

@@ -1,4 +1,4 @@
-//! Runs a command that may never end, and leaves none of its processes behind if it does not.
+//! Runs a command with a time limit, and kills its whole process group if it hangs.
 
 use std::fs::File;
 use std::io::Write;
@@ -19,7 +19,7 @@ const GRACE: Duration = Duration::from_secs(3);
 /// A command that has printed this many bytes is taken to hang.
 const LONGEST_OUTPUT: u64 = 1 << 28;
 
-/// Gives how the command ended, and after how many milliseconds.
+/// Returns how the command ended, and after how many milliseconds.
 pub fn run(
     command: &mut Command,
     mut output: &File,
@@ -35,21 +35,23 @@ pub fn run(
     loop {
         if let Ok((status, time)) = ends.recv_timeout(TICK) {
             let end = if status.map_err(Failure::new)?.success() { End::Green } else { End::Red };
-            // A signal to the whole tree of processes ends the command too, and that is no result.
+            // If we were signalled, the command probably was too, so its exit status means nothing.
             return supervisor.interruption().map_or(Ok((end, time.as_millis() as u64)), |exit| Err(interrupted(exit)));
         }
         let (interruption, time) = (supervisor.interruption(), started.elapsed());
         let is_flooding = output.metadata().is_ok_and(|file| file.len() > LONGEST_OUTPUT);
         if interruption.is_some() || is_flooding || timeout.is_some_and(|limit| time > limit) {
             process::end_group(group, || _ = ends.recv_timeout(GRACE));
-            // The end of the output is what the user is shown of a step that went wrong.
+            // Append the reason to the log, whose last lines are shown to the user.
             let limit = if is_flooding { "its output grew too long" } else { "it took too long; see --timeout" };
-            _ = interruption.is_none().then(|| writeln!(output, "\nekstazi ended the command because {limit}"));
+            if interruption.is_none() {
+                _ = writeln!(output, "\nekstazi ended the command because {limit}");
+            }
             return interruption.map_or(Ok((End::Hung, time.as_millis() as u64)), |exit| Err(interrupted(exit)));
         }
     }
 }
 
 pub fn interrupted(exit: Exit) -> Failure {
-    Failure { exit, message: "interrupted; the same command goes on from here".to_owned() }
+    Failure { exit, message: "interrupted; run the same command again to resume".to_owned() }
 }

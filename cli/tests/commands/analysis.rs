@@ -50,8 +50,8 @@ fn a_hub_is_ranked_by_its_tests_time_and_by_how_often_it_changes() {
     (21..24).for_each(|rate| commit(&project, "data/rate.txt", &rate.to_string()));
     project.run("");
     let found: Value = serde_json::from_str(&project.ekstazi("analyze hubs --json").stdout).unwrap();
-    let facts = |hub: &Value| json!([hub["name"], hub["tests"], hub["test_ms"], hub["changes"], hub["cost_ms"]]);
-    assert_eq!(facts(&found["hubs"][0]), json!(["data/rate.txt", 2, 3000, 3, 9000]));
-    assert_eq!(facts(&found["hubs"][1]), json!(["data/slow.txt", 1, 5000, 1, 5000]));
+    let fields = |hub: &Value| json!([hub["name"], hub["tests"], hub["test_ms"], hub["changes"], hub["cost_ms"]]);
+    assert_eq!(fields(&found["hubs"][0]), json!(["data/rate.txt", 2, 3000, 3, 9000]));
+    assert_eq!(fields(&found["hubs"][1]), json!(["data/slow.txt", 1, 5000, 1, 5000]));
     project.ekstazi("analyze smells").exits(1).says("no compiled");
 }

@@ -9,7 +9,7 @@ use std::thread;
 
 pub type Content = BTreeMap<String, Vec<u8>>;
 
-/// Answers a request in place of the cache, or lets it pass.
+/// Returns a reply that overrides the cache's, or `None` to let the cache answer.
 type Fault = Box<dyn FnMut(&Request, &mut Content) -> Option<Reply> + Send>;
 
 #[derive(Default)]
@@ -71,7 +71,7 @@ impl Cache {
     }
 }
 
-/// What a sound cache does.
+/// The reply of a cache that works correctly.
 pub fn answer(Request { method, path, query, body }: &Request, content: &mut Content) -> Reply {
     let parameter = |wanted| url::form_urlencoded::parse(query.as_bytes()).find(|(name, _)| name == wanted);
     let found = match (method.as_str(), parameter("prefix")) {

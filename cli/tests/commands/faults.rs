@@ -1,4 +1,4 @@
-//! Kills, full disks and damaged files. Each ends in the right verdict, with a store that opens.
+//! Kills, full disks and damaged files. After each, the exit status is right and the store still opens.
 
 use std::fs::{self, File};
 use std::os::unix::process::CommandExt;
@@ -11,9 +11,9 @@ use ekstazi_base::envelope::Format;
 use crate::process::send;
 use crate::project::Project;
 
-/// The store opens, the first passes still hold, and a failure shows.
+/// Checks that the store opens, that the first passes are still valid, and that a failure is reported.
 #[track_caller]
-fn assert_is_sound(project: &Project) {
+fn assert_store_works(project: &Project) {
     project.ekstazi("status").exits(0);
     project.run("").exits(0).never_mentions("warning").never_mentions("no record");
     project.run("MODE=broken --read-only").exits(1).ran("Mode");
@@ -32,7 +32,7 @@ fn a_kill_at_any_moment_loses_no_earlier_pass_and_hides_no_failure() {
         send(target, signal);
         // Every process of the run holds these pipes, so they end only when none is left.
         child.wait_with_output().unwrap();
-        assert_is_sound(&project);
+        assert_store_works(&project);
     }
 }
 
@@ -73,7 +73,7 @@ pub fn limit_file_size(size: u64) {
 }
 
 #[test]
-fn a_disk_that_fills_up_at_any_size_changes_no_verdict() {
+fn a_disk_that_fills_up_at_any_size_changes_no_exit_status() {
     let project = Project::recorded();
     for size in [0, 20, 60, 200, 450, 600, 900, 1500] {
         let fill = move || limit_file_size(size);
@@ -81,7 +81,7 @@ fn a_disk_that_fills_up_at_any_size_changes_no_verdict() {
             let command = project.command(&format!("MODE={mode} run -- sh runner.sh"));
             assert_eq!(status_under(command, fill), Some(status), "at {size} bytes");
         }
-        assert_is_sound(&project);
+        assert_store_works(&project);
     }
 }
 
@@ -90,14 +90,14 @@ fn a_flipped_bit_in_any_file_of_the_store_hides_no_failure() {
     let (project, mut random) = (Project::recorded(), fastrand::Rng::with_seed(1));
     let files = project.store().into_iter().filter(|(path, bytes)| !bytes.is_empty() && !path.ends_with(".gitignore"));
     for (path, _) in files {
-        // The ninth byte is the version, which must not pass for a newer one.
+        // The ninth byte is the format version. A flipped bit there must not be mistaken for a newer format.
         for at in [8, usize::MAX] {
             let mut bytes = fs::read(&path).unwrap();
             let at = if at < bytes.len() { at } else { random.usize(..bytes.len()) };
             bytes[at] ^= 1 << random.u8(1..8);
             fs::write(&path, bytes).unwrap();
             project.run("MODE=broken").exits(1);
-            assert_is_sound(&project);
+            assert_store_works(&project);
         }
     }
 }

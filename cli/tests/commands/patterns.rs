@@ -100,7 +100,7 @@ fn a_test_may_be_named_in_another_case_or_by_its_file_or_method() {
 }
 
 #[test]
-fn every_test_depends_on_the_inputs_of_a_mistyped_one() {
+fn inputs_declared_for_a_mistyped_test_apply_to_every_test() {
     let project = with_unseen_input(Project::new(), "");
     project.run("").ran(ALL);
     project.write("ekstazi.toml", "[[inputs]]\ntests = ['Tax', 'Typo']\npaths = ['db']");
@@ -111,7 +111,7 @@ fn every_test_depends_on_the_inputs_of_a_mistyped_one() {
 }
 
 #[test]
-fn a_pattern_for_a_later_module_costs_the_earlier_one_nothing() {
+fn a_pattern_for_a_later_module_reruns_nothing_in_an_earlier_module() {
     let project = with_unseen_input(Project::new(), "[[inputs]]\ntests = ['Part']\npaths = ['db']");
     project.write("part/tests/Part", "true");
     let build = "run -- sh -c 'sh runner.sh && cd part && MODULE=part sh ../runner.sh'";
@@ -122,7 +122,7 @@ fn a_pattern_for_a_later_module_costs_the_earlier_one_nothing() {
 }
 
 #[test]
-fn a_diff_is_explained_only_by_a_map_that_is_sure() {
+fn a_map_narrows_a_diff_only_if_its_patterns_are_unambiguous() {
     for (table, tests) in [
         ("[[map]]\npaths = ['./db']\ntests = ['idle']", "Idle"),
         ("[[map]]\npaths = ['db']\ntests = ['Typo']", ALL),

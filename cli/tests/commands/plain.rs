@@ -46,7 +46,7 @@ fn the_json_file_describes_all_of_this_build_and_nothing_of_an_earlier_one() {
 }
 
 #[test]
-fn a_build_whose_hook_has_said_why_it_saw_no_test_is_not_asked_whether_it_has_any() {
+fn a_hooks_own_warning_replaces_the_general_warning_about_no_tests() {
     let project = Project::new();
     project.write("settings.gradle", "");
     let run = |script: &str, command: &str| {

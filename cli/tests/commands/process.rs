@@ -41,7 +41,7 @@ fn streams_and_arguments_are_untouched() {
 }
 
 #[test]
-fn a_program_that_cannot_start_is_named_with_the_cure() {
+fn a_program_that_cannot_start_is_named_with_advice() {
     let project = Project::new();
     project.ekstazi("run -- no-such-tool test").exits(127).says("`no-such-tool`").says("install it");
     project.ekstazi("run -- ./no-such-script").exits(127).says("no such file");

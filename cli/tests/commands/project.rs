@@ -12,7 +12,7 @@ pub struct Project {
     pub root: PathBuf,
 }
 
-/// What came of a command.
+/// The result of a command.
 #[derive(Debug)]
 pub struct Ran {
     pub code: Option<i32>,

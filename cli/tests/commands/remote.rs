@@ -28,7 +28,7 @@ fn job(remote: &str) -> Project {
     project
 }
 
-/// The same, where `Idle` fails.
+/// Like [`job`], but `Idle` fails.
 fn broken_job(remote: &str) -> Project {
     let project = job(remote);
     project.write("broken", "");
@@ -43,14 +43,16 @@ fn with_each_kind(check: impl Fn(&str)) {
 #[test]
 fn a_red_nightly_run_keeps_later_jobs_red() {
     with_each_kind(|remote| {
-        let lasting = job(remote);
-        lasting.run("").exits(0).ran(ALL).says("Pushed 3 records");
+        let long_lived = job(remote);
+        long_lived.run("").exits(0).ran(ALL).says("Pushed 3 records");
         job(remote).run("").exits(0).ran("").says("Pulled 3 records").never_mentions("Pushed");
         let (nightly, later) = (job(remote), job(remote));
-        [&nightly, &later, &lasting].iter().for_each(|project| project.write("broken", ""));
+        for project in [&nightly, &later, &long_lived] {
+            project.write("broken", "");
+        }
         nightly.run("--all").exits(1);
         later.run("--read-only").exits(1).ran("Idle");
-        lasting.run("").exits(1).ran("Idle");
+        long_lived.run("").exits(1).ran("Idle");
         job(remote).run("").exits(0).ran("Idle");
         job(remote).run("").exits(0).ran("");
     });
@@ -77,14 +79,20 @@ fn eight_pushers_at_once_lose_no_record() {
         for (job, mode) in jobs.iter().zip(0..) {
             job.run(&format!("MODE={mode} --remote off")).ran(ALL);
         }
-        thread::scope(|scope| jobs.iter().for_each(|job| _ = scope.spawn(|| _ = job.ekstazi("store push").exits(0))));
+        thread::scope(|scope| {
+            for job in &jobs {
+                scope.spawn(|| _ = job.ekstazi("store push").exits(0));
+            }
+        });
         let fresh = job(remote);
-        (0..8).for_each(|mode| _ = fresh.run(&format!("MODE={mode}")).ran(""));
+        for mode in 0..8 {
+            fresh.run(&format!("MODE={mode}")).ran("");
+        }
     });
 }
 
 #[test]
-fn only_what_is_new_travels() {
+fn only_new_records_are_transferred() {
     let cache = Cache::start();
     let (first, second) = (job(&cache.address), job(&cache.address));
     first.run("");
@@ -103,30 +111,32 @@ fn only_what_is_new_travels() {
 /// A job that keeps its store, and the folder of a remote whose last object revokes that job's pass of `Idle`.
 fn revoked_elsewhere() -> (Project, tempfile::TempDir, PathBuf) {
     let folder = tempfile::tempdir().unwrap();
-    let [lasting, nightly] = [(); 2].map(|()| job(folder.path().to_str().unwrap()));
+    let [long_lived, nightly] = [(); 2].map(|()| job(folder.path().to_str().unwrap()));
     let objects = || fs::read_dir(&folder).unwrap().map(|file| file.unwrap().path());
-    lasting.run("");
+    long_lived.run("");
     let passes: Vec<_> = objects().collect();
-    [&lasting, &nightly].iter().for_each(|project| project.write("broken", ""));
+    for project in [&long_lived, &nightly] {
+        project.write("broken", "");
+    }
     nightly.run("--all").exits(1);
     let failure = objects().find(|path| !passes.contains(path) && path.extension().unwrap() == "dat").unwrap();
-    (lasting, folder, failure)
+    (long_lived, folder, failure)
 }
 
 #[test]
 fn a_read_only_job_drops_its_own_passes_that_the_remote_has_voided() {
-    let (lasting, folder, failure) = revoked_elsewhere();
+    let (long_lived, folder, failure) = revoked_elsewhere();
     fs::write(failure, "").unwrap();
     job(folder.path().to_str().unwrap()).ekstazi("store prune").exits(0);
-    lasting.run("--read-only").exits(1).ran(ALL);
+    long_lived.run("--read-only").exits(1).ran(ALL);
 }
 
 #[test]
-fn an_emptied_remote_is_still_doubted_after_a_command_that_runs_no_test() {
-    let (lasting, folder, _) = revoked_elsewhere();
+fn an_emptied_remote_still_causes_a_full_run_after_a_command_that_runs_no_test() {
+    let (long_lived, folder, _) = revoked_elsewhere();
     fs::read_dir(&folder).unwrap().for_each(|file| fs::remove_file(file.unwrap().path()).unwrap());
-    lasting.ekstazi("select -- sh runner.sh").says("lost all its objects");
-    lasting.run("").exits(1).ran(ALL);
+    long_lived.ekstazi("select -- sh runner.sh").says("lost all its objects");
+    long_lived.run("").exits(1).ran(ALL);
 }
 
 #[test]
@@ -156,22 +166,22 @@ fn a_remote_that_is_down_or_slow_gives_a_warning_and_a_full_run() {
 fn a_corrupt_object_voids_the_passes_before_it_until_they_are_made_again() {
     let folder = tempfile::tempdir().unwrap();
     let remote = folder.path().to_str().unwrap();
-    let lasting = job(remote);
-    lasting.run("");
+    let long_lived = job(remote);
+    long_lived.run("");
     job(remote).run("MODE=other").ran("Mode");
     let objects = || fs::read_dir(remote).unwrap().map(|file| file.unwrap().path());
     fs::write(objects().min_by_key(|path| path.metadata().unwrap().len()).unwrap(), "EKZ").unwrap();
     thread::sleep(Duration::from_secs(1));
-    lasting.run("").exits(0).ran(ALL).says("is damaged").says("store prune");
+    long_lived.run("").exits(0).ran(ALL).says("is damaged").says("store prune");
     job(remote).run("").ran("").says("is damaged");
-    lasting.ekstazi("store prune").exits(0).says("from 3 objects");
+    long_lived.ekstazi("store prune").exits(0).says("from 3 objects");
     job(remote).run("").ran("").never_mentions("warning");
     assert_eq!(objects().count(), 1);
 }
 
 #[test]
 fn a_failure_outlives_damage_on_either_side() {
-    let (lasting, folder, failure) = revoked_elsewhere();
+    let (long_lived, folder, failure) = revoked_elsewhere();
     let nightly = job(folder.path().to_str().unwrap());
     nightly.write("broken", "");
     nightly.ekstazi("store pull").exits(0);
@@ -182,7 +192,7 @@ fn a_failure_outlives_damage_on_either_side() {
 
     fs::write(failure, "").unwrap();
     job(folder.path().to_str().unwrap()).ekstazi("store prune").exits(0);
-    lasting.run("").exits(1).never_mentions("warning");
+    long_lived.run("").exits(1).never_mentions("warning");
 }
 
 #[test]
@@ -223,7 +233,9 @@ fn a_record_from_elsewhere_is_only_data() {
 fn pruning_bounds_the_size_and_keeps_failures() {
     with_each_kind(|remote| {
         let project = job(remote);
-        (0..6).for_each(|mode| _ = project.run(&format!("MODE={mode}")));
+        for mode in 0..6 {
+            project.run(&format!("MODE={mode}"));
+        }
         // Records are dated to the second.
         thread::sleep(Duration::from_secs(1));
         project.write("broken", "");
@@ -243,11 +255,11 @@ fn merging_joins_the_stores_of_jobs_or_none_of_them() {
     first.run("--shard 1/2");
     second.run("--shard 2/2");
     let merge = format!("store merge '{}' '{}'", first.root.display(), second.root.join(".ekstazi").display());
-    last.ekstazi(&merge).exits(0).says("Merged 3 records of 2 stores");
+    last.ekstazi(&merge).exits(0).says("Merged 3 records from 2 stores");
     last.run("").ran("");
     last.ekstazi("clean");
     fs::write(second.stored("records.dat"), "").unwrap();
-    last.ekstazi(&merge).exits(1).says("nothing is merged");
+    last.ekstazi(&merge).exits(1).says("nothing was merged");
     last.ekstazi("store merge absent").exits(2);
     assert!(last.store().is_empty());
 }

@@ -30,12 +30,12 @@ fn failures_come_first_then_edits_then_what_covers_most_in_least_time() {
 }
 
 #[test]
-fn what_a_budget_leaves_stays_due() {
+fn tests_that_a_budget_defers_run_next_time() {
     let project = with_readers();
     project.write("data/rate.txt", "21");
     let ran = project.run("--budget 4s");
-    ran.exits(0).ran("Small Tax").says("2 passed, 2 left, 2 skipped").says("2 affected tests did not run");
-    project.ekstazi("why Big").prints("left by the budget");
+    ran.exits(0).ran("Small Tax").says("2 passed, 2 deferred, 2 skipped").says("2 affected tests did not run");
+    project.ekstazi("why Big").prints("deferred by the budget");
     project.run("-q EKSTAZI_BUDGET=20%").exits(0).ran("Wide").says("1 affected test did not run");
     project.run("").exits(0).ran("Big").never_mentions("did not run");
     project.run("--budget 1s").exits(0).ran("");
@@ -60,7 +60,7 @@ fn fail_fast_stops_at_the_first_failure() {
 }
 
 #[test]
-fn a_green_command_that_fail_fast_cut_short_is_red() {
+fn a_passing_command_fails_if_fail_fast_deferred_tests() {
     let project = with_readers();
     project.write("data/rate.txt", "broken");
     project.ekstazi("run --fail-fast -- sh -c 'sh runner.sh; true'").exits(1).ran("Small Tax");

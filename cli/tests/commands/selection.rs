@@ -54,7 +54,7 @@ fn verify_names_only_the_failures_that_selection_would_have_missed() {
 }
 
 #[test]
-fn json_holds_each_decision_and_outcome() {
+fn json_contains_each_decision_and_outcome() {
     let project = Project::recorded();
     project.run("MODE=broken --json out/report.json").exits(1);
     let report: Value = serde_json::from_slice(&fs::read(project.root.join("out/report.json")).unwrap()).unwrap();
@@ -84,7 +84,7 @@ fn select_fails_where_it_cannot_know() {
     let project = Project::new();
     project.ekstazi("TMPDIR=/nowhere select -- sh runner.sh").exits(1).ran("").says("TMPDIR");
     project.ekstazi("EKSTAZI_SKIP=1 select -- sh runner.sh").exits(2).ran("").says("EKSTAZI_SKIP");
-    project.ekstazi("select -- true").exits(1).says("no hook listed");
+    project.ekstazi("select -- true").exits(1).says("cannot list the command's tests");
 }
 
 #[test]
@@ -105,7 +105,7 @@ fn a_test_that_starts_a_process_always_runs_and_gets_one_hint() {
 fn the_summary_says_why_a_pass_was_not_recorded() {
     let project = Project::new();
     project.write("tests/Half", "trace incomplete Half 'a filter left out a case'");
-    project.run("").exits(0).says("3 passed, 1 unrecorded").says("Half  a filter left out a case");
+    project.run("").exits(0).says("3 passed, 1 not recorded").says("Half  a filter left out a case");
     project.run("").ran("Half");
 }
 

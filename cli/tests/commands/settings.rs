@@ -5,7 +5,7 @@ use crate::project::Project;
 const EVERY_TEST: &str = "Idle Mode Tax";
 
 #[test]
-fn a_mistake_is_a_usage_error_that_names_its_cure() {
+fn a_mistake_is_a_usage_error_that_says_what_to_do() {
     let project = Project::new();
     project.run("EKSTAZI_TRACK=line").exits(2).ran("").says("EKSTAZI_TRACK is `line`").says("method, class, module");
     project.run("EKSTAZI_READ_ONLY=ture").exits(2).says("1 or 0");
@@ -13,7 +13,7 @@ fn a_mistake_is_a_usage_error_that_names_its_cure() {
     project.run("--verfy").exits(2).ran("").says("--verify");
     project.run("--all --verify").exits(2).ran("");
     project.ekstazi("stats").exits(2).says("'status'");
-    project.ekstazi("run").exits(2).says("holds no project").says("after `--`");
+    project.ekstazi("run").exits(2).says("contains no project").says("after `--`");
     project.ekstazi("-C nowhere status").exits(2).says("cannot enter nowhere");
     project.write("ekstazi.toml", "alway-run = []");
     project.run("").exits(2).ran("").says("ekstazi.toml").says("alway-run").says("always-run");
@@ -78,7 +78,7 @@ fn a_declared_input_that_changed_is_named() {
 }
 
 #[test]
-fn a_pass_under_an_ignored_variable_does_not_prove_one_without_it() {
+fn a_pass_with_an_ignored_variable_is_invalid_once_it_is_no_longer_ignored() {
     let project = Project::new();
     project.write("tests/Mode", "variable MODE");
     project.write("ekstazi.toml", "ignore-variables = [\"MODE\"]");

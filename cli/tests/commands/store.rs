@@ -90,11 +90,13 @@ fn a_secret_is_tracked_and_appears_nowhere() {
 #[test]
 fn runs_at_the_same_time_lose_no_record() {
     let project = Project::new();
-    // No run goes on before all have chosen.
+    // Each run waits here until all four have selected their tests.
     project.write("tests/Idle", "touch ../waits-$MODE; until [ $(ls ../waits-* | wc -l) = 4 ]; do sleep 0.02; done");
     let start = |mode| project.command(&format!("MODE={mode} -q run -- sh runner.sh")).stdout(Stdio::null()).spawn();
     for run in [1, 2, 3, 4].map(start) {
         assert!(run.unwrap().wait().unwrap().success());
     }
-    (1..=4).for_each(|mode| _ = project.run(&format!("MODE={mode}")).exits(0).ran(""));
+    for mode in 1..=4 {
+        project.run(&format!("MODE={mode}")).exits(0).ran("");
+    }
 }

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use crate::project::Project;
 
-/// Stands for a compiler, which refuses a marked source.
+/// A fake build that fails to compile if a source contains `REFUSED`.
 const BUILD: &str = "sh -c 'grep -rqs REFUSED src && exit 1; sh runner.sh'";
 
 pub fn repository() -> Project {
@@ -52,7 +52,7 @@ fn a_replay_counts_what_was_run_and_skips_what_does_not_build() {
     let other = "--against 'echo other >> $RAN'";
     let ran = project.ekstazi(&format!("replay --commits 6 {other} -- {BUILD}"));
     ran.exits(0).says("6/6").prints("ekstazi ran 22.2% of the tests").prints("0 of 1 failing test missed");
-    ran.prints("other 1 was green at 1 commit where the plain command was not");
+    ran.prints("other 1 passed at 1 commit where the build without ekstazi did not");
 
     let figures = figures(&project, "ekstazi-replay.json");
     assert_eq!(column(&figures["commits"], "tests_run"), json!([1, 0, 1]));
@@ -68,12 +68,12 @@ fn a_replay_counts_what_was_run_and_skips_what_does_not_build() {
 }
 
 #[test]
-fn a_replay_names_a_miss_and_takes_todays_settings_and_runs_options() {
+fn a_replay_names_a_miss_and_uses_the_current_settings_and_the_options_of_run() {
     let project = repository();
     commit(&project, "tests/Unseen", "! grep -qs broken data/unseen");
     commit(&project, "data/unseen", "broken");
     let ran = project.ekstazi("replay --commits 2 -- sh runner.sh");
-    ran.exits(1).prints("Unseen in app (test)").prints("green where the plain command is not");
+    ran.exits(1).prints("Unseen in app (test)").prints("the build passed with ekstazi, but not without it");
 
     project.write("ekstazi.toml", "always-run = ['Unseen', 'Idle']");
     project.ekstazi("replay --commits 2 -- sh runner.sh").exits(0).prints("ran 50.0% of the tests");
@@ -148,7 +148,7 @@ fn mutants_are_told_apart_and_one_that_hangs_leaves_no_process() {
     // A test that fails anyway kills nothing.
     commit(&project, "data/red", "");
     let ran = project.ekstazi("mutate --mutants 2 --only src/Killed.java --only '**/Surv*' -- sh runner.sh");
-    ran.exits(0).says("1 test failed with no fault").prints("1 killed, 1 survived");
+    ran.exits(0).says("1 test failed without an injected fault").prints("1 killed, 1 survived");
 }
 
 #[test]

@@ -24,7 +24,7 @@ impl<'a> Watch<'a> {
         Self { project, child, lines }
     }
 
-    /// Waits until it watches again, and gives the tests that ran and all that it said.
+    /// Waits for the next `Watching` line, and returns the tests that ran and the output so far.
     fn settle(&self) -> (String, String) {
         let mut said = String::new();
         while !said.contains("Watching") {

@@ -9,22 +9,23 @@ use std::str::FromStr;
 
 use ekstazi_toolchains::{Dotnet, Missing};
 
-/// A scenario's Maven lives for seconds, so the optimising compiler and a concurrent collector only cost time. And
-/// Maven 3.8 resumes a download in a file of a fixed name, which two Mavens that fill one repository would share.
+/// A scenario's Maven runs for seconds, so the optimising compiler and a concurrent collector only cost time. Resuming
+/// downloads is off because Maven 3.8 uses a fixed file name for it, on which two concurrent builds would collide.
 const MAVEN_OPTIONS: &str = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Daether.connector.resumeDownloads=false ";
 
-/// The same for Gradle's launcher and its daemon, which ends by itself if a play is killed.
+/// The same JVM options for Gradle's launcher and daemon. The idle timeout ends the daemon if a scenario is killed.
 const GRADLE_OPTIONS: &str = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Dorg.gradle.daemon.idletimeout=120000 \
                               '-Dorg.gradle.jvmargs=-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xmx1g' ";
 
-/// The starts of the names that would give every scenario one store, one target folder or our own flags.
+/// Prefixes of the variables that are not inherited. They would make all scenarios share a store, a target folder or
+/// this build's flags.
 const OWN_VARIABLES: [&str; 5] = ["EKSTAZI_", "CARGO_TARGET_", "CARGO_BUILD_", "CARGO_PROFILE_", "RUSTFLAGS"];
 
 /// A toolchain as scenarios and `matrix.toml` name it.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Toolchain {
     Jdk(Option<u32>),
-    /// A line of releases, or else the machine's own Maven.
+    /// A release line such as `3.9`, or `None` for the machine's own Maven.
     Maven(Option<&'static str>),
     /// The version of Surefire and Failsafe that overrides the POM's, or else the POM's own. It needs Maven 3.9.
     Surefire(Option<&'static str>),
@@ -86,14 +87,14 @@ impl Environment {
         self.set("EKSTAZI_CACHE_DIR", empty_cache);
     }
 
-    /// Keeps a play's daemons apart from all others, so that it can stop them.
+    /// Gives a scenario its own registry of Gradle daemons, so that it can stop them and no others.
     pub fn register_daemons_in(&mut self, folder: &Path) {
         if self.has_gradle {
             self.prepend("GRADLE_OPTS", format!("'-Dorg.gradle.daemon.registry.base={}' ", folder.display()).into());
         }
     }
 
-    /// The command that stops them, if there can be any.
+    /// The command that stops the scenario's daemons, if it can have any.
     pub fn daemon_stopper(&self) -> Option<[&'static str; 2]> {
         self.has_gradle.then_some(["gradle", "--stop"])
     }
@@ -129,7 +130,9 @@ impl Environment {
 
     fn use_dotnet(&mut self, dotnet: &Dotnet) {
         self.put_on_path(&dotnet.program());
-        dotnet.variables().into_iter().for_each(|(name, value)| self.set(name, value));
+        for (name, value) in dotnet.variables() {
+            self.set(name, value);
+        }
     }
 
     fn put_on_path(&mut self, program: &Path) {

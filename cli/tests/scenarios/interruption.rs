@@ -6,7 +6,7 @@ use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 use std::{io, thread};
 
-use crate::verdict::Fault;
+use crate::expectations::Fault;
 
 /// Set for an interrupted build, so that a test knows to wait for the signal. Its value marks the build's processes.
 const MARK: &str = "SCENARIO_INTERRUPTED";
@@ -15,9 +15,10 @@ const MARK: &str = "SCENARIO_INTERRUPTED";
 const WAYS: [(&str, bool); 4] = [("INT", true), ("KILL", true), ("TERM", false), ("KILL", false)];
 
 /// How long a build may take to begin a test, and its processes to end.
-const PATIENCE: Duration = Duration::from_secs(60);
+const TIME_LIMIT: Duration = Duration::from_secs(60);
 
-/// For each way, signals one build within `usual`, the time that a build takes, and one once a test has written to `log`.
+/// Interrupts two builds in each of the [`WAYS`]: one at a random moment within `usual`, the time that a build takes,
+/// and one after a test has written to `log`.
 pub fn play(
     build: impl Fn() -> Result<Command, Fault>,
     usual: Duration,
@@ -33,18 +34,18 @@ pub fn play(
         std::os::unix::process::CommandExt::process_group(crate::signals::reset(&mut command, None), 0);
         let mut child = command.spawn()?;
         let has_begun = || fs::metadata(log).is_ok_and(|log| log.len() > 0);
-        let is_due =
-            comes_true(if is_in_test { PATIENCE } else { usual.mul_f64(random.f64()) }, has_begun) || !is_in_test;
+        let has_started =
+            wait_until(if is_in_test { TIME_LIMIT } else { usual.mul_f64(random.f64()) }, has_begun) || !is_in_test;
         let target = format!("{}{}", if is_group { "-" } else { "" }, child.id());
         send(signal, &[target])?;
-        comes_true(PATIENCE, || marked(log).is_empty());
+        wait_until(TIME_LIMIT, || marked(log).is_empty());
         let (ids, names): (Vec<String>, Vec<String>) = marked(log).into_iter().unzip();
         if !ids.is_empty() {
             send("KILL", &ids)?;
         }
         let complaint = match child.wait()? {
-            _ if !is_due => "no test had begun".to_owned(),
-            _ if !ids.is_empty() => format!("these stayed: {}", names.join("; ")),
+            _ if !has_started => "no test had begun".to_owned(),
+            _ if !ids.is_empty() => format!("these processes were still running: {}", names.join("; ")),
             status if status.success() => "the build passed".to_owned(),
             _ => continue,
         };
@@ -54,7 +55,7 @@ pub fn play(
     Ok(())
 }
 
-fn comes_true(limit: Duration, condition: impl Fn() -> bool) -> bool {
+fn wait_until(limit: Duration, condition: impl Fn() -> bool) -> bool {
     let start = Instant::now();
     while !condition() && start.elapsed() < limit {
         thread::sleep(Duration::from_millis(20));

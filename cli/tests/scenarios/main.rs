@@ -3,6 +3,7 @@
 //! `docs/design/testing.md` describes the format and the switches.
 
 mod environment;
+mod expectations;
 mod interruption;
 mod matrix;
 mod play;
@@ -13,7 +14,6 @@ mod self_checks;
 #[cfg(unix)]
 #[path = "../signals/mod.rs"]
 mod signals;
-mod verdict;
 
 use std::env;
 use std::path::Path;
@@ -23,7 +23,7 @@ use libtest_mimic::{Arguments, Trial};
 
 use crate::environment::Environment;
 use crate::matrix::Case;
-use crate::play::Play;
+use crate::play::Player;
 
 fn main() -> ExitCode {
     let arguments = Arguments::from_args();
@@ -43,7 +43,7 @@ fn main() -> ExitCode {
 fn trial(case: Case) -> Trial {
     ekstazi_toolchains::trial(case.name, Environment::with_toolchains(&case.toolchains), move |environment| {
         let selector = (!is_on("EKSTAZI_TEST_PLAIN")).then_some(&[env!("CARGO_BIN_EXE_ekstazi"), "run"][..]);
-        let mut play = Play::new(selector, environment)?;
+        let mut play = Player::new(selector, environment)?;
         if is_on("EKSTAZI_TEST_KEEP") {
             eprintln!("keeping {}", play.keep().display());
         }

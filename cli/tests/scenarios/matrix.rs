@@ -71,7 +71,7 @@ impl Ecosystem {
             for label in &self.other_toolchains {
                 let mut others = label.split('+').map(str::parse).collect::<Result<Vec<Toolchain>, _>>()?;
                 let is_pinned = |other: &Toolchain| needs.iter().any(|need| need.is_same_tool(*other));
-                // The toolchains after the first only go along with it.
+                // In `a+b`, the case exists to test `a`, and `b` is only what `a` needs.
                 if !is_pinned(&others[0]) {
                     others.retain(|other| !is_pinned(other));
                     cases.push(case(format!("{name}@{label}"), &scenario.base, &[&needs[..], &others].concat()));

@@ -11,8 +11,8 @@ use std::time::{Duration, Instant};
 use tempfile::TempDir;
 
 use crate::environment::Environment;
+use crate::expectations::{self, Fault, FaultKind, Names};
 use crate::script::{Run, Step};
-use crate::verdict::{self, Fault, Names, Verdict};
 use crate::{interruption, process, s3};
 
 /// Long enough for a first build that downloads its plugins and libraries.
@@ -26,13 +26,13 @@ const COMMIT: &str = "git init -q && git add -A -- . ':!*'{target,build,bin,obj,
     git -c user.name=test -c user.email=test@example.org commit -q --no-gpg-sign -m step";
 
 /// One scenario in progress.
-pub struct Play<'a> {
+pub struct Player<'a> {
     /// The words before `-- COMMAND`. Without them the plain command runs.
     selector: Option<&'a [&'a str]>,
     /// Whether the scenario itself has asked for the plain command.
     is_plain: bool,
     environment: Environment,
-    /// It must end before its folder does.
+    /// Declared before `scratch`, so that the server stops before its folder is removed.
     s3: Option<s3::Server>,
     scratch: TempDir,
     project: PathBuf,
@@ -46,7 +46,7 @@ pub struct Play<'a> {
     last_time: Duration,
 }
 
-impl<'a> Play<'a> {
+impl<'a> Player<'a> {
     pub fn new(selector: Option<&'a [&'a str]>, mut environment: Environment) -> io::Result<Self> {
         // Outside the checkout, since build tools look for their settings in every folder above a project.
         let scratch = TempDir::with_prefix("scenario-")?;
@@ -78,18 +78,19 @@ impl<'a> Play<'a> {
         self.scratch.path()
     }
 
-    /// Plays the steps and reports the worst that happened. A rerun does not end the play, as a miss may follow it.
+    /// Performs the steps and reports the worst fault. A needless rerun does not stop the scenario, since a miss may
+    /// follow.
     pub fn perform(&mut self, steps: &[Step]) -> Result<(), Fault> {
         let mut reruns = Vec::new();
         for step in steps {
             match self.take(step) {
                 Ok(()) => {}
-                Err(Fault { verdict: Verdict::Reran, .. }) if self.selector.is_none() => {}
-                Err(Fault { verdict: Verdict::Reran, detail }) => reruns.push(self.with_output(&detail)),
-                Err(Fault { verdict, detail }) => return Err(Fault { verdict, detail: self.with_output(&detail) }),
+                Err(Fault { kind: FaultKind::Reran, .. }) if self.selector.is_none() => {}
+                Err(Fault { kind: FaultKind::Reran, detail }) => reruns.push(self.with_output(&detail)),
+                Err(Fault { kind, detail }) => return Err(Fault { kind, detail: self.with_output(&detail) }),
             }
         }
-        if reruns.is_empty() { Ok(()) } else { Err(Fault { verdict: Verdict::Reran, detail: reruns.join("\n") }) }
+        if reruns.is_empty() { Ok(()) } else { Err(Fault { kind: FaultKind::Reran, detail: reruns.join("\n") }) }
     }
 
     fn take(&mut self, step: &Step) -> Result<(), Fault> {
@@ -118,7 +119,7 @@ impl<'a> Play<'a> {
                 if self.selector.is_none() => {}
             Step::Shell(script) | Step::Inspect(script) => self.shell(script)?,
             Step::Interrupt => self.interrupt()?,
-            Step::Order(names) => verdict::judge_order(names, &fs::read_to_string(self.log())?)?,
+            Step::Order(names) => expectations::check_order(names, &fs::read_to_string(self.log())?)?,
             Step::Says(text) => self.check_output(text, true)?,
             Step::NeverSays(text) => self.check_output(text, false)?,
         }
@@ -145,7 +146,7 @@ impl<'a> Play<'a> {
         let text = fs::read_to_string(&place).map_err(|error| Fault::broke(format!("cannot edit {path}: {error}")))?;
         match text.matches(old).count() {
             1 => Ok(fs::write(place, text.replace(old, new))?),
-            count => Err(Fault::broke(format!("the scenario is wrong: {old:?} stands {count} times in {path}"))),
+            count => Err(Fault::broke(format!("the scenario is wrong: {old:?} occurs {count} times in {path}"))),
         }
     }
 
@@ -194,7 +195,7 @@ impl<'a> Play<'a> {
             if shards.is_some() && log.split_whitespace().count() > ran.len() {
                 return Err(Fault::broke(format!("a test ran in two shards:\n{log}")));
             }
-            verdict::judge(run, &self.tests, succeeded, &ran)
+            expectations::check_run(run, &self.tests, succeeded, &ran)
         };
         play().map_err(|fault| Fault { detail: format!("run {}: {}", self.runs, fault.detail), ..fault })
     }
@@ -256,7 +257,7 @@ impl<'a> Play<'a> {
     }
 }
 
-impl Drop for Play<'_> {
+impl Drop for Player<'_> {
     fn drop(&mut self) {
         // A daemon that does not answer ends by itself once its folder is gone.
         if let Some(Ok(command)) = self.environment.daemon_stopper().map(|words| self.prepare(&words)) {

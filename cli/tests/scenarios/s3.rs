@@ -1,4 +1,4 @@
-//! A real S3 server on loopback, which lasts as long as a play.
+//! A real S3 server on loopback, which runs for one scenario.
 
 use std::fs::{self, File};
 use std::net::{Ipv4Addr, TcpListener};
@@ -11,7 +11,7 @@ use crate::environment::Environment;
 
 const KEY: &str = "scenario";
 const SECRET: &str = "not-for-any-log";
-const PATIENCE: Duration = Duration::from_secs(120);
+const TIME_LIMIT: Duration = Duration::from_secs(120);
 
 pub struct Server(Child);
 
@@ -45,7 +45,7 @@ impl Server {
         let endpoint = format!("http://127.0.0.1:{}", ports[0]);
         let (start, credentials) = (Instant::now(), rusty_s3::Credentials::new(KEY, SECRET));
         while let Err(error) = prepare(&endpoint, &credentials) {
-            if start.elapsed() > PATIENCE {
+            if start.elapsed() > TIME_LIMIT {
                 return Err(io::Error::other(format!("{error}\n{}", fs::read_to_string(folder.join("log"))?)));
             }
             thread::sleep(Duration::from_millis(300));
@@ -63,9 +63,9 @@ impl Server {
 fn prepare(endpoint: &str, credentials: &rusty_s3::Credentials) -> Result<(), Box<dyn std::error::Error>> {
     use rusty_s3::S3Action;
     let bucket = rusty_s3::Bucket::new(endpoint.parse()?, rusty_s3::UrlStyle::Path, "records", "us-east-1")?;
-    let agent = ureq::Agent::config_builder().proxy(None).timeout_global(Some(PATIENCE / 4)).build().new_agent();
-    _ = agent.put(bucket.create_bucket(credentials).sign(PATIENCE).as_str()).send_empty();
-    agent.put(bucket.put_object(Some(credentials), "ready").sign(PATIENCE).as_str()).send("yes")?;
+    let agent = ureq::Agent::config_builder().proxy(None).timeout_global(Some(TIME_LIMIT / 4)).build().new_agent();
+    _ = agent.put(bucket.create_bucket(credentials).sign(TIME_LIMIT).as_str()).send_empty();
+    agent.put(bucket.put_object(Some(credentials), "ready").sign(TIME_LIMIT).as_str()).send("yes")?;
     Ok(())
 }
 

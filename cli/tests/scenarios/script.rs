@@ -6,7 +6,7 @@ use std::path::Path;
 /// A scenario: the base that it starts from, and its own steps.
 pub struct Scenario {
     pub base: String,
-    /// What the name of any other base must start with. Commas part alternatives.
+    /// The matrix also runs the scenario on the bases whose names start with one of these comma-separated prefixes.
     pub base_prefix: String,
     /// The toolchains that it needs in place of, or beside, those of its base.
     pub needs: Vec<String>,
@@ -140,8 +140,8 @@ fn step(words: &[&str], text: String) -> Result<Step, String> {
         ["commit"] => Step::Commit,
         ["clone"] => Step::Clone,
         ["s3"] => Step::S3,
-        ["shards", count, ref demands @ ..] => {
-            Step::Shards(count.parse().map_err(|_| format!("`{count}` is no number"))?, run(demands, &text)?)
+        ["shards", count, ref expected @ ..] => {
+            Step::Shards(count.parse().map_err(|_| format!("`{count}` is not a number"))?, run(expected, &text)?)
         }
         ["plain"] => Step::Plain(true),
         ["wrapped"] => Step::Plain(false),
@@ -149,7 +149,7 @@ fn step(words: &[&str], text: String) -> Result<Step, String> {
         ["interrupt"] => Step::Interrupt,
         ["move"] => Step::Move(None),
         ["move", name] => Step::Move(Some(name.into())),
-        ["run", ref demands @ ..] => Step::Run(run(demands, &text)?),
+        ["run", ref expected @ ..] => Step::Run(run(expected, &text)?),
         ["order", _, _, ..] => Step::Order(owned(&words[1..])),
         ["says", _, ..] => Step::Says(words[1..].join(" ")),
         ["never-says", _, ..] => Step::NeverSays(words[1..].join(" ")),
@@ -157,15 +157,15 @@ fn step(words: &[&str], text: String) -> Result<Step, String> {
     })
 }
 
-fn run(demands: &[&str], text: &str) -> Result<Run, String> {
+fn run(expected: &[&str], text: &str) -> Result<Run, String> {
     let names = |list: &str| list.split(',').filter(|name| !name.is_empty()).map(String::from).collect();
     let mut run = Run { arguments: words(text)?, ..Run::default() };
-    for demand in demands {
-        match demand.split_once('=') {
-            None if *demand == "fails" => run.fails = true,
+    for expectation in expected {
+        match expectation.split_once('=') {
+            None if *expectation == "fails" => run.fails = true,
             Some(("runs", list)) => run.runs = names(list),
             Some(("may", list)) => run.may = names(list),
-            _ => return Err(format!("`{demand}` is none of `fails`, `runs=` and `may=`")),
+            _ => return Err(format!("`{expectation}` is none of `fails`, `runs=` and `may=`")),
         }
     }
     Ok(run)

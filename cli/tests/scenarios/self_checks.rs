@@ -1,4 +1,4 @@
-//! Checks that the harness reaches each verdict, with shell scripts for builds and for selectors.
+//! Checks that the harness reports each kind of fault, using shell scripts as builds and selectors.
 
 use std::path::Path;
 use std::process::Command;
@@ -8,7 +8,7 @@ use std::{fs, thread};
 use libtest_mimic::{Failed, Trial};
 
 use crate::environment::{Environment, Toolchain};
-use crate::play::Play;
+use crate::play::Player;
 use crate::{matrix, process, script};
 
 /// A build whose tests `A` and `B` pass until there is a file named `broken`. Its arguments replace their names.
@@ -28,7 +28,7 @@ const SKIPS_ALL: Option<&[&str]> = Some(&["true"]);
 const CRASHES: Option<&[&str]> = Some(&["false"]);
 const HIDES_FAILURE: Option<&[&str]> = Some(&["bash", "-c", r#""$@" || true"#]);
 
-/// A fact, a selector, the steps after `PROJECT`, and how the report starts.
+/// Each case has a name, a selector, the steps after `PROJECT`, and the expected start of the report.
 const PLAYS: &[(&str, Option<&[&str]>, &str, &str)] = &[
     ("the-right-tests-are-ok", SKIPS_NOTHING, "--- run runs=*\n--- run runs=A may=B\n--- run runs=A\nA", "ok"),
     ("a-wanted-failure-is-ok", SKIPS_NOTHING, "--- file broken\n--- run fails runs=*", "ok"),
@@ -48,7 +48,7 @@ const PLAYS: &[(&str, Option<&[&str]>, &str, &str)] = &[
     ("a-failed-inspection-broke", SKIPS_NOTHING, "--- inspect\nfalse\ntrue", "BROKE: this failed"),
     ("an-ambiguous-edit-broke", PLAIN, "--- edit build.sh\necho\n=>\n:", "BROKE: the scenario is wrong"),
     ("a-mistyped-step-is-refused", PLAIN, "--- rnu", "line 9: `rnu` is not a step"),
-    ("a-mistyped-demand-is-refused", PLAIN, "--- run run=A", "line 9: `run=A` is none of"),
+    ("a-mistyped-expectation-is-refused", PLAIN, "--- run run=A", "line 9: `run=A` is none of"),
 ];
 
 pub fn trials(scenarios: &Path) -> Vec<Trial> {
@@ -63,14 +63,16 @@ pub fn trials(scenarios: &Path) -> Vec<Trial> {
     plays
         .chain([
             Trial::test("harness/the-time-limit-ends-descendants", the_time_limit_ends_descendants),
-            Trial::test("harness/the-matrix-honours-ties", move || the_matrix_honours_ties(&scenarios)),
+            Trial::test("harness/the-matrix-respects-pinned-toolchains", move || {
+                the_matrix_respects_pinned_toolchains(&scenarios)
+            }),
         ])
         .collect()
 }
 
 fn play(selector: Option<&[&str]>, steps: &str) -> Result<(), String> {
     let scenario = script::parse_scenario(&format!("{PROJECT}{steps}"), Path::new(""))?;
-    let mut play = Play::new(selector, Environment::new()).map_err(|error| error.to_string())?;
+    let mut play = Player::new(selector, Environment::new()).map_err(|error| error.to_string())?;
     play.perform(&scenario.steps).map_err(|fault| fault.to_string())
 }
 
@@ -90,7 +92,7 @@ fn the_time_limit_ends_descendants() -> Result<(), Failed> {
 }
 
 /// This also parses the extra scenarios, which nothing else reads unless the whole matrix is played.
-fn the_matrix_honours_ties(scenarios: &Path) -> Result<(), Failed> {
+fn the_matrix_respects_pinned_toolchains(scenarios: &Path) -> Result<(), Failed> {
     let cases = matrix::cases(scenarios, true)?;
     let toolchains = |name: &str| cases.iter().find(|case| case.name == name).map(|case| case.toolchains.clone());
     assert_eq!(toolchains("jvm/class-change@maven-testng"), Some(vec![Toolchain::Jdk(None), Toolchain::Maven(None)]));

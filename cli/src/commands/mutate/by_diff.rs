@@ -1,12 +1,12 @@
-//! What `--since` makes of the same mutants, with no record.
+//! Which tests `--since` selects for the same mutants, with no records.
 
 use std::collections::BTreeSet;
 
 use serde::Serialize;
 
-use crate::trial::{Ran, Test};
+use crate::trial::{StepResult, Test};
 
-/// The choice by the diff for one mutant.
+/// What `--since` selected for one mutant.
 #[derive(Serialize)]
 pub struct ByDiff {
     pub tests_run: usize,
@@ -14,9 +14,9 @@ pub struct ByDiff {
 }
 
 impl ByDiff {
-    /// `plan` is what `select` gave, so a failing test counts as found if it would have run.
-    pub fn new(plan: &Ran, failures: &BTreeSet<Test>) -> Self {
-        let (run, skipped): (Vec<_>, Vec<_>) = plan.units().into_iter().partition(|(_, unit)| unit.selected);
+    /// `dry_run` is the result of `select`, so a failing test counts as found if it was selected.
+    pub fn new(dry_run: &StepResult, failures: &BTreeSet<Test>) -> Self {
+        let (run, skipped): (Vec<_>, Vec<_>) = dry_run.units().into_iter().partition(|(_, unit)| unit.selected);
         let missed = skipped.into_iter().map(|(test, _)| test).filter(|test| failures.contains(test));
         Self { tests_run: run.len(), missed: missed.collect() }
     }

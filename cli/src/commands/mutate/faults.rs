@@ -1,4 +1,4 @@
-//! The small faults that can be put into one source file.
+//! The mutation operators: finds the small faults that can be injected into a source file.
 
 use std::ops::Range;
 
@@ -10,8 +10,8 @@ use serde::Serialize;
 pub enum Kind {
     Operator,
     Constant,
-    /// Either of them, or a string, where a field or a constant gets its first value. Such code runs only once, or
-    /// only in the compiler, so it is where a selector is most likely to be wrong.
+    /// An operator, a constant or a string in the initialiser of a field or a constant. Such code runs only once, or
+    /// only in the compiler, so a selector is most likely to miss it.
     Initialiser,
 }
 
@@ -45,7 +45,7 @@ const OPERATORS: [(&str, &str); 17] = [
 /// The words after which `=` gives a field or a constant its value.
 const MODIFIERS: [&str; 7] = ["static", "const", "readonly", "private", "protected", "internal", "public"];
 
-/// The words after which a sign starts an expression.
+/// The keywords after which an operator is unary, or opens a closure.
 const STARTERS: [&str; 7] = ["return", "move", "in", "if", "else", "match", "case"];
 
 pub fn find(source: &[u8], language: Language) -> Vec<Fault> {
@@ -84,7 +84,8 @@ fn change(source: &[u8], tokens: &[Token], index: usize, is_initialiser: bool) -
         (Sort::Sign, "--") => Some((Kind::Operator, "++".to_owned())),
         (Sort::Sign, _) => {
             let (_, opposite) = OPERATORS.iter().find(|(operator, _)| *operator == text)?;
-            // Brackets of generics, pointers and signs of numbers have no space on both sides.
+            // Only a binary operator has spaces on both sides, unlike the brackets of generics, pointers and unary
+            // signs.
             let is_spaced = [token.range.start - 1, token.range.end].iter().all(|at| source[*at].is_ascii_whitespace());
             let follows_value = match before.sort {
                 Sort::Sign => before.is(")") || before.is("]") || before.is("?"),
@@ -134,7 +135,7 @@ fn end_of_initialiser(tokens: &[Token], index: usize) -> Option<usize> {
     }
 }
 
-/// The position after an attribute of Rust. One that marks test code takes its item with it.
+/// The position after a Rust attribute. If the attribute marks test code, the position after its item.
 fn after_attribute(tokens: &[Token], index: usize) -> usize {
     if !tokens.get(index + 1).is_some_and(|next| next.is("[") || next.is("!")) {
         return index + 1;

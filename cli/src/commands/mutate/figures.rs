@@ -1,4 +1,4 @@
-//! The figures of a trial with mutants. These types are also its JSON, so fields are only ever added.
+//! The results of `mutate`. These types are also its JSON, so fields may be added but not changed.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::by_diff::ByDiff;
 use super::mutants::Mutant;
 use crate::git::Commit;
-use crate::trial::{Ran, Test};
+use crate::trial::{StepResult, Test};
 
 /// The shares of the suite's time, in per cent, within which found faults are counted.
 const SHARES: [u64; 4] = [1, 2, 5, 10];
@@ -22,7 +22,7 @@ pub struct Figures {
     pub totals: Totals,
 }
 
-/// The tests with no fault.
+/// The test suite before any fault is injected.
 #[derive(Serialize)]
 pub struct Suite {
     pub tests: usize,
@@ -32,7 +32,7 @@ pub struct Suite {
     times: BTreeMap<Test, u64>,
 }
 
-/// What a full run makes of a mutant.
+/// The result of running every test on a mutant.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Verdict {
@@ -72,12 +72,12 @@ pub struct Totals {
     /// Over the killed mutants.
     pub tests_run: usize,
     pub median_first_failure_ms: Option<u64>,
-    /// For each share, how many of the killed mutants show within it.
+    /// For each share of the suite's time, how many killed mutants had their first failure within it.
     pub found_within: BTreeMap<u64, usize>,
 }
 
 impl Suite {
-    pub fn new(cold: &Ran, warm: &Ran) -> Self {
+    pub fn new(cold: &StepResult, warm: &StepResult) -> Self {
         let units = warm.units().into_iter().map(|(test, unit)| match unit.outcome {
             Some(Outcome::Passed { ms }) => (test, ms.max(1)),
             _ => (test, unit.expected_ms.unwrap_or(0).max(1)),
@@ -94,7 +94,7 @@ impl Row {
     }
 
     /// Adds what the selection ran, and how soon it came to a failure.
-    pub fn timed(mut self, selected: &Ran, suite: &Suite) -> Self {
+    pub fn timed(mut self, selected: &StepResult, suite: &Suite) -> Self {
         let mut units = selected.units();
         units.retain(|(_, unit)| unit.selected && !unit.is_deferred());
         let first =

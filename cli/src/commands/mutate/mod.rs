@@ -20,12 +20,12 @@ use crate::output::console::{BAD, NEUTRAL, print};
 use crate::output::phrases::counted;
 use crate::output::{json, result_file};
 use crate::session::context::Context;
-use crate::trial::{self, Checkout, End, Ran, Step, Test, Trial};
+use crate::trial::{self, Checkout, End, Step, StepResult, Test, Trial};
 use by_diff::ByDiff;
 use figures::{Figures, Row, Suite, Verdict};
 use mutants::Mutant;
 
-/// Added to a time limit, so that a short suite's noise is no hang.
+/// Added to the time limit, so that a short suite's normal variation does not count as a hang.
 const SLACK_MS: u64 = 10_000;
 
 pub fn execute(arguments: &MutateArguments, context: &Context) -> Result<Exit, Failure> {
@@ -43,7 +43,7 @@ pub fn execute(arguments: &MutateArguments, context: &Context) -> Result<Exit, F
     let trial = Trial::open(&mut identity, repository, &arguments.trial, context)?;
     let mut mutation = Mutation { checkout: trial.checkout("ekstazi"), trial, commit, timeout: None };
 
-    mutation.checkout.hold(&mutation.commit.id, None)?;
+    mutation.checkout.switch_to(&mutation.commit.id, None)?;
     let only = Some(&only).filter(|_| !arguments.only.is_empty());
     let mutants = mutants::draw(&mutation.checkout.working_folder(), only, arguments.mutants, arguments.seed)?;
     if mutants.is_empty() {
@@ -58,16 +58,21 @@ pub fn execute(arguments: &MutateArguments, context: &Context) -> Result<Exit, F
     let Some(suite) = mutation.record()? else {
         let output = mutation.trial.last_lines("recording");
         mutation.trial.close();
-        return Err(Failure::new(format!("with no fault, the command does not build or runs no test:\n{output}")));
+        return Err(Failure::new(format!(
+            "even without an injected fault, the command does not build or runs no test:\n{output}"
+        )));
     };
     if !suite.failing.is_empty() {
-        console.warn(&format!("{} failed with no fault, and will not count", counted(suite.failing.len(), "test")));
+        console.warn(&format!(
+            "{} failed without an injected fault, and will be ignored",
+            counted(suite.failing.len(), "test")
+        ));
     }
 
     let (count, mut rows) = (mutants.len(), Vec::new());
     for (mutant, number) in mutants.into_iter().zip(1..) {
         console.status(NEUTRAL, "Mutant", &format!("{number}/{count} {}", table::place(&mutant)));
-        let row = mutation.try_out(mutant, number, &suite)?;
+        let row = mutation.test_mutant(mutant, number, &suite)?;
         let (style, label) = if row.is_missed() { (BAD, "Missed") } else { (NEUTRAL, "") };
         console.status(style, label, &table::progress(&row));
         rows.push(row);
@@ -89,22 +94,22 @@ struct Mutation<'a> {
 impl Mutation<'_> {
     /// Runs every test twice. The first run compiles all, and the second has the times of a warm machine.
     fn record(&mut self) -> Result<Option<Suite>, Failure> {
-        let cold = self.step("recording".to_owned(), None, self.trial.unselecting(&[])?)?;
+        let cold = self.step("recording".to_owned(), None, self.trial.running_all(&[])?)?;
         if cold.scopes.is_empty() || (cold.end != End::Green && cold.failures().is_empty()) {
             return Ok(None);
         }
-        let warm = self.step("recording-again".to_owned(), None, self.trial.unselecting(&[])?)?;
+        let warm = self.step("recording-again".to_owned(), None, self.trial.running_all(&[])?)?;
         self.timeout = Some(Duration::from_millis(cold.ms + cold.preparing_ms + 2 * warm.ms + SLACK_MS));
         Ok(Some(Suite::new(&cold, &warm)))
     }
 
-    /// Each mutant meets the records of the code without a fault.
-    fn try_out(&mut self, mutant: Mutant, number: usize, suite: &Suite) -> Result<Row, Failure> {
+    /// Tests one mutant. Its runs are read-only, so every mutant is selected against the records of the unchanged code.
+    fn test_mutant(&mut self, mutant: Mutant, number: usize, suite: &Suite) -> Result<Row, Failure> {
         let run = |this: &mut Self, name: &str, command| this.step(format!("{number}-{name}"), Some(&mutant), command);
-        let new_failures = |ran: &Ran| -> BTreeSet<Test> { &ran.failures() - &suite.failing };
-        let full = run(self, "all", self.trial.unselecting(&["--read-only"])?)?;
+        let new_failures = |ran: &StepResult| -> BTreeSet<Test> { &ran.failures() - &suite.failing };
+        let full = run(self, "all", self.trial.running_all(&["--read-only"])?)?;
         let mut failures = new_failures(&full);
-        let has_broken = |ran: &Ran| {
+        let has_broken = |ran: &StepResult| {
             ran.end == End::Hung || (ran.end == End::Red && (suite.failing.is_empty() || ran.failures().is_empty()))
         };
         if full.end == End::Red && full.scopes.is_empty() {
@@ -117,7 +122,7 @@ impl Mutation<'_> {
             (selected.misses(&failures), has_broken(&full) && selected.claims_success());
         let mut flaky = BTreeSet::new();
         if wrongly_green || !missed.is_empty() {
-            let again = run(self, "all-again", self.trial.unselecting(&["--read-only"])?)?;
+            let again = run(self, "all-again", self.trial.running_all(&["--read-only"])?)?;
             flaky = &missed - &new_failures(&again);
             (missed, failures) = (&missed - &flaky, &failures - &flaky);
             wrongly_green &= has_broken(&again);
@@ -130,15 +135,15 @@ impl Mutation<'_> {
             _ if failures.is_empty() => Verdict::Broke,
             _ => Verdict::Killed,
         };
-        let choosing = self.trial.choosing_by_diff(&format!("{number}-since"))?.filter(|_| verdict == Verdict::Killed);
-        let plan = choosing.map(|command| run(self, "since", command)).transpose()?;
-        let since = plan.filter(|plan| plan.end == End::Green).map(|plan| ByDiff::new(&plan, &failures));
+        let choosing = self.trial.selecting_by_diff(&format!("{number}-since"))?.filter(|_| verdict == Verdict::Killed);
+        let dry_run = choosing.map(|command| run(self, "since", command)).transpose()?;
+        let since = dry_run.filter(|dry_run| dry_run.end == End::Green).map(|dry_run| ByDiff::new(&dry_run, &failures));
         Ok(Row { failures, missed, wrongly_green, flaky, since, ..Row::new(mutant, verdict) }.timed(&selected, suite))
     }
 
-    fn step(&mut self, name: String, mutant: Option<&Mutant>, command: Command) -> Result<Ran, Failure> {
+    fn step(&mut self, name: String, mutant: Option<&Mutant>, command: Command) -> Result<StepResult, Failure> {
         let edit = || mutant.map(|mutant| (mutant.path.clone(), mutant.content.clone()));
-        let place = &|checkout: &mut Checkout| checkout.hold(&self.commit.id, edit());
+        let place = &|checkout: &mut Checkout| checkout.switch_to(&self.commit.id, edit());
         self.trial.run(&mut self.checkout, Step { name, command, timeout: self.timeout, place })
     }
 }

@@ -1,4 +1,4 @@
-//! Draws mutants from the sources of a project.
+//! Picks random mutants from the sources of a project.
 
 use std::fs;
 use std::path::Path;
@@ -15,11 +15,11 @@ use crate::os::exit::Failure;
 /// The kinds take turns in this order.
 const TURNS: [Kind; 4] = [Kind::Operator, Kind::Constant, Kind::Operator, Kind::Initialiser];
 
-/// One file offers no more faults of a kind than this, or a table of data would draw most of the mutants.
+/// The most faults of one kind that a file contributes. Otherwise a large data table would get most of the mutants.
 const MOST_PER_FILE: usize = 100;
 
-/// The folders of code that is no part of the product, also as the last part of a name such as `Shop.Tests`.
-const ASIDE: [&str; 13] = [
+/// Names of folders with non-production code. They also match as the last part of a name such as `Shop.Tests`.
+const NON_PRODUCTION: [&str; 13] = [
     "test",
     "tests",
     "testdata",
@@ -37,7 +37,7 @@ const ASIDE: [&str; 13] = [
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Mutant {
-    /// From the current folder.
+    /// Relative to the current folder.
     pub path: String,
     pub line: usize,
     pub kind: Kind,
@@ -48,14 +48,14 @@ pub struct Mutant {
     pub content: Vec<u8>,
 }
 
-/// Up to `count` different mutants of the tracked files below `folder`. A greater count only adds to them.
+/// Up to `count` different mutants of the tracked files below `folder`. A higher count gives the same mutants first.
 pub fn draw(folder: &Path, only: Option<&PathPatterns>, count: usize, seed: u64) -> Result<Vec<Mutant>, Failure> {
     let mut random = fastrand::Rng::with_seed(seed);
     let read =
         |path: &str| fs::read(folder.join(exact_text::to_os(path))).map_err(Error::file("read", &folder.join(path)));
     let paths = git::files(folder)?;
     let mut pools: [Vec<(&String, Fault)>; 3] = Default::default();
-    for path in paths.iter().filter(|path| only.map_or_else(|| !is_aside(path), |only| only.matches(path))) {
+    for path in paths.iter().filter(|path| only.map_or_else(|| !is_non_production(path), |only| only.matches(path))) {
         let Some(language) = Language::of(path) else { continue };
         let mut faults = faults::find(&read(path)?, language);
         random.shuffle(&mut faults);
@@ -64,7 +64,9 @@ pub fn draw(folder: &Path, only: Option<&PathPatterns>, count: usize, seed: u64)
             pool.extend(of_kind.map(|fault| (path, fault.clone())));
         }
     }
-    pools.iter_mut().for_each(|pool| random.shuffle(pool));
+    for pool in &mut pools {
+        random.shuffle(pool);
+    }
     let count = count.min(pools.iter().map(Vec::len).sum());
     let drawn = TURNS.iter().cycle().filter_map(|kind| pools[*kind as usize].pop()).take(count);
     let apply = |(path, Fault { kind, range, replacement }): (&String, Fault)| {
@@ -79,12 +81,13 @@ pub fn draw(folder: &Path, only: Option<&PathPatterns>, count: usize, seed: u64)
     drawn.map(apply).collect()
 }
 
-fn is_aside(path: &str) -> bool {
+fn is_non_production(path: &str) -> bool {
     let path = path.to_lowercase();
     // Below `src/main` the folders are packages, such as `com/example`.
     let outer = path.split("src/main/").next().unwrap_or_default();
     let outer = outer.rsplit_once('.').filter(|_| outer.len() == path.len()).map_or(outer, |(stem, _)| stem);
-    let is_named_so = |part: &str| part.rsplit(['.', '-', '_']).next().is_some_and(|last| ASIDE.contains(&last));
+    let is_named_so =
+        |part: &str| part.rsplit(['.', '-', '_']).next().is_some_and(|last| NON_PRODUCTION.contains(&last));
     outer.split('/').any(is_named_so) || path.rsplit('/').next() == Some("build.rs")
 }
 
@@ -95,10 +98,10 @@ mod tests {
     #[test]
     fn tests_and_examples_get_no_faults() {
         for path in ["src/test/java/A.java", "Shop.Tests/A.cs", "src/tests.rs", "url/benches/a.rs", "a/build.rs"] {
-            assert!(is_aside(path), "{path}");
+            assert!(is_non_production(path), "{path}");
         }
         for path in ["shop/src/main/java/com/example/A.java", "src/Shop/Contest.cs", "src/latest.rs"] {
-            assert!(!is_aside(path), "{path}");
+            assert!(!is_non_production(path), "{path}");
         }
     }
 }

@@ -1,4 +1,4 @@
-//! The figures of a trial with mutants as text.
+//! The results of `mutate` as text.
 
 use super::figures::{Figures, Row, Verdict};
 use super::mutants::Mutant;
@@ -61,14 +61,16 @@ pub fn render(figures: &Figures) -> String {
         let run = share(by_diff().map(|(_, it)| it.tests_run as u64).sum(), (count * suite.tests) as u64);
         let missed: usize = by_diff().map(|(_, it)| it.missed.len()).sum();
         let failing = counted(by_diff().map(|(row, _)| row.failures.len()).sum(), "failing test");
-        lines.push(format!("  with no records, --since chose {run} of the tests, and missed {missed} of {failing}"));
+        lines.push(format!("  with no records, --since selected {run} of the tests, and missed {missed} of {failing}"));
     }
     for row in mutants {
         let at = place(&row.mutant);
         lines
             .extend(row.since.iter().flat_map(|it| &it.missed).map(|test| format!("--since missed with {at}: {test}")));
         lines.extend(row.missed.iter().map(|test| format!("Missed with {at}: {test}")));
-        lines.extend(row.wrongly_green.then(|| format!("Missed with {at}: green where the full run is not")));
+        if row.wrongly_green {
+            lines.push(format!("Missed with {at}: the selected tests passed, but the full run did not"));
+        }
         lines.extend(row.flaky.iter().map(|test| format!("Failed in one of two full runs with {at}: {test}")));
     }
     lines.iter().map(|line| printable(line) + "\n").collect()

@@ -1,4 +1,4 @@
-//! The figures of a replay. These types are also its JSON, so fields are only ever added.
+//! The results of `replay`. These types are also its JSON, so fields may be added but not changed.
 
 use std::collections::BTreeSet;
 use std::ops::AddAssign;
@@ -7,7 +7,7 @@ use ekstazi_core::model::{Outcome, UnitReport};
 use serde::Serialize;
 
 use crate::git::Commit;
-use crate::trial::{End, Ran, Test};
+use crate::trial::{End, StepResult, Test};
 
 #[derive(Serialize)]
 pub struct Figures {
@@ -56,7 +56,7 @@ pub struct Cost {
     pub execution_ms: u64,
 }
 
-/// How many tests a run had and ran, and the time that they take by themselves.
+/// How many tests there were and how many ran, with the sums of their durations.
 #[derive(Clone, Copy, Default, Serialize)]
 pub struct Tests {
     pub tests: u64,
@@ -107,7 +107,7 @@ impl Figures {
 }
 
 impl Baseline {
-    pub fn new(commit: &Commit, plain: &Ran, recording: &Ran) -> Self {
+    pub fn new(commit: &Commit, plain: &StepResult, recording: &StepResult) -> Self {
         let instrumentation_ms = recording.ms.saturating_sub(plain.ms + recording.choosing_ms());
         Self { commit: commit.clone(), plain_ms: plain.ms, recording_ms: recording.ms, instrumentation_ms }
     }
@@ -117,19 +117,19 @@ impl Row {
     pub fn new(
         commit: &Commit,
         baseline: &Baseline,
-        plain: &Ran,
-        selected: &Ran,
-        others: &[Ran],
+        plain: &StepResult,
+        selected: &StepResult,
+        others: &[StepResult],
         failures: &BTreeSet<Test>,
     ) -> Self {
         let tests = Tests::of(selected);
         let analysis_ms = selected.choosing_ms().min(selected.ms);
-        // Probes slow the tests from inside, so their cost cannot be timed apart. It is scaled from the baseline's.
+        // Probes run inside the tests, so their cost cannot be timed separately. It is estimated from the baseline.
         let scaled = (baseline.instrumentation_ms * tests.test_ms_run).checked_div(tests.test_ms).unwrap_or(0);
         let instrumentation_ms = scaled.min(selected.ms - analysis_ms);
         let execution_ms = selected.ms - analysis_ms - instrumentation_ms;
         let is_green = plain.end == End::Green;
-        let other = |ran: &Ran| Other {
+        let other = |ran: &StepResult| Other {
             ms: ran.ms,
             tests: Tests::of(ran),
             wrongly_green: usize::from(ran.claims_success() && !is_green),
@@ -153,7 +153,7 @@ impl Row {
 }
 
 impl Tests {
-    fn of(ran: &Ran) -> Self {
+    fn of(ran: &StepResult) -> Self {
         let mut sum = Self::default();
         for unit in ran.scopes.iter().flat_map(|report| &report.units) {
             let (ms, count) = (time_of(unit), u64::from(unit.selected && !unit.is_deferred()));
@@ -163,7 +163,7 @@ impl Tests {
     }
 }
 
-/// No test takes no time, though many take less than we can tell.
+/// A test's duration. It is at least 1 ms, so that very fast tests still count.
 fn time_of(unit: &UnitReport) -> u64 {
     match unit.outcome {
         Some(Outcome::Passed { ms }) => ms.max(1),

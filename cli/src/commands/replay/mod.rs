@@ -13,11 +13,11 @@ use crate::arguments::ReplayArguments;
 use crate::git::{Commit, Repository};
 use crate::os::exit::{Exit, Failure};
 use crate::os::process::shell;
-use crate::output::console::{BAD, DOUBTFUL, NEUTRAL, print};
+use crate::output::console::{BAD, NEUTRAL, WARNING, print};
 use crate::output::phrases::counted;
 use crate::output::{json, result_file};
 use crate::session::context::Context;
-use crate::trial::{self, Checkout, End, Ran, Step, Trial};
+use crate::trial::{self, Checkout, End, Step, StepResult, Trial};
 use figures::{Baseline, Figures, Row};
 
 pub fn execute(arguments: &ReplayArguments, context: &Context) -> Result<Exit, Failure> {
@@ -25,7 +25,9 @@ pub fn execute(arguments: &ReplayArguments, context: &Context) -> Result<Exit, F
     result_file::check("--json", &context.folder.join(&arguments.json))?;
     result_file::check("--plot", &context.folder.join(&arguments.plot))?;
     if arguments.trial.build.ci.since.is_some() {
-        return Err(Failure::usage("in a replay every test has a record, which decides; try --since with `mutate`"));
+        return Err(Failure::usage(
+            "--since has no effect in a replay, where every test has a record; measure it with `mutate`",
+        ));
     }
     let repository = Repository::around(&context.folder)?;
     let commits = repository.history(&arguments.to, arguments.commits)?;
@@ -52,7 +54,7 @@ pub fn execute(arguments: &ReplayArguments, context: &Context) -> Result<Exit, F
             }),
         };
         if builds.is_none() {
-            console.status(DOUBTFUL, "Skipped", "it does not build, or runs no test; -v shows why");
+            console.status(WARNING, "Skipped", "this commit does not build, or runs no test; -v shows why");
             if console.is_verbose() {
                 console.warn(&replay.last_lines(commit));
             }
@@ -63,7 +65,7 @@ pub fn execute(arguments: &ReplayArguments, context: &Context) -> Result<Exit, F
         let output = skipped.last().map(|commit| replay.last_lines(commit)).unwrap_or_default();
         replay.trial.close();
         return Err(Failure::new(format!(
-            "fewer than two commits build and run tests; the last one ended so:\n{output}"
+            "fewer than two commits build and run tests; the last skipped commit's output ends with:\n{output}"
         )));
     };
     let figures = Figures::new(baseline, rows, skipped);
@@ -92,27 +94,27 @@ impl<'a> Replay<'a> {
     /// Records the first commit that builds. Its first runs pay for downloads and compiling, and are not counted.
     fn start_from(&mut self, commit: &Commit) -> Result<Option<Baseline>, Failure> {
         let (trial, selecting) = (&mut self.trial, &mut self.selecting);
-        let first = step(trial, selecting, commit, "ekstazi", trial.unselecting(&[])?)?;
+        let first = step(trial, selecting, commit, "ekstazi", trial.running_all(&[])?)?;
         if first.scopes.is_empty() || (first.end != End::Green && first.failures().is_empty()) {
             return Ok(None);
         }
         step(trial, &mut self.plain, commit, "plain", trial.plain())?;
         let plain = step(trial, &mut self.plain, commit, "plain-again", trial.repeating(trial.plain()))?;
-        let recording = step(trial, selecting, commit, "ekstazi-again", trial.repeating(trial.unselecting(&[])?))?;
+        let recording = step(trial, selecting, commit, "ekstazi-again", trial.repeating(trial.running_all(&[])?))?;
         self.run_others(commit)?;
         Ok(Some(Baseline::new(commit, &plain, &recording)))
     }
 
-    /// Gives nothing for a commit that does not build.
+    /// Measures one commit. Returns `None` if it does not build.
     fn compare(&mut self, commit: &Commit, baseline: &Baseline) -> Result<Option<Row>, Failure> {
         let trial = &mut self.trial;
         let plain = step(trial, &mut self.plain, commit, "plain", trial.plain())?;
         let selected = step(trial, &mut self.selecting, commit, "ekstazi", trial.selecting(&[])?)?;
         let mut failures = BTreeSet::new();
-        // A plain run does not say which tests failed. Its clone has no records, so this one skips nothing.
+        // A plain run does not report which tests failed, so run them all again under ekstazi to find out.
         if !selected.scopes.is_empty() && (plain.end == End::Red || !selected.failures().is_empty()) {
             failures =
-                step(trial, &mut self.plain, commit, "failures", trial.unselecting(&["--read-only"])?)?.failures();
+                step(trial, &mut self.plain, commit, "failures", trial.running_all(&["--read-only"])?)?.failures();
         }
         let is_broken = plain.end != End::Green && selected.end != End::Green;
         if (is_broken && failures.is_empty()) || (selected.scopes.is_empty() && plain.end == selected.end) {
@@ -122,7 +124,7 @@ impl<'a> Replay<'a> {
         Ok(Some(Row::new(commit, baseline, &plain, &selected, &others, &failures)))
     }
 
-    fn run_others(&mut self, commit: &Commit) -> Result<Vec<Ran>, Failure> {
+    fn run_others(&mut self, commit: &Commit) -> Result<Vec<StepResult>, Failure> {
         let run = |((line, checkout), number): (&mut (&str, Checkout), u32)| {
             step(&mut self.trial, checkout, commit, &format!("other-{number}"), shell(line))
         };
@@ -140,7 +142,7 @@ fn step(
     commit: &Commit,
     name: &str,
     command: Command,
-) -> Result<Ran, Failure> {
-    let place = &|checkout: &mut Checkout| checkout.hold(&commit.id, None);
+) -> Result<StepResult, Failure> {
+    let place = &|checkout: &mut Checkout| checkout.switch_to(&commit.id, None);
     trial.run(checkout, Step { name: format!("{}-{name}", commit.id), command, timeout: None, place })
 }

@@ -1,4 +1,4 @@
-//! The figures of a replay as an SVG picture. It holds numbers and the ids of commits, and no text of the user's.
+//! The results of `replay` as an SVG chart. It contains only numbers and commit ids, so nothing needs escaping.
 
 use super::figures::{Figures, Row};
 use crate::output::phrases::share;
@@ -8,7 +8,7 @@ const TOP: f64 = 84.0;
 const WIDTH: f64 = 820.0;
 const HEIGHT: f64 = 280.0;
 
-/// Colours that stay apart for the colour-blind, after Okabe and Ito.
+/// Colours from Okabe and Ito's palette for colour-blind readers.
 const PARTS: [(&str, &str); 3] = [("execution", "#56b4e9"), ("instrumentation", "#e69f00"), ("analysis", "#009e73")];
 const OTHERS: [&str; 3] = ["#cc79a7", "#0072b2", "#777777"];
 const MISSED: &str = "#d55e00";
@@ -25,7 +25,7 @@ pub fn render(figures: &Figures) -> String {
     let step = WIDTH / rows.len() as f64;
 
     let (tests, time) = (share(cost.tests.tests_run, cost.tests.tests), share(cost.ms, cost.plain_ms));
-    let title = format!("{tests} of the tests in {time} of the plain command's time, by commit");
+    let title = format!("{tests} of the tests in {time} of the time without ekstazi, by commit");
     let mut shapes = vec![text(LEFT, 28.0, r#"font-size="16" font-weight="bold""#, &title), legend(figures)];
     for value in (0..=ticks as u32).map(|count| f64::from(count) * tick) {
         shapes.push(rectangle(LEFT, y(value), WIDTH, 1.0, if value == 1.0 { "#555" } else { "#ddd" }));

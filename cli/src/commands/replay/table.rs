@@ -1,4 +1,4 @@
-//! The figures of a replay as text.
+//! The results of `replay` as text.
 
 use super::figures::{Cost, Figures, Other, Row, Tests};
 use crate::output::console::columns;
@@ -7,12 +7,13 @@ use crate::trial::End;
 
 pub fn progress(row: &Row) -> String {
     let Cost { tests, plain_ms, ms, .. } = row.cost;
-    format!("{} of {} tests, in {} of {}", tests.tests_run, tests.tests, duration(ms), duration(plain_ms))
+    format!("{} of {} tests, in {} instead of {}", tests.tests_run, tests.tests, duration(ms), duration(plain_ms))
 }
 
 pub fn render(figures: &Figures) -> String {
     let Figures { baseline, commits, skipped, totals } = figures;
-    let titles = ["Commit", "Tests", "Run", "Share", "Plain s", "Ours s", "Share", "Analysis", "Instrum.", "Execution"];
+    let titles =
+        ["Commit", "Tests", "Run", "Share", "Plain s", "Ekstazi s", "Share", "Analysis", "Instrum.", "Execution"];
     let others = (1..=totals.against.len()).map(|number| format!("Other {number} s"));
     let mut rows = vec![titles.map(str::to_owned).into_iter().chain(others).chain(["Missed".to_owned()]).collect()];
     rows.extend(commits.iter().map(|row| cells(row.commit.short_id(), row.cost, &row.against, row.missed.len())));
@@ -27,27 +28,30 @@ pub fn render(figures: &Figures) -> String {
     let [analysis, instrumentation, execution] =
         [cost.analysis_ms, cost.instrumentation_ms, cost.execution_ms].map(of_plain);
     lines.push(format!(
-        "  of the plain time, analysis took {analysis}, instrumentation {instrumentation} and execution {execution}"
+        "  of the time without ekstazi, analysis took {analysis}, instrumentation {instrumentation} and execution {execution}"
     ));
     let ratio = baseline.recording_ms as f64 / baseline.plain_ms.max(1) as f64;
-    lines.push(format!("  recording every test took {ratio:.2} times as long as a plain run"));
+    lines.push(format!("  recording every test took {ratio:.2} times as long as a run without ekstazi"));
     for (other, number) in totals.against.iter().zip(1..) {
         let ran = if other.tests.tests > 0 { format!("ran {} in", tests(other.tests)) } else { "took".to_owned() };
         lines.push(format!("  other {number} {ran} {} of the time", of_plain(other.ms)));
-        for (count, colour) in [(other.wrongly_green, "green"), (other.wrongly_red, "red")] {
-            let text = || {
-                format!("  other {number} was {colour} at {} where the plain command was not", counted(count, "commit"))
-            };
-            lines.extend((count > 0).then(text));
+        for (count, verb) in [(other.wrongly_green, "passed"), (other.wrongly_red, "failed")] {
+            if count > 0 {
+                let commits = counted(count, "commit");
+                lines.push(format!("  other {number} {verb} at {commits} where the build without ekstazi did not"));
+            }
         }
     }
     lines.push(format!("  {} of {} missed", totals.missed, counted(totals.failures, "failing test")));
     for row in commits {
         let id = row.commit.short_id();
         lines.extend(row.missed.iter().map(|test| format!("Missed at {id}: {test}")));
-        lines.extend(row.wrongly_green.then(|| format!("Missed at {id}: green where the plain command is not")));
-        let is_wrongly_red = row.end != End::Green && row.plain_end == End::Green;
-        lines.extend(is_wrongly_red.then(|| format!("Differs at {id}: red where the plain command is green")));
+        if row.wrongly_green {
+            lines.push(format!("Missed at {id}: the build passed with ekstazi, but not without it"));
+        }
+        if row.end != End::Green && row.plain_end == End::Green {
+            lines.push(format!("Differs at {id}: the build failed with ekstazi, but passed without it"));
+        }
     }
     lines.extend(skipped.iter().map(|commit| format!("Skipped {}: it does not build", commit.short_id())));
     lines.iter().map(|line| crate::output::console::printable(line) + "\n").collect()
@@ -55,7 +59,7 @@ pub fn render(figures: &Figures) -> String {
 
 fn tests(tests: Tests) -> String {
     let (count, time) = (share(tests.tests_run, tests.tests), share(tests.test_ms_run, tests.test_ms));
-    format!("{count} of the tests ({time} of their own time)")
+    format!("{count} of the tests ({time} by duration)")
 }
 
 fn cells(name: &str, cost: Cost, others: &[Other], missed: usize) -> Vec<String> {

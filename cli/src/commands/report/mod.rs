@@ -1,4 +1,4 @@
-//! `ekstazi report`: one page that needs nothing but itself.
+//! `ekstazi report`: a single, self-contained HTML page.
 
 mod code;
 
@@ -11,10 +11,10 @@ use ekstazi_core::store::PastExecution;
 use serde::Serialize;
 
 use crate::analysis::table::Table;
-use crate::analysis::{Subject, coupling, hubs, integration_order, smells};
+use crate::analysis::{ProjectData, coupling, hubs, integration_order, smells};
 use crate::arguments::USUAL_COMMITS;
 use crate::os::exit::{Exit, Failure};
-use crate::output::phrases::{left_by, moment};
+use crate::output::phrases::{deferred_by, moment};
 use crate::output::{result_file, summary};
 use crate::session::context::Context;
 
@@ -31,43 +31,50 @@ struct Data {
     scopes: Vec<String>,
     tests: Vec<Row>,
     code: Vec<code::Cell>,
-    /// The moment, the time spent and the time saved of each.
+    /// For each run: its start, the time spent and the time saved.
     runs: Vec<(String, u64, u64)>,
     findings: Vec<(&'static str, Vec<Table>)>,
 }
 
 pub fn execute(file: &Path, context: &Context) -> Result<Exit, Failure> {
     result_file::check("--html", &context.folder.join(file))?;
-    let subject = Subject::of(context.project()?)?.recorded()?;
-    let design = subject.design(&[]).inspect_err(|failure| context.console.warn(&failure.message)).unwrap_or_default();
-    let mut findings = vec![("Hubs", hubs::find(&subject, USUAL_COMMITS, context.console).tables())];
+    let data = ProjectData::of(context.project()?)?.recorded()?;
+    let design = data.design(&[]).inspect_err(|failure| context.console.warn(&failure.message)).unwrap_or_default();
+    let mut findings = vec![(
+        "Types and files that cost the most test time",
+        hubs::find(&data, USUAL_COMMITS, context.console).tables(),
+    )];
     if !design.types().is_empty() {
         let solution = design.integration_problem().solve(Method::Best, Merging::Symmetric);
         findings.extend([
-            ("Smells", vec![smells::find(&subject, &design).table()]),
-            ("Coupling", coupling::find(&subject, &design).tables()),
+            ("Test smells", vec![smells::find(&data, &design).table()]),
+            ("Coupling", coupling::find(&data, &design).tables()),
             ("Integration order", vec![integration_order::table(&solution)]),
         ]);
     }
-    let reports: Vec<ScopeReport> = subject.scopes.iter().map(|(report, _)| report.clone()).collect();
+    let reports: Vec<ScopeReport> = data.scopes.iter().map(|(report, _)| report.clone()).collect();
     let mut units: Vec<_> =
         reports.iter().zip(0..).flat_map(|(it, at)| it.units.iter().map(move |unit| (at, unit))).collect();
     units.sort_by_key(|(scope, unit)| (unit.outcome != Some(Outcome::Failed), !unit.selected, *scope, unit.rank));
     let time = moment(reports.iter().map(|report| report.time).max().unwrap_or(0));
-    let data = Data {
-        project: subject.project.root.file_name().unwrap_or_default().display().to_string(),
+    let content = Data {
+        project: data.project.root.file_name().unwrap_or_default().display().to_string(),
         summary: format!("{} at {time}", summary::counts(&reports)),
         scopes: reports.iter().map(|report| report.scope.to_string()).collect(),
-        tests: units.into_iter().map(row).collect(),
-        code: code::cells(&subject, &design),
-        runs: runs(&subject),
+        tests: units.into_iter().map(|(scope, unit)| row(scope, unit)).collect(),
+        code: code::cells(&data, &design),
+        runs: runs(&data),
         findings,
     };
-    result_file::save(file, serde_json::to_string(&data).map(|data| page(&data)).map_err(Into::into), context.console)?;
+    result_file::save(
+        file,
+        serde_json::to_string(&content).map(|json| page(&json)).map_err(Into::into),
+        context.console,
+    )?;
     Ok(Exit::SUCCESS)
 }
 
-/// JSON has a `<` only in strings, where its escape keeps any name from ending the element.
+/// Embeds the JSON in the page. Each `<` is escaped, so that no name can close the script element.
 fn page(data: &str) -> String {
     let frame = include_str!("page.html").replace("/* style */", include_str!("page.css"));
     frame
@@ -75,21 +82,21 @@ fn page(data: &str) -> String {
         .replace("\"data\": null", &format!("\"data\": {}", data.replace('<', "\\u003c")))
 }
 
-fn row((scope, unit): (usize, &UnitReport)) -> Row {
+fn row(scope: usize, unit: &UnitReport) -> Row {
     let (decision, outcome, ms) = match &unit.outcome {
         Some(Outcome::Passed { ms }) => ("selected", "passed".to_owned(), Some(*ms)),
         Some(Outcome::Failed) => ("failed", "failed".to_owned(), None),
         Some(Outcome::Retried) => ("selected", "passed on a retry".to_owned(), None),
         Some(Outcome::Unrecorded { why }) => ("selected", format!("not recorded: {why}"), None),
-        Some(Outcome::Deferred { by }) => ("left", format!("left {}", left_by(*by)), None),
+        Some(Outcome::Deferred { by }) => ("deferred", format!("deferred {}", deferred_by(*by)), None),
         _ => (if unit.selected { "selected" } else { "skipped" }, String::new(), unit.expected_ms),
     };
     (scope, unit.name.clone(), decision, unit.reason.to_string(), outcome, ms)
 }
 
-fn runs(subject: &Subject) -> Vec<(String, u64, u64)> {
+fn runs(data: &ProjectData) -> Vec<(String, u64, u64)> {
     let mut runs: BTreeMap<u64, PastExecution> = BTreeMap::new();
-    for entry in subject.scopes.iter().flat_map(|(report, _)| subject.project.store.run_history(&report.scope).runs) {
+    for entry in data.scopes.iter().flat_map(|(report, _)| data.project.store.run_history(&report.scope).runs) {
         let run = runs.entry(entry.run).or_insert(PastExecution { spent_ms: 0, saved_ms: 0, ..entry });
         run.spent_ms = run.spent_ms.saturating_add(entry.spent_ms);
         run.saved_ms = run.saved_ms.saturating_add(entry.saved_ms);

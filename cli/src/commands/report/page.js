@@ -14,7 +14,7 @@
  * @typedef {{x: number, y: number, width: number, height: number}} Box
  */
 
-const STATES = ["other", "executed by a chosen test", "changed", "changed, and untested"];
+const STATES = ["other", "executed by a selected test", "changed", "changed, but executed by no test"];
 
 /** @param {string} id */
 const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
@@ -39,7 +39,7 @@ function duration(ms) {
 /**
  * Shows the first rows, and more on request, so that no number of tests slows the page.
  * @param {Element} parent
- * @param {string[]} columns A title that starts with `#` has numbers under it.
+ * @param {string[]} columns The titles. A leading `#` marks a numeric column.
  * @param {string[][]} rows
  * @param {number} first
  * @param {(row: string[]) => string} classOf
@@ -99,14 +99,14 @@ function showRuns() {
   byId("saved").textContent = `${duration(saved)} of ${duration(spent + saved)} in ${runs}`;
 }
 
-/** The code as a tree of packages. A package with only one in it is a part of that one. */
+/** The code as a tree of packages. A package whose only child is a package is merged with that child. */
 function codeTree() {
   /** @type {Part} */
   const root = { name: "all", path: "", size: 0, state: 0, parts: new Map() };
   for (const [path, size, state] of data.code) {
     const names = path.split(path.includes("/") ? "/" : /::|\./);
     let part = root;
-    // A Rust module has code of its own beside the modules in it, so a leaf has a key of its own.
+    // A Rust module has code of its own beside the modules in it, so a leaf's key differs from a package's.
     names.forEach((name, at) => {
       const isLeaf = at === names.length - 1;
       const inner = { name, path: isLeaf ? path : names.slice(0, at + 1).join("."), size: 0, state: 0, parts: new Map() };

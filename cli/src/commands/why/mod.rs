@@ -9,7 +9,7 @@ use ekstazi_core::store::Records;
 
 use crate::os::exit::{Exit, Failure};
 use crate::output::console::print_lines;
-use crate::output::phrases::{duration, left_by, moment, short};
+use crate::output::phrases::{deferred_by, duration, moment, short};
 use crate::session::context::Context;
 use query::{Query, ends_with};
 
@@ -25,7 +25,7 @@ pub fn execute(name: &str, context: &Context) -> Result<Exit, Failure> {
     let mut scopes = Vec::new();
     for report in project.store.reports()? {
         let records = project.store.records(&report.scope)?;
-        scopes.push(Known { report, records, verbose: context.console.is_verbose() });
+        scopes.push(ScopeData { report, records, verbose: context.console.is_verbose() });
     }
     if scopes.is_empty() {
         let place = project.store.folder().display();
@@ -34,7 +34,7 @@ pub fn execute(name: &str, context: &Context) -> Result<Exit, Failure> {
     let query = Query::new(name, &context.folder, &project);
     let mut blocks: Vec<Vec<String>> = scopes.iter().flat_map(|scope| scope.tests_named(name)).collect();
     if blocks.is_empty() && query.runs_everything() {
-        blocks.push(vec![format!("Every test depends on {name}, which run-everything names.")]);
+        blocks.push(vec![format!("Every test depends on {name}, because the run-everything setting matches it.")]);
     } else if blocks.is_empty() {
         blocks.extend(scopes.iter().filter_map(|scope| scope.dependents(name, &query)));
     }
@@ -48,13 +48,13 @@ pub fn execute(name: &str, context: &Context) -> Result<Exit, Failure> {
 }
 
 /// What the store knows of one scope.
-struct Known {
+struct ScopeData {
     report: ScopeReport,
     records: Records,
     verbose: bool,
 }
 
-impl Known {
+impl ScopeData {
     fn units(&self) -> BTreeSet<&str> {
         self.records.units().chain(self.report.units.iter().map(|unit| unit.name.as_str())).collect()
     }
@@ -82,7 +82,9 @@ impl Known {
             lines.push(format!("  {heading} ({})", keys.len()));
             let shown = if self.verbose { keys.len() } else { keys.len().min(SHOWN_KEYS) };
             lines.extend(keys.iter().take(shown).map(|key| format!("    {key}")));
-            lines.extend((shown < keys.len()).then(|| format!("    and {} more; -v shows all", keys.len() - shown)));
+            if shown < keys.len() {
+                lines.push(format!("    and {} more; -v shows all", keys.len() - shown));
+            }
         }
         lines
     }
@@ -98,7 +100,7 @@ impl Known {
             Some(Outcome::Failed) => "failed".to_owned(),
             Some(Outcome::Retried) => "passed only on a retry".to_owned(),
             Some(Outcome::Unrecorded { why }) => format!("not recorded: {why}"),
-            Some(Outcome::Deferred { by }) => format!("left {}, and still due", left_by(*by)),
+            Some(Outcome::Deferred { by }) => format!("deferred {}, and will be selected again", deferred_by(*by)),
             _ if self.report.mode == Mode::DryRun => "none, as `select` runs no test".to_owned(),
             _ => "none".to_owned(),
         };
@@ -127,7 +129,7 @@ impl Known {
     }
 }
 
-/// The group in which a kind of dependency is shown, after its place among the groups.
+/// The heading under which a kind of dependency is shown, and that heading's position.
 fn heading(kind: Kind) -> (u8, &'static str) {
     match kind {
         Kind::Outside => (0, "processes and servers"),
@@ -137,11 +139,11 @@ fn heading(kind: Kind) -> (u8, &'static str) {
         Kind::Resource | Kind::ResourcePresence | Kind::ResourceListing | Kind::Stamp => (4, "resources"),
         Kind::Variable | Kind::Variables | Kind::Property | Kind::Properties => (5, "variables and properties"),
         Kind::Library | Kind::LibraryEntry => (6, "libraries"),
-        _ => (7, "setting"),
+        _ => (7, "global inputs"),
     }
 }
 
-fn unknown(name: &str, scopes: &[Known]) -> Failure {
+fn unknown(name: &str, scopes: &[ScopeData]) -> Failure {
     let mut names: BTreeSet<String> = BTreeSet::new();
     for scope in scopes {
         names.extend(scope.units().into_iter().map(str::to_owned));
@@ -162,9 +164,9 @@ fn unknown(name: &str, scopes: &[Known]) -> Failure {
     near.retain(|(nearness, _)| *nearness >= NEARNESS);
     near.sort_by(|left, right| right.0.total_cmp(&left.0));
     let near: Vec<&str> = near.iter().take(SUGGESTIONS).map(|(_, known)| *known).collect();
-    let cure = match near.as_slice() {
+    let advice = match near.as_slice() {
         [] => "give a test, a path from the current folder, a type, a method or a variable".to_owned(),
         near => format!("similar names: {}", near.join(", ")),
     };
-    Failure::new(format!("no test is called `{name}`, and no recorded test depends on such a thing\n{cure}"))
+    Failure::new(format!("no test is called `{name}`, and no recorded test depends on anything of that name\n{advice}"))
 }

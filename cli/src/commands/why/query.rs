@@ -1,4 +1,4 @@
-//! Which recorded keys a name that a person typed stands for.
+//! Matches the name given to `why` against the keys of recorded dependencies.
 
 use std::path::{Path, PathBuf};
 
@@ -10,10 +10,10 @@ use ekstazi_core::project::Project;
 /// The extensions of the files whose path tells the name of the type in them.
 const TYPE_FILES: [&str; 5] = ["java", "kt", "scala", "groovy", "class"];
 
-/// The extensions of those where only the file's own name does, by custom.
+/// The extensions of the files that are, by convention, named after their type, in any folder.
 const NAMESAKE_FILES: [&str; 3] = ["cs", "fs", "vb"];
 
-/// A path, type, method, variable or property. It is tried as each.
+/// A name that may be a path, type, method, variable or property. Every reading is tried.
 pub struct Query<'a> {
     text: &'a str,
     settings: &'a Settings,
@@ -49,7 +49,7 @@ impl<'a> Query<'a> {
             kind if kind.is_code() => name == self.path || self.matches_code(name) || self.matches_function(name),
             Kind::Listing if self.absolute.exists() && self.is_entry_of(name) => true,
             Kind::File | Kind::Leftover | Kind::Presence | Kind::Size | Kind::Listing => {
-                name == self.text || self.holds(name)
+                name == self.text || self.is_at_or_above(name)
             }
             Kind::Resource | Kind::ResourcePresence | Kind::ResourceListing | Kind::Stamp => {
                 let resource = name.split('#').next().unwrap_or(name);
@@ -93,7 +93,7 @@ impl<'a> Query<'a> {
         stem.split('.').next().filter(|_| NAMESAKE_FILES.contains(&extension))
     }
 
-    /// A Rust function is found by any run of its path's parts, or by the file of its module.
+    /// A Rust function matches any consecutive segments of its path, or the file of its module.
     fn matches_function(&self, name: &str) -> bool {
         let module = self.path.strip_suffix(".rs").map(|file| {
             let inside = file.rsplit_once("src/").map_or(file.rsplit('/').next().unwrap_or(file), |(_, inside)| inside);
@@ -110,7 +110,7 @@ impl<'a> Query<'a> {
     }
 
     /// Whether the path asked for is `name`, or a folder above it.
-    fn holds(&self, name: &str) -> bool {
+    fn is_at_or_above(&self, name: &str) -> bool {
         Path::new(name.trim_start_matches("./")).starts_with(&self.path)
     }
 

@@ -1,8 +1,9 @@
-//! The one field of Bazel's `ActionResult` that carries our values.
+//! Wraps our values in one field of Bazel's `ActionResult` message.
 //!
-//! bazel-remote takes nothing else below `/ac/`. It adds a later field of its own, and writes fields in their order.
+//! bazel-remote accepts only such messages below `/ac/`. It adds a field with a higher number and writes fields in
+//! order, so our field stays first.
 
-/// In Protocol Buffers this starts field 5, `stdout_raw`, whose length follows in groups of seven bits.
+/// The Protocol Buffers tag of field 5, `stdout_raw`. The length follows as a varint.
 const STDOUT_RAW: u8 = 5 << 3 | 2;
 
 pub fn wrap(value: &[u8]) -> Vec<u8> {

@@ -1,4 +1,4 @@
-//! What is known of the slots of an HTTP cache. Every push stores it under one key, as a second copy of the entries.
+//! The index of an HTTP cache's slots. Every push stores it under one key, as a backup for entries that get evicted.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
@@ -9,15 +9,15 @@ const HEADER: &str = "ekstazi-index 1";
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Index {
-    /// The first slot that counts.
+    /// The first slot in use. A prune has emptied the earlier slots.
     pub first: u64,
-    /// A slot has two names only if old answers from a proxy let two writers win it.
+    /// The object named in each slot. A slot has two only if a proxy's stale responses let two writers win it.
     pub entries: BTreeSet<(u64, ObjectName)>,
     /// The slots that a writer closed and did not win.
     pub contested: BTreeSet<u64>,
     /// The slots whose entry was missing, each with the time at which that was noticed.
     pub lost: BTreeMap<u64, u64>,
-    /// Whether the last writer never saw its own entry.
+    /// Whether the last writer could not read back its own entry, which means that the server gives stale responses.
     pub is_stale: bool,
 }
 
@@ -38,7 +38,7 @@ impl Index {
         Some(index)
     }
 
-    /// The slot after the last that it knows.
+    /// The slot after the last known slot.
     pub fn end(&self) -> u64 {
         let lasts = [self.entries.last().map(|(slot, _)| slot), self.contested.last(), self.lost.keys().next_back()];
         lasts.into_iter().flatten().map(|slot| slot + 1).fold(self.first, u64::max)
@@ -49,7 +49,7 @@ impl Index {
         self.entries.iter().map(|(slot, _)| slot).chain(&self.contested).copied().collect()
     }
 
-    /// The names of the objects, with one that stands for each lost entry.
+    /// The names of the objects, with a placeholder for each lost entry.
     pub fn names(&self) -> BTreeSet<ObjectName> {
         let lost = self.lost.values().map(|time| ObjectName::lost(*time));
         self.entries.iter().map(|(_, name)| name.clone()).chain(lost).collect()
@@ -66,7 +66,7 @@ impl Index {
         let (first, settled) = (self.first, self.settled());
         self.entries.retain(|(slot, _)| *slot >= first);
         self.contested.retain(|slot| *slot >= first);
-        // An entry that has turned up was only late.
+        // A slot whose entry has appeared since was not lost after all.
         self.lost.retain(|slot, _| *slot >= first && !settled.contains(slot));
     }
 }

@@ -1,4 +1,4 @@
-//! Reads and writes the keys of an HTTP cache, past any proxy that keeps old answers.
+//! Reads and writes the keys of an HTTP cache, bypassing proxies that cache responses.
 
 use std::sync::OnceLock;
 
@@ -11,7 +11,7 @@ use url::Url;
 use super::action_result;
 use crate::arguments::variables;
 use crate::remote::http::{Answer, Client};
-use crate::remote::retry::{Limit, Trouble};
+use crate::remote::retry::{RequestError, TimeLimit};
 
 /// The folder of a Bazel cache in which a key need not be the hash of its value.
 const ACTION_CACHE: &str = "/ac";
@@ -46,7 +46,7 @@ impl Keys {
         Self { base, client, layout: OnceLock::new(), takes_queries: OnceLock::new() }
     }
 
-    pub fn read(&self, key: &str, limit: Limit) -> Result<Option<Vec<u8>>, String> {
+    pub fn read(&self, key: &str, limit: TimeLimit) -> Result<Option<Vec<u8>>, String> {
         let layout = self.layout(limit)?;
         let url = self.url(key, layout);
         let answer = match layout {
@@ -55,18 +55,18 @@ impl Keys {
         };
         match (answer.status, layout) {
             (StatusCode::OK, Layout::Flat) => Ok(Some(answer.body)),
-            // What cannot be unwrapped is damaged, which the caller finds as it does for any empty value.
+            // A value that cannot be unwrapped is returned as empty, which the caller treats as damaged.
             (StatusCode::OK, Layout::Bazel) => Ok(Some(action_result::unwrap(&answer.body).unwrap_or_default().into())),
             (StatusCode::NOT_FOUND, _) => Ok(None),
             _ => Err(self.refusal(&answer)),
         }
     }
 
-    pub fn text(&self, key: &str, limit: Limit) -> Result<Option<String>, String> {
+    pub fn text(&self, key: &str, limit: TimeLimit) -> Result<Option<String>, String> {
         Ok(self.read(key, limit)?.map(|bytes| String::from_utf8_lossy(&bytes).into_owned()))
     }
 
-    pub fn write(&self, key: &str, value: impl AsRef<[u8]>, limit: Limit) -> Result<(), String> {
+    pub fn write(&self, key: &str, value: impl AsRef<[u8]>, limit: TimeLimit) -> Result<(), String> {
         let layout = self.layout(limit)?;
         let wrapped = (layout == Layout::Bazel).then(|| action_result::wrap(value.as_ref()));
         let answer =
@@ -74,13 +74,14 @@ impl Keys {
         if answer.status.is_success() { Ok(()) } else { Err(self.refusal(&answer)) }
     }
 
-    pub fn delete(&self, key: &str, limit: Limit) -> Result<(), String> {
+    pub fn delete(&self, key: &str, limit: TimeLimit) -> Result<(), String> {
         let answer = self.send(&Method::DELETE, &self.url(key, self.layout(limit)?), &[], limit)?;
-        if answer.settles_removal() { Ok(()) } else { Err(self.refusal(&answer)) }
+        if answer.is_removed() { Ok(()) } else { Err(self.refusal(&answer)) }
     }
 
-    /// A Bazel cache is one that refuses a flat key, or whose address ends with `/ac` and has no records under flat keys.
-    fn layout(&self, limit: Limit) -> Result<Layout, String> {
+    /// Detects the layout. The server is a Bazel cache if it rejects a flat key, or if its address ends with `/ac` and
+    /// it has no records under flat keys.
+    fn layout(&self, limit: TimeLimit) -> Result<Layout, String> {
         if let Some(layout) = self.layout.get() {
             return Ok(*layout);
         }
@@ -109,9 +110,10 @@ impl Keys {
         url
     }
 
-    /// nginx and most proxies ignore `Cache-Control` in a request, but have no answer yet for a random query. Some
-    /// servers take the query for a part of the key, so it is relied on only once it has found something.
-    fn get_fresh(&self, url: &Url, limit: Limit) -> Result<Answer, String> {
+    /// A `GET` that bypasses caches. nginx and most proxies ignore `Cache-Control` in a request, so this adds a random
+    /// query. Some servers treat the query as part of the key, so a miss is retried without it until one such request
+    /// has succeeded.
+    fn get_fresh(&self, url: &Url, limit: TimeLimit) -> Result<Answer, String> {
         let plain = || self.send(&Method::GET, url, &[], limit);
         let fresh = || {
             let mut url = url.clone();
@@ -129,15 +131,17 @@ impl Keys {
         plain()
     }
 
-    fn send(&self, method: &Method, url: &Url, body: &[u8], limit: Limit) -> Result<Answer, String> {
+    fn send(&self, method: &Method, url: &Url, body: &[u8], limit: TimeLimit) -> Result<Answer, String> {
         limit.retry(|tries| match self.client.send(method, url, body, limit, tries)? {
-            answer if answer.may_pass() => Err(Trouble::Passing(self.refusal(&answer), answer.retry_after())),
+            answer if answer.is_transient() => {
+                Err(RequestError::Transient(self.refusal(&answer), answer.retry_after()))
+            }
             answer => Ok(answer),
         })
     }
 
     fn refusal(&self, answer: &Answer) -> String {
-        let cure = match answer.status.as_u16() {
+        let advice = match answer.status.as_u16() {
             401 | 403 if self.client.is_anonymous() => {
                 format!("; the request was anonymous, so set {} or put a login in the address", variables::REMOTE_TOKEN)
             }
@@ -145,6 +149,6 @@ impl Keys {
             300..=399 => "; redirects are not followed, so give the final address".to_owned(),
             _ => String::new(),
         };
-        format!("it answered {}{cure}", answer.status)
+        format!("the server answered {}{advice}", answer.status)
     }
 }

@@ -12,9 +12,9 @@ use rayon::prelude::*;
 
 use super::{Cache, FIRST, INDEX, INDEXED, Index};
 use crate::remote::WORKERS;
-use crate::remote::retry::Limit;
+use crate::remote::retry::TimeLimit;
 
-const FOREIGN: &str = "it holds something else than records; empty it, or use another path";
+const FOREIGN: &str = "this path contains data that is not ekstazi's records; empty it, or use another path";
 
 /// A gap may be a push that is under way, so a reader waits this long and looks again.
 const FOR_A_WRITER: Duration = Duration::from_millis(300);
@@ -23,16 +23,16 @@ pub enum Slot {
     Entry(ObjectName),
     Garbled,
     Contested,
-    /// A writer had it, and there is no entry.
+    /// A writer closed the slot, but its entry is missing.
     Closed,
     Blank,
 }
 
 impl Cache {
-    /// All that can be known of the slots. A gap that is still there after `waits` further looks counts as lost.
-    pub(super) fn scan(&self, mut waits: usize, limit: Limit) -> Result<Index, String> {
+    /// Builds an index from the stored index and the slots. A gap that remains after `waits` more reads counts as lost.
+    pub(super) fn scan(&self, mut waits: usize, limit: TimeLimit) -> Result<Index, String> {
         loop {
-            // The mark is written after the first index, and is read before it.
+            // `INDEXED` is written after the first index, so it must be read before the index.
             let is_indexed = self.keys.read(INDEXED, limit)?.is_some();
             let stored = self.stored_index(limit)?;
             let has_lost_index = is_indexed && stored.is_none();
@@ -42,7 +42,7 @@ impl Cache {
             if self.first(limit)? > index.first {
                 continue;
             }
-            // Without the index, nothing shows that no slot after the last has been lost whole.
+            // Without the index, the last slot may have been evicted without a trace. Count one more slot as lost.
             let (slots, settled) = (index.first..end + u64::from(has_lost_index), index.settled());
             let gaps: Vec<u64> = slots.filter(|it| !settled.contains(it) && !index.lost.contains_key(it)).collect();
             let noticed = || self.gaps.lock().unwrap_or_else(PoisonError::into_inner);
@@ -58,17 +58,22 @@ impl Cache {
         }
     }
 
-    pub(super) fn stored_index(&self, limit: Limit) -> Result<Option<Index>, String> {
+    pub(super) fn stored_index(&self, limit: TimeLimit) -> Result<Option<Index>, String> {
         Ok(self.keys.text(INDEX, limit)?.and_then(|text| Index::parse(&text)))
     }
 
-    pub(super) fn first(&self, limit: Limit) -> Result<u64, String> {
+    pub(super) fn first(&self, limit: TimeLimit) -> Result<u64, String> {
         let number = self.keys.text(FIRST, limit)?.map_or(Ok(0), |text| text.parse::<u32>());
         number.map(u64::from).map_err(|_| FOREIGN.into())
     }
 
-    /// Reads these slots. Of the `settled` ones only the entry is asked for, which also keeps it from being evicted.
-    pub(super) fn slots(&self, slots: Range<u64>, settled: &BTreeSet<u64>, limit: Limit) -> Result<Vec<Slot>, String> {
+    /// Reads these slots. For a `settled` slot only the entry is requested, which also keeps it from being evicted.
+    pub(super) fn slots(
+        &self,
+        slots: Range<u64>,
+        settled: &BTreeSet<u64>,
+        limit: TimeLimit,
+    ) -> Result<Vec<Slot>, String> {
         let read = |slot: u64| {
             let has = |part| self.keys.read(&format!("{part} {slot}"), limit).map(|value| value.is_some());
             Ok(match self.keys.text(&format!("entry {slot}"), limit)? {
@@ -81,8 +86,8 @@ impl Cache {
         slots.into_par_iter().map(read).collect()
     }
 
-    /// Adds the slots to the index up to a whole run of blank ones, and gives the slot after the last that was used.
-    fn read_slots(&self, index: &mut Index, limit: Limit) -> Result<u64, String> {
+    /// Adds slots to the index until a whole batch is blank, and returns the slot after the last used slot.
+    fn read_slots(&self, index: &mut Index, limit: TimeLimit) -> Result<u64, String> {
         let (mut found, mut end, settled) = (Index::default(), index.end(), index.settled());
         for start in (index.first..).step_by(WORKERS) {
             let slots = self.slots(start..start + WORKERS as u64, &settled, limit)?;

@@ -1,15 +1,15 @@
-//! What S3 and STS say when they refuse a request.
+//! Reads the responses of S3 and STS.
 //!
-//! Only codes are shown. The rest of an error may quote the request, with its key and its token.
+//! Of an error, only the code is shown. The rest may quote the request, with its key and token.
 
 use quick_xml::Reader;
 use quick_xml::events::Event;
 
 use crate::remote::http::Answer;
-use crate::remote::retry::Trouble;
+use crate::remote::retry::RequestError;
 
-/// The codes that ask for another try, though their status may not.
-const PASSING: [&str; 7] = [
+/// Error codes that are worth a retry, whatever their HTTP status.
+const TRANSIENT_CODES: [&str; 7] = [
     "SlowDown",
     "RequestTimeout",
     "InternalError",
@@ -49,11 +49,11 @@ impl Answer {
         self.code().map_or_else(|| self.status.to_string(), |code| format!("{} ({code})", self.status))
     }
 
-    pub(super) fn trouble(&self, why: String) -> Trouble {
-        if self.may_pass() || self.code().is_some_and(|code| PASSING.contains(&code.as_str())) {
-            Trouble::Passing(why, self.retry_after())
+    pub(super) fn to_error(&self, why: String) -> RequestError {
+        if self.is_transient() || self.code().is_some_and(|code| TRANSIENT_CODES.contains(&code.as_str())) {
+            RequestError::Transient(why, self.retry_after())
         } else {
-            Trouble::Lasting(why)
+            RequestError::Permanent(why)
         }
     }
 }

@@ -1,4 +1,4 @@
-//! Who signs the requests. No program is started for credentials, and no host is asked but STS.
+//! Finds the credentials for S3. It starts no program and contacts no host other than STS.
 
 use std::fs;
 use std::sync::{Mutex, PoisonError};
@@ -12,7 +12,7 @@ use url::{Url, form_urlencoded};
 use super::profile::Profile;
 use super::variables::Variables;
 use crate::remote::http::Client;
-use crate::remote::retry::Limit;
+use crate::remote::retry::TimeLimit;
 
 /// A role's credentials last an hour, and a build may take longer between its pull and its push.
 const RENEWAL: Duration = Duration::from_secs(10 * 60);
@@ -21,9 +21,9 @@ const RENEWAL: Duration = Duration::from_secs(10 * 60);
 const UNSUPPORTED: [&str; 4] = ["role_arn", "credential_process", "sso_session", "sso_start_url"];
 
 pub enum Identity {
-    /// It holds the reason, with its cure.
+    /// No credentials. The text says why, and what to do.
     Anonymous(String),
-    /// It holds where the keys come from.
+    /// Fixed keys. The text says where they come from.
     Keys(Credentials, String),
     Web(Box<WebIdentity>),
 }
@@ -38,7 +38,7 @@ pub struct WebIdentity {
 }
 
 impl Identity {
-    /// Takes the first that there is of keys in variables, a web identity in variables, and the profile.
+    /// Looks for keys in variables, then for a web identity in variables, and then in the profile.
     pub fn find(variables: Variables, profile: &Profile, sts: Result<Url, String>) -> Self {
         let keys = |[id, secret, token]: [Option<String>; 3]| match token {
             Some(token) => Some(Credentials::new_with_token(id?, secret?, token)),
@@ -66,8 +66,8 @@ impl Identity {
         match (keys, UNSUPPORTED.iter().find(|key| profile.get(key).is_some())) {
             (Some(keys), _) if profile.get("role_arn").is_none() => Self::Keys(keys, format!("the profile `{name}`")),
             (_, Some(key)) => Self::Anonymous(format!(
-                "the profile `{name}` uses {key}, which ekstazi does not follow; \
-                 `aws configure export-credentials --format env` gives its keys"
+                "the profile `{name}` uses {key}, which ekstazi does not support; \
+                 `aws configure export-credentials --format env` prints keys to use instead"
             )),
             _ if name != "default" && !profile.exists() => {
                 Self::Anonymous(format!("there is no profile `{name}`; correct {}", variables.name("PROFILE")))
@@ -78,7 +78,7 @@ impl Identity {
         }
     }
 
-    pub fn credentials(&self, limit: Limit) -> Result<Option<Credentials>, String> {
+    pub fn credentials(&self, limit: TimeLimit) -> Result<Option<Credentials>, String> {
         match self {
             Self::Anonymous(_) => Ok(None),
             Self::Keys(keys, _) => Ok(Some(keys.clone())),
@@ -87,7 +87,7 @@ impl Identity {
     }
 
     /// What to do if S3 denies access.
-    pub fn cure(&self) -> String {
+    pub fn advice(&self) -> String {
         match self {
             Self::Anonymous(why) => format!("the request was anonymous, since {why}"),
             Self::Keys(_, source) => format!("check the credentials, which come from {source}"),
@@ -97,7 +97,7 @@ impl Identity {
 }
 
 impl WebIdentity {
-    fn credentials(&self, limit: Limit) -> Result<Credentials, String> {
+    fn credentials(&self, limit: TimeLimit) -> Result<Credentials, String> {
         let mut granted = self.granted.lock().unwrap_or_else(PoisonError::into_inner);
         match &*granted {
             Some((credentials, time)) if time.elapsed() < RENEWAL => Ok(credentials.clone()),
@@ -105,7 +105,7 @@ impl WebIdentity {
         }
     }
 
-    fn assume_role(&self, limit: Limit) -> Result<Credentials, String> {
+    fn assume_role(&self, limit: TimeLimit) -> Result<Credentials, String> {
         let sts = self.sts.as_ref()?;
         // The path is not shown, since it may be the token itself by mistake.
         let token = fs::read_to_string(expand_home(&self.token_file)?)
@@ -118,12 +118,12 @@ impl WebIdentity {
         let client = Client::new(sts, None);
         let answer = limit.retry(|tries| match client.send(&Method::POST, sts, form.as_bytes(), limit, tries)? {
             answer if answer.status.is_success() => Ok(answer),
-            answer => Err(answer.trouble(format!("it answered {}", answer.summary()))),
+            answer => Err(answer.to_error(format!("the server answered {}", answer.summary()))),
         });
         let answer = answer.map_err(|why| format!("STS gave no credentials for the web identity: {why}"))?;
         match ["AccessKeyId", "SecretAccessKey", "SessionToken"].map(|name| answer.element(name)) {
             [Some(id), Some(secret), Some(token)] => Ok(Credentials::new_with_token(id, secret, token)),
-            _ => Err("the answer of STS holds no credentials".to_owned()),
+            _ => Err("the response from STS contains no credentials".to_owned()),
         }
     }
 }

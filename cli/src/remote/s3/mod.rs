@@ -17,13 +17,13 @@ use url::Url;
 
 use super::Backend;
 use super::http::{Answer, Client};
-use super::object::{Object, named_by, witness_of};
-use super::retry::{Limit, Trouble};
+use super::object::{Object, marker_of, named_by};
+use super::retry::{RequestError, TimeLimit};
 use identity::Identity;
 use profile::Profile;
 use variables::Variables;
 
-/// How long a signature holds. It allows for a clock that is behind.
+/// How long a signature is valid. It allows for a clock that is behind.
 const VALIDITY: Duration = Duration::from_secs(15 * 60);
 
 pub struct S3 {
@@ -42,7 +42,7 @@ impl S3 {
         let region = variables.get("REGION").or_else(|| variables.get("DEFAULT_REGION"));
         let region = region.or_else(|| profile.get("region")).unwrap_or("us-east-1".into());
         if !answer::is_word(&region) {
-            return Err(format!("has a region that is none; set {} to one like eu-west-1", variables.name("REGION")));
+            return Err(format!("has an invalid region; set {} to one like eu-west-1", variables.name("REGION")));
         }
         let own_endpoint = |service: &str| {
             (variables.get(&format!("ENDPOINT_URL_{}", service.to_uppercase())))
@@ -50,7 +50,7 @@ impl S3 {
                 .or_else(|| profile.get(&format!("{service}.endpoint_url")))
                 .or_else(|| profile.get("endpoint_url"))
         };
-        let wrong = |why: String| format!("has a wrong bucket or {} ({why})", variables.name("ENDPOINT_URL"));
+        let wrong = |why: String| format!("has an invalid bucket or {} ({why})", variables.name("ENDPOINT_URL"));
         let endpoint = |service: &str| {
             let domain = if region.starts_with("cn-") { "amazonaws.com.cn" } else { "amazonaws.com" };
             let text = own_endpoint(service).unwrap_or_else(|| format!("https://{service}.{region}.{domain}"));
@@ -58,7 +58,7 @@ impl S3 {
         };
         let identity = Identity::find(variables, &profile, endpoint("sts").map_err(|why| format!("STS {why}")));
         let (name, endpoint) = (address.host_str().unwrap_or_default().to_owned(), endpoint("s3")?);
-        // Amazon's certificate covers no name with a dot in it.
+        // Amazon's wildcard certificate does not cover a bucket name with a dot, so such a name goes in the path.
         let is_in_path = own_endpoint("s3").is_some() || name.contains('.');
         let style = if is_in_path { UrlStyle::Path } else { UrlStyle::VirtualHost };
         let client = Client::new(&endpoint, None);
@@ -68,8 +68,8 @@ impl S3 {
         Ok(Self { bucket, prefix, identity, variables, client })
     }
 
-    /// The objects among the files whose names have this start.
-    fn list_from(&self, start: &str, limit: Limit) -> Result<BTreeSet<ObjectName>, String> {
+    /// Lists the objects whose names have this prefix.
+    fn list_from(&self, start: &str, limit: TimeLimit) -> Result<BTreeSet<ObjectName>, String> {
         let (mut names, mut token) = (BTreeSet::new(), None::<String>);
         loop {
             let sign = |keys: Option<&Credentials>| {
@@ -82,7 +82,7 @@ impl S3 {
                 request.sign(VALIDITY)
             };
             let page = self.send(Method::GET, sign, &[], |answer| answer.status == StatusCode::OK, limit)?;
-            let page = parse_list(&page.body).ok_or("its list of objects is malformed")?;
+            let page = parse_list(&page.body).ok_or("the server's list of objects is malformed")?;
             names.extend(page.contents.iter().filter_map(|object| named_by(object.key.rsplit('/').next()?)));
             token = page.next_continuation_token.filter(|token| !token.is_empty());
             if token.is_none() {
@@ -91,35 +91,35 @@ impl S3 {
         }
     }
 
-    fn write(&self, file: &str, bytes: &[u8], limit: Limit) -> Result<(), String> {
+    fn write(&self, file: &str, bytes: &[u8], limit: TimeLimit) -> Result<(), String> {
         let sign = |keys: Option<&Credentials>| self.bucket.put_object(keys, &self.key(file)).sign(VALIDITY);
         self.send(Method::PUT, sign, bytes, |answer| answer.status.is_success(), limit).map(drop)
     }
 
-    fn delete(&self, file: &str, limit: Limit) -> Result<(), String> {
+    fn delete(&self, file: &str, limit: TimeLimit) -> Result<(), String> {
         let sign = |keys: Option<&Credentials>| self.bucket.delete_object(keys, &self.key(file)).sign(VALIDITY);
-        self.send(Method::DELETE, sign, &[], Answer::settles_removal, limit).map(drop)
+        self.send(Method::DELETE, sign, &[], Answer::is_removed, limit).map(drop)
     }
 
-    /// Each try is signed anew, since the time limit may be longer than a signature holds.
+    /// Signs each try again, since the time limit may be longer than a signature is valid.
     fn send(
         &self,
         method: Method,
         sign: impl Fn(Option<&Credentials>) -> Url,
         body: &[u8],
         is_wanted: impl Fn(&Answer) -> bool,
-        limit: Limit,
+        limit: TimeLimit,
     ) -> Result<Answer, String> {
         limit.retry(|tries| {
             let url = sign(self.identity.credentials(limit)?.as_ref());
             let answer = self.client.send(&method, &url, body, limit, tries)?;
-            if is_wanted(&answer) { Ok(answer) } else { Err(answer.trouble(self.refusal(&answer))) }
+            if is_wanted(&answer) { Ok(answer) } else { Err(answer.to_error(self.refusal(&answer))) }
         })
     }
 
     fn refusal(&self, answer: &Answer) -> String {
         let (asked, code) = (self.bucket.region(), answer.code().unwrap_or_default());
-        let cure = match (answer.region().filter(|region| region != asked), answer.status.as_u16()) {
+        let advice = match (answer.region().filter(|region| region != asked), answer.status.as_u16()) {
             (Some(region), _) => {
                 format!("; the bucket is in {region}, so set {}={region}", self.variables.name("REGION"))
             }
@@ -129,8 +129,8 @@ impl S3 {
             _ => String::new(),
         };
         let is_denied = matches!(answer.status.as_u16(), 401 | 403) || code.ends_with("Token");
-        let identity = if is_denied { format!("; {}", self.identity.cure()) } else { String::new() };
-        format!("it answered {} for the region {asked}{cure}{identity}", answer.summary())
+        let identity = if is_denied { format!("; {}", self.identity.advice()) } else { String::new() };
+        format!("the server answered {} for the region {asked}{advice}{identity}", answer.summary())
     }
 
     fn key(&self, file: &str) -> String {
@@ -139,39 +139,39 @@ impl S3 {
 }
 
 impl Backend for S3 {
-    fn list(&self, limit: Limit) -> Result<BTreeSet<ObjectName>, String> {
+    fn list(&self, limit: TimeLimit) -> Result<BTreeSet<ObjectName>, String> {
         self.list_from("", limit)
     }
 
-    fn get(&self, name: &ObjectName, limit: Limit) -> Result<Option<Vec<u8>>, String> {
+    fn get(&self, name: &ObjectName, limit: TimeLimit) -> Result<Option<Vec<u8>>, String> {
         let sign = |keys: Option<&Credentials>| self.bucket.get_object(keys, &self.key(name.as_str())).sign(VALIDITY);
         let is_wanted = |answer: &Answer| [StatusCode::OK, StatusCode::NOT_FOUND].contains(&answer.status);
         let answer = self.send(Method::GET, sign, &[], is_wanted, limit)?;
         Ok((answer.status == StatusCode::OK).then_some(answer.body))
     }
 
-    fn put(&self, object: &Object, limit: Limit) -> Result<(), String> {
+    fn put(&self, object: &Object, limit: TimeLimit) -> Result<(), String> {
         let Object { name, bytes, has_failure } = object;
         if *has_failure {
-            self.write(&witness_of(name), &[], limit)?;
+            self.write(&marker_of(name), &[], limit)?;
         }
         limit.write_and_read_back(bytes, || self.write(name.as_str(), bytes, limit), || self.get(name, limit))?;
         // Some services list a new object only after a while.
         limit.retry(|_| match self.list_from(name.as_str(), limit)?.contains(name) {
             true => Ok(()),
-            false => Err(Trouble::Passing("it does not list what was written to it".to_owned(), None)),
+            false => Err(RequestError::Transient("the server does not list what was written to it".to_owned(), None)),
         })
     }
 
-    fn remove(&self, names: &BTreeSet<ObjectName>, limit: Limit) -> Result<(), String> {
+    fn remove(&self, names: &BTreeSet<ObjectName>, limit: TimeLimit) -> Result<(), String> {
         names.par_iter().try_for_each(|name| {
-            self.delete(&witness_of(name), limit)?;
+            self.delete(&marker_of(name), limit)?;
             self.delete(name.as_str(), limit)
         })
     }
 }
 
-/// Google's storage answers in the namespace that S3 had at first.
+/// Parses a listing. Google Cloud Storage uses S3's original XML namespace.
 fn parse_list(page: &[u8]) -> Option<ListObjectsV2Response> {
     let namespaces = ("http://doc.s3.amazonaws.com/2006-03-01", "http://s3.amazonaws.com/doc/2006-03-01/");
     ListObjectsV2::parse_response(&String::from_utf8_lossy(page).replacen(namespaces.0, namespaces.1, 1)).ok()

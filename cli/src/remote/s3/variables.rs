@@ -1,10 +1,11 @@
-//! The variables that say where S3 is and who asks.
+//! The `AWS_*` or `EKSTAZI_AWS_*` variables, which give the endpoint and the credentials.
 
 use std::env;
 
 use crate::arguments::variables;
 
-/// Test suites set Amazon's variables for their emulators. Any variable with this start hides all of Amazon's.
+/// Test suites often point `AWS_*` at an emulator. So if any variable has this prefix, all `AWS_*` variables are
+/// ignored.
 const OWN: &str = "EKSTAZI_AWS_";
 const AMAZONS: &str = "AWS_";
 

@@ -23,7 +23,9 @@ fn failure_in_slot(slot: usize) -> Content {
     let nightly = broken_job(&cache.address);
     nightly.run("--remote off").exits(1);
     jobs.insert(slot, nightly);
-    jobs.iter().for_each(|job| _ = job.ekstazi("store push").exits(0));
+    for job in &jobs {
+        job.ekstazi("store push").exits(0);
+    }
     cache.state().content.clone()
 }
 
@@ -48,21 +50,25 @@ fn a_gap_that_no_index_explains_is_a_loss() {
     let check = |slot| {
         let content = failure_in_slot(slot);
         let [entry, closed] = ["entry", "closed"].map(|part| format!("{part} {slot}"));
-        // The first is a remote of the release that had no index.
+        // The first case has no index at all, and the second has lost it.
         for evicted in [[entry.clone(), "index".into(), "indexed".into()], [entry, closed, "index".into()]] {
             let cache = cache_without(&content, &evicted);
             broken_job(&cache.address).run("--read-only").exits(1).ran(ALL).says("an entry is lost");
         }
     };
-    thread::scope(|scope| (0..3).for_each(|slot| _ = scope.spawn(move || check(slot))));
+    thread::scope(|scope| {
+        for slot in 0..3 {
+            scope.spawn(move || check(slot));
+        }
+    });
 }
 
 #[test]
 fn no_single_eviction_hides_a_failure_after_a_prune() {
     let cache = cache_without(&failure_in_slot(1), &[]);
-    let lasting = job(&cache.address);
-    lasting.run("").ran("Idle");
-    lasting.ekstazi("store prune").exits(0);
+    let long_lived = job(&cache.address);
+    long_lived.run("").ran("Idle");
+    long_lived.ekstazi("store prune").exits(0);
     broken_job(&cache.address).run("--all").exits(1);
     let content = cache.state().content.clone();
     for evicted in content.keys() {
@@ -82,16 +88,16 @@ fn the_passes_after_a_loss_count_and_a_prune_ends_the_warning() {
 }
 
 #[test]
-fn a_cache_of_the_release_without_an_index_opens_whole() {
+fn a_cache_that_never_had_an_index_is_read_in_full() {
     let cache = cache_without(&failure_in_slot(2), &["index".into(), "indexed".into()]);
     broken_job(&cache.address).run("").exits(1).ran("Idle").never_mentions("warning");
 }
 
 #[test]
-fn a_failure_that_is_gone_from_a_folder_leaves_a_doubt() {
+fn a_failure_that_is_gone_from_a_folder_causes_a_full_run() {
     let (_, folder, failure) = revoked_elsewhere();
     fs::remove_file(failure).unwrap();
-    broken_job(folder.path().to_str().unwrap()).run("").exits(1).ran(ALL).says("listed and missing");
+    broken_job(folder.path().to_str().unwrap()).run("").exits(1).ran(ALL).says("listed but missing");
 }
 
 #[test]
@@ -99,14 +105,14 @@ fn a_store_gives_its_failure_again_to_a_folder_that_was_restored_from_a_backup()
     let folder = tempfile::tempdir().unwrap();
     let remote = folder.path().to_str().unwrap();
     let files = || fs::read_dir(remote).unwrap().map(|file| file.unwrap().path()).collect::<Vec<_>>();
-    let (nightly, lasting) = (broken_job(remote), job(remote));
-    lasting.run("");
+    let (nightly, long_lived) = (broken_job(remote), job(remote));
+    long_lived.run("");
     let backup = files();
-    lasting.run("MODE=other").ran("Mode");
+    long_lived.run("MODE=other").ran("Mode");
     nightly.run("--all").exits(1);
     files().iter().filter(|file| !backup.contains(file)).for_each(|file| fs::remove_file(file).unwrap());
-    lasting.write("broken", "");
-    lasting.run("--read-only").exits(1).ran(ALL).says("has lost objects");
+    long_lived.write("broken", "");
+    long_lived.run("--read-only").exits(1).ran(ALL).says("has lost objects");
     nightly.ekstazi("store push").exits(0).never_mentions("nothing");
     broken_job(remote).run("").exits(1).ran("Idle");
 }
@@ -115,31 +121,31 @@ fn a_store_gives_its_failure_again_to_a_folder_that_was_restored_from_a_backup()
 fn a_prune_is_no_loss() {
     let folder = tempfile::tempdir().unwrap();
     let remote = folder.path().to_str().unwrap();
-    let lasting = job(remote);
-    lasting.run("");
+    let long_lived = job(remote);
+    long_lived.run("");
     for mode in 1..=2 {
-        // Records are dated to the second, and those of a full run then replace all that the lasting store knows.
+        // Records are dated to the second. A later full run's records then supersede all that the long-lived store has.
         thread::sleep(Duration::from_secs(1));
         job(remote).run("--all");
         job(remote).run(&format!("MODE={mode}")).ran("Mode");
         job(remote).ekstazi("store prune").exits(0);
     }
-    lasting.run("MODE=2").ran("").never_mentions("warning").never_mentions("Pushed");
+    long_lived.run("MODE=2").ran("").never_mentions("warning").never_mentions("Pushed");
 }
 
 #[test]
 fn a_remote_that_was_emptied_and_filled_anew_shows_its_loss_even_after_a_prune() {
-    let (lasting, folder, _) = revoked_elsewhere();
+    let (long_lived, folder, _) = revoked_elsewhere();
     let remote = folder.path().to_str().unwrap();
     fs::read_dir(remote).unwrap().for_each(|file| fs::remove_file(file.unwrap().path()).unwrap());
     thread::sleep(Duration::from_secs(1));
     job(remote).run("--shard 1/3");
     job(remote).run("--shard 2/3");
     job(remote).ekstazi("store prune").exits(0).never_mentions("from 0 objects");
-    lasting.run("").exits(1).ran(ALL).says("has lost objects");
+    long_lived.run("").exits(1).ran(ALL).says("has lost objects");
 }
 
-/// Does something while a folder is not there, and drops whatever then stands in its place.
+/// Runs `action` while the folder is moved away, then discards whatever was created in its place.
 fn while_unmounted(folder: &Path, action: impl FnOnce()) {
     let away = folder.with_extension("away");
     fs::rename(folder, &away).unwrap();
@@ -155,13 +161,13 @@ fn a_folder_that_is_not_mounted_is_not_made_anew() {
     let remote = folder.to_str().unwrap();
     job(remote).run("").exits(0).says("does not exist; mount it").never_mentions("Pushed");
     fs::create_dir(&mount).unwrap();
-    let (lasting, nightly) = (job(remote), broken_job(remote));
-    lasting.run("").says("is new or is not mounted").never_mentions("warning");
+    let (long_lived, nightly) = (job(remote), broken_job(remote));
+    long_lived.run("").says("is new or is not mounted").never_mentions("warning");
     while_unmounted(&folder, || {
-        lasting.run("MODE=other").ran("Mode Idle Tax").says("cannot pull").says("cannot push");
+        long_lived.run("MODE=other").ran("Mode Idle Tax").says("cannot pull").says("cannot push");
         nightly.run("--all").exits(1).says("mount it").says("failure was not shared");
-        lasting.ekstazi("clean");
-        lasting.run("").says("cannot pull").says("cannot push");
+        long_lived.ekstazi("clean");
+        long_lived.run("").says("cannot pull").says("cannot push");
         assert!(!folder.exists());
     });
     nightly.ekstazi("store push").exits(0);

@@ -63,7 +63,7 @@ fn a_run_that_could_not_be_recorded_is_kept_like_a_failure() {
 }
 
 #[test]
-fn a_push_that_breaks_off_after_its_slot_is_closed_leaves_a_doubt() {
+fn a_push_that_breaks_off_after_its_slot_is_closed_is_noticed() {
     // The first write only claims the slot, which readers do not see.
     for allowed in 2..=4 {
         let (cache, mut writes) = (recorded(), 0);
@@ -92,8 +92,8 @@ fn a_write_that_is_accepted_and_dropped_is_made_again() {
     job(&cache.address).run(SHORT).says("does not give back").never_mentions("Pushed");
 }
 
-/// Keeps the answers to `GET` whose status has this start, as a proxy does.
-fn keep_answers(cache: &Cache, status: &'static str, heeds_query: bool) {
+/// Caches the responses to `GET` whose status starts with `status`, as a proxy does.
+fn cache_responses(cache: &Cache, status: &'static str, heeds_query: bool) {
     let mut kept = BTreeMap::<String, Reply>::new();
     cache.fail(move |request, content| {
         let key = format!("{}?{}", request.path, if heeds_query { &request.query } else { "" });
@@ -107,12 +107,12 @@ fn keep_answers(cache: &Cache, status: &'static str, heeds_query: bool) {
 }
 
 #[test]
-fn a_proxy_that_keeps_answers_hides_no_failure() {
+fn a_caching_proxy_hides_no_failure() {
     let from_the_start = Cache::start();
-    keep_answers(&from_the_start, "", true);
+    cache_responses(&from_the_start, "", true);
     job(&from_the_start.address).run("").says("Pushed");
     let only_absence = recorded();
-    keep_answers(&only_absence, "404", false);
+    cache_responses(&only_absence, "404", false);
     for cache in [from_the_start, only_absence] {
         job(&cache.address).run("").ran("");
         broken_job(&cache.address).run("--all").exits(1).says("Pushed");
@@ -123,19 +123,19 @@ fn a_proxy_that_keeps_answers_hides_no_failure() {
 #[test]
 fn a_server_that_hid_a_push_is_not_trusted_until_it_shows_one() {
     let cache = recorded();
-    keep_answers(&cache, "", false);
+    cache_responses(&cache, "", false);
     job(&cache.address).run(&format!("{SHORT} MODE=other")).says("cannot push").says("open_file_cache");
-    // Its answers expire, and are kept anew.
-    keep_answers(&cache, "", false);
+    // The cached responses expire, and new responses are cached.
+    cache_responses(&cache, "", false);
     broken_job(&cache.address).run(&format!("{SHORT} --all")).exits(1).says("failure was not shared");
-    broken_job(&cache.address).run("--read-only").exits(1).ran(ALL).says("old answers");
+    broken_job(&cache.address).run("--read-only").exits(1).ran(ALL).says("stale responses");
     cache.recover();
     job(&cache.address).run("").ran(ALL).says("Pushed");
     job(&cache.address).run("--read-only").exits(0).never_mentions("warning");
 }
 
 #[test]
-fn a_push_notices_old_answers_even_where_its_own_entry_shows() {
+fn a_push_notices_stale_responses_even_if_its_own_entry_is_visible() {
     let (cache, project) = (recorded(), job("off"));
     project.run("MODE=other");
     // Only the absence of the slot's `closed` key and the old index are still kept.
@@ -147,7 +147,7 @@ fn a_push_notices_old_answers_even_where_its_own_entry_shows() {
     });
     project.ekstazi(&format!("{SHORT} store push --remote {}", cache.address)).exits(1);
     cache.recover();
-    job(&cache.address).run("--read-only").ran(ALL).says("old answers");
+    job(&cache.address).run("--read-only").ran(ALL).says("stale responses");
 }
 
 #[test]

@@ -15,7 +15,7 @@ fn error(status: &str, code: &str) -> Option<Reply> {
     reply(status, &format!("<Error><Code>{code}</Code><Message>hunter2</Message></Error>"))
 }
 
-/// The query of the last request since the one before, which holds the key, the region and the token.
+/// Takes the query of the last request, which contains the key, the region and the token.
 fn last_query(server: &Cache) -> String {
     std::mem::take(&mut server.state().requests).pop().unwrap().query
 }
@@ -33,11 +33,11 @@ fn a_failure_outlasts_slow_down_and_request_timeout() {
     nightly.run(&format!("{} --all", at(&server, &nightly))).exits(1).says("Pushed");
     next.run(&at(&server, &next)).exits(1).ran("Idle");
     next.ekstazi(&format!("{} store prune", at(&server, &next))).exits(0);
-    assert_eq!(server.state().content.len(), 2, "one object and its witness");
+    assert_eq!(server.state().content.len(), 2, "one object and its marker");
 }
 
 #[test]
-fn an_upload_that_never_ends_leaves_a_doubt() {
+fn an_unfinished_upload_causes_a_full_run() {
     let server = Cache::start();
     let (first, nightly, next) = (job(BUCKET), broken_job(BUCKET), broken_job(BUCKET));
     first.run(&at(&server, &first));

@@ -12,11 +12,11 @@ use crate::project::Project;
 
 const KEY: &str = "EKSTAZI_SECRET_KEY=made-up-and-long-enough";
 
-fn holds(cache: &Cache, bytes: &[u8]) -> bool {
+fn contains_bytes(cache: &Cache, bytes: &[u8]) -> bool {
     cache.state().content.values().any(|value| value.windows(bytes.len()).any(|window| window == bytes))
 }
 
-/// A job whose runner tells of these variables too, and whose test `Login` reads them.
+/// A job whose runner also reports these variables, and whose test `Login` reads them.
 fn reading(remote: &str, names: &str) -> Project {
     let project = job(remote);
     project.write("runner.sh", include_str!("../runner.sh").replace("API_TOKEN", names));
@@ -31,8 +31,8 @@ fn only_a_plainly_harmless_value_has_a_checksum_that_can_be_guessed() {
         [("DB", "Server=db;Uid=app;Pwd=x"), ("GO", "app:pw@tcp(db)/app"), ("DB_PW", "one"), ("GH_PAT", "two")];
     let variables = secrets.map(|(name, value)| format!("{name}={value}")).join(" ");
     reading(&cache.address, "DB GO DB_PW GH_PAT").run(&format!("{variables} MODE=fast")).says("Pushed 4 records");
-    assert!(holds(&cache, Checksum::of("fast").as_bytes()));
-    assert!(secrets.iter().all(|(_, value)| !holds(&cache, Checksum::of(value).as_bytes())));
+    assert!(contains_bytes(&cache, Checksum::of("fast").as_bytes()));
+    assert!(secrets.iter().all(|(_, value)| !contains_bytes(&cache, Checksum::of(value).as_bytes())));
 }
 
 #[test]
@@ -45,7 +45,7 @@ fn a_shared_key_lets_other_machines_skip_and_its_absence_is_named() {
     run("").ran("Login").never_mentions("another key");
     run(&format!("DB_PW=a {KEY}")).ran("Login").never_mentions("made-up");
     run(&format!("DB_PW=a {KEY}")).ran("");
-    assert!(!holds(&cache, b"made-up"));
+    assert!(!contains_bytes(&cache, b"made-up"));
 
     let project = reading("off", "DB_PW");
     project.run(&format!("DB_PW=a {KEY}"));
@@ -74,7 +74,7 @@ fn our_own_credentials_are_no_input() {
 }
 
 #[test]
-fn the_unkeyed_checksums_of_an_old_store_stay_at_home() {
+fn the_unkeyed_checksums_of_an_old_store_are_not_pushed() {
     let (cache, old) = (Cache::start(), Project::new());
     let dependencies = vec![
         (Key::new(Kind::Variable, "DB_PW"), Checksum::of("hunter2")),
@@ -91,7 +91,7 @@ fn the_unkeyed_checksums_of_an_old_store_stay_at_home() {
     };
     Store::at(old.root.join(".ekstazi")).update(&Scope::new("shell", "app", "test"), change).unwrap();
     old.ekstazi(&format!("store push --remote {}", cache.address)).exits(0).says("Pushed 1 record ");
-    assert!(passes.dependencies[..3].iter().all(|(_, checksum)| !holds(&cache, checksum.as_bytes())));
+    assert!(passes.dependencies[..3].iter().all(|(_, checksum)| !contains_bytes(&cache, checksum.as_bytes())));
     job(&cache.address).run("").ran(ALL).says("failed last time");
 }
 
@@ -102,11 +102,11 @@ fn a_login_in_the_name_of_a_server_is_neither_stored_nor_shown() {
     project.write("tests/Query", "trace use outside server:pg://app:hunter2@db/app");
     project.run("").says("Pushed");
     project.run("").ran("Query").says("pg://db/app").never_mentions("hunter2");
-    assert!(!holds(&cache, b"hunter2"));
+    assert!(!contains_bytes(&cache, b"hunter2"));
 }
 
 #[test]
-fn a_mistyped_address_is_refused_unseen_wherever_it_is_given() {
+fn a_mistyped_address_is_refused_and_never_printed() {
     const MISTAKE: &str = "http:/ci:hunter2@127.0.0.1";
     let (plain, set) = (Project::new(), job(MISTAKE));
     for ran in [plain.run(&format!("--remote {MISTAKE}")), plain.run(&format!("EKSTAZI_REMOTE={MISTAKE}")), set.run("")]

@@ -1,4 +1,5 @@
-//! Judges a run by the names that its tests logged, never by what the selector says about itself.
+//! Checks a run against the scenario's expectations. It uses the names that the tests logged, never the selector's own
+//! report.
 
 use std::collections::BTreeSet;
 use std::fmt;
@@ -8,10 +9,10 @@ use crate::script::Run;
 pub type Names = BTreeSet<String>;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Verdict {
+pub enum FaultKind {
     /// A test that had to run was skipped, or a red build came out green.
     Missed,
-    /// The build failed where the plain command passes, or another step did not hold.
+    /// The build failed where the plain command passes, or another step failed.
     Broke,
     /// A test ran that nothing had affected.
     Reran,
@@ -20,34 +21,34 @@ pub enum Verdict {
 /// What went wrong in a scenario.
 #[derive(Debug)]
 pub struct Fault {
-    pub verdict: Verdict,
+    pub kind: FaultKind,
     pub detail: String,
 }
 
-/// Judges one run. `all` is what `*` stands for, and `ran` is what the tests logged.
-pub fn judge(run: &Run, all: &Names, succeeded: bool, ran: &Names) -> Result<(), Fault> {
+/// Checks one run. `all` is what `*` stands for, and `ran` is what the tests logged.
+pub fn check_run(run: &Run, all: &Names, succeeded: bool, ran: &Names) -> Result<(), Fault> {
     let resolve = |names: &[String]| if names == ["*"] { all.clone() } else { names.iter().cloned().collect() };
     let (must, may) = (resolve(&run.runs), resolve(&run.may));
     let skipped = &must - ran;
     let unaffected = &(ran - &must) - &may;
-    let (verdict, detail) = if !succeeded && !run.fails {
-        (Verdict::Broke, "failed although the plain command passes".into())
+    let (kind, detail) = if !succeeded && !run.fails {
+        (FaultKind::Broke, "failed although the plain command passes".into())
     } else if !succeeded && !must.is_empty() && ran.is_empty() {
-        (Verdict::Broke, "failed before any test ran".into())
+        (FaultKind::Broke, "failed before any test ran".into())
     } else if !skipped.is_empty() {
-        (Verdict::Missed, format!("skipped {}", listed(skipped)))
+        (FaultKind::Missed, format!("skipped {}", listed(skipped)))
     } else if succeeded && run.fails {
-        (Verdict::Missed, "passed although the plain command fails".into())
+        (FaultKind::Missed, "passed although the plain command fails".into())
     } else if !unaffected.is_empty() {
-        (Verdict::Reran, format!("reran {}", listed(unaffected)))
+        (FaultKind::Reran, format!("reran {}", listed(unaffected)))
     } else {
         return Ok(());
     };
-    Err(Fault { verdict, detail })
+    Err(Fault { kind, detail })
 }
 
 /// Checks that these tests first appear in the log in this order.
-pub fn judge_order(names: &[String], log: &str) -> Result<(), Fault> {
+pub fn check_order(names: &[String], log: &str) -> Result<(), Fault> {
     let mut seen = BTreeSet::new();
     let ran: Vec<&str> =
         log.split_whitespace().filter(|ran| names.iter().any(|it| it == ran) && seen.insert(*ran)).collect();
@@ -56,7 +57,7 @@ pub fn judge_order(names: &[String], log: &str) -> Result<(), Fault> {
 
 impl Fault {
     pub fn broke(detail: impl Into<String>) -> Self {
-        Self { verdict: Verdict::Broke, detail: detail.into() }
+        Self { kind: FaultKind::Broke, detail: detail.into() }
     }
 }
 
@@ -68,12 +69,12 @@ impl From<std::io::Error> for Fault {
 
 impl fmt::Display for Fault {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let verdict = match self.verdict {
-            Verdict::Missed => "MISSED",
-            Verdict::Broke => "BROKE",
-            Verdict::Reran => "RERAN",
+        let kind = match self.kind {
+            FaultKind::Missed => "MISSED",
+            FaultKind::Broke => "BROKE",
+            FaultKind::Reran => "RERAN",
         };
-        write!(formatter, "{verdict}: {}", self.detail)
+        write!(formatter, "{kind}: {}", self.detail)
     }
 }
 
