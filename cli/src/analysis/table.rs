@@ -4,7 +4,7 @@ use serde::Serialize;
 
 #[derive(Serialize)]
 pub struct Table {
-    /// What it shows, and the totals.
+    /// What the table shows, and its totals.
     pub caption: String,
     /// The column titles. A leading `#` marks a numeric column, which is aligned right.
     pub columns: &'static [&'static str],
@@ -12,7 +12,7 @@ pub struct Table {
 }
 
 impl Table {
-    /// Its lines, with no more than `most` rows.
+    /// The table as lines of text, with at most `most` rows.
     pub fn lines(&self, most: usize) -> Vec<String> {
         let titles = self.columns.iter().map(|title| title.trim_start_matches('#').to_owned()).collect();
         let rows: Vec<&Vec<String>> = [&titles].into_iter().chain(self.rows.iter().take(most)).collect();

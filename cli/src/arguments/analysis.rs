@@ -61,7 +61,7 @@ pub struct Code {
 
 #[derive(Clone, Copy, Debug, ValueEnum)]
 pub enum Breaking {
-    /// Solve small groups of cycles exactly; in large ones, improve the best other method's result by local search
+    /// Solve small groups of cycles exactly, and large groups by local search from the best other method's result
     Best,
     /// Cut the edge on most cycles, or cheaper edges that break as many
     Ans,

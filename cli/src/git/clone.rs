@@ -44,7 +44,7 @@ pub fn fetch_files(source: &Path, commit: &str) -> Result<(), Failure> {
     if objects.is_ok_and(|objects| !objects.lines().any(|line| line.starts_with('?'))) {
         return Ok(());
     }
-    // A diff fetches all files that it compares in one request.
+    // Diffing against the empty tree makes git fetch all of the commit's files in one request.
     let nothing = git(source, ["hash-object", "-t", "tree", "--stdin"])?;
     git(source, ["diff-tree", "-r", "--shortstat", nothing.trim(), &tree]).map(drop).map_err(|failure| {
         let advice = "a partial clone needs its remote for them; connect to it, or use a full clone";

@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use super::{Repository, base, git};
 use crate::os::exit::Failure;
 
-/// A larger source is not read.
+/// A source file larger than this is not read, and counts as changed in an unknown way.
 const LARGEST_SOURCE: u64 = 64 << 20;
 
 /// The differences between the merge base of `base` and `HEAD`, and the work tree around `folder`.

@@ -17,7 +17,7 @@ pub struct Supervisor(SignalsInfo<WithRawSiginfo>);
 
 impl Supervisor {
     pub fn new() -> Result<Self, Failure> {
-        // A child inherits that a signal is ignored, as under `nohup`, only if we do not handle it.
+        // Leave ignored signals alone, as under `nohup`: the child inherits that state only if we set no handler.
         let signals = [SIGINT, SIGQUIT, SIGTERM, SIGHUP].into_iter().filter(|signal| !is_ignored(*signal));
         SignalsInfo::new(signals.chain([SIGCHLD])).map(Self).map_err(cannot_supervise)
     }

@@ -80,7 +80,7 @@ fn element<'w>(writer: &'w mut Xml, name: &'w str, attributes: Attributes) -> qu
     attributes.iter().fold(start, |element, (key, value)| element.with_attribute((*key, text(value).as_str())))
 }
 
-/// XML has no way to write most control characters, or these two.
+/// Escapes control characters and replaces U+FFFE and U+FFFF, none of which XML can represent.
 fn text(text: &str) -> String {
     printable(text).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}")
 }

@@ -27,7 +27,7 @@ pub fn is_new(folder: &Path, may_be_new: bool) -> Result<bool, String> {
 
 impl Folder {
     fn write(&self, name: &str, bytes: &[u8]) -> io::Result<()> {
-        // Other users must be able to read it, which the usual temporary file forbids.
+        // Other users must be able to read the file, so it cannot have a temporary file's usual private mode.
         let mut file = tempfile::Builder::new().make_in(&self.0, |path| File::create_new(path))?;
         file.write_all(bytes)?;
         file.as_file().sync_all()?;

@@ -42,7 +42,7 @@ impl TimeLimit {
         self.deadline.saturating_duration_since(Instant::now())
     }
 
-    /// A limit that leaves a tenth of the time for what comes after it.
+    /// The same limit, shortened by a tenth of the remaining time, which is kept for a later step.
     pub fn with_reserve(self) -> Self {
         Self { deadline: self.deadline - self.left() / 10, ..self }
     }
@@ -60,7 +60,7 @@ impl TimeLimit {
                 Err(RequestError::Unreachable(why)) => (why, Duration::ZERO),
                 Err(RequestError::Transient(why, asked)) => (why, asked.unwrap_or_default()),
             };
-            // The last try needs some time too.
+            // Leave some time for the last try.
             let room = self.left().saturating_sub(FIRST_PAUSE);
             if room.is_zero() {
                 return Err(format!("{why} (retried until the time limit; raise remote-timeout to wait longer)"));

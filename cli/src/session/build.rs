@@ -66,7 +66,7 @@ impl<'a> Build<'a> {
     /// The project that the command builds.
     pub fn project(&self) -> Result<Project, Failure> {
         let build_root = self.adapter.and_then(|adapter| adapter.project_root(&self.context.folder, &self.words));
-        // A root that is not there comes from a mistake in the command, which the build tool will name.
+        // If the root does not exist, the command has a mistake, which the build tool will report.
         let build_root = build_root.and_then(|root| dunce::canonicalize(root).ok());
         self.context.project_of(build_root.as_ref().unwrap_or(&self.context.folder))
     }
@@ -171,7 +171,7 @@ impl<'a> Build<'a> {
         command
     }
 
-    /// After `-C`, tells the command its folder as a shell's `cd` would have.
+    /// After `-C`, sets `PWD` for the command, as a shell's `cd` would.
     fn with_pwd<'c>(&self, command: &'c mut Command) -> &'c mut Command {
         if self.context.moved { command.env("PWD", &self.context.folder) } else { command }
     }

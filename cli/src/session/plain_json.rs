@@ -32,7 +32,7 @@ impl PlainJson {
     pub fn open(start: &Path) -> Result<Option<Self>, Failure> {
         let Some(path) = variables::path(variables::JSON)?.map(|path| start.join(path)) else { return Ok(None) };
         result_file::check(variables::JSON, &path)?;
-        // Standard output may be the pipe to a hook.
+        // Reject `/dev/stdout` and the like, since standard output may be the pipe to a hook.
         if path.starts_with("/dev/fd") || path.parent() == Some(Path::new("/dev")) || (path.exists() && !path.is_file())
         {
             let advice = "without `ekstazi run` it must name a regular file";

@@ -56,12 +56,13 @@ pub struct Step<'a> {
     pub name: String,
     pub command: Command,
     pub timeout: Option<Duration>,
-    /// Puts the files in place.
+    /// Checks out the files that the step needs.
     pub place: &'a dyn Fn(&mut Checkout) -> Result<(), Failure>,
 }
 
 impl<'a> Trial<'a> {
-    /// Opens the folder of the trial that `identity` and the arguments describe, with what an earlier try left in it.
+    /// Opens the trial's folder, which is named by a hash of `identity` and the arguments. An interrupted trial with
+    /// the same hash is resumed.
     pub fn open(
         identity: &mut Hasher,
         repository: Repository,
@@ -209,7 +210,7 @@ impl<'a> Trial<'a> {
             command.env_remove(name);
         }
         command.current_dir(&folder).env("PWD", &folder);
-        // A script may call any of the tools.
+        // The command may be a script that calls any build tool, so keep every tool's output inside the clone.
         command.envs(adapters::ALL.iter().flat_map(|adapter| adapter.confinement(&folder, &checkout.top())));
         command.env(variables::STORE, checkout.store()).env(variables::READ_ONLY, "0").env(variables::REMOTE, "off");
         timed::run(command, output, self.arguments.timeout.or(timeout), &mut self.supervisor)

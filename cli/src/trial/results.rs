@@ -19,7 +19,7 @@ pub enum End {
 pub struct StepResult {
     pub end: End,
     pub ms: u64,
-    /// The time of `--prepare` before it.
+    /// The time that `--prepare` took before the command.
     pub preparing_ms: u64,
     /// Empty unless the command was ekstazi and the build reached its tests.
     pub scopes: Vec<ScopeReport>,

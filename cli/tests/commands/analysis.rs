@@ -47,7 +47,9 @@ fn a_hub_is_ranked_by_its_tests_time_and_by_how_often_it_changes() {
     project.write("data/slow.txt", "");
     project.write("tests/Slow", "text data/slow.txt; ms=5000");
     project.write("tests/Bill", "text data/rate.txt; ms=1000");
-    (21..24).for_each(|rate| commit(&project, "data/rate.txt", &rate.to_string()));
+    for rate in 21..24 {
+        commit(&project, "data/rate.txt", &rate.to_string());
+    }
     project.run("");
     let found: Value = serde_json::from_str(&project.ekstazi("analyze hubs --json").stdout).unwrap();
     let fields = |hub: &Value| json!([hub["name"], hub["tests"], hub["test_ms"], hub["changes"], hub["cost_ms"]]);

@@ -134,7 +134,9 @@ fn a_read_only_job_drops_its_own_passes_that_the_remote_has_voided() {
 #[test]
 fn an_emptied_remote_still_causes_a_full_run_after_a_command_that_runs_no_test() {
     let (long_lived, folder, _) = revoked_elsewhere();
-    fs::read_dir(&folder).unwrap().for_each(|file| fs::remove_file(file.unwrap().path()).unwrap());
+    for file in fs::read_dir(&folder).unwrap() {
+        fs::remove_file(file.unwrap().path()).unwrap();
+    }
     long_lived.ekstazi("select -- sh runner.sh").says("lost all its objects");
     long_lived.run("").exits(1).ran(ALL);
 }

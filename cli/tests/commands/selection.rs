@@ -112,9 +112,13 @@ fn the_summary_says_why_a_pass_was_not_recorded() {
 #[test]
 fn long_lists_are_cut_short_unless_verbose() {
     let project = Project::new();
-    (10..30).for_each(|number| project.write(&format!("tests/T{number}"), "true"));
+    for number in 10..30 {
+        project.write(&format!("tests/T{number}"), "true");
+    }
     project.run("").says("23 tests  no record yet").never_mentions("T10");
-    (10..30).for_each(|number| project.write(&format!("tests/T{number}"), ": edited"));
+    for number in 10..30 {
+        project.write(&format!("tests/T{number}"), ": edited");
+    }
     project.run("--read-only").says("and 10 more; -v shows all").never_mentions("T29");
     project.run("-v").says("T29").says("skipped: nothing that it uses has changed");
 }

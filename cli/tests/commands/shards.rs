@@ -26,7 +26,7 @@ fn sorted(shards: &[String]) -> Vec<&str> {
 fn each_test_runs_once_though_the_stores_differ() {
     let remote = tempfile::tempdir().unwrap();
     let everything = [large().run("").tests];
-    // Each shard pulls what the ones before it have pushed, and one has passed all on another branch.
+    // Each shard pulls what the earlier shards pushed. Shard 2 has also passed every test on another branch.
     let shards = [1, 2, 3, 4].map(|number| {
         let project = large();
         if number == 2 {

@@ -104,7 +104,11 @@ impl<'a> Player<'a> {
             Step::Forget(names) => self.tests.retain(|name| !names.contains(name)),
             Step::Command(words) => self.command.clone_from(words),
             Step::Options(words) => self.options.clone_from(words),
-            Step::Env(pairs) => pairs.iter().for_each(|(name, value)| self.environment.set(name, value)),
+            Step::Env(pairs) => {
+                for (name, value) in pairs {
+                    self.environment.set(name, value);
+                }
+            }
             Step::Serve(replies) => self.serve(replies.clone())?,
             Step::Move(name) => self.move_project(name.as_deref())?,
             Step::Plain(is_plain) => self.is_plain = *is_plain,

@@ -75,7 +75,7 @@ fn change(source: &[u8], tokens: &[Token], index: usize, is_initialiser: bool) -
     let constant = |text: String| Some((Kind::Constant, text));
     match (token.sort, text) {
         (Sort::Word, "true" | "false") => constant((text == "false").to_string()),
-        // After a dot it is a field of a tuple, and after a semicolon the length of an array.
+        // Leave out a tuple index (`t.0`) and the length of an array type (`[u8; 4]`).
         (Sort::Number, _) if !(before.is(".") || (before.is(";") && after.is("]"))) => constant(next_number(text)?),
         (Sort::Text, _) if is_initialiser && !text.starts_with("\"\"\"") => {
             constant(format!("\"X{}", text.strip_prefix('"')?))
@@ -149,7 +149,7 @@ fn after_attribute(tokens: &[Token], index: usize) -> usize {
     }
 }
 
-/// The position after the first of these signs that leaves no bracket open.
+/// The position after the first token of `ends` that is outside all brackets.
 fn end_of(tokens: &[Token], start: usize, ends: &[&str]) -> usize {
     let mut depth = 0_i64;
     let is_end = |token: &Token| {

@@ -57,9 +57,9 @@ pub struct Row {
     /// The tests that seemed missed, and did not fail in a second full run.
     pub flaky: BTreeSet<Test>,
     pub tests_run: Option<usize>,
-    /// The recorded time of the selected tests in our order, to the end of the first that failed.
+    /// The sum of the selected tests' recorded times, in ekstazi's order, up to and including the first that failed.
     pub first_failure_ms: Option<u64>,
-    /// Under `--since`, for a killed mutant.
+    /// What `--since` selected, if it was given and the mutant was killed.
     pub since: Option<ByDiff>,
 }
 
@@ -69,7 +69,7 @@ pub struct Totals {
     pub failures: usize,
     pub missed: usize,
     pub mutants_with_misses: usize,
-    /// Over the killed mutants.
+    /// The number of selected tests, summed over the killed mutants.
     pub tests_run: usize,
     pub median_first_failure_ms: Option<u64>,
     /// For each share of the suite's time, how many killed mutants had their first failure within it.
@@ -93,7 +93,7 @@ impl Row {
         Self { mutant, verdict, failures, missed, wrongly_green, flaky, tests_run, first_failure_ms, since }
     }
 
-    /// Adds what the selection ran, and how soon it came to a failure.
+    /// Adds how many tests the selection ran, and the time until its first failure.
     pub fn timed(mut self, selected: &StepResult, suite: &Suite) -> Self {
         let mut units = selected.units();
         units.retain(|(_, unit)| unit.selected && !unit.is_deferred());

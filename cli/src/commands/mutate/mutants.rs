@@ -12,7 +12,7 @@ use super::faults::{self, Fault, Kind};
 use crate::git;
 use crate::os::exit::Failure;
 
-/// The kinds take turns in this order.
+/// Mutants are drawn from these kinds in rotation, so half of them change an operator.
 const TURNS: [Kind; 4] = [Kind::Operator, Kind::Constant, Kind::Operator, Kind::Initialiser];
 
 /// The most faults of one kind that a file contributes. Otherwise a large data table would get most of the mutants.

@@ -49,7 +49,7 @@ pub struct Cost {
     #[serde(flatten)]
     pub tests: Tests,
     pub plain_ms: u64,
-    /// The sum of the next three.
+    /// The time with ekstazi: the sum of analysis, instrumentation and execution.
     pub ms: u64,
     pub analysis_ms: u64,
     pub instrumentation_ms: u64,
@@ -65,7 +65,7 @@ pub struct Tests {
     pub test_ms_run: u64,
 }
 
-/// What an `--against` command did. Its tests are known only if it is ekstazi too.
+/// The result of an `--against` command. Its test counts are known only if that command is ekstazi too.
 #[derive(Clone, Copy, Default, Serialize)]
 pub struct Other {
     pub ms: u64,

@@ -142,8 +142,12 @@ mod tests {
         let project = Project::open(folder.path(), None).unwrap();
         let check = |kind, name: &str, right: &[&str], wrong: &[&str]| {
             let found = |text| Query::new(text, &project.root.join("src"), &project).matches(&Key::new(kind, name));
-            right.iter().for_each(|text| assert!(found(text), "{text} misses {name}"));
-            wrong.iter().for_each(|text| assert!(!found(text), "{text} finds {name}"));
+            for text in right {
+                assert!(found(text), "{text} misses {name}");
+            }
+            for text in wrong {
+                assert!(!found(text), "{text} finds {name}");
+            }
         };
         let tax = ["Tax", "app.Tax", "Tax.on", "Tax#on(int, long)", "main/java/app/Tax.java", "Tax.java"];
         check(Kind::Code, "app.Tax#on(int,long)", &tax, &["ax", "app", "Tax.off", "Tax.on(int)", "other/Tax.java"]);

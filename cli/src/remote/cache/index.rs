@@ -44,7 +44,7 @@ impl Index {
         lasts.into_iter().flatten().map(|slot| slot + 1).fold(self.first, u64::max)
     }
 
-    /// The slots that have an entry, or need none.
+    /// The slots that are accounted for: each has an entry, or was contested.
     pub fn settled(&self) -> BTreeSet<u64> {
         self.entries.iter().map(|(slot, _)| slot).chain(&self.contested).copied().collect()
     }

@@ -17,11 +17,11 @@ use crate::remote::retry::{RequestError, TimeLimit};
 const ACTION_CACHE: &str = "/ac";
 
 pub struct Keys {
-    /// Its path does not end with a slash, unless that is all of it.
+    /// The address without its login. The path has no trailing slash, unless it is just `/`.
     base: Url,
     client: Client,
     layout: OnceLock<Layout>,
-    /// Set once the server has found a key whose address had a query.
+    /// Set once a `GET` with a query has succeeded, which shows that the server ignores queries.
     takes_queries: OnceLock<()>,
 }
 

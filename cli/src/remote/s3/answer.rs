@@ -58,7 +58,7 @@ impl Answer {
     }
 }
 
-/// Whether text may be a code or a region.
+/// Whether text looks like an error code or a region, and so is safe to print.
 pub fn is_word(text: &str) -> bool {
     (1..=64).contains(&text.len()) && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte))
 }

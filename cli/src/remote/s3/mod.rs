@@ -28,7 +28,7 @@ const VALIDITY: Duration = Duration::from_secs(15 * 60);
 
 pub struct S3 {
     bucket: Bucket,
-    /// It is empty, or ends with a slash.
+    /// The prefix of every key. It is empty, or ends with a slash.
     prefix: String,
     identity: Identity,
     variables: Variables,

@@ -11,7 +11,7 @@ type Section = BTreeMap<String, String>;
 
 pub struct Profile {
     pub name: String,
-    /// A key below another, as in a section of services, is `outer.inner`.
+    /// A nested key, as in a `services` section, is stored as `outer.inner`.
     settings: Section,
 }
 
@@ -20,7 +20,7 @@ impl Profile {
     pub fn read(variables: Variables) -> Self {
         let named = variables.get("PROFILE").or_else(|| variables.get("DEFAULT_PROFILE"));
         let has_identity = ["ACCESS_KEY_ID", "WEB_IDENTITY_TOKEN_FILE"].iter().any(|it| variables.get(it).is_some());
-        // The default profile may lead to an emulator, which must not get the requests of another identity.
+        // With credentials in variables, ignore the default profile: its endpoint may be an emulator's.
         if named.is_none() && has_identity {
             return Self { name: "default".into(), settings: Section::new() };
         }

@@ -9,7 +9,7 @@ use crate::arguments::variables;
 const OWN: &str = "EKSTAZI_AWS_";
 const AMAZONS: &str = "AWS_";
 
-/// One of the two sets of variables.
+/// The prefix of the variables in use: `AWS_` or `EKSTAZI_AWS_`.
 #[derive(Clone, Copy)]
 pub struct Variables(&'static str);
 

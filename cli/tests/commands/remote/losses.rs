@@ -32,7 +32,9 @@ fn failure_in_slot(slot: usize) -> Content {
 fn cache_without(content: &Content, names: &[String]) -> Cache {
     let cache = Cache::start();
     cache.state().content = content.clone();
-    names.iter().for_each(|name| assert!(cache.state().content.remove(&key(name)).is_some(), "{name}"));
+    for name in names {
+        assert!(cache.state().content.remove(&key(name)).is_some(), "{name}");
+    }
     cache
 }
 
@@ -110,7 +112,9 @@ fn a_store_gives_its_failure_again_to_a_folder_that_was_restored_from_a_backup()
     let backup = files();
     long_lived.run("MODE=other").ran("Mode");
     nightly.run("--all").exits(1);
-    files().iter().filter(|file| !backup.contains(file)).for_each(|file| fs::remove_file(file).unwrap());
+    for file in files().iter().filter(|file| !backup.contains(file)) {
+        fs::remove_file(file).unwrap();
+    }
     long_lived.write("broken", "");
     long_lived.run("--read-only").exits(1).ran(ALL).says("has lost objects");
     nightly.ekstazi("store push").exits(0).never_mentions("nothing");
@@ -137,7 +141,9 @@ fn a_prune_is_no_loss() {
 fn a_remote_that_was_emptied_and_filled_anew_shows_its_loss_even_after_a_prune() {
     let (long_lived, folder, _) = revoked_elsewhere();
     let remote = folder.path().to_str().unwrap();
-    fs::read_dir(remote).unwrap().for_each(|file| fs::remove_file(file.unwrap().path()).unwrap());
+    for file in fs::read_dir(remote).unwrap() {
+        fs::remove_file(file.unwrap().path()).unwrap();
+    }
     thread::sleep(Duration::from_secs(1));
     job(remote).run("--shard 1/3");
     job(remote).run("--shard 2/3");
