@@ -1,9 +1,9 @@
-//! What can go wrong between ekstazi and a JVM's tools.
+//! The errors of this adapter.
 
 use std::io;
 use std::path::{Path, PathBuf};
 
-/// A failure, with its cause and where possible its cure.
+/// A failure. Its message gives the cause and, where possible, the fix.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
@@ -19,10 +19,10 @@ pub enum Error {
     NoJdk {
         /// Where the compiler was expected.
         javac: PathBuf,
-        /// The system's answer.
+        /// The operating system's error.
         source: io::Error,
     },
-    /// The compiler refused a hook.
+    /// A hook does not compile.
     #[error("{} cannot compile the {hook} hook; point JAVA_HOME at a JDK from 8 to 25:\n{output}", javac.display())]
     Compilation {
         /// The compiler.
@@ -37,10 +37,10 @@ pub enum Error {
     NoMaven {
         /// The launcher.
         program: PathBuf,
-        /// The system's answer.
+        /// The operating system's error.
         source: io::Error,
     },
-    /// Maven does not say where it lives, most often because it finds no Java.
+    /// `mvn -v` does not print Maven's home, most often because it finds no Java.
     #[error("`{} -v` failed; install a JDK (8 or later) and point JAVA_HOME at it. Maven said:\n{output}", program.display())]
     BrokenMaven {
         /// The launcher.
@@ -48,7 +48,7 @@ pub enum Error {
         /// What it printed.
         output: String,
     },
-    /// Gradle does not say where it lives.
+    /// Gradle could not be asked for its version and its home.
     #[error("cannot ask {} about itself; install Gradle 8 or 9 and a JDK, and put them on PATH:\n{output}", program.display())]
     NoGradle {
         /// The launcher.
@@ -63,10 +63,10 @@ pub enum Error {
         tool: String,
         /// Its version.
         version: String,
-        /// The versions that are.
+        /// The supported versions.
         supported: &'static str,
     },
-    /// The agent's one library cannot be had.
+    /// ASM, the agent's only dependency, is not in the local repository and cannot be downloaded.
     #[error(
         "cannot get {coordinates}, which the agent is built with; run `ekstazi hooks build` where Maven can download it:\n{detail}"
     )]
@@ -76,7 +76,7 @@ pub enum Error {
         /// What went wrong.
         detail: String,
     },
-    /// A jar or a class file that goes into a hook is not what it should be.
+    /// A jar or a class file that a hook is built from is missing or damaged.
     #[error("cannot use {} for the hooks: {detail}", path.display())]
     HookInput {
         /// The file.
@@ -84,7 +84,7 @@ pub enum Error {
         /// What is wrong with it.
         detail: String,
     },
-    /// Maven's launcher would hand the list of extensions to a shell.
+    /// Maven's launcher would pass the list of extensions through a shell, which would interpret a character in it.
     #[error(
         "this Maven's launcher cannot pass on `{character}` in maven.ext.class.path; keep it out of that property and \
          out of EKSTAZI_CACHE_DIR"
@@ -105,7 +105,7 @@ pub enum Error {
         variable: &'static str,
     },
     /// A JVM cannot be given a path with this character in it.
-    #[error("a JVM cannot load hooks from {}, which holds `{character}`; set EKSTAZI_CACHE_DIR to another folder", path.display())]
+    #[error("a JVM cannot load hooks from {}, which contains `{character}`; set EKSTAZI_CACHE_DIR to another folder", path.display())]
     CachePath {
         /// The cache.
         path: PathBuf,

@@ -1,43 +1,26 @@
-//! Regression test selection for tests that run on a JVM.
+//! Regression test selection for tests that run on a JVM, under Maven or Gradle.
+//!
+//! The folders are layers, and each imports only those after it in this list:
+//!
+//! - `launch` starts a build with the hooks, and answers them. It implements the adapter traits.
+//! - `install` is what `ekstazi init` adds to a project.
+//! - `build_tool` finds out about the user's Maven, Gradle and JVM before a build starts.
+//! - `record` chooses the tests of one execution, and turns its traces into records. It knows no build tool.
+//! - `inspect` reads compiled classes for the analyses and for `--since`.
+//! - [`program`] is the code on a classpath, with its checksums.
+//! - [`toolchain`] compiles the hooks.
+//! - `error` and `os` serve them all.
 
-mod ancestry;
-mod design;
+mod build_tool;
 mod error;
-mod exchange;
-mod facts;
-mod gradle;
-mod graph;
-mod helpers;
-mod jvm_options;
-mod launcher;
-mod layout;
-mod maven;
-mod numbering;
-mod paths;
-mod plan;
-mod platform;
+mod inspect;
+mod install;
+mod launch;
+mod os;
 pub mod program;
-mod session;
-mod setting;
-mod shards;
-mod state;
-mod survey;
-mod test_methods;
-mod test_run;
-mod testng;
-mod today;
+mod record;
 pub mod toolchain;
-mod units;
-mod usage;
-mod verdict;
-mod workers;
-mod wrapper;
-
-use helpers::Helpers;
-use session::Session;
-use test_run::{Case, Ending, TestRun};
 
 pub use error::Error;
-pub use gradle::Gradle;
-pub use maven::Maven;
-pub use test_run::{ClasspathEntry, Role};
+pub use launch::{Gradle, Maven};
+pub use program::{ClasspathEntry, Role};

@@ -4,7 +4,7 @@ mod budget;
 mod ekstazirc;
 mod options;
 mod patterns;
-mod properties;
+pub mod properties;
 mod settings;
 mod shard;
 mod toml_error;

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 const BLANKS: [char; 3] = [' ', '\t', '\x0c'];
 
 /// Reads UTF-8, or else ISO 8859-1 as Java does. Of two equal keys the later counts.
-pub(crate) fn parse(bytes: &[u8]) -> Result<BTreeMap<String, String>, String> {
+pub fn parse(bytes: &[u8]) -> Result<BTreeMap<String, String>, String> {
     let text = str::from_utf8(bytes).map_or_else(|_| bytes.iter().copied().map(char::from).collect(), String::from);
     if text.contains('\0') {
         return Err("it is not UTF-8; save it as UTF-8".to_owned());

@@ -21,7 +21,7 @@ pub struct ProjectClass {
     pub name: String,
     /// A dotted name that no other edit shifts, such as `app.Foo$Inner` or `app.Foo$on(int)$1`.
     pub stable_name: String,
-    /// What it declares and mentions. Without facts, a class has one checksum for all its parts.
+    /// What it declares and refers to. A class without facts has one checksum for all its parts.
     pub facts: Option<Facts>,
     /// Why there are no facts.
     pub problem: Option<String>,
@@ -34,7 +34,7 @@ pub struct ProjectClass {
     pub position: usize,
 }
 
-/// A [`Class`] that is gathered when it is first looked at. Choosing tests needs none.
+/// A [`Class`] that is parsed on first use. Choosing tests usually does not need it.
 #[derive(Debug)]
 pub struct Facts {
     bytes: Vec<u8>,
@@ -51,7 +51,7 @@ impl Deref for Facts {
 }
 
 impl ProjectClass {
-    /// How many methods its facts have, which is known without gathering them.
+    /// How many methods its facts have. This does not parse the class.
     pub fn method_count(&self) -> usize {
         self.summary.as_ref().map_or(0, |summary| summary.digest.methods.len())
     }
@@ -98,7 +98,7 @@ pub(super) fn load(roots: &mut [Root], smart: bool, cache: Cache) -> Loaded {
     Loaded { classes, class_files, module_descriptors }
 }
 
-/// The Java release that a class file is for, which is empty for all, and the class's name.
+/// Splits a path into its Java release in a multi-release jar (empty for the base version) and the class's name.
 pub(crate) fn split_path(path: &str) -> (&str, &str) {
     let name = path.strip_suffix(".class").unwrap_or(path);
     name.strip_prefix("META-INF/versions/").and_then(|rest| rest.split_once('/')).unwrap_or(("", name))
@@ -117,7 +117,7 @@ struct Definition<'r> {
 }
 
 fn class_of(definitions: &mut [Definition]) -> ProjectClass {
-    // A build may put a folder for one Java release on the classpath as well, so that a class stands there twice.
+    // A build may also put the folder for one Java release on the classpath, so that the same class occurs twice.
     let is_one = definitions.iter().all(|it| it.bytes == definitions[0].bytes)
         && definitions.iter().any(|it| it.release.is_empty());
     let (summary, content, bytes) = match definitions {

@@ -4,12 +4,12 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, OnceLock, PoisonError};
 use std::{fs, io};
 
-use ekstazi_base::{Checksum, Error, FileCache};
+use ekstazi_base::{Checksum, Error, FileCache, text};
 use ekstazi_formats::archive::Archive;
 
 use super::jimage::Image;
 
-/// Where a JDK keeps its classes: since Java 9, in a Java 8 runtime, and in a Java 8 kit.
+/// Where the JDK's classes are: since Java 9, in a JRE 8, and in a JDK 8.
 const CLASS_STORES: [&str; 3] = ["lib/modules", "lib/rt.jar", "jre/lib/rt.jar"];
 
 pub(super) struct Jdk {
@@ -67,6 +67,6 @@ fn version_in_manifest(jar: &Path) -> Option<String> {
 }
 
 fn value_after(key: &str, file: &[u8]) -> Option<String> {
-    let text = String::from_utf8_lossy(file);
+    let text = text::decode(file);
     Some(text.lines().find_map(|line| line.strip_prefix(key))?.trim().trim_matches('"').to_owned())
 }

@@ -13,8 +13,9 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::classes::{ClassId, ProjectClass, split_path};
+use super::classpath::make_distinct;
 use super::library_cache::{LibraryCache, Summary, entry_key, package_key, package_of};
-use crate::{ClasspathEntry, Role};
+use super::{ClasspathEntry, Role};
 
 /// A library's position among the libraries.
 pub type LibraryId = usize;
@@ -53,7 +54,9 @@ impl Libraries {
                 for &id in ids.iter().filter(|&&id| library.defines(&classes[id].name)) {
                     let comes_first = library.position < classes[id].position;
                     conflicts.insert((&classes[id].stable_name, &classpath[library.position].name, comes_first));
-                    shadowed.extend(comes_first.then_some(id));
+                    if comes_first {
+                        shadowed.insert(id);
+                    }
                 }
             }
         }
@@ -61,12 +64,7 @@ impl Libraries {
         for (class, library, comes_first) in conflicts {
             hasher.part(class).part(library).part([u8::from(comes_first)]);
         }
-        let mut names = FxHashSet::default();
-        for library in &mut libraries {
-            while !names.insert(library.name.clone()) {
-                library.name.push('\'');
-            }
-        }
+        make_distinct(libraries.iter_mut().map(|library| &mut library.name));
         Ok(Self { libraries, conflicts: hasher.finish(), shadowed })
     }
 
@@ -92,7 +90,7 @@ impl Libraries {
         checksum_of(self.libraries.iter())
     }
 
-    /// The checksum of those whose use cannot be seen, since they are no jars.
+    /// The checksum of the libraries that are not jars. The agent cannot see which tests use those.
     pub fn others(&self) -> Checksum {
         checksum_of(self.libraries.iter().filter(|library| library.summary.entries.is_empty()))
     }
@@ -103,7 +101,8 @@ impl Libraries {
         (0..self.count()).filter(move |&id| self.libraries[id].summary.entries.binary_search(&key).is_ok())
     }
 
-    /// The checksum of their names and of how many of the project's entries precede each, or [`Checksum::ABSENT`].
+    /// The checksum of the jars that have this entry: their names, and how many project entries precede each. It is
+    /// [`Checksum::ABSENT`] if none has it.
     pub fn providers(&self, entry: &str) -> Checksum {
         let add = |sum, id: LibraryId| {
             let ahead = self.libraries[id].position - id;
@@ -122,10 +121,13 @@ impl Libraries {
         self.libraries.iter().position(is_there)
     }
 
-    /// For each library, the libraries of the loaded classes that its own loaded classes name, if they can be read.
+    /// For each library, the libraries that its loaded classes refer to, counting only references to loaded classes. It
+    /// is `None` for a library with a class that cannot be read.
     pub fn references(&self, loaded: &FxHashMap<&str, LibraryId>) -> Vec<Option<BTreeSet<LibraryId>>> {
         let mut classes = vec![Vec::new(); self.count()];
-        loaded.iter().for_each(|(class, library)| classes[*library].push(*class));
+        for (class, library) in loaded.iter() {
+            classes[*library].push(*class);
+        }
         let named = |(library, classes): (&Library, Vec<&str>)| {
             let mut named = BTreeSet::new();
             for class in classes {
@@ -193,7 +195,7 @@ impl Library {
             )
         } else if path.try_exists().map_err(Error::file("read", path))? {
             let bytes = files.content(path).map_err(Error::file("read", path))?;
-            // A file that is no jar, such as a native library, has no classes and counts by its bytes.
+            // A file that is not a jar, such as a native library, has no classes and is tracked by its bytes.
             let summarise =
                 |jar: Archive| Summary { packages: packages(jar.names()), entries: entries(&jar), smart: None };
             let mut summary =
@@ -265,7 +267,7 @@ fn entries(jar: &Archive) -> Vec<u64> {
     keys.into_iter().collect()
 }
 
-/// The checksum of a folder whose classes count by their bytes.
+/// The checksum of a folder without smart checksums: its classes are hashed as bytes.
 fn plain_checksum(entries: &[Entry]) -> Checksum {
     let mut hasher = Hasher::new("folder");
     for entry in entries {

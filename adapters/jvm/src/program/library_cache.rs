@@ -1,4 +1,4 @@
-//! What was learnt from opening a jar, kept by the checksum of its bytes.
+//! A cache of each jar's packages and entries, keyed by the checksum of its bytes.
 
 use std::path::{Path, PathBuf};
 
@@ -17,7 +17,7 @@ pub(super) struct Summary {
     pub packages: Vec<u32>,
     /// The [`entry_key`] of each file and folder in it, sorted.
     pub entries: Vec<u64>,
-    /// Computed only for a jar that is tracked by it.
+    /// The smart checksum, which is computed only for snapshots.
     pub smart: Option<Checksum>,
 }
 
@@ -50,7 +50,7 @@ impl LibraryCache {
     }
 }
 
-/// Stands for the name of a file or a folder in a jar, for any release of Java.
+/// A short hash of the name of a file or a folder in a jar, without any multi-release prefix.
 pub(super) fn entry_key(name: &str) -> u64 {
     let versioned = name.strip_prefix("META-INF/versions/").and_then(|rest| rest.split_once('/'));
     let name = versioned.map_or(name, |(_, name)| name).trim_matches('/');
@@ -63,7 +63,7 @@ pub(super) fn package_of(class: &str) -> &str {
     class.rsplit_once('/').map_or("", |(package, _)| package)
 }
 
-/// Stands for a package. Two that share a key only cause a jar to be opened in vain.
+/// A short hash of a package's name. A collision only causes a jar to be opened needlessly.
 pub(super) fn package_key(package: &str) -> u32 {
     let &[a, b, c, d, ..] = Checksum::of(package).as_bytes();
     u32::from_le_bytes([a, b, c, d])

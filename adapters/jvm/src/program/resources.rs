@@ -56,7 +56,7 @@ impl Resources {
                 exists = true;
                 match item {
                     Some(content) => hasher.part(release).part("file").checksum(content),
-                    // A test goes on to look inside the folder that it gets, so it matters whose that is.
+                    // A test may go on to list the folder that it gets, so it matters which classpath entry has it.
                     None => hasher.part(release).part("folder").part(&root.name),
                 };
             }
@@ -105,7 +105,7 @@ impl Tree {
         (found == name).then_some(*item)
     }
 
-    /// The item of this name, and those that a multi-release jar holds in its stead, by release.
+    /// The item of this name, and its replacements for each Java release in a multi-release jar.
     fn copies(&self, name: &str) -> Vec<(&str, Option<Checksum>)> {
         const VERSIONS: &str = "META-INF/versions/";
         let mut releases: Vec<_> = self.below(VERSIONS).filter_map(|rest| Some(rest.split_once('/')?.0)).collect();

@@ -1,7 +1,7 @@
-//! The shape of a class: its header, and the methods that decide where a call on it leads.
+//! The shape of a class: its header, and the declarations that decide which method a call on it reaches.
 //!
-//! A method that only one type of a hierarchy declares cannot capture a call that went elsewhere
-//! before, so it is no part of the shape.
+//! A method that only one type of a hierarchy declares cannot redirect an existing call, so it is not part of the
+//! shape.
 
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
@@ -116,7 +116,7 @@ impl Type {
         })
     }
 
-    /// Unites the definitions that a multi-release jar has for one class.
+    /// Merges the definitions that a multi-release jar has for one class.
     fn of_files(definitions: &[Vec<u8>]) -> Option<Self> {
         let mut united = Self::default();
         for bytes in definitions {

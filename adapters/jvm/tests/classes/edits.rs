@@ -1,4 +1,4 @@
-//! Plays the edits in `testdata/formats/classfile`. Each case is a package, so one compilation serves all.
+//! Applies the edits in `testdata/formats/classfile`. Each case is a package, so one compilation serves all.
 
 use std::collections::BTreeSet;
 use std::fs;

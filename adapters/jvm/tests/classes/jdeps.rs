@@ -19,7 +19,7 @@ pub fn trials() -> Vec<Trial> {
 
 fn compare(jdk: &Path, jar: &Path) -> Result<(), Failed> {
     let output = Command::new(jdk.join("bin/jdeps")).args(["-v", "-filter:none"]).arg(jar).output()?;
-    let graph = ekstazi_jvm::Maven.code_reader().ok_or("Maven has no platform")?.graph(&[jar.to_owned()])?;
+    let graph = ekstazi_jvm::Maven.code_reader().ok_or("Maven has no code reader")?.graph(&[jar.to_owned()])?;
     let ours: BTreeSet<(&str, &str)> =
         graph.nodes.iter().flat_map(|node| node.uses.iter().map(|used| (node.name.as_str(), used.as_str()))).collect();
     let text = String::from_utf8(output.stdout)?;

@@ -1,0 +1,4 @@
+//! The user's Gradle command and distribution.
+
+pub mod command_line;
+pub mod installation;

@@ -1,0 +1,45 @@
+//! All that this adapter does differently on different operating systems.
+
+use std::path::{Path, PathBuf};
+
+/// What separates the entries of a classpath.
+pub const CLASSPATH_SEPARATOR: &str = if cfg!(windows) { ";" } else { ":" };
+
+/// Whether a JVM encodes file names by its locale, so that it may be unable to open a path with accents.
+pub const PATHS_FOLLOW_LOCALE: bool = cfg!(target_os = "linux");
+
+/// Whether Maven's launcher respects double quotes in `MAVEN_OPTS`.
+pub const MAVEN_OPTS_HAS_QUOTES: bool = cfg!(windows);
+
+/// Whether Maven 3 finds the loader in the list that `init` writes, whose entries are separated by `:`.
+pub const MAVEN_3_FINDS_LOADER: bool = !cfg!(windows);
+
+/// The file that starts a build tool. On Windows it is a script with this extension.
+pub fn script(program: &Path, windows_extension: &str) -> PathBuf {
+    if cfg!(windows) { program.with_extension(windows_extension) } else { program.to_owned() }
+}
+
+/// The executable behind links such as `/usr/bin/java`. On Windows the path stays, since its canonical form has a
+/// prefix that a JVM does not use.
+pub fn real_executable(path: &Path) -> PathBuf {
+    if cfg!(windows) { path.to_owned() } else { path.canonicalize().unwrap_or_else(|_| path.to_owned()) }
+}
+
+/// Another path to a file, without the names of its folders. It leads through a descriptor of the file's folder, which
+/// this process keeps open until the next call.
+#[cfg(target_os = "linux")]
+pub fn through_descriptor(file: &Path) -> Option<PathBuf> {
+    use std::fs::File;
+    use std::os::fd::AsRawFd;
+    static FOLDER: std::sync::Mutex<Option<File>> = std::sync::Mutex::new(None);
+
+    let descriptor = FOLDER.lock().ok()?.insert(File::open(file.parent()?).ok()?).as_raw_fd();
+    let folder = PathBuf::from(format!("/proc/{}/fd/{descriptor}", std::process::id()));
+    Some(folder.join(file.file_name()?)).filter(|path| path.is_file())
+}
+
+/// Only Linux has paths through descriptors.
+#[cfg(not(target_os = "linux"))]
+pub fn through_descriptor(_file: &Path) -> Option<PathBuf> {
+    None
+}

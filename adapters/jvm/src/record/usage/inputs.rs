@@ -1,0 +1,115 @@
+//! The keys of the inputs in a trace, and which units depend on an input besides the unit that read it.
+
+use std::path::PathBuf;
+
+use ekstazi_base::exact_text;
+use ekstazi_core::inputs::Inputs;
+use ekstazi_core::model::{Key, Kind};
+use ekstazi_core::trace::{FileUse, Found, Input, Trace, Use};
+
+use crate::program::{Program, Role};
+use crate::record::TestRun;
+
+/// Spring Boot loads these into beans, whose getters the agent hooks.
+const STAMP_FILES: [&str; 2] = ["META-INF/build-info.properties", "git.properties"];
+
+/// Which units depend on an input, besides the unit that read it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Reach {
+    /// No other unit.
+    User,
+    /// A library read it and may cache it, so every unit whose code mentions its name. If no code does, the library
+    /// chose the name itself, and `chosen_counts` says whether all units that use any library then depend on it.
+    Mentioners { chosen_counts: bool },
+    /// Every unit that uses any library.
+    LibraryUsers,
+    /// Every unit of the process.
+    All,
+}
+
+/// Turns uses into keys.
+pub(crate) struct InputKeys<'a> {
+    program: &'a Program,
+    inputs: &'a Inputs,
+    folders: Vec<PathBuf>,
+    repository: Option<PathBuf>,
+}
+
+impl<'a> InputKeys<'a> {
+    pub fn new(test_run: &TestRun, program: &'a Program, inputs: &'a Inputs) -> Self {
+        let own = test_run.classpath.iter().filter(|entry| entry.role == Role::Project && !entry.path.is_file());
+        let folders = own.flat_map(|entry| entry.spellings()).collect();
+        Self { program, inputs, folders, repository: test_run.repository.clone() }
+    }
+
+    /// The keys of a use, or why its users cannot be recorded.
+    pub(super) fn of(&self, used: &Use, trace: &Trace) -> Result<Vec<Key>, String> {
+        let keys = match &used.input {
+            Input::Key(key) => vec![key.clone()],
+            Input::File(file) if self.is_release(file) => self.inputs.immutable_file_keys(&file.path),
+            Input::File(file) => {
+                let keys = self.inputs.file_keys(file, &trace.outputs)?;
+                // A file on the classpath is keyed by its resource name, since a later build may supply it in a jar.
+                let name = self.folders.iter().find_map(|folder| file.path.strip_prefix(folder).ok());
+                let name = name.map(exact_text::slashed);
+                match (name, keys.first().map(|key| key.kind)) {
+                    (Some(name), Some(Kind::File | Kind::Size)) => vec![Key::new(Kind::Resource, name)],
+                    (Some(name), Some(Kind::Presence)) => vec![Key::new(Kind::ResourcePresence, name)],
+                    (Some(name), Some(Kind::Listing)) => vec![Key::new(Kind::ResourceListing, name)],
+                    _ => keys,
+                }
+            }
+        };
+        Ok(keys.into_iter().map(|key| self.narrowed(key, &used.note)).collect())
+    }
+
+    /// Whether this is a released jar in the local repository, which never changes. Surefire downloads its launcher and
+    /// engines after the input snapshot, so they would otherwise count as changed during the run.
+    fn is_release(&self, file: &FileUse) -> bool {
+        let inside = self.repository.as_ref().and_then(|folder| file.path.strip_prefix(folder).ok()?.to_str());
+        file.found == Found::File
+            && file.path.is_file()
+            && inside.is_some_and(|name| name.ends_with(".jar") && !name.contains("-SNAPSHOT"))
+    }
+
+    fn narrowed(&self, key: Key, note: &str) -> Key {
+        if key.kind != Kind::Resource {
+            return key;
+        }
+        if note == "stamps" && STAMP_FILES.contains(&key.name.as_str()) {
+            return Key::new(Kind::ResourcePresence, key.name);
+        }
+        match key.name.strip_suffix(".class").and_then(|name| self.program.find(name)) {
+            Some(class) => {
+                let kind = match note {
+                    "declarations" => Kind::Members,
+                    "debug-information" => Kind::TypeBytes,
+                    _ => Kind::Type,
+                };
+                Key::new(kind, &self.program.classes()[class].stable_name)
+            }
+            None => key,
+        }
+    }
+}
+
+/// The reach of a use with this note from the agent, and with this key.
+pub(super) fn reach(note: &str, key: &Key) -> Reach {
+    match (note, key.kind) {
+        // The JDK's TLS and JDBC code is on the stack of every connection, not only during its one-time set-up.
+        ("platform-set-up", Kind::Outside) => Reach::User,
+        ("platform-set-up", _) => Reach::All,
+        ("library-set-up", _) => Reach::LibraryUsers,
+        ("library", Kind::File | Kind::Size | Kind::Presence) => Reach::Mentioners { chosen_counts: false },
+        ("library", Kind::Resource | Kind::ResourcePresence | Kind::Shape | Kind::Variable | Kind::Property) => {
+            Reach::Mentioners { chosen_counts: true }
+        }
+        ("library", Kind::Variables | Kind::Properties) => Reach::LibraryUsers,
+        _ => Reach::User,
+    }
+}
+
+/// The last part of an input's name. Code usually has this as a literal, even if it computes the folder.
+pub(super) fn last_part(name: &str) -> &str {
+    name.rsplit(['/', ':']).next().unwrap_or(name)
+}

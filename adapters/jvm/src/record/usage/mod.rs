@@ -1,0 +1,307 @@
+//! Turns the trace of one JVM into the dependencies of each unit that ran in it, by building a graph over the trace.
+
+mod builder_calls;
+mod code;
+mod graph;
+mod inputs;
+mod libraries;
+mod shared_state;
+mod tested_code;
+
+use ekstazi_core::model::{Key, Kind, Track};
+use ekstazi_core::run::{KeyId, TestResults};
+use ekstazi_core::trace::{ContextId, Trace};
+use ekstazi_formats::classfile::Method;
+use rustc_hash::FxHashMap;
+
+use crate::program::checksums::method_name;
+use crate::program::numbering::ProbeId;
+use crate::program::{ClassId, LibraryId};
+use builder_calls::BuilderCalls;
+use graph::{Graph, NodeId};
+use inputs::Reach;
+
+pub(crate) use inputs::InputKeys;
+pub(crate) use tested_code::TestedCode;
+
+/// The agent's name for the state that every user of a library inherits.
+const LIBRARIES: &str = "libraries";
+/// The agent's name for the state that contains what TestNG's suite hooks did.
+const SUITE_HOOKS: &str = "suite hooks";
+/// The agent's name for the probes that it could not place.
+pub(crate) const UNPROBED: &str = "unprobed";
+
+/// What was used in one JVM.
+pub(crate) struct Usage<'a> {
+    tested: &'a TestedCode<'a>,
+    trace: &'a Trace,
+    graph: Graph,
+    layout: NodeLayout,
+    builder_calls: BuilderCalls,
+}
+
+impl<'a> Usage<'a> {
+    pub fn new(tested: &'a TestedCode<'a>, trace: &'a Trace, results: &mut TestResults) -> Self {
+        let mut graph = Graph::default();
+        let layout = NodeLayout::new(&mut graph, tested, trace);
+        let mut ran = vec![false; tested.numbering.len()];
+        for &probe in trace.contexts.iter().flat_map(|context| &context.code) {
+            match ran.get_mut(probe) {
+                Some(ran) => *ran = true,
+                None => {
+                    graph.nodes[layout.all].unrecordable =
+                        Some("its trace has a probe number that ekstazi did not assign".to_owned())
+                }
+            }
+        }
+        let mut graph_builder = GraphBuilder {
+            usage: Self { tested, trace, graph, layout, builder_calls: BuilderCalls::new(trace) },
+            tested,
+            trace,
+            layout,
+            results,
+            ran,
+            loaded: libraries::loaded(trace, tested.numbering.program.libraries()),
+        };
+        graph_builder.add_code();
+        graph_builder.add_states();
+        graph_builder.add_contexts();
+        graph_builder.add_uses();
+        graph_builder.add_libraries();
+        graph_builder.usage
+    }
+
+    /// All that a listed class or a method of it depends on, given the contexts in which it ran.
+    pub fn keys(&self, unit: &str, contexts: impl Iterator<Item = ContextId>) -> Result<Vec<KeyId>, String> {
+        let numbering = self.tested.numbering;
+        let mut roots = vec![self.layout.all];
+        roots.extend(contexts.map(|context| self.layout.context(context)));
+        if let Some(class) = numbering.find_binary(unit) {
+            for relative in numbering.family(class) {
+                roots.push(self.layout.touch(relative));
+                roots.extend(self.tested.constructors_among(relative, &self.trace.contexts[Trace::OUTSIDE_UNITS].code));
+            }
+            // TestNG makes all its instances before the first test.
+            let builder_calls = numbering.constructors(class).flat_map(|probe| self.builder_calls.of(probe));
+            roots.extend(builder_calls.map(|call| self.layout.context(call)));
+        }
+        if numbering.find_binary(unit).is_some_and(|class| self.tested.is_suite(class)) {
+            // A suite's members are discovered together with all other classes, so the suite depends on all discovery.
+            roots.extend(
+                self.trace.contexts[Trace::OUTSIDE_UNITS].code.iter().filter(|&&probe| probe < numbering.len()),
+            );
+        }
+        if self.ran_unreported(unit) {
+            roots.push(self.layout.everything);
+        }
+        self.graph.keys(roots)
+    }
+
+    /// Whether the body of a method that is a unit ran in its context.
+    pub fn entered(&self, unit: &str, context: ContextId) -> bool {
+        let code = self.trace.closure([context]).into_iter().flat_map(|context| &context.code);
+        let mut methods = code.filter_map(|&probe| self.tested.method(probe));
+        methods.any(|(_, method)| Some(&*method.name) == method_name(unit))
+    }
+
+    /// Whether a class's methods ran although no hook reported its start, as happens with an unknown runner.
+    pub fn ran_unreported(&self, unit: &str) -> bool {
+        let numbering = self.tested.numbering;
+        let outside_units = &self.trace.contexts[Trace::OUTSIDE_UNITS].code;
+        let family = numbering.find_binary(unit).map(|class| numbering.family(class)).unwrap_or_default();
+        let mut methods = family.into_iter().flat_map(|class| numbering.methods(class));
+        let is_own_work =
+            |probe, method: &Method| !method.name.starts_with('<') && !self.tested.testng.suite_hooks.contains(&probe);
+        !self.trace.units.get(unit).is_some_and(|unit| unit.executed)
+            && methods.any(|(probe, method)| is_own_work(probe, method) && outside_units.binary_search(&probe).is_ok())
+    }
+}
+
+/// The first node of each kind. The probes come first, so a probe's number is also its node.
+#[derive(Clone, Copy)]
+struct NodeLayout {
+    touches: NodeId,
+    initialisers: NodeId,
+    states: NodeId,
+    contexts: NodeId,
+    uses: NodeId,
+    jars: NodeId,
+    /// What every unit of the process depends on.
+    all: NodeId,
+    /// What every user of a library depends on.
+    libraries: NodeId,
+    /// All that the process did.
+    everything: NodeId,
+}
+
+impl NodeLayout {
+    fn new(graph: &mut Graph, tested: &TestedCode, trace: &Trace) -> Self {
+        let classes = tested.numbering.classes();
+        let sizes = [
+            tested.numbering.len(),
+            classes,
+            classes,
+            tested.shared_states.states.len(),
+            trace.contexts.len(),
+            trace.uses.len(),
+            tested.numbering.program.libraries().count(),
+            1,
+            1,
+            1,
+        ];
+        let [_, touches, initialisers, states, contexts, uses, jars, all, libraries, everything] =
+            sizes.map(|size| graph.reserve(size));
+        Self { touches, initialisers, states, contexts, uses, jars, all, libraries, everything }
+    }
+
+    /// The node of code that refers to a class in any way.
+    fn touch(self, class: ClassId) -> NodeId {
+        self.touches + class
+    }
+
+    /// The node of code that needs a class's static initialiser to have run.
+    fn initialise(self, class: ClassId) -> NodeId {
+        self.initialisers + class
+    }
+
+    fn library(self, library: LibraryId) -> NodeId {
+        self.jars + library
+    }
+
+    fn state(self, state: usize) -> NodeId {
+        self.states + state
+    }
+
+    fn context(self, context: ContextId) -> NodeId {
+        self.contexts + context
+    }
+}
+
+struct GraphBuilder<'a, 'f> {
+    usage: Usage<'a>,
+    tested: &'a TestedCode<'a>,
+    trace: &'a Trace,
+    layout: NodeLayout,
+    results: &'f mut TestResults,
+    /// For each probe, whether it was hit anywhere in the process.
+    ran: Vec<bool>,
+    loaded: libraries::Loaded<'a>,
+}
+
+impl GraphBuilder<'_, '_> {
+    fn add_contexts(&mut self) {
+        let (tested, trace, layout) = (self.tested, self.trace, self.layout);
+        let kept = self.uses_kept_by_libraries();
+        let called = tested.constructors_called(&trace.contexts[Trace::OUTSIDE_UNITS].code);
+        let (graph, builder_calls) = (&mut self.usage.graph, &self.usage.builder_calls);
+        for (id, context) in trace.contexts.iter().enumerate() {
+            let counts =
+                |probe: &ProbeId| id != Trace::OUTSIDE_UNITS || !tested.is_discovery(*probe) || called.contains(probe);
+            let code = context.code.iter().copied().filter(|&probe| probe < self.ran.len());
+            let uses = context
+                .uses
+                .iter()
+                .filter(|used| id != Trace::OUTSIDE_UNITS || !kept.contains(used))
+                .map(|used| layout.uses + used);
+            let inherited =
+                context.inherits.iter().filter(|other| builder_calls.builders.get(other).is_none_or(counts));
+            let builder = builder_calls.builders.get(&id).copied().filter(|&probe| probe < self.ran.len());
+            let next = code.clone().filter(counts).chain(builder).chain(uses);
+            graph.link(layout.context(id), next.chain(inherited.map(|&other| layout.context(other))));
+            graph.link(layout.everything, code.chain([layout.context(id)]));
+        }
+        let shared = tested.testng.suite_hooks.iter().flat_map(|&probe| builder_calls.of(probe));
+        let shared = shared.chain(trace.states.get(SUITE_HOOKS).copied()).chain([Trace::OUTSIDE_UNITS]);
+        graph.link(layout.all, shared.map(|context| layout.context(context)));
+        let shared_libraries = tested.testng.shared_library_classes.iter().filter_map(|name| self.loaded.get(&**name));
+        graph.link(layout.all, shared_libraries.map(|&library| layout.library(library)));
+        graph.link(layout.libraries, trace.states.get(LIBRARIES).map(|&context| layout.context(context)));
+        for &probe in trace.states.get(UNPROBED).map_or(&[][..], |&context| &trace.contexts[context].code) {
+            self.add_unprobed(probe);
+        }
+        if tested.track == Track::Module {
+            self.add_key(layout.all, Key::new(Kind::Module, ""));
+        }
+    }
+
+    fn add_uses(&mut self) {
+        let (trace, layout) = (self.trace, self.layout);
+        // An input that is read only inside a known library cache already counts for that cache's users. The other
+        // inputs are "loose": who shares them must be estimated.
+        let mut is_loose = vec![false; trace.uses.len()];
+        let named = [&self.usage.builder_calls.caches[..], &self.usage.builder_calls.containers].concat();
+        for (_, context) in trace.contexts.iter().enumerate().filter(|(id, _)| !named.contains(id)) {
+            for &used in context.uses.iter() {
+                is_loose[used] = true;
+            }
+        }
+        let mentions = self.mentions();
+        for (id, used) in trace.uses.iter().enumerate().filter(|(_, used)| libraries::key_of(used).is_none()) {
+            let node = layout.uses + id;
+            let keys = self.tested.input_keys.of(used, trace).unwrap_or_else(|unrecordable| {
+                self.usage.graph.nodes[node].unrecordable = Some(unrecordable);
+                Vec::new()
+            });
+            // An input that changed during the run has no key, and is shared like a file.
+            let example = keys.first().cloned().unwrap_or_else(|| Key::new(Kind::File, ""));
+            let sharers = match inputs::reach(&used.note, &example) {
+                Reach::All => &[layout.all][..],
+                Reach::LibraryUsers if is_loose[id] || used.note != "library" => &[layout.libraries],
+                Reach::Mentioners { chosen_counts } if is_loose[id] => {
+                    match mentions.get(inputs::last_part(&example.name)) {
+                        Some(mentions) => mentions,
+                        None if chosen_counts => &[layout.libraries][..],
+                        None => &[],
+                    }
+                }
+                _ => &[],
+            };
+            for &sharer in sharers.iter() {
+                self.usage.graph.link(sharer, [node]);
+            }
+            for key in keys {
+                self.add_key(node, key);
+            }
+        }
+    }
+
+    /// Indexes the code that ran by the last part of each string literal in it.
+    fn mentions(&self) -> FxHashMap<String, Vec<NodeId>> {
+        let numbering = self.tested.numbering;
+        let mut mentions: FxHashMap<String, Vec<NodeId>> = FxHashMap::default();
+        let mut add = |text: &str, node| mentions.entry(inputs::last_part(text).to_owned()).or_default().push(node);
+        for (class, facts) in (0..numbering.classes()).filter_map(|class| Some((class, numbering.facts(class)?))) {
+            let methods = numbering.methods(class).filter(|(probe, _)| self.ran[*probe]);
+            let mut annotated = vec![(self.layout.touch(class), &facts.annotations)];
+            for (probe, method) in methods {
+                for text in method.strings.iter() {
+                    add(text, probe);
+                }
+                annotated.push((probe, &method.annotations));
+            }
+            for (node, annotations) in annotated {
+                for (_, texts) in annotations.iter().flat_map(|annotation| &annotation.values) {
+                    for text in texts {
+                        add(text, node);
+                    }
+                }
+            }
+        }
+        mentions.remove("");
+        mentions
+    }
+
+    /// Gives a node a key, made as coarse as `--track` asks.
+    fn add_key(&mut self, node: NodeId, key: Key) {
+        let key = match (self.tested.track, key.kind) {
+            // This key stays, since the coarser keys leave out line numbers.
+            (_, Kind::TypeBytes) => key,
+            (Track::Module, kind) if kind.is_code() => Key::new(Kind::Module, ""),
+            (Track::Class, Kind::Code | Kind::Shape | Kind::Members) => {
+                Key::new(Kind::Type, key.name.split('#').next().unwrap_or_default())
+            }
+            _ => key,
+        };
+        self.usage.graph.nodes[node].keys.push(self.results.id(key));
+    }
+}

@@ -1,0 +1,80 @@
+//! Code that can read shared state depends on the builder calls during which that state changed.
+
+use ekstazi_core::trace::{ContextId, Trace};
+use rustc_hash::FxHashMap;
+
+use super::GraphBuilder;
+use super::graph::NodeId;
+use crate::program::numbering::ProbeId;
+use crate::program::shared_state::Place;
+
+impl GraphBuilder<'_, '_> {
+    pub(super) fn add_states(&mut self) {
+        let (numbering, states) = (self.tested.numbering, &self.tested.shared_states.states);
+        let kept_by_library = self.kept_by_library();
+        // For the first probe of each class, the methods that fill its instances on demand.
+        let mut fillers: FxHashMap<ProbeId, Vec<ProbeId>> = FxHashMap::default();
+        for state in states.iter().filter(|state| matches!(state.place, Place::InstanceField)) {
+            fillers.entry(numbering.look_up(state.class)).or_default().extend(&state.builders);
+        }
+        for (id, state) in states.iter().enumerate() {
+            let (node, class) = (self.layout.state(id), numbering.look_up(state.class));
+            match &state.place {
+                Place::StaticField(name) => {
+                    // Reflection can read it too.
+                    self.usage.graph.link(class + 1, [node]);
+                    let field = format!("field {class} {name}");
+                    if let Some(changes) = self.trace.states.get(&field) {
+                        self.add_builders(node, &state.builders, Some(*changes));
+                    }
+                    // An instance that is reachable from the field is shared through it, so its lazy fields count for
+                    // the field.
+                    let prefix = format!("{field} reaches ");
+                    for (name, changes) in self.trace.states.range(prefix.clone()..) {
+                        let Some(reached) = name.strip_prefix(&prefix) else { break };
+                        if let Some(fillers) = reached.parse().ok().and_then(|class| fillers.get(&class)) {
+                            self.add_builders(node, fillers, Some(*changes));
+                        }
+                    }
+                }
+                Place::InstanceField if !kept_by_library[state.class] => {}
+                Place::InstanceField | Place::Library => self.add_builders(node, &state.builders, None),
+            }
+        }
+    }
+
+    /// Links a state to its builder calls: those in the segments that `changes` lists, or else all.
+    fn add_builders(&mut self, node: NodeId, builders: &[ProbeId], changes: Option<ContextId>) {
+        let (contexts, builder_calls) = (&self.trace.contexts, &self.usage.builder_calls);
+        let is_at_change = |call: &ContextId| {
+            let has_call = |&segment: &ContextId| contexts[segment].inherits.binary_search(call).is_ok();
+            changes.is_none_or(|changes| contexts[changes].inherits.iter().any(has_call))
+        };
+        for &builder in builders.iter().filter(|&&builder| self.ran[builder]) {
+            // A builder without an exit probe calls no other code, so its own probe is enough.
+            let plain = builder_calls.of(builder).next().is_none().then_some(builder);
+            let open = builder_calls.of(builder).filter(is_at_change).map(|call| self.layout.context(call));
+            self.usage.graph.link(node, open.chain(plain));
+        }
+    }
+
+    /// For each class, whether one of its instances may be shared where the agent cannot watch it. That is an instance
+    /// made for a library's cache or store, between tests, or for all method units of a class.
+    fn kept_by_library(&self) -> Vec<bool> {
+        let tested = self.tested;
+        let mut kept = vec![false; tested.numbering.classes()];
+        let split = self.trace.units.iter().filter(|(name, _)| tested.units.is_split(name));
+        let keepers = self.usage.builder_calls.caches.iter().copied().chain(split.map(|(_, class)| class.context));
+        let stores = tested.shared_states.states.iter().filter(|state| matches!(state.place, Place::Library));
+        let stored = stores.flat_map(|state| &state.builders).flat_map(|&builder| self.usage.builder_calls.of(builder));
+        let cached = self.trace.closure(keepers.chain(stored));
+        let outside_units =
+            self.trace.contexts[Trace::OUTSIDE_UNITS].code.iter().filter(|&&probe| !tested.is_discovery(probe));
+        for &probe in cached.iter().flat_map(|context| &context.code).chain(outside_units) {
+            if let Some((class, method)) = tested.method(probe) {
+                kept[class] |= &*method.name == "<init>";
+            }
+        }
+        kept
+    }
+}
