@@ -6,10 +6,7 @@ use std::process::{Command, ExitStatus};
 
 use ekstazi_core::run::Run;
 
-use crate::{FilePatch, HookConnection, ShimCall};
-
-/// An adapter's own error, whose text names the cause and the cure.
-pub type AdapterError = Box<dyn std::error::Error + Send + Sync>;
+use crate::{AdapterError, CodeReader, FilePatch, HookConnection, ShimCall};
 
 /// Connects one build tool to the core. Whatever implements the trait for each job is one.
 pub trait Adapter: BuildTool + Launcher + Diagnostics + Installer + Inspector + Repeatable + Sync {}
@@ -91,7 +88,7 @@ pub trait Installer {
 /// Reads compiled code outside any build, for `ekstazi graph`, `analyze` and `report`.
 pub trait Inspector {
     /// What reads the code that this tool builds.
-    fn code_reader(&self) -> Option<&'static dyn crate::CodeReader> {
+    fn code_reader(&self) -> Option<&'static dyn CodeReader> {
         None
     }
 

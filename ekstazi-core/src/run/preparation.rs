@@ -6,7 +6,8 @@ use ekstazi_base::{Error, not_before, now};
 use rayon::prelude::*;
 
 use super::reasons::{self, Reasons};
-use super::{Choice, Execution, Run, read_records};
+use super::shared::read_records;
+use super::{Choice, Execution, Run};
 use crate::diff::Layout;
 use crate::inputs::{Inputs, TestEnvironment};
 use crate::model::{CurrentChecksums, Key, Reason, Scope, ScopeReport, UnitReport};

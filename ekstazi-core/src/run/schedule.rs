@@ -23,7 +23,7 @@ impl Execution<'_> {
 
     /// What the runner must ask before it starts each unit. One that it then leaves goes to [`TestResults::defer`].
     ///
-    /// [`TestResults::defer`]: crate::run::Findings::defer
+    /// [`TestResults::defer`]: crate::run::TestResults::defer
     pub fn admission(&self) -> &Admission {
         &self.admission
     }

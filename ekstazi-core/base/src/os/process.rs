@@ -3,7 +3,8 @@
 use std::ffi::OsString;
 use std::fs;
 
-use crate::{exact_text, paths_in};
+use super::string_of;
+use crate::text;
 
 /// A running process, by its id.
 #[derive(Clone, Copy, Debug)]
@@ -12,36 +13,38 @@ pub struct Process(pub u32);
 impl Process {
     /// This process, its parent, and so on. A system without `/proc` shows only the first, and nothing of it.
     pub fn self_and_ancestors() -> impl Iterator<Item = Self> {
-        std::iter::successors(Some(Self(std::process::id())), |process| process.other("PPid:"))
+        std::iter::successors(Some(Self(std::process::id())), |process| process.process_in_field("PPid:"))
     }
 
     /// The program and its arguments.
     pub fn words(self) -> Vec<OsString> {
-        self.read("cmdline").split_terminator('\0').map(exact_text::to_os).collect()
+        let line = self.read("cmdline");
+        let words = line.split_inclusive(|byte| *byte == 0).map(|word| word.strip_suffix(b"\0").unwrap_or(word));
+        words.filter_map(|word| string_of(word.to_vec())).collect()
     }
 
     /// Its parent, and so on.
     pub fn ancestors(self) -> impl Iterator<Item = Self> {
-        std::iter::successors(self.other("PPid:"), |process| process.other("PPid:"))
+        std::iter::successors(self.process_in_field("PPid:"), |process| process.process_in_field("PPid:"))
     }
 
     /// All processes that the system shows.
     pub fn all() -> impl Iterator<Item = Self> {
-        paths_in("/proc".as_ref()).filter_map(|path| path.file_name()?.to_str()?.parse().ok()).map(Self)
+        let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
+        entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).map(Self)
     }
 
     /// The value that a variable had at its start.
     pub fn variable(self, name: &str) -> Option<OsString> {
-        self.read("environ")
-            .split('\0')
-            .find_map(|pair| pair.strip_prefix(name)?.strip_prefix('='))
-            .map(exact_text::to_os)
+        let environment = self.read("environ");
+        let mut pairs = environment.split(|byte| *byte == 0);
+        string_of(pairs.find_map(|pair| pair.strip_prefix(name.as_bytes())?.strip_prefix(b"="))?.to_vec())
     }
 
     /// When it started, in ticks since the machine did.
     pub fn start(self) -> Option<u64> {
         // It is the twentieth field after the name, which may hold any character.
-        self.read("stat").rsplit(')').next()?.split_whitespace().nth(19)?.parse().ok()
+        self.read_text("stat").rsplit(')').next()?.split_whitespace().nth(19)?.parse().ok()
     }
 
     /// A text that no other process has had, although the system gives out ids again.
@@ -51,16 +54,20 @@ impl Process {
 
     /// Whether a debugger has attached to it.
     pub fn is_traced(self) -> bool {
-        self.other("TracerPid:").is_some()
+        self.process_in_field("TracerPid:").is_some()
     }
 
-    fn other(self, field: &str) -> Option<Self> {
-        let id = self.read("status").lines().find_map(|line| line.strip_prefix(field)?.trim().parse().ok());
+    fn process_in_field(self, field: &str) -> Option<Self> {
+        let id = self.read_text("status").lines().find_map(|line| line.strip_prefix(field)?.trim().parse().ok());
         id.filter(|id| *id != 0).map(Self)
     }
 
-    fn read(self, file: &str) -> String {
-        exact_text::of_bytes(&fs::read(format!("/proc/{}/{file}", self.0)).unwrap_or_default()).into_owned()
+    fn read(self, file: &str) -> Vec<u8> {
+        fs::read(format!("/proc/{}/{file}", self.0)).unwrap_or_default()
+    }
+
+    fn read_text(self, file: &str) -> String {
+        text::decode(&self.read(file)).into_owned()
     }
 }
 
@@ -74,9 +81,11 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_lineage_starts_here_and_goes_on_with_the_parent() {
-        let lineage: Vec<Process> = Process::self_and_ancestors().collect();
-        assert_eq!(lineage[0].words(), std::env::args_os().collect::<Vec<_>>());
-        assert_eq!(lineage[1].0, std::os::unix::process::parent_id());
+    fn this_process_comes_first_and_then_its_parent() {
+        let processes: Vec<Process> = Process::self_and_ancestors().collect();
+        assert_eq!(processes[0].words(), std::env::args_os().collect::<Vec<_>>());
+        assert_eq!(processes[1].0, std::os::unix::process::parent_id());
+        assert_eq!(processes[0].variable("PATH"), std::env::var_os("PATH"));
+        assert!(Process::all().any(|process| process.0 == std::process::id()));
     }
 }
