@@ -202,10 +202,31 @@ impl Digests {
 
     fn of_non_passes(&self, unit: &str, history: &History) -> impl Iterator<Item = u64> {
         let revoked = history.revoked.iter().map(move |(identity, time)| self.of(unit, *time, identity.to_string()));
-        revoked.chain(history.non_pass.iter().map(move |non_pass| self.of(unit, history.time, format!("{non_pass:?}"))))
+        revoked.chain(history.non_pass.iter().map(move |non_pass| self.of(unit, history.time, stored_text(non_pass))))
     }
 
     fn of(&self, unit: &str, time: u64, what: String) -> u64 {
         Hasher::new("fact").checksum(self.scope).part(unit).part(time.to_le_bytes()).part(what).finish().short()
+    }
+}
+
+/// The text that an outcome's digest is made from. Changing it would make every store send its failures again, and
+/// misjudge which of them a remote has.
+fn stored_text(non_pass: &NonPass) -> String {
+    match non_pass {
+        NonPass::Failed => "Failed".to_owned(),
+        NonPass::Retried => "Retried".to_owned(),
+        NonPass::Unrecorded(why) => format!("Unrecorded({why:?})"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_hashed_text_of_an_outcome_never_changes() {
+        let outcomes = [NonPass::Failed, NonPass::Retried, NonPass::Unrecorded("a \"é\"\n".to_owned())];
+        assert_eq!(outcomes.each_ref().map(stored_text), ["Failed", "Retried", r#"Unrecorded("a \"é\"\n")"#]);
     }
 }
