@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use ekstazi_base::Error;
+use ekstazi_base::{Error, text};
 
 /// One file's share of the set-up.
 #[derive(Clone, Debug)]
@@ -133,7 +133,7 @@ impl FilePatch {
     }
 
     fn is_ours(&self, file: &[u8]) -> bool {
-        String::from_utf8_lossy(file).trim_start_matches('\u{feff}').lines().next() == self.text.lines().next()
+        text::decode(file).lines().next() == self.text.lines().next()
     }
 
     /// Where the lines stand, with the line end that came with them. Git may have changed the kind of line end.
@@ -150,7 +150,7 @@ impl FilePatch {
     /// A formatter may have changed the lines, which must then be neither added twice nor left behind unsaid.
     fn check_not_reworded(&self, file: &[u8]) -> Result<(), Error> {
         let bare = |text: &str| text.replace(|it: char| !it.is_alphanumeric(), "");
-        let file = bare(&String::from_utf8_lossy(file));
+        let file = bare(&text::decode(file));
         let mut naming = self.text.lines().map(bare).filter(|line| line.to_lowercase().contains("ekstazi"));
         match naming.any(|line| file.contains(&line)) {
             true => Err(refusal(&self.path, "ekstazi's lines in it were edited; take them out by hand, and try again")),
@@ -230,6 +230,7 @@ mod tests {
         let patch = FilePatch::file("a".into(), "# ekstazi\nnew\n");
         assert_eq!(patch.added_to(Some(b"# ekstazi\nold\n")).unwrap(), b"# ekstazi\nnew\n");
         assert_eq!(patch.taken_from(b"# ekstazi\r\nold\r\n").unwrap(), None);
+        assert_eq!(patch.taken_from(b"\xef\xbb\xbf# ekstazi\nold\n").unwrap(), None);
         assert!(patch.added_to(Some(b"mine\n")).is_err());
         assert_eq!(patch.taken_from(b"mine\n").unwrap().unwrap(), b"mine\n");
     }

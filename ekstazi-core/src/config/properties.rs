@@ -2,22 +2,26 @@
 
 use std::collections::BTreeMap;
 
+use ekstazi_base::text;
+
 const BLANKS: [char; 3] = [' ', '\t', '\x0c'];
 
-/// Reads UTF-8, or else ISO 8859-1 as Java does. Of two equal keys the later counts.
+/// Reads the keys and their values. If a key is repeated, its last value counts. Only comments may have malformed bytes.
 pub fn parse(bytes: &[u8]) -> Result<BTreeMap<String, String>, String> {
-    let text = str::from_utf8(bytes).map_or_else(|_| bytes.iter().copied().map(char::from).collect(), String::from);
+    let text = text::decode(bytes);
     if text.contains('\0') {
         return Err("it is not UTF-8; save it as UTF-8".to_owned());
     }
-    let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+    let text = text.replace("\r\n", "\n");
     let mut lines = text.split(['\n', '\r']).map(|line| line.trim_start_matches(BLANKS)).enumerate();
     let mut properties = BTreeMap::new();
     while let Some((index, first)) = lines.find(|(_, line)| !line.is_empty() && !line.starts_with(['#', '!'])) {
-        let mut line = first.to_owned();
+        let mut line = well_formed(first, index)?.to_owned();
         while (line.len() - line.trim_end_matches('\\').len()) % 2 == 1 {
             line.pop();
-            line += lines.next().map_or("", |(_, next)| next);
+            if let Some((index, next)) = lines.next() {
+                line += well_formed(next, index)?;
+            }
         }
         let mut is_escaped = false;
         let end = line.find(|letter| {
@@ -32,6 +36,14 @@ pub fn parse(bytes: &[u8]) -> Result<BTreeMap<String, String>, String> {
         properties.insert(unescape(key).ok_or_else(malformed)?, unescape(value).ok_or_else(malformed)?);
     }
     Ok(properties)
+}
+
+fn well_formed(line: &str, index: usize) -> Result<&str, String> {
+    if line.contains(char::REPLACEMENT_CHARACTER) {
+        let cure = "save the file as UTF-8, or write the character as \\uXXXX";
+        return Err(format!("line {} has a byte that is not UTF-8; {cure}", index + 1));
+    }
+    Ok(line)
 }
 
 fn unescape(text: &str) -> Option<String> {
@@ -65,12 +77,21 @@ mod tests {
         let found = parse(text.as_bytes()).unwrap();
         let found: Vec<_> = found.iter().map(|(key, value)| (key.as_str(), value.as_str())).collect();
         assert_eq!(found, [("a", "2"), ("b", "x:y"), ("c", "3 "), ("d e", "\\.éé."), ("f", "")]);
-        assert_eq!(parse(b"a=caf\xe9").unwrap()["a"], "café");
+        assert_eq!(parse(b"\xff\xfea\0=\0\xe9\0").unwrap()["a"], "é");
+    }
+
+    #[test]
+    fn a_malformed_byte_passes_only_in_a_comment() {
+        assert_eq!(parse(b"# caf\xe9\n ! \xff\na=1").unwrap()["a"], "1");
+        for bytes in [&b"# \xe9\na=caf\xe9"[..], b"\r\ncaf\xe9=1", b"a=\\\n#\xe9"] {
+            let message = parse(bytes).unwrap_err();
+            assert!(message.starts_with("line 2 ") && message.contains("as UTF-8"), "{message}");
+        }
     }
 
     #[test]
     fn a_mistake_is_named_with_its_cure() {
         assert!(parse(b"\na=C:\\users").unwrap_err().starts_with("line 2"));
-        assert!(parse(b"\xff\xfea\0").unwrap_err().contains("save it as UTF-8"));
+        assert!(parse(b"a\0=\0").unwrap_err().contains("save it as UTF-8"));
     }
 }

@@ -4,10 +4,11 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 use std::{fs, io};
 
-use ekstazi_base::{Error, expand_home, redaction};
+use ekstazi_base::{Error, expand_home, redaction, text};
 use serde::{Deserialize, Deserializer};
 
 use super::ekstazirc::{self, Rc};
+use super::toml_error;
 use crate::config::{NamePatterns, PathPatterns, Reading, Unmatched};
 use crate::model::{CoverageGate, Granularity, Track};
 
@@ -158,12 +159,13 @@ impl Settings {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Self::default()),
             other => other.map_err(Error::file("read", &path))?,
         };
-        let text = str::from_utf8(&bytes).map_err(|_| "it is not UTF-8; save it as UTF-8".to_owned());
-        text.and_then(Self::parse).map_err(|detail| Error::Setting { place: path.display().to_string(), detail })
+        Self::parse(bytes).map_err(|detail| Error::Setting { place: path.display().to_string(), detail })
     }
 
-    pub(crate) fn parse(text: &str) -> Result<Self, String> {
-        let settings: Self = toml::from_str(text).map_err(|error| super::toml_error::describe(&error, text))?;
+    fn parse(bytes: impl AsRef<[u8]>) -> Result<Self, String> {
+        let text = &*text::decode(bytes.as_ref());
+        toml_error::check_encoding(text)?;
+        let settings: Self = toml::from_str(text).map_err(|error| toml_error::describe(&error, text))?;
         if settings.ignore_paths.entries().iter().any(|it| it.forms[0].text == "**" && !it.written.contains('*')) {
             return Err(
                 "ignore-paths names the whole project; list only the folders that no test depends on".to_owned()
@@ -206,6 +208,27 @@ mod tests {
         assert!(settings.always_run.matches_unit("app.SmokeTest"));
         assert!(!settings.always_run.matches_unit("app.NoSmokeTest"));
         assert_eq!(settings.max_record_age, Some(Duration::from_secs(2 * 86_400)));
+    }
+
+    #[test]
+    fn a_malformed_byte_passes_only_in_a_comment() {
+        let settings = Settings::parse(b"# caf\xe9\nalways-run = [ # \xff\n'A'] # \xe9").unwrap();
+        assert_eq!(settings.always_run.texts(), ["A"]);
+        for bytes in [
+            &b"# \xe9\nstore = 'caf\xe9'"[..],
+            b"[[inputs]]\ntests = ['A', 'caf\xe9']",
+            b"\r\ncaf\xe9 = 1",
+            b"\n'caf\xe9' = 1",
+        ] {
+            let message = Settings::parse(bytes).unwrap_err();
+            assert!(message.starts_with("line 2 ") && message.contains("as UTF-8"), "{message}");
+        }
+    }
+
+    #[test]
+    fn utf16_with_a_byte_order_mark_is_read() {
+        let bytes: Vec<u8> = "\u{feff}order = false".encode_utf16().flat_map(u16::to_le_bytes).collect();
+        assert_eq!(Settings::parse(bytes).unwrap().order, Some(false));
     }
 
     #[test]

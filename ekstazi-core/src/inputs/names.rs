@@ -26,14 +26,14 @@ impl Names {
     pub fn of(&self, path: &Path) -> Vec<String> {
         let path = self.through_root(path);
         if let Ok(inside) = path.strip_prefix(&self.root) {
-            let name = slashed(inside);
+            let name = relative_name(inside);
             let ambiguous = name.is_empty() || self.alias_in(&name).is_some();
             return vec![if ambiguous { format!("./{name}") } else { name }];
         }
         let alias =
             self.aliases.iter().find_map(|(folder, alias)| Some((folder, alias, path.strip_prefix(folder).ok()?)));
         let mut names = vec![match alias {
-            Some((_, alias, inside)) => format!("{alias}/{}", slashed(inside)),
+            Some((_, alias, inside)) => format!("{alias}/{}", relative_name(inside)),
             None => exact_text::of(&path).into_owned(),
         }];
         let is_near = |folder: &Path| {
@@ -42,7 +42,9 @@ impl Names {
         };
         let mut shared = self.root.ancestors().enumerate().take_while(|(_, folder)| is_near(folder));
         names.extend(
-            shared.find_map(|(steps, folder)| Some("../".repeat(steps) + &slashed(path.strip_prefix(folder).ok()?))),
+            shared.find_map(|(steps, folder)| {
+                Some("../".repeat(steps) + &relative_name(path.strip_prefix(folder).ok()?))
+            }),
         );
         names
     }
@@ -81,8 +83,9 @@ impl Names {
     }
 }
 
-fn slashed(path: &Path) -> String {
-    path.iter().map(exact_text::of).collect::<Vec<_>>().join("/")
+/// The name for a relative path. Going through its components drops `.` and doubled separators.
+fn relative_name(path: &Path) -> String {
+    exact_text::slashed(&path.components().collect::<PathBuf>())
 }
 
 #[cfg(all(test, unix))]

@@ -8,7 +8,9 @@ use super::names;
 const LONG_FLAGS: [&str; 6] = ["-client", "-enableassertions", "-esa", "-noverify", "-server", "-verbose"];
 
 pub fn are_harmless(text: &str) -> bool {
-    let text = text.trim_start_matches('\u{feff}').trim();
+    // The content of a settings file may still start with its byte order mark.
+    let text = ekstazi_base::text::decode(text.as_bytes());
+    let text = text.trim();
     match text.chars().next() {
         Some('{') => serde_json::from_str(text).is_ok_and(|json| json_is_harmless("", &json)),
         Some('<') => text.split('<').skip(1).all(tag_is_harmless),

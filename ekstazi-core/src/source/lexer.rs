@@ -66,7 +66,8 @@ pub(super) fn split(language: Language, source: &[u8]) -> (Vec<Token<'_>>, bool)
             CSharp => source.is_ascii() || !LINE_ENDS.iter().any(|end| find(source, end.as_bytes()).is_some()),
             Rust => true,
         };
-    let at = if source.starts_with("\u{feff}".as_bytes()) { 3 } else { 0 };
+    // The source is not decoded, because that would make all malformed bytes equal.
+    let at = ekstazi_base::text::bom_length(source);
     let mut lexer = Lexer { language, source, at, is_sure };
     let tokens = std::iter::from_fn(|| lexer.token(0)).collect();
     (tokens, lexer.is_sure)

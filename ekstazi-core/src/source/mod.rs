@@ -84,6 +84,12 @@ mod tests {
     }
 
     #[test]
+    fn different_malformed_bytes_in_code_are_a_change() {
+        assert!(!Java.means_the_same(b"s = \"caf\xe9\";", b"s = \"caf\xe8\";"));
+        assert!(Java.means_the_same(b"a; // caf\xe9", b"a; // caf\xe8"));
+    }
+
+    #[test]
     fn what_only_looks_like_a_comment_counts() {
         for (language, text) in [
             (Java, "String s = \"http://X\";"),

@@ -193,7 +193,7 @@ fn compile(text: &str, reading: Reading) -> Result<GlobSet, String> {
 }
 
 fn occurs_in_url(expression: &Regex, path: &str) -> bool {
-    let url = || format!("file:/{}", path.replace(std::path::MAIN_SEPARATOR, "/").trim_start_matches('/'));
+    let url = || format!("file:/{}", exact_text::slashed(exact_text::to_os(path).as_ref()).trim_start_matches('/'));
     Path::new(path).is_absolute() && (expression.is_match(&url()) || expression.is_match(&url().replace(' ', "%20")))
 }
 
