@@ -1,4 +1,4 @@
-//! How fast classes are hashed, and how long a classpath of 1,000 classes takes to load and answer for.
+//! How fast classes are hashed, and how long it takes to load a classpath of 1,000 classes and get their checksums.
 //!
 //! The classes are those of the JDK's compiler, which are as large as an application's.
 

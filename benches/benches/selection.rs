@@ -12,7 +12,7 @@ fn main() {
     divan::main();
 }
 
-/// The argument is the number of test classes. Each has 2,000 dependencies, and five classes come to each.
+/// The argument is the number of test classes. Each has 2,000 dependencies, and the project has five classes for each.
 #[divan::bench(sample_count = 5, args = [1000, 10_000])]
 fn after_one_edit(bencher: Bencher, tests: u32) {
     choose(bencher, tests, |key, edited| key == edited);
@@ -28,9 +28,9 @@ fn choose(bencher: Bencher, tests: u32, has_changed: fn(&Key, &Key) -> bool) {
     let mut records = Records::default();
     records.add(&project.passes(), 0, 1);
     let (units, edited) = (records.units().collect::<Vec<_>>(), Synthetic::key(0, 0));
-    let today = |key: &Key| Some(if has_changed(key, &edited) { Checksum::ABSENT } else { Checksum::of(&key.name) });
+    let current = |key: &Key| Some(if has_changed(key, &edited) { Checksum::ABSENT } else { Checksum::of(&key.name) });
     bencher.bench_local(|| {
-        let selector = Selector::new(&records, &today, 1, 0);
+        let selector = Selector::new(&records, &current, 1, 0);
         let candidate = |unit: &&str| selector.candidate(unit, &selector.decide(unit), |_| false);
         units.par_iter().map(candidate).collect::<Vec<_>>()
     });

@@ -11,7 +11,7 @@ fn main() {
     divan::main();
 }
 
-/// The argument is the number of test classes. Each has 2,000 dependencies, and five classes come to each.
+/// The argument is the number of test classes. Each has 2,000 dependencies, and the project has five classes for each.
 #[divan::bench(sample_count = 5, args = [1000, 10_000])]
 fn read(bencher: Bencher, tests: u32) {
     let (_folder, store, scope, _) = recorded(tests);

@@ -25,13 +25,14 @@ pub struct Synthetic {
     /// About how many methods each of them executes
     #[arg(long, default_value_t = 200, value_parser = clap::value_parser!(u32).range(1..=20_000))]
     pub dependencies: u32,
-    /// What the choice of those methods starts from
+    /// The seed for the random choice of those methods
     #[arg(long, default_value_t = 1)]
     pub seed: u64,
 }
 
 impl Synthetic {
-    /// The classes all of whose methods a test executes: some of the core, and the rest near a home of its own.
+    /// The classes whose methods a test executes: some from the project's core, and the rest from a random range of its
+    /// own.
     pub fn used_by(&self, test: u32) -> BTreeSet<u32> {
         let mut random = fastrand::Rng::with_seed(self.seed ^ u64::from(test) << 32);
         let count = self.dependencies.div_ceil(self.methods).min(self.classes);

@@ -1,4 +1,4 @@
-//! The split of a plan, on the synthetic project.
+//! How evenly a shard plan splits the synthetic project.
 
 use ekstazi_benches::Synthetic;
 use ekstazi_core::config::Shard;
@@ -11,12 +11,15 @@ fn the_longest_shard_is_within_a_tenth_of_the_best_possible() {
     for (tests, count, seed) in [(200, 4, 1), (200, 32, 2), (12, 4, 3), (2000, 4, 4)] {
         let units = Synthetic { classes: 50, methods: 1, tests, dependencies: 1, seed }.passes().units;
         let listed = units.iter().map(|(name, ms, _)| {
-            json!({"name": name, "selected": true, "reason": {"kind": "new"}, "unaffected": false, "expected_ms": ms})
+            json!({
+                "name": name, "selected": true, "reason": {"kind": "new"}, "unaffected": false,
+                "expected_ms": ms, "rank": 0,
+            })
         });
         let report: ScopeReport = serde_json::from_value(json!({
             "scope": {"ecosystem": "jvm", "module": "app", "execution": "test", "platform": ""},
             "noun": "", "mode": "plan", "time": 0, "choosing_ms": 0, "notes": [], "changing": [],
-            "units": Vec::from_iter(listed),
+            "started_ms": 0, "tested": [], "untested": [], "units": Vec::from_iter(listed),
         }))
         .unwrap();
         let (mut shard, mut loads): (Shard, _) = (format!("1/{count}").parse().unwrap(), vec![0; count]);

@@ -1,4 +1,4 @@
-//! Where a project's things are.
+//! A project's root, settings and store.
 
 use std::path::{Path, PathBuf};
 
@@ -17,7 +17,8 @@ pub struct Project {
     pub settings: Settings,
     /// The records.
     pub store: Store,
-    /// Whether a build writes its output into this folder. Whoever knows the build tools sets it.
+    /// Whether a build writes its output into this folder. The command line sets it, because the core knows no build
+    /// tool.
     pub is_output: fn(&Path) -> bool,
 }
 

@@ -71,7 +71,7 @@ fn each_kind_of_dependency_selects_only_its_test() {
 }
 
 #[test]
-fn the_setting_the_version_and_run_all_reach_every_test() {
+fn a_global_input_the_version_and_run_all_reach_every_test() {
     let (_folder, store) = project();
     let suite = |flags: &str| store.suite("t", "s").setting("flags", flags);
     assert_eq!(run(suite("-a"), pass([])), "no record yet");
@@ -84,9 +84,9 @@ fn the_setting_the_version_and_run_all_reach_every_test() {
 }
 
 #[test]
-fn a_doubtful_pass_is_not_recorded() {
+fn a_pass_with_uncertain_dependencies_is_not_recorded() {
     let (folder, store) = project();
-    let doubt = |outcome: Option<Outcome>, meanwhile: &dyn Fn()| {
+    let why_unrecorded = |outcome: Option<Outcome>, meanwhile: &dyn Fn()| {
         let selection = store.suite("t", "s").kind("dark", |_| None).select(["a"]).unwrap();
         assert!(selection.decisions()[0].runs());
         meanwhile();
@@ -94,12 +94,12 @@ fn a_doubtful_pass_is_not_recorded() {
         selection.save().unwrap().unrecorded.remove(0).1
     };
     let (rate, path) = (|| Some(pass([Dependency::file("data/rate.txt")])), folder.path().join("data/rate.txt"));
-    assert_eq!(doubt(None, &|| ()), "no outcome was recorded");
-    assert_eq!(doubt(Some(Outcome::inconclusive("filtered")), &|| ()), "filtered");
-    assert_eq!(doubt(Some(pass([Dependency::custom("dark", "x")])), &|| ()), "dark x cannot be read");
-    assert_eq!(doubt(Some(pass([Dependency::custom("unknown", "x")])), &|| ()), "unknown x cannot be read");
-    assert_eq!(doubt(rate(), &|| fs::write(&path, "21").unwrap()), "data/rate.txt changed during the run");
-    assert_eq!(doubt(rate(), &|| fs::remove_file(&path).unwrap()), "file data/rate.txt does not exist");
+    assert_eq!(why_unrecorded(None, &|| ()), "no outcome was recorded");
+    assert_eq!(why_unrecorded(Some(Outcome::inconclusive("filtered")), &|| ()), "filtered");
+    assert_eq!(why_unrecorded(Some(pass([Dependency::custom("dark", "x")])), &|| ()), "dark x cannot be read");
+    assert_eq!(why_unrecorded(Some(pass([Dependency::custom("unknown", "x")])), &|| ()), "unknown x cannot be read");
+    assert_eq!(why_unrecorded(rate(), &|| fs::write(&path, "21").unwrap()), "data/rate.txt changed during the run");
+    assert_eq!(why_unrecorded(rate(), &|| fs::remove_file(&path).unwrap()), "file data/rate.txt does not exist");
     run(store.suite("t", "s"), pass([Dependency::outside("server:db")]));
     assert_eq!(run(store.suite("t", "s"), pass([])), "always runs: it uses server db, which cannot be traced");
 }

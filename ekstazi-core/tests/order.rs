@@ -1,4 +1,4 @@
-//! The lazy search against the rule as it is written.
+//! Compares the lazy greedy search with a direct implementation of its rule.
 
 use std::cmp::Reverse;
 use std::collections::BTreeSet;

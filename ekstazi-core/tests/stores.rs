@@ -41,10 +41,10 @@ fn a_store_stops_growing_over_a_thousand_runs() {
         let dependencies = (0..20).map(|at| (key(at), Checksum::of(format!("{at} {}", (time + at) / 3)))).collect();
         let units = (0..4).map(|unit| (format!("Test{unit}"), 1, (unit..20).step_by(2).collect())).collect();
         let passes = Passes { dependencies, units };
-        let today = |key: &Key| passes.dependencies.iter().find(|it| it.0 == *key).map(|it| it.1);
+        let current = |key: &Key| passes.dependencies.iter().find(|it| it.0 == *key).map(|it| it.1);
         let change = |records: &mut Records| {
             records.add(&passes, 1_000_000 + time, 1);
-            records.add_outcome(&format!("Test{}", time % 4), NonPass::Failed, &today, 1_000_000 + time);
+            records.add_outcome(&format!("Test{}", time % 4), NonPass::Failed, &current, 1_000_000 + time);
         };
         store.update(&scope, change).unwrap();
         store.size().unwrap()

@@ -1,4 +1,4 @@
-//! The trace reader: on whose behalf each fact counts, and when a trace proves nothing.
+//! The trace reader: which unit each event counts for, and when a trace is unrecordable.
 
 use ekstazi_core::trace::Trace;
 use proptest::prelude::*;
@@ -54,7 +54,7 @@ fn a_failure_stands_after_a_second_try() {
 }
 
 #[test]
-fn a_trace_cut_off_anywhere_is_doubted() {
+fn a_trace_cut_off_anywhere_is_unrecordable() {
     let whole = text("begin A 0; code 12 3; use variable é; end A 5");
     let whole = whole.trim_end().as_bytes();
     assert_eq!(Trace::parse(whole).unrecordable, None);
@@ -64,7 +64,7 @@ fn a_trace_cut_off_anywhere_is_doubted() {
 }
 
 #[test]
-fn a_malformed_line_is_doubted_by_its_number() {
+fn a_malformed_line_is_reported_by_its_number() {
     for line in [
         "jump",
         "begin A",
@@ -111,7 +111,7 @@ proptest! {
 }
 
 #[test]
-fn a_checked_trace_with_any_bit_flipped_or_any_end_cut_off_proves_nothing() {
+fn a_checked_trace_with_any_bit_flipped_or_any_end_cut_off_is_unrecordable() {
     let parts = ["ekstazi-trace\t1\n", "begin\tA\t0\ncode\t12\nend\tA\t1\n", "exit\n"];
     let check = |part: &str| format!("{part}check\t{}\n", ekstazi_base::lines::digest(part.as_bytes()));
     let whole = parts.map(check).concat().into_bytes();

@@ -1,4 +1,4 @@
-//! A .NET assembly, through all that reads one.
+//! Feeds a .NET assembly to every reader of assemblies.
 #![no_main]
 
 use ekstazi_formats::assembly::{Assembly, Reading};

@@ -1,4 +1,4 @@
-//! A class file, through all that reads one.
+//! Feeds a class file to every reader of class files.
 #![no_main]
 
 use ekstazi_formats::classfile::{ClassFile, Digest, StableNames};

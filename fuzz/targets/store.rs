@@ -1,8 +1,8 @@
-//! Records from elsewhere. Their checksums are made right first, as anyone can make them.
+//! Records from a remote. The CRC and the name are made to match first, as anyone who can write to the remote could do.
 #![no_main]
 
-use ekstazi_base::{Checksum};
-use ekstazi_core::store::{Bounds, Bundle, SyncState, ObjectName};
+use ekstazi_base::Checksum;
+use ekstazi_core::store::{Bounds, Bundle, ObjectName, SyncState};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let mut bytes = bytes[..bytes.len().saturating_sub(4)].to_vec();

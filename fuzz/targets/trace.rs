@@ -2,7 +2,7 @@
 #![no_main]
 
 use ekstazi_core::source::{Language, Outline};
-use ekstazi_core::trace::{Trace};
+use ekstazi_core::trace::Trace;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let trace = Trace::parse(bytes);

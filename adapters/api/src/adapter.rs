@@ -8,7 +8,7 @@ use ekstazi_core::run::Run;
 
 use crate::{AdapterError, CodeReader, FilePatch, HookConnection, ShimCall};
 
-/// Connects one build tool to the core. Whatever implements the trait for each job is one.
+/// Connects one build tool to the core. Any type that implements the trait for each job is an adapter.
 pub trait Adapter: BuildTool + Launcher + Diagnostics + Installer + Inspector + Repeatable + Sync {}
 
 impl<T: BuildTool + Launcher + Diagnostics + Installer + Inspector + Repeatable + Sync> Adapter for T {}
@@ -33,27 +33,28 @@ pub trait BuildTool {
     }
 }
 
-/// Puts the hooks into a command, and answers them while it runs.
+/// Puts the hooks into a build command, and answers their requests while the command runs.
 pub trait Launcher: BuildTool {
-    /// The command with our hooks in it, built first if need be. After an error the plain command runs.
+    /// The command with ekstazi's hooks added, which are built first if needed. After an error, the caller runs the
+    /// user's command unchanged.
     fn prepare(&self, command: &[OsString], launch: &Launch<'_>) -> Result<Command, AdapterError>;
 
     /// Answers one hook, whose greeting has been read.
-    fn serve(&self, _conversation: &mut HookConnection<'_>, _run: &Run) -> Result<(), AdapterError> {
-        Err(format!("the {} adapter has no hook that talks", self.name()).into())
+    fn serve(&self, _connection: &mut HookConnection<'_>, _run: &Run) -> Result<(), AdapterError> {
+        Err(format!("the {} adapter does not use the hook protocol", self.name()).into())
     }
 
-    /// Does the work of one of the build's own programs, if the binary was started under a name of this adapter's.
+    /// Acts as a shim for one of the build's programs. Returns `None` if the shim's name is not one of this adapter's.
     fn run_shim(&self, _call: &ShimCall<'_>) -> Option<Result<ExitStatus, AdapterError>> {
         None
     }
 
-    /// Whether the build tool hides what a stand-in prints, so that the process which started the run must show it.
+    /// Whether the build tool hides a shim's output, so that the process which started the run must show it instead.
     fn hides_output(&self) -> bool {
         false
     }
 
-    /// Finishes what the hooks left once the command has ended. It may give a status in place of a success.
+    /// Does the work that remains after the command has ended. It may return an exit code that replaces a success.
     fn conclude(&self, _run: &Run, _succeeded: bool) -> Result<Option<i32>, AdapterError> {
         Ok(None)
     }
@@ -61,25 +62,26 @@ pub trait Launcher: BuildTool {
 
 /// Serves `ekstazi hooks` and `ekstazi doctor`.
 pub trait Diagnostics {
-    /// Builds the hooks ahead of time, and says where they are.
+    /// Builds the hooks ahead of time, and returns their folder.
     fn build_hooks(&self, folder: &Path) -> Result<PathBuf, AdapterError>;
 
-    /// Checks the tools that this adapter needs. An error is the one finding, where they cannot even be asked.
-    /// It must not download a tool.
+    /// Checks the tools that this adapter needs, and must not download any. An error means that no check could run, and
+    /// is shown as the only problem.
     fn diagnose(&self, folder: &Path) -> Result<Vec<Diagnosis>, AdapterError>;
 }
 
-/// Serves `ekstazi init`, after which the tool's plain command selects.
+/// Serves `ekstazi init`, after which the build tool's own command selects tests.
 pub trait Installer {
-    /// What `init` adds to the files of the build at `root`, and `init --remove` takes out. It changes nothing itself.
+    /// The patches that `init` applies to the build at `root`, and that `init --remove` reverts. Calling this changes
+    /// no file.
     fn file_patches(&self, root: &Path) -> Result<Vec<FilePatch>, AdapterError>;
 
-    /// Readies what the additions need on this machine, before they are made. It gives what the user must know.
+    /// Sets up what the patches need on this machine, before they are applied. Returns notes for the user.
     fn install(&self, _root: &Path) -> Result<Vec<String>, AdapterError> {
         Ok(Vec::new())
     }
 
-    /// Removes what `equip` left in the project.
+    /// Removes what [`Installer::install`] left in the project.
     fn uninstall(&self, _root: &Path) -> Result<(), AdapterError> {
         Ok(())
     }
@@ -87,12 +89,12 @@ pub trait Installer {
 
 /// Reads compiled code outside any build, for `ekstazi graph`, `analyze` and `report`.
 pub trait Inspector {
-    /// What reads the code that this tool builds.
+    /// The reader for the code that this tool builds.
     fn code_reader(&self) -> Option<&'static dyn CodeReader> {
         None
     }
 
-    /// What the names of the functions in a source start with, where its path tells that.
+    /// The prefix of the names of the functions in a source file, if the file's path determines it.
     fn module_of(&self, _source: &Path) -> Option<String> {
         None
     }
@@ -100,38 +102,38 @@ pub trait Inspector {
 
 /// Serves `ekstazi replay` and `mutate`, which run a build many times in a clone.
 pub trait Repeatable {
-    /// The arguments that make the tool run tests which it takes to be up to date.
+    /// The arguments that make the tool run tests that it considers up to date.
     fn rerun_arguments(&self) -> &'static [&'static str] {
         &[]
     }
 
-    /// Whether this word of a command hands what is built to other projects.
+    /// Whether this argument makes the build publish or install its output for other projects.
     fn publishes(&self, _word: &str) -> bool {
         false
     }
 
-    /// The variables that keep a build in `folder` from writing its output outside `top`.
+    /// The environment variables that keep a build in `folder` from writing its output outside `top`.
     fn confinement(&self, _folder: &Path, _top: &Path) -> Vec<(&'static str, PathBuf)> {
         Vec::new()
     }
 }
 
-/// The circumstances of a command that is about to start.
+/// The run and the folder of a command that is about to start.
 #[derive(Clone, Copy)]
 pub struct Launch<'a> {
-    /// The run that it belongs to.
+    /// The run that the command belongs to.
     pub run: &'a Run,
-    /// The folder that it starts in.
+    /// The command's working folder.
     pub folder: &'a Path,
 }
 
 /// One result of a check by `doctor`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Diagnosis {
-    /// Something that is in order.
+    /// A check that passed.
     Fine(String),
     /// Something that could not be checked, or that only costs time.
     Note(String),
-    /// Something that stands in the way, with its cure.
+    /// Something that prevents selection, and how to fix it.
     Problem(String),
 }

@@ -1,4 +1,4 @@
-//! What reads an ecosystem's compiled code outside any build, for the commands that analyse it.
+//! Reads an ecosystem's compiled code outside any build, for the commands that analyse code.
 
 use std::path::{Path, PathBuf};
 
@@ -7,9 +7,9 @@ use ekstazi_core::diff::graph::Graph;
 
 use crate::AdapterError;
 
-/// The JVM or .NET.
+/// A reader of compiled code. The JVM and .NET adapters each have one.
 pub trait CodeReader: Sync {
-    /// Whether a path may hold its code.
+    /// Whether a path may contain code that this reader understands.
     fn reads(&self, path: &Path) -> bool;
 
     /// Where a build usually puts the code of the module in a folder.

@@ -1,55 +1,57 @@
-//! What `init` adds to a project's files. Taking it out again needs no memory, so it works in any checkout.
+//! The changes that `init` makes to a project's files. Reverting them needs no saved state, so it works in any
+//! checkout.
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use ekstazi_base::{Error, text};
 
-/// One file's share of the set-up.
+/// The text that `init` adds to one file.
 #[derive(Clone, Debug)]
 pub struct FilePatch {
     /// The file.
     pub path: PathBuf,
     /// Whole lines, each ended by `\n`.
     text: String,
-    /// The lines that a release wrote in their place, which projects have committed.
+    /// The lines that an earlier release wrote instead. Projects have committed them.
     former: Option<String>,
     form: Form,
 }
 
 #[derive(Clone, Debug)]
 enum Form {
-    /// Its first line is the same in every release.
+    /// The whole file is ekstazi's. Its first line is the same in every release.
     Whole,
     Lines {
-        /// The offset in today's file at which they go, if not at its end.
+        /// Where the lines go in the current file. `None` means at the end.
         at: Option<usize>,
-        /// What a new file has before and after them.
+        /// The text before and after the lines, if the file has to be created.
         frame: [&'static str; 2],
-        /// The text at that offset whose place they take.
+        /// The text at `at` that the lines replace.
         replaced: &'static str,
     },
 }
 
 impl FilePatch {
-    /// A file that is wholly ours. It is known by its first line, so that a later release may change the rest.
+    /// A file that belongs wholly to ekstazi. It is recognised by its first line, so a later release may change the
+    /// rest.
     pub fn file(path: PathBuf, text: impl Into<String>) -> Self {
         Self { path, text: text.into(), former: None, form: Form::Whole }
     }
 
-    /// Lines at the end of a user's file. They name ekstazi, and are known by their text.
+    /// Lines at the end of a user's file. They must mention ekstazi, and are recognised by their exact text.
     pub fn lines(path: PathBuf, text: impl Into<String>) -> Self {
         Self { path, text: text.into(), former: None, form: Form::Lines { at: None, frame: ["", ""], replaced: "" } }
     }
 
-    /// Knows the lines in this earlier form too. Adding then brings them up to date.
+    /// Also recognises this earlier version of the lines. Applying the patch then updates them.
     #[must_use]
     pub fn formerly(mut self, text: impl Into<String>) -> Self {
         self.former = Some(text.into());
         self
     }
 
-    /// Puts the lines at this offset of today's file, which is best at the start of a line.
+    /// Puts the lines at this byte offset of the current file, preferably at the start of a line.
     #[must_use]
     pub fn at(mut self, offset: usize) -> Self {
         if let Form::Lines { at, .. } = &mut self.form {
@@ -58,8 +60,8 @@ impl FilePatch {
         self
     }
 
-    /// Lets the text take the place of this one, which stands at its offset and comes back when it is taken out. It
-    /// then need not be whole lines, as when it opens an empty element of XML.
+    /// Makes the patch replace `text`, which is at the patch's offset and is restored when the patch is reverted. The
+    /// patch then need not be whole lines: it may turn `<a/>` into `<a>…</a>`.
     #[must_use]
     pub fn instead_of(mut self, text: &'static str) -> Self {
         if let Form::Lines { replaced, .. } = &mut self.form {
@@ -68,8 +70,8 @@ impl FilePatch {
         self
     }
 
-    /// Gives the text around the lines in a new file. It must differ from what a user would write, as by a
-    /// comment, since a file that holds nothing else is removed with them.
+    /// Sets the text around the lines in a newly created file. Reverting deletes a file that has nothing else, so this
+    /// text must differ from what a user would write, for example by a comment.
     #[must_use]
     pub fn framed(mut self, before: &'static str, after: &'static str) -> Self {
         if let Form::Lines { frame, .. } = &mut self.form {
@@ -78,7 +80,7 @@ impl FilePatch {
         self
     }
 
-    /// The file's bytes with the addition. `old` is `None` for a file that is not there.
+    /// The file's bytes with the patch applied. `old` is `None` if the file does not exist.
     pub fn added_to(&self, old: Option<&[u8]>) -> Result<Vec<u8>, Error> {
         let Some(old) = old else { return Ok(self.new_file().into_bytes()) };
         let old = &self.brought_up_to_date(old);
@@ -92,7 +94,8 @@ impl FilePatch {
             Form::Lines { at, replaced, .. } => {
                 self.check_not_reworded(old)?;
                 let (before, after) = old.split_at(at.unwrap_or(old.len()));
-                // A file that lacks its last line end goes on lacking it, which is how `taken_from` knows.
+                // If the file has no final line break, the result has none either, so `taken_from` can restore the
+                // original.
                 let text = match after.is_empty() && !before.ends_with(b"\n") {
                     true => [newline, text.trim_end_matches(['\r', '\n'])].concat(),
                     false => text,
@@ -102,7 +105,7 @@ impl FilePatch {
         }
     }
 
-    /// The file's bytes without the addition, or `None` if the file came with it.
+    /// The file's bytes with the patch reverted, or `None` if the patch created the file and it should be deleted.
     pub fn taken_from(&self, old: &[u8]) -> Result<Option<Vec<u8>>, Error> {
         let old = &self.brought_up_to_date(old)[..];
         match (&self.form, self.find(old)) {
@@ -117,7 +120,7 @@ impl FilePatch {
 
     fn brought_up_to_date(&self, file: &[u8]) -> Vec<u8> {
         let Some(former) = &self.former else { return file.to_vec() };
-        // The last line may lack its end.
+        // The last line may have no line break.
         let [former, text] = [former, &self.text].map(|text| text.trim_end().replace('\n', newline_of(file)));
         match file.windows(former.len()).position(|window| window == former.as_bytes()) {
             Some(start) => [&file[..start], text.as_bytes(), &file[start + former.len()..]].concat(),
@@ -136,7 +139,8 @@ impl FilePatch {
         text::decode(file).lines().next() == self.text.lines().next()
     }
 
-    /// Where the lines stand, with the line end that came with them. Git may have changed the kind of line end.
+    /// The byte range of the lines, with the line break that was added with them. Git may have converted LF to CRLF, or
+    /// back.
     fn find(&self, file: &[u8]) -> Option<Range<usize>> {
         ["\r\n", "\n"].into_iter().find_map(|newline| {
             let text = self.text.replace('\n', newline);
@@ -147,7 +151,8 @@ impl FilePatch {
         })
     }
 
-    /// A formatter may have changed the lines, which must then be neither added twice nor left behind unsaid.
+    /// Fails if the lines are there in another form, as after a formatter has run. They would otherwise be added twice,
+    /// or be left behind silently.
     fn check_not_reworded(&self, file: &[u8]) -> Result<(), Error> {
         let bare = |text: &str| text.replace(|it: char| !it.is_alphanumeric(), "");
         let file = bare(&text::decode(file));
@@ -200,7 +205,7 @@ mod tests {
     }
 
     #[test]
-    fn the_lines_of_a_release_are_renewed_in_their_place_or_removed() {
+    fn the_lines_of_an_earlier_release_are_updated_in_place_or_removed() {
         let patch = lines().formerly("# by ekstazi init\nkey = 0\n");
         for (old, rest) in
             [("a\n# by ekstazi init\nkey = 0\nb\n", "a\nb\n"), ("a\r\n# by ekstazi init\r\nkey = 0", "a")]
@@ -226,7 +231,7 @@ mod tests {
     }
 
     #[test]
-    fn a_whole_file_is_renewed_and_a_stranger_of_its_name_is_left_alone() {
+    fn a_whole_file_is_updated_and_a_users_file_of_that_name_is_left_alone() {
         let patch = FilePatch::file("a".into(), "# ekstazi\nnew\n");
         assert_eq!(patch.added_to(Some(b"# ekstazi\nold\n")).unwrap(), b"# ekstazi\nnew\n");
         assert_eq!(patch.taken_from(b"# ekstazi\r\nold\r\n").unwrap(), None);

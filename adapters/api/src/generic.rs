@@ -1,4 +1,5 @@
-//! The binary's side of the protocol for an adapter that is not built in. `docs/reference/hook-protocol.md` describes it.
+//! The binary's side of the hook protocol, for a test runner that has no built-in adapter.
+//! `docs/reference/hook-protocol.md` describes it.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -22,7 +23,7 @@ pub fn serve(connection: &mut HookConnection<'_>, run: &Run) -> Result<(), Error
     let request = Request::parse(connection.read_until("select")?)?;
     let scope = request.scope.ok_or_else(|| Error::Protocol("it named no scope".to_owned()))?;
     let mut preparation = Preparation::new(run, scope, &request.environment);
-    for (name, value) in &request.setting {
+    for (name, value) in &request.global_inputs {
         preparation.inputs.add_global_text(name, value);
     }
     let checksums: BTreeMap<&Key, Checksum> = request.code.iter().map(|(key, checksum)| (key, *checksum)).collect();
@@ -36,7 +37,7 @@ pub fn serve(connection: &mut HookConnection<'_>, run: &Run) -> Result<(), Error
     connection.send(["traces", &exact_text::of(execution.folder())])?;
     connection.send(["go"])?;
     let mut results = TestResults::default();
-    hand_out(connection, &execution, run, &mut results)?;
+    dispatch_units(connection, &execution, run, &mut results)?;
 
     let code_ids: Vec<usize> = request.code.iter().map(|(key, _)| results.id(key.clone())).collect();
     let traces = Trace::read_all(execution.folder())?;
@@ -72,7 +73,7 @@ pub fn serve(connection: &mut HookConnection<'_>, run: &Run) -> Result<(), Error
 }
 
 /// Names the next unit each time that the hook asks for one, until it says `finish`.
-fn hand_out(
+fn dispatch_units(
     connection: &mut HookConnection<'_>,
     execution: &Execution<'_>,
     run: &Run,
@@ -87,7 +88,9 @@ fn hand_out(
             "failed" => execution.admission().fail(),
             "next" => {
                 if !execution.admission().admits() {
-                    waiting.by_ref().for_each(|unit| results.defer(unit));
+                    for unit in waiting.by_ref() {
+                        results.defer(unit);
+                    }
                 }
                 match waiting.next() {
                     Some(unit) => connection.send(["run", unit])?,
@@ -104,7 +107,7 @@ struct Request {
     scope: Option<Scope>,
     units: Vec<String>,
     code: Vec<(Key, Checksum)>,
-    setting: BTreeMap<String, String>,
+    global_inputs: BTreeMap<String, String>,
     environment: TestEnvironment,
 }
 
@@ -113,7 +116,7 @@ impl Request {
         let mut request = Self::default();
         let mut values = BTreeMap::new();
         for line in &lines {
-            // Only one of two values would count, and a change to the other would go unseen.
+            // Only one of the two values would be kept, and a change to the other would be missed.
             if let [verb, name, value] = line.as_slice()
                 && values.insert((verb, name), value).is_some_and(|earlier| earlier != value)
             {
@@ -125,7 +128,7 @@ impl Request {
                 }
                 ["unit", name] => request.units.push(name.to_owned()),
                 ["code", name, version] => request.code.push((Key::new(Kind::Code, name), Checksum::of(version))),
-                ["setting", name, value] => _ = request.setting.insert(name.to_owned(), value.to_owned()),
+                ["setting", name, value] => _ = request.global_inputs.insert(name.to_owned(), value.to_owned()),
                 ["variable", name, value] => {
                     _ = request.environment.variables.insert(name.to_owned(), value.to_owned())
                 }

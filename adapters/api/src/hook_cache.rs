@@ -1,4 +1,6 @@
-//! Folders of built hooks, which runs share, and which a kill, a full disk or a cleaner may leave in any state.
+//! The cache of built hooks, which all runs share.
+//!
+//! A killed process, a full disk or a clean-up tool may leave a folder in any state, so each is verified before use.
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
@@ -6,31 +8,32 @@ use std::{io, iter};
 
 use ekstazi_base::{Checksum, Error, file_lock, user_cache};
 
-/// Lists the checksum and the name of each built file.
-const SEAL: &str = "built.txt";
+/// The file that lists the checksum and the name of each built file.
+const MANIFEST: &str = "built.txt";
 
-/// Stands for a first failure, which may have been Ctrl-C or a full disk.
-const UNSURE: &str = "?";
+/// Stored in place of a self-test's first failure, which may have come from Ctrl-C or a full disk.
+const FIRST_FAILURE: &str = "?";
 
-/// The folder of this name among the user's hooks. The name must change with all that they are built from.
+/// The cache folder with this name. The name must change whenever anything that the hooks are built from changes.
 pub fn folder(name: &str) -> Result<PathBuf, Error> {
     Ok(user_cache()?.join("hooks").join(name))
 }
 
-/// Whether a folder has all that was built for it, as it was built.
+/// Whether every file that was built for the folder is still there and unchanged.
 pub fn is_whole(folder: &Path) -> bool {
-    fs::read_to_string(folder.join(SEAL)).is_ok_and(|seal| {
-        let names = seal.lines().filter_map(|line| Some(line.split_once(' ')?.1));
-        seal_of(folder, names).is_ok_and(|now| now == seal)
+    fs::read_to_string(folder.join(MANIFEST)).is_ok_and(|manifest| {
+        let names = manifest.lines().filter_map(|line| Some(line.split_once(' ')?.1));
+        manifest_of(folder, names).is_ok_and(|now| now == manifest)
     })
 }
 
-/// Unless the folder is whole, has `build` fill an empty one, whose files then replace those of the same names.
+/// Builds the hooks, unless the folder is intact. `build` fills an empty folder, whose files are then moved into
+/// `folder`.
 pub fn ensure<E: From<Error>>(folder: &Path, build: impl FnOnce(&Path) -> Result<(), E>) -> Result<(), E> {
     if is_whole(folder) {
         return Ok(());
     }
-    let _held = lock(&folder.join(SEAL))?;
+    let _held = lock(&folder.join(MANIFEST))?;
     if is_whole(folder) {
         return Ok(());
     }
@@ -39,8 +42,8 @@ pub fn ensure<E: From<Error>>(folder: &Path, build: impl FnOnce(&Path) -> Result
     let install = || -> io::Result<()> {
         let files = fs::read_dir(&draft)?.flatten().filter(|entry| entry.path().is_file());
         let names: Vec<String> = files.map(|file| file.file_name().to_string_lossy().into_owned()).collect();
-        fs::write(draft.join(SEAL), seal_of(&draft, names.iter().map(String::as_str))?)?;
-        for name in names.iter().map(String::as_str).chain([SEAL]) {
+        fs::write(draft.join(MANIFEST), manifest_of(&draft, names.iter().map(String::as_str))?)?;
+        for name in names.iter().map(String::as_str).chain([MANIFEST]) {
             fs::rename(draft.join(name), folder.join(name))?;
         }
         fs::remove_dir_all(&draft)
@@ -48,15 +51,18 @@ pub fn ensure<E: From<Error>>(folder: &Path, build: impl FnOnce(&Path) -> Result
     Ok(install().map_err(Error::file("write in", folder))?)
 }
 
-/// What went wrong in a test of the hooks, or nothing. It is kept in `file`: a pass at once, and a failure the second
-/// time, until a `retry`. `test` gets an empty folder.
+/// Runs the hooks' self-test, or reads its cached result from `file`. Returns the failure's text, which is empty after
+/// a pass.
+///
+/// A pass is cached at once, and a failure when it happens for the second time. `retry` ignores a cached failure.
+/// `test` gets an empty folder.
 pub fn verdict<E: From<Error>>(
     file: &Path,
     retry: bool,
     test: impl FnOnce(&Path) -> Result<String, E>,
 ) -> Result<String, E> {
     let earlier = || fs::read_to_string(file).ok();
-    let known = || earlier().filter(|failure| failure.is_empty() || (!retry && failure != UNSURE));
+    let known = || earlier().filter(|failure| failure.is_empty() || (!retry && failure != FIRST_FAILURE));
     if let Some(failure) = known() {
         return Ok(failure);
     }
@@ -66,14 +72,14 @@ pub fn verdict<E: From<Error>>(
     }
     let scratch = empty(file.with_extension("scratch"))?;
     let (failure, draft) = (test(&scratch)?, scratch.join("verdict"));
-    let kept = if failure.is_empty() || earlier().is_some() { &failure } else { UNSURE };
+    let kept = if failure.is_empty() || earlier().is_some() { &failure } else { FIRST_FAILURE };
     fs::write(&draft, kept).and_then(|()| fs::rename(&draft, file)).map_err(Error::file("write", file))?;
     _ = fs::remove_dir_all(scratch);
     Ok(failure)
 }
 
-/// The last line tells a whole list from one that was cut.
-fn seal_of<'n>(folder: &Path, names: impl Iterator<Item = &'n str>) -> io::Result<String> {
+/// The text of the manifest. Its last line, `end`, shows that it was not truncated.
+fn manifest_of<'n>(folder: &Path, names: impl Iterator<Item = &'n str>) -> io::Result<String> {
     let line = |name| Ok(format!("{} {name}\n", Checksum::of_reader(File::open(folder.join(name))?)?));
     names.map(line).chain(iter::once(Ok("end\n".to_owned()))).collect()
 }
@@ -84,7 +90,7 @@ fn lock(guarded: &Path) -> Result<File, Error> {
     file_lock::hold(&path)
 }
 
-/// The name is always the same, so that killed runs leave one such folder at most.
+/// Empties or creates a folder. Callers use fixed names, so that killed runs do not pile up such folders.
 fn empty(folder: PathBuf) -> Result<PathBuf, Error> {
     _ = fs::remove_dir_all(&folder);
     fs::create_dir(&folder).map_err(Error::file("create", &folder))?;
@@ -109,7 +115,7 @@ mod tests {
             (builds.get(), fs::read_to_string(cache.path().join("a hook")).unwrap())
         };
         assert_eq!([ensured(), ensured()], [(1, "whole".into()), (1, "whole".into())]);
-        for (name, count) in [("a hook", 2), (SEAL, 3)] {
+        for (name, count) in [("a hook", 2), (MANIFEST, 3)] {
             fs::write(cache.path().join(name), "").unwrap();
             assert_eq!(ensured(), (count, "whole".into()));
         }

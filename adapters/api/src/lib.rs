@@ -1,4 +1,5 @@
-//! What an adapter implements, and the parts that adapters share. None of it is promised to other crates.
+//! What an adapter implements, and the parts that adapters share: the hook protocol, shims, file patches and the hook
+//! cache. This is not a stable API.
 
 mod adapter;
 mod code_reader;

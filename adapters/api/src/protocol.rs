@@ -8,19 +8,19 @@ use ekstazi_base::{Error, exact_text, lines};
 const GREETING: &str = "ekstazi-hook";
 const VERSION: &str = "1";
 
-/// The lines that pass between a hook and the binary during one execution of tests.
+/// The connection between a hook and the binary during one execution of tests. Each message is a line of fields.
 pub struct HookConnection<'a> {
     input: Box<dyn BufRead + 'a>,
     output: BufWriter<Box<dyn Write + 'a>>,
 }
 
 impl<'a> HookConnection<'a> {
-    /// Talks over these two streams.
+    /// A connection over these two streams.
     pub fn new(input: impl BufRead + 'a, output: impl Write + 'a) -> Self {
         Self { input: Box::new(input), output: BufWriter::new(Box::new(output)) }
     }
 
-    /// Reads the first line, and gives the name of the adapter that it asks for.
+    /// Reads the hook's first line, and returns the name of the adapter that the hook asks for.
     pub fn greeting(&mut self) -> Result<String, Error> {
         match self.read(GREETING)?.as_slice() {
             [greeting, version, adapter] if greeting == GREETING && version == VERSION => Ok(adapter.clone()),
@@ -30,7 +30,7 @@ impl<'a> HookConnection<'a> {
         }
     }
 
-    /// Sends what is waiting, then reads the lines before the one that holds only `last`.
+    /// Flushes the output, then reads lines up to the line `last`, which is not returned.
     pub fn read_until(&mut self, last: &str) -> Result<Vec<Vec<String>>, Error> {
         let mut lines = Vec::new();
         loop {
@@ -41,12 +41,12 @@ impl<'a> HookConnection<'a> {
         }
     }
 
-    /// Sends a line, at the latest before the next read or when the conversation is dropped.
+    /// Buffers a line. It is sent at the latest before the next read, or when the connection is dropped.
     pub fn send<T: AsRef<str>>(&mut self, fields: impl IntoIterator<Item = T>) -> Result<(), Error> {
         self.output.write_all(&exact_text::to_bytes(&lines::join(fields))).map_err(broken)
     }
 
-    /// Sends what is waiting, then reads one line. `awaited` is the line that must come before the input ends.
+    /// Flushes the output, then reads one line. If the input has ended, the error says that `awaited` was expected.
     pub fn read(&mut self, awaited: &str) -> Result<Vec<String>, Error> {
         self.output.flush().map_err(broken)?;
         let mut line = Vec::new();

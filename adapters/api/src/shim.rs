@@ -1,4 +1,5 @@
-//! The binary in the place of one of a build's own programs.
+//! Shims: a build starts the ekstazi binary in place of one of its own programs, such as the compiler or the test
+//! runner.
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -9,28 +10,30 @@ use ekstazi_core::run::Run;
 
 use crate::{AdapterError, hook_cache};
 
-/// A start of the binary under another name, or as `ekstazi hook NAME`, which stands for the name `ekstazi-NAME`.
+/// A call of the binary under a shim's name. `ekstazi hook NAME` is the same as a call under the name `ekstazi-NAME`.
 #[derive(Clone, Copy)]
 pub struct ShimCall<'a> {
-    /// That name, without folder or extension.
+    /// The shim's name, without folder or extension.
     pub name: &'a str,
-    /// The arguments after it.
+    /// The arguments after the name.
     pub arguments: &'a [OsString],
     /// Whether hooks are turned off.
     pub is_off: bool,
     /// Joins the run that the process belongs to.
     pub join: &'a dyn Fn() -> Result<Run, AdapterError>,
-    /// Joins it too, or under a plain command starts one for the build at this root. `None` if hooks are turned off.
+    /// Like `join`, but under a plain build command it starts a run for the build at this root. Returns `None` if hooks
+    /// are turned off.
     pub enter: &'a dyn Fn(&Path) -> Result<Option<Run>, AdapterError>,
 }
 
 impl ShimCall<'_> {
-    /// A link of this name to the running binary. It stays the same from run to run, as a build's caches need.
+    /// Creates a link with this name to the running binary. Its path is the same in every run, so that the build's
+    /// caches stay valid.
     pub fn link(name: &str) -> Result<PathBuf, Error> {
         let binary = env::current_exe().map_err(Error::file("find", Path::new("the ekstazi binary")))?;
         let mut identity = binary.as_os_str().as_encoded_bytes().to_vec();
         if !os::LINKS_FOLLOW_TARGET {
-            // A copy does not follow an upgrade.
+            // A copy is not updated when the binary is, so each version needs its own folder.
             identity.extend(format!("{:?}", fs::metadata(&binary).and_then(|it| it.modified()).ok()).bytes());
         }
         let folder = hook_cache::folder(&format!("names-{:.16}", Checksum::of(identity).to_string()))?;

@@ -1,4 +1,4 @@
-//! The identity of content.
+//! Checksums of content.
 
 use std::fmt;
 use std::io::{self, Read};
@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 pub struct Checksum(#[serde(with = "serde_bytes")] [u8; 16]);
 
 impl Checksum {
-    /// Stands for a thing that does not exist, which is a state like any other.
+    /// The checksum of something that does not exist. Absence is recorded like any other state.
     pub const ABSENT: Self = Self([0; 16]);
 
     /// The checksum of these bytes.
@@ -28,7 +28,7 @@ impl Checksum {
         &self.0
     }
 
-    /// Half of it, where a collision costs little.
+    /// The first 64 bits, for uses in which a collision does little harm.
     #[doc(hidden)]
     pub fn short(self) -> u64 {
         u128::from_le_bytes(self.0) as u64
@@ -56,12 +56,12 @@ impl fmt::Debug for Checksum {
     }
 }
 
-/// Builds one checksum from a sequence of parts, whose boundaries count.
+/// Builds one checksum from a sequence of parts. The parts `ab`, `c` give another checksum than `a`, `bc`.
 #[derive(Clone, Default)]
 pub struct Hasher(Vec<u8>);
 
 impl Hasher {
-    /// Starts a checksum. The `domain` keeps apart things of different kinds with equal parts.
+    /// Starts a checksum. Equal parts give different checksums under different `domain`s.
     pub fn new(domain: &str) -> Self {
         let mut hasher = Self::default();
         hasher.part(domain);

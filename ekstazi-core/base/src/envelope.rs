@@ -19,7 +19,7 @@ pub struct Format {
 }
 
 impl Format {
-    /// Reads a file, or gives `None` where there is none.
+    /// Reads a file. Returns `None` if it does not exist.
     pub fn read<T: DeserializeOwned>(self, path: &Path) -> Result<Option<T>, Error> {
         let bytes = match fs::read(path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
@@ -28,14 +28,14 @@ impl Format {
         self.decode(&bytes, path).map(Some)
     }
 
-    /// Opens an envelope that is in memory. `path` names its origin in an error.
+    /// Decodes a file's bytes. `path` is used only in errors.
     pub fn decode<T: DeserializeOwned>(self, bytes: &[u8], path: &Path) -> Result<T, Error> {
         let damaged = |detail: &str| Error::Damaged { path: path.to_owned(), detail: detail.to_owned() };
-        let (sealed, crc) = bytes.split_last_chunk::<4>().ok_or_else(|| damaged("it is too short"))?;
-        if crc32c::crc32c(sealed) != u32::from_le_bytes(*crc) {
+        let (checked, crc) = bytes.split_last_chunk::<4>().ok_or_else(|| damaged("it is too short"))?;
+        if crc32c::crc32c(checked) != u32::from_le_bytes(*crc) {
             return Err(damaged("its CRC does not match"));
         }
-        let (version, body) = (sealed.strip_prefix(&self.magic))
+        let (version, body) = (checked.strip_prefix(&self.magic))
             .and_then(<[u8]>::split_first_chunk::<2>)
             .ok_or_else(|| damaged("it is another kind of file"))?;
         let found = u16::from_le_bytes(*version);
@@ -45,7 +45,7 @@ impl Format {
         if found < self.version {
             return Err(damaged("its format is no longer read"));
         }
-        // A length in the file is believed only as far as the file's own size makes it possible.
+        // A forged length must not cause a huge allocation, so the decoder's limit depends on the file's size.
         let value = match body.len() {
             ..0x1_0000 => value_in::<T, { 1 << 21 }>(body),
             0x1_0000..0x40_0000 => value_in::<T, { 1 << 27 }>(body),
@@ -54,8 +54,8 @@ impl Format {
         value.map_err(|error| damaged(&error.to_string()))
     }
 
-    /// Fails if the file is one of this kind from a later release.
-    fn spare_newer(self, path: &Path) -> Result<(), Error> {
+    /// Fails if the file is of this kind and has a newer format.
+    fn refuse_newer(self, path: &Path) -> Result<(), Error> {
         let mut head = [0; 10];
         let is_read = File::open(path).and_then(|mut file| file.read_exact(&mut head)).is_ok();
         let seems_newer = is_read && u16::from_le_bytes([head[8], head[9]]) > self.version;
@@ -74,14 +74,15 @@ impl Format {
         Ok(bytes)
     }
 
-    /// Replaces a file atomically, so that a reader sees the old value or the new one. A newer format is left.
+    /// Replaces a file atomically, so that a reader sees the old value or the new one. Fails if the file has a newer
+    /// format.
     pub fn write<T: Serialize>(self, path: &Path, value: &T) -> Result<(), Error> {
-        self.spare_newer(path)?;
+        self.refuse_newer(path)?;
         let replace = || -> io::Result<()> {
             let bytes = self.encode(value)?;
             let folder = path.parent().unwrap_or(Path::new("."));
             fs::create_dir_all(folder)?;
-            // Licence checks take `.dat` for binary, and may meet the file that a killed run left.
+            // A killed run may leave this temporary file behind. Licence checkers skip `.dat` files as binary.
             let mut file = tempfile::Builder::new().suffix(".dat").make_in(folder, |path| File::create_new(path))?;
             file.write_all(&bytes)?;
             file.persist(path)?;

@@ -1,10 +1,10 @@
-//! What can go wrong in the core.
+//! The error type that ekstazi's crates share.
 
 use std::io;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-/// A failure, with its cause and where possible its cure.
+/// A failure. Its text gives the cause and, where possible, what to do.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
@@ -15,7 +15,7 @@ pub enum Error {
         action: &'static str,
         /// The file or folder.
         path: PathBuf,
-        /// The system's answer.
+        /// The operating system's error.
         source: io::Error,
     },
     /// The system refused to start one of the build's programs.
@@ -23,7 +23,7 @@ pub enum Error {
     Start {
         /// Its name.
         program: String,
-        /// The system's answer.
+        /// The operating system's error.
         source: io::Error,
     },
     /// One of our own files is truncated or altered.
@@ -44,7 +44,7 @@ pub enum Error {
         /// The newest format that this release reads.
         known: u16,
     },
-    /// A setting is mistyped or has a value that means nothing.
+    /// A setting is misspelt or has an invalid value.
     #[error("{place}: {detail}")]
     Setting {
         /// The file or variable that holds the setting.
@@ -52,7 +52,7 @@ pub enum Error {
         /// What is wrong, and what is expected.
         detail: String,
     },
-    /// A hook said something that the protocol does not allow.
+    /// A hook sent something that the protocol does not allow.
     #[error("a hook broke the protocol: {0}")]
     Protocol(String),
 }
@@ -63,7 +63,7 @@ impl Error {
         move |source| Self::File { action, path: path.to_owned(), source }
     }
 
-    /// The same for a command that does not start, as an adapter's own error.
+    /// Turns an [`io::Error`] into an adapter's error that names the program, for use with `map_err`.
     pub fn start<E: From<Self>>(command: &Command) -> impl FnOnce(io::Error) -> E + use<E> {
         let program = command.get_program().display().to_string();
         move |source| Self::Start { program, source }.into()

@@ -1,5 +1,5 @@
-//! Text for paths, names and values that need not be UTF-8. Unlike a lossy conversion, it keeps different bytes apart
-//! and leads back to them, so use it for whatever is compared or recorded.
+//! A lossless text form for paths, names and values that may not be UTF-8. Different bytes give different text, and the
+//! text converts back, so use it for anything that is compared or recorded.
 //!
 //! UTF-8 stays as it is. Any other byte becomes one of the last 128 code points, which are for private use.
 
@@ -7,10 +7,10 @@ use std::borrow::Cow;
 use std::ffi::{OsStr, OsString};
 use std::path::{MAIN_SEPARATOR, Path};
 
-/// A byte from 0x80 up is added to this.
+/// A byte from 0x80 up is escaped as the code point `BASE + byte`.
 const BASE: u32 = 0x10_ff00;
 
-/// The first byte of the UTF-8 of every character that stands for a byte.
+/// The first byte of every escape character in UTF-8.
 const LEAD: u8 = 0xf4;
 
 /// The text for these bytes.
@@ -20,18 +20,18 @@ pub fn of_bytes(bytes: &[u8]) -> Cow<'_, str> {
     {
         return text.into();
     }
-    let stand_ins =
+    let escape =
         |bytes: &[u8]| -> String { bytes.iter().filter_map(|byte| char::from_u32(BASE + u32::from(*byte))).collect() };
     let mut text = String::new();
     for chunk in bytes.utf8_chunks() {
         for character in chunk.valid().chars() {
             match byte_for(character) {
-                // It would read as a single byte, so it is spelt by its own four.
-                Some(_) => text += &stand_ins(character.encode_utf8(&mut [0; 4]).as_bytes()),
+                // This character looks like an escaped byte, so its own four bytes are escaped.
+                Some(_) => text += &escape(character.encode_utf8(&mut [0; 4]).as_bytes()),
                 None => text.push(character),
             }
         }
-        text += &stand_ins(chunk.invalid());
+        text += &escape(chunk.invalid());
     }
     text.into()
 }
@@ -61,7 +61,7 @@ pub fn to_bytes(text: &str) -> Cow<'_, [u8]> {
     bytes.into()
 }
 
-/// The path, argument or variable that a text stands for. Only Unix makes one of any bytes.
+/// The path, argument or variable that a text stands for. Outside Unix, escaped bytes stay escaped.
 pub fn to_os(text: &str) -> OsString {
     crate::os::string_of(to_bytes(text).into_owned()).unwrap_or_else(|| text.into())
 }
@@ -78,8 +78,8 @@ mod tests {
     #[test]
     fn utf8_stays_and_all_bytes_come_back() {
         assert_eq!(of_bytes("café\0\u{fffd}\u{100000}".as_bytes()), "café\0\u{fffd}\u{100000}");
-        let stand_in = of_bytes(b"caf\xe9").into_owned();
-        for bytes in [&b"caf\xe9"[..], b"caf\xe8", b"\xf4\x8f", b"\xed\xa0\x80\0\xff", stand_in.as_bytes()] {
+        let escaped = of_bytes(b"caf\xe9").into_owned();
+        for bytes in [&b"caf\xe9"[..], b"caf\xe8", b"\xf4\x8f", b"\xed\xa0\x80\0\xff", escaped.as_bytes()] {
             assert_eq!(to_bytes(&of_bytes(bytes)), bytes);
         }
     }

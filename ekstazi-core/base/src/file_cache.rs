@@ -63,8 +63,8 @@ impl FileCache {
     }
 }
 
-/// What the file system says of a file. The time of the last change cannot be set by a program,
-/// so it shows an edit that keeps the size and the modification time.
+/// The metadata that shows whether a file has changed. No program can set the status change time (ctime), so it reveals
+/// even an edit that keeps the size and the modification time.
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 struct Stamp {
     size: u64,
@@ -73,12 +73,13 @@ struct Stamp {
 }
 
 impl Stamp {
-    /// Gives none on a system that shows no such time. Every file is then read.
+    /// Returns `None` on a system without such a time. Every file is then read.
     fn of(metadata: &Metadata) -> Option<Self> {
         Some(Self { size: metadata.len(), inode: inode(metadata)?, changed: changed_at(metadata)? })
     }
 
-    /// A second write within one tick of the file system's clock would leave the stamp as it is.
+    /// Whether the stamp is old enough to trust. A second write within one tick of the file system's clock would not
+    /// change it.
     fn is_settled(&self) -> bool {
         self.changed.elapsed().is_ok_and(|age| age > tick_of(self.changed))
     }
@@ -86,7 +87,7 @@ impl Stamp {
 
 /// Whether a file may have changed at or after `start`.
 pub fn changed_since(metadata: &Metadata, start: SystemTime) -> bool {
-    // A fine clock lags by less than a test process needs to start.
+    // A fine-grained clock needs no margin: it lags by less than a test process needs to start.
     let rounding = |time| Some(tick_of(time)).filter(|tick| tick.as_secs() > 0).unwrap_or_default();
     changed_at(metadata).is_none_or(|time| time + rounding(time) >= start)
 }

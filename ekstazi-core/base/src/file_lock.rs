@@ -1,4 +1,4 @@
-//! Locks between processes. A wait that people would notice is announced.
+//! File locks between processes. A long wait is reported to a listener.
 
 use std::fs::{File, TryLockError};
 use std::path::Path;
@@ -9,8 +9,8 @@ use std::{io, thread};
 
 use crate::Error;
 
-/// Runs that work side by side hold a lock for less than this all the time.
-const PATIENCE: Duration = Duration::from_secs(1);
+/// A shorter wait is normal between concurrent runs, and is not reported.
+const SILENT_WAIT: Duration = Duration::from_secs(1);
 
 static LISTENER: OnceLock<fn(&Path)> = OnceLock::new();
 
@@ -19,7 +19,7 @@ pub fn on_wait(listener: fn(&Path)) {
     _ = LISTENER.set(listener);
 }
 
-/// Locks the file at `path`, which is made if need be, for as long as the result lives.
+/// Locks the file at `path` until the result is dropped. The file is created if needed.
 pub fn hold(path: &Path) -> Result<File, Error> {
     let locked = || -> io::Result<File> {
         let file = File::create(path)?;
@@ -39,7 +39,7 @@ pub fn wait<T>(path: &Path, lock: impl FnOnce() -> T) -> T {
     let (waiting, end) = mpsc::channel::<()>();
     thread::scope(|scope| {
         scope.spawn(move || {
-            if end.recv_timeout(PATIENCE) == Err(RecvTimeoutError::Timeout) {
+            if end.recv_timeout(SILENT_WAIT) == Err(RecvTimeoutError::Timeout) {
                 listener(path);
             }
         });

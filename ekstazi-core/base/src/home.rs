@@ -11,7 +11,7 @@ const NAMES: [&str; 4] = ["~", "$HOME", "${HOME}", "%USERPROFILE%"];
 /// Replaces a leading `~` or `$HOME` by the home folder, for paths that no shell has expanded: a setting, or
 /// `--flag=~/x`. Any other path comes back as it is.
 ///
-/// An error is a phrase with its cure. It does not repeat the path, which may be a mistyped address with a password.
+/// The error says what to do. It does not repeat the path, which may be a mistyped URL with a password.
 pub fn expand_home(path: impl AsRef<Path>) -> Result<PathBuf, String> {
     expand(path.as_ref(), dirs::home_dir)
 }
@@ -32,7 +32,7 @@ fn expand(path: &Path, home: impl FnOnce() -> Option<PathBuf>) -> Result<PathBuf
     }
 }
 
-/// The folder for what belongs to this user and to no project, such as built hooks. It is created.
+/// The user's cache folder, for things that belong to no project, such as built hooks. It is created if needed.
 pub fn user_cache() -> Result<PathBuf, Error> {
     const VARIABLE: &str = "EKSTAZI_CACHE_DIR";
     let folder = match env::var_os(VARIABLE).filter(|folder| !folder.is_empty()) {

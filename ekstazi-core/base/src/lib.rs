@@ -1,6 +1,6 @@
 //! The plumbing below ekstazi's other crates: checksums, errors, stored files, paths, text and the operating system.
 //!
-//! It knows nothing of tests. Only [`Checksum`] is promised to others, through `ekstazi-core`.
+//! It knows nothing of tests. Only [`Checksum`] is a stable API, which `ekstazi-core` re-exports.
 
 mod checksum;
 pub mod envelope;

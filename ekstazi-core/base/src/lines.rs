@@ -1,4 +1,4 @@
-//! The text encoding of traces and of the hook protocol: one line a fact, with tabs between fields.
+//! The text encoding of traces and of the hook protocol: one message a line, with tabs between fields.
 //!
 //! Text is UTF-8. In a field, `\\`, `\t`, `\n` and `\r` stand for those four characters.
 

@@ -26,9 +26,9 @@ pub fn normalised(path: &Path) -> PathBuf {
     plain
 }
 
-/// The way from `root` to `path`, with `/` between its parts. It is the same in every checkout.
+/// The relative path from `root` to `path`, with `/` between its parts. It is the same in every checkout.
 pub fn relative_to(path: &Path, root: &Path) -> String {
-    let way = root.ancestors().enumerate().find_map(|(up, folder)| Some((up, path.strip_prefix(folder).ok()?)));
-    let (up, rest) = way.unwrap_or((0, path));
+    let common = root.ancestors().enumerate().find_map(|(up, folder)| Some((up, path.strip_prefix(folder).ok()?)));
+    let (up, rest) = common.unwrap_or((0, path));
     "../".repeat(up) + &exact_text::slashed(rest)
 }

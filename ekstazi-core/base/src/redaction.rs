@@ -1,6 +1,6 @@
-//! What an error may repeat of a wrong setting, variable or argument, any of which may be a misplaced secret.
+//! Decides how much of a wrong setting, variable or argument an error may quote. Any of them may be a misplaced secret.
 
-/// Stands in a message for what is left out.
+/// Replaces hidden text in a message.
 pub const HIDDEN: &str = "***";
 
 /// A value with no more characters than this is no secret.
@@ -16,7 +16,8 @@ pub fn is_name(word: &str) -> bool {
     word.bytes().all(|letter| letter.is_ascii_alphabetic() || b"-_".contains(&letter))
 }
 
-/// The first word of a command. It may be a whole line in quotes, `NAME=value` or an address, of which the start shows.
+/// The part of a command's first word that is safe to show. The word may be a whole quoted command line, `NAME=value`
+/// or a URL with a login; the rest of such a word is hidden.
 pub fn program(word: &str) -> String {
     let login = word.find(':').filter(|colon| word[*colon..].contains('@'));
     let option = word.find(" -").map(|space| space + 1);

@@ -1,4 +1,4 @@
-//! Temporary folders that do not outlast a kill for long: making one removes those whose process is gone.
+//! Temporary folders that are cleaned up even after a kill: creating one removes those whose process has died.
 
 use std::fs::{self, File};
 use std::io::{self, Write};
@@ -10,17 +10,17 @@ use crate::{Error, os, paths_in};
 const PREFIX: &str = "ekstazi-";
 const RANDOM_LETTERS: usize = 6;
 
-/// The text of a lock file starts with this, and goes on with the identity of the running kernel.
+/// A lock file contains this text, followed by the machine's boot id.
 const MARK: &str = "ekstazi ";
 
-/// A shared file system may not show another machine's lock, so that machine's folder must be this old too.
+/// A shared file system may not show another machine's locks, so its folders are removed only at this age.
 const LONGEST_RUN: Duration = Duration::from_secs(7 * 24 * 60 * 60);
 
 /// A private folder, which is removed when this is dropped.
 #[derive(Debug)]
 pub struct TemporaryFolder {
     path: PathBuf,
-    /// The system releases it after a kill too. A file system without locks gives none.
+    /// The system releases the lock even after a kill. It is `None` on a file system without locks.
     _lock: Option<File>,
 }
 
@@ -28,12 +28,12 @@ impl TemporaryFolder {
     /// The file in the folder that is locked for as long as the folder is in use.
     pub const LOCK: &str = "run.lock";
 
-    /// Makes one in the system's temporary folder. It holds only [`TemporaryFolder::LOCK`].
+    /// Creates a folder in the system's temporary folder. It contains only [`TemporaryFolder::LOCK`].
     pub fn new() -> Result<Self, Error> {
         Self::new_in(&std::env::temp_dir())
     }
 
-    /// Makes one in `parent`.
+    /// Creates a folder in `parent`.
     pub fn new_in(parent: &Path) -> Result<Self, Error> {
         let mut builder = tempfile::Builder::new();
         if let Some(permissions) = os::private_permissions() {
@@ -62,7 +62,7 @@ impl Drop for TemporaryFolder {
     }
 }
 
-/// The file gets its name only once it is locked, so that nobody takes a new folder for an abandoned one.
+/// Creates the lock file. It gets its name only once it is locked, so that a new folder never looks abandoned.
 fn lock(folder: &Path) -> io::Result<File> {
     let (mut file, draft) = tempfile::NamedTempFile::new_in(folder)?.keep()?;
     file.lock()?;
@@ -98,7 +98,7 @@ fn lock_if_abandoned(folder: &Path) -> Option<File> {
     is_abandoned.then_some(file)
 }
 
-/// The lock goes last, so that a removal which is cut off is taken up again.
+/// Removes the lock file last, so that a later run completes an interrupted removal.
 fn remove(folder: &Path) {
     for entry in paths_in(folder).filter(|entry| !entry.ends_with(TemporaryFolder::LOCK)) {
         _ = fs::remove_file(&entry).or_else(|_| fs::remove_dir_all(&entry));
@@ -118,7 +118,9 @@ mod tests {
         let left = |name: &str, files: &[(&str, &str)]| {
             let folder = parent.path().join(name);
             fs::create_dir_all(folder.join("inner")).unwrap();
-            files.iter().for_each(|(name, text)| fs::write(folder.join(name), text).unwrap());
+            for (name, text) in files {
+                fs::write(folder.join(name), text).unwrap();
+            }
             folder
         };
         let live = TemporaryFolder::new_in(parent.path()).unwrap();

@@ -60,7 +60,8 @@ pub(crate) fn map_entries<T: Send>(
     read().map_err(Error::file("read", path))
 }
 
-/// The limits are tested on declared sizes, so an entry is never inflated past its own.
+/// Reads one entry. The limits are checked against declared sizes, so an entry is never inflated past the size that it
+/// declares.
 fn with_entry<T>(
     zip: &mut ZipArchive<impl Read + Seek>,
     index: usize,
@@ -80,7 +81,7 @@ fn with_entry<T>(
 }
 
 fn damaged(cause: impl std::fmt::Display) -> io::Error {
-    io::Error::new(io::ErrorKind::InvalidData, format!("it is not a sound jar ({cause}); build or download it again"))
+    io::Error::new(io::ErrorKind::InvalidData, format!("it is not a valid jar ({cause}); build or download it again"))
 }
 
 fn too_large(cause: &str) -> io::Error {

@@ -89,7 +89,7 @@ fn a_jar_past_the_limits_is_refused_before_it_is_inflated() {
     assert!(
         refusal(declaring(jar(&["a", "b", "c", "d", "e"].map(|it| (it, ""))), 1 << 30)).contains("more than 4 GiB")
     );
-    assert!(refusal(declaring(jar(&[("a", &"0".repeat(1 << 20))]), 10)).contains("not a sound jar"));
+    assert!(refusal(declaring(jar(&[("a", &"0".repeat(1 << 20))]), 10)).contains("not a valid jar"));
 }
 
 #[cfg(unix)]

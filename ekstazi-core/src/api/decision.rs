@@ -54,7 +54,7 @@ impl fmt::Display for Decision {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Reason {
-    /// It passed with all that it used as it is today.
+    /// It passed before, and nothing that it used has changed.
     Unchanged,
     /// It has no record.
     New,
@@ -65,13 +65,13 @@ pub enum Reason {
     /// Things that it used have changed.
     #[non_exhaustive]
     Changed {
-        /// The first of them. A path that was absent is named as a [`Dependency::file`].
+        /// The first few of them. A path that was absent is named as a [`Dependency::file`].
         dependencies: Vec<Dependency>,
     },
-    /// It uses a thing whose state cannot be told.
+    /// It uses something whose state cannot be determined.
     #[non_exhaustive]
     Outside {
-        /// That thing.
+        /// That dependency.
         dependency: Dependency,
     },
     /// Its records are too old, or of another [version](super::Suite::version).

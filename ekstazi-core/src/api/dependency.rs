@@ -9,9 +9,9 @@ use crate::inputs::Inputs;
 use crate::model::{Key, Kind};
 use crate::trace::{Access, FileUse, Found, Outputs};
 
-/// A thing that a test used. The test is skipped only while all of them are as they were when it passed.
+/// Something that a test used. The test is skipped only while all its dependencies are as they were when it passed.
 ///
-/// A relative path counts from the project's root, and a record of a path inside it holds in every checkout.
+/// A relative path starts at the project's root. A record of a path inside the project is valid in every checkout.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Dependency(Thing);
 
@@ -37,19 +37,19 @@ impl Dependency {
         Self(Thing::Path(FileUse { path: path.into(), access: Access::List, found: Found::Folder }))
     }
 
-    /// An environment variable, or its absence. Only a checksum is stored, and that of a secret needs a key.
+    /// An environment variable, or its absence. Only a checksum is stored, which is keyed if the value may be a secret.
     pub fn variable(name: impl Into<String>) -> Self {
         Self(Thing::Key(Key::new(Kind::Variable, name)))
     }
 
-    /// A thing whose state cannot be told, such as `server:db:5432`.
+    /// Something whose state cannot be determined, such as `server:db:5432`.
     ///
     /// The test always runs, unless `stands-for` in `ekstazi.toml` says which files stand for it.
     pub fn outside(name: impl Into<String>) -> Self {
         Self(Thing::Key(Key::new(Kind::Outside, name)))
     }
 
-    /// A thing of a kind of your own, whose checksum comes from the function given to [`Suite::kind`].
+    /// A dependency of a custom kind. Its checksum comes from the function given to [`Suite::kind`].
     ///
     /// [`Suite::kind`]: super::Suite::kind
     pub fn custom(kind: &str, name: &str) -> Self {

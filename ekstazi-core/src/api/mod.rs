@@ -32,7 +32,7 @@ impl Store {
         Ok(Self { project: crate::project::Project::open(root.as_ref(), None).map_err(Error)? })
     }
 
-    /// Like [`Store::open`], with the records in `folder`. A relative one counts from `root`.
+    /// Like [`Store::open`], with the records in `folder`. A relative `folder` starts at `root`.
     ///
     /// # Errors
     ///
@@ -41,7 +41,7 @@ impl Store {
         Ok(Self { project: crate::project::Project::open(root.as_ref(), Some(folder.into())).map_err(Error)? })
     }
 
-    /// The project's root, with no symbolic link in it. Relative paths of dependencies count from here.
+    /// The project's root, with no symbolic link in it. Relative paths of dependencies start here.
     pub fn root(&self) -> &Path {
         &self.project.root
     }
@@ -54,7 +54,7 @@ impl Store {
     }
 }
 
-/// A failure, whose text names the cause. The safe answer to any of them is to run every test.
+/// A failure, whose text names the cause. After any error, the safe choice is to run every test.
 #[derive(Debug, thiserror::Error)]
 #[error(transparent)]
 pub struct Error(ekstazi_base::Error);

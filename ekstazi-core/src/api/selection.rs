@@ -14,7 +14,7 @@ use crate::model::{Key, UnitReport};
 use crate::run::{Execution, Run, Suspended, TestResults};
 use crate::store::NonPass;
 
-/// What came of running a test.
+/// The result of running a test.
 #[derive(Clone, Debug)]
 pub struct Outcome(Result<(Duration, Vec<Dependency>), NonPass>);
 
@@ -26,23 +26,23 @@ impl Outcome {
         Self(Ok((duration, used.into_iter().collect())))
     }
 
-    /// It failed. It runs until it passes, and the records that would have hidden the failure are revoked.
+    /// It failed. It runs until it passes, and the records that would have skipped it are revoked.
     pub fn failed() -> Self {
         Self(Err(NonPass::Failed))
     }
 
-    /// It did not fail, but its pass proves nothing, as when only a part of it ran. It runs again next time.
+    /// It did not fail, but must not be recorded, as when only a part of it ran. It runs again next time.
     pub fn inconclusive(why: impl Into<String>) -> Self {
         Self(Err(NonPass::Unrecorded(why.into())))
     }
 }
 
-/// All that lasts from the choice to the save.
+/// The state that is kept from `select` until `save`.
 type Pending<'a> = (TemporaryFolder, Run, Suspended, Kinds<'a>);
 
 /// The decisions of one run. Threads may share it to record their outcomes.
 ///
-/// Dropping it saves too, so that no failure is lost, but only [`Selection::save`] tells how that went.
+/// Dropping a selection saves it too, so that no failure is lost, but only [`Selection::save`] reports errors.
 pub struct Selection<'a> {
     decisions: Vec<Decision>,
     warnings: Vec<String>,
@@ -62,14 +62,16 @@ impl<'a> Selection<'a> {
         &self.decisions
     }
 
-    /// What went wrong in choosing and led to a fuller run, for people to read.
+    /// Problems during selection that made more tests run, in words for people.
     pub fn warnings(&self) -> &[String] {
         &self.warnings
     }
 
-    /// Notes an outcome. A test with several passes only if all do, and then depends on all that they name.
+    /// Adds an outcome. A test with several outcomes passes only if all are passes, and then depends on all that they
+    /// name.
     ///
-    /// A selected test with none runs again next time. Of a test that was not selected only a failure counts.
+    /// A selected test without an outcome runs again next time. For a test that was not selected, only a failure
+    /// counts.
     pub fn record(&self, test: &str, outcome: Outcome) {
         self.outcomes.lock().unwrap_or_else(PoisonError::into_inner).push((test.to_owned(), outcome));
     }
@@ -104,7 +106,8 @@ impl<'a> Selection<'a> {
                 Err(non_pass) => results.add_outcome(test, non_pass.clone()),
             }
         }
-        let report = execution.try_finish(results, "no outcome was recorded", &|key: &Key| kinds.steady(key))?;
+        let report =
+            execution.try_finish(results, "no outcome was recorded", &|key: &Key| kinds.checksum_if_unchanged(key))?;
         if let Some((test, _)) = known.into_iter().find(|(_, is_known)| !is_known) {
             let detail = "it has an outcome, but was not given to `select`".to_owned();
             return Err(ekstazi_base::Error::Setting { place: format!("test `{test}`"), detail });
@@ -131,7 +134,7 @@ impl fmt::Debug for Selection<'_> {
     }
 }
 
-/// What [`Selection::save`] made of the outcomes.
+/// The result of [`Selection::save`].
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Summary {

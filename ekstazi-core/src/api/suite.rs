@@ -15,32 +15,33 @@ use crate::model::{Key, Kind, Mode, Scope};
 use crate::project::Project;
 use crate::run::{Observer, Preparation, Run};
 
-/// The system stamps files by a clock that may lag this much. After it, an edit is known to be later than the choice.
+/// File timestamps may lag behind the real time by this much. After waiting this long, any edit is dated later than the
+/// selection.
 const CLOCK_LAG: Duration = Duration::from_millis(12);
 
 type Lookup<'a> = Box<dyn Fn(&str) -> Option<Checksum> + Send + Sync + 'a>;
 
-/// A set of tests and what surrounds them. It comes from [`Store::suite`](super::Store::suite).
+/// A set of tests, with their environment and global inputs. It comes from [`Store::suite`](super::Store::suite).
 #[must_use = "a suite does nothing until `select` is called"]
 pub struct Suite<'a> {
     project: Project,
     scope: Scope,
     options: Options,
     version: u32,
-    setting: BTreeMap<String, String>,
+    global_inputs: BTreeMap<String, String>,
     variables: BTreeMap<String, String>,
     kinds: Kinds<'a>,
 }
 
 impl<'a> Suite<'a> {
     pub(super) fn new(project: Project, scope: Scope) -> Self {
-        let (options, setting, kinds) = (Options::from(&project.settings), BTreeMap::new(), Kinds::default());
-        Self { project, scope, options, version: 0, setting, variables: own_variables(), kinds }
+        let (options, global_inputs, kinds) = (Options::from(&project.settings), BTreeMap::new(), Kinds::default());
+        Self { project, scope, options, version: 0, global_inputs, variables: own_variables(), kinds }
     }
 
     /// Adds a value on which every test depends, such as an interpreter's version or the runner's flags.
     pub fn setting(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
-        self.setting.insert(name.into(), value.into());
+        self.global_inputs.insert(name.into(), value.into());
         self
     }
 
@@ -52,18 +53,20 @@ impl<'a> Suite<'a> {
 
     /// Adds a kind of dependency for [`Dependency::custom`](super::Dependency::custom). `kind` must have no colon.
     ///
-    /// `checksum` gives the present state of the thing of a name: [`Checksum::ABSENT`] if there is none, or `None` if
-    /// it cannot tell, and then the tests that use it run. It is called from several threads.
+    /// `checksum` maps a dependency's name to its current checksum. It returns [`Checksum::ABSENT`] if the dependency
+    /// does not exist, or `None` if it cannot tell, and then the tests that use it run. It is called from several
+    /// threads.
     ///
-    /// A thing that earlier records name is looked up before the tests and after them, and a change in between prevents
-    /// a record. A new one is looked up only afterwards, so answer from a snapshot if it can change while tests run.
+    /// A dependency that earlier records name is looked up before the tests and after them, and a change in between
+    /// prevents a record. A new dependency is looked up only afterwards, so answer from a snapshot if it can change
+    /// while tests run.
     pub fn kind(mut self, kind: &str, checksum: impl Fn(&str) -> Option<Checksum> + Send + Sync + 'a) -> Self {
         self.kinds.lookups.insert(kind.to_owned(), Box::new(checksum));
         self
     }
 
-    /// Sets the version of the way in which you find dependencies. Raise it after you have fixed a miss, which retires
-    /// all earlier records. It starts at 0.
+    /// Sets the version of your way of finding dependencies, which starts at 0. Raise it after you have fixed a missed
+    /// dependency: all earlier records then become invalid.
     pub fn version(mut self, version: u32) -> Self {
         self.version = version;
         self
@@ -94,21 +97,22 @@ impl<'a> Suite<'a> {
     }
 
     fn choose(self, units: Vec<String>) -> Result<Selection<'a>, ekstazi_base::Error> {
-        let Self { project, scope, options, version, setting, variables, kinds } = self;
+        let Self { project, scope, options, version, global_inputs, variables, kinds } = self;
         if let Some(kind) = kinds.lookups.keys().find(|kind| kind.contains(':')) {
             let detail = "its name has a colon; choose another".to_owned();
             return Err(ekstazi_base::Error::Setting { place: format!("the kind of dependency `{kind}`"), detail });
         }
         let folder = TemporaryFolder::new()?;
-        let (warnings, heard) = mpsc::channel();
+        let (warnings, received) = mpsc::channel();
         let run = Run::start(project, options, folder.path().to_owned(), Box::new(Warnings(warnings)))?;
         let mut preparation =
             Preparation::new(&run, scope, &TestEnvironment { variables, ..TestEnvironment::default() });
-        for (name, value) in &setting {
+        for (name, value) in &global_inputs {
             preparation.inputs.add_global_text(&format!("setting {name}"), value);
         }
         let suite = crate::run::Suite { noun: "tests".to_owned(), units, recorder: version, workers: 1 };
-        let execution = preparation.choose(suite, &|key: &Key| kinds.steady(key), Layout::unknown)?.announce();
+        let execution =
+            preparation.choose(suite, &|key: &Key| kinds.checksum_if_unchanged(key), Layout::unknown)?.announce();
         if execution.units().iter().any(|unit| unit.selected) {
             thread::sleep(CLOCK_LAG);
         }
@@ -117,13 +121,13 @@ impl<'a> Suite<'a> {
             units.sort_by_key(|unit| unit.rank);
         }
         let suspended = execution.suspend();
-        Ok(Selection::new(units, heard.try_iter().collect(), (folder, run, suspended, kinds)))
+        Ok(Selection::new(units, received.try_iter().collect(), (folder, run, suspended, kinds)))
     }
 }
 
 impl fmt::Debug for Suite<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        // The variables and the setting may hold secrets.
+        // The variables and the global inputs may contain secrets.
         f.debug_struct("Suite").field("scope", &self.scope).finish_non_exhaustive()
     }
 }
@@ -136,8 +140,8 @@ pub(super) struct Kinds<'a> {
 }
 
 impl Kinds<'_> {
-    /// A thing's checksum, unless it was another when we first asked.
-    pub fn steady(&self, key: &Key) -> Option<Checksum> {
+    /// A dependency's checksum, or `None` if it has changed since the first lookup.
+    pub fn checksum_if_unchanged(&self, key: &Key) -> Option<Checksum> {
         let (kind, name) = key.name.split_once(':').filter(|_| key.kind == Kind::Custom)?;
         let now = self.lookups.get(kind)?(name);
         let mut answers = self.first_answers.lock().unwrap_or_else(PoisonError::into_inner);
@@ -151,7 +155,7 @@ impl Observer for Warnings {
     fn selected(&self, _: &crate::model::ScopeReport, _: &Options) {}
 
     fn warn(&self, message: &str, _: &Options) {
-        // After the choice nobody listens, and what matters then comes as an error.
+        // The receiver is gone after `select`. Later problems that matter are returned as errors.
         _ = self.0.send(message.to_owned());
     }
 }

@@ -18,7 +18,7 @@ pub enum Budget {
 }
 
 impl Budget {
-    /// The share that stands for all tests.
+    /// The share that means 100%.
     pub(crate) const WHOLE: u32 = 1_000_000;
 }
 

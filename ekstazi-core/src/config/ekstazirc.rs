@@ -1,4 +1,4 @@
-//! `.ekstazirc`, the settings of the Java Ekstazi. They fill in what `ekstazi.toml` leaves open.
+//! `.ekstazirc`, the settings file of the original Java Ekstazi. It applies where `ekstazi.toml` sets nothing.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -10,50 +10,50 @@ use super::properties;
 use crate::config::{Options, Settings};
 use crate::model::{Reason, unit_name};
 
-/// What the file says that `ekstazi.toml` has no key for.
+/// The settings in `.ekstazirc` that have no equivalent in `ekstazi.toml`.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Rc {
     pub force_all: bool,
-    /// The starts of the names of the only tests that may be skipped.
+    /// If set, only tests whose names have one of these prefixes may be skipped.
     includes: Option<Vec<String>>,
-    /// The starts of the names of tests that always run.
+    /// Tests whose names have one of these prefixes always run.
     excludes: Vec<String>,
     pub warning: Option<String>,
 }
 
 impl Rc {
-    /// Why an unaffected unit runs all the same.
+    /// Why `.ekstazirc` makes an unaffected unit run, if it does.
     pub fn reason_to_run(&self, unit: &str, options: &Options) -> Option<Reason> {
         let key = if options.force_all { "force.all" } else { self.key_that_runs(unit)? };
-        Some(Reason::Forced { why: format!("{key} in {} has it run", Settings::RC_FILE) })
+        Some(Reason::Forced { why: format!("{key} in {} makes it run", Settings::RC_FILE) })
     }
 
     /// The entries of `selection.excludes` that match no test in any of these lists.
     pub fn excludes_without_match(&self, mut lists: impl Iterator<Item = Vec<String>>) -> Vec<&str> {
-        let mut starts: Vec<&str> = self.excludes.iter().map(String::as_str).collect();
-        while !starts.is_empty()
+        let mut prefixes: Vec<&str> = self.excludes.iter().map(String::as_str).collect();
+        while !prefixes.is_empty()
             && let Some(tests) = lists.next()
         {
-            starts.retain(|start| !tests.iter().any(|test| touches(start, unit_name::class_of(test))));
+            prefixes.retain(|prefix| !tests.iter().any(|test| may_match(prefix, unit_name::class_of(test))));
         }
-        starts
+        prefixes
     }
 
-    /// The key that keeps a class from being skipped. A name is that of a class, a dot, and that of a method.
+    /// The key that keeps a class from being skipped. Prefixes are compared with `Class.method`.
     fn key_that_runs(&self, class: &str) -> Option<&'static str> {
         let members = format!("{class}.");
-        let covers = |start: &String| members.starts_with(start.as_str());
-        if self.excludes.iter().any(|start| touches(start, class)) {
+        let covers = |prefix: &String| members.starts_with(prefix.as_str());
+        if self.excludes.iter().any(|prefix| may_match(prefix, class)) {
             return Some("selection.excludes");
         }
-        self.includes.as_ref().is_some_and(|starts| !starts.iter().any(covers)).then_some("selection.includes")
+        self.includes.as_ref().is_some_and(|prefixes| !prefixes.iter().any(covers)).then_some("selection.includes")
     }
 }
 
-/// Whether the name of any method of a class may have this start.
-fn touches(start: &str, class: &str) -> bool {
+/// Whether the full name of some method of the class can have this prefix.
+fn may_match(prefix: &str, class: &str) -> bool {
     let members = format!("{class}.");
-    members.starts_with(start) || start.starts_with(&members)
+    members.starts_with(prefix) || prefix.starts_with(&members)
 }
 
 /// Adds what the file at `root` says, if there is one.
@@ -65,29 +65,29 @@ pub(crate) fn add_to(settings: &mut Settings, root: &Path) -> Result<(), Error> 
     };
     let place = path.display().to_string();
     let keys = properties::parse(&bytes).map_err(|detail| Error::Setting { place: place.clone(), detail })?;
-    let doubts = apply(keys, settings, root);
-    settings.rc.warning = (!doubts.is_empty()).then(|| format!("{place}: {}", doubts.join("; ")));
+    let warnings = apply(keys, settings, root);
+    settings.rc.warning = (!warnings.is_empty()).then(|| format!("{place}: {}", warnings.join("; ")));
     Ok(())
 }
 
-/// Gives what was left out, and why. It names no value.
+/// Applies the keys to the settings. Returns a warning for each part that was ignored, which never quotes a value.
 fn apply(mut keys: BTreeMap<String, String>, settings: &mut Settings, root: &Path) -> Vec<String> {
     let is_true = |value: String| value.trim().eq_ignore_ascii_case("true");
-    let starts = |list: String| list.trim_end_matches([':', ' ']).split(':').map(|it| it.trim().to_owned()).collect();
-    let mut doubts = Vec::new();
+    let prefixes = |list: String| list.trim_end_matches([':', ' ']).split(':').map(|it| it.trim().to_owned()).collect();
+    let mut warnings = Vec::new();
     match keys.remove("root.dir").filter(|value| !value.trim().is_empty()).map(|value| folder(value.trim())) {
         Some(Ok(store)) => _ = settings.store.get_or_insert(store),
-        Some(Err(cause)) => doubts.push(format!("root.dir is left out: {cause}")),
+        Some(Err(cause)) => warnings.push(format!("root.dir is ignored: {cause}")),
         None => {}
     }
     settings.smart_checksums = settings.smart_checksums.or(keys.remove("hash.without.debuginfo").map(is_true));
     settings.rc.force_all = keys.remove("force.all").is_some_and(is_true);
-    settings.rc.includes = keys.remove("selection.includes").map(starts);
-    settings.rc.excludes = keys.remove("selection.excludes").map(starts).unwrap_or_default();
+    settings.rc.includes = keys.remove("selection.includes").map(prefixes);
+    settings.rc.excludes = keys.remove("selection.excludes").map(prefixes).unwrap_or_default();
 
     let ignored = keys.remove("dependencies.ignored.paths").filter(|_| settings.ignore_paths.is_empty());
     if let Some(Err(cause)) = ignored.map(|expression| settings.ignore_paths.add_expression(&expression, root)) {
-        doubts.push(format!(
+        warnings.push(format!(
             "dependencies.ignored.paths {cause}, so no path is ignored; use ignore-paths in ekstazi.toml"
         ));
     }
@@ -95,9 +95,9 @@ fn apply(mut keys: BTreeMap<String, String>, settings: &mut Settings, root: &Pat
         // A line without a separator is all key, and may be a secret.
         let is_key = |key: &str| key.split('.').all(redaction::is_name);
         let keys: Vec<&str> = keys.keys().map(|key| if is_key(key) { key } else { redaction::HIDDEN }).collect();
-        doubts.push(format!("these keys have no meaning here: {}", keys.join(", ")));
+        warnings.push(format!("these keys have no meaning here: {}", keys.join(", ")));
     }
-    doubts
+    warnings
 }
 
 /// A path, or a `file:` URI.

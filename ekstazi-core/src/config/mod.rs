@@ -12,7 +12,7 @@ mod unmatched;
 
 pub use budget::Budget;
 pub use options::{Distrust, Options};
-pub(crate) use patterns::{Form, PathPattern, Resemblance};
+pub(crate) use patterns::{Form, LoosePattern, PathPattern};
 pub use patterns::{NamePatterns, PathPatterns, Reading};
 pub use settings::{DeclaredInputs, Settings};
 pub use shard::Shard;

@@ -1,4 +1,4 @@
-//! The choices that hold for one run.
+//! The options of one run, from flags, variables and settings.
 
 use serde::{Deserialize, Serialize};
 
@@ -15,7 +15,7 @@ pub struct Options {
     pub track: Track,
     /// What a unit is, where the runner leaves a choice.
     pub granularity: Granularity,
-    /// Whether the runner is told our order.
+    /// Whether the runner is told to run the likeliest failures first.
     pub order: bool,
     /// How long the tests may take.
     pub budget: Option<Budget>,
@@ -23,7 +23,7 @@ pub struct Options {
     pub fail_fast: bool,
     /// The part of the tests that this run decides on.
     pub shard: Option<Shard>,
-    /// The passes that spare no run.
+    /// Set when older passes cannot be trusted, so that they skip no test.
     pub distrust: Option<Distrust>,
     /// Whether checksums leave out debug information.
     pub smart_checksums: bool,
@@ -31,9 +31,9 @@ pub struct Options {
     pub read_only: bool,
     /// Whether `force.all` in `.ekstazirc` keeps every test from being skipped.
     pub force_all: bool,
-    /// Whether a plain build command led here, so that the user has not asked for selection this time.
+    /// Whether the user typed the build tool's own command, and not `ekstazi run`.
     pub is_plain: bool,
-    /// How much is said: below zero only warnings, above zero every decision.
+    /// How much is printed: below zero only warnings, above zero every decision.
     pub verbosity: i8,
     /// Whether messages are coloured. Hooks cannot tell, as they may write to a pipe.
     pub color: bool,
@@ -60,11 +60,11 @@ impl From<&Settings> for Options {
     }
 }
 
-/// A revocation may have been missed, as when a remote cannot be read.
+/// Marks older passes as untrusted because a later failure may have been missed, as when a remote cannot be read.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Distrust {
-    /// Only a later pass spares a run. It is in seconds since 1970.
+    /// Only a pass after this time, in seconds since 1970, lets a test be skipped.
     pub until: u64,
-    /// The reason that tests are given.
+    /// The reason shown for the tests that run because of this.
     pub why: String,
 }

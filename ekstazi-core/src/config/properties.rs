@@ -6,7 +6,7 @@ use ekstazi_base::text;
 
 const BLANKS: [char; 3] = [' ', '\t', '\x0c'];
 
-/// Reads the keys and their values. If a key is repeated, its last value counts. Only comments may have malformed bytes.
+/// Reads the keys and their values. A repeated key's last value counts. Only comments may have malformed bytes.
 pub fn parse(bytes: &[u8]) -> Result<BTreeMap<String, String>, String> {
     let text = text::decode(bytes);
     if text.contains('\0') {

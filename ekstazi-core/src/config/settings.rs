@@ -38,7 +38,7 @@ pub struct Settings {
     pub ignore_paths: PathPatterns,
     /// Variables and properties on which no test depends.
     pub ignore_variables: NamePatterns,
-    /// How old a pass may be and still spare a run.
+    /// The greatest age at which a record still lets a test be skipped.
     #[serde(deserialize_with = "age")]
     pub max_record_age: Option<Duration>,
     /// What a coverage gate does to selection.
@@ -50,10 +50,10 @@ pub struct Settings {
     /// How long a pull or a push may take.
     #[serde(deserialize_with = "age")]
     pub remote_timeout: Option<Duration>,
-    /// The tests that paths affect, where a diff decides.
-    pub map: Vec<Mapping>,
+    /// Which tests each path affects, for selection by diff (`--since`).
+    pub map: Vec<MapTable>,
     /// The tests that run whenever others do.
-    pub brings: Vec<Bringing>,
+    pub brings: Vec<BringsTable>,
     #[serde(skip)]
     pub(crate) rc: Rc,
 }
@@ -76,10 +76,10 @@ pub struct DeclaredInputs {
 /// One `[[map]]` table.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Mapping {
+pub struct MapTable {
     /// Files that select the tests.
     pub paths: PathPatterns,
-    /// Those of them that the patterns surely mean, which no longer count for their whole module.
+    /// The narrow reading of `paths`. A change to one of these files selects only `tests`, and not its whole module.
     #[serde(skip)]
     pub(crate) sure_paths: PathPatterns,
     /// The tests that they affect.
@@ -89,10 +89,10 @@ pub struct Mapping {
 /// One `[[brings]]` table.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Bringing {
-    /// The tests that bring others.
+pub struct BringsTable {
+    /// When one of these tests runs, the tests in `also` run too.
     pub tests: NamePatterns,
-    /// Those others.
+    /// The tests that run with `tests`.
     pub also: NamePatterns,
 }
 
@@ -113,7 +113,7 @@ impl Settings {
         Ok(settings)
     }
 
-    /// What the user should hear about the parts of the settings that were left out.
+    /// A warning about the parts of the settings that were ignored.
     pub fn warning(&self) -> Option<&str> {
         self.rc.warning.as_deref()
     }
@@ -128,7 +128,8 @@ impl Settings {
         lists
     }
 
-    /// The settings with a looser reading of the patterns that match no test. Under every key that runs more tests.
+    /// The settings, with loose matching for the patterns that match no test. That is safe, because under each of these
+    /// keys a match runs more tests.
     pub(crate) fn loosened(&self, unmatched: &Unmatched) -> Self {
         let mut settings = self.clone();
         let mut lists = vec![&mut settings.always_run];

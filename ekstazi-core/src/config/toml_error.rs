@@ -5,7 +5,7 @@ use std::ops::Range;
 use ekstazi_base::redaction::{is_harmless, is_name};
 use toml::de::{DeTable, DeValue};
 
-/// Describes an error in a TOML file by its place. The library's own text would quote the whole line.
+/// Describes an error by its line, column and key. The `toml` crate's own message would quote the whole line.
 pub(super) fn describe(error: &toml::de::Error, text: &str) -> String {
     let Range { start, end } = error.span().unwrap_or_default();
     let (before, culprit) = (text.get(..start).unwrap_or_default(), text.get(start..end).unwrap_or_default());
@@ -25,7 +25,7 @@ pub(super) fn describe(error: &toml::de::Error, text: &str) -> String {
         };
         return format!("{place}: {message}{cure}");
     }
-    // Serde repeats a value or a key that does not fit, and then says what it expected.
+    // Serde's message quotes the wrong value or key before it says what was expected.
     match message.rsplit_once(", expected ") {
         Some((_, expected)) if !is_name(culprit) && !is_harmless(culprit.trim_matches(['"', '\''])) => {
             format!("{place}: expected {expected}")

@@ -1,17 +1,18 @@
-//! The patterns for tests that match none. One execution lists only its own tests, so the store is asked for the rest.
+//! Finds the test patterns that match no test. An execution lists only its own tests, so the others come from the
+//! store.
 
 use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use crate::config::{NamePatterns, Resemblance, Settings};
+use crate::config::{LoosePattern, NamePatterns, Settings};
 
-/// The texts of such patterns.
+/// The test patterns in the settings that match no known test.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Unmatched {
-    /// Those that match no test as they are written.
+    /// The patterns that match no test as they are written.
     pub inexact: BTreeSet<String>,
-    /// Those of them that resemble no test either.
+    /// The patterns in `inexact` that match no test loosely either.
     pub unknown: BTreeSet<String>,
 }
 
@@ -28,8 +29,8 @@ impl Unmatched {
             inexact.retain(|(_, pattern)| !tests.iter().any(|test| pattern.matches_unit(test)));
             unknown.retain(|text| {
                 inexact.iter().any(|(other, _)| other == text) && {
-                    let resemblance = Resemblance::to(text);
-                    !tests.iter().any(|test| resemblance.matches(test))
+                    let loose = LoosePattern::new(text);
+                    !tests.iter().any(|test| loose.matches(test))
                 }
             });
         }

@@ -1,4 +1,4 @@
-//! Which types name which, as compiled code shows it.
+//! The static graph: which types refer to which in compiled code.
 
 use std::collections::VecDeque;
 
@@ -15,30 +15,31 @@ pub struct Node {
     pub supertypes: Vec<String>,
     /// All types that it names, those of libraries too.
     pub uses: Vec<String>,
-    /// Whether it may reach any type without naming it, as a container that scans does, or whether it cannot be read.
+    /// Whether it may use any type without naming it, like a container that scans the classpath. An unreadable type
+    /// counts so too.
     pub reaches_all: bool,
-    /// Whether it may act on tests that do not name it.
+    /// Whether it may affect tests that do not refer to it, like a global listener or a module initialiser.
     pub is_around: bool,
 }
 
 /// The types that one execution of tests can load from the project.
 #[derive(Debug, Default)]
 pub struct Graph {
-    /// A name stands more than once where several parts of the project define it.
+    /// A name occurs more than once if several parts of the project define it.
     pub nodes: Vec<Node>,
 }
 
-/// How a change gets to a type.
+/// The change that reaches a type, and from how far.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Reach {
-    /// The number of edges. Inheritance and nesting count for none, since that code is the type's own.
+    /// The number of edges. Inheritance and nesting add none, since such code is a part of the type itself.
     pub distance: usize,
     /// The caller's number for the change.
     pub cause: usize,
 }
 
 impl Graph {
-    /// The positions of the nodes that stand in each type of a source, by the name that the source gives it.
+    /// For each top-level type, by its name in the source: the indices of its node and of its nested types' nodes.
     pub fn by_declaration(&self) -> FxHashMap<&str, Vec<usize>> {
         let mut found: FxHashMap<&str, Vec<usize>> = FxHashMap::default();
         for (node, id) in self.nodes.iter().zip(0..) {
@@ -73,15 +74,21 @@ impl Graph {
         reached
     }
 
-    /// For each node, those that depend on it, and whether it is a part of them.
+    /// For each node, the nodes that depend on it. The flag marks an edge of inheritance or nesting.
     fn users(&self) -> Vec<Vec<(usize, bool)>> {
         let mut named: FxHashMap<&str, Vec<usize>> = FxHashMap::default();
-        self.nodes.iter().zip(0..).for_each(|(node, id)| named.entry(&node.name).or_default().push(id));
+        for (node, id) in self.nodes.iter().zip(0..) {
+            named.entry(&node.name).or_default().push(id);
+        }
         let named = |name: &str| named.get(name).into_iter().flatten().copied();
         let mut users = vec![Vec::new(); self.nodes.len()];
         for (node, id) in self.nodes.iter().zip(0..) {
-            node.uses.iter().flat_map(|name| named(name)).for_each(|used| users[used].push((id, false)));
-            node.supertypes.iter().flat_map(|name| named(name)).for_each(|above| users[above].push((id, true)));
+            for used in node.uses.iter().flat_map(|name| named(name)) {
+                users[used].push((id, false));
+            }
+            for above in node.supertypes.iter().flat_map(|name| named(name)) {
+                users[above].push((id, true));
+            }
             for outer in named(unit_name::outermost(&node.name)).filter(|outer| *outer != id) {
                 users[id].push((outer, true));
                 users[outer].push((id, true));

@@ -1,4 +1,4 @@
-//! Chooses without records, from the files that differ from a base and from the static graph.
+//! Selection by diff (`--since`), for units that have no record. It follows the changed files through the static graph.
 
 pub mod graph;
 mod impact;
@@ -24,13 +24,13 @@ const FILE: &str = "changes.dat";
 pub struct Changes {
     /// The base, as the user named it.
     pub base: String,
-    /// How many edges beyond its direct users a change reaches. With none it reaches all.
+    /// How many edges beyond its direct users a change reaches. `None` means no limit.
     pub depth: Option<usize>,
     /// The top of the work tree, with no symbolic link in it. The paths below start there, and have slashes.
     pub top: PathBuf,
     /// All files that are not ignored.
     pub files: Vec<String>,
-    /// Those that differ, and those that are gone.
+    /// The files that differ from the base, including deleted files.
     pub changed: Vec<Change>,
 }
 
@@ -51,7 +51,7 @@ impl Change {
         Language::of(path).is_some()
     }
 
-    /// Compares the versions of a file. One that does not exist is `None`.
+    /// Compares two versions of a file. A version that does not exist is `None`.
     pub fn new(path: String, is_tracked: bool, old: Option<&[u8]>, new: Option<&[u8]>) -> Self {
         let (mut outline, mut is_cosmetic) = (Outline::default(), false);
         if let Some(language) = Language::of(&path) {
@@ -65,19 +65,20 @@ impl Change {
         Self { path, is_tracked, is_cosmetic, outline }
     }
 
-    /// Notes that a version exists and was not read, so that it may declare anything.
+    /// Notes that one version could not be read, so the file may declare anything.
     pub fn unread(self) -> Self {
         Self { is_cosmetic: false, outline: Outline { is_global: true, ..self.outline }, ..self }
     }
 }
 
 impl Changes {
-    /// Makes every execution of the run in this folder choose by them where it has no record.
+    /// Saves the changes in a run's folder. Every execution of that run then uses them for its units that have no
+    /// record.
     pub fn publish(&self, run_folder: &Path) -> Result<(), Error> {
         FORMAT.write(&run_folder.join(FILE), self)
     }
 
-    /// Where one of its paths is.
+    /// The absolute path for a path in `files` or `changed`.
     fn place(&self, path: &str) -> PathBuf {
         self.top.join(exact_text::to_os(path))
     }

@@ -17,11 +17,12 @@ use crate::source;
 pub struct Tool {
     /// How the names of its build files end.
     pub build_files: &'static [&'static str],
-    /// The folders beside those into which it writes.
+    /// The folders next to a build file into which the tool writes.
     pub output_folders: &'static [&'static str],
-    /// A module with one of these words in a source or a build file may take part in building any other.
+    /// A module with one of these words in a source or a build file may be a code generator or a build plugin, and so
+    /// affect any other module.
     pub builder_words: &'static [&'static str],
-    /// Whether `parts` may lack modules that build files refer to, such as generators of code.
+    /// Whether [`Layout::parts`] may lack modules that only build files refer to, such as code generators.
     pub has_hidden_parts: bool,
     /// Where there is no graph, whether the source at a path may be some test's data.
     pub may_be_data: Option<fn(&Path) -> bool>,
@@ -30,17 +31,18 @@ pub struct Tool {
 /// What one execution of tests is built from, as its adapter tells.
 #[derive(Debug, Default)]
 pub struct Layout {
-    /// Its build tool.
+    /// The execution's build tool.
     pub tool: Tool,
-    /// A path inside its own module.
+    /// A path inside the execution's own module.
     pub home: PathBuf,
-    /// A path inside each module that it depends on. With none, it may depend on any.
+    /// A path inside each module that the execution depends on. `None` means that it may depend on any.
     pub parts: Option<Vec<PathBuf>>,
-    /// How many modules it depends on at least, its own included. If fewer are found, it may depend on any.
+    /// The least number of modules that the execution depends on, including its own. If fewer are found, it may depend
+    /// on any.
     pub least_modules: usize,
-    /// Its types. Without them a change to a source reaches all its tests.
+    /// The static graph. Without one, a change to a source selects all tests of the execution.
     pub graph: Option<Graph>,
-    /// Where there is no graph, the sources that a compiler read for it.
+    /// Where there is no graph, the sources that the compiler read for this execution.
     pub compiled: BTreeSet<PathBuf>,
 }
 
@@ -58,7 +60,7 @@ pub(super) struct Modules<'a> {
     /// The files of each module, without those of the modules inside it. The top counts as one.
     files: BTreeMap<&'a str, Vec<&'a str>>,
     home: &'a str,
-    /// The execution's own, and those that it depends on.
+    /// The execution's own module, and the modules that it depends on.
     used: BTreeSet<&'a str>,
 }
 
@@ -70,9 +72,9 @@ impl<'a> Modules<'a> {
         for path in &changes.files {
             modules.files.entry(modules.of(path)).or_default().push(path);
         }
-        let home = modules.around(&layout.home);
-        let parts = layout.parts.iter().flatten().map(|path| modules.around(path));
-        // Output that lies in no module with sources may have come from any.
+        let home = modules.containing(&layout.home);
+        let parts = layout.parts.iter().flatten().map(|path| modules.containing(path));
+        // Output that is in no module with sources may have been built from any module.
         let known = parts.chain([home]).map(|part| part.filter(|part| modules.sources(part).next().is_some()));
         let used: Option<BTreeSet<&str>> = known.collect::<Option<_>>().filter(|_| layout.parts.is_some());
         let used = used.map(|used| modules.with_named(used)).filter(|used| used.len() >= layout.least_modules);
@@ -80,7 +82,7 @@ impl<'a> Modules<'a> {
         modules
     }
 
-    /// Whether a change to this file, if nothing explains it, may reach the execution.
+    /// Whether a change to this file may affect the execution, when the graph does not account for the file.
     pub fn matters(&self, path: &str, may_be_linked: bool) -> bool {
         // A path may be that of a whole submodule, and build files apply to the modules below them.
         self.used.contains(self.of(path))
@@ -88,14 +90,15 @@ impl<'a> Modules<'a> {
             || (self.is_above(path) && (may_be_linked || !source::is_source(path)))
     }
 
-    /// Whether a file's module is around one that the execution depends on.
+    /// Whether a file's module is a parent folder of a module that the execution depends on.
     pub fn is_above(&self, path: &str) -> bool {
         let module = self.of(path);
         self.used.iter().any(|used| *used != module && Path::new(used).starts_with(module))
     }
 
-    /// Whether a module may take part in building others. One without sources is a parent or a list of versions.
-    pub fn is_builder(&self, module: &str) -> bool {
+    /// Whether a module may take part in building others. A module without sources may: it is a parent or a list of
+    /// versions.
+    pub fn may_build_others(&self, module: &str) -> bool {
         let files = self.files[module].par_iter().filter(|path| source::is_source(path) || self.is_build_file(path));
         let has_word = |path: &&str| {
             let is_mark = |word: &[u8]| self.tool.builder_words.iter().any(|mark| mark.as_bytes() == word);
@@ -110,13 +113,13 @@ impl<'a> Modules<'a> {
         self.of(path) == self.home
     }
 
-    /// The folders that lead from its module to a file.
-    pub fn way(&self, path: &'a str) -> impl Iterator<Item = &'a str> + use<'a> {
+    /// The folders between a file's module and the file.
+    pub fn folders_to(&self, path: &'a str) -> impl Iterator<Item = &'a str> + use<'a> {
         parent(path).get(self.of(path).len()..).unwrap_or_default().split('/').filter(|part| !part.is_empty())
     }
 
     pub fn is_output(&self, path: &'a str) -> bool {
-        self.way(path).next().is_some_and(|folder| self.tool.output_folders.contains(&folder))
+        self.folders_to(path).next().is_some_and(|folder| self.tool.output_folders.contains(&folder))
     }
 
     /// The sources of all modules that the execution depends on.
@@ -124,7 +127,8 @@ impl<'a> Modules<'a> {
         self.used.iter().flat_map(|module| self.sources(module)).filter(|path| !self.is_output(path)).collect()
     }
 
-    /// A file that is gone is empty. One that cannot be read may hold anything.
+    /// A file's content, which is empty for a deleted file. `None` means that it cannot be read, and may contain
+    /// anything.
     pub fn read(&self, path: &str) -> Option<Vec<u8>> {
         let path = self.changes.place(path);
         if path.is_file() { fs::read(path).ok() } else { Some(Vec::new()) }
@@ -136,13 +140,13 @@ impl<'a> Modules<'a> {
         folders.find_map(|folder| self.files.get_key_value(folder)).map_or("", |(folder, _)| folder)
     }
 
-    fn around(&self, path: &Path) -> Option<&'a str> {
+    fn containing(&self, path: &Path) -> Option<&'a str> {
         let real = path.ancestors().find_map(|path| dunce::canonicalize(path).ok())?;
         let inside = real.strip_prefix(&self.changes.top).ok()?.join("any");
         Some(self.of(&exact_text::slashed(&inside)))
     }
 
-    /// Adds the modules whose folders the build files of these name, and so on.
+    /// Adds, transitively, the modules whose folder names occur in the build files of `used`.
     fn with_named(&self, mut used: BTreeSet<&'a str>) -> BTreeSet<&'a str> {
         let mut waiting: Vec<&str> = used.iter().copied().filter(|_| self.tool.has_hidden_parts).collect();
         while let Some(module) = waiting.pop() {

@@ -1,4 +1,5 @@
-//! The tests that the sources of a work tree seem to declare. Without records, nothing else tells of other modules'.
+//! Guesses from the sources which tests exist. Without records, this is the only way to know the tests of other
+//! modules.
 
 use std::fs;
 

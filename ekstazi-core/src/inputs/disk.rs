@@ -14,7 +14,7 @@ use crate::project::Project;
 use crate::secrets;
 use crate::store::Store;
 
-/// The file system, without the paths that are no test's business.
+/// The file system, without the paths that no test can depend on.
 pub(crate) struct Disk {
     pub names: Names,
     pub files: FileCache,
@@ -49,7 +49,7 @@ impl Disk {
                 let checksum = hasher.checksum(self.content(name)?).finish();
                 return if secrets::is_secret_file(name) { secrets::keyed(checksum) } else { Some(checksum) };
             }
-            // A pipe or a device gives something else each time.
+            // A pipe or a device has no stable content.
             Kind::File if !metadata.is_dir() => return None,
             Kind::Size if metadata.is_file() => _ = hasher.part(metadata.len().to_le_bytes()),
             Kind::Listing if metadata.is_dir() => {
@@ -74,7 +74,8 @@ impl Disk {
         Some(hasher.finish())
     }
 
-    /// A file of secrets gets a keyed checksum, and stays out of the cache of plain ones in the store.
+    /// The checksum of a file's content. A secrets file gets a keyed checksum, and bypasses the store's cache of
+    /// unkeyed checksums.
     fn content(&self, name: &str) -> Option<Checksum> {
         let path = self.names.path(name);
         if secrets::is_secret_file(name) {

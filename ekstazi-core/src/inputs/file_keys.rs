@@ -11,7 +11,7 @@ use crate::model::{Key, Kind};
 use crate::trace::{Access, FileUse, Found, Outputs};
 
 impl Inputs {
-    /// The keys for a use of a file that the run had not made by then, or why the use cannot be recorded.
+    /// The keys for an access to a file that the tests had not created before, or why the access cannot be recorded.
     pub fn file_keys(&self, used: &FileUse, outputs: &Outputs) -> Result<Vec<Key>, String> {
         let path = &used.path;
         if !self.disk.counts(path) {
@@ -21,22 +21,25 @@ impl Inputs {
         match kind_of(used, outputs, self.started, self.is_temporary(path)) {
             Ok(Some(kind)) => Ok(names.into_iter().map(|name| Key::new(kind, name)).collect()),
             Ok(None) => Ok(Vec::new()),
-            Err(Unsteady) => Err(format!("{} changed during the run", names.first().map_or("", String::as_str))),
+            Err(ChangedDuringRun) => {
+                Err(format!("{} changed during the run", names.first().map_or("", String::as_str)))
+            }
         }
     }
 
-    /// The keys for the content of a file that never changes once it is there, so that it may have come during the run.
+    /// The keys for a file that never changes once it exists. Such a file may be created during the run, as by a
+    /// download.
     pub fn immutable_file_keys(&self, path: &Path) -> Vec<Key> {
         let names = if self.disk.counts(path) { self.disk.names.of(path) } else { Vec::new() };
         names.into_iter().map(|name| Key::new(Kind::File, name)).collect()
     }
 
-    /// Whether a test can depend on this path, as the settings and the adapter have it.
+    /// Whether a test can depend on this path: the settings do not ignore it, and the adapter does not exempt it.
     pub fn counts(&self, path: &Path) -> bool {
         self.disk.counts(path)
     }
 
-    /// Whether a file may have changed since stock was taken.
+    /// Whether a file may have changed since the input snapshot was taken.
     pub fn has_changed_since_start(&self, path: &Path) -> bool {
         metadata(path).ok().flatten().is_none_or(|now| changed_since(&now, self.started))
     }
@@ -47,16 +50,21 @@ impl Inputs {
 }
 
 /// What is on disk now may not be what the test saw.
-struct Unsteady;
+struct ChangedDuringRun;
 
-fn kind_of(used: &FileUse, outputs: &Outputs, started: SystemTime, temporary: bool) -> Result<Option<Kind>, Unsteady> {
-    let now = metadata(&used.path).map_err(|_| Unsteady)?;
+fn kind_of(
+    used: &FileUse,
+    outputs: &Outputs,
+    started: SystemTime,
+    temporary: bool,
+) -> Result<Option<Kind>, ChangedDuringRun> {
+    let now = metadata(&used.path).map_err(|_| ChangedDuringRun)?;
     let found_now = now.as_ref().map_or(Found::Absent, |now| if now.is_dir() { Found::Folder } else { Found::File });
     let touched = now.as_ref().is_some_and(|now| changed_since(now, started));
     let saw_content = (used.access, used.found) == (Access::Read, Found::File);
 
     if outputs.contains(&used.path) && !saw_content {
-        // The test only looked before it, or another test, made or removed the path.
+        // The test only checked the path, which it or another test then created or removed.
         return Ok(match (used.found, found_now) {
             (Found::Absent, Found::Absent) | (Found::File, Found::File) if !temporary => Some(Kind::Presence),
             (Found::Absent, Found::File) if !temporary => Some(Kind::Leftover),
@@ -64,11 +72,11 @@ fn kind_of(used: &FileUse, outputs: &Outputs, started: SystemTime, temporary: bo
         });
     }
     if used.found != found_now {
-        return Err(Unsteady);
+        return Err(ChangedDuringRun);
     }
     match (used.access, used.found) {
-        (Access::Read | Access::Measure, Found::File) if touched => Err(Unsteady),
-        (Access::List, Found::Folder) if touched && !outputs.has_any_in(&used.path) => Err(Unsteady),
+        (Access::Read | Access::Measure, Found::File) if touched => Err(ChangedDuringRun),
+        (Access::List, Found::Folder) if touched && !outputs.has_any_in(&used.path) => Err(ChangedDuringRun),
         (Access::Read, _) => Ok(Some(Kind::File)),
         (Access::Measure, _) => Ok(Some(Kind::Size)),
         (Access::List, _) => Ok(Some(Kind::Listing)),

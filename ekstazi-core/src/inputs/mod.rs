@@ -1,4 +1,7 @@
-//! The dependencies that are the same in every ecosystem: files, variables, the setting and declared inputs.
+//! The dependencies that are the same in every ecosystem: files, variables, global inputs and declared inputs.
+//!
+//! A global input is something on which every test of a scope depends, such as the runtime's version. A declared input
+//! comes from an `[[inputs]]` table in `ekstazi.toml`.
 
 mod disk;
 mod file_keys;
@@ -23,37 +26,37 @@ use values::Values;
 
 pub(crate) use disk::Disk;
 
-/// Holds the names of all other parts of the setting, so that a new part is a change too.
-const PARTS: &str = "the list of libraries and settings";
+/// The global input that covers the names of all others, so that adding one is a change too. Records store this text.
+const GLOBAL_INPUT_NAMES: &str = "the list of libraries and settings";
 const RUN_EVERYTHING: &str = "what run-everything names";
 
-/// What the tests of a scope start with, as its adapter tells.
+/// The environment that the tests of a scope start in, as the adapter reports it.
 #[derive(Debug, Default)]
 pub struct TestEnvironment {
-    /// The environment.
+    /// The environment variables.
     pub variables: BTreeMap<String, String>,
     /// The runtime's properties.
     pub properties: BTreeMap<String, String>,
-    /// Folders that differ between machines, each with a word that stands for it.
+    /// Folders whose paths differ between machines, each with an alias such as `${repository}`.
     pub aliases: Vec<(PathBuf, String)>,
     /// Files and folders that are no test's input.
     pub exempt: Vec<PathBuf>,
 }
 
-/// Today's inputs of one scope.
+/// Gives the current checksums of one scope's inputs.
 pub struct Inputs {
     disk: Disk,
     variables: Values,
     properties: Values,
     globals: BTreeMap<String, Option<Checksum>>,
-    /// Each `[[inputs]]` table with its checksum, and last the paths that run everything.
+    /// Each `[[inputs]]` table with its checksum. The last entry stands for `run-everything`.
     declared: Vec<(DeclaredInputs, Option<Checksum>)>,
     unmatched: Unmatched,
     cache_folder: Option<PathBuf>,
     pub(crate) started: SystemTime,
 }
 
-/// All that [`Inputs`] took stock of at the start. It holds checksums, and no value.
+/// The state of [`Inputs`] at the start of an execution. It has only checksums, and no values.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct InputSnapshot {
     variables: Values,
@@ -65,7 +68,7 @@ pub(crate) struct InputSnapshot {
 }
 
 impl Inputs {
-    /// Takes stock of the inputs. Call it once the build is done, before any test starts.
+    /// Takes a snapshot of the inputs. Call it once the build is done, before any test starts.
     pub(crate) fn new(
         project: &Project,
         options: &Options,
@@ -80,7 +83,8 @@ impl Inputs {
         let mut exempt = vec![run_folder.to_owned()];
         exempt.extend(environment.exempt.iter().map(|path| normalised(path)));
         exempt.extend(VIRTUAL_FOLDERS.map(PathBuf::from));
-        // A project may live in /dev/shm, or a runner may keep its files in the project's root.
+        // Nothing that contains the project is exempt. A project may be in /dev/shm, or a runner's own folder may be
+        // the project's root.
         exempt.retain(|path| !project.root.starts_with(path));
         let mut inputs = Self {
             variables: Values::new(&environment.variables, &disk.names, &settings.ignore_variables),
@@ -106,12 +110,13 @@ impl Inputs {
         inputs
     }
 
-    /// Adds a part to the setting, on which every test of the scope depends.
+    /// Adds a global input, on which every test of the scope depends. Records store `name`, so changing it makes every
+    /// test run.
     pub fn add_global(&mut self, name: impl Into<String>, checksum: Option<Checksum>) {
         self.globals.insert(name.into(), checksum);
     }
 
-    /// Adds a part to the setting that is text, and may hold paths or secrets.
+    /// Adds a global input whose value is text. The value may contain this machine's paths, or secrets.
     pub fn add_global_text(&mut self, name: &str, value: &str) {
         self.add_global(name, values::checksum(name, value, &self.disk.names));
     }
@@ -127,12 +132,12 @@ impl Inputs {
         }
     }
 
-    /// The checksums of files that this scope remembers.
+    /// This scope's cache of file checksums.
     pub fn files(&self) -> &FileCache {
         &self.disk.files
     }
 
-    /// Where an adapter may keep `*.dat` files that spare it work, unless the store is only read.
+    /// The folder in which an adapter may cache work in `*.dat` files. It is `None` if the store is read-only.
     pub fn cache_folder(&self) -> Option<&Path> {
         self.cache_folder.as_deref()
     }
@@ -148,7 +153,7 @@ impl Inputs {
             Kind::Variables => self.variables.group(name),
             Kind::Property => self.properties.one(name),
             Kind::Properties => self.properties.group(name),
-            Kind::GlobalInput if name == PARTS => {
+            Kind::GlobalInput if name == GLOBAL_INPUT_NAMES => {
                 Some(self.globals.keys().fold(&mut Hasher::new("parts"), Hasher::part).finish())
             }
             Kind::GlobalInput => self.globals.get(name).copied().unwrap_or(Some(Checksum::ABSENT)),
@@ -162,7 +167,7 @@ impl Inputs {
         self.globals
             .keys()
             .map(String::as_str)
-            .chain([PARTS, secrets::MARK])
+            .chain([GLOBAL_INPUT_NAMES, secrets::MARK])
             .map(|name| Key::new(Kind::GlobalInput, name))
     }
 
@@ -181,7 +186,7 @@ impl Inputs {
     }
 
     /// Whether the declared inputs are still as they were at the start.
-    pub(crate) fn declared_are_steady(&self) -> bool {
+    pub(crate) fn declared_are_unchanged(&self) -> bool {
         self.declared.iter().all(|(table, checksum)| self.table(table) == *checksum)
     }
 
@@ -191,11 +196,13 @@ impl Inputs {
         InputSnapshot { variables, properties, globals, declared, unmatched, started }
     }
 
-    /// Goes back to the stock that another process took.
+    /// Restores the snapshot that another process took.
     pub(crate) fn with_snapshot(mut self, snapshot: InputSnapshot) -> Self {
         let InputSnapshot { variables, properties, globals, declared, unmatched, started } = snapshot;
         self.loosen(unmatched);
-        self.declared.iter_mut().zip(declared).for_each(|((_, sum), earlier)| *sum = earlier);
+        for ((_, sum), earlier) in self.declared.iter_mut().zip(declared) {
+            *sum = earlier;
+        }
         Self { variables, properties, globals, started, ..self }
     }
 

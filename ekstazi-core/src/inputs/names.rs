@@ -8,7 +8,7 @@ use ekstazi_base::exact_text;
 /// Turns this machine's paths into portable names, and back.
 pub(crate) struct Names {
     root: PathBuf,
-    /// Folders outside the project, with what stands for each. The longest comes first.
+    /// Folders outside the project, each with its alias. The longest path comes first.
     aliases: Vec<(PathBuf, String)>,
 }
 
@@ -21,8 +21,8 @@ impl Names {
         Self { root: root.to_owned(), aliases }
     }
 
-    /// The names under which an absolute path is recorded. A path near the project gets two, since
-    /// in another checkout the test may reach it by its own name or by its way from the root.
+    /// The names under which an absolute path is recorded. A path just outside the project gets two, because in another
+    /// checkout the test may reach it by its absolute path or by a path relative to the root.
     pub fn of(&self, path: &Path) -> Vec<String> {
         let path = self.through_root(path);
         if let Ok(inside) = path.strip_prefix(&self.root) {
@@ -49,7 +49,7 @@ impl Names {
         names
     }
 
-    /// Where a name is today.
+    /// The path that a name stands for on this machine.
     pub fn path(&self, name: &str) -> PathBuf {
         match self.alias_in(name) {
             Some((folder, rest)) => folder.join(exact_text::to_os(rest)),
@@ -57,11 +57,11 @@ impl Names {
         }
     }
 
-    /// A value with this machine's folders replaced.
+    /// A value in which this machine's folders are replaced by their aliases.
     pub fn portable(&self, value: &str) -> String {
         let folders = std::iter::once((&self.root, "${root}"))
             .chain(self.aliases.iter().map(|(folder, alias)| (folder, alias.as_str())));
-        // The zero character is in no real value, so a replaced folder equals no literal text.
+        // No real value contains NUL, so a replaced folder cannot be confused with literal text.
         folders.fold(value.to_owned(), |value, (folder, alias)| {
             value.replace(&*exact_text::of(folder), &format!("\0{alias}"))
         })
@@ -72,7 +72,7 @@ impl Names {
         self.aliases.iter().find(|(_, alias)| alias == first).map(|(folder, _)| (folder.as_path(), rest))
     }
 
-    /// The path as it reads from the root, if a symbolic link leads it through there.
+    /// If the path enters the project through a symbolic link, the same path starting at the real root.
     fn through_root(&self, path: &Path) -> PathBuf {
         if path.starts_with(&self.root) {
             return path.to_owned();

@@ -9,7 +9,7 @@ use walkdir::{DirEntry, WalkDir};
 use super::disk::{Disk, metadata};
 use crate::config::{Form, PathPatterns};
 
-/// Tools put this file into a folder that holds only what they can make again.
+/// Tools put this file into folders that contain only caches or build output.
 const CACHE_TAG: &str = "CACHEDIR.TAG";
 
 impl Disk {
@@ -24,12 +24,13 @@ impl Disk {
 
     /// The name of each file that one form of a pattern matches, and `None` for each folder that cannot be read.
     ///
-    /// A form that is only sought names no folder, so it stays out of build output, links and unreadable folders.
+    /// A search of the whole project skips build output, links and unreadable folders, since the user did not name
+    /// them.
     pub fn search<'a>(&'a self, form: &'a Form) -> impl Iterator<Item = Option<String>> + 'a {
         let (start, depth) = (form.start(), form.depth());
         let folder = self.names.path(&if start == "~" { "~/".to_owned() } else { start.clone() });
         let is_absent = matches!(metadata(&folder), Ok(None));
-        let walk = WalkDir::new(&folder).follow_links(!form.is_sought).sort_by_file_name();
+        let walk = WalkDir::new(&folder).follow_links(!form.searches_project).sort_by_file_name();
         let name_of = move |entry: &DirEntry| {
             let inside = entry.path().strip_prefix(&folder).unwrap_or(entry.path());
             exact_text::slashed(&Path::new(&start).join(inside).components().collect::<PathBuf>())
@@ -40,7 +41,7 @@ impl Disk {
                 || !(entry.file_name() == ".git"
                     || self.is_exempt(entry.path())
                     || (depth == Some(entry.depth()) && !form.matches(&name_in_walk(entry)))
-                    || (form.is_sought && entry.file_type().is_dir() && self.holds_output(entry.path())))
+                    || (form.searches_project && entry.file_type().is_dir() && self.holds_output(entry.path())))
         };
         let entries = walk.into_iter().filter_entry(may_hold_a_match).take_while(move |_| !is_absent);
         entries.filter_map(move |entry| match entry {
@@ -48,9 +49,9 @@ impl Disk {
                 let name = name_of(&entry);
                 (form.matches(&name) && entry.path().is_file()).then_some(Some(name))
             }
-            // A link to nothing is no file, and one to an ancestor leads to files that are listed.
+            // Dangling links are not files, and a link to an ancestor leads only to files that are listed already.
             Err(error) if error.io_error().is_none_or(|cause| cause.kind() == io::ErrorKind::NotFound) => None,
-            Err(_) => (!form.is_sought).then_some(None),
+            Err(_) => (!form.searches_project).then_some(None),
         })
     }
 

@@ -1,4 +1,5 @@
-//! Inputs that are declared for a test which nobody has seen. Its name may be mistyped, so every test depends on them.
+//! Handles an `[[inputs]]` table whose `tests` pattern matches no known test. The pattern may be mistyped, so every
+//! test depends on the table's inputs.
 
 use ekstazi_base::Checksum;
 
@@ -6,11 +7,11 @@ use super::Inputs;
 use crate::config::Unmatched;
 use crate::model::{CurrentChecksums, Key, Kind};
 
-/// The name of the key for such inputs is this, and then the pattern.
+/// The key for such inputs is named by this prefix and the pattern. Records store this text.
 const PREFIX: &str = "the unknown test ";
 
 impl Inputs {
-    /// Takes in which patterns match no test.
+    /// Notes which patterns match no test, and matches those loosely from now on.
     pub(crate) fn loosen(&mut self, unmatched: Unmatched) {
         for (table, _) in &mut self.declared {
             table.tests.loosen(&unmatched);
@@ -32,7 +33,7 @@ impl Inputs {
         }
     }
 
-    /// The present state of all things, with `code` answering for the kinds that belong to an ecosystem.
+    /// The current checksums of all keys. `code` answers for the kinds that belong to an ecosystem.
     pub(crate) fn with_code<'a>(&'a self, code: &'a dyn CurrentChecksums) -> impl CurrentChecksums + 'a {
         WithCode { inputs: self, code }
     }
@@ -48,7 +49,8 @@ impl CurrentChecksums for WithCode<'_> {
         self.inputs.checksum(key, self.code)
     }
 
-    /// Once the test has turned up, as in a later module of the first build, the others no longer depend on its inputs.
+    /// Once the pattern matches a test, as in a later module of the first build, other tests no longer depend on its
+    /// inputs.
     fn matches(&self, key: &Key, recorded: Checksum) -> bool {
         let pattern = key.name.strip_prefix(PREFIX).filter(|_| key.kind == Kind::Declared);
         pattern.is_some_and(|pattern| !self.inputs.unmatched.unknown.contains(pattern))

@@ -1,4 +1,4 @@
-//! Checksums of variables, properties and the parts of a setting.
+//! Checksums of variables, properties and global inputs.
 
 use std::collections::BTreeMap;
 
@@ -16,7 +16,8 @@ pub(crate) struct Values(BTreeMap<String, Option<Checksum>>);
 
 impl Values {
     pub fn new(values: &BTreeMap<String, String>, names: &Names, ignored: &NamePatterns) -> Self {
-        // Our own variables differ in every run, or hold credentials. A build may repeat them as `env.` properties.
+        // `EKSTAZI_` variables differ in every run, or contain credentials. A build may repeat them as `env.`
+        // properties.
         let is_ours = |name: &str| name.strip_prefix("env.").unwrap_or(name).starts_with("EKSTAZI_");
         let counted = values.iter().filter(|(name, _)| !is_ours(name) && !ignored.matches(name));
         Self(counted.map(|(name, value)| (name.clone(), checksum(name, value, names))).collect())
@@ -43,7 +44,7 @@ impl Values {
             has_secret |= secrets::key_of(&checksum).is_some();
             hasher.part(name).checksum(checksum);
         }
-        // The checksum of a group shows its key as that of a single value does.
+        // A group with a secret gets a keyed checksum too, so that a change of secret key can be recognised.
         if has_secret { secrets::keyed(hasher.finish()) } else { Some(hasher.finish()) }
     }
 }

@@ -16,7 +16,7 @@ pub enum Trigger {
     },
     /// The recorder cannot follow these tests, or cannot tell them apart.
     Untraceable {
-        /// The cause, and its cure if there is one.
+        /// The cause, and what to do about it if anything.
         why: String,
     },
     /// Only a part of each unit may run, as under a filter on methods.
@@ -29,9 +29,9 @@ pub enum Trigger {
         /// The gate, as a phrase such as `the coverage gate jacoco:check`.
         name: String,
     },
-    /// The runner would give another verdict, or none, on a part of the tests.
+    /// Running only some tests would change the runner's result, or make it give none.
     NeedsAllTests {
-        /// The cause, and its cure if there is one.
+        /// The cause, and what to do about it if anything.
         why: String,
     },
     /// The user has asked for all tests, in the build tool's own terms.
@@ -62,7 +62,8 @@ pub struct Policy {
 }
 
 impl Trigger {
-    /// `is_plain` says that the user typed the build's own command. Whoever types `ekstazi run` has asked for selection.
+    /// What selection may still do. `is_plain` means that the user typed the build tool's own command. A user who types
+    /// `ekstazi run` has asked for selection, which overrides some triggers.
     pub fn policy(&self, is_plain: bool, coverage_gate: CoverageGate) -> Policy {
         let (may_skip, may_record) = match self {
             Self::Debugger { .. } | Self::Untraceable { .. } => (false, false),

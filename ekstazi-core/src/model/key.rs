@@ -29,12 +29,12 @@ impl Key {
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Kind {
-    /// One part of what surrounds every test of a scope: the runtime, a flag.
+    /// Something on which every test of a scope depends, such as the runtime or a flag.
     #[serde(rename = "setting")]
     GlobalInput,
     /// The body of a method, named `Type#method`, or of a function.
     Code,
-    /// A type's header, fields and overrides. Absence is a shape too.
+    /// A type's header, fields and overrides, or the type's absence.
     Shape,
     /// A type's shape and the declarations of all its members.
     Members,
@@ -52,7 +52,7 @@ pub enum Kind {
     Size,
     /// The names in a folder.
     Listing,
-    /// A file that a test makes where it finds none: it must be absent, or as the test left it.
+    /// A file that a test creates if it is missing. It matches if it is absent, or as the test left it.
     Leftover,
     /// The content of a resource that is found by name.
     Resource,
@@ -60,12 +60,11 @@ pub enum Kind {
     ResourcePresence,
     /// The names in a folder of resources.
     ResourceListing,
-    /// A value that the build writes anew each time, named `resource#entry`.
+    /// A value that each build rewrites, such as a timestamp. It is named `resource#entry`.
     Stamp,
     /// An environment variable, or its absence.
     Variable,
-    /// The variables whose letters and digits start with the name, in any case, or end with it if it starts
-    /// with `*`. No name means all.
+    /// A group of environment variables. [`VariableGroup`](super::VariableGroup) gives the syntax of the name.
     Variables,
     /// A property of the runtime, or its absence.
     Property,
@@ -81,7 +80,7 @@ pub enum Kind {
     Filter,
     /// A thing of a kind that a user of the library defined, named `kind:name`.
     Custom,
-    /// All of a library. No name means all libraries, in their order.
+    /// The whole content of a library. An empty name means all libraries, in their order.
     Library,
     /// Which libraries have a class or a resource.
     LibraryEntry,
@@ -93,7 +92,7 @@ impl Kind {
         Self::deserialize(StrDeserializer::<ValueError>::new(word)).ok()
     }
 
-    /// Whether people change it by editing code.
+    /// Whether keys of this kind change when code is edited.
     pub fn is_code(self) -> bool {
         matches!(
             self,
@@ -143,17 +142,19 @@ impl fmt::Display for Key {
     }
 }
 
-/// The present state of the things that keys name.
+/// Gives the current checksum for each key.
 pub trait CurrentChecksums: Sync {
-    /// A thing's checksum, [`Checksum::ABSENT`] if it does not exist, or `None` if that cannot be told.
+    /// The key's checksum, [`Checksum::ABSENT`] if what it names does not exist, or `None` if that cannot be
+    /// determined.
     fn checksum(&self, key: &Key) -> Option<Checksum>;
 
-    /// Whether a thing is as it was when it had this checksum. Any doubt means no.
+    /// Whether the key still matches a recorded checksum. An unknown checksum never matches.
     fn matches(&self, key: &Key, recorded: Checksum) -> bool {
         self.checksum(key).is_some_and(|now| now == recorded || (key.kind == Kind::Leftover && now == Checksum::ABSENT))
     }
 
-    /// Whether a key names a unit's own code, so that a change to it is an edit of the test. Only the order asks.
+    /// Whether a key names the unit's own code, so that a change to it is an edit of the test. This affects only the
+    /// order of tests.
     fn is_part_of(&self, key: &Key, unit: &str) -> bool {
         let ends: &[char] = if unit_name::split(unit).is_some() { &['(', '<', '`'] } else { &['#', '$', '+'] };
         key.kind.is_code() && key.name.strip_prefix(unit).is_some_and(|rest| rest.is_empty() || rest.starts_with(ends))

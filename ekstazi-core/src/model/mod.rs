@@ -1,4 +1,4 @@
-//! The plain data that all layers share: what a test can depend on, why it runs, and what came of it.
+//! The plain data that all layers share: what a test can depend on, why it runs, and its outcome.
 
 mod full_run;
 mod key;

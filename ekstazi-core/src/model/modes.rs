@@ -1,4 +1,4 @@
-//! The user's choices between ways of working.
+//! The modes that the user can choose between.
 
 use serde::{Deserialize, Serialize};
 
@@ -13,7 +13,7 @@ pub enum Mode {
     All,
     /// Run every test, to see which failures selection would have missed.
     Verify,
-    /// Run no test, and only tell the selection.
+    /// Run no test, and only show the selection.
     #[serde(rename = "plan")]
     DryRun,
 }
@@ -33,7 +33,7 @@ pub enum Track {
 }
 
 impl Track {
-    /// The text that records hold a checksum of. Changing it would make every test run once.
+    /// The text whose checksum is stored in records. Changing it would make every test run once.
     pub(crate) fn stored_name(self) -> &'static str {
         match self {
             Self::Method => "Method",
@@ -59,7 +59,7 @@ pub enum Granularity {
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum CoverageGate {
-    /// Run every test, so that the gate gives its true verdict.
+    /// Run every test, so that the gate sees the real coverage.
     #[default]
     RunAll,
     /// Select as usual, and leave out the gate when a test was skipped.

@@ -11,7 +11,7 @@ use crate::model::Key;
 #[serde(tag = "kind", rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Reason {
-    /// It passed with everything that it used as it is today.
+    /// It passed before, and nothing that it used has changed.
     Unchanged,
     /// It has no record.
     New,
@@ -21,12 +21,12 @@ pub enum Reason {
     Retried,
     /// Its last run left no record.
     Unrecorded {
-        /// What stood in the way.
+        /// Why the run could not be recorded.
         why: String,
     },
     /// Things that it used have changed.
     Changed {
-        /// The first few of them, against the record that is closest to today.
+        /// The first few changed keys, for the record with the fewest changes.
         keys: Vec<Key>,
         /// How many there are in all.
         count: usize,
@@ -42,7 +42,7 @@ pub enum Reason {
     AlwaysRun,
     /// Nothing affects it, but this run skips nothing.
     Forced {
-        /// What demands the full run.
+        /// Why nothing is skipped.
         why: String,
     },
     /// Nothing affects it, but a selected unit cannot run without it.
@@ -54,8 +54,8 @@ pub enum Reason {
     Reached {
         /// The nearest such file.
         path: String,
-        /// The edges of the static graph between them. There are none if the file counts for the whole module, or
-        /// by the settings.
+        /// The number of edges from that file to the unit in the static graph. It is `None` if the file affects the
+        /// whole module, or selects the unit through the settings.
         distance: Option<usize>,
     },
     /// It has no record, and no file that differs from the base reaches it. It is skipped.

@@ -1,4 +1,4 @@
-//! What was decided and what came of it. These types are also the JSON output, so fields are only ever added.
+//! The decisions and the outcomes of a run. These types are also the JSON output, so fields are only ever added.
 
 use serde::{Deserialize, Serialize};
 
@@ -26,11 +26,11 @@ pub struct ScopeReport {
     pub notes: Vec<String>,
     /// The inputs other than code that caused a run, each with the number of runs in a row in which it did.
     pub changing: Vec<(Key, u32)>,
-    /// Its part in the run's budget, if there is one.
+    /// The scope's use of the run's budget, if there is a budget.
     pub budget: Option<Spending>,
     /// The methods that changed since the last run, and that a test of this scope executed.
     pub tested: Vec<Key>,
-    /// Those that none did.
+    /// The changed methods that no test of this scope executed.
     pub untested: Vec<Key>,
 }
 
@@ -71,7 +71,7 @@ pub struct UnitReport {
     pub unaffected: bool,
     /// How long it took when it last passed.
     pub expected_ms: Option<u64>,
-    /// What came of it, if it was chosen and the run got that far.
+    /// Its outcome, if it was selected and the run got that far.
     pub outcome: Option<Outcome>,
     /// Its place in the scope's order, from 1.
     pub rank: usize,
@@ -83,13 +83,13 @@ impl UnitReport {
         matches!(self.reason, Reason::OtherShard { .. })
     }
 
-    /// Whether it was to run, and a limit left it for the next run.
+    /// Whether it was selected, and then deferred to the next run by a budget or `--fail-fast`.
     pub fn is_deferred(&self) -> bool {
         matches!(self.outcome, Some(Outcome::Deferred { .. }))
     }
 }
 
-/// What came of running a unit.
+/// The result of running a unit.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "kebab-case")]
 #[non_exhaustive]
@@ -103,12 +103,12 @@ pub enum Outcome {
     Failed,
     /// It passed, but not at the first try.
     Retried,
-    /// It is not known to have failed, and its pass cannot be relied on.
+    /// It is not known to have failed, but no pass could be recorded.
     Unrecorded {
-        /// What stood in the way.
+        /// Why no pass could be recorded.
         why: String,
     },
-    /// It did not run, and is still due.
+    /// It did not run, and will be selected again next time.
     #[serde(rename = "left")]
     Deferred {
         /// What ended the run.
@@ -121,18 +121,18 @@ pub enum Outcome {
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Limit {
-    /// The time was up, or would have been.
+    /// The budget was used up, or the unit was not expected to fit into it.
     Budget,
     /// Another test had failed.
     FailFast,
 }
 
-/// One execution's part in the budget of its run.
+/// One execution's use of its run's budget.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Spending {
-    /// What its tests add to a share.
+    /// The time that this execution adds to a budget that is given as a percentage.
     pub earned_ms: u64,
-    /// What its tests take of the budget.
+    /// The time that this execution's tests take from the budget.
     pub spent_ms: u64,
 }

@@ -1,4 +1,4 @@
-//! What keeps apart records that may not stand in for each other.
+//! Scopes. Each has its own records, because a pass in one says nothing about another.
 
 use std::env::consts::{ARCH, OS};
 use std::fmt;

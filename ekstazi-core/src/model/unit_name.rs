@@ -11,19 +11,19 @@ pub fn split(unit: &str) -> Option<(&str, &str)> {
     unit.split_once('#').filter(|(class, _)| *class != "r" && !class.ends_with("::r"))
 }
 
-/// The class of a method, and any other unit itself.
+/// The class of a test method. Any other unit is returned unchanged.
 pub fn class_of(unit: &str) -> &str {
     split(unit).map_or(unit, |(class, _)| class)
 }
 
-/// The type that a nested one stands in, and any other itself.
+/// The top-level type around a nested type. Any other name is returned unchanged.
 pub fn outermost(class: &str) -> &str {
     let start = class.rfind('.').filter(|_| !class.contains('<')).map_or(0, |dot| dot + 1);
     let nesting = class[start..].char_indices().skip(1).find(|(_, letter)| matches!(letter, '$' | '+'));
     nesting.map_or(class, |(at, _)| &class[..start + at])
 }
 
-/// The name of the type that is not nested in another, without the count of its type parameters.
+/// The name of the top-level type as its source declares it, without .NET's count of type parameters.
 pub fn declared_name(name: &str) -> &str {
     let outermost = outermost(name);
     outermost.split('`').next().unwrap_or(outermost)

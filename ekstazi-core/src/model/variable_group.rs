@@ -5,8 +5,8 @@
 
 /// The variables whose names have a given start or end.
 ///
-/// `spring` names those that start so, `*_HOST` those that end so, and `a|b` those of either group. The empty name
-/// stands for all. Only letters and digits count, in any case, since frameworks read `SPRING_PORT` as `spring.port`.
+/// `spring` is a prefix, `*_HOST` is a suffix, and `a|b` is the union of two groups. The empty name means all
+/// variables. Only letters and digits count, in any case, since frameworks read `SPRING_PORT` as `spring.port`.
 #[derive(Debug)]
 pub struct VariableGroup(Vec<Affix>);
 

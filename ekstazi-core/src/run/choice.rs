@@ -26,7 +26,7 @@ impl<'a> Choice<'a> {
         self.execution.units()
     }
 
-    /// The same, with their scope.
+    /// The decisions so far, with their scope.
     pub fn report(&self) -> &ScopeReport {
         self.execution.report()
     }
@@ -36,7 +36,8 @@ impl<'a> Choice<'a> {
         self.execution.admission()
     }
 
-    /// Does what [the table of triggers](Trigger::policy) says. Report the gravest trigger first.
+    /// Does what [the table of triggers](Trigger::policy) says. Only the first trigger is shown, so apply the most
+    /// important one first.
     pub fn apply(&mut self, trigger: &Trigger) {
         let policy = self.execution.run.policy(trigger);
         if !policy.may_skip && !self.is_full {
@@ -48,7 +49,7 @@ impl<'a> Choice<'a> {
         }
     }
 
-    /// Selects each skipped unit for which `reason` gives one. A deferred unit keeps its own reason.
+    /// Selects each skipped unit for which `reason` returns a reason. A deferred unit keeps its own reason.
     pub fn add(&mut self, reason: impl Fn(&str) -> Option<Reason>) {
         self.execution.select(reason);
     }
@@ -97,7 +98,8 @@ impl<'a> Choice<'a> {
         execution
     }
 
-    /// The inputs that cause runs now, each with the number of runs in a row in which it has.
+    /// The changed inputs other than code that select tests now, each with the number of consecutive runs in which it
+    /// has done so.
     fn changing(&self) -> Vec<(Key, u32)> {
         let changed = self.execution.report.units.iter().flat_map(|unit| match &unit.reason {
             Reason::Changed { keys, .. } => keys.as_slice(),
@@ -108,7 +110,7 @@ impl<'a> Choice<'a> {
             return Vec::new();
         }
         let before = self.execution.run.project.store.report(&self.execution.report.scope).ok().flatten();
-        // A plan records nothing, so the next run meets the same changes again.
+        // A dry run records nothing, so the next run sees the same changes and must not count them again.
         let step = u32::from(before.as_ref().is_none_or(|report| report.mode != Mode::DryRun));
         let before: BTreeMap<Key, u32> = before.into_iter().flat_map(|report| report.changing).collect();
         inputs.into_iter().map(|key| (key.clone(), before.get(key).map_or(1, |runs| runs + step))).collect()

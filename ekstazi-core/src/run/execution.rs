@@ -1,4 +1,4 @@
-//! The third stage of an execution: the tests run. `schedule.rs` has its order and limits, and `ending.rs` its end.
+//! The third stage of an execution: the tests run. `schedule.rs` has its order and limits, and `finishing.rs` its end.
 
 use std::path::{Path, PathBuf};
 
@@ -23,7 +23,8 @@ pub struct Execution<'a> {
     pub(super) code: Vec<PathBuf>,
 }
 
-/// An execution on its way to another process, for a runner that lists its tests in one and runs them in others.
+/// An execution that can be sent to another process, for a runner that lists its tests in one process and runs them in
+/// others.
 #[derive(Serialize, Deserialize)]
 pub struct Suspended {
     snapshot: InputSnapshot,
@@ -41,7 +42,7 @@ impl<'a> Execution<'a> {
         &self.report.units
     }
 
-    /// The same, with their scope.
+    /// The decisions, with their scope.
     pub fn report(&self) -> &ScopeReport {
         &self.report
     }
@@ -61,23 +62,23 @@ impl<'a> Execution<'a> {
         self.unrecordable.as_deref()
     }
 
-    /// Corrects the report where the runner ran skipped units after all: those for which `reason` gives one.
+    /// Corrects the report when the runner ran skipped units after all. `reason` returns a reason for each such unit.
     pub fn ran_anyway(&mut self, reason: impl Fn(&str) -> Option<Reason>) {
         self.select(reason);
     }
 
-    /// The same where it ran every unit.
+    /// Corrects the report when the runner ran every unit after all.
     pub fn ran_in_full(&mut self, why: &str) {
         self.select_all(why);
     }
 
-    /// Drops the units that the build turned out not to want, as when its own filter came after the choice.
+    /// Drops the units that the build does not want, as when it applies its own filter after the choice.
     pub fn retain(&mut self, wanted: impl Fn(&str) -> bool) {
         self.report.units.retain(|unit| wanted(&unit.name));
         self.publish();
     }
 
-    /// Puts the execution aside, to be sent as JSON to another process of the run.
+    /// Suspends the execution, to be sent as JSON to another process of the run.
     pub fn suspend(self) -> Suspended {
         let Self { inputs, recorder, folder, report, admission, is_ordered, unrecordable, .. } = self;
         // The cache only saves time, and `finish` reports a store that cannot be written.
@@ -85,7 +86,8 @@ impl<'a> Execution<'a> {
         Suspended { snapshot: inputs.into_snapshot(), recorder, folder, report, admission, is_ordered, unrecordable }
     }
 
-    /// Continues a suspended execution. Only the paths of `environment` count: the values stay those of the choice.
+    /// Continues a suspended execution. Only the aliases and exempt paths of `environment` are used: variables and
+    /// properties come from the snapshot.
     pub fn resume(run: &'a Run, suspended: Suspended, environment: &TestEnvironment) -> Self {
         let Suspended { snapshot, recorder, folder, report, admission, is_ordered, unrecordable } = suspended;
         let inputs = run.inputs(&report.scope, environment).with_snapshot(snapshot);
@@ -102,7 +104,7 @@ impl<'a> Execution<'a> {
         }
     }
 
-    /// Skips nothing, not even for a budget or after a failure, and says why.
+    /// Selects every unit, turns off the budget and `--fail-fast`, and adds a note that says why.
     pub(super) fn select_all(&mut self, why: &str) {
         self.admission = Admission::default();
         self.select(|_| Some(Reason::Forced { why: "this execution runs in full".to_owned() }));

@@ -1,4 +1,4 @@
-//! From what an adapter found to outcomes and records.
+//! The end of an execution: turns the adapter's test results into outcomes and records.
 
 use std::collections::BTreeMap;
 
@@ -12,12 +12,12 @@ use crate::run::TestResults;
 use crate::store::{NonPass, Passes};
 
 impl Execution<'_> {
-    /// Records the passes and revokes what the failures refute. A selected unit of which
-    /// nothing was found gets no record, for the reason `unheard`.
+    /// Records the passes, and revokes the records that would have skipped a failed unit. A selected unit without a
+    /// result is not recorded, for the reason `why_unreported`.
     pub fn finish(self, results: TestResults, why_unreported: &str, code: &dyn CurrentChecksums) {
         let (run, scope) = (self.run, self.report.scope.clone());
         if let Err(error) = self.try_finish(results, why_unreported, code) {
-            run.warn(format!("{error}; this run of {scope} may not be remembered"));
+            run.warn(format!("{error}; the results of {scope} may not have been saved"));
         }
     }
 
@@ -28,7 +28,7 @@ impl Execution<'_> {
         code: &dyn CurrentChecksums,
     ) -> Result<ScopeReport, Error> {
         if self.run.options.mode != Mode::DryRun {
-            self.conclude(results, why_unreported, code)?;
+            self.set_outcomes(results, why_unreported, code)?;
         }
         if !self.run.options.read_only {
             self.run.project.store.save_report(&self.report)?;
@@ -40,8 +40,8 @@ impl Execution<'_> {
         Ok(self.report)
     }
 
-    /// Gives each unit its outcome, which the run hears of even if the store cannot be written.
-    fn conclude(
+    /// Sets and saves each unit's outcome. The run's report gets the outcomes even if the store cannot be written.
+    fn set_outcomes(
         &mut self,
         mut results: TestResults,
         why_unreported: &str,
@@ -59,34 +59,38 @@ impl Execution<'_> {
         }
         let (coverage, tolerates_failures) = (results.coverage.take(), results.tolerates_failures);
         let current = self.inputs.with_code(code);
-        let (passes, non_passes) = self.settle(results, &current);
+        let (passes, non_passes) = self.split_results(results, &current);
         let stored = self.save(&passes, &non_passes, &current);
         drop(current);
         let mut outcomes: BTreeMap<String, Outcome> = BTreeMap::new();
         outcomes.extend(passes.units.into_iter().map(|(unit, ms, _)| (unit, Outcome::Passed { ms })));
         outcomes.extend(non_passes.into_iter().map(|(unit, non_pass)| (unit, non_pass.into())));
-        self.report
-            .units
-            .iter_mut()
-            .for_each(|unit| unit.outcome = outcomes.remove(&unit.name).or(unit.outcome.take()));
-        self.account(tolerates_failures);
-        let named = coverage.map_or(Ok(()), |coverage| self.name_changes(&coverage, code));
+        for unit in &mut self.report.units {
+            unit.outcome = outcomes.remove(&unit.name).or(unit.outcome.take());
+        }
+        self.report_time_and_failures(tolerates_failures);
+        let named = coverage.map_or(Ok(()), |coverage| self.report_changed_methods(&coverage, code));
         self.publish();
         stored.and(named)
     }
 
-    /// Gives each passed unit its checksums. A unit with a dependency that has none is not recorded.
-    fn settle(&self, mut results: TestResults, current: &dyn CurrentChecksums) -> (Passes, Vec<(String, NonPass)>) {
+    /// Splits the results into passes, with their checksums, and other outcomes. A unit is not recorded if one of its
+    /// dependencies has no checksum.
+    fn split_results(
+        &self,
+        mut results: TestResults,
+        current: &dyn CurrentChecksums,
+    ) -> (Passes, Vec<(String, NonPass)>) {
         let globals: Vec<usize> =
             self.inputs.global_keys().chain(self.inputs.keys_of_unknown_tests()).map(|key| results.id(key)).collect();
         let ids = |(tests, keys): (_, Vec<Key>)| (tests, keys.into_iter().map(|key| results.id(key)).collect());
         let tables: Vec<(&NamePatterns, Vec<usize>)> = self.inputs.declared_keys().map(ids).collect();
-        let steady = self.inputs.declared_are_steady();
+        let declared_are_unchanged = self.inputs.declared_are_unchanged();
         let mut reported = std::mem::take(&mut results.units);
         let mut listed = Vec::new();
         for unit in &self.report.units {
             match reported.remove(&unit.name) {
-                // Another unit may run a part of a skipped one, which proves nothing but a failure.
+                // Another unit may have run a part of this skipped unit. Only a failure of that part counts.
                 Some(Ok(_) | Err(NonPass::Unrecorded(_))) if !unit.selected => {}
                 Some(result) => {
                     listed.push((unit.name.clone(), results.id(Key::new(Kind::Declared, &unit.name)), result))
@@ -106,7 +110,7 @@ impl Execution<'_> {
                 used.extend(tables.iter().filter(|(tests, _)| tests.matches_unit(&unit)).flat_map(|(_, ids)| ids));
                 match used.iter().find(|&&id| checksums[id].is_none()) {
                     Some(&id) => Err(NonPass::Unrecorded(format!("{} cannot be read", results.keys[id]))),
-                    None if !steady => {
+                    None if !declared_are_unchanged => {
                         Err(NonPass::Unrecorded("an input that ekstazi.toml declares changed during the run".into()))
                     }
                     None => Ok((ms, used)),

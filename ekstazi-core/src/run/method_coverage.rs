@@ -12,22 +12,24 @@ use crate::store::{Dependency, Records};
 const METHODS: Format = Format { magic: *b"EKZ\0meth", version: 1 };
 const METHODS_FILE: &str = "methods.dat";
 
-/// The project's own methods as they are today, and those that ran.
+/// The project's own methods with their current checksums, and which of them ran.
 #[derive(Debug, Default)]
 pub struct MethodCoverage {
-    /// Each method that a probe would report, by the key that a record would hold, with a checksum. Test code and what
-    /// a compiler made are best left out.
+    /// Each method that a probe would report, with its key as in a record and its checksum. Leave out test code and
+    /// compiler-generated methods if possible.
     pub methods: Vec<Dependency>,
-    /// What ran in this execution, whatever came of its tests.
+    /// The methods that ran in this execution, in passing or failing tests.
     pub executed: FxHashSet<Key>,
 }
 
-/// A digest for each method's name and checksum, in ascending order, and whether the checksums were smart.
+/// What is stored of the last run: a sorted digest of each method's name and checksum, and whether smart checksums were
+/// on.
 type Known = (Vec<u64>, bool);
 
 impl Execution<'_> {
-    /// Puts the changed methods into the report. They stay changed until a run leaves no unit.
-    pub(super) fn name_changes(
+    /// Puts the changed methods into the report. If a unit was deferred or belongs to another shard, this waits for a
+    /// later, complete run.
+    pub(super) fn report_changed_methods(
         &mut self,
         coverage: &MethodCoverage,
         current: &dyn CurrentChecksums,
@@ -49,7 +51,7 @@ impl Execution<'_> {
             changed.dedup();
             // After a switch of branch, a skipped test may have executed this very version.
             let records = if changed.is_empty() { None } else { self.run.records(scope).ok() };
-            let recorded: FxHashSet<&Dependency> = records.iter().flat_map(Records::held).collect();
+            let recorded: FxHashSet<&Dependency> = records.iter().flat_map(Records::used_dependencies).collect();
             for (key, _) in changed {
                 let is_recorded = |now| recorded.contains(&(key.clone(), now));
                 let is_tested = coverage.executed.contains(key) || current.checksum(key).is_some_and(is_recorded);

@@ -1,4 +1,5 @@
-//! One run of a build command, which the command and the hook processes below it share.
+//! One run of a build command, from the choice of tests to their records. The `ekstazi` command and the hook processes
+//! below it share a [`Run`].
 //!
 //! Each execution of tests in a run goes through three stages, and each stage is a type:
 //!

@@ -22,7 +22,7 @@ pub struct Suite {
     pub noun: String,
     /// Their names, in the runner's own order if that is known.
     pub units: Vec<String>,
-    /// The version of the adapter's recorder. Raising it retires all earlier records.
+    /// The version of the adapter's recorder. Raising it makes all earlier records invalid.
     pub recorder: u32,
     /// How many units the runner runs at once.
     pub workers: usize,
@@ -34,7 +34,7 @@ pub struct Preparation<'a> {
     pub inputs: Inputs,
     run: &'a Run,
     scope: Scope,
-    /// The records are read while the adapter reads its code, unless the system has no thread to spare.
+    /// A thread that reads the records while the adapter reads its code. It is `None` if no thread could be started.
     records: Option<JoinHandle<Result<Records, Error>>>,
 }
 
@@ -48,8 +48,8 @@ impl<'a> Preparation<'a> {
 
     /// Decides on each unit. `code` gives the checksums for the kinds of key that belong to the ecosystem.
     ///
-    /// `layout` is called only where a diff decides, with the inputs and the diff's depth. An adapter that cannot tell
-    /// what its tests are built from gives [`Layout::unknown`].
+    /// `layout` is called only for selection by diff, with the inputs and the diff's depth. An adapter that cannot tell
+    /// what its tests are built from passes [`Layout::unknown`].
     pub fn choose(
         self,
         suite: Suite,
@@ -71,7 +71,7 @@ impl<'a> Preparation<'a> {
         let oldest = settings.max_record_age.map_or(0, not_before);
         let selector = Selector::new(&records, &inputs.with_code(code), recorder, oldest);
         let layout = |depth| match is_lost {
-            true => Err("the unreadable records may hold failures".to_owned()),
+            true => Err("--since cannot be used, because the unreadable records may include failures".to_owned()),
             false => layout(&inputs, depth),
         };
         let reasons = Reasons { run, scope: &scope, settings: &settings, records: &records, selector: &selector };

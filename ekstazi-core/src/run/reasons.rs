@@ -12,7 +12,7 @@ use crate::run::Run;
 use crate::select::{Selector, shards};
 use crate::store::Records;
 
-/// What the units of one execution are chosen by.
+/// Everything that decides which units of one execution run.
 pub(super) struct Reasons<'a> {
     pub run: &'a Run,
     pub scope: &'a Scope,
@@ -23,8 +23,8 @@ pub(super) struct Reasons<'a> {
 }
 
 impl Reasons<'_> {
-    /// Gives each unit its reason. A pass counts only if it depends on the `required` keys. `layout` is asked only
-    /// where a diff decides.
+    /// Gives each unit its reason. A record counts only if it includes the `required` keys. `layout` is called only for
+    /// selection by diff.
     pub fn of(
         &self,
         units: &[String],
@@ -43,15 +43,16 @@ impl Reasons<'_> {
         if let Err(error) = self.decide_by_diff(units, &mut reasons, layout) {
             run.warn(format!("{error}; every test of {scope} that has no record runs"));
         }
-        self.add_objections(units, &mut reasons);
+        self.force_unaffected(units, &mut reasons);
         if let Some(shard) = &run.options.shard {
             let owners = units.iter().map(|unit| shards::owner(shard, scope, unit)).zip(&mut reasons);
-            owners
-                .filter(|(owner, _)| *owner != shard.number)
-                .for_each(|(shard, it)| *it = Reason::OtherShard { shard });
+            for (owner, reason) in owners.filter(|(owner, _)| *owner != shard.number) {
+                *reason = Reason::OtherShard { shard: owner };
+            }
         }
-        // Only a test's own shard knows whether it runs, since its pass may be pushed before the others pull.
-        bring_along(settings, units, &mut reasons);
+        // `[[brings]]` applies after sharding. Only a test's own shard knows whether it runs, since that shard may push
+        // the pass before the others pull.
+        apply_brings(settings, units, &mut reasons);
         reasons
     }
 
@@ -62,25 +63,28 @@ impl Reasons<'_> {
         reasons: &mut [Reason],
         layout: impl FnOnce(Option<usize>) -> Result<Layout, String>,
     ) -> Result<(), String> {
-        // A record at the other granularity may tell of a failure.
+        // A unit is not new if its class or its methods have a history, which may include a failure.
         let is_new = |unit: &str, reason: &Reason| *reason == Reason::New && self.records.overlapping(unit).is_empty();
-        let mut new: Vec<_> = units.iter().zip(reasons).filter(|(unit, reason)| is_new(unit, reason)).collect();
+        let new: Vec<_> = units.iter().zip(reasons).filter(|(unit, reason)| is_new(unit, reason)).collect();
         if !new.is_empty()
             && let Some(changes) = Changes::read(&self.run.folder).map_err(|error| error.to_string())?
         {
             let layout = layout(changes.depth)?;
             let impact = Impact::new(&changes, &layout, &self.run.project.root, self.settings);
-            new.iter_mut().for_each(|(unit, reason)| **reason = impact.decide(unit));
+            for (unit, reason) in new {
+                *reason = impact.decide(unit);
+            }
         }
         Ok(())
     }
 
-    /// Runs the unaffected units that may not be skipped all the same.
-    fn add_objections(&self, units: &[String], reasons: &mut [Reason]) {
+    /// Selects the unaffected units that must run anyway.
+    fn force_unaffected(&self, units: &[String], reasons: &mut [Reason]) {
         let Self { run, scope, settings, selector, .. } = *self;
         let unsaved = run.project.store.unsaved(scope, run.options.read_only);
         let distrust = self.distrust_of_store().or_else(|| run.options.distrust.clone());
-        // What another method of its class left behind may have made a method fail, and alone it might pass.
+        // A failed method runs with its whole class. Another method may have caused the failure, and alone the failed
+        // one might pass.
         let methods = units.iter().filter(|unit| unit_name::split(unit).is_some());
         let failed = methods.filter(|unit| selector.has_failed(unit) || unsaved.has(unit));
         let failed: BTreeMap<&str, &String> = failed.map(|unit| (unit_name::class_of(unit), unit)).collect();
@@ -88,18 +92,18 @@ impl Reasons<'_> {
             let class = unit_name::class_of(unit);
             let forced = |why: &str| Reason::Forced { why: why.to_owned() };
             let distrust = distrust.as_ref().filter(|it| !selector.has_passed_after(unit, it.until));
-            let objection = (settings.always_run.matches_unit(unit).then_some(Reason::AlwaysRun))
-                .or_else(|| unsaved.has(unit).then(|| forced("did not pass in a run that the store lacks")))
+            let forced_reason = (settings.always_run.matches_unit(unit).then_some(Reason::AlwaysRun))
+                .or_else(|| unsaved.has(unit).then(|| forced("did not pass in a run that was not saved in the store")))
                 .or_else(|| failed.get(class).map(|by| Reason::Needed { by: (*by).clone() }))
                 .or_else(|| settings.rc.reason_to_run(class, &run.options))
                 .or_else(|| distrust.map(|distrust| forced(&distrust.why)));
-            if let Some(objection) = objection {
-                *reason = objection;
+            if let Some(forced_reason) = forced_reason {
+                *reason = forced_reason;
             }
         }
     }
 
-    /// A store that cannot be written now may have missed earlier failures too.
+    /// Distrusts all passes if the store cannot be written, because it may have missed earlier failures too.
     fn distrust_of_store(&self) -> Option<Distrust> {
         let Self { run, scope, .. } = *self;
         let error = if run.options.read_only { None } else { run.project.store.check_writable(scope).err() }?;
@@ -113,7 +117,8 @@ impl Reasons<'_> {
 
 /// The patterns that match none of these units, and no test that the run or its stores know.
 pub(super) fn unmatched(run: &Run, noun: &str, units: &[String], records: &Records) -> Unmatched {
-    // A plain command may run as one unit the tests that `ekstazi run` tells apart, and then their names match nothing.
+    // A plain command may run a whole test program as one unit. Test names that only `ekstazi run` has recorded must
+    // then count as unmatched.
     let noun = run.options.is_plain.then_some(noun);
     let pulled = Run::temporary_store(&run.folder);
     let own = iter::once_with(|| units.iter().map(String::as_str).chain(records.units()).map(String::from).collect());
@@ -122,8 +127,8 @@ pub(super) fn unmatched(run: &Run, noun: &str, units: &[String], records: &Recor
     Unmatched::among(&run.project.settings, own.chain(others).chain(pulled.tests(noun)))
 }
 
-/// Follows the `[[brings]]` tables, each once.
-fn bring_along(settings: &Settings, units: &[String], reasons: &mut [Reason]) {
+/// Applies the `[[brings]]` tables until none selects more. Each table applies at most once.
+fn apply_brings(settings: &Settings, units: &[String], reasons: &mut [Reason]) {
     let mut tables: Vec<_> = settings.brings.iter().collect();
     loop {
         let running = || units.iter().zip(&*reasons).filter(|(_, reason)| reason.runs()).map(|(unit, _)| unit);
@@ -131,6 +136,8 @@ fn bring_along(settings: &Settings, units: &[String], reasons: &mut [Reason]) {
         let Some((index, by)) = bringers.find_map(|(index, by)| Some((index, by?.clone()))) else { return };
         let table = tables.remove(index);
         let brought = units.iter().zip(&mut *reasons).filter(|(unit, it)| !it.runs() && table.also.matches_unit(unit));
-        brought.for_each(|(_, reason)| *reason = Reason::Needed { by: by.clone() });
+        for (_, reason) in brought {
+            *reason = Reason::Needed { by: by.clone() };
+        }
     }
 }

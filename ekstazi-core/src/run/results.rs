@@ -56,14 +56,14 @@ impl TestResults {
         }
     }
 
-    /// Takes away a unit's pass. Of several setbacks the gravest stands.
+    /// Adds an outcome other than a pass, which overrides any pass. If there are several, the most severe is kept.
     pub fn add_outcome(&mut self, unit: &str, non_pass: NonPass) {
         if !matches!(self.units.get(unit), Some(Err(earlier)) if earlier.severity() >= non_pass.severity()) {
             self.units.insert(unit.to_owned(), Err(non_pass));
         }
     }
 
-    /// Adds what a trace says of a unit. `keys` is asked only for a pass that the trace proves.
+    /// Adds a unit's result from a trace. `keys` is called only if the unit passed and can be recorded.
     pub fn judge(
         &mut self,
         name: &str,
@@ -83,22 +83,25 @@ impl TestResults {
         }
     }
 
-    /// Whether anything is known of a unit.
+    /// Whether the unit has a result, or was deferred.
     pub fn knows(&self, unit: &str) -> bool {
         self.units.contains_key(unit) || self.deferred.contains(unit)
     }
 
-    /// Notes that the gate kept a unit, or a part of it, from starting. Of its results only a failure counts.
+    /// Notes that the admission check kept a unit, or a part of it, from starting. Of its results, only a failure
+    /// counts.
     pub fn defer(&mut self, unit: &str) {
         self.deferred.insert(unit.to_owned());
     }
 
-    /// Adds what is needed to name untested changes. Give none if it is not known in full what ran.
+    /// Adds the method coverage, from which untested changes are reported. Do not call this if some executed methods
+    /// may be missing.
     pub fn add_coverage(&mut self, coverage: MethodCoverage) {
         self.coverage = Some(coverage);
     }
 
-    /// Notes that the runner succeeded. Its failures then stop no later execution, whose own would turn the build red.
+    /// Notes that the runner exited with success despite any failures. `--fail-fast` then does not stop later
+    /// executions, whose own failures could still fail the build.
     pub fn tolerate_failures(&mut self) {
         self.tolerates_failures = true;
     }

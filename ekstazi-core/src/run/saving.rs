@@ -1,4 +1,4 @@
-//! Puts the outcomes of an execution into the store, and keeps its failures from being forgotten where that fails.
+//! Saves the outcomes of an execution in the store. If that is impossible, it keeps a note of each failure elsewhere.
 
 use std::collections::BTreeSet;
 
@@ -32,12 +32,14 @@ impl Execution<'_> {
         };
         let saved = if read_only { Ok(()) } else { store.update(scope, |records| change(records, now())) };
         if saved.is_ok() && !read_only {
-            recovered.iter().for_each(|unit| unsaved.remove(unit));
+            for unit in &recovered {
+                unsaved.remove(unit);
+            }
             return Ok(());
         }
         if !read_only && non_passes.iter().any(|(_, non_pass)| non_pass.is_failure()) {
-            // The run pushes this store too, so that other machines hear of the failure.
-            // That store lacks the project's passes, and a failure must not be dated before any of them.
+            // The run also pushes its temporary store, so other machines learn of the failure. That store lacks the
+            // project's passes, so the failure is dated here to be no earlier than any of them.
             let known = self.run.records(scope).unwrap_or_default();
             let time =
                 non_passes.iter().filter_map(|(unit, _)| Some(known.units.get(unit)?.time)).fold(now(), u64::max);
@@ -58,25 +60,26 @@ impl Execution<'_> {
     ) {
         let (scope, read_only) = (&self.report.scope, self.run.options.read_only);
         let records = self.run.records(scope).unwrap_or_default();
-        for unit in recovered.iter().filter(|unit| records.has_one_that_holds(unit, current)) {
+        for unit in recovered.iter().filter(|unit| records.has_matching_record(unit, current)) {
             unsaved.remove(unit);
         }
         let mut is_hidden = false;
         for (unit, non_pass) in self.with_overlapping(non_passes, &records) {
-            let has_pass = records.has_one_that_holds(&unit, current);
+            let has_pass = records.has_matching_record(&unit, current);
             if has_pass || (non_pass.is_failure() && !read_only) {
                 is_hidden |= !unsaved.add(&unit, non_pass.is_failure()) && has_pass;
             }
         }
         if is_hidden && (read_only || self.run.project.store.void(scope).is_err()) {
             self.run.warn(format!(
-                "a test of {scope} did not pass, and neither the store nor the user's cache takes a note of that\n\
-                 the next run may skip it; give that run --all"
+                "a test of {scope} did not pass, and that could not be saved in the store or in the user's cache\n\
+                 the next run may skip that test; run it with --all"
             ));
         }
     }
 
-    /// A failure also refutes what was recorded at the other granularity.
+    /// Adds the overlapping units of each failure: a failed method also revokes its class's records, and a failed class
+    /// its methods'.
     fn with_overlapping<'s>(
         &self,
         non_passes: &'s [(String, NonPass)],

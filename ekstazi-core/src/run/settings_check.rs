@@ -1,4 +1,5 @@
-//! Settings that are valid and have no effect. None is an error, since its file or its test may be yet to come.
+//! Warns of settings that are valid but have no effect. They are not errors, since the file or the test may be added
+//! later.
 
 use std::path::Path;
 
@@ -7,7 +8,7 @@ use crate::inputs::Disk;
 use crate::model::ScopeReport;
 use crate::project::Project;
 
-/// A warning, with its cure, for each such setting. `reports` add the tests of a run to those that the store knows.
+/// A warning for each such setting. The tests in `reports` count as known, besides those in the store.
 pub fn warnings(project: &Project, reports: &[ScopeReport]) -> Vec<String> {
     let settings = &project.settings;
     let mut warnings = of_paths(project);
@@ -48,38 +49,39 @@ fn of_paths(project: &Project) -> Vec<String> {
     lists.extend(settings.map.iter().map(|table| ("[[map]] paths", &table.paths)));
     let mut warnings = Vec::new();
     for (key, patterns) in lists {
-        // Only an adapter knows the folder that a word such as `${repository}` stands for.
+        // Only an adapter knows the folder for an alias such as `${repository}`.
         for pattern in patterns.entries().iter().filter(|pattern| !pattern.written.starts_with("${")) {
             if first_file(pattern).is_none() {
                 let problem = format!("matches no file\ncheck its spelling; paths start at {}", project.root.display());
                 warnings.push(about(key, &pattern.written, &problem));
-            } else if let Some((inside, true)) = twin_in(&project.root, pattern) {
-                let problem =
-                    format!("names the system's folder as well as the project's\nwrite `{inside}` for the project's");
+            } else if let Some((inside, true)) = project_path_for(&project.root, pattern) {
+                let problem = format!(
+                    "matches both an absolute path and a project path\nwrite `{inside}` for the project's own path"
+                );
                 warnings.push(about(key, &pattern.written, &problem));
             }
         }
     }
     for pattern in settings.ignore_paths.entries() {
-        if let Some((inside, _)) = twin_in(&project.root, pattern) {
+        if let Some((inside, _)) = project_path_for(&project.root, pattern) {
             let problem =
-                format!("names the system's folder, and not the project's\nwrite `{inside}` for the project's");
+                format!("is an absolute path, not one in the project\nwrite `{inside}` for the project's own path");
             warnings.push(about("ignore-paths", &pattern.written, &problem));
         } else if !pattern.forms.iter().any(|form| form.is_outside())
             && first_file(pattern).is_none()
             && let Some(file) = first_file(&pattern.read_in(&project.root, Reading::Wide))
         {
             let cure = "write `**/` before it for any folder, or `./` for the root alone";
-            let problem = format!("does not match {file}, since it starts at the root and heeds case\n{cure}");
+            let problem = format!("does not match {file}, since it starts at the root and is case-sensitive\n{cure}");
             warnings.push(about("ignore-paths", &pattern.written, &problem));
         }
     }
     warnings
 }
 
-/// The pattern without its first slash, if that leads to something in the project, and whether the pattern leads to
-/// something outside too.
-fn twin_in<'a>(root: &Path, pattern: &'a PathPattern) -> Option<(&'a str, bool)> {
+/// For a pattern such as `/db` where the project has a `db`: the pattern without its slash, and whether the absolute
+/// path exists too.
+fn project_path_for<'a>(root: &Path, pattern: &'a PathPattern) -> Option<(&'a str, bool)> {
     let form = pattern.forms.iter().find(|form| form.is_outside() && form.text.starts_with('/'))?;
     let start = form.start();
     root.join(&start[1..]).exists().then(|| (&form.text[1..], Path::new(&start).exists()))

@@ -17,14 +17,14 @@ use crate::store::{Records, Store};
 const DESCRIPTION: &str = "run.json";
 const REPORTS: &str = "reports";
 
-/// It exists once the user has been told of a problem. A hook that prints its own reason makes it itself.
+/// This file exists once the user has been warned. A hook that prints its own warning creates the file too.
 const EXPLAINED: &str = "explained";
 
 /// Shows people what happens. The core itself prints nothing.
 pub trait Observer: Send + Sync {
     /// Tests were chosen, and are about to run.
     fn selected(&self, report: &ScopeReport, options: &Options);
-    /// Something went wrong that leads to a fuller run.
+    /// Something went wrong, so more tests run.
     fn warn(&self, message: &str, options: &Options);
 }
 
@@ -33,13 +33,14 @@ pub trait Observer: Send + Sync {
 pub struct Run {
     /// The project.
     pub project: Project,
-    /// This run's choices.
+    /// This run's options.
     pub options: Options,
     /// A private scratch folder that lasts as long as the run.
     pub folder: PathBuf,
-    /// Who is told what happens.
+    /// Receives the choices and the warnings.
     pub observer: Box<dyn Observer>,
-    /// When this process came to the run. Each execution has a process, which reads the code before it chooses.
+    /// When this process started or joined the run. The time for choosing is measured from here, so that it includes
+    /// reading the code.
     pub(crate) joined: Instant,
 }
 
@@ -78,12 +79,13 @@ impl Run {
         Ok(Self { project: Project::open(&root, Some(store))?, options, folder, observer, joined: Instant::now() })
     }
 
-    /// A store that lasts as long as the run in this folder, for what is pulled while the project's is only read.
+    /// The temporary store of the run in this folder. It takes pulled records while the project's store is read-only,
+    /// and failures that the project's store could not save.
     pub fn temporary_store(folder: &Path) -> Store {
         Store::at(folder.join("pulled"))
     }
 
-    /// The records that this run chooses by.
+    /// A scope's records, including those in the run's temporary store.
     pub fn records(&self, scope: &Scope) -> Result<Records, Error> {
         read_records(&self.project.store, &self.folder, scope)
     }
@@ -104,12 +106,12 @@ impl Run {
         Self::mark_explained(&self.folder);
     }
 
-    /// Notes that the user has been told why tests of the run in this folder may go unseen.
+    /// Notes that the user has been told why some tests of the run in this folder may run without selection.
     pub fn mark_explained(folder: &Path) {
         _ = File::create(folder.join(EXPLAINED));
     }
 
-    /// Whether any process of the run has told the user so.
+    /// Whether any process of the run has called [`Run::mark_explained`].
     pub fn is_explained(&self) -> bool {
         self.folder.join(EXPLAINED).exists()
     }
@@ -125,7 +127,7 @@ impl Run {
         Self::reports_in(&self.folder)
     }
 
-    /// The same, of the run in this folder.
+    /// Like [`Run::reports`], for the run in this folder.
     pub fn reports_in(folder: &Path) -> Result<Vec<ScopeReport>, Error> {
         let folder = folder.join(REPORTS);
         let mut reports: Vec<ScopeReport> = Vec::new();

@@ -1,6 +1,7 @@
-//! The values that plainly hold no secret. A mistake to the safe side only costs a run on a machine with another key.
+//! Recognises values that are clearly not secrets, which get unkeyed checksums. Taking a harmless value for a secret
+//! only makes tests run again on a machine with another secret key.
 //!
-//! A folder of this machine has been replaced in each value, by a zero character and a word such as `${root}`.
+//! In each value, this machine's folders have already been replaced by NUL and an alias such as `${root}`.
 
 use std::path::Path;
 
@@ -21,7 +22,8 @@ pub fn is_harmless(name: &str, value: &str) -> bool {
         && (is_simple(name, value) || (names::holds_options(name) && options::are_harmless(value)))
 }
 
-/// Whether a value that has no named parts is harmless under a name that is not that of a secret.
+/// Whether a single value, not a list of options, is harmless. The caller has checked that `name` is not that of a
+/// secret.
 pub fn is_simple(name: &str, value: &str) -> bool {
     let value = value.trim();
     let fits_purpose = match names::purpose(name) {
@@ -32,7 +34,7 @@ pub fn is_simple(name: &str, value: &str) -> bool {
     fits_purpose || is_common(value) || is_version(value) || is_place(value)
 }
 
-/// The values that are harmless under any name that is not that of a secret, and are few enough to list.
+/// The common words and small numbers, which are harmless under any name that is not that of a secret.
 pub fn common_values() -> impl Iterator<Item = String> {
     COMMON_WORDS.iter().map(|word| (*word).to_owned()).chain((-1..1000).map(|number| number.to_string()))
 }
@@ -60,7 +62,8 @@ fn is_place(value: &str) -> bool {
         && (is_known || top.is_some_and(|it| it.is_absolute() && it.is_dir()))
 }
 
-/// Words and quantities such as `en_US.UTF-8`, `x86_64` or `30s`, and no jumble of letters and digits.
+/// Whether the value has only words and quantities, such as `en_US.UTF-8`, `x86_64` or `30s`, and no random mix of
+/// letters and digits.
 pub fn is_words(value: &str) -> bool {
     let is_word = |word: &str| {
         let (letters, digits) = (|it: char| it.is_ascii_alphabetic(), |it: char| it.is_ascii_digit());

@@ -1,4 +1,7 @@
-//! Checksums from which nobody who has the store can guess a value. Every value gets one unless it is plainly harmless.
+//! Keeps secrets out of the store.
+//!
+//! Anyone who has the store could test guesses against a plain checksum. So every value that is not clearly harmless
+//! gets a checksum that is keyed with a secret key, which is never in the store.
 
 pub(crate) mod harmless;
 pub(crate) mod names;
@@ -14,8 +17,8 @@ use crate::model::{Key, Kind};
 
 pub(crate) use names::is_secret_file;
 
-/// Every record depends on a setting of this name, which has no value. One without it is from a release that keyed
-/// only what looked like a secret.
+/// The name of a global input that has no value, and that every record includes. A record without it comes from a
+/// release that keyed only values that looked like secrets.
 pub(crate) const MARK: &str = "the rule for secrets";
 
 /// The variable by which the machines of a team share one key.
@@ -24,12 +27,12 @@ const SHARED_KEY: &str = "EKSTAZI_SECRET_KEY";
 /// A shorter shared key could itself be guessed, and is not used.
 const SHORTEST_KEY: usize = 16;
 
-/// A keyed checksum starts with these bytes and three that name its key, so that a change of key can be told from a
-/// change of value. The other 80 bits suffice, since nobody without the key can search for a collision.
+/// A keyed checksum starts with these bytes and three that identify its secret key, so that a change of key can be told
+/// from a change of value. The other 80 bits are enough, since nobody without the key can search for a collision.
 const TAG: [u8; 3] = [0xec, 0x5e, 0xc7];
 const HEAD: usize = TAG.len() + 3;
 
-/// The checksum of a named value, or `None` where it needs a key and none can be kept.
+/// The checksum of a named value, or `None` if it needs the secret key and none can be read or created.
 pub(crate) fn checksum(name: &str, value: &str) -> Option<Checksum> {
     if harmless::is_harmless(name, value) {
         return Some(Checksum::of(value));
@@ -46,7 +49,7 @@ pub(crate) fn keyed(plain: Checksum) -> Option<Checksum> {
     Some(Checksum::from_bytes(*bytes.first_chunk()?))
 }
 
-/// What names the key of a checksum, if it has one.
+/// The bytes that identify the secret key of a checksum, if the checksum is keyed.
 pub(crate) fn key_of(checksum: &Checksum) -> Option<&[u8]> {
     checksum.as_bytes()[..HEAD].strip_prefix(&TAG)
 }
@@ -66,7 +69,8 @@ fn users_key() -> Option<[u8; 32]> {
     if !path.exists() {
         let mut key = [0; 32];
         getrandom::fill(&mut key).ok()?;
-        // Only its owner can read a temporary file. Of two processes that race, one wins and both read its key.
+        // A temporary file is readable only by its owner. If two processes race, one file wins, and both read the key
+        // from it.
         let mut file = tempfile::NamedTempFile::new_in(&folder).ok()?;
         file.write_all(&key).ok()?;
         drop(file.persist_noclobber(&path));
@@ -74,7 +78,7 @@ fn users_key() -> Option<[u8; 32]> {
     fs::read(&path).ok()?.try_into().ok()
 }
 
-/// What to do so that this machine has the key of the others.
+/// Advice on how to give this machine the same secret key as the others.
 pub(crate) fn cure() -> String {
     match (shared_text(), shared_key()) {
         (None, _) => format!("set {SHARED_KEY} to the same random text on all machines"),
@@ -83,7 +87,7 @@ pub(crate) fn cure() -> String {
     }
 }
 
-/// The same key, where its name holds no login and no parameter of a server, and no argument of a program.
+/// Removes a server's login and parameters, or a program's arguments, from the name of a [`Kind::Outside`] key.
 pub(crate) fn without_secrets(mut key: Key) -> Key {
     if key.kind != Kind::Outside {
         return key;
@@ -101,7 +105,7 @@ pub(crate) fn without_secrets(mut key: Key) -> Key {
     if !address.starts_with(['/', '@']) || address.starts_with("//") {
         let (scheme, rest) = address.split_at(address.find("//").map_or(0, |slashes| slashes + 2));
         let (scheme, rest) = if scheme.contains(['@', '=']) { ("", address) } else { (scheme, rest) };
-        // An `@` after a parameter may end a login or be a part of a password, so nothing around it is kept.
+        // An `@` after a parameter may end a login or be inside a password, so the text on both sides is dropped.
         let (login, rest) = rest.rsplit_once('@').unwrap_or(("", rest));
         let place = if login.contains('=') { "" } else { rest.split(['?', ';']).next().unwrap_or_default() };
         let place = if place.matches('=').count() > 1 { place.split(' ').next().unwrap_or_default() } else { place };

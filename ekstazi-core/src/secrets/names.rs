@@ -1,13 +1,13 @@
 //! What the name of a variable, a property or an option says of its value.
 
-/// A name with one of these anywhere in it is that of a secret.
+/// A name that contains one of these anywhere belongs to a secret.
 #[rustfmt::skip]
 const SECRET_PARTS: &[&str] = &[
     "secret", "token", "passw", "passphrase", "_pass", ".pass", "_pwd", "key", "credential", "auth", "private",
     "cookie", "session", "webhook",
 ];
 
-/// So is a name with one of these words.
+/// A name that has one of these as a whole word belongs to a secret.
 const SECRET_WORDS: &[&str] = &["pw", "pwd", "pass", "pat", "pin", "otp", "salt", "psk", "cvv", "cvc", "jwt", "dsn"];
 
 #[rustfmt::skip]
@@ -26,21 +26,22 @@ const DESCRIPTIONS: &[&str] = &[
     "preload", "separator", "tracking", "version",
 ];
 
-/// These make a description in a flag or a phrase. As the end of a variable's name they may mean a login's rights.
+/// These words mean [`Purpose::Description`] only in a flag or a phrase. At the end of a variable's name they may name
+/// a token's rights, as in `NPM_READ`.
 const FLAG_DESCRIPTIONS: &[&str] = &["export", "open", "package", "read", "skip"];
 
-/// These make a description also at the end of a longer word.
+/// These mean [`Purpose::Description`] even as the end of a longer word, as in `classpath`.
 const DESCRIPTION_ENDS: &[&str] = &["path", "dir", "file"];
 
-/// The properties by which a runtime or a test framework describes itself.
-const PLATFORMS: &[&str] = &["java.", "jdk.", "sun.", "os.", "junit.", "testng."];
+/// The prefixes of the properties with which a runtime or a test framework describes itself.
+const RUNTIME_PREFIXES: &[&str] = &["java.", "jdk.", "sun.", "os.", "junit.", "testng."];
 
 const OPTIONS: &[&str] = &["arg", "argument", "flag", "opt", "option", "parameter", "runner", "setting"];
 
 /// Adapters put one of these before a name that the user chose.
 const LABELS: [&str; 6] = ["variable ", "property ", "parameter ", "option ", "setting ", "default "];
 
-/// What a value of some name is for.
+/// What a value is for, judging by its name.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Purpose {
     Unknown,
@@ -56,7 +57,8 @@ pub fn is_secret(name: &str) -> bool {
         || (name != "PWD" && words(name).iter().any(|word| SECRET_WORDS.contains(&word.as_str())))
 }
 
-/// Whether a path, as a key names it, is where people keep secrets. Other files are too many to key.
+/// Whether a file, by the name of its key, is a usual place for secrets. Only such files get keyed checksums, since
+/// keying all files would keep machines from sharing records.
 pub(crate) fn is_secret_file(path: &str) -> bool {
     let path = path.to_lowercase();
     let file = path.rsplit(['/', '\\']).next().unwrap_or_default();
@@ -73,13 +75,18 @@ pub(crate) fn is_secret_file(path: &str) -> bool {
 }
 
 pub fn purpose(name: &str) -> Purpose {
-    let (name, telling) = (unlabelled(name), telling_words(name));
-    let is_platforms = PLATFORMS.iter().any(|start| name.starts_with(start)) && !name.ends_with("command");
-    let has_end = telling.iter().any(|word| DESCRIPTION_ENDS.iter().any(|end| singular(word).ends_with(end)));
-    let is_flags = (name.starts_with('-') || name.contains(' ')) && has_any(&telling, FLAG_DESCRIPTIONS);
-    if is_platforms || is_flags || has_any(&telling, DESCRIPTIONS) || (has_end && !has_any(&telling, &["profile"])) {
+    let (name, significant) = (unlabelled(name), significant_words(name));
+    let is_runtime_property =
+        RUNTIME_PREFIXES.iter().any(|start| name.starts_with(start)) && !name.ends_with("command");
+    let has_end = significant.iter().any(|word| DESCRIPTION_ENDS.iter().any(|end| singular(word).ends_with(end)));
+    let is_flags = (name.starts_with('-') || name.contains(' ')) && has_any(&significant, FLAG_DESCRIPTIONS);
+    if is_runtime_property
+        || is_flags
+        || has_any(&significant, DESCRIPTIONS)
+        || (has_end && !has_any(&significant, &["profile"]))
+    {
         Purpose::Description
-    } else if name == "USER" || name.starts_with("LC_") || has_end || has_any(&telling, CHOICES) {
+    } else if name == "USER" || name.starts_with("LC_") || has_end || has_any(&significant, CHOICES) {
         Purpose::Choice
     } else {
         Purpose::Unknown
@@ -88,15 +95,16 @@ pub fn purpose(name: &str) -> Purpose {
 
 /// Whether the value is a command line or a file of settings.
 pub fn holds_options(name: &str) -> bool {
-    has_any(&telling_words(name), OPTIONS)
+    has_any(&significant_words(name), OPTIONS)
 }
 
 fn unlabelled(name: &str) -> &str {
     LABELS.iter().find_map(|label| name.strip_prefix(label)).unwrap_or(name)
 }
 
-/// All words of a phrase such as `the list of packages`, and the last of an identifier such as `LOG_LEVEL`.
-fn telling_words(name: &str) -> Vec<String> {
+/// The words that show a value's purpose: all words of a phrase such as `the list of packages`, or the last word of an
+/// identifier such as `LOG_LEVEL`.
+fn significant_words(name: &str) -> Vec<String> {
     match unlabelled(name) {
         phrase if phrase.contains(' ') => phrase.split(' ').map(str::to_lowercase).collect(),
         identifier => words(identifier).pop().into_iter().collect(),

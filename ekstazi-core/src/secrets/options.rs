@@ -1,4 +1,5 @@
-//! A command line or a file of settings is harmless if each value in it is, under its own name.
+//! Decides whether a command line or a settings file is harmless. It is if each value in it is harmless under its own
+//! name.
 
 use serde_json::Value;
 
@@ -18,7 +19,7 @@ pub fn are_harmless(text: &str) -> bool {
     }
 }
 
-/// A time-out, or a switch such as `UseTokens=false`, tells nothing, whatever its name.
+/// A timeout, or a switch such as `UseTokens=false`, is no secret, whatever its name.
 fn value_is_harmless(name: &str, value: &str) -> bool {
     let is_timeout = name.to_lowercase().ends_with("timeout") && value.trim().parse::<u32>().is_ok();
     is_timeout || ["", "true", "false"].contains(&value.trim()) || (!names::is_secret(name) && is_simple(name, value))
@@ -33,7 +34,7 @@ fn json_is_harmless(name: &str, json: &Value) -> bool {
     }
 }
 
-/// Judges a tag of XML without its `<`, and the text that follows it.
+/// Checks an XML tag, given without its `<`, and the text that follows the tag.
 fn tag_is_harmless(piece: &str) -> bool {
     if piece.starts_with("!--") {
         return !piece.contains(['=', '@']);
@@ -53,7 +54,8 @@ fn tag_is_harmless(piece: &str) -> bool {
 }
 
 fn words_are_harmless(text: &str) -> bool {
-    // A zero character that starts no replaced folder stands between an option without its dashes and its values.
+    // A NUL either starts an alias, or separates an option without dashes from its values. Aliases are set aside while
+    // such options are rewritten as `--option value`.
     let text = text.replace("\0${", "\u{1}${").replace("\0~", "\u{1}~").replace(" = ", "=");
     let dashed =
         |line: &str| if line.contains('\0') { format!("--{}", line.replace('\0', " ")) } else { line.to_owned() };
@@ -67,7 +69,7 @@ fn words_are_harmless(text: &str) -> bool {
         flag = if name == word { name } else { "" };
         match name.strip_prefix("-D") {
             Some(property) => value_is_harmless(property, value),
-            // These tune a JVM.
+            // `-X` options tune the JVM.
             None if name.starts_with("-X") => !names::is_secret(word) && word.split('=').all(is_plain),
             // A longer word after one dash may be a letter with its value, as in `-pPASSWORD`.
             None if name == word && !name.starts_with("--") => name.len() <= 3 || LONG_FLAGS.contains(&name),
@@ -76,7 +78,7 @@ fn words_are_harmless(text: &str) -> bool {
     })
 }
 
-/// Judges text such as `agent.jar=a=1,b=2`, in which each value belongs to the last name before it.
+/// Checks text such as `agent.jar=a=1,b=2`, in which each value belongs to the last name before it.
 fn list_is_harmless<'a>(mut name: &'a str, list: &'a str) -> bool {
     list.split(',').all(|mut item| {
         while let Some((left, right)) = item.split_once('=') {

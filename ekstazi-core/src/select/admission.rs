@@ -1,18 +1,21 @@
-//! What a runner asks before it starts a unit. Its state is in files, since many processes may run tests at once.
+//! The admission check, which a runner makes before it starts each unit. Its state is in files, since many processes
+//! may run tests at once.
 
 use std::fs::{self, File};
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-/// Closes when the time is up, or under `--fail-fast` at the first failure. The default never closes.
+/// Refuses units once the budget is used up, or after the first failure under `--fail-fast`. The default admits every
+/// unit.
 ///
-/// Hooks in other languages follow the same two rules. A file that cannot be used leaves the gate open.
+/// Hooks in other languages implement the same two rules. If one of the files cannot be read or written, units are
+/// admitted.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Admission {
     /// The end of the budget.
     pub deadline: Option<Deadline>,
-    /// A file that whoever sees a failure creates. While it exists, no unit starts.
+    /// A file that is created at the first failure. While it exists, no unit starts.
     pub stop: Option<PathBuf>,
 }
 
@@ -26,7 +29,7 @@ pub struct Deadline {
 }
 
 impl Admission {
-    /// Whether it can close at all.
+    /// Whether it can ever refuse a unit.
     pub fn can_close(&self) -> bool {
         self.deadline.is_some() || self.stop.is_some()
     }
@@ -46,7 +49,7 @@ impl Admission {
         }
     }
 
-    /// Whether a failure has closed it.
+    /// Whether a failure has stopped the run.
     pub fn has_stopped(&self) -> bool {
         self.stop.as_ref().is_some_and(|stop| stop.exists())
     }

@@ -1,4 +1,4 @@
-//! How much time a run may spend on tests, and how far into the order that reaches.
+//! How much time a run may spend on tests, and how many of the ordered units fit into that time.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -6,7 +6,7 @@ use std::collections::BinaryHeap;
 use crate::config::Budget;
 use crate::model::Spending;
 
-/// A share is given at least this long on the clock, since a runner's first test pays for its warm-up.
+/// The shortest deadline for a percentage budget, since the first test also pays for the runner's warm-up.
 const LEAST_SHARE_MS: u64 = 1000;
 
 /// What a budget allows one execution.
@@ -19,8 +19,8 @@ pub(crate) struct Allowance {
     pub spending: Spending,
 }
 
-/// `all` has the expected time of each unit of the execution, and `order` that of each selected one. The runner
-/// runs `workers` units at once. `earlier` is what the run's other executions have taken.
+/// Works out one execution's part of the budget. `all` has the expected time of each unit, and `order` that of each
+/// selected unit. The runner runs `workers` units at once. `earlier` is what the run's other executions have used.
 pub(crate) fn allowance(
     budget: Budget,
     all: &[Option<u64>],
@@ -31,9 +31,9 @@ pub(crate) fn allowance(
     let spent = sum(earlier.iter().map(|spending| spending.spent_ms));
     let known = all.iter().flatten().count() as u64;
     let (earned_ms, total, unknown_ms, workers) = match budget {
-        // Where no time is known, the clock alone decides.
+        // A unit without a recorded time counts as 0, so only the deadline can defer it.
         Budget::Time(ms) => (0, ms, 0, workers),
-        // A share has no other measure than the records. With none, it is a share of the units.
+        // A percentage is taken of the recorded times. Without any, it is a percentage of the number of units.
         Budget::Share(share) => {
             let mean = sum(all.iter().flatten().map(|ms| (*ms).max(1))).checked_div(known).unwrap_or(1);
             let whole = sum(all.iter().map(|ms| ms.unwrap_or(mean).max(1)));
@@ -46,7 +46,7 @@ pub(crate) fn allowance(
     let (mut units, mut spent_ms) = (0, 0);
     for ms in order.iter().map(|ms| ms.map_or(unknown_ms, |ms| ms.max(1))) {
         let end = free.pop().map_or(0, |Reverse(start)| start).saturating_add(ms);
-        // The run's first unit starts even if it is too long, or no number of runs would get past it.
+        // The run's first unit starts even if it is too long. Otherwise every run would stop at that unit.
         if (left == 0 || end > left) && (units > 0 || spent > 0) {
             break;
         }
@@ -88,7 +88,7 @@ mod tests {
     }
 
     #[test]
-    fn with_no_record_a_time_is_left_to_the_clock_and_a_share_counts_units() {
+    fn without_records_a_time_relies_on_the_deadline_and_a_share_counts_units() {
         assert_eq!(fitting("1ms", &[None; 40], 1, &[]), 40);
         assert_eq!(fitting("1s", &[None; 40], 1, &[Spending { earned_ms: 0, spent_ms: 1000 }]), 0);
         assert_eq!(fitting("5%", &[None; 40], 1, &[]), 2);

@@ -1,11 +1,12 @@
-//! The order in which a failure is likely to show soonest.
+//! Orders the units so that a failure is likely to show as early as possible.
 
 use std::cmp::Ordering;
 use std::collections::BinaryHeap;
 
 use rustc_hash::FxHashMap;
 
-/// How many changes the greedy search may look at. It spends them on the front of the order, which is what matters.
+/// The limit on the greedy search's work, in changes examined. The search fills the order from the front, which matters
+/// most.
 const EFFORT: usize = 20_000_000;
 
 /// The groups of the order, from first to last.
@@ -19,7 +20,7 @@ pub enum Urgency {
     Covering,
     /// What it uses is not known, so it may cover a change.
     Unknown,
-    /// It runs whatever has changed.
+    /// It runs regardless of changes, as under `always-run`.
     Routine,
     /// Nothing affects it.
     Unaffected,
@@ -34,7 +35,7 @@ pub struct Candidate {
     pub ms: u64,
     /// How many things it depends on.
     pub dependencies: usize,
-    /// The changed things among them, each once, by small numbers that all candidates share.
+    /// Its changed dependencies, without duplicates. The ids are small numbers that all candidates share.
     pub changes: Vec<u32>,
 }
 
@@ -52,9 +53,9 @@ pub fn order(candidates: &[Candidate]) -> Vec<usize> {
     sorted
 }
 
-/// A unit with the changes that it would newly cover. The greatest runs next.
+/// A unit's score: the changes that it would newly cover, per millisecond. The unit with the highest score runs next.
 #[derive(Clone, Copy, PartialEq, Eq)]
-struct Bid {
+struct Score {
     gain: usize,
     ms: u64,
     dependencies: usize,
@@ -62,32 +63,34 @@ struct Bid {
     queue: usize,
 }
 
-impl Ord for Bid {
+impl Ord for Score {
     fn cmp(&self, other: &Self) -> Ordering {
-        let worth = |bid: &Self, against: &Self| bid.gain as u128 * u128::from(against.ms);
+        let worth = |score: &Self, against: &Self| score.gain as u128 * u128::from(against.ms);
         let tie = || (other.dependencies, other.unit).cmp(&(self.dependencies, self.unit));
         worth(self, other).cmp(&worth(other, self)).then_with(tie)
     }
 }
 
-impl PartialOrd for Bid {
+impl PartialOrd for Score {
     fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
         Some(self.cmp(other))
     }
 }
 
-/// A lazy greedy search. Within a round a unit's gain only falls, so a bid that is still true when it reaches the top
-/// is the best.
+/// A lazy greedy search for the units that cover the most changes soonest. Once all changes are covered, a new round
+/// starts. Within a round a unit's gain can only fall, so a score that is still correct at the top of the heap is the
+/// best.
 struct Search<'a> {
     candidates: &'a [Candidate],
-    /// Units with the same changes, the best one last. Only that one needs a bid.
+    /// Each queue has units with the same changes, the best unit last. Only that unit needs a score.
     queues: Vec<Vec<usize>>,
     /// For each change, how many waiting units cover it.
     waiting: Vec<u32>,
     /// For each change, the last round that covered it.
     covered_in: Vec<u32>,
     round: u32,
-    /// How many changes a waiting unit covers, and how many of those this round has not.
+    /// `open` counts the changes that some waiting unit covers, and `uncovered` those of them that this round has not
+    /// covered yet.
     open: usize,
     uncovered: usize,
 }
@@ -100,39 +103,49 @@ impl<'a> Search<'a> {
         let mut queues: FxHashMap<&[u32], Vec<usize>> = FxHashMap::default();
         for &unit in units.iter().rev() {
             queues.entry(&candidates[unit].changes).or_default().push(unit);
-            candidates[unit].changes.iter().for_each(|&change| waiting[change as usize] += 1);
+            for &change in &candidates[unit].changes {
+                waiting[change as usize] += 1;
+            }
         }
         let open = waiting.iter().filter(|count| **count > 0).count();
         let (queues, covered_in) = (queues.into_values().collect(), vec![0; changes]);
         Self { candidates, queues, waiting, covered_in, round: 1, open, uncovered: open }
     }
 
-    /// What the units in `earlier` cover counts for the first round.
+    /// Returns the order. The changes that the units in `earlier` cover count as covered in the first round.
     fn run(mut self, earlier: &[usize]) -> Vec<usize> {
-        earlier.iter().for_each(|&unit| self.cover(unit));
-        let mut bids: BinaryHeap<Bid> = (0..self.queues.len()).filter_map(|queue| self.full_bid(queue)).collect();
+        for &unit in earlier {
+            self.cover(unit);
+        }
+        let mut scores: BinaryHeap<Score> = (0..self.queues.len()).filter_map(|queue| self.full_score(queue)).collect();
         let (mut lowered, mut spent, mut order, mut effort) = (BinaryHeap::new(), Vec::new(), Vec::new(), 0);
         while effort < EFFORT {
             if self.uncovered == 0 {
                 (self.round, self.uncovered) = (self.round + 1, self.open);
-                let queues = lowered.drain().map(|bid: Bid| bid.queue).chain(spent.drain(..));
-                bids.extend(queues.filter_map(|queue| self.full_bid(queue)));
+                let queues = lowered.drain().map(|score: Score| score.queue).chain(spent.drain(..));
+                scores.extend(queues.filter_map(|queue| self.full_score(queue)));
             }
-            let Some(bid) = (if lowered.peek() > bids.peek() { lowered.pop() } else { bids.pop() }) else { break };
-            let changes = &self.candidates[bid.unit].changes;
+            let Some(score) = (if lowered.peek() > scores.peek() { lowered.pop() } else { scores.pop() }) else {
+                break;
+            };
+            let changes = &self.candidates[score.unit].changes;
             let gain = changes.iter().filter(|&&change| self.covered_in[change as usize] != self.round).count();
-            // A step through the heaps costs about as much as this many looks.
+            // The heap operations cost about as much as examining 40 changes.
             effort += changes.len() + 40;
-            if gain == bid.gain {
-                order.extend(self.queues[bid.queue].pop());
-                self.cover(bid.unit);
-                self.retire(bid.unit);
+            if gain == score.gain {
+                order.extend(self.queues[score.queue].pop());
+                self.cover(score.unit);
+                self.retire(score.unit);
             }
-            if gain == bid.gain || gain == 0 { spent.push(bid.queue) } else { lowered.push(Bid { gain, ..bid }) }
+            if gain == score.gain || gain == 0 {
+                spent.push(score.queue)
+            } else {
+                lowered.push(Score { gain, ..score })
+            }
         }
-        let mut rest: Vec<Bid> = self.queues.iter().flatten().map(|&unit| self.bid(unit, 0)).collect();
+        let mut rest: Vec<Score> = self.queues.iter().flatten().map(|&unit| self.score(unit, 0)).collect();
         rest.sort_unstable_by(|left, right| right.cmp(left));
-        order.extend(rest.iter().map(|bid| bid.unit));
+        order.extend(rest.iter().map(|score| score.unit));
         order
     }
 
@@ -150,13 +163,13 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// The bid of a queue's best unit when nothing is covered.
-    fn full_bid(&self, queue: usize) -> Option<Bid> {
-        self.queues[queue].last().map(|&unit| self.bid(unit, queue))
+    /// The score of a queue's best unit when nothing is covered.
+    fn full_score(&self, queue: usize) -> Option<Score> {
+        self.queues[queue].last().map(|&unit| self.score(unit, queue))
     }
 
-    fn bid(&self, unit: usize, queue: usize) -> Bid {
+    fn score(&self, unit: usize, queue: usize) -> Score {
         let Candidate { ms, dependencies, changes, .. } = &self.candidates[unit];
-        Bid { gain: changes.len(), ms: (*ms).max(1), dependencies: *dependencies, unit, queue }
+        Score { gain: changes.len(), ms: (*ms).max(1), dependencies: *dependencies, unit, queue }
     }
 }

@@ -1,4 +1,4 @@
-//! The decision: which units have a record that still holds.
+//! The decision: which units have a record that still matches the current checksums.
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
@@ -10,11 +10,11 @@ use crate::store::{NonPass, Record, Records};
 /// How many changed keys a reason names.
 const NAMED_KEYS: usize = 20;
 
-/// Compares a scope's records with today.
+/// Compares a scope's records with the current checksums.
 pub struct Selector<'a> {
     records: &'a Records,
     states: Vec<State>,
-    /// For each position, and for the end, how many states before it are not [`State::Same`].
+    /// Prefix sums: entry `i` counts the states before position `i` that are not [`State::Same`].
     differing: Vec<u32>,
     recorder: u32,
     not_before: u64,
@@ -25,7 +25,7 @@ enum State {
     Same,
     /// All recorded versions of one key have the same number.
     Changed(u32),
-    /// A process or a server for which nothing stands.
+    /// A process or a server that no `stands-for` setting covers.
     Untraceable,
 }
 
@@ -56,24 +56,24 @@ impl<'a> Selector<'a> {
     pub fn decide(&self, unit: &str) -> Reason {
         let Some(history) = self.records.units.get(unit) else { return Reason::New };
         match &history.non_pass {
-            // An older record may hold again, but what made the unit fail may be something that we cannot see.
+            // An older record may match again, but the failure may have had a cause that is not recorded.
             Some(NonPass::Failed) => Reason::Failed,
             Some(NonPass::Retried) => Reason::Retried,
             Some(NonPass::Unrecorded(why)) => Reason::Unrecorded { why: why.clone() },
-            None if self.usable(unit).any(|record| self.holds(record)) => Reason::Unchanged,
+            None if self.usable(unit).any(|record| self.still_matches(record)) => Reason::Unchanged,
             None => self.closest(unit).map_or(Reason::Retired, |closest| self.explain(closest)),
         }
     }
 
-    /// Whether a record holds that is later than `time`.
+    /// Whether the unit has a matching record that is later than `time`.
     pub(crate) fn has_passed_after(&self, unit: &str, time: u64) -> bool {
-        self.usable(unit).any(|record| record.time > time && self.holds(record))
+        self.usable(unit).any(|record| record.time > time && self.still_matches(record))
     }
 
-    /// Whether a record holds that depends on `key`.
+    /// Whether the unit has a matching record that depends on `key`.
     pub(crate) fn has_passed_with(&self, unit: &str, key: &Key) -> bool {
         let uses_it = |record: &Record| record.dependencies.iter().any(|at| self.records.dependencies[at].0 == *key);
-        self.usable(unit).any(|record| self.holds(record) && uses_it(record))
+        self.usable(unit).any(|record| self.still_matches(record) && uses_it(record))
     }
 
     /// Whether the unit failed, and has not passed since.
@@ -81,7 +81,7 @@ impl<'a> Selector<'a> {
         self.records.units.get(unit).is_some_and(|history| history.non_pass == Some(NonPass::Failed))
     }
 
-    /// What the order needs to know of a unit that was given this reason. `is_own` tells the unit's own code.
+    /// What ordering needs to know of a unit with this reason. `is_own` recognises the keys of the unit's own code.
     pub fn candidate(&self, unit: &str, reason: &Reason, is_own: impl Fn(&Key) -> bool) -> Candidate {
         let record = reason.runs().then(|| self.closest(unit)).flatten();
         let (mut changes, mut is_edited) = (Vec::new(), false);
@@ -97,7 +97,8 @@ impl<'a> Selector<'a> {
             _ if !reason.runs() => Urgency::Unaffected,
             Reason::Failed | Reason::Retried => Urgency::Failed,
             Reason::New | Reason::Reached { distance: Some(0), .. } => Urgency::Edited,
-            // Its last record may be far older than this change, and would put it first in every run.
+            // The last record may be far older than the current change, and its many differences would put the unit
+            // first in every run.
             Reason::Unrecorded { .. } | Reason::Retired | Reason::Reached { .. } => Urgency::Unknown,
             _ if is_edited => Urgency::Edited,
             _ if changes.is_empty() => Urgency::Routine,
@@ -117,7 +118,7 @@ impl<'a> Selector<'a> {
         Some(self.records.units.get(unit)?.records.first()?.ms)
     }
 
-    fn holds(&self, record: &Record) -> bool {
+    fn still_matches(&self, record: &Record) -> bool {
         self.differences(record).next().is_none()
     }
 

@@ -10,7 +10,8 @@ use crate::model::{Scope, ScopeReport, unit_name};
 /// How many pairs the search for a better split may look at.
 const EFFORT: usize = 20_000_000;
 
-/// Splits the tests that these reports select by their expected time. All others stay split by name.
+/// Assigns the tests that the shard plan selects to shards, balanced by expected time. All other tests stay assigned by
+/// a hash of their names.
 pub fn follow_plan(shard: &mut Shard, plan: &[ScopeReport]) {
     let selected = || plan.iter().flat_map(|report| report.selected().into_iter().map(|it| (&report.scope, it)));
     let mut known: Vec<u64> = selected().filter_map(|(_, unit)| unit.expected_ms).collect();
@@ -32,14 +33,15 @@ pub fn owner(shard: &Shard, scope: &Scope, unit: &str) -> usize {
     shard.planned.get(&group).copied().unwrap_or(1 + (group % shard.count as u64) as usize)
 }
 
-/// Methods and nested classes stay with their class, which sets them up. What may differ between machines is left out.
+/// The id of a unit's group, which runs on one shard. Methods and nested classes stay with their class, which sets them
+/// up. The id leaves out the scope's execution and platform, which may differ between machines.
 fn group(scope: &Scope, unit: &str) -> u64 {
     let outermost = unit_name::outermost(unit_name::class_of(unit));
     Hasher::new("shard").part(&scope.ecosystem).part(&scope.module).part(outermost).finish().short()
 }
 
-/// Gives the longest of the groups that are left to the shortest shard, and then trades groups away from the longest
-/// shard while that shortens it. A group is its time and its name.
+/// Assigns the groups, longest first, each to the shard with the least load. Then moves or swaps groups of the longest
+/// shard while that shortens it. A group is a pair of its time and its id.
 fn balance(mut groups: Vec<(u64, u64)>, count: usize) -> Vec<Vec<(u64, u64)>> {
     groups.sort_unstable();
     let (mut shards, mut loads) = (vec![Vec::new(); count], vec![0; count]);

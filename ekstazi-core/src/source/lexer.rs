@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::Language::{self, CSharp, Java, Rust};
 
-/// Strings inside the holes of strings, and so on, are followed this deep.
+/// The deepest nesting of interpolated strings that is followed.
 const DEEPEST: usize = 32;
 
 #[rustfmt::skip]
@@ -13,7 +13,7 @@ const OPERATORS: [&str; 27] = [
     "/=", "%=", "&=", "|=", "^=", "<=", ">=", "==", "!=",
 ];
 
-/// Java replaces these before it looks for comments and strings.
+/// Java expands these Unicode escapes before it looks for comments and strings.
 const JAVA_ESCAPES: [&[u8]; 7] = [b"u000a", b"u000d", b"u0022", b"u0027", b"u002a", b"u002f", b"u005c"];
 
 /// These end a line in C#.
@@ -56,7 +56,7 @@ pub(super) fn is_letter(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || byte == b'_' || byte >= 0x80
 }
 
-/// The tokens, and whether a compiler surely takes the same parts for comments.
+/// The tokens, and whether it is certain that a compiler sees the same comments.
 pub(super) fn split(language: Language, source: &[u8]) -> (Vec<Token<'_>>, bool) {
     let is_sure = !source.contains(&0)
         && match language {
@@ -88,7 +88,8 @@ impl<'a> Lexer<'a> {
             let sort = self.piece(*self.source.get(start)?, depth);
             self.at = self.at.min(self.source.len());
             let text = &self.source[start..self.at];
-            // Between `#if` and `#endif` a quote or a comment need not be closed.
+            // Between `#if` and `#endif` a quote or a comment need not be closed, so what looks like one may hide a
+            // directive.
             let hides_directive = || text.split(|byte| *byte == b'\n').skip(1).any(is_conditional);
             self.is_sure &= self.language != CSharp || !hides_directive();
             if let Some(sort) = sort {
@@ -97,7 +98,7 @@ impl<'a> Lexer<'a> {
         }
     }
 
-    /// Passes over a token, or over a comment, which has no sort.
+    /// Skips one token and returns its sort, or skips a comment and returns `None`.
     fn piece(&mut self, first: u8, depth: usize) -> Option<Sort> {
         let (language, rest) = (self.language, self.rest());
         let is_doc = language == Rust
@@ -141,7 +142,7 @@ impl<'a> Lexer<'a> {
         }
     }
 
-    /// Passes over a string or a character, if one starts here.
+    /// Skips a string or character literal, if one starts here.
     fn literal(&mut self, depth: usize) -> bool {
         let rest = self.rest();
         let run =
@@ -181,7 +182,7 @@ impl<'a> Lexer<'a> {
         true
     }
 
-    /// `holes` is how deep the code between braces stands, if the string has any.
+    /// Skips a quoted literal. For an interpolated string, `holes` is the nesting depth of the code between its braces.
     fn quoted(&mut self, opening: usize, end: &[u8], escapes: Escapes, holes: Option<usize>) {
         self.at += opening;
         let is_one_line = self.language != Rust && end.len() == 1 && escapes == Escapes::Backslash;
@@ -199,7 +200,8 @@ impl<'a> Lexer<'a> {
         }
     }
 
-    /// Passes over the code of a hole, up to its format or its end, and gives what is left to pass over.
+    /// Skips the code between the braces of an interpolated string, up to its format or its end. Returns how many more
+    /// bytes to skip.
     fn hole(&mut self, depth: usize) -> usize {
         self.is_sure &= depth < DEEPEST;
         self.at += 1;

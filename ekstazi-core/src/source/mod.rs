@@ -1,4 +1,4 @@
-//! What can be told of Java, C# and Rust sources without compiling them.
+//! Reads Java, C# and Rust sources without compiling them, for selection by diff and for the analyses.
 
 mod lexer;
 mod outline;
@@ -35,7 +35,7 @@ impl Language {
     pub fn means_the_same(self, old: &[u8], new: &[u8]) -> bool {
         let meaning = |source| {
             let (tokens, is_sure) = lexer::split(self, source);
-            // A Rust macro sees whether two signs touch.
+            // A Rust macro can see whether two punctuation marks are adjacent.
             let touches = |token: &Token, next: Option<&Token>| {
                 let is_sign = |token: &Token| token.sort == Sort::Sign && !b"()[]{},;".contains(&token.text[0]);
                 next.is_some_and(|next| is_sign(token) && is_sign(next) && token.range.end == next.range.start)
@@ -46,13 +46,13 @@ impl Language {
         meaning(old).is_some_and(|old| Some(old) == meaning(new))
     }
 
-    /// All of a source but its comments. It may be in any encoding that ASCII is a part of.
+    /// The tokens of a source, without its comments. The source may be in any ASCII-compatible encoding.
     pub fn tokens(self, source: &[u8]) -> Vec<Token<'_>> {
         lexer::split(self, source).0
     }
 }
 
-/// Whether a file is a source in any language of the supported platforms.
+/// Whether a file is a source in any language of the supported ecosystems.
 pub fn is_source(path: &str) -> bool {
     Language::of(path).is_some() || path.rsplit_once('.').is_some_and(|(_, extension)| OTHERS.contains(&extension))
 }

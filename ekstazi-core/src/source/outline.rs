@@ -1,4 +1,5 @@
-//! What a Java or C# file declares. Compiled code does not say which file a type came from, nor whose constants it took.
+//! What a Java or C# file declares. Compiled code does not say which file a type came from, nor which constants were
+//! inlined into it.
 
 use std::collections::BTreeSet;
 
@@ -17,7 +18,7 @@ pub struct Outline {
     /// The names that another file can use with no trace of this one in its compiled code: constants, enums that are
     /// cast to numbers, annotations that only the compiler reads, and extension methods, whose removal rebinds a call.
     pub inlined: BTreeSet<String>,
-    /// Whether it says something about its whole package or assembly.
+    /// Whether the file may affect its whole package or assembly, or could not be understood.
     pub is_global: bool,
 }
 
@@ -45,7 +46,8 @@ impl Outline {
         let mut reader = Reader { language, source, outline: Self::default(), blocks: Vec::new(), counted: (0, 1) };
         let (mut start, mut brackets, mut hidden) = (0, 0_usize, 0_usize);
         for (at, token) in tokens.iter().enumerate() {
-            // Code is passed over, and what stood before it goes on if it was a value.
+            // Skip blocks of code. If the block was part of a value, such as an initialiser, the declaration continues
+            // after it.
             if hidden > 0 {
                 hidden = hidden + usize::from(token.is("{")) - usize::from(token.is("}"));
                 let goes_on = tokens.get(at + 1).is_some_and(|next| next.is(",") || next.is(";"));
@@ -82,12 +84,12 @@ struct Reader<'a> {
     source: &'a [u8],
     outline: Outline,
     blocks: Vec<Block>,
-    /// A place in the source, and its line.
+    /// The offset up to which lines have been counted, and its line number.
     counted: (usize, usize),
 }
 
 impl Reader<'_> {
-    /// Reads what stands before a brace or a semicolon, and tells what a brace would open.
+    /// Reads the tokens before a brace or a semicolon, and returns the kind of block that a brace would open.
     fn statement(&mut self, all: &[Token]) -> Block {
         let tokens = outside_brackets(all);
         let head = &tokens[..tokens.iter().position(|it| it.is("=") || it.is("=>")).unwrap_or(tokens.len())];

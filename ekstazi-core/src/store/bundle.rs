@@ -1,4 +1,4 @@
-//! The records of any number of scopes, in the form in which they travel.
+//! Bundles: the records of any number of scopes, in the form that is pushed to a remote and pulled from it.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -15,15 +15,16 @@ const FORMAT: Format = Format { magic: *b"EKZ\0push", version: 1 };
 #[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
 pub struct Bundle {
     pub(super) scopes: BTreeMap<Scope, Records>,
-    /// No pass up to this time holds in any store, since its revocation may have been lost. Zero voids none.
+    /// Passes up to this time are invalid in every store, because a revocation may have been lost. Zero means none.
     pub(super) void_until: u64,
-    /// Only a prune sets it: the time of the earliest object that this one replaces, through any number of prunes.
-    #[serde(skip_serializing_if = "Option::is_none", deserialize_with = "unless_ended")]
+    /// Set only by a prune: the time of the earliest object that this bundle replaces, directly or through earlier
+    /// prunes.
+    #[serde(skip_serializing_if = "Option::is_none", deserialize_with = "optional_last_field")]
     pub replaces_since: Option<u64>,
 }
 
-/// Reads a last field that an object may end without. A reader that does not know the field ignores it.
-fn unless_ended<'de, D: serde::Deserializer<'de>>(input: D) -> Result<Option<u64>, D::Error> {
+/// Reads an optional last field, which is `None` if the input ends before it. Older readers ignore the field.
+fn optional_last_field<'de, D: serde::Deserializer<'de>>(input: D) -> Result<Option<u64>, D::Error> {
     Ok(serde::Deserialize::deserialize(input).unwrap_or(None))
 }
 
@@ -32,7 +33,7 @@ fn unless_ended<'de, D: serde::Deserializer<'de>>(input: D) -> Result<Option<u64
 pub struct ObjectName(String);
 
 impl ObjectName {
-    /// Any other name is somebody else's file.
+    /// Returns `None` for any other name, which is not ekstazi's file.
     pub fn parse(text: &str) -> Option<Self> {
         let (time, checksum) = text.strip_suffix(".dat")?.split_once('-')?;
         let is_time = (1..=20).contains(&time.len()) && time.bytes().all(|digit| digit.is_ascii_digit());
@@ -40,17 +41,17 @@ impl ObjectName {
         (is_time && is_checksum).then(|| Self(text.to_owned()))
     }
 
-    /// The time of the last run that the object tells of. So it can revoke no later pass, even if it cannot be read.
+    /// The time of the latest run in the object. Even an unreadable object is known to revoke no pass after this time.
     pub fn time(&self) -> u64 {
         self.0.split('-').next().and_then(|time| time.parse().ok()).unwrap_or(u64::MAX)
     }
 
-    /// Stands for an object whose name is lost, and which tells of no run after `time`.
+    /// A placeholder for an object whose name is lost, and which has no run after `time`.
     pub fn lost(time: u64) -> Self {
         Self(format!("{time}-{}.dat", Checksum::ABSENT))
     }
 
-    /// Whether it only stands for an object whose name is lost.
+    /// Whether this is a placeholder from [`ObjectName::lost`].
     pub fn is_lost(&self) -> bool {
         *self == Self::lost(self.time())
     }
@@ -75,7 +76,9 @@ impl Bundle {
         let mut void_until = 0;
         for bundle in bundles {
             void_until = void_until.max(bundle.void_until);
-            bundle.scopes.into_iter().for_each(|(scope, records)| parts.entry(scope).or_default().push(records));
+            for (scope, records) in bundle.scopes {
+                parts.entry(scope).or_default().push(records);
+            }
         }
         let join = |(scope, mut parts): (Scope, Vec<Records>)| {
             let mut records = parts.remove(0);
@@ -95,35 +98,38 @@ impl Bundle {
 
     /// Drops the passes that are not later than `time`, here only.
     pub fn drop_passes(&mut self, time: u64) {
-        self.scopes.values_mut().for_each(|records| records.void(time));
+        for records in self.scopes.values_mut() {
+            records.void(time);
+        }
     }
 
-    /// What may leave this machine: no checksum by which a guess at a secret could be tested.
+    /// The bundle without the checksums against which someone could test a guess at a secret. Only this may leave the
+    /// machine.
     pub fn shareable(mut self) -> Self {
         for records in self.scopes.values_mut() {
             records.drop_guessable_passes();
             records.widen_revocations();
-            records.drop_unheld();
+            records.drop_unused();
         }
         self
     }
 
-    /// Its failures and revocations alone.
+    /// The bundle with only its failures and revocations.
     pub fn without_passes(mut self) -> Self {
         self.drop_passes(u64::MAX);
         for records in self.scopes.values_mut() {
             records.units.retain(|_, history| history.non_pass.is_some() || !history.revoked.is_empty());
-            records.drop_unheld();
+            records.drop_unused();
         }
         self
     }
 
-    /// The time up to which it voids the passes of a store. Zero voids none.
+    /// The time up to which merging this bundle drops a store's passes. Zero means none.
     pub fn void_until(&self) -> u64 {
         self.void_until
     }
 
-    /// Whether it tells nothing.
+    /// Whether merging it would change nothing.
     pub fn is_empty(&self) -> bool {
         self.void_until == 0 && self.scopes.values().all(|records| records.units.is_empty())
     }
@@ -133,14 +139,14 @@ impl Bundle {
         self.scopes.values().map(Records::count).sum()
     }
 
-    /// The immutable object that holds it.
+    /// The name and the bytes of the immutable object that stores this bundle.
     pub fn encode(&self) -> Result<(ObjectName, Vec<u8>), Error> {
         let bytes = FORMAT.encode(self).map_err(Error::file("encode", Path::new("the records")))?;
         let time = self.scopes.values().flat_map(|records| records.units.values()).map(|history| history.time).max();
         Ok((ObjectName::of(time.unwrap_or(0).max(self.void_until), &bytes), bytes))
     }
 
-    /// Reads an object. Nothing in it is trusted before it has been checked.
+    /// Decodes an object, and checks its name, its envelope and its consistency, since a remote is not trusted.
     pub fn decode(name: &ObjectName, bytes: &[u8]) -> Result<Self, Error> {
         let path = Path::new(name.as_str());
         let damaged = |detail: &str| Error::Damaged { path: path.to_owned(), detail: detail.to_owned() };
@@ -151,14 +157,16 @@ impl Bundle {
         if bundle.scopes.values().all(Records::is_consistent) {
             Ok(bundle)
         } else {
-            Err(damaged("it contradicts itself"))
+            Err(damaged("its records are inconsistent"))
         }
     }
 }
 
 impl Records {
     fn void(&mut self, until: u64) {
-        self.units.values_mut().for_each(|history| history.records.retain(|record| until == 0 || record.time > until));
+        for history in self.units.values_mut() {
+            history.records.retain(|record| until == 0 || record.time > until);
+        }
     }
 }
 

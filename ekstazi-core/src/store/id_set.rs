@@ -4,11 +4,12 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-/// The most numbers that one count stands for, which bounds the work that a small file can ask for.
+/// The largest count in one run of numbers. It bounds the work that a small forged file can cause.
 const LONGEST_RUN: usize = 0x7f;
 
-/// Ascending numbers, each held as its distance from the one before, in groups of seven bits. A zero after a distance
-/// starts a count, in one byte, of the numbers that follow without a gap: a test uses many methods of one class.
+/// Ascending numbers, each stored as a varint of its distance from the one before. A zero after a distance is followed
+/// by a one-byte count of further consecutive numbers. Such runs are common, since a test uses many methods of one
+/// class.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct IdSet(#[serde(with = "serde_bytes")] Vec<u8>);
 
@@ -21,7 +22,7 @@ impl IdSet {
         self.runs().flatten()
     }
 
-    /// The same numbers, those without a gap together.
+    /// The numbers, as ranges of consecutive numbers.
     pub fn runs(&self) -> impl Iterator<Item = Range<usize>> + '_ {
         let (mut bytes, mut last) = (self.0.as_slice(), 0_usize);
         std::iter::from_fn(move || {

@@ -1,4 +1,4 @@
-//! The union of records from several machines. It is the same in whatever order they come.
+//! Merges records from several machines. The result does not depend on their order.
 
 use std::cmp::Reverse;
 
@@ -7,11 +7,11 @@ use rustc_hash::FxHashMap;
 
 use super::records::{Dependency, HISTORY, History, NonPass, REVOCATIONS, Records, identity};
 
-/// A revocation of this identity names all records of its unit.
+/// A revocation with this identity revokes all records of its unit.
 const EVERY_RECORD: Checksum = Checksum::ABSENT;
 
 impl Records {
-    /// Adds the passes, revocations and setbacks of other stores.
+    /// Adds the passes, revocations and other outcomes of other stores.
     pub fn merge(&mut self, others: impl IntoIterator<Item = Self>) {
         let mut others = others.into_iter().peekable();
         if others.peek().is_none() {
@@ -35,8 +35,9 @@ impl Records {
         }
     }
 
-    /// Replaces each unit's revocations with one that names all its records, as merging a failure does. The identity
-    /// of a record is a hash over its checksums, and an old record may have had an unkeyed one of a secret.
+    /// Replaces each unit's revocations by one that revokes all its records, as merging a failure does. This protects
+    /// secrets: a record's identity is a hash of its checksums, and an old record may have had an unkeyed checksum of a
+    /// secret.
     pub(super) fn widen_revocations(&mut self) {
         for history in self.units.values_mut() {
             let latest = history.revoked.iter().map(|(_, time)| *time).max();
@@ -51,14 +52,16 @@ impl History {
         self.non_pass.as_ref().is_some_and(NonPass::is_failure)
     }
 
-    /// The later run counts, and of two in one second the worse. The reason only makes the order total.
+    /// Which of two histories wins: the later run, and within one second the worse outcome. The reason's text only
+    /// breaks ties.
     fn precedence(&self) -> (u64, Option<u8>, &str) {
         let why = if let Some(NonPass::Unrecorded(why)) = &self.non_pass { why } else { "" };
         (self.time, self.non_pass.as_ref().map(NonPass::severity), why)
     }
 
     fn join(&mut self, other: Self, dependencies: &[Dependency]) {
-        // The store in which a test failed may have lacked the pass that would hide the failure.
+        // A failure revokes all earlier records, since the store in which the test failed may have lacked the pass that
+        // would hide it.
         let failed = [&*self, &other].map(|it| it.has_failed().then_some((EVERY_RECORD, it.time)));
         self.revoked.extend(failed.into_iter().flatten());
         if other.precedence() > self.precedence() {
@@ -72,7 +75,8 @@ impl History {
 
         let mut all: Vec<_> = self.records.drain(..).chain(other.records).collect();
         all.sort_by_key(|record| Reverse((record.time, record.recorder, record.ms)));
-        // A full list may have lost revocations, and none of those is later than its last.
+        // A full list may have dropped revocations, all no later than its last entry. Records up to that time are
+        // dropped too.
         let forgotten = self.revoked.get(REVOCATIONS - 1).map(|(_, time)| *time);
         for record in all.into_iter().filter(|record| forgotten.is_none_or(|time| record.time > time)) {
             if self.records.len() == HISTORY || self.records.iter().any(|it| it.dependencies == record.dependencies) {

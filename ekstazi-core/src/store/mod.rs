@@ -1,4 +1,7 @@
-//! The folder that holds a project's records.
+//! The store: a project's records on disk, with their merging, pruning, run history and sync state.
+//!
+//! The store has one folder for each scope. [`Records`] are the passes of one scope, and a [`Bundle`] carries records
+//! to and from a remote.
 
 mod bundle;
 mod id_set;
@@ -30,13 +33,13 @@ pub(crate) use unsaved::Unsaved;
 const RECORDS: Format = Format { magic: *b"EKZ\0recs", version: 1 };
 const REPORT: Format = Format { magic: *b"EKZ\0last", version: 1 };
 
-// Every name ends in `.dat`, which licence checks such as Apache RAT take for binary.
+// Every name ends in `.dat`, which licence checkers such as Apache RAT skip as binary.
 const RECORDS_FILE: &str = "records.dat";
 const REPORT_FILE: &str = "report.dat";
 const LOCK_FILE: &str = "lock.dat";
 const SCOPE_PREFIX: &str = "scope-";
 
-/// The first line is one by which Apache RAT knows a file that needs no licence.
+/// The store's `.gitignore`. Its first line tells Apache RAT that the file needs no licence header.
 const IGNORE: &str = "# Automatically generated - do not modify!\n*\n";
 
 /// A project's store. Nothing is created before something is written.
@@ -76,13 +79,15 @@ impl Store {
             }
             other => other?,
         };
-        sweep(&folder);
+        remove_stale_files(&folder);
         let unsaved = self.unsaved(scope, false);
         let noted = unsaved.add_to(&mut records);
         change(&mut records);
         records.compact();
         RECORDS.write(&folder.join(RECORDS_FILE), &(scope, records))?;
-        noted.iter().for_each(|unit| unsaved.remove(unit));
+        for unit in &noted {
+            unsaved.remove(unit);
+        }
         Ok(())
     }
 
@@ -96,21 +101,23 @@ impl Store {
         Ok(reports)
     }
 
-    /// The names of the tests that the store knows, in lists that are read only when they are asked for. With a `noun`,
-    /// scopes whose units are called otherwise are left out.
+    /// The names of the tests that the store knows, as lists that are read lazily. With a `noun`, only scopes whose
+    /// units have that noun are included.
     pub(crate) fn tests<'a>(&'a self, noun: Option<&'a str>) -> impl Iterator<Item = Vec<String>> + 'a {
         let folders = move || iter::once_with(move || self.scope_folders().unwrap_or_default()).flatten();
         let reports = move || folders().map(|folder| (read_report(&folder).ok().flatten(), folder));
         let fits = move |(report, _): &(Option<ScopeReport>, PathBuf)| {
             report.as_ref().zip(noun).is_none_or(|(report, noun)| report.noun == noun)
         };
-        // A report is quick to read, but lacks what a filter left out, and a remote sends none.
+        // Reports come first, since they are quick to read. Records follow, since a report lacks filtered tests and is
+        // never pulled.
         let listed = reports().filter(fits).filter_map(|(report, _)| Some(report?.names()));
         let recorded = reports().filter(fits).filter_map(|(_, folder)| read_saved(&folder).ok()?);
         listed.chain(recorded.map(|(_, records)| records.units.into_keys().collect()))
     }
 
-    /// Whether a file can be written in the store's folder, or where that would be made.
+    /// Whether a file can be written in the store's folder, or in its nearest ancestor if the folder does not exist
+    /// yet.
     pub fn is_writable(&self) -> bool {
         self.folder.ancestors().find(|folder| folder.exists()).is_some_and(|folder| probe(folder).is_ok())
     }
@@ -129,7 +136,7 @@ impl Store {
         Ok(entries.filter_map(|entry| entry.metadata().ok()).filter(|file| file.is_file()).map(|file| file.len()).sum())
     }
 
-    /// Removes what we wrote and nothing else, since `--store` can name any folder.
+    /// Removes ekstazi's files and nothing else, since `--store` can name any folder.
     pub fn clean(&self) -> Result<(), Error> {
         for folder in self.scope_folders()? {
             fs::remove_dir_all(&folder).map_err(Error::file("remove", &folder))?;
@@ -145,7 +152,7 @@ impl Store {
         }
     }
 
-    /// Whether a path is one that we write. The store's folder may hold the user's files too, and is then theirs.
+    /// Whether ekstazi writes this path. The store's folder itself counts only if it contains none of the user's files.
     pub fn owns(&self, path: &Path) -> bool {
         let is_ours = |entry: &Path| {
             is_scope(entry)
@@ -194,17 +201,19 @@ impl Store {
     }
 }
 
-/// Writes a few bytes, which leave no trace.
+/// Tests that a folder is writable, and leaves no file behind.
 fn probe(folder: &Path) -> io::Result<()> {
     tempfile::tempfile_in(folder)?.write_all(&RECORDS.magic)
 }
 
-/// Removes the drafts that killed runs have left.
-fn sweep(folder: &Path) {
+/// Removes the temporary files that killed runs have left.
+fn remove_stale_files(folder: &Path) {
     let is_old = |file: &fs::DirEntry| Some(file.metadata().ok()?.modified().ok()?.elapsed().ok()?.as_secs() > 3600);
     let drafts = fs::read_dir(folder).into_iter().flatten().flatten();
     let drafts = drafts.filter(|file| file.file_name().as_encoded_bytes().starts_with(b".tmp"));
-    drafts.filter(|file| is_old(file) == Some(true)).for_each(|file| _ = fs::remove_file(file.path()));
+    for file in drafts.filter(|file| is_old(file) == Some(true)) {
+        _ = fs::remove_file(file.path());
+    }
 }
 
 fn is_scope(path: &Path) -> bool {
@@ -212,7 +221,7 @@ fn is_scope(path: &Path) -> bool {
     id.is_some_and(|id| id.len() == 32 && id.bytes().all(|digit| digit.is_ascii_hexdigit()))
 }
 
-/// The records in a scope's folder, with the runs that are only noted so far.
+/// The records in a scope's folder, together with the scope's [`Unsaved`] outcomes.
 fn read_records(folder: &Path) -> Result<Option<(Scope, Records)>, Error> {
     let mut found = read_saved(folder)?;
     if let (Some((scope, records)), Some(store)) = (&mut found, folder.parent()) {
@@ -225,7 +234,7 @@ fn read_saved(folder: &Path) -> Result<Option<(Scope, Records)>, Error> {
     let path = folder.join(RECORDS_FILE);
     match RECORDS.read::<(Scope, Records)>(&path)? {
         Some((scope, records)) if !folder.ends_with(folder_name(&scope)) || !records.is_consistent() => {
-            Err(Error::Damaged { path, detail: "its content contradicts itself".to_owned() })
+            Err(Error::Damaged { path, detail: "its records are inconsistent".to_owned() })
         }
         found => Ok(found),
     }

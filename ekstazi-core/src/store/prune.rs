@@ -1,5 +1,5 @@
-//! Bounds the size of records. Only passes are given up, so a unit that loses its last one runs: it is still known, and
-//! no diff decides on it.
+//! Limits the size of the records. Only passes are dropped to make room. A unit that loses its last pass stays known,
+//! so it runs next time and selection by diff cannot skip it.
 
 use std::fs;
 use std::time::Duration;
@@ -8,45 +8,45 @@ use ekstazi_base::{Error, not_before};
 
 use super::{Bundle, LOCK_FILE, RECORDS_FILE, Records, Store};
 
-/// How long a unit that no longer runs is known, with its failure.
+/// How long a unit that no longer runs is remembered, with any failure.
 pub const MEMORY: Duration = Duration::from_secs(90 * 24 * 60 * 60);
 
-/// What may stay.
+/// The limits for a prune.
 #[derive(Clone, Copy, Debug)]
 pub struct Bounds {
-    /// The most bytes.
+    /// The largest size, in bytes.
     pub size: u64,
     /// A pass before this time, in seconds since 1970, is forgotten.
     pub not_before: u64,
 }
 
-/// A record's turn to go: each unit's older records before any unit's newest, and then by age.
-type Worth = (bool, u64, u64);
+/// Eviction priority, lowest first: superseded records, then the oldest.
+type Priority = (bool, u64, u64);
 
 impl Bundle {
     /// Drops what is too old, and then the least useful passes until the rest fits.
     pub fn prune(&mut self, bounds: Bounds) -> Result<(), Error> {
-        let least = self.least_worth(bounds)?;
+        let least = self.lowest_kept_priority(bounds)?;
         *self = self.cut(least, bounds);
         Ok(())
     }
 
-    fn least_worth(&self, bounds: Bounds) -> Result<Worth, Error> {
+    fn lowest_kept_priority(&self, bounds: Bounds) -> Result<Priority, Error> {
         let histories = self.scopes.values().flat_map(|records| &records.units);
-        let mut worths: Vec<Worth> = histories
-            .flat_map(|(unit, history)| history.records.iter().enumerate().map(|(at, it)| worth(unit, at, it.time)))
+        let mut priorities: Vec<Priority> = histories
+            .flat_map(|(unit, history)| history.records.iter().enumerate().map(|(at, it)| priority(unit, at, it.time)))
             .collect();
-        worths.sort_unstable();
+        priorities.sort_unstable();
         let fits =
-            |least: &Worth| self.cut(*least, bounds).encode().map(|(_, bytes)| bytes.len() as u64 <= bounds.size);
-        if fits(&Worth::default())? {
-            return Ok(Worth::default());
+            |least: &Priority| self.cut(*least, bounds).encode().map(|(_, bytes)| bytes.len() as u64 <= bounds.size);
+        if fits(&Priority::default())? {
+            return Ok(Priority::default());
         }
-        let first = worths.partition_point(|least| !fits(least).unwrap_or(false));
-        Ok(worths.get(first).copied().unwrap_or((true, u64::MAX, u64::MAX)))
+        let first = priorities.partition_point(|least| !fits(least).unwrap_or(false));
+        Ok(priorities.get(first).copied().unwrap_or((true, u64::MAX, u64::MAX)))
     }
 
-    fn cut(&self, least: Worth, bounds: Bounds) -> Self {
+    fn cut(&self, least: Priority, bounds: Bounds) -> Self {
         let mut bundle = self.clone();
         bundle.scopes.retain(|_, records| {
             records.cut(least, bounds);
@@ -57,25 +57,26 @@ impl Bundle {
 }
 
 impl Records {
-    fn cut(&mut self, least: Worth, bounds: Bounds) {
+    fn cut(&mut self, least: Priority, bounds: Bounds) {
         let known_since = bounds.not_before.min(not_before(MEMORY));
         self.units.retain(|unit, history| {
             let mut places = 0..;
-            let mut is_worth_it = |time| worth(unit, places.next().unwrap_or(0), time) >= least;
-            history.records.retain(|record| is_worth_it(record.time) && record.time >= bounds.not_before);
+            let mut is_kept = |time| priority(unit, places.next().unwrap_or(0), time) >= least;
+            history.records.retain(|record| is_kept(record.time) && record.time >= bounds.not_before);
             history.time >= known_since
         });
-        self.drop_unheld();
+        self.drop_unused();
     }
 }
 
-/// The last part only tells apart the units of one run.
-fn worth(unit: &str, place: usize, time: u64) -> Worth {
+/// `place` is 0 for a unit's newest record. The hash of the unit only breaks ties between records of one run.
+fn priority(unit: &str, place: usize, time: u64) -> Priority {
     (place == 0, time, ekstazi_base::Checksum::of(unit).short())
 }
 
 impl Store {
-    /// Brings the store within bounds. If it is too large, all that only spares work goes first, in any format.
+    /// Brings the store within the limits. If it is too large, all files but the records are removed, whatever their
+    /// format.
     pub fn prune(&self, bounds: Bounds) -> Result<(), Error> {
         let is_too_large = self.size()? > bounds.size;
         let (bundle, errors) = self.bundle()?;
@@ -84,7 +85,7 @@ impl Store {
         }
         // Each scope's file has an envelope of its own.
         let room = Bounds { size: bounds.size.saturating_sub(16 * bundle.scopes.len() as u64), ..bounds };
-        let least = bundle.least_worth(room)?;
+        let least = bundle.lowest_kept_priority(room)?;
         for scope in bundle.scopes.keys() {
             self.update(scope, |records| records.cut(least, bounds))?;
         }

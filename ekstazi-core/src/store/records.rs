@@ -21,7 +21,7 @@ pub type Dependency = (Key, Checksum);
 /// The records of every unit of one scope.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Records {
-    /// Each dependency stands once, and records hold positions in this list.
+    /// Each dependency occurs once. Records refer to them by their positions in this list.
     pub(crate) dependencies: Vec<Dependency>,
     pub(crate) units: BTreeMap<String, History>,
 }
@@ -32,7 +32,7 @@ pub(crate) struct History {
     pub records: Vec<Record>,
     /// The identities of revoked records, with the time of the failure, so that a copy elsewhere stays revoked.
     pub revoked: Vec<(Checksum, u64)>,
-    /// What went wrong since the last pass.
+    /// The outcome since the last pass, if a later run did not pass.
     pub non_pass: Option<NonPass>,
     /// When the unit last ran.
     pub time: u64,
@@ -46,7 +46,7 @@ pub(crate) struct Record {
     pub recorder: u32,
 }
 
-/// Why a run of a unit left no record.
+/// Why a run of a unit left no record. The store holds the variants' positions, so a new one goes at the end.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum NonPass {
@@ -54,7 +54,7 @@ pub enum NonPass {
     Failed,
     /// It passed only on a retry.
     Retried,
-    /// Its pass cannot be relied on, for this reason.
+    /// No pass could be recorded, for this reason.
     Unrecorded(String),
 }
 
@@ -64,7 +64,7 @@ impl NonPass {
         !matches!(self, Self::Unrecorded(_))
     }
 
-    /// Where a unit has several outcomes at once, the one with the highest severity stands.
+    /// If a unit has several outcomes at once, the one with the highest severity is kept.
     pub(crate) fn severity(&self) -> u8 {
         match self {
             Self::Unrecorded(_) => 0,
@@ -98,7 +98,8 @@ impl Records {
         for (unit, ms, used) in &passes.units {
             let dependencies = used.iter().map(|&index| positions[index]).collect();
             let history = self.units.entry(unit.clone()).or_default();
-            // Merging goes by time, so a pass must be later than the setback that it ends, whatever the clocks say.
+            // Merging goes by time, so a pass must be dated after the outcome that it replaces, whatever the clocks
+            // say.
             let time = time.max(history.time.saturating_add(history.non_pass.is_some().into()));
             history.records.retain(|record| record.dependencies != dependencies);
             history.records.insert(0, Record { dependencies, ms: *ms, time, recorder });
@@ -108,7 +109,8 @@ impl Records {
         }
     }
 
-    /// Notes a run that left no record. A failure revokes the records that would have hidden it.
+    /// Notes a run that left no record. A failure revokes the records that match the current checksums, since they
+    /// would skip the unit.
     pub fn add_outcome(&mut self, unit: &str, non_pass: NonPass, current: &dyn CurrentChecksums, time: u64) {
         let history = self.units.entry(unit.to_owned()).or_default();
         let time = history.records.iter().map(|record| record.time).fold(time.max(history.time), u64::max);
@@ -132,10 +134,10 @@ impl Records {
     }
 
     /// Whether a unit has a record whose dependencies are all as they were.
-    pub(crate) fn has_one_that_holds(&self, unit: &str, current: &dyn CurrentChecksums) -> bool {
-        let holds = |(key, checksum): &Dependency| current.matches(key, *checksum);
+    pub(crate) fn has_matching_record(&self, unit: &str, current: &dyn CurrentChecksums) -> bool {
+        let matches = |(key, checksum): &Dependency| current.matches(key, *checksum);
         let mut records = self.units.get(unit).into_iter().flat_map(|history| &history.records);
-        records.any(|record| record.dependencies.iter().all(|index| holds(&self.dependencies[index])))
+        records.any(|record| record.dependencies.iter().all(|index| matches(&self.dependencies[index])))
     }
 
     /// The units that have run in this scope.
@@ -143,7 +145,7 @@ impl Records {
         self.units.keys().map(String::as_str)
     }
 
-    /// The recorded class of a method, or the recorded methods of a class.
+    /// The recorded units that overlap this one: a method's class, or a class's methods.
     pub(crate) fn overlapping(&self, unit: &str) -> Vec<String> {
         if let Some((class, _)) = unit_name::split(unit) {
             return self.units.contains_key(class).then(|| class.to_owned()).into_iter().collect();
@@ -170,31 +172,31 @@ impl Records {
         newest.map(|(unit, record)| (unit.as_str(), record.ms, record.dependencies.iter()))
     }
 
-    /// All that records may depend on. A key stands once for each version.
+    /// The keys of all dependencies. A key occurs once for each of its recorded checksums.
     pub fn keys(&self) -> impl Iterator<Item = &Key> {
         self.dependencies.iter().map(|(key, _)| key)
     }
 
-    /// The dependencies that some record holds.
-    pub(crate) fn held(&self) -> impl Iterator<Item = &Dependency> {
-        self.dependencies.iter().zip(self.usage()).filter_map(|(dependency, is_held)| is_held.then_some(dependency))
+    /// The dependencies that some record uses.
+    pub(crate) fn used_dependencies(&self) -> impl Iterator<Item = &Dependency> {
+        self.dependencies.iter().zip(self.usage()).filter_map(|(dependency, is_used)| is_used.then_some(dependency))
     }
 
-    /// Forgets the units that `keep` refuses, given each one's name and the time of its last run.
+    /// Keeps only the units that `keep` accepts, given each unit's name and the time of its last run.
     pub(crate) fn retain_units(&mut self, keep: impl Fn(&str, u64) -> bool) {
         self.units.retain(|unit, history| keep(unit, history.time));
     }
 
-    /// Drops the dependencies that no record holds, once they are a quarter of all.
+    /// Drops the unused dependencies once they are a quarter of all.
     pub(crate) fn compact(&mut self) {
         let used = self.usage();
         if used.iter().filter(|used| !**used).count() * 4 >= used.len() {
-            self.drop_unheld();
+            self.drop_unused();
         }
     }
 
-    /// Drops the dependencies that no record holds.
-    pub(super) fn drop_unheld(&mut self) {
+    /// Drops the dependencies that no record uses.
+    pub(super) fn drop_unused(&mut self) {
         let used = self.usage();
         let positions: Vec<usize> =
             used.iter().scan(0, |next, &used| Some(std::mem::replace(next, *next + usize::from(used)))).collect();
@@ -210,10 +212,12 @@ impl Records {
         self.all().all(|record| record.dependencies.runs().all(|run| run.end <= self.dependencies.len()))
     }
 
-    /// For each dependency, whether some record holds it.
+    /// For each dependency, whether some record uses it.
     fn usage(&self) -> Vec<bool> {
         let mut used = vec![false; self.dependencies.len()];
-        self.all().flat_map(|record| record.dependencies.iter()).for_each(|index| used[index] = true);
+        for index in self.all().flat_map(|record| record.dependencies.iter()) {
+            used[index] = true;
+        }
         used
     }
 
@@ -222,7 +226,7 @@ impl Records {
     }
 }
 
-/// Names a record by its content alone, so that every store names it alike.
+/// Identifies a record by its dependencies alone, so that it has the same identity in every store.
 pub(super) fn identity(mut dependencies: Vec<&Dependency>) -> Checksum {
     dependencies.sort();
     let mut hasher = Hasher::new("record");

@@ -1,4 +1,4 @@
-//! What a scope keeps for analyses and reports: where its code is, and what its last runs saved.
+//! The run history: where a scope's code is, and how much time its last runs took and saved.
 
 use std::path::{Path, PathBuf};
 
@@ -13,7 +13,7 @@ const FORMAT: Format = Format { magic: *b"EKZ\0runs", version: 1 };
 const FILE: &str = "diary.dat";
 const MOST_RUNS: usize = 50;
 
-/// Losing it costs only a part of a report.
+/// A scope's run history. Only analyses and reports use it, so losing it does not affect selection.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct RunHistory {
     /// The folders, jars or assemblies of the project's own code, from the project root where they are inside it.
@@ -25,18 +25,18 @@ pub struct RunHistory {
 /// One execution.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct PastExecution {
-    /// It is the same for all executions of one run.
+    /// The id of the run, which all its executions share.
     pub run: u64,
     /// When it started, in milliseconds since 1970.
     pub started_ms: u64,
-    /// How long the units took that ran.
+    /// The total time of the units that ran.
     pub spent_ms: u64,
-    /// How long those that were skipped took when they last passed.
+    /// The total time of the skipped units, as of their last passes.
     pub saved_ms: u64,
 }
 
 impl Store {
-    /// A scope's diary, which is empty if it cannot be read.
+    /// A scope's run history, which is empty if it cannot be read.
     pub fn run_history(&self, scope: &Scope) -> RunHistory {
         FORMAT.read(&self.scope_folder(scope).join(FILE)).ok().flatten().unwrap_or_default()
     }
@@ -54,7 +54,9 @@ impl Store {
             let sum = if unit.selected { &mut entry.spent_ms } else { &mut entry.saved_ms };
             *sum = sum.saturating_add(ms);
         }
-        run_history.runs.extend((report.mode != Mode::DryRun).then_some(entry));
+        if report.mode != Mode::DryRun {
+            run_history.runs.push(entry);
+        }
         run_history.runs.drain(..run_history.runs.len().saturating_sub(MOST_RUNS));
         FORMAT.write(&path, &run_history)
     }

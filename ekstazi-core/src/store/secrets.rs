@@ -1,4 +1,4 @@
-//! What the checksums in records tell of the rule and the key under which they were made.
+//! Finds records that were made with another secret key, or under the older rule for which values are keyed.
 
 use std::collections::BTreeSet;
 
@@ -26,7 +26,7 @@ impl Records {
         }
     }
 
-    /// Tells of the units that run only because their passes were recorded under another key, and what to do.
+    /// A note for the user, if some units run only because their passes were recorded with another secret key.
     pub(crate) fn note_on_other_key(&self, units: &[UnitReport], current: &dyn CurrentChecksums) -> Option<String> {
         let has_other_key = |(key, recorded): &(Key, Checksum)| {
             let Some(theirs) = key_of(recorded) else { return false };
@@ -36,7 +36,7 @@ impl Records {
             (0..self.dependencies.len()).filter(|at| has_other_key(&self.dependencies[*at])).collect();
         let cause = |unit: &UnitReport| {
             let Reason::Changed { keys, count } = &unit.reason else { return None };
-            // What the settings declare for a unit changes with each of its parts, which are keys of their own.
+            // A `Declared` key changes whenever one of its files or variables does, and those have their own keys.
             let (declared, keys): (Vec<&Key>, Vec<&Key>) = keys.iter().partition(|key| key.kind == Kind::Declared);
             let explains = |record: &&crate::store::Record| {
                 let held = foreign.iter().filter(|at| record.dependencies.runs().any(|run| run.contains(at)));
@@ -52,14 +52,14 @@ impl Records {
     }
 }
 
-/// The value of an old record is not known, so its name must decide.
+/// Whether a key in an old record may stand for a secret. Its value is not known, so its name decides.
 fn may_hold_secret(Key { kind, name }: &Key) -> bool {
     let purpose = || if names::is_secret(name) { Purpose::Unknown } else { names::purpose(name) };
     match kind {
         Kind::Variable => !["HOME", "PATH", "TMPDIR"].contains(&name.as_str()),
         Kind::Property => purpose() == Purpose::Unknown,
         Kind::GlobalInput => {
-            // Most parts of the setting are checksums of code or files, and an adapter names those by a phrase.
+            // Most global inputs are checksums of code or files, which adapters name by a phrase.
             let is_phrase =
                 ["the ", "a ", "what ", "library ", "resources ", "ignore-"].iter().any(|it| name.starts_with(it));
             purpose() == Purpose::Unknown && (!is_phrase || names::holds_options(name))

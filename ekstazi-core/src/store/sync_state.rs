@@ -17,33 +17,34 @@ use crate::model::Scope;
 const FORMAT: Format = Format { magic: *b"EKZ\0ledg", version: 1 };
 const FILE: &str = "ledger.dat";
 
-/// No rule by which a service removes old objects takes a younger one.
+/// No storage service's expiry rule removes an object that is younger than this.
 const SHORTEST_EXPIRY: Duration = Duration::from_secs(24 * 60 * 60);
 
-/// Losing it costs transfers, and the means to notice that the remote has lost objects.
+/// The sync state for one remote. Without it, everything is transferred again, and objects that the remote has lost go
+/// unnoticed.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct SyncState {
     /// The remote's objects whose content the store has.
     objects: BTreeSet<ObjectName>,
-    /// A digest of each record, revocation and setback that the remote has.
-    facts: FxHashSet<u64>,
-    /// As in the remote's bundles.
+    /// A digest of each entry that the remote has. An entry is a record, a revocation, or an outcome other than a pass.
+    entries: FxHashSet<u64>,
+    /// The latest [`Bundle::void_until`] among the remote's bundles.
     void_until: u64,
 }
 
 impl SyncState {
-    /// The ledger of the remote at this address.
+    /// Reads the sync state for the remote at this address.
     pub fn read(store: &Store, remote: &str) -> Self {
-        // What damaged records held must be fetched again.
+        // If any records are damaged, the state starts empty, so that everything is fetched again.
         let is_damaged = |folder: &PathBuf| RECORDS.read::<()>(&folder.join(RECORDS_FILE)).is_err();
         let is_sound = store.scope_folders().is_ok_and(|folders| !folders.iter().any(is_damaged));
-        let found = FORMAT.read(&store.scope_folder(&place(remote)).join(FILE));
+        let found = FORMAT.read(&store.scope_folder(&scope_for(remote)).join(FILE));
         found.ok().flatten().filter(|_| is_sound).unwrap_or_default()
     }
 
-    /// Keeps it for the next run.
+    /// Saves the sync state for the next run.
     pub fn write(&self, store: &Store, remote: &str) -> Result<(), Error> {
-        FORMAT.write(&store.create(&place(remote))?.join(FILE), self)
+        FORMAT.write(&store.create(&scope_for(remote))?.join(FILE), self)
     }
 
     /// The objects whose content the store has.
@@ -51,37 +52,44 @@ impl SyncState {
         &self.objects
     }
 
-    /// Whether the remote lacks an object that it had, and neither a prune nor the object's age explains that. It may
-    /// then have lost failures that this store never saw. `fetched` are the objects that are new to this store.
+    /// Whether the remote has lost an object, and neither a prune nor expiry explains that. The remote may then also
+    /// have lost failures that this store never saw. `fetched` are the objects that are new to this store.
     pub fn shows_loss<'a>(
         &self,
         listed: &BTreeSet<ObjectName>,
         fetched: impl IntoIterator<Item = (&'a ObjectName, &'a Bundle)>,
     ) -> bool {
         let Some(gone) = self.objects.difference(listed).map(ObjectName::time).max() else { return false };
-        // A bucket's lifecycle rule removes the oldest objects, and this store has seen all up to one that is left.
+        // A bucket's lifecycle rule removes the oldest objects first. If a later known object is still there, this
+        // store has seen all that expired.
         let has_expired =
             gone < not_before(SHORTEST_EXPIRY) && self.objects.intersection(listed).any(|name| name.time() > gone);
-        // A prune's object says how far back it reaches. One of an earlier release can only be told by its content.
+        // A prune's object says how far back it replaces others. One from an earlier release does not, and is
+        // recognised by repeating known entries.
         let replaces = |(name, bundle): (&ObjectName, &Bundle)| {
-            // Any push repeats the revocations of its units, so those prove nothing.
+            // Any push repeats the revocations of its units, so repeated revocations are no sign of a prune.
             let failures = FxHashSet::from_iter(failures_of(bundle));
-            let repeats = || facts_of(bundle).iter().any(|fact| self.facts.contains(fact) && !failures.contains(fact));
+            let repeats =
+                || entries_of(bundle).iter().any(|entry| self.entries.contains(entry) && !failures.contains(entry));
             let reaches = bundle.replaces_since.is_some_and(|since| since <= gone);
             bundle.void_until >= gone || (name.time() >= gone && (reaches || repeats()))
         };
         !has_expired && !fetched.into_iter().any(replaces)
     }
 
-    /// Where the remote lacks an object that it had, it may lack any failure of the store, which is then sent again.
-    /// A remote that was emptied gets all records again.
+    /// If the remote has lost an object, marks all the store's failures to be sent again. If the remote is empty, marks
+    /// all records.
     pub fn doubt_unless_listed(&mut self, listed: &BTreeSet<ObjectName>, store: &Store) {
         if listed.is_empty() {
-            self.facts.clear();
+            self.entries.clear();
         } else if !self.objects.is_subset(listed) {
             match store.bundle() {
-                Ok((own, _)) => failures_of(&own.shareable()).iter().for_each(|fact| _ = self.facts.remove(fact)),
-                Err(_) => self.facts.clear(),
+                Ok((own, _)) => {
+                    for entry in failures_of(&own.shareable()) {
+                        self.entries.remove(&entry);
+                    }
+                }
+                Err(_) => self.entries.clear(),
             }
         }
     }
@@ -93,10 +101,10 @@ impl SyncState {
 
     /// Whether a bundle has a failure or a revocation that the remote is not known to have.
     pub fn lacks_failure(&self, bundle: &Bundle) -> bool {
-        failures_of(bundle).iter().any(|fact| !self.facts.contains(fact))
+        failures_of(bundle).iter().any(|entry| !self.entries.contains(entry))
     }
 
-    /// The time up to which the remote has declared passes void.
+    /// The time up to which the remote has declared all passes invalid.
     pub fn void_until(&self) -> u64 {
         self.void_until
     }
@@ -107,30 +115,31 @@ impl SyncState {
         self.note_content(bundle);
     }
 
-    /// Notes what the remote has, in an object that the store does not take in full.
+    /// Notes that the remote has a bundle's entries, without noting that the store has merged the whole object.
     pub fn note_content(&mut self, bundle: &Bundle) {
         if bundle.void_until > self.void_until {
-            // The remote has lost something, which this store may still know.
-            (self.void_until, self.facts) = (bundle.void_until, FxHashSet::default());
+            // The remote has lost something that this store may still have, so everything is sent again.
+            (self.void_until, self.entries) = (bundle.void_until, FxHashSet::default());
         }
-        self.facts.extend(facts_of(bundle));
+        self.entries.extend(entries_of(bundle));
     }
 
-    /// The part of a store's records that the remote lacks. What the store no longer holds is forgotten.
+    /// The part of a store's records that the remote lacks. Digests of entries that the store no longer has are
+    /// dropped.
     pub fn news(&mut self, mut all: Bundle) -> Bundle {
-        let known = std::mem::take(&mut self.facts);
-        let mut is_new = |fact| {
-            self.facts.extend(known.get(&fact));
-            !known.contains(&fact)
+        let known = std::mem::take(&mut self.entries);
+        let mut is_new = |entry| {
+            self.entries.extend(known.get(&entry));
+            !known.contains(&entry)
         };
         all.scopes.retain(|scope, records| {
             let digests = Digests::new(scope, records);
             records.units.retain(|unit, history| {
                 history.records.retain(|record| is_new(digests.of_record(unit, record)));
-                let non_passes = digests.of_non_passes(unit, history).filter(|fact| is_new(*fact)).count();
+                let non_passes = digests.of_non_passes(unit, history).filter(|entry| is_new(*entry)).count();
                 non_passes > 0 || !history.records.is_empty()
             });
-            records.drop_unheld();
+            records.drop_unused();
             !records.units.is_empty()
         });
         all
@@ -140,47 +149,51 @@ impl SyncState {
 impl Store {
     /// Makes the next pull fetch everything.
     pub(super) fn forget_remotes(&self) {
-        self.scope_folders().into_iter().flatten().for_each(|folder| _ = fs::remove_file(folder.join(FILE)));
+        for folder in self.scope_folders().into_iter().flatten() {
+            _ = fs::remove_file(folder.join(FILE));
+        }
     }
 }
 
-fn facts_of(bundle: &Bundle) -> Vec<u64> {
-    let mut facts = Vec::new();
+fn entries_of(bundle: &Bundle) -> Vec<u64> {
+    let mut entries = Vec::new();
     for (scope, records) in &bundle.scopes {
         let digests = Digests::new(scope, records);
         for (unit, history) in &records.units {
-            facts.extend(history.records.iter().map(|record| digests.of_record(unit, record)));
-            facts.extend(digests.of_non_passes(unit, history));
+            entries.extend(history.records.iter().map(|record| digests.of_record(unit, record)));
+            entries.extend(digests.of_non_passes(unit, history));
         }
     }
-    facts
+    entries
 }
 
-/// The facts that keep an earlier pass from sparing a run.
+/// The digests of the entries that keep an earlier pass from skipping a test.
 fn failures_of(bundle: &Bundle) -> Vec<u64> {
-    let mut facts = Vec::new();
+    let mut entries = Vec::new();
     for (scope, records) in &bundle.scopes {
         let digests = Digests { scope: scope.id(), dependencies: Vec::new() };
         for (unit, history) in &records.units {
             let has_failed = match history.non_pass {
                 Some(NonPass::Failed | NonPass::Retried) => true,
-                // A test that ends its process is only unrecorded, and other jobs would skip it by its earlier passes.
+                // A test that kills its process is only unrecorded. That must be shared too, or other jobs would skip
+                // it by its earlier passes.
                 Some(NonPass::Unrecorded(_)) => !history.records.is_empty(),
                 None => false,
             };
             // The revocations come first.
-            facts.extend(digests.of_non_passes(unit, history).take(history.revoked.len() + usize::from(has_failed)));
+            entries.extend(digests.of_non_passes(unit, history).take(history.revoked.len() + usize::from(has_failed)));
         }
     }
-    facts
+    entries
 }
 
-/// A ledger has a folder like a scope's, so that all that handles the store handles it too.
-fn place(remote: &str) -> Scope {
+/// The sync state is kept in the folder of a made-up scope, so that cleaning, pruning and sizing the store cover it
+/// too.
+fn scope_for(remote: &str) -> Scope {
     Scope::new("remote", remote, "")
 }
 
-/// Names the facts of one scope by their content.
+/// Computes the digests of one scope's entries from their content.
 struct Digests {
     scope: Checksum,
     dependencies: Vec<u64>,

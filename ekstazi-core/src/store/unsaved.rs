@@ -1,6 +1,8 @@
-//! Notes of the runs that did not pass and are not in the store, because it is only read or could not be written.
+//! Notes of the units that did not pass in a run that could not be saved, because the store is read-only or a write
+//! failed.
 //!
-//! Without them an earlier pass would hide the failure. Each is an empty file, which a full disk usually still takes.
+//! Without a note, an earlier pass would hide the failure. Each note is an empty file, which usually fits even on a
+//! full disk.
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
@@ -64,28 +66,28 @@ impl Unsaved {
         !self.notes.is_empty() && [true, false].iter().any(|failed| self.notes.contains_key(&name(unit, *failed)))
     }
 
-    /// Tells whether any place took the note.
+    /// Writes a note, and returns whether the unit now has one.
     pub fn add(&self, unit: &str, has_failed: bool) -> bool {
         let name = name(unit, has_failed);
         let write = |folder: &PathBuf| fs::create_dir_all(folder).and_then(|()| File::create(folder.join(&name)));
         self.folders.iter().any(|folder| write(folder).is_ok()) || self.has(unit)
     }
 
-    /// A note that cannot be removed only makes its unit run again.
+    /// Removes a unit's notes. A note that cannot be removed only makes its unit run again.
     pub fn remove(&self, unit: &str) {
         for (folder, failed) in self.folders.iter().flat_map(|folder| [(folder, true), (folder, false)]) {
             _ = fs::remove_file(folder.join(name(unit, failed)));
         }
     }
 
-    /// Puts the notes of the recorded units into their histories, and gives those units.
+    /// Adds the notes to the histories of the units in `records`, and returns the units that had a note.
     pub fn add_to(&self, records: &mut Records) -> Vec<String> {
         let noted: Vec<String> = records.units().filter(|unit| self.has(unit)).map(String::from).collect();
         for unit in &noted {
-            let unrecorded = NonPass::Unrecorded("the store did not take its run".to_owned());
+            let unrecorded = NonPass::Unrecorded("its run was not saved in the store".to_owned());
             for (failed, non_pass) in [(false, unrecorded), (true, NonPass::Failed)] {
                 if let Some(time) = self.notes.get(&name(unit, failed)) {
-                    records.add_outcome(unit, non_pass, &EveryRecordHolds, *time);
+                    records.add_outcome(unit, non_pass, &MatchesEverything, *time);
                 }
             }
         }
@@ -97,10 +99,10 @@ fn name(unit: &str, has_failed: bool) -> String {
     format!("{PREFIX}{}-{}.dat", if has_failed { "failure" } else { "doubt" }, Checksum::of(unit))
 }
 
-/// Makes a failure revoke all records of its unit, since a note does not tell which of them it refuted.
-struct EveryRecordHolds;
+/// Makes a failure revoke all records of its unit, since a note does not say which records matched at the time.
+struct MatchesEverything;
 
-impl CurrentChecksums for EveryRecordHolds {
+impl CurrentChecksums for MatchesEverything {
     fn checksum(&self, _: &Key) -> Option<Checksum> {
         None
     }

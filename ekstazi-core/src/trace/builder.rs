@@ -1,4 +1,4 @@
-//! Builds a trace from events, and gives each event to those on whose behalf it happened.
+//! Builds a trace from events, and attributes each event to the units or the shared state that caused it.
 
 use std::collections::BTreeMap;
 use std::hash::Hash;
@@ -13,11 +13,11 @@ use crate::model::Key;
 /// Something that a test process did.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Event<State = String> {
-    /// It did something to an absolute path, and found this there beforehand.
+    /// It accessed an absolute path. [`Found`] is what was there before the access.
     File(FileAction, Found, PathBuf),
     /// It used an input that is no path.
     Use(Key),
-    /// It used shared state, and so depends on all that built the state.
+    /// It used shared state, and so depends on everything that the state's builders used.
     Inherit(State),
     /// It ran the code with these numbers.
     Code(Vec<usize>),
@@ -26,7 +26,7 @@ pub enum Event<State = String> {
 /// What a process can do to a path.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FileAction {
-    /// It only looked.
+    /// It read or inspected the path, and changed nothing.
     Look(Access),
     /// It wrote, and may have kept what was there.
     Write,
@@ -91,17 +91,17 @@ impl<State: Ord, Note: Clone + Eq + Hash> TraceBuilder<State, Note> {
         self.trace.failed_outside_units = true;
     }
 
-    /// Notes that the trace may lack something. The first reason stands.
+    /// Notes that the trace may be incomplete, so that no pass is recorded from it. The first reason is kept.
     pub fn mark_unrecordable(&mut self, why: &str) {
         self.trace.unrecordable.get_or_insert_with(|| why.to_owned());
     }
 
-    /// Gives the events that follow to a piece of shared state, or with `None` to the open units again.
+    /// Attributes the following events to a piece of shared state, or with `None` to the open units again.
     pub fn within(&mut self, state: Option<State>) {
         self.within = state.map(|state| self.state(state));
     }
 
-    /// Adds an event. The note stays with the use of an input.
+    /// Adds an event. If the event uses an input, `note` is kept with that use.
     pub fn add(&mut self, event: Event<State>, note: Note) {
         match event {
             Event::File(action, found, path) => self.add_file(action, found, &path, note),
@@ -136,7 +136,7 @@ impl<State: Ord, Note: Clone + Eq + Hash> TraceBuilder<State, Note> {
         let outputs = &mut self.trace.outputs;
         let access = match (action, found) {
             (FileAction::Look(access), _) => access,
-            // A folder that is there cannot be truncated, and removing one may fail.
+            // An existing folder cannot be truncated, and removing it may fail.
             (FileAction::Replace | FileAction::Remove, Found::Folder) => return,
             (FileAction::Replace, _) | (FileAction::Remove, Found::File) | (FileAction::Write, Found::Absent) => {
                 return outputs.replace(path, &current);
@@ -148,8 +148,8 @@ impl<State: Ord, Note: Clone + Eq + Hash> TraceBuilder<State, Note> {
         if !outputs.contains(&path) {
             self.add_use(Input::File(FileUse { path, access, found }), note);
         } else if sees_content {
-            // The reader depends on whoever wrote the file. Shared state that happens to read a scratch file of the
-            // open units does not take on their dependencies.
+            // The reader inherits the dependencies of the file's writers. Open units are left out, so that shared state
+            // which happens to read their scratch file does not inherit from them.
             let open = self.open_contexts();
             let mut writers = self.trace.outputs.writers(&path);
             writers.retain(|writer| !open.contains(writer));

@@ -1,4 +1,4 @@
-//! What one test process used, and on whose behalf.
+//! Traces: what one test process used, and for which unit or piece of shared state.
 //!
 //! A [`TraceBuilder`] makes a trace from typed events. A hook may instead write the text format of
 //! `docs/reference/hook-protocol.md`, which [`Trace::parse`] reads.
@@ -28,7 +28,7 @@ pub type ContextId = usize;
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct Trace<State = String, Note = String> {
-    /// What was used on whose behalf. The first is [`Trace::OUTSIDE_UNITS`].
+    /// What each unit and each piece of shared state used. The first context is [`Trace::OUTSIDE_UNITS`].
     pub contexts: Vec<Context>,
     /// Each use of an input, once.
     pub uses: Vec<Use<Note>>,
@@ -40,11 +40,11 @@ pub struct Trace<State = String, Note = String> {
     pub outputs: Outputs,
     /// Whether something failed that belongs to no unit, such as a shared clean-up.
     pub failed_outside_units: bool,
-    /// Why the trace may lack something, so that no pass can be recorded from it.
+    /// Why the trace may be incomplete, so that no pass can be recorded from it.
     pub unrecordable: Option<String>,
 }
 
-/// What was used on behalf of one unit, one piece of state, or all.
+/// What was used by one unit, by the builders of one piece of shared state, or outside all units.
 #[derive(Debug, Default)]
 #[non_exhaustive]
 pub struct Context {
@@ -61,20 +61,20 @@ pub struct Context {
 pub struct Use<Note = String> {
     /// The input.
     pub input: Input,
-    /// What the hook tells its own adapter of the circumstances.
+    /// Details from the hook, which only its own adapter reads.
     pub note: Note,
 }
 
 /// An input that a test used.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Input {
-    /// A path that the run had not made by then.
+    /// A path that the tests had not created before this use.
     File(FileUse),
     /// Anything else.
     Key(Key),
 }
 
-/// A look at a path.
+/// An access to a path that does not change it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct FileUse {
     /// The absolute path.
@@ -109,7 +109,7 @@ pub enum Found {
     Folder,
 }
 
-/// How one unit fared in one process.
+/// The result of one unit in one process.
 #[derive(Debug, Default)]
 #[non_exhaustive]
 pub struct UnitTrace {
@@ -121,7 +121,7 @@ pub struct UnitTrace {
     pub executed: bool,
     /// Whether any of it failed, at any try.
     pub failed: bool,
-    /// Whether the gate kept it, or a part of it, from starting.
+    /// Whether the admission check kept it, or a part of it, from starting.
     pub deferred: bool,
     /// Why it may not have run in full.
     pub incomplete: Option<String>,
@@ -153,7 +153,7 @@ impl Trace {
 }
 
 impl<State, Note> Trace<State, Note> {
-    /// These contexts, with all that they inherit from.
+    /// The transitive closure: these contexts, and all that they inherit from.
     pub fn closure(&self, start: impl IntoIterator<Item = ContextId>) -> Vec<&Context> {
         let mut seen = rustc_hash::FxHashSet::default();
         let mut waiting: Vec<ContextId> = start.into_iter().collect();

@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 
 use super::ContextId;
 
-/// The paths whose state comes from the run itself, and is therefore no input, each with its writers.
+/// The paths that the tests wrote, each with its writers. Their state comes from the run itself, so they are not
+/// inputs.
 #[derive(Debug, Default)]
 pub struct Outputs(BTreeMap<PathBuf, Vec<ContextId>>);
 
@@ -21,7 +22,7 @@ impl Outputs {
         self.below(folder).next().is_some()
     }
 
-    /// Notes that nothing of what was at the path is left.
+    /// Notes a write or a removal that keeps nothing of what was at the path.
     pub(super) fn replace(&mut self, path: PathBuf, writers: &[ContextId]) {
         self.0.insert(path, writers.to_vec());
     }
@@ -33,7 +34,7 @@ impl Outputs {
         }
     }
 
-    /// The contexts that decided what a read or a listing of an output sees.
+    /// The contexts whose writes determine what a read or a listing of this output sees.
     pub(super) fn writers(&self, path: &Path) -> Vec<ContextId> {
         let nearest = path.ancestors().find_map(|path| self.0.get(path));
         nearest.into_iter().chain(self.below(path)).flatten().copied().collect()

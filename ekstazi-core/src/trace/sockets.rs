@@ -1,4 +1,4 @@
-//! Tells a server outside from one that the tests started themselves.
+//! Tells an external server from one that the tests started themselves.
 
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 
@@ -10,16 +10,17 @@ enum Address {
     Local(String),
 }
 
-/// Who answers a test.
+/// What is at the other end of a test's connection.
 #[derive(Debug, PartialEq, Eq)]
 pub enum Peer<Owner> {
-    /// A server outside, by the name of its key.
+    /// An external server, with the name for its key.
     Outside(String),
-    /// Those that bound the address. What they do and start may be the server.
+    /// The owners that bound the address. They, or the processes that they start, may be the server.
     Own(Vec<Owner>),
 }
 
-/// The addresses that an execution has bound, each with the one that did. Addresses come as Linux's `sockaddr`.
+/// The addresses that an execution has bound, each with the owner that bound it. Addresses are given as Linux's
+/// `sockaddr`.
 #[derive(Debug)]
 pub struct Sockets<Owner>(Vec<(Address, Owner)>);
 
@@ -29,13 +30,13 @@ impl<Owner: Copy> Sockets<Owner> {
         Self(bindings.filter_map(|(bytes, owner)| Some((address(bytes)?, owner))).collect())
     }
 
-    /// Who answers the look-up of a host name, unless this machine's own system does.
+    /// The peer for a lookup of a host name. It is `None` if no name server is asked.
     pub fn resolver(&self, host: &str) -> Option<Peer<Owner>> {
         let is_local = host.is_empty() || host.eq_ignore_ascii_case("localhost") || host.parse::<IpAddr>().is_ok();
         (!is_local).then(|| Peer::Outside(format!("server:{host}:dns")))
     }
 
-    /// Who answers at an address, unless the kernel does.
+    /// The peer at an address. It is `None` if only the kernel answers there.
     pub fn peer(&self, target: &[u8]) -> Option<Peer<Owner>> {
         let target = address(target)?;
         let is_this_machine = |it: &SocketAddr| it.ip().is_loopback() || it.ip().is_unspecified();
@@ -57,7 +58,8 @@ impl<Owner: Copy> Sockets<Owner> {
     }
 }
 
-/// Reads a `sockaddr`. No family and the kernel's own, by which the C library lists interfaces, lead nowhere.
+/// Reads a `sockaddr`. `AF_UNSPEC` (0) and `AF_NETLINK` (16), with which the C library lists interfaces, reach no
+/// server.
 fn address(bytes: &[u8]) -> Option<Address> {
     let (family, rest) = bytes.split_first_chunk::<2>()?;
     let port = || Some(u16::from_be_bytes(*rest.first_chunk()?));

@@ -1,4 +1,4 @@
-//! What each test class is tied to: classes of the product, and other tests.
+//! What each test class is coupled to: production classes, and other tests.
 
 use std::collections::BTreeSet;
 
@@ -7,26 +7,26 @@ use serde::Serialize;
 
 use super::{Design, Step, Type};
 
-/// The ties of one test class, with the classes nested in it.
+/// The coupling of one test class, including its nested classes.
 #[derive(Debug, Serialize)]
 pub struct TestCoupling {
     /// The class.
     pub test: String,
-    /// The product's classes that it names and does not mock.
+    /// The production classes that it names and does not mock.
     pub classes: Vec<String>,
-    /// Those that it mocks.
+    /// The production classes that it mocks.
     pub mocked: Vec<String>,
     /// The mean package distance over all pairs of `classes`, if there is a pair.
     pub package_distance: Option<f64>,
-    /// How many of the project's classes are above it.
+    /// How many superclasses it has in the project.
     pub inheritance_depth: usize,
     /// The other tests that it depends on.
-    pub tests: BTreeSet<Tie>,
+    pub tests: BTreeSet<TestDependency>,
 }
 
 /// A dependence on another test class.
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-pub struct Tie {
+pub struct TestDependency {
     /// That class.
     pub test: String,
     /// How it comes about.
@@ -47,7 +47,7 @@ pub enum Cause {
     Instance,
 }
 
-/// The test classes, the most widely tied first. `path_of` gives the source of a class that is not nested.
+/// The test classes, the most coupled first. `path_of` gives the source file of a top-level class.
 pub fn of(design: &Design, path_of: &dyn Fn(&str) -> Option<String>) -> Vec<TestCoupling> {
     let holds_tests = |type_: &&Type| design.nest(type_).any(|inner| !design.tests_of(inner).is_empty());
     let tests: Vec<&Type> =
@@ -67,8 +67,8 @@ pub fn of(design: &Design, path_of: &dyn Fn(&str) -> Option<String>) -> Vec<Test
             classes: classes.into_iter().map(Into::into).collect(),
             mocked: mocked.into_iter().map(Into::into).collect(),
             package_distance: package_distance(&paths),
-            inheritance_depth: design.lineage(test).count() - 1,
-            tests: ties(design, test, &names),
+            inheritance_depth: design.self_and_ancestors(test).count() - 1,
+            tests: test_dependencies(design, test, &names),
         }
     };
     let mut all: Vec<TestCoupling> = tests.iter().map(describe).collect();
@@ -76,16 +76,16 @@ pub fn of(design: &Design, path_of: &dyn Fn(&str) -> Option<String>) -> Vec<Test
     all
 }
 
-fn ties(design: &Design, test: &Type, tests: &BTreeSet<&str>) -> BTreeSet<Tie> {
+fn test_dependencies(design: &Design, test: &Type, tests: &BTreeSet<&str>) -> BTreeSet<TestDependency> {
     let mut found: Vec<(&Type, Cause)> = Vec::new();
     for type_ in design.nest(test) {
-        found.extend(design.lineage(type_).skip(1).take(1).map(|base| (base, Cause::Inheritance)));
+        found.extend(design.self_and_ancestors(type_).skip(1).take(1).map(|base| (base, Cause::Inheritance)));
         found.extend(type_.interfaces.iter().filter_map(|name| Some((design.find(name)?, Cause::Inheritance))));
         for step in type_.methods.iter().flat_map(|method| &method.steps) {
             found.extend(match step {
-                Step::Field { owner, name, is_static } => {
-                    design.holder(owner, name).map(|it| (it, if *is_static { Cause::Field } else { Cause::Instance }))
-                }
+                Step::Field { owner, name, is_static } => design
+                    .declaring_class(owner, name)
+                    .map(|it| (it, if *is_static { Cause::Field } else { Cause::Instance })),
                 Step::Call { owner, name, signature, is_static, .. } => design.find(owner).map(|start| {
                     let owner = design.resolve(start, name, signature).map_or(start, |(owner, _)| owner);
                     (owner, if *is_static { Cause::Helper } else { Cause::Instance })
@@ -94,16 +94,17 @@ fn ties(design: &Design, test: &Type, tests: &BTreeSet<&str>) -> BTreeSet<Tie> {
             });
         }
     }
-    // What a class inherits is its own, and a class nested in a test is a helper unless it is a test itself.
-    let inherited: BTreeSet<&str> = design.nest(test).flat_map(|it| design.lineage(it)).map(|it| &*it.name).collect();
-    let ties = found.into_iter().filter_map(|(other, cause)| {
+    // Using an inherited member adds no dependency. A class nested in a test is a helper, unless it has tests itself.
+    let inherited: BTreeSet<&str> =
+        design.nest(test).flat_map(|it| design.self_and_ancestors(it)).map(|it| &*it.name).collect();
+    let test_dependencies = found.into_iter().filter_map(|(other, cause)| {
         let name = declared_name(&other.name);
         let is_helper = !other.is_outermost() && design.tests_of(other).is_empty();
-        let is_tie = tests.contains(name) && (cause == Cause::Inheritance || !inherited.contains(&*other.name));
-        let tie = Tie { test: name.to_owned(), cause: if is_helper { Cause::Helper } else { cause } };
-        (is_tie && name != declared_name(&test.name)).then_some(tie)
+        let is_dependency = tests.contains(name) && (cause == Cause::Inheritance || !inherited.contains(&*other.name));
+        let dependency = TestDependency { test: name.to_owned(), cause: if is_helper { Cause::Helper } else { cause } };
+        (is_dependency && name != declared_name(&test.name)).then_some(dependency)
     });
-    ties.collect()
+    test_dependencies.collect()
 }
 
 /// In a tree of depth N whose leaves are these files, two whose last common folder is at depth M are N - M - 1 apart.

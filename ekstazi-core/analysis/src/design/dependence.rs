@@ -1,4 +1,4 @@
-//! How strongly the product's classes depend on each other, for an order of integration.
+//! How strongly the production classes depend on each other, as the input for the integration order.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -17,7 +17,7 @@ struct Used<'d> {
 }
 
 impl Design {
-    /// The classes that are no test code. A nested one is a part of the class around it.
+    /// The production classes and their dependencies. A nested class counts as a part of its top-level class.
     pub fn integration_problem(&self) -> Problem {
         let product =
             || self.types.iter().filter(|it| !it.is_test_code && !it.name.contains('<') && !it.name.ends_with("-info"));
@@ -30,16 +30,23 @@ impl Design {
                     change(edges.entry((from, to)).or_default());
                 }
             };
-            type_.uses.iter().for_each(|used| note(used, &|_| {}));
+            for used in &type_.uses {
+                note(used, &|_| {});
+            }
             let parameters = type_.methods.iter().filter(|it| !it.is_generated).flat_map(|method| &method.parameters);
             let fields = type_.fields.iter().map(|field| &field.type_name);
-            fields.chain(parameters).for_each(|used| note(used, &|edge| edge.as_type += 1));
-            // Nested classes may extend each other's outer ones in a circle, which no order could respect.
-            let base = type_
+            for used in fields.chain(parameters) {
+                note(used, &|edge| edge.as_type += 1);
+            }
+            // Only inheritance between top-level classes is fixed. Through nested classes it may form a cycle, which no
+            // integration order could respect.
+            let bases = type_
                 .base
                 .iter()
                 .filter(|base| type_.is_outermost() && ekstazi_core::model::unit_name::outermost(base) == *base);
-            base.for_each(|base| note(base, &|edge| edge.is_superclass = true));
+            for base in bases {
+                note(base, &|edge| edge.is_superclass = true);
+            }
             for step in type_.methods.iter().flat_map(|method| &method.steps) {
                 let (Step::Call { owner, name, .. } | Step::Field { owner, name, .. }) = step else { continue };
                 let Some(to) = names.get(declared_name(owner)).filter(|to| **to != from) else { continue };

@@ -1,4 +1,5 @@
-//! Shared state that a test sets and does not restore. Whatever may restore it is taken to, so that a finding is true.
+//! Finds shared state that a test changes and does not restore. To avoid false reports, anything that may restore the
+//! state is assumed to.
 
 use std::collections::BTreeSet;
 
@@ -18,16 +19,20 @@ pub(super) fn of(design: &Design, class: &Type) -> Vec<Finding> {
     if entries.is_empty() {
         return Vec::new();
     }
-    let heirs = design.types.iter().filter(|it| it.is_test_code && design.lineage(it).any(|it| it.name == class.name));
+    let subclasses = design
+        .types
+        .iter()
+        .filter(|it| it.is_test_code && design.self_and_ancestors(it).any(|it| it.name == class.name));
     let around = design.nest(class).filter(|outer| class.name.starts_with(&outer.name));
-    let family: Vec<&Type> = heirs.chain(around).flat_map(|type_| design.lineage(type_)).collect();
+    let family: Vec<&Type> = subclasses.chain(around).flat_map(|type_| design.self_and_ancestors(type_)).collect();
     if family.iter().any(|type_| type_.restores_state) {
         return Vec::new();
     }
     // An extension, a fixture object or a scope that the class names may clean up for it.
     let named = family.iter().flat_map(|type_| &type_.uses).filter_map(|name| design.find(name));
-    let helpers =
-        named.filter(|it| it.is_test_code && design.tests_of(it).is_empty()).flat_map(|it| design.lineage(it));
+    let helpers = named
+        .filter(|it| it.is_test_code && design.tests_of(it).is_empty())
+        .flat_map(|it| design.self_and_ancestors(it));
     let mut seen = BTreeSet::new();
     let cleaners = family.iter().copied().chain(helpers).filter(|type_| seen.insert(&type_.name));
     let cleaners = cleaners.flat_map(|it| it.with(Role::TearDown).chain(it.with(Role::Closer)).map(move |m| (it, m)));
@@ -43,7 +48,7 @@ pub(super) fn of(design: &Design, class: &Type) -> Vec<Finding> {
                     smell: Smell::UnrestoredState,
                     class: class.name.clone(),
                     method: Some(method.name.clone()),
-                    detail: format!("it changes {}, and nothing puts that back", in_words(state)),
+                    detail: format!("it changes {}, and nothing restores it", in_words(state)),
                     cure: "keep the old value and restore it in a tear-down, or pass the value in".into(),
                 });
             }
@@ -65,14 +70,17 @@ fn changes(design: &Design, class: &Type, method: &Method) -> Vec<(State, Effect
                 let callee = callee.filter(|(type_, _)| type_.is_test_code && calls.next().is_some());
                 open.extend(callee.map(|(type_, method)| (type_, method.steps.iter())));
             }
-            // A class's own statics are its own business.
+            // A class's changes to its own static fields are not leaks.
             Some(Step::Change(State::Field(owner, name), effect)) => {
-                let is_foreign = |holder: &&Type| {
-                    let is_its = |type_: &Type| declared_name(&holder.name) == declared_name(&type_.name);
+                let is_foreign = |declaring_class: &&Type| {
+                    let is_its = |type_: &Type| declared_name(&declaring_class.name) == declared_name(&type_.name);
                     !is_its(class) && (!is_its(writer) || matches!(method.role, Role::TearDown | Role::Closer))
                 };
-                let holder = design.holder(owner, name).filter(is_foreign);
-                found.extend(holder.map(|holder| (State::Field(holder.name.clone(), name.clone()), *effect)));
+                let declaring_class = design.declaring_class(owner, name).filter(is_foreign);
+                found.extend(
+                    declaring_class
+                        .map(|declaring_class| (State::Field(declaring_class.name.clone(), name.clone()), *effect)),
+                );
             }
             Some(Step::Change(state, effect)) => found.push((state.clone(), *effect)),
             Some(_) => {}

@@ -1,4 +1,5 @@
-//! A project's types and tests in terms of no platform, and what can be learnt from them of why it selects badly.
+//! A model of a project's types and tests that is the same for the JVM and .NET, and the analyses that explain why many
+//! tests are selected.
 
 pub mod coupling;
 mod dependence;
@@ -8,7 +9,7 @@ pub mod smells;
 use ekstazi_core::model::unit_name::declared_name;
 use rustc_hash::FxHashMap;
 
-/// Where a hierarchy is deeper, its class files contradict each other.
+/// The limit on the depth of inheritance. Only class files that form a cycle go past it.
 const DEEPEST: usize = 256;
 
 /// The compiled types of a project.
@@ -16,7 +17,7 @@ const DEEPEST: usize = 256;
 pub struct Design {
     types: Vec<Type>,
     by_name: FxHashMap<String, usize>,
-    /// The types that stand in each one that is not nested, itself included.
+    /// For each top-level type, the indices of itself and its nested types.
     nests: FxHashMap<String, Vec<usize>>,
 }
 
@@ -25,7 +26,7 @@ pub struct Design {
 pub struct Type {
     /// Its name as a unit would have it.
     pub name: String,
-    /// Whether a runner cannot make one.
+    /// Whether a runner cannot instantiate it.
     pub is_abstract: bool,
     /// Whether it is a test, or is compiled together with tests.
     pub is_test_code: bool,
@@ -39,7 +40,7 @@ pub struct Type {
     pub uses: Vec<String>,
     /// The types that it mocks.
     pub mocks: Vec<String>,
-    /// Those that stand in its source.
+    /// The fields that its source declares.
     pub fields: Vec<Field>,
     /// Its methods and constructors.
     pub methods: Vec<Method>,
@@ -63,17 +64,17 @@ pub struct Method {
     pub signature: String,
     /// The types of its parameters.
     pub parameters: Vec<String>,
-    /// What a runner makes of it.
+    /// Its role for a test runner.
     pub role: Role,
     /// Whether it is a constructor.
     pub is_constructor: bool,
-    /// Whether the compiler made it up.
+    /// Whether the compiler generated it.
     pub is_generated: bool,
     /// What it does, in the order of its code.
     pub steps: Vec<Step>,
 }
 
-/// What a runner makes of a method.
+/// A method's role for a test runner.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
     /// It is a test.
@@ -122,7 +123,7 @@ pub enum Step {
 /// Something that all tests of a process share.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum State {
-    /// A thing of the runtime's, in words, with its key where it has one and that can be told.
+    /// State of the runtime, such as `system property`, with its key if it has one that is known.
     Runtime(&'static str, Option<String>),
     /// A static field, by its type and its name.
     Field(String, String),
@@ -151,7 +152,7 @@ impl Effect {
 }
 
 impl Design {
-    /// Joins the types of several folders, jars or assemblies. Of two with one name, the first counts.
+    /// Joins the types of several folders, jars or assemblies. If two types have the same name, the first counts.
     pub fn new(parts: Vec<Vec<Type>>) -> Self {
         let has_tests = |part: &Vec<Type>| part.iter().any(|type_| type_.with(Role::Test).next().is_some());
         let is_apart = !parts.iter().filter(|part| !part.is_empty()).all(has_tests);
@@ -166,10 +167,15 @@ impl Design {
                 }
             }
         }
-        // Where tests and product are compiled together, only the tests and their supertypes tell themselves apart.
+        // If tests and production code are compiled together, only test classes, their superclasses and their nested
+        // types count as test code.
         let tests = design.types.iter().filter(|type_| !is_apart && !design.tests_of(type_).is_empty());
-        let above = tests.flat_map(|type_| design.lineage(type_)).flat_map(|it| &design.nests[declared_name(&it.name)]);
-        above.copied().collect::<Vec<_>>().into_iter().for_each(|index| design.types[index].is_test_code = true);
+        let above = tests
+            .flat_map(|type_| design.self_and_ancestors(type_))
+            .flat_map(|it| &design.nests[declared_name(&it.name)]);
+        for index in above.copied().collect::<Vec<_>>() {
+            design.types[index].is_test_code = true;
+        }
         design
     }
 
@@ -182,20 +188,24 @@ impl Design {
         self.by_name.get(name).map(|index| &self.types[*index])
     }
 
-    /// The types that stand in the same outermost one.
+    /// All types that have the same top-level type as this one.
     fn nest(&self, type_: &Type) -> impl Iterator<Item = &Type> {
         self.nests[declared_name(&type_.name)].iter().map(|index| &self.types[*index])
     }
 
     /// A class and its superclasses in the project.
-    fn lineage<'d>(&'d self, type_: &'d Type) -> impl Iterator<Item = &'d Type> {
+    fn self_and_ancestors<'d>(&'d self, type_: &'d Type) -> impl Iterator<Item = &'d Type> {
         std::iter::successors(Some(type_), |type_| self.find(type_.base.as_ref()?)).take(DEEPEST)
     }
 
     /// The tests that a class declares or inherits, each with the class whose version counts.
     fn tests_of<'d>(&'d self, type_: &'d Type) -> Vec<(&'d Type, &'d Method)> {
-        let interfaces = self.lineage(type_).flat_map(|it| &it.interfaces).filter_map(|name| self.find(name));
-        let all = self.lineage(type_).chain(interfaces).flat_map(|it| it.with(Role::Test).map(move |test| (it, test)));
+        let interfaces =
+            self.self_and_ancestors(type_).flat_map(|it| &it.interfaces).filter_map(|name| self.find(name));
+        let all = self
+            .self_and_ancestors(type_)
+            .chain(interfaces)
+            .flat_map(|it| it.with(Role::Test).map(move |test| (it, test)));
         let mut seen = rustc_hash::FxHashSet::default();
         let all = all.filter(|(_, test)| seen.insert((&test.name, &test.signature)));
         all.map(|(owner, test)| self.resolve(type_, &test.name, &test.signature).unwrap_or((owner, test))).collect()
@@ -204,13 +214,13 @@ impl Design {
     /// The method that a call finds, with its class.
     fn resolve<'d>(&'d self, start: &'d Type, name: &str, signature: &str) -> Option<(&'d Type, &'d Method)> {
         let is_it = |method: &&Method| method.name == name && method.signature == signature;
-        self.lineage(start).find_map(|type_| Some((type_, type_.methods.iter().find(is_it)?)))
+        self.self_and_ancestors(start).find_map(|type_| Some((type_, type_.methods.iter().find(is_it)?)))
     }
 
     /// The class that declares a field.
-    fn holder(&self, owner: &str, name: &str) -> Option<&Type> {
+    fn declaring_class(&self, owner: &str, name: &str) -> Option<&Type> {
         let start = self.find(owner)?;
-        self.lineage(start).find(|type_| type_.fields.iter().any(|field| field.name == name)).or(Some(start))
+        self.self_and_ancestors(start).find(|type_| type_.fields.iter().any(|field| field.name == name)).or(Some(start))
     }
 }
 
@@ -225,7 +235,7 @@ impl Type {
 }
 
 impl Method {
-    /// For a constructor: how many arguments it passes up, and what it does after that.
+    /// For a constructor: how many arguments it passes to the base constructor, and its steps after that call.
     pub fn after_base(&self, base: Option<&str>) -> (usize, &[Step]) {
         let up = self.steps.iter().enumerate().find_map(|(at, step)| match step {
             Step::Call { owner, name, arguments, .. } if *name == self.name && Some(&**owner) == base => {

@@ -56,7 +56,7 @@ pub fn of(design: &Design, is_listed: &dyn Fn(&str) -> bool) -> Vec<Finding> {
         smell: Smell::ArgumentSubclasses,
         class: base.to_owned(),
         method: None,
-        detail: format!("{} have no tests of their own, and only pass arguments up", listed(classes)),
+        detail: format!("{} have no tests of their own, and only pass arguments to their base class", listed(classes)),
         cure: format!("make {} one parameterised test with those arguments, and delete the subclasses", short(base)),
     }));
     found.sort_by(|a, b| (a.smell, &a.class, &a.method, &a.detail).cmp(&(b.smell, &b.class, &b.method, &b.detail)));
@@ -67,7 +67,7 @@ pub fn of(design: &Design, is_listed: &dyn Fn(&str) -> bool) -> Vec<Finding> {
 fn runs_twice(design: &Design, class: &Type, is_listed: &dyn Fn(&str) -> bool) -> Option<Finding> {
     // A runner that finds classes by their names may pass over the base.
     let runs = |type_: &&Type| !type_.is_abstract && (is_listed(&type_.name) || !is_listed(&class.name));
-    let base = design.lineage(class).skip(1).find(runs).filter(|_| !class.is_abstract)?;
+    let base = design.self_and_ancestors(class).skip(1).find(runs).filter(|_| !class.is_abstract)?;
     let above = design.tests_of(base);
     let is_shared = |(_, test): &&(&Type, &Method)| above.iter().any(|(_, other)| std::ptr::eq(*test, *other));
     let count = design.tests_of(class).iter().filter(is_shared).count();
@@ -82,7 +82,7 @@ fn runs_twice(design: &Design, class: &Type, is_listed: &dyn Fn(&str) -> bool) -
 }
 
 fn scattered_fixture(design: &Design, class: &Type) -> Option<Finding> {
-    let chain: Vec<&Type> = design.lineage(class).collect();
+    let chain: Vec<&Type> = design.self_and_ancestors(class).collect();
     let calls = |method: &Method, other: &Method| {
         method.steps.iter().any(|step| matches!(step, Step::Call { name, .. } if *name == other.name))
     };

@@ -9,7 +9,11 @@ use super::network::Network;
 /// Breaks all cycles, and gives the reverse topological order of what is left.
 pub(super) fn order(network: &Network, cycles: &[Vec<u32>], method: Method) -> Vec<usize> {
     let mut through = vec![Vec::new(); network.edges.len()];
-    cycles.iter().zip(0..).for_each(|(edges, cycle)| edges.iter().for_each(|edge| through[*edge as usize].push(cycle)));
+    for (edges, cycle) in cycles.iter().zip(0..) {
+        for edge in edges {
+            through[*edge as usize].push(cycle);
+        }
+    }
     let counts = through.iter().map(Vec::len).collect();
     let mut state = Breaking { network, cycles, through, counts, is_broken: vec![false; cycles.len()] };
     let mut is_removed = vec![false; network.edges.len()];
@@ -47,7 +51,8 @@ impl Breaking<'_> {
         (0..self.counts.len()).filter(|edge| self.counts[*edge] > 0).min_by_key(rank)
     }
 
-    /// The cheaper of the two sets that break as many cycles as an edge, if it costs less than the edge.
+    /// Tries two sets of other edges that break as many cycles as `edge`. Returns the cheaper set, if it costs less
+    /// than `edge`.
     fn alternative(&self, edge: usize) -> Option<BTreeSet<usize>> {
         let weight = |edge: &usize| self.network.edges[*edge].weight();
         let cost = |edges: &BTreeSet<usize>| edges.iter().map(weight).sum::<i128>();
@@ -64,9 +69,9 @@ impl Breaking<'_> {
         }
 
         let mut is_candidate = vec![false; self.counts.len()];
-        self.unbroken(edge)
-            .flat_map(others)
-            .for_each(|other| is_candidate[other] = !self.network.edges[other].is_fixed);
+        for other in self.unbroken(edge).flat_map(others) {
+            is_candidate[other] = !self.network.edges[other].is_fixed;
+        }
         let mut candidates: Vec<usize> = (0..self.counts.len()).filter(|other| is_candidate[*other]).collect();
         candidates.sort_by_key(|other| (Reverse(self.counts[*other]), weight(other)));
         let (mut busiest, mut is_hit, mut hits) = (BTreeSet::new(), vec![false; self.cycles.len()], 0);
@@ -75,7 +80,9 @@ impl Breaking<'_> {
                 break;
             }
             let new = self.unbroken(other).filter(|cycle| !std::mem::replace(&mut is_hit[*cycle], true)).count();
-            busiest.extend((new > 0).then_some(other));
+            if new > 0 {
+                busiest.insert(other);
+            }
             hits += new;
         }
         let busiest = (hits >= self.counts[edge]).then_some(busiest);
@@ -89,7 +96,9 @@ impl Breaking<'_> {
     fn remove(&mut self, edge: usize) {
         for cycle in self.unbroken(edge).collect::<Vec<_>>() {
             self.is_broken[cycle] = true;
-            self.cycles[cycle].iter().for_each(|edge| self.counts[*edge as usize] -= 1);
+            for edge in &self.cycles[cycle] {
+                self.counts[*edge as usize] -= 1;
+            }
         }
     }
 }

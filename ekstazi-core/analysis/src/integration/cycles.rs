@@ -2,7 +2,7 @@
 
 use super::network::Network;
 
-/// Past either of these the listing is given up.
+/// The search gives up when it exceeds either limit.
 const MOST_CYCLES: usize = 500_000;
 const MOST_STEPS: usize = 10_000_000;
 
@@ -38,7 +38,9 @@ pub(super) fn list(network: &Network) -> Option<Vec<Vec<u32>>> {
             path.pop();
             edges.pop();
             if has_cycle {
-                path.last_mut().into_iter().for_each(|before| before.2 = true);
+                if let Some((_, _, has_cycle)) = path.last_mut() {
+                    *has_cycle = true;
+                }
                 let mut freed = vec![node];
                 while let Some(node) = freed.pop() {
                     if std::mem::take(&mut is_blocked[node]) {
@@ -46,7 +48,9 @@ pub(super) fn list(network: &Network) -> Option<Vec<Vec<u32>>> {
                     }
                 }
             } else {
-                network.outgoing[node].iter().for_each(|edge| waiting[network.edges[*edge].to].push(node));
+                for edge in &network.outgoing[node] {
+                    waiting[network.edges[*edge].to].push(node);
+                }
             }
         }
     }

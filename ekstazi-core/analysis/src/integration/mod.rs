@@ -52,10 +52,10 @@ pub enum Method {
     Cwr,
 }
 
-/// Which classes are taken as one.
+/// Which classes are merged into one node before ordering.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Merging {
-    /// No two.
+    /// No classes.
     None,
     /// Those with identical dependence and equal couplings, which loses nothing.
     Symmetric,
@@ -63,7 +63,7 @@ pub enum Merging {
     Identical,
 }
 
-/// An order, and what it needs.
+/// An integration order, and the stubs that it needs.
 #[derive(Debug, Serialize)]
 pub struct Solution {
     /// The classes, the first to be integrated first.
@@ -74,11 +74,11 @@ pub struct Solution {
     pub cost: f64,
     /// How many classes were left after merging.
     pub merged_classes: usize,
-    /// How many components had too many cycles to list, so that a greedy order stood in for the heuristic.
+    /// How many components had too many cycles to list, so that a greedy search replaced the heuristic.
     pub unlisted_components: usize,
 }
 
-/// A stub of `to` for the sake of `from`.
+/// A stub of `to`, which `from` needs.
 #[derive(Debug, Serialize)]
 pub struct Stub {
     /// The class that needs it.

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::DiGraph;
 
-/// What an edge that must not be stubbed weighs beyond its cost. That is more than all costs together.
+/// The extra weight of an edge that must not be stubbed. It is more than all costs together.
 const FIXED: i128 = 1 << 64;
 
 #[derive(Clone, Copy, Debug)]
@@ -46,11 +46,14 @@ impl Network {
         Self { size, edges: joined.into_values().collect(), outgoing, incoming }
     }
 
-    /// The strongly connected components, each after those that it needs, with the nodes that its own stand for.
+    /// The strongly connected components, each after those that it needs. Each comes with the original numbers of its
+    /// nodes.
     pub fn components(&self) -> Vec<(Vec<usize>, Self)> {
         let mut graph: DiGraph<(), (), usize> = DiGraph::default();
         let nodes: Vec<_> = (0..self.size).map(|_| graph.add_node(())).collect();
-        self.edges.iter().for_each(|edge| _ = graph.add_edge(nodes[edge.from], nodes[edge.to], ()));
+        for edge in &self.edges {
+            _ = graph.add_edge(nodes[edge.from], nodes[edge.to], ());
+        }
         let components = kosaraju_scc(&graph).into_iter().map(|component| {
             let mut members: Vec<usize> = component.into_iter().map(|node| node.index()).collect();
             members.sort_unstable();
@@ -77,6 +80,8 @@ impl Network {
 /// The place of each node in an order.
 pub(super) fn places(order: &[usize]) -> Vec<usize> {
     let mut places = vec![0; order.len()];
-    order.iter().enumerate().for_each(|(place, node)| places[*node] = place);
+    for (place, node) in order.iter().enumerate() {
+        places[*node] = place;
+    }
     places
 }

@@ -1,4 +1,4 @@
-//! Orders for components of any size: a greedy one, and local search from any.
+//! Integration orders for components of any size: a greedy search, and a local search that improves any order.
 
 use std::collections::BTreeSet;
 
@@ -11,7 +11,8 @@ const MOST_SWEEPS: usize = 3000;
 /// The search cools down over this many sweeps, and then starts again from the best order so far.
 const ROUND: usize = 300;
 
-/// Takes next the node that needs nothing, or else the one that spares the others most for what it needs.
+/// Picks next a node that needs no stub, or else the node that saves other nodes the most stub cost compared with its
+/// own.
 pub(super) fn greedy(network: &Network) -> Vec<usize> {
     let sum = |edges: &Vec<usize>, fixed_counts: bool| -> i128 {
         edges
@@ -39,7 +40,7 @@ pub(super) fn greedy(network: &Network) -> Vec<usize> {
     order
 }
 
-/// Moves each node in turn to its best place among its neighbours, give or take a noise that dies down.
+/// Moves each node in turn to its best place among its neighbours, with random noise that decreases over time.
 pub(super) fn improve(network: &Network, start: Vec<usize>, all_edges: usize) -> Vec<usize> {
     let sweeps = (EFFORT / (2 * all_edges).max(1)).clamp(4, MOST_SWEEPS);
     let mean = network.edges.iter().map(|edge| edge.cost as f64).sum::<f64>() / network.edges.len() as f64;
@@ -52,9 +53,12 @@ pub(super) fn improve(network: &Network, start: Vec<usize>, all_edges: usize) ->
         }
         let heat =
             mean * (0.9 - (sweep % round) as f64 / round as f64).max(0.0).powi(2) * (1 + sweep / round % 3) as f64;
-        order.iter().enumerate().for_each(|(place, node)| places[*node] = place as f64);
+        for (place, node) in order.iter().enumerate() {
+            places[*node] = place as f64;
+        }
         for node in 0..network.size {
-            // To pass a class that it needs saves a stub, and to pass one that needs it costs one.
+            // Moving after a class that the node needs saves a stub. Moving after a class that needs the node costs a
+            // stub.
             let needed = network.outgoing[node].iter().map(|it| &network.edges[*it]).map(|it| (it.to, -it.weight()));
             let needing = network.incoming[node].iter().map(|it| &network.edges[*it]).map(|it| (it.from, it.weight()));
             neighbours.clear();

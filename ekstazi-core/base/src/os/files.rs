@@ -9,7 +9,7 @@ use std::time::SystemTime;
 /// The folders whose files the kernel generates for each reader.
 pub const VIRTUAL_FOLDERS: [&str; 3] = ["/proc", "/sys", "/dev"];
 
-/// Whether [`link_or_copy`] makes a link, which goes on leading to its target when that is replaced.
+/// Whether [`link_or_copy`] makes a link. Unlike a copy, a link stays current when its target is replaced.
 pub const LINKS_FOLLOW_TARGET: bool = cfg!(unix);
 
 /// The path for what follows `file:` and its slashes in a URL.
@@ -32,7 +32,7 @@ pub(crate) fn changed_at(metadata: &Metadata) -> Option<SystemTime> {
     system::changed_at(metadata)
 }
 
-/// A file's number, on systems where no program can set the time that [`changed_at`] gives.
+/// A file's inode number. It is `None` on systems where programs can set the time that [`changed_at`] returns.
 pub(crate) fn inode(metadata: &Metadata) -> Option<u64> {
     system::inode(metadata)
 }

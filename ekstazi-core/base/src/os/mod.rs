@@ -1,4 +1,4 @@
-//! All that differs between operating systems, for the crates that share this one.
+//! Everything that differs between operating systems, for all crates that depend on this one.
 
 mod files;
 mod process;
@@ -8,7 +8,7 @@ pub(crate) use files::{changed_at, inode, owner, private_permissions};
 pub use process::Process;
 pub(crate) use process::boot_id;
 
-/// The path, argument or variable with these bytes. Only Unix makes one of bytes that are not UTF-8.
+/// The path, argument or variable with these bytes. Outside Unix it is `None` if the bytes are not UTF-8.
 pub(crate) fn string_of(bytes: Vec<u8>) -> Option<std::ffi::OsString> {
     #[cfg(unix)]
     return Some(std::os::unix::ffi::OsStringExt::from_vec(bytes));

@@ -1,4 +1,4 @@
-//! The processes above this one, which tell what a build tool does not hand on.
+//! Inspects other processes through `/proc`, to learn what a build tool does not pass on to its hooks.
 
 use std::ffi::OsString;
 use std::fs;
@@ -11,7 +11,7 @@ use crate::text;
 pub struct Process(pub u32);
 
 impl Process {
-    /// This process, its parent, and so on. A system without `/proc` shows only the first, and nothing of it.
+    /// This process, its parent, and so on. Without `/proc` there is only this process, and all its details are empty.
     pub fn self_and_ancestors() -> impl Iterator<Item = Self> {
         std::iter::successors(Some(Self(std::process::id())), |process| process.process_in_field("PPid:"))
     }
@@ -34,20 +34,20 @@ impl Process {
         entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).map(Self)
     }
 
-    /// The value that a variable had at its start.
+    /// The value that an environment variable had when the process started.
     pub fn variable(self, name: &str) -> Option<OsString> {
         let environment = self.read("environ");
         let mut pairs = environment.split(|byte| *byte == 0);
         string_of(pairs.find_map(|pair| pair.strip_prefix(name.as_bytes())?.strip_prefix(b"="))?.to_vec())
     }
 
-    /// When it started, in ticks since the machine did.
+    /// When the process started, in clock ticks since boot.
     pub fn start(self) -> Option<u64> {
         // It is the twentieth field after the name, which may hold any character.
         self.read_text("stat").rsplit(')').next()?.split_whitespace().nth(19)?.parse().ok()
     }
 
-    /// A text that no other process has had, although the system gives out ids again.
+    /// A unique name for the process. Its id is not enough, because the system reuses ids.
     pub fn identity(self) -> String {
         format!("{} {:?} {}", self.0, self.start(), boot_id())
     }
@@ -71,7 +71,8 @@ impl Process {
     }
 }
 
-/// Names this start of this machine, where the system tells. Its containers share it, as they share its locks.
+/// Identifies the current boot of this machine, or is empty. Containers on one machine share it, as they share file
+/// locks.
 pub(crate) fn boot_id() -> String {
     fs::read_to_string("/proc/sys/kernel/random/boot_id").unwrap_or_default()
 }

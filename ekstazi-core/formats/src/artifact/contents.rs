@@ -81,7 +81,7 @@ fn of_folder(root: &Path, files: &FileCache) -> Result<Vec<Entry>, Error> {
             // Reading a pipe or a device might never end, and no class loader would do so.
             Ok(item) if item.file_type().is_file() || item.file_type().is_dir() => found.push(item),
             Ok(_) => {}
-            // A link to nothing is no file, and one to an ancestor leads to files that are listed.
+            // Dangling links are not files, and a link to an ancestor leads only to files that are listed already.
             Err(error) if error.io_error().is_none_or(|cause| cause.kind() == io::ErrorKind::NotFound) => {}
             Err(error) => {
                 let path = error.path().unwrap_or(root).to_owned();

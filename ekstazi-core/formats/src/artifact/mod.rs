@@ -120,7 +120,8 @@ impl Artifact {
     }
 }
 
-/// The checksum of a class in a jar or a folder, under a file name that does not shift.
+/// The checksum of a class in a jar or a folder, under a stable file name that does not change when the compiler
+/// renumbers classes.
 fn member(entry: &Entry, class: &ClassFile, names: &StableNames) -> Result<(String, Checksum), Malformed> {
     let package_length = class.name().rfind('/').map_or(0, |slash| slash + 1);
     let stable = names.class(class.name()).and_then(|stable| {

@@ -1,4 +1,4 @@
-//! What packaging writes anew into a jar at each build.
+//! Stamps: what packaging rewrites in a jar at each build, such as the time. Checksums leave them out.
 
 use ekstazi_base::{Checksum, Hasher};
 
@@ -41,7 +41,7 @@ pub(super) fn remover(name: &str) -> Option<fn(&[u8]) -> Checksum> {
     }
 }
 
-/// Whether an entry is a manifest that says nothing but what every jar's does.
+/// Whether an entry is a manifest with only the attributes that every jar has.
 pub(super) fn is_bare_manifest(name: &str, checksum: Checksum) -> bool {
     name == MANIFEST && checksum == manifest(b"Manifest-Version: 1.0\n")
 }

@@ -7,7 +7,7 @@ use super::signature::{Element, OBJECT, STRING, Signature, primitive_size};
 
 const INVALID: Malformed = Malformed::Invalid("the value of an attribute");
 const ENUM_SIZES: [usize; 4] = [4, 1, 8, 2];
-/// For how many enums in one value every size is tried.
+/// The most enums in one value for which every combination of sizes is tried.
 const GUESSED_ENUMS: usize = 4;
 
 /// A part of a value. The pieces of a value hold all of it.
@@ -37,7 +37,7 @@ enum Kind<'a> {
 }
 
 impl<'a> Value<'a> {
-    /// Splits a value, unless it fits no reading.
+    /// Splits a value into pieces, unless no choice of enum sizes fits it.
     ///
     /// Only the assembly that defines an enum tells its size, so sizes are tried until the value is read to its end.
     pub fn parse(module: &'a Module, owner: &Element, constructor: &Signature, blob: &'a [u8]) -> Result<Option<Self>> {

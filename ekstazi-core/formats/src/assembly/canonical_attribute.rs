@@ -53,7 +53,7 @@ impl Canonical<'_> {
             }
         }
         let mut digest = part.finish();
-        // A state machine is a part of its method's body, so a declaration must not lead to it.
+        // A state machine is a part of its method's body, so the method's declaration must not depend on it.
         if is_state_machine(&self.module.type_name(&owner)?) {
             digest.types.retain(|name| is_state_machine(name));
         }

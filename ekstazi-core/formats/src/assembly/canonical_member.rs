@@ -37,13 +37,14 @@ impl Canonical<'_> {
         for parameter in metadata.list(PARAM, method)? {
             let [flags, sequence, name, ..] = metadata.row(parameter)?;
             let name = metadata.string(name)?;
-            // A result has a row only while it has attributes, and those for nullable references come and go.
+            // A return value has a row only if it has attributes, and the compiler adds and removes the attributes for
+            // nullable references.
             if flags == 0 && name.is_empty() && self.is_bare(parameter)? {
                 continue;
             }
             self.details(part.bytes("parameter").number(flags).number(sequence).bytes(name), parameter)?;
         }
-        // No list of members holds a lambda, yet reflection reaches it through its delegate.
+        // A lambda is in no list of members, but reflection can reach it through its delegate.
         if self.module.is_lambda(method)? {
             self.effective_nullability(part.bytes("nullability"), method)?;
         }

@@ -38,7 +38,7 @@ impl TypeDigest {
 struct Members {
     /// What belongs to the shape.
     structural: Vec<Digest>,
-    /// What reflection shows of those that the source declares.
+    /// What reflection shows of the members that the source declares.
     reflected: Vec<Digest>,
 }
 

@@ -58,7 +58,7 @@ pub struct Type {
     pub interfaces: Vec<Name>,
     /// The types of its attributes.
     pub attributes: Vec<Name>,
-    /// Whether the compiler made it up, as it does for closures and state machines.
+    /// Whether the compiler generated it, as it does for closures and state machines.
     pub is_generated: bool,
     /// The fields, in order.
     pub fields: Vec<Field>,

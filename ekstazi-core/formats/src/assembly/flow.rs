@@ -4,9 +4,9 @@ use super::Name;
 
 /// A summary of the data flow in one method.
 ///
-/// Origins are united where paths join, and a local or a reassigned argument has the origins of all that is ever
-/// stored in it. Casts, boxing, and loads through an array or an address pass origins on. Constants, arithmetic and
-/// new arrays have none.
+/// A value's origins are the places that it may come from. They are merged where paths join, and a local or a
+/// reassigned argument has the origins of all that is ever stored in it. Casts, boxing, and loads through an array or
+/// an address pass origins on. Constants, arithmetic and new arrays have none.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Flow {
     /// The loads, stores and calls, in the order of the code.

@@ -16,7 +16,7 @@ pub(super) enum Variable {
     Local(u16),
 }
 
-/// What grows from one pass over the code to the next.
+/// The origins of each value. They only grow from one pass over the code to the next.
 #[derive(Default)]
 struct Slot<T> {
     value: T,
@@ -55,7 +55,7 @@ impl<'a> Frame<'a> {
         Ok(())
     }
 
-    /// What lies below the stack has no origin. That is how a handler gets its exception.
+    /// Popping an empty stack gives a value with no origin. That is how a handler gets its exception.
     pub fn pop(&mut self) -> Origins {
         self.stack.pop().unwrap_or_default()
     }
@@ -95,7 +95,7 @@ impl<'a> Frame<'a> {
         Ok(())
     }
 
-    /// Takes up what jumps have handed to the instruction at an offset.
+    /// Merges in the stacks of the jumps that lead to this offset.
     pub fn arrive(&mut self, offset: u32) -> Result<()> {
         if let Some(join) = self.joins.get_mut(&offset) {
             join.read_in = self.pass;

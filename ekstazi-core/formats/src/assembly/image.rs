@@ -11,7 +11,8 @@ const IL_ONLY: u32 = 0x01;
 const NATIVE_ENTRY_POINT: u32 = 0x10;
 /// The flags that ask for a process of 32 bits.
 const BITNESS: u32 = 0x0002_0002;
-/// Each method's body is looked for in every section. The number is that of the PE specification.
+/// The limit on sections, from the PE specification. It bounds the work, since each method's body is searched for in
+/// every section.
 const SECTION_LIMIT: usize = 96;
 
 /// A PE file with a CLI header.

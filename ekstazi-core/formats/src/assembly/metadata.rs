@@ -100,7 +100,7 @@ impl<'a> Metadata<'a> {
         };
         let (all, start) = (self.all(table), self.row(owner)?[column]);
         let end = if self.all(table_of(owner)).contains(&(owner + 1)) { self.row(owner + 1)?[column] } else { all.end };
-        // A table that just fills its indices has no number for the end, and zero stands for it.
+        // If a table has exactly as many rows as an index can number, the end of the last run overflows to zero.
         let [start, end] = [start, end].map(|token| if row_of(token) == 0 { all.end } else { token });
         if start <= end && end <= all.end { Ok(start..end) } else { Err(Malformed::Invalid("a list of members")) }
     }

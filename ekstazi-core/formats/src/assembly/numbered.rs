@@ -1,4 +1,4 @@
-//! Names what the compiler numbered, each for the method that it serves.
+//! Gives stable names to the types and members that the compiler numbered. Each is named after the method that uses it.
 //!
 //! Safety does not rest on finding the right method. Definitions and references are hashed under the same unique
 //! names, so a poor choice only makes a checksum change when it need not.
@@ -48,12 +48,13 @@ struct Search<'a> {
     module: &'a Module<'a>,
     kinds: FxHashMap<Token, &'a str>,
     renamed: Renamed,
-    /// How many things in a type have a name with this stem.
+    /// How many members of a type have a name with this stem.
     counts: FxHashMap<(Option<Token>, String), usize>,
 }
 
 impl Search<'_> {
-    /// Goes through the methods by name, so that their order does not decide who names a thing that they share.
+    /// Visits the methods by name, so that their order in the file does not decide which of them names something that
+    /// they share.
     fn start_from_methods(&mut self) -> Result<()> {
         let metadata = self.module.metadata;
         let mut starts = Vec::new();
@@ -80,7 +81,7 @@ impl Search<'_> {
         self.claim(None, "", unused)
     }
 
-    /// Names these things for a method, and all that they lead to.
+    /// Names these items after a method, and then all numbered items that they refer to.
     fn claim(&mut self, owner: Option<Token>, method: &str, used: Vec<Token>) -> Result<()> {
         let metadata = self.module.metadata;
         let mut queue = VecDeque::from(used);

@@ -140,7 +140,7 @@ impl<'p> Printer<'p> {
             Style::Exact => {
                 self.types.push(&name.stable);
                 self.tokens.push(token);
-                // No name holds a zero.
+                // No name contains NUL, so NUL is a safe separator.
                 self.push("\0").push(&name.scope).push("\0").push(&name.stable).push("\0")
             }
         })

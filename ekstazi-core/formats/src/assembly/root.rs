@@ -18,7 +18,8 @@ impl Root {
         Self { path: trimmed(path).encode_utf16().flat_map(u16::to_le_bytes).collect(), unit: 2 }
     }
 
-    /// Adds the stretches of a string around the folder. No string can imitate the gaps between them.
+    /// Hashes the pieces of a string around each occurrence of the folder. They are separate parts, so no other string
+    /// gives the same checksum.
     pub fn add(&self, part: &mut Part, text: &[u8]) {
         let (mut start, mut at) = (0, 0);
         while !self.path.is_empty() && at < text.len() {

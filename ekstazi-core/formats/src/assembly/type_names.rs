@@ -10,7 +10,7 @@ use super::schema::*;
 use super::signature::primitive;
 use super::{Name, generated};
 
-/// The names that replace those with numbers that shift.
+/// The stable names that replace names with compiler-assigned numbers.
 pub(super) type Renamed = FxHashMap<Token, String>;
 
 const VISIBILITY: u32 = 0x07;

@@ -86,7 +86,7 @@ impl ClassFile<'_> {
             }
             Ok(())
         };
-        // The JVM refuses a method that is malformed, so what it would do matters to nobody.
+        // The JVM rejects a malformed method, so its actions do not matter.
         _ = attribute::find(&method.attributes, Kind::Code).map(|code| Code::read(code, &self.pool)?.walk(visit));
         actions
     }

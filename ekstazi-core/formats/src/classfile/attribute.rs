@@ -26,7 +26,7 @@ pub(super) enum Kind {
     /// For debuggers, the verifier or the linker. It does not change what a program does.
     Ignored,
     InnerClasses,
-    /// Says all by being there.
+    /// A marker attribute, with no content.
     Marker,
     MethodParameters,
     Module,

@@ -128,7 +128,7 @@ impl<'c> Canonical<'c> {
         }
     }
 
-    /// Writes what stands for content that may depend on any part of the file.
+    /// Writes a substitute for content that may depend on any part of the file.
     pub fn whole_file(&mut self) -> Result<()> {
         let checksum = *self.file_checksum.get_or_insert_with(|| Checksum::of(self.class.bytes));
         self.part(checksum.as_bytes())

@@ -20,7 +20,8 @@ impl Canonical<'_> {
             match attribute.kind {
                 Kind::Ignored | Kind::Code | Kind::BootstrapMethods => {}
                 Kind::InnerClasses | Kind::NestMembers | Kind::ModuleMainClass => {}
-                // Each stands by itself, so that a list with nothing left in it is like no list.
+                // Each annotation is written separately, so that a list whose annotations are all left out equals no
+                // list.
                 Kind::Annotations => {
                     for annotation in attribute.annotations()? {
                         if ![KOTLIN_METADATA, KOTLIN_SOURCE_MAP].contains(&self.class.pool.text(annotation.descriptor)?)

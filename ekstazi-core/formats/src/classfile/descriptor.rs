@@ -116,7 +116,7 @@ pub(super) fn push_type<'r>(text: &mut String, descriptor: &str, renamed: impl F
     text.extend(std::iter::repeat_n("[]", descriptor.len() - element.len()));
 }
 
-/// Replaces the characters that separate a name from its surroundings in keys and traces.
+/// Replaces the characters that keys and traces use as separators.
 pub(super) fn printable(text: String) -> String {
     if text.bytes().fold(false, |found, byte| found | (byte < b' ') | (byte == b'#')) {
         text.replace(|letter| letter < ' ' || letter == '#', "_")

@@ -174,7 +174,7 @@ fn name_methods(class: &ClassFile, names: &StableNames) -> (Vec<MethodDigest>, V
     });
     let mut methods: Vec<_> = named.collect();
     let mut by_name: Vec<_> = (0..methods.len()).collect();
-    // Names that clash gain their result, and if that is not enough their place in the file.
+    // Names that clash get their return type added, and if that is not enough, their position in the file.
     for round in 0.. {
         by_name.sort_unstable_by(|&left, &right| methods[left].name.cmp(&methods[right].name));
         let groups = by_name.chunk_by(|&left, &right| methods[left].name == methods[right].name);

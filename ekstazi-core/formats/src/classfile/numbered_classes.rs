@@ -1,4 +1,4 @@
-//! Names for anonymous and local classes that do not shift when another method gains one.
+//! Stable names for anonymous and local classes, which do not change when another method gains such a class.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 

@@ -1,4 +1,4 @@
-//! Names for the bodies of lambdas and for accessors that do not shift when a class gains one.
+//! Stable names for lambda bodies and accessors, which do not change when the class gains another.
 
 use std::collections::VecDeque;
 

@@ -25,7 +25,7 @@ impl StableNames {
         Self::among(classes, [].into_iter())
     }
 
-    /// Whether a class has anything that may get a name. Of any other, only its own name counts.
+    /// Whether a class has anything that may get a stable name. For any other class, only its own name matters.
     pub fn concern(class: &ClassFile) -> bool {
         is_numbered(class.name()) || class.methods.iter().any(|it| class.name_and_descriptor(it).0.contains('$'))
     }
@@ -54,7 +54,7 @@ impl StableNames {
         names
     }
 
-    /// Stands for all the names. While it stays the same, equal bytes have equal digests.
+    /// A checksum of all the stable names. While it stays the same, equal class files have equal digests.
     pub fn checksum(&self) -> Checksum {
         let classes = self.classes.iter().map(|(real, stable)| [real.as_str(), "", stable]);
         let methods = self

@@ -116,7 +116,7 @@ impl<'a> ClassFile<'a> {
         Ok(Declarations { supertypes: supertypes.collect::<Result<_>>()?, methods })
     }
 
-    /// Both were found to be text when the member was read.
+    /// The name and the descriptor were checked to be text when the member was parsed.
     pub(super) fn name_and_descriptor(&self, member: &Member) -> (&str, &str) {
         (self.pool.text(member.name).unwrap_or_default(), self.pool.text(member.descriptor).unwrap_or_default())
     }

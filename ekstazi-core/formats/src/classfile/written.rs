@@ -10,7 +10,7 @@ use super::structure::ClassFile;
 const EMPTY_CONSTRUCTOR: usize = 5;
 
 impl ClassFile<'_> {
-    /// The positions of the methods whose bodies stand in the source. A lambda is not among them.
+    /// The positions of the methods whose bodies are written in the source, without lambdas.
     pub fn written_methods(&self) -> Result<Vec<usize>> {
         let is_record = self.pool.class(self.superclass).is_ok_and(|name| name == "java/lang/Record");
         let mut written = Vec::new();

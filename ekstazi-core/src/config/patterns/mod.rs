@@ -1,11 +1,11 @@
 //! Lists of wildcard patterns, as the settings hold them.
 
+mod loose;
 mod names;
 mod paths;
-mod resemblance;
 mod spelling;
 
+pub(crate) use loose::LoosePattern;
 pub use names::NamePatterns;
 pub(crate) use paths::{Form, PathPattern};
 pub use paths::{PathPatterns, Reading};
-pub(crate) use resemblance::Resemblance;

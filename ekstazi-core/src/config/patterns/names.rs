@@ -3,7 +3,7 @@
 use globset::{Glob, GlobSet, GlobSetBuilder};
 use serde::{Deserialize, Deserializer};
 
-use super::resemblance::Resemblance;
+use super::loose::LoosePattern;
 use crate::config::Unmatched;
 use crate::model::unit_name;
 
@@ -12,11 +12,11 @@ use crate::model::unit_name;
 pub struct NamePatterns {
     texts: Vec<String>,
     set: GlobSet,
-    /// The classes of the patterns that name a method. A class that runs as one unit holds that method.
+    /// The class part of each `CLASS#METHOD` pattern. It matches a class that runs as one unit, with that method in it.
     classes: GlobSet,
-    /// The looser readings of the patterns that match no test as they are written.
-    resemblances: Vec<Resemblance>,
-    /// The patterns that match no test in any reading.
+    /// Loose versions of the patterns that match no test as they are written.
+    loose: Vec<LoosePattern>,
+    /// The patterns that match no test, even loosely.
     unknown: Vec<String>,
 }
 
@@ -44,7 +44,7 @@ impl NamePatterns {
         let package = class.rfind(['.', ':']).map_or(0, |end| end + 1);
         [unit, &unit[package..], class, &class[package..]].iter().any(|name| self.matches(name))
             || (class == unit && [class, &class[package..]].iter().any(|name| self.classes.is_match(name)))
-            || self.resemblances.iter().any(|resemblance| resemblance.matches(unit))
+            || self.loose.iter().any(|loose| loose.matches(unit))
     }
 
     /// The patterns as text.
@@ -52,10 +52,10 @@ impl NamePatterns {
         &self.texts
     }
 
-    /// Takes in which patterns match no test, and reads those more loosely from now on.
+    /// From now on, matches loosely the patterns that match no test as they are written.
     pub(crate) fn loosen(&mut self, unmatched: &Unmatched) {
         let inexact = self.texts.iter().filter(|text| unmatched.inexact.contains(*text));
-        self.resemblances = inexact.map(|text| Resemblance::to(text)).collect();
+        self.loose = inexact.map(|text| LoosePattern::new(text)).collect();
         self.unknown = self.texts.iter().filter(|text| unmatched.unknown.contains(*text)).cloned().collect();
     }
 

@@ -1,4 +1,4 @@
-//! Patterns for paths. One that can mean several things is read in the way that skips fewer tests.
+//! Patterns for paths. An ambiguous pattern is read in the way that skips fewer tests.
 
 use std::path::{Path, PathBuf};
 
@@ -15,35 +15,35 @@ use super::spelling;
 pub struct PathPatterns {
     patterns: Vec<PathPattern>,
     root: PathBuf,
-    /// What `.ekstazirc` adds, with its text.
+    /// The regular expression from `.ekstazirc`, with its text.
     expression: Option<(Regex, String)>,
 }
 
-/// How a pattern is read where people may mean more than one thing by it.
+/// How an ambiguous pattern is read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Reading {
-    /// Only what it surely means, for a setting under which a match skips tests.
+    /// Only its certain meaning, for a setting under which a match skips tests.
     Narrow,
-    /// All that it may mean, for a setting under which a match runs tests.
+    /// Every possible meaning, for a setting under which a match runs tests.
     Wide,
 }
 
-/// One entry of a list.
+/// One pattern as the user wrote it, with its possible meanings.
 #[derive(Clone, Debug)]
 pub(crate) struct PathPattern {
     pub written: String,
     pub forms: Vec<Form>,
 }
 
-/// One meaning of a pattern.
+/// One possible meaning of a pattern, as a glob.
 #[derive(Clone, Debug)]
 pub(crate) struct Form {
-    /// It is spelt as the names of keys are, so it is the same in every checkout.
+    /// The glob. It is spelt like the names of file keys, so it is the same in every checkout.
     pub text: String,
-    /// Whether its files are sought in the whole project, and not only where its text leads.
-    pub is_sought: bool,
+    /// Whether the whole project is searched for matches, and not only the folder that the glob starts with.
+    pub searches_project: bool,
     set: GlobSet,
-    /// The same for absolute paths, if it leads out of the project.
+    /// The glob for absolute paths, if it points outside the project.
     absolute: Option<GlobSet>,
 }
 
@@ -53,7 +53,7 @@ impl PathPatterns {
         let pattern = |written: String| {
             spelling::check(&written)?;
             let text = spelling::tidy(&spelling::slashed(written.trim()));
-            let form = Form { set: compile(&text, Reading::Narrow)?, text, is_sought: false, absolute: None };
+            let form = Form { set: compile(&text, Reading::Narrow)?, text, searches_project: false, absolute: None };
             Ok(PathPattern { written, forms: vec![form] })
         };
         Ok(Self { patterns: texts.into_iter().map(pattern).collect::<Result<_, String>>()?, ..Self::default() })
@@ -88,11 +88,12 @@ impl PathPatterns {
         &self.patterns
     }
 
-    /// Adds a regular expression, which is sought in the URL of an absolute path. An error is a phrase about it.
+    /// Adds a regular expression, which is searched for in the `file:` URL of each absolute path. The error is the end
+    /// of a sentence about the expression.
     pub(crate) fn add_expression(&mut self, text: &str, root: &Path) -> Result<(), &'static str> {
-        // Java's classes of characters are those of ASCII.
+        // Java's character classes match only ASCII.
         let compiled = Regex::builder().syntax(syntax::Config::new().unicode(false).utf8(false)).build(text);
-        let expression = compiled.map_err(|_| "is malformed, or looks around or back")?;
+        let expression = compiled.map_err(|_| "is malformed, or uses lookaround or backreferences")?;
         if occurs_in_url(&expression, &root.join("").to_string_lossy()) {
             return Err("matches the project's own folder");
         }
@@ -105,16 +106,16 @@ impl PathPattern {
     pub fn read_in(&self, root: &Path, reading: Reading) -> Self {
         let mut spellings = vec![spelling::slashed(self.written.trim())];
         if reading == Reading::Wide {
-            // Each backslash may part folders, and each may escape a wildcard.
+            // A backslash may be a Windows separator or an escape, so both readings are tried.
             spellings.extend([self.written.trim().replace('\\', "/"), self.written.clone()]);
         }
         let mut forms: Vec<Form> = Vec::new();
-        for (text, is_sought) in spellings.iter().flat_map(|spelt| meanings(spelt, root, reading)) {
-            if !forms.iter().any(|form| form.text == text && form.is_sought == is_sought)
+        for (text, searches_project) in spellings.iter().flat_map(|spelt| meanings(spelt, root, reading)) {
+            if !forms.iter().any(|form| form.text == text && form.searches_project == searches_project)
                 && let Ok(set) = compile(&text, reading)
             {
                 let absolute = spelling::absolute(&text, root).and_then(|text| compile(&text, reading).ok());
-                forms.push(Form { text, is_sought, set, absolute });
+                forms.push(Form { text, searches_project, set, absolute });
             }
         }
         Self { written: self.written.clone(), forms }
@@ -128,22 +129,22 @@ impl Form {
 
     /// The file or folder below which all matches are.
     pub fn start(&self) -> String {
-        if self.is_sought { String::new() } else { spelling::fixed_start(&self.text) }
+        if self.searches_project { String::new() } else { spelling::fixed_start(&self.text) }
     }
 
-    /// How far below its start a path matches at the latest, if anything inside that path does.
+    /// How many levels below [`Form::start`] the glob reaches, or `None` if that has no limit.
     pub fn depth(&self) -> Option<usize> {
         let parts = self.text.split('/').skip(self.start().split_terminator('/').count());
         (!self.text.contains("**") && !self.text.contains('{')).then(|| parts.count())
     }
 
-    /// Whether it leads out of the project.
+    /// Whether the glob points outside the project.
     pub fn is_outside(&self) -> bool {
         self.absolute.is_some() || self.text.split('/').next().is_some_and(spelling::is_alias)
     }
 }
 
-/// The texts of a pattern's forms, each with whether its files are sought.
+/// The glob of each possible meaning, with its [`Form::searches_project`].
 fn meanings(spelt: &str, root: &Path, reading: Reading) -> Vec<(String, bool)> {
     let text = spelling::tidy(spelt);
     let mut meanings = Vec::new();
@@ -152,7 +153,7 @@ fn meanings(spelt: &str, root: &Path, reading: Reading) -> Vec<(String, bool)> {
     } else if let Some(inside) = spelling::inside(&text, root) {
         inside
     } else if let Some(rest) = text.strip_prefix('/') {
-        // `.gitignore` takes the slash for the project's root, and a shell for the system's.
+        // A leading slash means the project's root in `.gitignore`, and the file system's root in a shell.
         let top = rest.split('/').next().filter(|top| !spelling::has_wildcard(top));
         match top {
             Some(_) if reading == Reading::Wide => meanings.push((text.clone(), false)),
@@ -173,7 +174,7 @@ fn meanings(spelt: &str, root: &Path, reading: Reading) -> Vec<(String, bool)> {
     if reading == Reading::Wide && !is_anchored && (is_missing || is_bare_name) {
         meanings.push((format!("**/{relative}"), true));
     } else if reading == Reading::Wide && is_missing {
-        // Its folder may be there in another case.
+        // The folder may exist with other upper and lower case.
         meanings.push((relative, true));
     }
     meanings

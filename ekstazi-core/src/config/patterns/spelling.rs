@@ -1,4 +1,4 @@
-//! One spelling for the many ways in which people write a pattern for paths.
+//! Gives path patterns one spelling. They are globs and not paths, so the functions for paths do not apply.
 
 use std::path::Path;
 
@@ -6,7 +6,7 @@ use ekstazi_base::{exact_text, expand_home};
 
 const WILDCARDS: [char; 5] = ['*', '?', '[', '{', '\\'];
 
-/// Refuses what has no meaning in any project.
+/// Rejects a pattern that cannot be valid in any project.
 pub(super) fn check(written: &str) -> Result<(), String> {
     match written.trim() {
         "" => Err("an empty pattern matches nothing; remove it, or write \"**\" for every file".to_owned()),
@@ -16,10 +16,10 @@ pub(super) fn check(written: &str) -> Result<(), String> {
 }
 
 pub(super) fn negation_error(text: &str) -> String {
-    format!("`{text}`: no pattern takes back what another one matches; remove it, and list only what should match")
+    format!("`{text}`: patterns cannot be negated; remove it, and list only what should match")
 }
 
-/// The pattern with `/` for each `\`, but for one that escapes a bracket, a brace or a space.
+/// Replaces each `\` by `/`, unless it escapes a bracket, a brace or a space.
 pub(super) fn slashed(text: &str) -> String {
     let escapes = |at: usize| text[at + 1..].starts_with(['[', ']', '{', '}', ' ']);
     text.char_indices().map(|(at, letter)| if letter == '\\' && !escapes(at) { '/' } else { letter }).collect()
@@ -34,7 +34,7 @@ pub(super) fn tidy(text: &str) -> String {
             _ if part == ".." && parts.last().is_some_and(|last| !["..", "~", "**"].contains(&last.as_str())) => {
                 parts.pop();
             }
-            // Only a whole part `**` crosses folders.
+            // `**` crosses folders only as a whole component, so `**.sql` becomes `**/*.sql`.
             Some(rest) if !rest.is_empty() => parts.extend(["**".to_owned(), format!("*{rest}")]),
             _ => parts.push(part.to_owned()),
         }
@@ -51,7 +51,7 @@ pub(super) fn has_wildcard(part: &str) -> bool {
     part.contains(WILDCARDS) && !is_alias(part)
 }
 
-/// Whether a part is an adapter's word for a folder, such as `${repository}`.
+/// Whether a component is an adapter's alias for a folder, such as `${repository}`.
 pub(super) fn is_alias(part: &str) -> bool {
     part.starts_with("${") && part.ends_with('}')
 }
@@ -61,14 +61,14 @@ pub(super) fn fixed_start(text: &str) -> String {
     text.split('/').take_while(|part| !has_wildcard(part)).collect::<Vec<_>>().join("/")
 }
 
-/// The pattern from the root, if it leads there from elsewhere: as an absolute path, from `~`, or through `..`.
+/// Makes a pattern relative to the root, if it points into the project by an absolute path, from `~`, or through `..`.
 pub(super) fn inside(text: &str, root: &Path) -> Option<String> {
     let path = root.join(expand_home(text).ok()?);
     let way_in = path.ancestors().find(|folder| dunce::canonicalize(folder).is_ok_and(|real| real == root))?;
     Some(tidy(&exact_text::slashed(path.strip_prefix(way_in).ok()?))).filter(|rest| !rest.starts_with("../"))
 }
 
-/// The absolute pattern for one that leads out of the project.
+/// Makes a pattern absolute, if it starts outside the project.
 pub(super) fn absolute(text: &str, root: &Path) -> Option<String> {
     let (start, rest) = match text.split_once('/').unwrap_or((text, "")) {
         ("~", rest) => (dirs::home_dir()?, rest),

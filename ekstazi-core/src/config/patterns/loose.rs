@@ -1,4 +1,4 @@
-//! The other ways in which people name tests: in another case, by a package, by a file, or by a part of the name.
+//! Loose matching of test names: in any case, and by a package, a file or a part of the name.
 
 use globset::{Glob, GlobMatcher};
 
@@ -8,15 +8,15 @@ const SEPARATORS: [char; 8] = ['.', ':', '#', '$', '+', '/', '\\', ' '];
 
 /// A pattern, as the parts between its separators.
 #[derive(Clone, Debug)]
-pub(crate) struct Resemblance(Vec<GlobMatcher>);
+pub(crate) struct LoosePattern(Vec<GlobMatcher>);
 
-impl Resemblance {
+impl LoosePattern {
     /// Reads a pattern.
-    pub fn to(pattern: &str) -> Self {
+    pub fn new(pattern: &str) -> Self {
         let pattern = pattern.split('(').next().unwrap_or(pattern).trim().to_lowercase();
         let is_file = source::is_source(&pattern) || pattern.ends_with(".class");
         let name = match pattern.rsplit_once('.') {
-            // The folders of a source say little about the name of its tests.
+            // A source file's folders need not match its tests' names, so only the file's name is used.
             Some((path, _)) if is_file => path.rsplit(['/', '\\']).next().unwrap_or(path),
             _ => &pattern,
         };
@@ -24,7 +24,8 @@ impl Resemblance {
         Self(parts.collect::<Option<_>>().unwrap_or_default())
     }
 
-    /// Whether the parts stand in a row in the unit's name, or name one of the methods of that class.
+    /// Whether the pattern's parts occur in a row in the unit's name, or the unit is a class and the pattern names one
+    /// of its methods.
     pub fn matches(&self, unit: &str) -> bool {
         let unit = unit.to_lowercase();
         let unit: Vec<&str> = parts(&unit).collect();
@@ -62,10 +63,10 @@ mod tests {
             ("tests::adds", "cart::tests::adds"),
             ("cart::", "cart::tests::adds"),
         ] {
-            assert!(Resemblance::to(pattern).matches(unit), "{pattern}");
+            assert!(LoosePattern::new(pattern).matches(unit), "{pattern}");
         }
         for pattern in ["Tax", "TaxTset", "*.BillTest", "shop.TaxTest", "lib.db", "", "{a.b}"] {
-            assert!(!Resemblance::to(pattern).matches(class), "{pattern}");
+            assert!(!LoosePattern::new(pattern).matches(class), "{pattern}");
         }
     }
 }
