@@ -1,8 +1,5 @@
 //! What the runtime reported during one execution.
 
-#[path = "../../runtime/format.rs"]
-#[expect(dead_code, reason = "a part of it is the runtime's alone")]
-pub mod format;
 mod inherited;
 mod recording;
 
@@ -12,6 +9,7 @@ use std::path::PathBuf;
 
 use ekstazi_base::exact_text;
 
+pub use ekstazi_native::format;
 pub use recording::{Order, Recording};
 
 pub type ThreadId = u32;

@@ -44,7 +44,7 @@ impl Recording {
 
     /// Makes that program ask before each test, and gives our end of the socket.
     pub fn add_gate(&mut self, command: &mut Command) -> Result<File, Error> {
-        self.put(format::IS_GATED as u64, [1])?;
+        self.put(format::CHECKS_ADMISSION as u64, [1])?;
         inherited::socket(command).map_err(Error::file("create", Path::new("a socket for the tests")))
     }
 

@@ -1,6 +1,8 @@
 //! The user's compiler, and the hooks that it builds for us on first use.
 
+mod os;
 mod self_test;
+mod sources;
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
@@ -15,20 +17,11 @@ use crate::stand_ins::Role;
 use crate::tool::output_of;
 use crate::{CommandLine, Error};
 
-/// The one platform whose machine code and C library the probes know.
-pub const COVERED_HOST: &str = "x86_64-unknown-linux-gnu";
+/// The one platform whose machine code and C library the probes support.
+pub const COVERED_HOST: &str = ekstazi_native::TARGET;
 
-/// Goes up with each change to the flags or the map, after which all must be built anew.
+/// Raise this whenever the compiler flags or the format of the code map change, so that users' crates are rebuilt.
 const BUILD_VERSION: u8 = 5;
-
-macro_rules! sources {
-    ($($name:literal)*) => { &[$(($name, include_str!(concat!("../../runtime/", $name)))),*] };
-}
-
-const SOURCES: &[(&str, &str)] = sources! {
-    "lib.rs" "files.rs" "format.rs" "log.rs" "outside.rs" "process.rs" "schedule.rs" "statics.rs" "streams.rs"
-    "stub.rs" "sys.rs" "threads.rs"
-};
 
 pub struct Toolchain {
     pub version: String,
@@ -42,20 +35,22 @@ pub struct Toolchain {
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Hooks {
     pub folder: PathBuf,
-    /// It changes with all that we add to a crate, and is the same for every compiler.
+    /// Changes with anything that ekstazi adds to a user's crate. It is the same for every compiler.
     pub version: String,
-    /// Our stand-in for the linker.
+    /// The linker shim.
     pub linker: PathBuf,
 }
 
 impl Hooks {
-    /// The name by which the linker finds the callbacks that do nothing.
+    /// The name of the library with the empty probe callbacks, as the linker takes it after `-l`.
     pub const STUB: &str = "ekstazi_stub";
 
+    /// The object file that is linked into programs with probes.
     pub fn runtime(&self) -> PathBuf {
         self.folder.join("runtime.o")
     }
 
+    /// The shared library that is preloaded into programs without probes.
     pub fn preload(&self) -> PathBuf {
         self.folder.join("preload.so")
     }
@@ -71,25 +66,28 @@ impl Toolchain {
             rayon::join(|| output_of(first.arg("-vV")), || output_of(second.args(["--print", "sysroot"])));
         (this.version, this.sysroot) = (version?, sysroot?.trim_end().into());
         this.host = this.version.lines().find_map(|line| line.strip_prefix("host: ")).unwrap_or_default().to_owned();
-        // Otherwise each question to the configuration would start a cargo to learn the host.
+        // Otherwise each query of the configuration would start cargo to learn the host.
         this.config = Config::load_with_options(&line.folder, ResolveOptions::default().host_triple(&this.host))?;
         Ok(this)
     }
 
     pub fn is_covered(&self) -> bool {
-        self.host == COVERED_HOST && cfg!(target_os = "linux")
+        self.host == COVERED_HOST && os::IS_LINUX
     }
 
-    /// Builds and tests the hooks, once for each compiler. A failure is remembered too, unless this is a `retry`.
+    /// Builds and tests the hooks, once for each compiler. `retry` ignores a remembered failure.
     pub fn hooks(&self, retry: bool) -> Result<Hooks, Error> {
         if !self.is_covered() {
             return Err(Error::Unsupported(format!("the probes cover {COVERED_HOST}, and this is {}", self.host)));
         }
         let mut ours = Hasher::new(env!("CARGO_PKG_VERSION"));
-        SOURCES.iter().fold(ours.part([BUILD_VERSION]), |hasher, (_, text)| hasher.part(text));
+        ours.part([BUILD_VERSION]);
+        for (_, text) in sources::RUNTIME.iter().chain(ekstazi_native::SOURCES) {
+            ours.part(text);
+        }
         let version = format!("{:.16}", ours.finish().to_string());
         // Containers with different C libraries may share a cache, and the hooks are linked against one of them.
-        let theirs = (&self.version, &self.config.build.rustc, self.linker_option()?, c_library());
+        let theirs = (&self.version, &self.config.build.rustc, self.linker_option()?, os::c_library_version());
         let name = format!("cargo-{version}-{:.16}", Checksum::of(format!("{theirs:?}")).to_string());
         let hooks = Hooks { folder: hook_cache::folder(&name)?, version, linker: Role::Linker.path()? };
 
@@ -109,21 +107,29 @@ impl Toolchain {
     }
 
     fn build(&self, hooks: &Hooks) -> Result<(), Error> {
-        let scratch = &hooks.folder.join("sources");
-        fs::create_dir(scratch).map_err(Error::file("create", scratch))?;
-        for (name, text) in SOURCES {
-            fs::write(scratch.join(name), text).map_err(Error::file("write in", scratch))?;
-        }
-        let compile = |source: &str, options: &[&str], output: &Path| {
+        let scratch = hooks.folder.join("sources");
+        let (runtime, native) = (scratch.join("runtime"), scratch.join("native"));
+        sources::write(sources::RUNTIME, &runtime)?;
+        sources::write(ekstazi_native::SOURCES, &native)?;
+        // The outputs are named after the crate.
+        let compile = |source: PathBuf, crate_options: &[&str], options: &[&str]| {
             let mut rustc = self.rustc();
-            rustc.args(["--edition=2021", "--cap-lints=allow", "--cfg=standalone", "--crate-name=ekstazi_runtime"]);
             rustc.args(["-Copt-level=2", "-Cpanic=abort", "-Ccodegen-units=1", "-Cforce-unwind-tables=yes"]);
-            output_of(rustc.args(self.linker_option()?).args(options).arg(scratch.join(source)).arg("-o").arg(output))
+            rustc.args(crate_options).args(options).args(self.linker_option()?).arg(source);
+            output_of(rustc.arg("-L").arg(&scratch).arg("--out-dir").arg(&scratch))
         };
+        compile(native.join("lib.rs"), &ekstazi_native::RUSTC_OPTIONS, &[])?;
+
+        let build = |source: &str, options: &[&str], output: &str, destination: &Path| {
+            compile(runtime.join(source), &sources::RUNTIME_OPTIONS, options)?;
+            fs::rename(scratch.join(output), destination).map_err(Error::file("write", destination))
+        };
+        let (object, library) = ("ekstazi_runtime.o", "libekstazi_runtime.so");
         let (stub, archive) = (hooks.folder.join("stub.o"), hooks.folder.join(format!("lib{}.a", Hooks::STUB)));
-        compile("lib.rs", &["--crate-type=staticlib", "--emit=obj", "-Clto"], &hooks.runtime())?;
-        compile("lib.rs", &["--crate-type=cdylib", "--cfg=preload", "-Clto"], &hooks.preload())?;
-        compile("stub.rs", &["--crate-type=lib", "--emit=obj"], &stub)?;
+        // Only the object file is used. Without `link`, the compiler would leave the code of `ekstazi_native` out of it.
+        build("lib.rs", &["--crate-type=staticlib", "--emit=obj,link", "-Clto"], object, &hooks.runtime())?;
+        build("lib.rs", &["--crate-type=cdylib", "--cfg=preload", "-Clto"], library, &hooks.preload())?;
+        build("stub.rs", &["--crate-type=lib", "--emit=obj"], object, &stub)?;
         let pack = File::create(&archive).and_then(|file| ar::Builder::new(file).append_path(&stub));
         pack.map_err(Error::file("write", &archive))
     }
@@ -139,17 +145,4 @@ impl Toolchain {
     fn linker_option(&self) -> Result<Option<String>, Error> {
         Ok(self.config.linker(self.host.as_str())?.map(|linker| format!("-Clinker={}", linker.display())))
     }
-}
-
-/// The version of glibc on this machine.
-#[cfg(all(target_os = "linux", target_env = "gnu"))]
-#[expect(unsafe_code, reason = "the standard library does not tell")]
-fn c_library() -> String {
-    // SAFETY: the call gives a C string that lives as long as the process.
-    unsafe { std::ffi::CStr::from_ptr(libc::gnu_get_libc_version()) }.to_string_lossy().into_owned()
-}
-
-#[cfg(not(all(target_os = "linux", target_env = "gnu")))]
-fn c_library() -> String {
-    String::new()
 }

@@ -10,8 +10,8 @@ const INIT_LOCALS: u32 = 0x10;
 const FAT_SECTION: u32 = 0x40;
 const FILTER: u32 = 1;
 
-/// The most that our instructions put on the stack.
-const OUR_STACK: u32 = 6;
+/// The most that the added instructions put on the stack.
+const ADDED_STACK: u32 = 6;
 
 pub struct Body<'a> {
     pub code: &'a [u8],
@@ -19,7 +19,7 @@ pub struct Body<'a> {
     pub locals: u32,
     flags: u32,
     max_stack: u32,
-    /// Each holds its kind, the start and length of its block and of its handler, and a type or its filter's start.
+    /// The exception clauses: kind, start and length of the block and of the handler, and the type or filter's start.
     clauses: Vec<[u32; 6]>,
 }
 
@@ -28,9 +28,9 @@ pub struct Body<'a> {
 pub struct Edits {
     /// Runs once, even if a loop goes back to the first instruction.
     pub entry: Il,
-    /// What runs before the instruction at an offset, however that is reached.
+    /// What runs before the instruction at an offset, also when a branch leads there.
     pub before: BTreeMap<usize, Il>,
-    /// What takes the place of the instruction at an offset, which is no branch.
+    /// What replaces the instruction at an offset. That instruction must not be a branch.
     pub instead: BTreeMap<usize, Il>,
 }
 
@@ -73,7 +73,7 @@ impl<'a> Body<'a> {
         Self { code, locals: word(bytes, 8), flags: head & INIT_LOCALS, max_stack: head >> 16, clauses }
     }
 
-    /// The offsets of the `ret` instructions before which something may stand, which is not so after a tail call.
+    /// The offsets of the `ret` instructions, except those after a tail call, where nothing may be inserted.
     pub fn returns(&self) -> Vec<usize> {
         let all = il::instructions(self.code);
         let is_tail = |index: usize| index >= 2 && self.code[all[index - 2].clone()] == il::TAIL;
@@ -85,7 +85,7 @@ impl<'a> Body<'a> {
 
     pub fn rewrite(&self, edits: &Edits) -> Rewritten {
         let (old, instructions) = (self.code, il::instructions(self.code));
-        // Only what goes between instructions can put a target out of a short branch's reach.
+        // Code at the entry moves all instructions alike. Other edits can put a target out of a short branch's reach.
         let grows = !edits.before.is_empty() || !edits.instead.is_empty();
         let widens = |opcode: u8| grows && matches!(opcode, il::BR_S..=il::BLT_UN_S | il::LEAVE_S);
         let (mut offsets, mut end) = (Vec::with_capacity(instructions.len() + 1), edits.entry.0.len());
@@ -123,7 +123,7 @@ impl<'a> Body<'a> {
         }
 
         let flags = FAT | self.flags | if self.clauses.is_empty() { 0 } else { MORE_SECTIONS };
-        let head = [flags | (self.max_stack + OUR_STACK).min(0xFFFF) << 16, code.0.len() as u32, self.locals];
+        let head = [flags | (self.max_stack + ADDED_STACK).min(0xFFFF) << 16, code.0.len() as u32, self.locals];
         let mut bytes: Vec<u8> = head.into_iter().flat_map(u32::to_le_bytes).chain(code.0).collect();
         if !self.clauses.is_empty() {
             bytes.resize(bytes.len().next_multiple_of(4), 0);

@@ -1,18 +1,22 @@
-//! Sends each use of the collector's counters of allocated bytes to the managed half, which leaves out its own bytes.
-//! The counters have no IL that could take a hook, so their callers are rewritten.
+//! Hides the recorder's allocations from tests that count allocated bytes.
+//!
+//! Calls of the garbage collector's counters go to the managed recorder, which subtracts its own bytes. The counters have
+//! no IL that could take a hook, so their callers are rewritten.
 
 use std::fs;
 use std::sync::atomic::AtomicUsize;
 
-use crate::bindings::{Metadata, Token};
+use ekstazi_native::Recorder;
+
 use crate::body::{Body, Edits};
+use crate::clr::{Metadata, Token};
 use crate::il::{self, Il, word};
-use crate::log;
+use crate::log::Log;
 use crate::modules::Patcher;
 use crate::shared::SHARED;
 use crate::signature::{self, BOOL, LONG};
 
-/// The methods of `System.GC`, each with its parameters and with the entry point that takes its place.
+/// The methods of `System.GC`, each with its parameters and with the entry point that replaces it.
 static COUNTERS: [(&str, &[u8], &AtomicUsize); 2] = [
     ("GetAllocatedBytesForCurrentThread", &[], &SHARED.bytes_of_thread),
     ("GetTotalAllocatedBytes", &[BOOL], &SHARED.bytes_of_process),
@@ -30,7 +34,7 @@ struct Counter {
 /// Whether a library's file holds the name of a counter. Opening the metadata of each library would cost more.
 pub fn are_named_in(path: &str) -> bool {
     let mut bytes = Vec::new();
-    log::quietly(|| bytes = fs::read(path).unwrap_or_default());
+    Log::quietly(|| bytes = fs::read(path).unwrap_or_default());
     let starts = bytes.iter().enumerate().filter(|(_, byte)| **byte == b'G').map(|(at, _)| &bytes[at..]);
     starts.into_iter().any(|rest| COUNTERS.iter().any(|(name, ..)| rest.starts_with(name.as_bytes())))
 }
@@ -51,7 +55,7 @@ impl Counters {
         Ok(Self(counters))
     }
 
-    /// Rewrites the callers in a library, and gives them.
+    /// Rewrites the callers in a library, and gives their tokens.
     pub fn place(&self, patcher: &mut Patcher) -> Result<Vec<Token>, String> {
         let mut changed = Vec::new();
         for method in patcher.metadata.all_methods() {
@@ -78,8 +82,10 @@ impl Counters {
             let counter = self.0.iter().find(|counter| !opcode.is_empty() && counter.reference == word(operand, 0));
             if let Some(counter) = counter {
                 if opcode == [il::CALL] {
-                    // The prefix must stand right before a call, and the load of the address comes between.
-                    edits.instead.extend(tail_prefix.map(|at| (at, Il::default().op(&[il::NOP]))));
+                    // A `tail.` prefix must directly precede its call. The new code loads an address first, so drop it.
+                    if let Some(at) = tail_prefix {
+                        edits.instead.insert(at, Il::default().op(&[il::NOP]));
+                    }
                     edits.instead.insert(place.start, Il::default().call(counter.entry_point, counter.signature));
                 } else if opcode == il::LDFTN {
                     edits.instead.insert(place.start, Il::default().load(counter.entry_point, il::LDIND_I));

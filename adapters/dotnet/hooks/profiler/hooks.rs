@@ -1,8 +1,9 @@
-//! Puts the hooks of `hooks.txt` into the runtime's and the frameworks' assemblies.
+//! Puts the hooks of `hooks.txt` into the base library and the test frameworks.
 
-use crate::bindings::{Metadata, Token};
 use crate::body::{Body, Edits};
+use crate::clr::{Metadata, Token};
 use crate::il::{self, Il};
+use crate::log;
 use crate::modules::Patcher;
 use crate::shared::SHARED;
 use crate::signature::{self, Arguments, INT, NATIVE_INT, OBJECT};
@@ -13,7 +14,7 @@ const TABLE: &str = include_str!("hooks.txt");
 pub struct Section {
     /// Whether some releases keep these types in another assembly.
     may_lack_types: bool,
-    /// Each with its alternatives, of which the first that fits is used.
+    /// Each hook with its alternatives. The first alternative that matches a method is used.
     hooks: Vec<Vec<Hook>>,
 }
 
@@ -37,7 +38,9 @@ impl Section {
             names.find(|name| name.trim_end_matches('?') == assembly)
         })?;
         let mut hooks: Vec<Vec<Hook>> = Vec::new();
-        for hook in lines.take_while(|(line, _)| !line.starts_with('[')).filter_map(Hook::parse) {
+        for hook in
+            lines.take_while(|(line, _)| !line.starts_with('[')).filter_map(|(text, line)| Hook::parse(text, line))
+        {
             match hooks.last_mut() {
                 Some(group) if hook.event == "or" => group.push(Hook { event: group[0].event, ..hook }),
                 _ => hooks.push(vec![hook]),
@@ -46,7 +49,7 @@ impl Section {
         Some(Self { may_lack_types: name.ends_with('?'), hooks })
     }
 
-    /// Gives the methods that it changed. `managed` is the path of the managed half.
+    /// Inserts the hooks, and gives the methods that it changed. `managed` is the path of the managed recorder.
     pub fn place(&self, patcher: &mut Patcher, managed: &str) -> Result<Vec<Token>, String> {
         let (mut entries, mut missing) = (Vec::new(), Vec::new());
         for group in &self.hooks {
@@ -59,10 +62,12 @@ impl Section {
         let mut required = self.hooks.iter().map(|group| &group[0]).filter(|hook| !hook.is_optional);
         let is_elsewhere =
             self.may_lack_types && required.all(|hook| patcher.metadata.find_type(hook.type_name).is_none());
-        // A part of the hooks could take tests out of a framework that they do not follow, so then none is placed.
+        // With only some of its hooks, a framework might skip tests that the recorder cannot follow. So place none.
         if !missing.is_empty() && !is_elsewhere {
             let missing = missing.join(", ");
-            crate::log::doubt(&format!("this version of the runtime or the test framework has no {missing}"));
+            log::unrecordable(&format!(
+                "this version of .NET or of the test framework is not supported: it has no {missing}"
+            ));
             return Ok(Vec::new());
         }
         let mut hooked = Vec::new();
@@ -75,7 +80,7 @@ impl Section {
 }
 
 impl Hook {
-    fn parse((text, line): (&'static str, u32)) -> Option<Self> {
+    fn parse(text: &'static str, line: u32) -> Option<Self> {
         let mut words = text.split_whitespace();
         let (event, (type_name, method)) = (words.next()?, words.next()?.split_once("::")?);
         let (method, declared) =
@@ -84,7 +89,7 @@ impl Hook {
         Some(Self { line, type_name, method, declared, is_optional, event, arguments: words.collect() })
     }
 
-    /// The methods that it fits, each with its body and with what is to run at its start.
+    /// The methods that the hook matches, each with its body and the code to insert at its start.
     fn entries(&self, patcher: &Patcher, managed: &str) -> Vec<(Token, Body<'static>, Il)> {
         let metadata = patcher.metadata;
         let methods = metadata.find_type(self.type_name).map(|owner| metadata.methods(owner, Some(self.method)));
@@ -92,7 +97,7 @@ impl Hook {
         methods.into_iter().flatten().filter_map(|it| Some((it, patcher.body(it)?, entry(it)?))).collect()
     }
 
-    /// The call of the managed half, or none if the method's signature does not fit.
+    /// The call of the managed recorder, or none if the method's signature does not match.
     fn call(&self, metadata: Metadata, method: Token) -> Option<Il> {
         let (owner, signature) = metadata.method(method);
         let Arguments { types, declared, result } = Arguments::of(signature)?;

@@ -39,7 +39,7 @@ pub const STLOC: [u8; 2] = [0xFE, 0x0E];
 pub const VOLATILE: [u8; 2] = [0xFE, 0x13];
 pub const TAIL: [u8; 2] = [0xFE, 0x14];
 
-/// A run of instructions.
+/// A sequence of instructions.
 #[derive(Clone, Default)]
 pub struct Il(pub Vec<u8>);
 
@@ -66,7 +66,7 @@ impl Il {
         self.op(&opcode).op(&index.to_le_bytes())
     }
 
-    /// Loads what is at an address of this library, anew at each pass.
+    /// Loads a value from the memory of the profiler. The load is volatile, so that the JIT does not cache it.
     pub fn load<T>(self, place: &'static T, opcode: u8) -> Self {
         self.long(std::ptr::from_ref(place) as u64).op(&[CONV_U]).op(&VOLATILE).op(&[opcode])
     }
@@ -76,7 +76,7 @@ impl Il {
         self.load(slot, LDIND_I).with(CALLI, signature)
     }
 
-    /// Jumps over `skipped`, which is short, if `branch` is taken.
+    /// Appends `skipped`, with a short `branch` before it that jumps over it.
     pub fn skip(self, branch: u8, skipped: &Self) -> Self {
         let distance = i8::try_from(skipped.0.len()).expect("a probe fits a short branch");
         self.op(&[branch, distance as u8]).then(skipped)
@@ -87,7 +87,7 @@ pub fn word(bytes: &[u8], at: usize) -> u32 {
     u32::from_le_bytes([bytes[at], bytes[at + 1], bytes[at + 2], bytes[at + 3]])
 }
 
-/// Where each instruction lies. A prefix counts as one.
+/// The byte range of each instruction. A prefix counts as an instruction of its own.
 pub fn instructions(code: &[u8]) -> Vec<Range<usize>> {
     let (mut all, mut at) = (Vec::new(), 0);
     while at < code.len() {

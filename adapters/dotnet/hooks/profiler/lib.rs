@@ -1,33 +1,25 @@
-//! A CLR profiler that puts probes into the project's methods and hooks into the runtime and the test frameworks, all
-//! in memory. It is preloaded as well, to stand in front of the C library. It decides nothing: `probes.txt` says what
-//! goes where, and the managed half in `../managed` takes the calls.
+//! A CLR profiler that rewrites IL in memory. It puts probes into the project's methods, and hooks into the base library
+//! and the test frameworks. It is also preloaded, to hook the C library.
+//!
+//! It decides nothing. The adapter's instructions say what gets a probe, and the probes and hooks call the managed
+//! recorder in `../managed`.
 
-#![cfg(all(target_os = "linux", target_arch = "x86_64"))]
+// `build.rs` sets this for the target that the profiler supports.
+#![cfg(has_profiler)]
 
-// It names a library, so it stands first.
-#[expect(unsafe_code, reason = "it replaces functions of the C library")]
-mod old_glibc;
-
-// These four are the cargo adapter's, which watches the C library in the same way.
-#[macro_use]
-#[expect(unsafe_code, dead_code, reason = "it binds the C library, for two users")]
-mod sys;
-#[expect(unsafe_code, reason = "it replaces functions of the C library")]
-mod files;
-#[expect(dead_code, reason = "only the kinds of event are needed here")]
-mod format;
-#[expect(unsafe_code, reason = "it replaces functions of the C library")]
-mod outside;
-
-#[expect(unsafe_code, reason = "it binds the runtime's interfaces")]
-mod bindings;
 mod body;
+#[expect(unsafe_code, reason = "it binds the CLR's interfaces")]
+mod clr;
 mod counters;
+#[expect(unsafe_code, reason = "the managed recorder calls these functions by name")]
+mod exports;
 mod hooks;
 mod il;
+mod instructions;
 mod log;
 mod modules;
-mod plan;
 mod probes;
 mod shared;
 mod signature;
+#[expect(unsafe_code, reason = "it replaces functions of the C library")]
+mod sys;

@@ -1,21 +1,21 @@
-//! What the profiler does when the runtime starts, loads a module and compiles a method.
+//! What the profiler does when the CLR starts, loads a module and compiles a method.
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::{LazyLock, OnceLock, PoisonError, RwLock};
 use std::{env, fs, panic};
 
-use crate::bindings::{Metadata, ModuleId, Runtime, Token};
 use crate::body::{Body, Edits};
+use crate::clr::{Metadata, ModuleId, Runtime, Token};
 use crate::counters::{self, Counters};
 use crate::il::{self, word};
-use crate::plan::Plan;
-use crate::{hooks, log, probes};
+use crate::instructions::Instructions;
+use crate::{hooks, log, probes, sys};
 
 struct Session {
     runtime: Runtime,
-    plan: Plan,
-    /// The path of the managed half.
+    instructions: Instructions,
+    /// The path of the managed recorder.
     managed: String,
 }
 
@@ -24,11 +24,11 @@ struct Session {
 struct Changes {
     /// The MVID's bytes in hexadecimal.
     id: String,
-    /// The body that each rewritten method had.
+    /// The original body of each rewritten method.
     originals: HashMap<Token, &'static [u8]>,
     /// The old and the new offsets of the instructions of each rewritten method.
     offsets: HashMap<Token, Vec<(u32, u32)>>,
-    /// The methods whose precompiled code lacks a hook. In a module of the project that is all.
+    /// The methods whose precompiled code lacks a hook. None means all methods, as in a module of the project.
     stale: Option<HashSet<Token>>,
 }
 
@@ -51,13 +51,15 @@ impl Patcher {
 
     pub fn replace(&mut self, method: Token, body: &Body<'_>, edits: &Edits) -> Result<(), String> {
         let rewritten = body.rewrite(edits);
-        self.changes.originals.extend(self.runtime.body(self.module, method).map(|original| (method, original)));
+        if let Some(original) = self.runtime.body(self.module, method) {
+            self.changes.originals.insert(method, original);
+        }
         self.changes.offsets.insert(method, rewritten.offsets);
         self.runtime.set_body(self.module, method, &rewritten.bytes)
     }
 
-    /// The hooked methods, with all that may have inlined one. The runtime's own table lacks the inliners of the
-    /// methods of nested types, so their callers are found by a scan.
+    /// The hooked methods, and all methods whose precompiled code may have inlined them. The CLR's own table of
+    /// inliners omits the methods of nested types, so a scan finds their callers.
     fn stale(&self, mut hooked: Vec<Token>) -> HashSet<Token> {
         let is_nested = |method: &Token| self.metadata.outer_type(self.metadata.method(*method).0).is_some();
         let mut wanted: Vec<Token> = hooked.iter().copied().filter(is_nested).collect();
@@ -85,25 +87,27 @@ impl Patcher {
 pub fn start(runtime: Runtime) -> Option<()> {
     let folder = PathBuf::from(env::var_os("EKSTAZI_DOTNET_PLAN")?);
     let text = fs::read_to_string(folder.join("probes.txt")).ok()?;
-    let command = fs::read("/proc/self/cmdline").ok()?;
-    let command = String::from_utf8_lossy(&command);
-    // That is the program itself, or the first assembly that `dotnet` is given.
-    let mut words = command.split('\0');
+    let command = sys::command_line().ok()?;
+    // The host is the program itself, or the first assembly that `dotnet` is given.
+    let mut words = command.iter().map(String::as_str);
     let programs =
         [words.next(), words.find(|word| word.ends_with(".dll"))].map(|word| file_name(word.unwrap_or_default()));
-    let plan = Plan::parse(&text).filter(|plan| plan.hosts.iter().any(|host| programs.contains(&&**host)))?;
+    let instructions = Instructions::parse(&text)?;
+    if !instructions.hosts.iter().any(|host| programs.contains(&host.as_str())) {
+        return None;
+    }
     let managed = env::var("EKSTAZI_DOTNET_HOOKS").ok()?;
     log::open(&folder).ok()?;
-    // The host's standard error belongs to the tests.
-    panic::set_hook(Box::new(|panic| log::doubt(&format!("the profiler failed: {panic}"))));
+    // A panic goes to the log, because the host's standard error belongs to the tests.
+    panic::set_hook(Box::new(|panic| log::unrecordable(&format!("the profiler failed: {panic}"))));
     log::line(b"ekstazi-log\t1");
-    SESSION.set(Session { runtime, plan, managed }).ok()
+    SESSION.set(Session { runtime, instructions, managed }).ok()
 }
 
 pub fn loaded(module: ModuleId) {
     let Some(session) = SESSION.get() else { return };
-    if let Ok(Err(why)) = panic::catch_unwind(|| instrument(session, module)) {
-        log::doubt(&why);
+    if let Ok(Err(reason)) = panic::catch_unwind(|| instrument(session, module)) {
+        log::unrecordable(&reason);
     }
 }
 
@@ -111,12 +115,13 @@ pub fn unloading(module: ModuleId) {
     CHANGES.write().unwrap_or_else(PoisonError::into_inner).remove(&module);
 }
 
+/// Whether the CLR may use the precompiled code of a function, and need not compile its IL.
 pub fn keeps_precompiled(function: usize) -> bool {
     let is_stale = |changes: &Changes, method| changes.stale.as_ref().is_none_or(|stale| stale.contains(&method));
     with_changes(function, is_stale) != Some(true)
 }
 
-/// Keeps the lines of stack traces. The runtime does not interpolate, so each instruction needs an entry.
+/// Keeps the line numbers in stack traces right. The CLR does not interpolate, so each instruction needs an entry.
 pub fn compiling(function: usize) {
     let offsets = with_changes(function, |changes, method| changes.offsets.get(&method).cloned()).flatten();
     if let (Some(offsets), Some(session)) = (offsets, SESSION.get()) {
@@ -124,7 +129,7 @@ pub fn compiling(function: usize) {
     }
 }
 
-/// Reflection would show the probes to a test that reads IL.
+/// The body without probes, for a test that reads IL by reflection.
 pub fn original_body(module_id: &str, method: Token) -> Option<&'static [u8]> {
     let all = CHANGES.read().unwrap_or_else(PoisonError::into_inner);
     all.values().find(|changes| changes.id == module_id)?.originals.get(&method).copied()
@@ -136,12 +141,12 @@ fn with_changes<T>(function: usize, look: impl FnOnce(&Changes, Token) -> T) -> 
 }
 
 fn instrument(session: &Session, module: ModuleId) -> Result<(), String> {
-    let Session { runtime, plan, managed } = session;
+    let Session { runtime, instructions, managed } = session;
     let Some(path) = runtime.module_path(module) else { return Ok(()) };
     let name = file_name(&path);
-    let own = plan.modules.iter().find(|own| file_name(&own.path) == name);
+    let own = instructions.modules.iter().find(|own| file_name(&own.path) == name);
     let section = hooks::Section::of(name.trim_end_matches(".dll"));
-    // The runtime's own library is the first module.
+    // The CLR loads its base library first.
     let is_of_runtime = Path::new(&path).parent() == RUNTIME_LIBRARY.get_or_init(|| path.clone().into()).parent();
     let may_count = || !is_of_runtime && path != *managed && counters::are_named_in(&path);
     if own.is_none() && section.is_none() && !may_count() {
@@ -151,11 +156,11 @@ fn instrument(session: &Session, module: ModuleId) -> Result<(), String> {
     let changes = Changes { id: metadata.id(), ..Changes::default() };
     let mut patcher = Patcher { metadata, runtime: *runtime, module, changes };
     let result = match own {
-        Some(own) if own.id == metadata.id() => probes::place(&mut patcher, own, plan),
+        Some(own) if own.id == metadata.id() => probes::place(&mut patcher, own, instructions),
         Some(own) if fs::canonicalize(&own.path).ok() == fs::canonicalize(&path).ok() => {
-            Err(format!("{name} was built anew during the run"))
+            Err(format!("{name} was rebuilt during the run"))
         }
-        // A namesake from elsewhere counts as the file that it is.
+        // Another assembly of the same name gets no probes. It is tracked as a file.
         Some(_) => return Ok(()),
         None => {
             let hooked = match section {

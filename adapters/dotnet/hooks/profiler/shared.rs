@@ -1,18 +1,18 @@
-//! The memory that the probes read and the managed half fills in.
+//! The memory that the probes read and the managed recorder fills in.
 
 use std::sync::atomic::{AtomicI64, AtomicU8, AtomicUsize};
 
 /// The most methods that a project may have. The adapter knows this limit too.
-const METHODS: usize = 1 << 22;
+const MAX_METHODS: usize = 1 << 22;
 
 /// `Shared` in `Native.cs` mirrors this.
 #[repr(C)]
 pub struct Shared {
-    /// Goes up whenever the start or the end of something must be told from what went before.
+    /// A logical clock. It ticks wherever earlier events must be told from later ones, as when a builder call starts.
     pub clock: AtomicI64,
     /// The clock at the last use of an input.
     pub last_use: AtomicI64,
-    // Entry points of the managed half, which are zero until it has started.
+    // The entry points of the managed recorder. They are zero until it has started.
     pub hit: AtomicUsize,
     pub enter: AtomicUsize,
     pub wrote: AtomicUsize,
@@ -23,7 +23,7 @@ pub struct Shared {
     pub bytes_of_thread: AtomicUsize,
     pub bytes_of_process: AtomicUsize,
     /// A method's probe is skipped while its byte is set.
-    pub gates: [AtomicU8; METHODS],
+    pub skip_flags: [AtomicU8; MAX_METHODS],
 }
 
 pub static SHARED: Shared = Shared {
@@ -38,5 +38,5 @@ pub static SHARED: Shared = Shared {
     event: AtomicUsize::new(0),
     bytes_of_thread: AtomicUsize::new(0),
     bytes_of_process: AtomicUsize::new(0),
-    gates: [const { AtomicU8::new(0) }; METHODS],
+    skip_flags: [const { AtomicU8::new(0) }; MAX_METHODS],
 };

@@ -19,7 +19,7 @@ pub fn function(result: u8, parameters: &[u8]) -> Vec<u8> {
     [&[0, parameters.len() as u8, result], parameters].concat()
 }
 
-/// The signature of a body's locals with more of them, and the index of the first new one.
+/// Appends locals to the signature of a body's locals. Also gives the index of the first new local.
 pub fn with_locals(old: &[u8], added: &[u8]) -> Option<(Vec<u8>, u16)> {
     let mut rest = old.get(1..).unwrap_or(&[0]);
     let first = number(&mut rest)?;
@@ -35,13 +35,13 @@ pub fn with_locals(old: &[u8], added: &[u8]) -> Option<(Vec<u8>, u16)> {
 /// The types of a method's arguments, as `ldarg` counts them.
 pub struct Arguments<'a> {
     pub types: Vec<&'a [u8]>,
-    /// How many of them are declared, which `this` is not.
+    /// The number of declared parameters, without `this`.
     pub declared: usize,
     pub result: &'a [u8],
 }
 
 impl<'a> Arguments<'a> {
-    /// Anything unusual gives none, and such a method is left alone.
+    /// Gives none for a signature with an unusual type. Such a method gets no hook.
     pub fn of(mut signature: &'a [u8]) -> Option<Self> {
         const HAS_THIS: u32 = 0x20;
         const IS_GENERIC: u32 = 0x10;
@@ -65,12 +65,13 @@ pub fn is_type_parameter(type_: &[u8]) -> bool {
     type_.first() == Some(&TYPE_PARAMETER)
 }
 
-/// The token that a plain class stands under.
+/// The token of a class that is not generic.
 pub fn class_token(type_: &[u8]) -> Option<u32> {
     let coded = number(&mut type_.strip_prefix(&[CLASS])?)?;
     Some([0x02, 0x01, 0x1B].get(coded as usize & 3)? << 24 | coded >> 2)
 }
 
+/// Takes a compressed integer off the front.
 fn number(bytes: &mut &[u8]) -> Option<u32> {
     let (length, mask) = match *bytes.first()? {
         0..=0x7F => (1, 0x7F),

@@ -1,0 +1,128 @@
+//! Where the loader and the C library call the runtime: the shared hooks, and those for libraries and standard streams.
+
+use core::ffi::c_int;
+
+use ekstazi_native::format::action::READ;
+use ekstazi_native::sys::linux::c::{self, AT_FDCWD, Pointer, Text};
+use ekstazi_native::sys::linux::{arch, paths};
+#[cfg(not(preload))]
+use ekstazi_native::{Recorder, format};
+use ekstazi_native::{hooks, libc_hooks};
+
+use crate::log::{self, Log};
+use crate::{process, streams};
+
+// The probes' own constructors have priority 2, and a program's constructors start at 101.
+#[used]
+#[unsafe(link_section = ".init_array.00003")]
+static START: extern "C" fn() = process::start;
+
+#[used]
+#[unsafe(link_section = ".fini_array")]
+static FINISH: extern "C" fn() = process::finish;
+
+unsafe extern "C" {
+    fn dl_iterate_phdr(each: unsafe extern "C" fn(*const [Text; 2], usize, Pointer) -> c_int, _: Pointer) -> c_int;
+}
+
+/// Reports the shared libraries that are loaded, as files that were read.
+pub fn report_libraries() {
+    unsafe extern "C" fn each(library: *const [Text; 2], _: usize, _: Pointer) -> c_int {
+        // SAFETY: the second word of a `dl_phdr_info` is the library's path.
+        unsafe { report_library((*library)[1]) };
+        0
+    }
+    if log::is_open() {
+        // SAFETY: the callback has the signature that the loader expects.
+        unsafe { dl_iterate_phdr(each, core::ptr::null_mut()) };
+    }
+}
+
+/// A name without a slash is not a path: the loader searches for it.
+unsafe fn report_library(name: Text) {
+    // SAFETY: the caller gives a C string.
+    unsafe {
+        if c::contains(name, b'/') {
+            paths::report::<Log>(&[READ], AT_FDCWD, name);
+        }
+    }
+}
+
+libc_hooks!(Log);
+
+// `dlopen` takes its search path from its caller, which would be the wrong one if a preloaded library forwarded the call.
+#[cfg(not(preload))]
+hooks! {
+    fn [dlopen](path: Text, flags: c_int) -> Pointer = |real| {
+        report_library(path);
+        real(path, flags)
+    };
+    fn [getcwd](buffer: Pointer, size: usize) -> Pointer = |real| {
+        Log::quietly(|| Log::report(format::FOLDER, [0; 2], &[]));
+        real(buffer, size)
+    };
+    fn [write](file: c_int, data: *const u8, length: usize) -> isize = |real| {
+        let written = real(file, data, length);
+        if matches!(file, 1 | 2) && written > 0 && log::is_open() {
+            process::printed(file, core::slice::from_raw_parts(data, written as usize));
+        }
+        written
+    };
+}
+
+hooks! {
+    fn [dlclose](library: Pointer) -> c_int = |real| {
+        report_libraries();
+        real(library)
+    };
+}
+
+// Up to six arguments travel in registers, so the first signature can pass on the arguments of all its functions.
+hooks! {
+    fn [read __read_chk readv pread pread64 lseek lseek64 splice copy_file_range dup dup2 dup3 fdopen](
+        file: c_int, second: usize, third: usize, fourth: usize, fifth: usize, sixth: usize
+    ) -> isize = |real| {
+        streams::report_read(file);
+        real(file, second, third, fourth, fifth, sixth)
+    };
+    fn [sendfile sendfile64](to: c_int, from: c_int, offset: Pointer, length: usize) -> isize = |real| {
+        streams::report_read(from);
+        real(to, from, offset, length)
+    };
+    fn [fcntl fcntl64](file: c_int, command: c_int, argument: usize) -> c_int = |real| {
+        const F_DUPFD: c_int = 0;
+        const F_DUPFD_CLOEXEC: c_int = 1030;
+        if matches!(command, F_DUPFD | F_DUPFD_CLOEXEC) {
+            streams::report_read(file);
+        }
+        real(file, command, argument)
+    };
+    fn [ioctl](file: c_int, request: usize, argument: usize) -> c_int = |real| {
+        if request as u32 == arch::FIONREAD {
+            streams::report_read(file);
+        }
+        real(file, request, argument)
+    };
+    fn [poll](files: *const Polled, count: usize, timeout: c_int) -> c_int = |real| {
+        const POLLIN: i16 = 1;
+        let ready = real(files, count, timeout);
+        for polled in (0..count).filter(|_| ready >= 0).map(|index| &*files.add(index)) {
+            if polled.wanted & POLLIN != 0 {
+                streams::report_read(polled.file);
+            }
+        }
+        ready
+    };
+    fn [isatty](file: c_int) -> c_int = |real| {
+        streams::report_terminal_check(file);
+        real(file)
+    };
+}
+
+/// A `pollfd`.
+#[repr(C)]
+struct Polled {
+    file: c_int,
+    wanted: i16,
+    _found: i16,
+}

@@ -1,1 +1,0 @@
-../../../cargo/runtime/files.rs

@@ -1,1 +1,0 @@
-../../../cargo/runtime/sys.rs

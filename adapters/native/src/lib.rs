@@ -1,0 +1,25 @@
+//! What the two native recorders share: the runtime that is linked into Rust tests (`adapters/cargo/hooks`) and the CLR
+//! profiler (`adapters/dotnet/hooks/profiler`).
+//!
+//! - A recorder implements [`Recorder`] and expands `libc_hooks!` once. That defines functions such as `open` and
+//!   `getenv`, which report an event of [`format`](mod@format) and call the C library's function of the same name.
+//! - `hooks!` defines further hooks of a recorder's own, and [`sys`] has the calls that hooks need.
+//! - An adapter builds its recorder by calling `rustc` directly. It first compiles [`SOURCES`] into a library.
+//!
+//! Only the macros export C symbols, so a program that merely depends on this crate gets no hooks.
+//!
+//! The user's compiler builds this crate too, and may be older than ours. So the code uses only `core`, and must also
+//! be valid in edition 2021.
+
+#![no_std]
+
+pub mod format;
+mod recorder;
+#[cfg(not(standalone))]
+mod sources;
+pub mod sys;
+
+pub use recorder::Recorder;
+#[cfg(not(standalone))]
+pub use sources::{RUSTC_OPTIONS, SOURCES};
+pub use sys::TARGET;

@@ -1,0 +1,16 @@
+//! This crate as text, for adapters that compile it with `rustc` directly.
+
+macro_rules! sources {
+    ($($path:literal)*) => { &[$(($path, include_str!($path))),*] };
+}
+
+/// The path and the text of each file. The root is `lib.rs`.
+pub const SOURCES: &[(&str, &str)] = sources! {
+    "lib.rs" "format.rs" "recorder.rs" "sys/mod.rs"
+    "sys/linux/mod.rs" "sys/linux/c.rs" "sys/linux/interpose.rs" "sys/linux/paths.rs" "sys/linux/x86_64.rs"
+    "sys/linux/hooks/mod.rs" "sys/linux/hooks/files.rs" "sys/linux/hooks/processes.rs" "sys/linux/hooks/sockets.rs"
+};
+
+/// The options with which `rustc` turns [`SOURCES`] into `libekstazi_native.rlib`.
+pub const RUSTC_OPTIONS: [&str; 5] =
+    ["--edition=2021", "--crate-type=rlib", "--crate-name=ekstazi_native", "--cfg=standalone", "--cap-lints=allow"];

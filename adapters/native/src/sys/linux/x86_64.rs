@@ -1,0 +1,59 @@
+//! The numbers and layouts of x86-64. They differ on other architectures: this `O_DIRECTORY` is `O_DIRECT` on arm64.
+//!
+//! The hooks also rely on this architecture's calling convention, in which the first six integer arguments travel in
+//! registers, variadic or not. So a hook may declare `open` with a plain third parameter, or more parameters than its
+//! caller passed.
+
+#![expect(missing_docs, reason = "the names are those of the kernel's headers")]
+
+use core::ffi::{CStr, c_int, c_long};
+
+pub const SYS_FSTAT: c_long = 5;
+pub const SYS_MPROTECT: c_long = 10;
+pub const SYS_PREAD: c_long = 17;
+pub const SYS_SENDTO: c_long = 44;
+pub const SYS_RECVFROM: c_long = 45;
+pub const SYS_GETCWD: c_long = 79;
+pub const SYS_READLINK: c_long = 89;
+pub const SYS_GETTID: c_long = 186;
+pub const SYS_FSTATAT: c_long = 262;
+
+pub const O_ACCMODE: c_int = 3;
+pub const O_RDONLY: c_int = 0;
+pub const O_WRONLY: c_int = 1;
+pub const O_CREAT: c_int = 0o100;
+pub const O_EXCL: c_int = 0o200;
+pub const O_TRUNC: c_int = 0o1000;
+pub const O_DIRECTORY: c_int = 0o200_000;
+pub const O_PATH: c_int = 0o10_000_000;
+
+pub const MAP_ANONYMOUS: c_int = 0x20;
+pub const MAP_NORESERVE: c_int = 0x4000;
+pub const FIONREAD: u32 = 0x541B;
+pub const ENOSYS: c_int = 38;
+pub const PAGE_SIZE: usize = 4096;
+
+/// The oldest version of glibc's symbols.
+pub const FIRST_SYMBOL_VERSION: &CStr = c"GLIBC_2.2.5";
+/// The current version of `realpath`.
+pub const REALPATH_VERSION: &CStr = c"GLIBC_2.3";
+/// The current version of `posix_spawn` and `posix_spawnp`.
+pub const POSIX_SPAWN_VERSION: &CStr = c"GLIBC_2.15";
+/// The number by which `__xstat` knows the layout of [`Stat`].
+pub const STAT_VERSION: c_int = 1;
+
+/// The kernel's `struct stat`.
+#[derive(Default)]
+#[repr(C)]
+pub struct Stat {
+    pub device: u64,
+    pub inode: u64,
+    _links: u64,
+    pub mode: u32,
+    _owner: [u32; 3],
+    /// The device that a device file stands for.
+    pub special_device: u64,
+    _sizes_and_times: [u64; 12],
+}
+
+const _: () = assert!(size_of::<Stat>() == 144);
