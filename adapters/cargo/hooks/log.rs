@@ -78,7 +78,7 @@ impl Recorder for Log {
     }
 }
 
-/// Gives none if the log is full. The cursor then stays beyond the end, which tells the adapter that entries are missing.
+/// Gives none if the log is full. The cursor then stays beyond the end, by which the adapter detects the loss.
 fn reserve(size: usize) -> Option<usize> {
     let at = format::RECORDS + word(format::CURSOR).fetch_add(size as u64, Relaxed) as usize;
     (at + size <= format::SIZE as usize).then_some(at)

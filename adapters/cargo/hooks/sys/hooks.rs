@@ -50,7 +50,7 @@ unsafe fn report_library(name: Text) {
 
 libc_hooks!(Log);
 
-// `dlopen` takes its search path from its caller, which would be the wrong one if a preloaded library forwarded the call.
+// `dlopen` uses the search path of its caller. A hook in a preloaded library would make it use the wrong path.
 #[cfg(not(preload))]
 hooks! {
     fn [dlopen](path: Text, flags: c_int) -> Pointer = |real| {

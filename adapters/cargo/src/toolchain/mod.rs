@@ -126,7 +126,7 @@ impl Toolchain {
         };
         let (object, library) = ("ekstazi_runtime.o", "libekstazi_runtime.so");
         let (stub, archive) = (hooks.folder.join("stub.o"), hooks.folder.join(format!("lib{}.a", Hooks::STUB)));
-        // Only the object file is used. Without `link`, the compiler would leave the code of `ekstazi_native` out of it.
+        // Only the object file is used. Without `link`, the compiler would leave `ekstazi_native` out of it.
         build("lib.rs", &["--crate-type=staticlib", "--emit=obj,link", "-Clto"], object, &hooks.runtime())?;
         build("lib.rs", &["--crate-type=cdylib", "--cfg=preload", "-Clto"], library, &hooks.preload())?;
         build("stub.rs", &["--crate-type=lib", "--emit=obj"], object, &stub)?;

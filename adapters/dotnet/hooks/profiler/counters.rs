@@ -1,7 +1,7 @@
 //! Hides the recorder's allocations from tests that count allocated bytes.
 //!
-//! Calls of the garbage collector's counters go to the managed recorder, which subtracts its own bytes. The counters have
-//! no IL that could take a hook, so their callers are rewritten.
+//! Calls of the garbage collector's counters go to the managed recorder, which subtracts its own bytes. The counters
+//! have no IL that could take a hook, so their callers are rewritten.
 
 use std::fs;
 use std::sync::atomic::AtomicUsize;

@@ -26,7 +26,8 @@ macro_rules! call {
         // SAFETY: the slot holds a method with these parameters, and each address is valid for what it does.
         let method = unsafe {
             let table = *(object as *const *const usize);
-            std::mem::transmute::<usize, extern "system" fn(Object $(, call!(@word $argument))*) -> $result>(*table.add($slot))
+            let address = *table.add($slot);
+            std::mem::transmute::<usize, extern "system" fn(Object $(, call!(@word $argument))*) -> $result>(address)
         };
         method(object $(, $argument as usize)*)
     }};

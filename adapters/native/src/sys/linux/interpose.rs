@@ -8,7 +8,7 @@ use super::c::{self, Pointer, Text};
 /// Defines and exports hooks. All names in the brackets share the signature and the body, which calls the real function
 /// by the name between the bars.
 ///
-/// A function whose oldest version behaves differently names its current version with `[since CONSTANT]`, from [`arch`].
+/// A function whose oldest version behaves differently names its current version in [`arch`] with `[since NAME]`.
 /// A function that some releases of the C library lack names a substitute with `[or FUNCTION]`.
 #[macro_export]
 macro_rules! hooks {
