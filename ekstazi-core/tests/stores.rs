@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use ekstazi_base::Checksum;
+use ekstazi_base::{Checksum, paths_in};
 use ekstazi_core::model::{Key, Kind, Outcome, Reason, Scope};
 use ekstazi_core::select::Selector;
 use ekstazi_core::store::{Bundle, NonPass, ObjectName, Passes, Records, Store};
@@ -20,6 +20,41 @@ fn format_1_keeps_its_records_its_failure_and_its_report() {
     assert!(records.dependencies_of("Tax").any(|key| *key == Key::new(Kind::File, "data/rate.txt")));
     assert!(records.dependencies_of("Mode").any(|key| *key == Key::new(Kind::Variable, "MODE")));
     assert_eq!(Selector::new(&records, &|_: &Key| None, 1, 0).decide("Mode"), Reason::Failed);
+}
+
+/// Through the library, `tax` passed with a file and a variable, and `bill` with the file alone. The checksums of the
+/// variable and of the suite's setting are not keyed.
+#[test]
+#[cfg_attr(not(all(target_os = "linux", target_arch = "x86_64")), ignore = "the sample's scope is for Linux on x86-64")]
+fn format_1_still_skips_its_tests_and_a_failure_revokes_its_passes() {
+    let project = tempfile::tempdir().unwrap();
+    let sample = Path::new(env!("CARGO_MANIFEST_DIR")).join("../testdata/formats/store-1-library");
+    for file in paths_in(&sample).flat_map(|scope| paths_in(&scope)) {
+        let copy = project.path().join(".ekstazi").join(file.strip_prefix(&sample).unwrap());
+        std::fs::create_dir_all(copy.parent().unwrap()).unwrap();
+        std::fs::copy(file, copy).unwrap();
+    }
+    std::fs::write(project.path().join("rates.txt"), "19").unwrap();
+    let store = ekstazi_core::Store::open(project.path()).unwrap();
+    let suite = |role: &str, region: &str| {
+        let prelude = format!("set search_path = shop; set role = {role}");
+        store.suite("sql", "queries").setting("prelude", prelude).environment([("REGION_ID", region)])
+    };
+    let running = |role, region| {
+        let selection = suite(role, region).select(["bill", "tax"]).unwrap();
+        let mut tests = Vec::from_iter(selection.decisions().iter().filter(|it| it.runs()).map(|it| it.test()));
+        tests.sort_unstable();
+        tests.join(" ")
+    };
+    assert_eq!(running("clerk7", "eu-west-7f3a"), "");
+    assert_eq!(running("clerk7", "eu-west-0000"), "tax");
+    assert_eq!(running("admin1", "eu-west-7f3a"), "bill tax");
+
+    let selection = suite("clerk7", "eu-west-7f3a").select(["bill", "tax"]).unwrap();
+    selection.record("tax", ekstazi_core::Outcome::failed());
+    selection.save().unwrap();
+    let records = Store::at(project.path().join(".ekstazi")).records(&Scope::new("sql", "queries", "sql")).unwrap();
+    assert_eq!(records.count(), 1);
 }
 
 /// Its files have the same envelope as a store's.

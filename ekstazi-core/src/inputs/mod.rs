@@ -3,10 +3,12 @@
 //! A global input is something on which every test of a scope depends, such as the runtime's version. A declared input
 //! comes from an `[[inputs]]` table in `ekstazi.toml`.
 
+mod current;
 mod disk;
 mod file_keys;
 mod names;
 mod search;
+mod unkeyed;
 mod unknown_tests;
 mod values;
 
@@ -22,6 +24,7 @@ use crate::config::{DeclaredInputs, NamePatterns, Options, Unmatched};
 use crate::model::{Key, Kind, Scope};
 use crate::project::Project;
 use crate::secrets;
+use unkeyed::Unkeyed;
 use values::Values;
 
 pub(crate) use disk::Disk;
@@ -52,6 +55,7 @@ pub struct Inputs {
     /// Each `[[inputs]]` table with its checksum. The last entry stands for `run-everything`.
     declared: Vec<(DeclaredInputs, Option<Checksum>)>,
     unmatched: Unmatched,
+    unkeyed: Unkeyed,
     cache_folder: Option<PathBuf>,
     pub(crate) started: SystemTime,
 }
@@ -64,6 +68,8 @@ pub(crate) struct InputSnapshot {
     globals: BTreeMap<String, Option<Checksum>>,
     declared: Vec<Option<Checksum>>,
     unmatched: Unmatched,
+    #[serde(skip)]
+    unkeyed: Unkeyed,
     started: SystemTime,
 }
 
@@ -86,6 +92,12 @@ impl Inputs {
         // Nothing that contains the project is exempt. A project may be in /dev/shm, or a runner's own folder may be
         // the project's root.
         exempt.retain(|path| !project.root.starts_with(path));
+        let mut unkeyed = Unkeyed::default();
+        for (kind, values) in [(Kind::Variable, &environment.variables), (Kind::Property, &environment.properties)] {
+            for (name, value) in values {
+                unkeyed.add(kind, name, value, &disk.names);
+            }
+        }
         let mut inputs = Self {
             variables: Values::new(&environment.variables, &disk.names, &settings.ignore_variables),
             properties: Values::new(&environment.properties, &disk.names, &settings.ignore_variables),
@@ -93,6 +105,7 @@ impl Inputs {
             globals: BTreeMap::new(),
             declared: Vec::new(),
             unmatched: Unmatched::default(),
+            unkeyed,
             cache_folder,
             started,
         };
@@ -113,12 +126,15 @@ impl Inputs {
     /// Adds a global input, on which every test of the scope depends. Records store `name`, so changing it makes every
     /// test run.
     pub fn add_global(&mut self, name: impl Into<String>, checksum: Option<Checksum>) {
-        self.globals.insert(name.into(), checksum);
+        let key = Key::new(Kind::GlobalInput, name);
+        self.unkeyed.remove(&key);
+        self.globals.insert(key.name, checksum);
     }
 
     /// Adds a global input whose value is text. The value may contain this machine's paths, or secrets.
     pub fn add_global_text(&mut self, name: &str, value: &str) {
         self.add_global(name, values::checksum(name, value, &self.disk.names));
+        self.unkeyed.add(Kind::GlobalInput, name, value, &self.disk.names);
     }
 
     /// Adds as global inputs the variables that the runtime reads where no hook sees it.
@@ -191,19 +207,19 @@ impl Inputs {
     }
 
     pub(crate) fn into_snapshot(self) -> InputSnapshot {
-        let Self { variables, properties, globals, declared, unmatched, started, .. } = self;
+        let Self { variables, properties, globals, declared, unmatched, unkeyed, started, .. } = self;
         let declared = declared.into_iter().map(|(_, sum)| sum).collect();
-        InputSnapshot { variables, properties, globals, declared, unmatched, started }
+        InputSnapshot { variables, properties, globals, declared, unmatched, unkeyed, started }
     }
 
     /// Restores the snapshot that another process took.
     pub(crate) fn with_snapshot(mut self, snapshot: InputSnapshot) -> Self {
-        let InputSnapshot { variables, properties, globals, declared, unmatched, started } = snapshot;
+        let InputSnapshot { variables, properties, globals, declared, unmatched, unkeyed, started } = snapshot;
         self.loosen(unmatched);
         for ((_, sum), earlier) in self.declared.iter_mut().zip(declared) {
             *sum = earlier;
         }
-        Self { variables, properties, globals, started, ..self }
+        Self { variables, properties, globals, unkeyed, started, ..self }
     }
 
     pub(crate) fn save_cache(&self) -> Result<(), Error> {

@@ -5,7 +5,7 @@ use ekstazi_base::Checksum;
 
 use super::Inputs;
 use crate::config::Unmatched;
-use crate::model::{CurrentChecksums, Key, Kind};
+use crate::model::{Key, Kind};
 
 /// The key for such inputs is named by this prefix and the pattern. Records store this text.
 const PREFIX: &str = "the unknown test ";
@@ -33,27 +33,10 @@ impl Inputs {
         }
     }
 
-    /// The current checksums of all keys. `code` answers for the kinds that belong to an ecosystem.
-    pub(crate) fn with_code<'a>(&'a self, code: &'a dyn CurrentChecksums) -> impl CurrentChecksums + 'a {
-        WithCode { inputs: self, code }
-    }
-}
-
-struct WithCode<'a> {
-    inputs: &'a Inputs,
-    code: &'a dyn CurrentChecksums,
-}
-
-impl CurrentChecksums for WithCode<'_> {
-    fn checksum(&self, key: &Key) -> Option<Checksum> {
-        self.inputs.checksum(key, self.code)
-    }
-
-    /// Once the pattern matches a test, as in a later module of the first build, other tests no longer depend on its
-    /// inputs.
-    fn matches(&self, key: &Key, recorded: Checksum) -> bool {
+    /// Whether a key is for a pattern that has found its test since, as in a later module of the first build. Other
+    /// tests then no longer depend on its inputs.
+    pub(super) fn is_for_known_test(&self, key: &Key) -> bool {
         let pattern = key.name.strip_prefix(PREFIX).filter(|_| key.kind == Kind::Declared);
-        pattern.is_some_and(|pattern| !self.inputs.unmatched.unknown.contains(pattern))
-            || (|key: &Key| self.checksum(key)).matches(key, recorded)
+        pattern.is_some_and(|pattern| !self.unmatched.unknown.contains(pattern))
     }
 }
