@@ -1,13 +1,15 @@
-//! The readers that `fuzz/` tries, without the files around them.
+//! Entry points for `fuzz/`: the readers of objects and logs, on bytes in memory.
 
-use crate::code::{Graph, Image};
-use crate::log::Log;
+use crate::program::link::{Graph, Image};
+use crate::record::log::Log;
 
 /// Reads bytes as an input of a link, and as its output.
 pub fn read_object(bytes: &[u8]) {
     let mut graph = Graph::default();
     if graph.add_input(0, bytes).is_ok() {
-        (0..graph.nodes.len()).flat_map(|node| graph.edges(node)).for_each(|edge| _ = graph.bytes_at(&edge));
+        for edge in (0..graph.nodes.len()).flat_map(|node| graph.edges(node)) {
+            _ = graph.bytes_at(&edge);
+        }
     }
     if let Ok(image) = Image::parse(bytes) {
         for place in image.symbols.values().flatten().take(100) {

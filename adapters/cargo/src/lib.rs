@@ -1,31 +1,20 @@
-//! Selects the tests of `cargo test` and `cargo nextest run`. `docs/guide/cargo.md` describes how.
+//! Selects the tests of `cargo test` and `cargo nextest run`. `docs/design/cargo.md` describes how.
+//!
+//! Imports go one way: `launch`, then `record`, `program` and `toolchain`. `install` and `inspect` are above `launch`,
+//! and `os` and `arch` hold the platform code below them all.
 
-mod arrangement;
-mod code;
-mod command_line;
-mod compilation;
-mod configuration;
+mod arch;
 mod error;
 #[cfg(any(fuzzing, test))]
 pub mod fuzzing;
-mod json;
+mod inspect;
+mod install;
 mod launch;
-mod layout;
-mod log;
-mod modules;
-mod overrides;
-mod plain;
-mod probed_build;
-mod profile;
-mod shared_libraries;
-mod stand_ins;
-mod streams;
-mod suites;
+mod os;
+mod program;
+mod record;
 mod tool;
 mod toolchain;
-mod unread;
-mod usage;
-mod workspace;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -37,11 +26,12 @@ use ekstazi_adapter::{
 };
 use ekstazi_core::run::Run;
 
-use arrangement::Arrangement;
-use command_line::CommandLine;
 use error::Error;
-use toolchain::Toolchain;
-use workspace::Workspace;
+use launch::command::command_line::CommandLine;
+use launch::command::workspace::Workspace;
+use launch::run_configuration::RunConfiguration;
+use launch::shim_names::Shim;
+use launch::{hooks, optimised_warning, prepare, shims, suites};
 
 /// Selects `#[test]` functions, test programs and doctests.
 #[derive(Clone, Copy, Debug)]
@@ -65,60 +55,49 @@ impl BuildTool for Cargo {
     }
 
     fn output_folders(&self) -> &'static [&'static str] {
-        layout::TOOL.output_folders
+        suites::TOOL.output_folders
     }
 }
 
 impl Launcher for Cargo {
     fn prepare(&self, command: &[OsString], launch: &Launch<'_>) -> Result<Command, AdapterError> {
-        Ok(launch::prepare(&CommandLine::new(launch.folder, command), launch)?)
+        Ok(prepare::command(&CommandLine::new(launch.folder, command), launch)?)
     }
 
     fn run_shim(&self, call: &ShimCall<'_>) -> Option<Result<ExitStatus, AdapterError>> {
-        Some(stand_ins::Role::named(call.name)?.play(call).map_err(Into::into))
+        Some(shims::run(Shim::named(call.name)?, call).map_err(Into::into))
     }
 
     fn conclude(&self, run: &Run, succeeded: bool) -> Result<Option<i32>, AdapterError> {
-        let arrangement = Arrangement::read(&run.folder)?;
-        probed_build::warn_of_optimised_programs(run, &arrangement);
-        Ok(suites::nextest::conclude(run, &arrangement, succeeded)?)
+        let configuration = RunConfiguration::read(&run.folder)?;
+        optimised_warning::show(run, &configuration);
+        Ok(suites::nextest::conclude(run, &configuration, succeeded)?)
     }
 }
 
 impl Diagnostics for Cargo {
     fn build_hooks(&self, folder: &Path) -> Result<PathBuf, AdapterError> {
-        Ok(Toolchain::of(&CommandLine::usual(folder))?.hooks(true)?.folder)
+        Ok(hooks::ensure(&CommandLine::usual(folder).find_toolchain()?, true)?.folder)
     }
 
     fn diagnose(&self, folder: &Path) -> Result<Vec<Diagnosis>, AdapterError> {
-        let toolchain = Toolchain::of(&CommandLine::usual(folder))?;
-        let version = toolchain.version.lines().next().unwrap_or_default();
-        let hooks = match toolchain.hooks(true) {
-            Ok(hooks) => {
-                Diagnosis::Fine(format!("the probes pass their self-test, and are in {}", hooks.folder.display()))
-            }
-            Err(error) if toolchain.is_covered() => Diagnosis::Problem(format!("{error}\n{}", launch::EVERY_TEST_RUNS)),
-            Err(error) => Diagnosis::Fine(format!("{error}, so {}", launch::EVERY_TEST_RUNS)),
-        };
-        let mut findings = vec![Diagnosis::Fine(format!("{version} for {}", toolchain.host)), hooks];
-        findings.extend(plain::configuration::outdated_runner(&toolchain).map(|it| Diagnosis::Problem(it.to_owned())));
-        Ok(findings)
+        Ok(inspect::diagnosis::of(folder)?)
     }
 }
 
 impl Installer for Cargo {
     fn file_patches(&self, root: &Path) -> Result<Vec<FilePatch>, AdapterError> {
-        Ok(vec![plain::configuration::addition(root)?])
+        Ok(vec![install::file_patch(root)?])
     }
 
     fn install(&self, root: &Path) -> Result<Vec<String>, AdapterError> {
-        Ok(plain::configuration::prepare(root)?)
+        Ok(install::prepare(root)?)
     }
 }
 
 impl Inspector for Cargo {
     fn module_of(&self, source: &Path) -> Option<String> {
-        modules::of(source)
+        inspect::modules::of(source)
     }
 }
 

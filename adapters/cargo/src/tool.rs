@@ -1,10 +1,10 @@
-//! The programs that are asked a question, such as cargo and the compiler.
+//! Runs a tool, such as cargo or the compiler, for its output.
 
 use std::process::Command;
 
 use crate::Error;
 
-/// Runs a tool to its end, and gives what it printed.
+/// Runs a tool to its end, and returns its standard output. A failure quotes the start of its standard error.
 pub fn output_of(command: &mut Command) -> Result<String, Error> {
     let output = command.output().map_err(Error::start(command))?;
     if output.status.success() {

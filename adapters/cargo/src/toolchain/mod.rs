@@ -1,9 +1,9 @@
 //! The user's compiler, and the hooks that it builds for us on first use.
 
 mod os;
-mod self_test;
 mod sources;
 
+use std::ffi::{OsStr, OsString};
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -13,9 +13,8 @@ use ekstazi_adapter::hook_cache;
 use ekstazi_base::{Checksum, Hasher};
 use serde::{Deserialize, Serialize};
 
-use crate::stand_ins::Role;
+use crate::Error;
 use crate::tool::output_of;
-use crate::{CommandLine, Error};
 
 /// The one platform whose machine code and C library the probes support.
 pub const COVERED_HOST: &str = ekstazi_native::TARGET;
@@ -28,7 +27,10 @@ pub struct Toolchain {
     pub host: String,
     pub sysroot: PathBuf,
     pub config: Config,
-    line: CommandLine,
+    /// The folder that cargo runs in.
+    folder: PathBuf,
+    /// The word that makes rustup choose a toolchain, such as `+nightly`.
+    rustup_choice: Option<OsString>,
 }
 
 /// The built hooks of one compiler.
@@ -57,17 +59,23 @@ impl Hooks {
 }
 
 impl Toolchain {
-    pub fn of(line: &CommandLine) -> Result<Self, Error> {
-        let config = Config::load_with_cwd(&line.folder)?;
-        let mut this =
-            Self { version: String::new(), host: String::new(), sysroot: PathBuf::new(), config, line: line.clone() };
+    pub fn of(folder: &Path, rustup_choice: Option<&OsStr>) -> Result<Self, Error> {
+        let config = Config::load_with_cwd(folder)?;
+        let mut this = Self {
+            version: String::new(),
+            host: String::new(),
+            sysroot: PathBuf::new(),
+            config,
+            folder: folder.to_owned(),
+            rustup_choice: rustup_choice.map(OsStr::to_owned),
+        };
         let (mut first, mut second) = (this.rustc(), this.rustc());
         let (version, sysroot) =
             rayon::join(|| output_of(first.arg("-vV")), || output_of(second.args(["--print", "sysroot"])));
         (this.version, this.sysroot) = (version?, sysroot?.trim_end().into());
         this.host = this.version.lines().find_map(|line| line.strip_prefix("host: ")).unwrap_or_default().to_owned();
         // Otherwise each query of the configuration would start cargo to learn the host.
-        this.config = Config::load_with_options(&line.folder, ResolveOptions::default().host_triple(&this.host))?;
+        this.config = Config::load_with_options(folder, ResolveOptions::default().host_triple(&this.host))?;
         Ok(this)
     }
 
@@ -76,7 +84,14 @@ impl Toolchain {
     }
 
     /// Builds and tests the hooks, once for each compiler. `retry` ignores a remembered failure.
-    pub fn hooks(&self, retry: bool) -> Result<Hooks, Error> {
+    ///
+    /// The caller gives the path of the `linker` shim, and the `self_test`, which needs the layers above this one.
+    pub fn hooks(
+        &self,
+        retry: bool,
+        linker: PathBuf,
+        self_test: fn(&Self, &Hooks, &Path) -> Result<(), Error>,
+    ) -> Result<Hooks, Error> {
         if !self.is_covered() {
             return Err(Error::Unsupported(format!("the probes cover {COVERED_HOST}, and this is {}", self.host)));
         }
@@ -89,11 +104,11 @@ impl Toolchain {
         // Containers with different C libraries may share a cache, and the hooks are linked against one of them.
         let theirs = (&self.version, &self.config.build.rustc, self.linker_option()?, os::c_library_version());
         let name = format!("cargo-{version}-{:.16}", Checksum::of(format!("{theirs:?}")).to_string());
-        let hooks = Hooks { folder: hook_cache::folder(&name)?, version, linker: Role::Linker.path()? };
+        let hooks = Hooks { folder: hook_cache::folder(&name)?, version, linker };
 
         let ensure =
             || hook_cache::ensure(&hooks.folder, |draft| self.build(&Hooks { folder: draft.into(), ..hooks.clone() }));
-        let test = |scratch: &Path| match ensure().and_then(|()| self_test::run(self, &hooks, scratch)) {
+        let test = |scratch: &Path| match ensure().and_then(|()| self_test(self, &hooks, scratch)) {
             Ok(()) => Ok(String::new()),
             Err(Error::SelfTest(failure)) => Ok(failure),
             Err(error @ Error::Tool { .. }) => Ok(error.to_string()),
@@ -135,10 +150,10 @@ impl Toolchain {
     }
 
     /// The compiler that the user's cargo calls, without any wrapper.
-    fn rustc(&self) -> Command {
+    pub fn rustc(&self) -> Command {
         let chosen = self.config.build.rustc.as_deref();
         let mut rustc = Command::new(chosen.unwrap_or("rustc".as_ref()));
-        rustc.args(self.line.toolchain().filter(|_| chosen.is_none())).current_dir(&self.line.folder);
+        rustc.args(self.rustup_choice.as_ref().filter(|_| chosen.is_none())).current_dir(&self.folder);
         rustc
     }
 

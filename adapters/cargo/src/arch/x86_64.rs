@@ -1,0 +1,107 @@
+//! The machine code of x86-64 Linux.
+
+use iced_x86::{Code, Decoder, DecoderOptions, Instruction, Register};
+use object::elf;
+
+/// The platform that the probes cover, as a condition in cargo's configuration. Miri sets a runner of its own.
+pub const COVERED_CFG: &str = r#"cfg(all(target_arch = "x86_64", target_os = "linux", target_env = "gnu", not(miri)))"#;
+
+/// The relocation type of an operand that is relative to its instruction.
+pub const PC_RELATIVE: u32 = elf::R_X86_64_PC32.0;
+/// The relocation type of an address to which the loader adds the program's base.
+pub const BASE_RELATIVE: u32 = elf::R_X86_64_RELATIVE.0;
+
+const CALL: u8 = 0xE8;
+/// An instruction of a call's length that does nothing.
+pub const NO_CALL: [u8; 5] = [0x0F, 0x1F, 0x44, 0x00, 0x00];
+const SYSTEM_CALL: [u8; 2] = [0x0F, 0x05];
+
+/// The numbers of the system calls that take a path or a socket address, and of `io_uring_setup`.
+const CALLS_FOR_INPUTS: [u32; 17] = [2, 4, 6, 21, 42, 44, 59, 89, 257, 262, 267, 269, 322, 332, 425, 437, 439];
+
+/// A decoder that starts at any byte finds the true instruction boundaries well within this many bytes.
+const RESYNCHRONISATION: usize = 256;
+
+/// What is known of a `syscall` instruction.
+pub enum SystemCall {
+    /// It can reach a file or a server.
+    ReachesInputs,
+    /// Its number is that of another call.
+    Harmless,
+    /// Its number is not a constant.
+    Unknown,
+}
+
+/// What to add to a relocation's addend to get the offset in its target.
+pub fn addend_bias(relocation_type: u32) -> i64 {
+    // A relative operand counts from the end of its instruction, which is four bytes further on.
+    if relocation_type == PC_RELATIVE { 4 } else { 0 }
+}
+
+/// The address that a relative operand points to. `code` starts with the operand, which is at `address`.
+pub fn relative_target(code: &[u8], address: u64) -> Option<u64> {
+    address.checked_add(4)?.checked_add_signed(i32::from_le_bytes(*code.first_chunk()?).into())
+}
+
+/// The offset of the first call of `callee` in `code`, which is loaded at `address`.
+pub fn first_call(code: &[u8], address: u64, callee: u64) -> Option<usize> {
+    code.windows(NO_CALL.len()).enumerate().position(|(offset, bytes)| {
+        let next = address.wrapping_add((offset + NO_CALL.len()) as u64);
+        bytes[0] == CALL && bytes[1..] == (callee.wrapping_sub(next) as u32).to_le_bytes()
+    })
+}
+
+/// The address and the target of all that looks like a relative reference in `code`, which is loaded at `address`.
+pub fn relative_references(code: &[u8], address: u64) -> impl Iterator<Item = (u64, u64)> {
+    code.windows(5).zip(address..).filter_map(|(bytes, at)| {
+        // A call, a jump, a conditional jump, or an operand that is relative to the next instruction.
+        let is_relative = matches!(bytes[0], CALL | 0xE9 | 0x80..=0x8F) || bytes[0] & 0xC7 == 5;
+        let distance = i32::from_le_bytes([bytes[1], bytes[2], bytes[3], bytes[4]]);
+        is_relative.then(|| (at, (at + 5).wrapping_add_signed(distance.into())))
+    })
+}
+
+/// The `syscall` instructions in `code`, with their offsets.
+pub fn system_calls(code: &[u8]) -> impl Iterator<Item = (usize, SystemCall)> {
+    let candidates = code.windows(2).enumerate().filter(|(_, bytes)| *bytes == SYSTEM_CALL);
+    candidates.filter_map(|(offset, _)| Some((offset, system_call_at(code, offset)?)))
+}
+
+/// Returns `None` if the two bytes at `offset` are a part of another instruction.
+fn system_call_at(code: &[u8], offset: usize) -> Option<SystemCall> {
+    let bytes = &code[offset.saturating_sub(RESYNCHRONISATION)..offset + 2];
+    let instructions: Vec<Instruction> = Decoder::new(64, bytes, DecoderOptions::NONE).into_iter().collect();
+    let (_, before) = instructions.split_last().filter(|(last, _)| last.code() == Code::Syscall)?;
+    let sets_number = |it: &&Instruction| matches!(it.op0_register(), Register::EAX | Register::RAX);
+    Some(match before.iter().rev().take(10).find(sets_number).filter(|it| it.code() == Code::Mov_r32_imm32) {
+        Some(load) if CALLS_FOR_INPUTS.contains(&load.immediate32()) => SystemCall::ReachesInputs,
+        Some(_) => SystemCall::Harmless,
+        None => SystemCall::Unknown,
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_system_call_is_classified_by_the_number_that_is_loaded_before_it() {
+        let calls = |code: &[u8]| system_calls(code).collect::<Vec<_>>();
+        // `mov eax, NUMBER; syscall`
+        let with_number = |number: u8| calls(&[0xB8, number, 0, 0, 0, 0x0F, 0x05]);
+        assert!(matches!(with_number(2)[..], [(5, SystemCall::ReachesInputs)]));
+        assert!(matches!(with_number(39)[..], [(5, SystemCall::Harmless)]));
+        // `mov eax, edi; syscall`
+        assert!(matches!(calls(&[0x89, 0xF8, 0x0F, 0x05])[..], [(2, SystemCall::Unknown)]));
+        // `mov eax, 0x50F`
+        assert!(calls(&[0xB8, 0x0F, 0x05, 0, 0]).is_empty());
+    }
+
+    #[test]
+    fn a_call_is_found_by_its_target() {
+        let code = [0x90, CALL, 0x10, 0, 0, 0];
+        assert_eq!((first_call(&code, 100, 122), first_call(&code, 100, 121)), (Some(1), None));
+        assert_eq!(relative_target(&code[2..], 102), Some(122));
+        assert_eq!(relative_references(&code, 100).last(), Some((101, 122)));
+    }
+}

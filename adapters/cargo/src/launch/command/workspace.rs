@@ -1,0 +1,66 @@
+//! Cargo's model of a project.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::process::Command;
+use std::sync::{Mutex, PoisonError};
+
+use cargo_metadata::CrateType::{CDyLib, DyLib};
+use cargo_metadata::{Metadata, MetadataCommand, Package};
+
+use super::command_line::CommandLine;
+use super::shared_libraries::SharedLibrary;
+use crate::Error;
+use crate::tool::output_of;
+
+#[derive(Clone, Debug)]
+pub struct Workspace {
+    pub root: PathBuf,
+    /// Where cargo puts programs and libraries for the user.
+    pub target: PathBuf,
+    /// Where cargo puts all other files, test programs too. It is `target` unless `build-dir` is set.
+    pub build: PathBuf,
+    pub shared_libraries: Vec<SharedLibrary>,
+}
+
+impl Workspace {
+    /// Runs `cargo metadata`, once for each command.
+    pub fn of(line: &CommandLine) -> Result<Self, Error> {
+        static LAST: Mutex<Option<(PathBuf, Vec<OsString>, Workspace)>> = Mutex::new(None);
+        let mut last = LAST.lock().unwrap_or_else(PoisonError::into_inner);
+        match &*last {
+            Some((folder, words, workspace)) if (folder, words) == (&line.folder, &line.words) => Ok(workspace.clone()),
+            _ => Ok(last.insert((line.folder.clone(), line.words.clone(), Self::ask(line)?)).2.clone()),
+        }
+    }
+
+    fn ask(line: &CommandLine) -> Result<Self, Error> {
+        let given = |option| line.values(option).flat_map(move |(value, _)| [option, value]);
+        let options: Vec<&str> = ["--manifest-path", "--config", "-Z"].into_iter().flat_map(given).collect();
+        let metadata = metadata(&mut line.cargo(), &options)?;
+        let chosen = line.values("--target-dir").last().map(|(folder, _)| line.folder.join(folder));
+        let target = chosen.unwrap_or_else(|| metadata.target_directory.clone().into());
+        let apart = metadata.build_directory.filter(|build| *build != metadata.target_directory);
+        let shared = |package: &Package| {
+            let has = |wanted| package.targets.iter().any(|target| target.crate_types.contains(&wanted));
+            (has(CDyLib) || has(DyLib)).then(|| SharedLibrary {
+                package: package.name.to_string(),
+                version: package.version.clone(),
+                is_for_rust: has(DyLib),
+            })
+        };
+        Ok(Self {
+            root: metadata.workspace_root.into(),
+            build: apart.map_or_else(|| target.clone(), Into::into),
+            shared_libraries: metadata.packages.iter().filter_map(shared).collect(),
+            target,
+        })
+    }
+}
+
+/// Runs `cargo metadata` for the workspace's own packages. `cargo` must have no arguments yet.
+pub fn metadata(cargo: &mut Command, options: &[&str]) -> Result<Metadata, Error> {
+    let printed = output_of(cargo.args(["metadata", "--no-deps", "--format-version", "1"]).args(options))?;
+    MetadataCommand::parse(printed)
+        .map_err(|error| Error::Tool { program: "cargo metadata".into(), output: error.to_string() })
+}

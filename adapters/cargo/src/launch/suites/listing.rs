@@ -1,0 +1,41 @@
+//! Asks a program of the standard harness for its tests.
+
+use std::collections::BTreeSet;
+use std::fs;
+
+use ekstazi_base::envelope::Format;
+use ekstazi_base::{Checksum, Hasher};
+
+use super::test_program::TestProgram;
+use crate::Error;
+use crate::launch::command::harness_options::HarnessOptions;
+use crate::tool::output_of;
+
+const FORMAT: Format = Format { magic: *b"EKZ\0list", version: 1 };
+
+/// The tests that the arguments pick: those that would run, and those that would be shown as ignored.
+pub fn list(program: &TestProgram, options: &HarnessOptions) -> Result<(Vec<String>, Vec<String>), Error> {
+    // Listing starts the program twice, so the result is cached. It depends only on the program and the arguments.
+    let (cache, file) = (program.path.with_extension("list"), fs::metadata(&program.path).ok());
+    let mut identity = Hasher::new(&format!("{:?}", file.map(|file| (file.len(), file.modified().ok()))));
+    let identity = program.arguments.iter().fold(&mut identity, |all, word| all.part(word.as_encoded_bytes())).finish();
+    if let Ok(Some((cached, lists))) = FORMAT.read::<(Checksum, _)>(&cache)
+        && cached == identity
+    {
+        return Ok(lists);
+    }
+    let ask = |extra: &[&str]| {
+        let mut command = program.command();
+        command.args(["--list", "--format=terse"]).args(options.picking_flags()).args(extra).args(&options.filters);
+        output_of(&mut command).map(|text| names(&text).map(str::to_owned).collect::<BTreeSet<_>>())
+    };
+    let (all, ignored) = (ask(&[])?, if options.runs_ignored() { BTreeSet::new() } else { ask(&["--ignored"])? });
+    let lists = (all.difference(&ignored).cloned().collect(), ignored.into_iter().collect());
+    _ = FORMAT.write(&cache, &(identity, &lists));
+    Ok(lists)
+}
+
+/// The names in the output of `--list --format=terse`.
+pub fn names(text: &str) -> impl Iterator<Item = &str> {
+    text.lines().filter_map(|line| [": test", ": bench", ": benchmark"].iter().find_map(|kind| line.strip_suffix(kind)))
+}

@@ -1,0 +1,100 @@
+//! A test program under plain `cargo test`. Cargo built it without ekstazi, so it has no probes, and is one unit.
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::ExitStatus;
+
+use ekstazi_core::run::{Run, Suite};
+
+use super::scope::{self, RECORDER};
+use super::single_unit::SingleUnit;
+use super::triggers::Triggers;
+use super::{diff_layout, global_inputs, named};
+use crate::Error;
+use crate::launch::command::command_line::CommandLine;
+use crate::launch::command::harness_options::{HarnessOptions, NameFilters};
+use crate::launch::command::init_runner;
+use crate::launch::command::workspace::Workspace;
+use crate::launch::hooks;
+use crate::launch::run_configuration::RunConfiguration;
+use crate::program::executable::LinkedParts;
+use crate::program::optimised_packages::OptimisedPackages;
+use crate::program::profile;
+use crate::program::sources::root_source_of;
+use crate::program::unprobed::UnprobedPrograms;
+use crate::record::dependencies::unprobed;
+use crate::record::streams;
+use crate::toolchain::Toolchain;
+
+/// `line` is the cargo that started the program at `path`.
+pub fn run(run: &Run, line: &CommandLine, path: &Path, arguments: &[OsString]) -> Result<ExitStatus, Error> {
+    let real_path = dunce::canonicalize(path).map_err(Error::file("open", path))?;
+    let (workspace, toolchain) = (Workspace::of(line)?, line.find_toolchain()?);
+    let source = root_source_of(&real_path, &workspace.root);
+    // The warning is about doctests, which only a library has. So it is shown once for each library.
+    if let Some(warning) = init_runner::warning_if_outdated(&toolchain).filter(|_| source.ends_with("lib.rs")) {
+        run.warn(warning);
+    }
+    let configuration = run_configuration(run, workspace, toolchain, &real_path)?;
+    let programs = UnprobedPrograms::new(&real_path, &configuration.target, run.options.smart_checksums);
+    let parts = LinkedParts::of(&real_path)?;
+    let scope = scope::of(&source, &real_path, &[], Some("plain"), &configuration);
+    let preparation = global_inputs::prepare(run, scope, &configuration, None, arguments);
+    let suite = Suite { noun: "programs".into(), units: vec![source], recorder: RECORDER, workers: 1 };
+    let layout = |_: &_, depth| diff_layout::of(&configuration, vec![real_path.clone()], depth);
+    let mut choice = preparation.choose(suite, &programs, layout)?;
+
+    let preload = configuration.preload().filter(|_| !parts.has_sanitizer);
+    let options = HarnessOptions::parse(arguments);
+    let triggers = Triggers {
+        program: Some(&real_path),
+        has_name_filter: !options.filters.is_empty(),
+        untraceable: preload.is_none().then_some("the recorder cannot be loaded into this program"),
+    };
+    triggers.apply_to(&mut choice)?;
+    named::select_whole(&mut choice, &options.names);
+
+    let mut command = configuration.users_command(path);
+    command.args(arguments);
+    let unit = SingleUnit { run, unrecordable: None, preload, has_summary: parts.has_harness };
+    unit.execute(choice, command, &programs, |log, execution, results| {
+        unprobed::keys(log, &programs, execution.inputs(), results)
+    })
+}
+
+/// No `ekstazi run` has written a run configuration, so each test program makes its own.
+fn run_configuration(
+    run: &Run,
+    workspace: Workspace,
+    toolchain: Toolchain,
+    program: &Path,
+) -> Result<RunConfiguration, Error> {
+    let hooks = Ok(hooks::ensure(&toolchain, false)?);
+    // `--target-dir` may have named another target folder than the workspace's.
+    let usual = dunce::canonicalize(&workspace.target).ok().filter(|target| program.starts_with(target));
+    let moved = || profile::folder_of(program).or(program.ancestors().nth(2))?.parent();
+    let target = usual.unwrap_or_else(|| moved().unwrap_or(program).to_owned());
+    let Toolchain { version, host, sysroot, .. } = toolchain;
+    Ok(RunConfiguration {
+        folder: run.folder.clone(),
+        workspace: workspace.root,
+        build: target.clone(),
+        target,
+        version,
+        host,
+        sysroot,
+        hooks,
+        wrapper: None,
+        workspace_wrapper: None,
+        rustdoc: PathBuf::new(),
+        runners: BTreeMap::new(),
+        replaced: BTreeMap::new(),
+        streams: streams::properties(),
+        optimised: OptimisedPackages::default(),
+        nextest: None,
+        nextest_filters: NameFilters::default(),
+        has_probes: false,
+        nextest_settings: Vec::new(),
+    })
+}

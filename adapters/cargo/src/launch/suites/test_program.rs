@@ -1,0 +1,85 @@
+//! A test program under `ekstazi run`, and the steps that all its kinds of suite share.
+
+use std::ffi::OsString;
+use std::fs;
+use std::path::PathBuf;
+use std::process::{Command, ExitStatus};
+
+use ekstazi_adapter::status_of;
+use ekstazi_core::run::{Choice, Run, Suite};
+
+use super::scope::{self, RECORDER};
+use super::single_unit::always_runs;
+use super::triggers::Triggers;
+use super::{diff_layout, global_inputs};
+use crate::Error;
+use crate::launch::command::harness_options::{HarnessOptions, NameFilters};
+use crate::launch::optimised_warning;
+use crate::launch::run_configuration::RunConfiguration;
+use crate::program::compilation::Compilation;
+use crate::program::current::CurrentCode;
+
+/// A test program that cargo or nextest is about to start.
+pub struct TestProgram<'a> {
+    pub path: PathBuf,
+    pub arguments: &'a [OsString],
+    pub note: Compilation,
+    pub configuration: &'a RunConfiguration,
+}
+
+impl TestProgram<'_> {
+    /// The command that starts the program, without its arguments.
+    pub fn command(&self) -> Command {
+        self.configuration.test_command(&self.path, self.note.target.as_deref())
+    }
+
+    /// Runs the program as plain cargo would.
+    pub fn run_plain(&self) -> Result<ExitStatus, Error> {
+        status_of(self.command().args(self.arguments))
+    }
+
+    pub fn code(&self) -> CurrentCode {
+        CurrentCode::of_program(&self.path, &self.configuration.target).of_crate(&self.note.name)
+    }
+
+    /// Why the program cannot be recorded, given that it has no code map.
+    pub fn why_unrecordable(&self) -> String {
+        let from_link = fs::read_to_string(Compilation::path_of_link_failure(&self.path)).ok();
+        let cause = self.configuration.why_untraceable(self.note.target.as_deref()).or(from_link);
+        always_runs(
+            &cause.unwrap_or("it is outside the workspace, or is compiled with a sanitizer or without LLVM".into()),
+        )
+    }
+
+    /// The path that the program's own process reports.
+    pub fn real_path(&self) -> PathBuf {
+        dunce::canonicalize(&self.path).unwrap_or_else(|_| self.path.clone())
+    }
+
+    /// Chooses among `units`, and reports the triggers. `options` are the arguments that can change a test's result.
+    pub fn choose<'r>(
+        &self,
+        run: &'r Run,
+        code: &CurrentCode,
+        noun: &str,
+        units: Vec<String>,
+        options: &[OsString],
+    ) -> Result<Choice<'r>, Error> {
+        let (configuration, note) = (self.configuration, &self.note);
+        let tool = configuration.nextest.map(|_| "nextest");
+        let scope = scope::of(&note.source, &self.path, &note.features, tool, configuration);
+        let preparation = global_inputs::prepare(run, scope, configuration, note.target.as_deref(), options);
+        let workers = HarnessOptions::parse(options).threads();
+        let suite = Suite { noun: noun.to_owned(), units, recorder: RECORDER, workers };
+        let layout =
+            |_: &_, depth| diff_layout::of(configuration, vec![Compilation::path_for_program(&self.path)], depth);
+        let mut choice = preparation.choose(suite, code, layout)?;
+        if note.is_optimised {
+            optimised_warning::note_program(&self.path, configuration);
+        }
+        let has_name_filter = !HarnessOptions::parse(self.arguments).filters.is_empty()
+            || configuration.nextest_filters != NameFilters::default();
+        Triggers { program: Some(&self.path), has_name_filter, untraceable: None }.apply_to(&mut choice)?;
+        Ok(choice)
+    }
+}

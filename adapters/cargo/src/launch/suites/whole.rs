@@ -1,0 +1,40 @@
+//! A test program that is one unit under `ekstazi run`: it has a harness of its own, or no code map.
+
+use std::process::ExitStatus;
+
+use ekstazi_core::model::Trigger;
+use ekstazi_core::run::Run;
+
+use super::named;
+use super::single_unit::SingleUnit;
+use super::test_program::TestProgram;
+use crate::Error;
+use crate::launch::command::harness_options::HarnessOptions;
+use crate::program::code_map::Structure;
+use crate::program::current::CurrentCode;
+use crate::record::coverage::ExecutedFunctions;
+use crate::record::dependencies::{Keys, Usage};
+
+pub fn run(program: &TestProgram, run: &Run, code: &CurrentCode) -> Result<ExitStatus, Error> {
+    let mut choice = program.choose(run, code, "programs", vec![program.note.source.clone()], program.arguments)?;
+    if run.options.shard.is_some() && program.note.has_harness {
+        choice.apply(&Trigger::NeedsAllTests {
+            why: "it has no probes on this machine, but other shards may split it into single tests".to_owned(),
+        });
+    }
+    named::select_whole(&mut choice, &HarnessOptions::parse(program.arguments).names);
+    let mut command = program.command();
+    command.args(program.arguments);
+    let unrecordable = code.own.is_none().then(|| program.why_unrecordable());
+    let unit = SingleUnit { run, unrecordable, preload: None, has_summary: program.note.has_harness };
+    unit.execute(choice, command, code, |log, execution, results| {
+        let path = program.real_path();
+        let structure = Structure::read(&path).ok_or("its program changed during the run")?;
+        let mut keys = Keys::new(&structure, &path, &program.configuration.target, execution.inputs(), &run.options);
+        let found = Usage::new(log, &keys, results)?.keys_of_all(None, &mut keys, results);
+        let mut executed = ExecutedFunctions::default();
+        executed.add(log);
+        executed.report(&path, &structure, results);
+        found
+    })
+}

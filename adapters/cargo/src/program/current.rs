@@ -1,0 +1,84 @@
+//! The current checksums of the programs that have a code map, and the names of their keys.
+
+use std::fs::File;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
+
+use ekstazi_base::Checksum;
+use ekstazi_core::model::{CurrentChecksums, Key, Kind};
+use rustc_hash::FxHashMap;
+
+use super::code_map::Checksums;
+
+/// The name of the key for what runs although no function of the project calls it.
+pub const START_UP: &str = "the start-up code";
+
+/// The name of the key for the whole file of the test program, whose lines a backtrace shows.
+pub const DEBUG_INFORMATION: &str = "the debug information";
+
+const ALL: &str = "all code";
+const IN_PROGRAM: &str = " in program ";
+
+/// The name of the key for a part of another program. `path` is the program's path in the target folder.
+pub fn in_program(part: &str, path: &str) -> String {
+    format!("{}{IN_PROGRAM}{path}", if part.is_empty() { ALL } else { part })
+}
+
+/// The code of a test program, and of the other programs of its build.
+pub struct CurrentCode {
+    /// The checksums of the test program, if it has a code map.
+    pub own: Option<Checksums>,
+    program: Option<PathBuf>,
+    target: PathBuf,
+    /// What the names of the test crate's functions start with.
+    prefix: String,
+    /// The checksums of other programs, by their paths in the target folder. Each is read on first use.
+    others: Mutex<FxHashMap<String, Option<Checksums>>>,
+}
+
+impl CurrentCode {
+    /// For tests that have no program with a code map, such as doctests. `target` is cargo's target folder.
+    pub fn new(target: &Path) -> Self {
+        Self { own: None, program: None, target: target.to_owned(), prefix: String::new(), others: Mutex::default() }
+    }
+
+    pub fn of_program(program: &Path, target: &Path) -> Self {
+        Self { own: Checksums::read(program), program: Some(program.to_owned()), ..Self::new(target) }
+    }
+
+    pub fn of_crate(self, name: &str) -> Self {
+        Self { prefix: format!("{name}::"), ..self }
+    }
+}
+
+impl CurrentChecksums for CurrentCode {
+    fn checksum(&self, key: &Key) -> Option<Checksum> {
+        let with_lines = match key.kind {
+            Kind::TypeBytes if key.name == DEBUG_INFORMATION => {
+                return Checksum::of_reader(File::open(self.program.as_ref()?).ok()?).ok();
+            }
+            Kind::Code | Kind::Module => false,
+            Kind::TypeBytes => true,
+            _ => return None,
+        };
+        let of = |program: &Option<Checksums>, part: &str| {
+            let program = program.as_ref()?;
+            let sums = match part {
+                "" | ALL => Some(program.whole),
+                START_UP => Some(program.start_up),
+                part => program.part(part),
+            };
+            Some(sums.map_or(Checksum::ABSENT, |sums| sums.checksum(with_lines)))
+        };
+        let Some((part, path)) = key.name.split_once(IN_PROGRAM) else { return of(&self.own, &key.name) };
+        let mut others = self.others.lock().unwrap_or_else(PoisonError::into_inner);
+        let other = others.entry(path.to_owned()).or_insert_with(|| Checksums::read(&self.target.join(path)));
+        of(other, part)
+    }
+
+    fn is_part_of(&self, key: &Key, unit: &str) -> bool {
+        let rest = key.name.strip_prefix(&self.prefix).and_then(|name| name.strip_prefix(unit));
+        rest.is_some_and(|rest| rest.is_empty() || rest.starts_with("::"))
+            || (key.name.ends_with(unit) && key.name == Checksums::attributes_of(unit))
+    }
+}

@@ -1,0 +1,81 @@
+//! The files that a linker's arguments name.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+/// What one link reads and writes.
+#[derive(Debug, Default)]
+pub struct LinkLine {
+    pub output: PathBuf,
+    /// Objects, archives and scripts in the linker's order. Shared libraries count when a test loads them.
+    pub inputs: Vec<PathBuf>,
+    /// The options that can change what the program does.
+    pub options: Vec<String>,
+    /// Whether the C library is linked statically, so that the runtime cannot intercept its functions.
+    pub is_static: bool,
+}
+
+impl LinkLine {
+    /// The files below `sysroot` are left out, since the compiler's version covers them.
+    pub fn parse(arguments: &[OsString], sysroot: &Path) -> Self {
+        // In `wanted`, `Ok` is a file, and `Err` is the name of a library that is looked up once all folders are known.
+        let (mut line, mut folders, mut wanted) = (Self::default(), Vec::new(), Vec::new());
+        let mut words = arguments.iter();
+        while let Some(word) = words.next() {
+            let text = word.to_string_lossy();
+            let mut value =
+                |flag: &str| if text == flag { words.next().cloned() } else { Some(text[flag.len()..].into()) };
+            match &*text {
+                "-o" => line.output = value("-o").unwrap_or_default().into(),
+                "-static" | "-static-pie" => line.is_static = true,
+                text if text.starts_with("-L") => folders.extend(value("-L").map(PathBuf::from)),
+                text if text.starts_with("-l") => wanted.extend(value("-l").map(Err)),
+                text if text.starts_with("-B") => {}
+                text if text.starts_with('-') => {
+                    let files = text.trim_start_matches("-T").split([',', '=']).map(PathBuf::from);
+                    let files: Vec<PathBuf> = files.filter(|path| path.is_file()).collect();
+                    if files.is_empty() {
+                        line.options.push(text.to_owned());
+                    }
+                    wanted.extend(files.into_iter().map(Ok));
+                }
+                _ => wanted.extend(Some(PathBuf::from(word)).filter(|path| path.is_file()).map(Ok)),
+            }
+        }
+        let find = |name: OsString| {
+            let name = name.to_string_lossy();
+            let file = name.strip_prefix(':').map_or_else(|| format!("lib{name}.a"), str::to_owned);
+            folders.iter().map(|folder| folder.join(&file)).find(|path| path.is_file())
+        };
+        let inputs = wanted.into_iter().filter_map(|input| input.map_or_else(find, Some));
+        line.inputs = inputs.filter(|path| !path.starts_with(sysroot)).collect();
+        line
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_archive_is_found_by_its_short_name_and_the_sysroot_is_left_out() {
+        let folder = tempfile::tempdir().unwrap();
+        let [own, archive, std] = ["main.o", "libfoo.a", "sys/libstd.rlib"].map(|name| folder.path().join(name));
+        std::fs::create_dir(folder.path().join("sys")).unwrap();
+        for path in [&own, &archive, &std] {
+            std::fs::write(path, "").unwrap();
+        }
+        let words: [OsString; 8] = [
+            (&own).into(),
+            "-lfoo".into(),
+            "-lc".into(),
+            std.into(),
+            "-L".into(),
+            folder.path().into(),
+            "-o".into(),
+            "out".into(),
+        ];
+        let line = LinkLine::parse(&words, &folder.path().join("sys"));
+        assert_eq!((line.inputs, line.output), (vec![own, archive], "out".into()));
+    }
+}

@@ -1,0 +1,16 @@
+//! Derives a program's code map from the objects of its link. [`add_code_map`] is the entry point.
+
+mod closures;
+mod graph;
+mod harness;
+mod image;
+mod libraries;
+mod link_line;
+mod mapping;
+mod methods;
+mod probed_functions;
+
+#[cfg(any(fuzzing, test))]
+pub use self::{graph::Graph, image::Image};
+pub use link_line::LinkLine;
+pub use mapping::add_code_map;

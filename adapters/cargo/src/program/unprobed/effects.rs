@@ -1,0 +1,91 @@
+//! What the machine code of a linked program may do where no hook sees it.
+
+use std::path::Path;
+
+use object::read::elf::ElfFile64;
+use object::{
+    LittleEndian as LE, Object, ObjectKind, ObjectSection, ObjectSymbol, ObjectSymbolTable, RelocationTarget,
+};
+
+use crate::Error;
+use crate::arch::{self, SystemCall};
+use crate::program::executable::inspect;
+use crate::program::symbols::{Effects, may_have_effects, readable};
+
+/// The effects of all code in the program.
+pub fn effects_of(program: &Path) -> Result<Effects, Error> {
+    inspect(program, |file| {
+        let named = file.symbols().filter(|symbol| symbol.name_bytes().is_ok_and(may_have_effects));
+        let named: Vec<_> = named.map(|it| (readable(it.name_bytes().unwrap_or_default()), it)).collect();
+        let mut effects = named.iter().fold(Effects::default(), |all, (name, _)| all | Effects::of(name));
+        if calls_the_system(file).unwrap_or(true) {
+            effects = effects | Effects::BYPASSES_HOOKS;
+        }
+        // The standard library iterates over the environment to start a process, so every test program has these
+        // functions. They count only if other code refers to them.
+        let listers =
+            named.iter().filter(|(name, it)| lists_variables(name) && it.is_definition()).map(|(_, it)| it.address());
+        let is_known = file.kind() == ObjectKind::Dynamic && !named.is_empty();
+        match users(file, listers.collect()).filter(|_| is_known) {
+            Some(users) if users.iter().all(|user| lists_variables(user) || is_for_processes(user)) => {
+                effects.without(Effects::READS_ALL_VARIABLES)
+            }
+            _ => effects | Effects::READS_ALL_VARIABLES,
+        }
+    })
+}
+
+/// Whether the program makes a system call of its own that may reach an input. Inlining and stripping leave no symbol
+/// that would show it.
+fn calls_the_system(file: &ElfFile64<LE>) -> Option<bool> {
+    let section = file.section_by_name(".text")?;
+    let is_in_rustix = |offset: usize| {
+        function_at(file, section.address() + offset as u64).is_some_and(|it| it.starts_with("rustix::backend::"))
+    };
+    Some(arch::system_calls(section.data().ok()?).any(|(offset, call)| match call {
+        SystemCall::ReachesInputs => true,
+        SystemCall::Harmless => false,
+        // If rustix's helpers are not inlined, neither are their callers, which `Effects::of` knows by name.
+        SystemCall::Unknown => !is_in_rustix(offset),
+    }))
+}
+
+fn lists_variables(function: &str) -> bool {
+    Effects::of(function).has(Effects::READS_ALL_VARIABLES)
+        || (function.starts_with("std::sys::") && function.ends_with("::env"))
+}
+
+/// Whether a function is the standard library's code for starting a process, into which no user's code is inlined.
+fn is_for_processes(function: &str) -> bool {
+    ["std::sys::process::", "std::process::Command"].iter().any(|it| function.trim_start_matches('<').starts_with(it))
+}
+
+/// The functions that refer to one of these addresses or to the C library's `environ`. Returns `None` if data refers to
+/// one too, since its users are then unknown.
+fn users(file: &ElfFile64<LE>, mut targets: Vec<u64>) -> Option<Vec<String>> {
+    let (table, imports) = (file.section_by_name(".got")?, file.dynamic_symbol_table()?);
+    let words = table.data().ok()?.as_chunks::<8>().0.iter().zip((table.address()..).step_by(8));
+    let mut slots: Vec<u64> =
+        words.filter(|(word, _)| targets.contains(&u64::from_le_bytes(**word))).map(|(_, slot)| slot).collect();
+    for (slot, relocation) in file.dynamic_relocations()? {
+        let is_target = match relocation.target() {
+            RelocationTarget::Symbol(index) => imports.symbol_by_index(index).ok()?.name().ok()?.ends_with("environ"),
+            _ => targets.contains(&relocation.addend().cast_unsigned()),
+        };
+        if is_target {
+            slots.push(slot);
+        }
+    }
+    if !slots.iter().all(|slot| (table.address()..table.address() + table.size()).contains(slot)) {
+        return None;
+    }
+    targets.extend(slots);
+    let code = file.section_by_name(".text")?;
+    let references = arch::relative_references(code.data().ok()?, code.address());
+    references.filter(|(_, target)| targets.contains(target)).map(|(at, _)| function_at(file, at)).collect()
+}
+
+fn function_at(file: &ElfFile64<LE>, address: u64) -> Option<String> {
+    let function = file.symbols().find(|it| address.checked_sub(it.address()).is_some_and(|offset| offset < it.size()));
+    Some(readable(function?.name_bytes().ok()?))
+}

@@ -1,0 +1,105 @@
+//! The files, variables, processes and servers that each thread of a test program used, as keys.
+
+use ekstazi_core::run::{KeyId, TestResults};
+use ekstazi_core::trace::{Input, Use};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::children::Children;
+use super::events::{is_debug_information, is_for_output, trace};
+use super::keys::Keys;
+use crate::program::code_map::Frame;
+use crate::record::log::{Event, Log, ThreadId, format};
+use crate::record::streams;
+
+/// The keys of a use, or why it cannot be recorded.
+type Found = Result<Vec<KeyId>, String>;
+
+pub struct Uses<'a> {
+    /// Each use, with the known frames of its call stack.
+    all: Vec<(Found, Vec<&'a Frame>)>,
+    /// For each thread, its uses and [its writers](Self::writers_for).
+    threads: FxHashMap<ThreadId, (Vec<usize>, Vec<ThreadId>)>,
+    children: Vec<(ThreadId, Vec<&'a Frame>)>,
+    /// The uses of the standard input.
+    pub of_standard_input: Vec<usize>,
+    /// The threads that turned a `Backtrace` into text.
+    pub backtrace_readers: FxHashSet<ThreadId>,
+}
+
+impl<'a> Uses<'a> {
+    pub fn of(log: &Log, root: ThreadId, children: &Children, keys: &Keys<'a>, results: &mut TestResults) -> Self {
+        let structure = keys.structure;
+        let frames = |event: &Event| -> Vec<&'a Frame> {
+            let is_own = log.process_of(event).program == keys.program;
+            event.stack.iter().filter(|_| is_own).filter_map(|&address| structure.frame(address)).collect()
+        };
+        let is_harness =
+            |probe: &u32| structure.harness.is_some() && structure.functions_at(&[*probe]).next() == structure.harness;
+        let harness_from = log.threads[&root].probes.iter().position(is_harness).unwrap_or(usize::MAX);
+        let traced: FxHashSet<usize> = children.starts.values().copied().collect();
+        let mut notes: FxHashMap<&[u64], usize> = FxHashMap::default();
+        let counts = |(position, event): &(usize, &Event)| {
+            let is_for_output = event.thread == root && event.after_probes > harness_from && is_for_output(event);
+            !is_for_output
+                && !traced.contains(position)
+                && !frames(event).iter().any(|frame| frame.prints_backtrace)
+                && !is_debug_information(event, log)
+        };
+        let events = log.events.iter().enumerate().filter(counts);
+        let trace = trace(log, events.map(|(position, event)| (event, *notes.entry(&event.stack).or_insert(position))));
+
+        let mut all = Vec::new();
+        for used in &trace.uses {
+            let ids = match &trace.unrecordable {
+                Some(why) => Err(why.clone()),
+                None => keys.of_input(&used.input, &trace, results),
+            };
+            all.push((ids, frames(&log.events[used.note])));
+        }
+        let thread_of: FxHashMap<usize, ThreadId> =
+            trace.states.iter().map(|(&thread, &context)| (context, thread)).collect();
+        let describe = |(&context, &thread): (&usize, &ThreadId)| {
+            let context = &trace.contexts[context];
+            (
+                thread,
+                (context.uses.clone(), context.inherits.iter().filter_map(|it| thread_of.get(it)).copied().collect()),
+            )
+        };
+        let children = children.starts.iter().map(|(&first, &position)| (first, frames(&log.events[position])));
+        let is_input = |used: &Use<usize>| match &used.input {
+            Input::Key(key) => [streams::EMPTY_INPUT, streams::OUTSIDE_INPUT].contains(&&*key.name),
+            _ => false,
+        };
+        let formats =
+            |event: &&Event| event.kind == format::FOLDER && frames(event).iter().any(|it| it.formats_backtrace);
+        Self {
+            all,
+            threads: thread_of.iter().map(describe).collect(),
+            children: children.collect(),
+            of_standard_input: (0..trace.uses.len()).filter(|&used| is_input(&trace.uses[used])).collect(),
+            backtrace_readers: log.events.iter().filter(formats).map(|event| event.thread).collect(),
+        }
+    }
+
+    pub fn keys(&self, used: usize) -> Result<&[KeyId], String> {
+        self.all[used].0.as_deref().map_err(String::clone)
+    }
+
+    pub fn of_thread(&self, thread: ThreadId) -> &[usize] {
+        self.threads.get(&thread).map_or(&[], |(uses, _)| uses)
+    }
+
+    /// The threads that wrote a file that this thread read, or that run a server that it connected to.
+    pub fn writers_for(&self, thread: ThreadId) -> &[ThreadId] {
+        self.threads.get(&thread).map_or(&[], |(_, writers)| writers)
+    }
+
+    pub fn with_stacks(&self) -> impl Iterator<Item = (usize, &[&'a Frame])> {
+        self.all.iter().map(|(_, stack)| stack.as_slice()).enumerate()
+    }
+
+    /// The first thread of each traced child process, with the call stack that started it.
+    pub fn children(&self) -> impl Iterator<Item = (ThreadId, &[&'a Frame])> {
+        self.children.iter().map(|(first, stack)| (*first, stack.as_slice()))
+    }
+}

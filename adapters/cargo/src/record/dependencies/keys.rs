@@ -1,0 +1,134 @@
+//! The keys for the code of a test program, and of the programs that its tests start.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use ekstazi_core::config::Options;
+use ekstazi_core::inputs::Inputs;
+use ekstazi_core::model::{Key, Kind, Track};
+use ekstazi_core::run::{KeyId, TestResults};
+use ekstazi_core::trace::{Access, FileUse, Found, Input, Outputs};
+use rustc_hash::FxHashMap;
+
+use super::events::ThreadTrace;
+use crate::program::code_map::{Checksums, FunctionId, Structure};
+use crate::program::current::{START_UP, in_program};
+use crate::program::symbols::Effects;
+use crate::record::log::Process;
+
+pub struct Keys<'a> {
+    pub structure: &'a Structure,
+    /// The test program's path, with symbolic links resolved.
+    pub program: &'a Path,
+    /// The variables that had other values in the test's process than when the tests were chosen.
+    pub late_variables: BTreeSet<String>,
+    inputs: &'a Inputs,
+    options: &'a Options,
+    target: PathBuf,
+    /// For each function, its key without and with its lines.
+    ids: Vec<[Option<KeyId>; 2]>,
+    children: FxHashMap<PathBuf, Option<Structure>>,
+}
+
+impl<'a> Keys<'a> {
+    pub fn new(
+        structure: &'a Structure,
+        program: &'a Path,
+        target: &Path,
+        inputs: &'a Inputs,
+        options: &'a Options,
+    ) -> Self {
+        let (ids, target) =
+            (vec![[None; 2]; structure.functions.len()], dunce::canonicalize(target).unwrap_or(target.into()));
+        Self {
+            structure,
+            program,
+            late_variables: BTreeSet::new(),
+            inputs,
+            options,
+            target,
+            ids,
+            children: FxHashMap::default(),
+        }
+    }
+
+    /// The keys of the functions that a test entered in its own program.
+    pub fn of_own(
+        &mut self,
+        test: Option<&str>,
+        functions: &[FunctionId],
+        effects: Effects,
+        results: &mut TestResults,
+    ) -> Vec<KeyId> {
+        let kind = self.kind(effects);
+        let mut keys: Vec<Key> = keys_of_effects(effects).collect();
+        // Only tests of the standard harness have a descriptor. If one of those lacks it, the whole program counts.
+        let has_harness = self.structure.harness.is_some();
+        let descriptor = test.filter(|test| self.structure.tests.contains_key(*test));
+        if self.options.track != Track::Method || (has_harness && descriptor.is_none()) {
+            keys.push(Key::new(if kind == Kind::Code { Kind::Module } else { kind }, ""));
+            return keys.into_iter().map(|key| results.id(key)).collect();
+        }
+        keys.extend(descriptor.map(|test| Key::new(kind, Checksums::attributes_of(test))));
+        keys.push(Key::new(kind, START_UP));
+        let mut ids: Vec<KeyId> = keys.into_iter().map(|key| results.id(key)).collect();
+        for &function in functions {
+            let key = || results.id(Key::new(kind, &self.structure.functions[function as usize].name));
+            ids.push(*self.ids[function as usize][usize::from(kind != Kind::Code)].get_or_insert_with(key));
+        }
+        ids
+    }
+
+    /// The keys of what another program of the build executed.
+    pub fn of_child<'p>(
+        &mut self,
+        process: &Process,
+        probes: impl Iterator<Item = &'p u32>,
+        results: &mut TestResults,
+    ) -> Result<Vec<KeyId>, String> {
+        let read = FileUse { path: process.program.clone(), access: Access::Read, found: Found::File };
+        let as_file = self.inputs.file_keys(&read, &Outputs::default())?;
+        let path = process.program.strip_prefix(&self.target).ok().and_then(Path::to_str);
+        self.children.entry(process.program.clone()).or_insert_with_key(|program| Structure::read(program));
+        let structure = self.children[&process.program].as_ref().filter(|it| it.probes.len() as u64 == process.probes);
+        let (Some(path), Some(structure)) = (path, structure) else {
+            return Ok(as_file.into_iter().map(|key| results.id(key)).collect());
+        };
+        let probes: Vec<u32> = probes.copied().collect();
+        let functions = || structure.functions_at(&probes).map(|function| &structure.functions[function as usize]);
+        let effects = functions().fold(structure.start_up.effects, |all, function| all | function.reach.effects);
+        let kind = self.kind(if process.has_printed_location { Effects::READS_LINES } else { effects });
+        let names: Vec<&str> = match self.options.track {
+            Track::Method => functions().map(|function| function.name.as_str()).chain([START_UP]).collect(),
+            _ => vec![""],
+        };
+        let keys = names.into_iter().map(|name| Key::new(kind, in_program(name, path)));
+        Ok(keys.chain(keys_of_effects(effects)).map(|key| results.id(key)).collect())
+    }
+
+    pub fn of_input(
+        &self,
+        input: &Input,
+        trace: &ThreadTrace,
+        results: &mut TestResults,
+    ) -> Result<Vec<KeyId>, String> {
+        match input {
+            Input::Key(key) if key.kind == Kind::Variable && self.late_variables.contains(&key.name) => {
+                Err(format!("{key} had another value when the tests were chosen"))
+            }
+            input => results.ids_of(input, trace, self.inputs),
+        }
+    }
+
+    fn kind(&self, effects: Effects) -> Kind {
+        if effects.has(Effects::READS_LINES) || !self.options.smart_checksums { Kind::TypeBytes } else { Kind::Code }
+    }
+}
+
+/// The keys for what code with these effects can use without any hook seeing it.
+pub fn keys_of_effects(effects: Effects) -> impl Iterator<Item = Key> {
+    let variables = effects.has(Effects::READS_ALL_VARIABLES).then(|| Key::new(Kind::Variables, ""));
+    let calls =
+        effects.has(Effects::BYPASSES_HOOKS).then(|| Key::new(Kind::Outside, "system:calls past the C library"));
+    variables.into_iter().chain(calls)
+}

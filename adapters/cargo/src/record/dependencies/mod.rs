@@ -1,0 +1,17 @@
+//! From the log of one execution to the keys that each test in it depends on.
+//!
+//! [`Usage`] does this for a program with probes. Doctests and programs without probes are each one unit, and have a
+//! module of their own.
+
+mod children;
+pub mod doctests;
+mod events;
+mod inputs;
+mod keys;
+mod shared_state;
+mod threads;
+pub mod unprobed;
+mod usage;
+
+pub use keys::Keys;
+pub use usage::Usage;

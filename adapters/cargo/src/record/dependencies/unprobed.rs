@@ -1,0 +1,47 @@
+//! The dependencies of a program without probes, from the log of the preloaded runtime.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use ekstazi_core::inputs::Inputs;
+use ekstazi_core::run::{KeyId, TestResults};
+
+use super::children::Children;
+use super::events::{is_debug_information, trace};
+use super::keys::keys_of_effects;
+use crate::program::unprobed::{UnprobedPrograms, effects_of};
+use crate::record::log::{Event, Log, ThreadId};
+
+/// The keys of all that the program used, and of the other programs of the build that it started.
+pub fn keys(
+    log: &Log,
+    programs: &UnprobedPrograms,
+    inputs: &Inputs,
+    results: &mut TestResults,
+) -> Result<Vec<KeyId>, String> {
+    let (&root, _) = (log.processes.iter().find(|(_, process)| process.program == programs.own))
+        .ok_or("its process reported nothing, perhaps since it is linked statically")?;
+    let is_built = |first: &ThreadId| programs.key_of(&log.processes[first].program).is_some();
+    let starts = Children::of(log, root).starts;
+    let traced: BTreeSet<usize> = starts.into_iter().filter(|(first, _)| is_built(first)).map(|(_, at)| at).collect();
+    let counts = |(position, event): &(usize, &Event)| {
+        is_built(&log.threads[&event.thread].process) && !traced.contains(position) && !is_debug_information(event, log)
+    };
+    let trace = trace(log, log.events.iter().enumerate().filter(counts).map(|(_, event)| (event, 0)));
+    if let Some(why) = trace.unrecordable {
+        return Err(why);
+    }
+    let mut ids = Vec::new();
+    for used in &trace.uses {
+        ids.extend(results.ids_of(&used.input, &trace, inputs)?);
+    }
+    let paths: BTreeSet<&Path> = log.processes.values().map(|process| process.program.as_path()).collect();
+    for (path, key) in paths.into_iter().filter_map(|path| Some((path, programs.key_of(path)?))) {
+        let effects = effects_of(path).map_err(|error| error.to_string())?;
+        if inputs.has_changed_since_start(path) {
+            return Err(format!("{} changed during the run", path.display()));
+        }
+        ids.extend(keys_of_effects(effects).chain([key]).map(|key| results.id(key)));
+    }
+    Ok(ids)
+}

@@ -1,0 +1,135 @@
+//! What each test of a program with probes used.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+
+use ekstazi_core::model::{Key, Kind};
+use ekstazi_core::run::{KeyId, TestResults};
+
+use super::children::Children;
+use super::inputs::Uses;
+use super::keys::Keys;
+use super::shared_state::{SharedState, Work};
+use super::threads::Threads;
+use crate::program::code_map::Structure;
+use crate::program::current::DEBUG_INFORMATION;
+use crate::program::symbols::Effects;
+use crate::record::log::{Log, ThreadId};
+
+pub struct Usage<'a> {
+    log: &'a Log,
+    structure: &'a Structure,
+    threads: Threads,
+    uses: Uses<'a>,
+    shared_state: SharedState<'a>,
+}
+
+impl<'a> Usage<'a> {
+    /// Fails with the reason why no test of this log can be recorded.
+    pub fn new(log: &'a Log, keys: &Keys<'a>, results: &mut TestResults) -> Result<Self, String> {
+        let structure = keys.structure;
+        let (&root, process) = (log.processes.iter().find(|(_, process)| process.program == keys.program))
+            .ok_or("its process reported nothing; cargo's runner must let it inherit open file descriptors")?;
+        if process.probes != structure.probes.len() as u64 {
+            return Err("its program changed during the run".into());
+        }
+        let children = Children::of(log, root);
+        let threads = Threads::of(log, structure, root, &children);
+        let uses = Uses::of(log, root, &children, keys, results);
+        let shared_state = SharedState::of(log, structure, &threads);
+        Ok(Self { log, structure, threads, uses, shared_state })
+    }
+
+    /// The keys of all that the process used, where it ran one test or is one unit.
+    pub fn keys_of_all(
+        &self,
+        test: Option<&str>,
+        keys: &mut Keys,
+        results: &mut TestResults,
+    ) -> Result<Vec<KeyId>, String> {
+        let work = Work { threads: self.log.threads.keys().copied().collect(), ..Work::default() };
+        self.keys(test, work, keys, results)
+    }
+
+    /// The keys of one test, where the process ran several.
+    pub fn keys_of_test(&self, test: &str, keys: &mut Keys, results: &mut TestResults) -> Result<Vec<KeyId>, String> {
+        let heads = self.heads(test);
+        if heads.is_empty() {
+            // No probe showed which thread was the test's.
+            return self.keys_of_all(Some(test), keys, results);
+        }
+        let outside_tests = self.threads.trees.iter().filter(|(_, tree)| !tree.is_test).map(|(head, _)| *head);
+        let mut waiting: Vec<ThreadId> = outside_tests.chain(heads).collect();
+        let (mut work, mut seen) = (Work::default(), BTreeSet::new());
+        while let Some(head) = waiting.pop() {
+            if seen.insert(head) {
+                work.threads.extend(self.threads.in_tree(head));
+                self.shared_state.add_dependencies(head, &self.threads, &self.uses, &mut work);
+                // A test that reads another test's file, or connects to its server, depends on all that the other test
+                // does.
+                let writers = work.threads.iter().flat_map(|thread| self.uses.writers_for(*thread));
+                waiting.extend(writers.map(|writer| self.threads.head_of[writer]).filter(|head| !seen.contains(head)));
+            }
+        }
+        self.keys(Some(test), work, keys, results)
+    }
+
+    /// When a test ran, in nanoseconds.
+    pub fn lifetime(&self, test: &str) -> Option<Range<u64>> {
+        self.heads(test).first().map(|head| self.log.threads[head].lifetime.clone())
+    }
+
+    /// The name of a changeable static that both tests use, through which one can affect the other's result.
+    pub fn static_between(&self, test: &str, other: &str) -> Option<&str> {
+        let (own, others) = (self.heads(test), self.heads(other));
+        let mut pairs = own.iter().flat_map(|own| others.iter().map(move |other| (*own, *other)));
+        let shared = pairs.find_map(|(own, other)| self.shared_state.changeable_between(own, other))?;
+        Some(&self.structure.statics[shared as usize].name)
+    }
+
+    fn heads(&self, test: &str) -> Vec<ThreadId> {
+        self.threads.heads_of_test(test, self.structure)
+    }
+
+    fn keys(
+        &self,
+        test: Option<&str>,
+        work: Work,
+        keys: &mut Keys,
+        results: &mut TestResults,
+    ) -> Result<Vec<KeyId>, String> {
+        let Work { threads, mut functions, mut uses } = work;
+        functions.extend(threads.iter().filter_map(|thread| self.threads.entered.get(thread)).flatten());
+        functions.sort_unstable();
+        functions.dedup();
+        uses.extend(threads.iter().flat_map(|thread| self.uses.of_thread(*thread)));
+        let descriptors = test.and_then(|test| self.structure.tests.get(test)).into_iter().flatten();
+        let reaches = functions.iter().map(|&function| &self.structure.functions[function as usize].reach);
+        let mut effects = reaches.chain(descriptors).fold(self.structure.start_up.effects, |all, it| all | it.effects);
+        let processes: BTreeSet<ThreadId> = threads.iter().map(|thread| self.log.threads[thread].process).collect();
+        let mut found = Vec::new();
+        for first in processes.into_iter().filter(|&first| first != self.threads.root) {
+            let process = &self.log.processes[&first];
+            match self.threads.entered.contains_key(&first) {
+                // A test may compare the lines that a child prints.
+                true if process.has_printed_location => effects = effects | Effects::READS_LINES,
+                true => {}
+                false => {
+                    let own = threads.iter().map(|thread| &self.log.threads[thread]).filter(|it| it.process == first);
+                    found.extend(keys.of_child(process, own.flat_map(|thread| &thread.probes), results)?);
+                }
+            }
+        }
+        found.extend(keys.of_own(test, &functions, effects, results));
+        if effects.has(Effects::READS_INPUT) {
+            uses.extend(&self.uses.of_standard_input);
+        }
+        if threads.iter().any(|thread| self.uses.backtrace_readers.contains(thread)) {
+            found.push(results.id(Key::new(Kind::TypeBytes, DEBUG_INFORMATION)));
+        }
+        for used in uses {
+            found.extend(self.uses.keys(used)?);
+        }
+        Ok(found)
+    }
+}
