@@ -1,6 +1,7 @@
 //! Lists the files of each hook, so that the crate embeds them all.
 
 use std::error::Error;
+use std::ffi::OsStr;
 use std::fmt::Write;
 use std::path::PathBuf;
 use std::{env, fs};
@@ -14,7 +15,8 @@ fn main() -> Result<(), Box<dyn Error>> {
     for entry in WalkDir::new(&hooks).sort_by_file_name() {
         let entry = entry?;
         if !entry.file_type().is_dir() && !entry.file_name().to_string_lossy().starts_with('.') {
-            let name = entry.path().strip_prefix(&hooks)?.to_string_lossy().replace('\\', "/");
+            let parts: Vec<_> = entry.path().strip_prefix(&hooks)?.iter().map(OsStr::to_string_lossy).collect();
+            let name = parts.join("/");
             let from_crate = format!("/hooks/{name}");
             writeln!(list, "({name:?}, include_bytes!(concat!(env!(\"CARGO_MANIFEST_DIR\"), {from_crate:?}))),")?;
         }

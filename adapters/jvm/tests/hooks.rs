@@ -35,7 +35,7 @@ fn build_strictly(all: &[Hook], jdk: &Path, tools: impl Fn(Hook, &Path) -> Resul
     let cache = tempfile::Builder::new().prefix("a cache ").tempdir()?;
     for &hook in all {
         let jar = toolchain::ensure(hook, cache.path(), || {
-            // Those two are about Java 8 being old, and about the manifests of a build tool's own jars.
+            // `options` warns that Java 8 is old, and `path` warns about the manifests of a build tool's own jars.
             let javac = Javac { options: vec!["-Xlint:all,-options,-path", "-Werror"], ..Javac::of(jdk)? };
             Ok(Tools { javac, ..tools(hook, cache.path())? })
         })?;

@@ -1,4 +1,4 @@
-//! ASM, which the agent carries under another package so that it cannot meet the tests' own copy.
+//! ASM, which the agent carries under another package so that it cannot clash with the tests' own copy.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -15,12 +15,12 @@ const CHECKSUM: &str = "d805199e7381a72e8e8c8af012344d88";
 const ORIGINAL: &str = "org/objectweb/asm";
 const RELOCATED: &str = "org/ekstazi/asm";
 
-/// The agent's stand-ins for the JIT compiler's annotations, which `Inline.java` explains, with their real names.
+/// The agent's placeholders for the JIT compiler's annotations, which `Inline.java` explains, with their real names.
 const ANNOTATIONS: [(&str, &str); 4] = [
-    ("Lorg/ekstazi/agent/Inline$Always;", "Ljdk/internal/vm/annotation/ForceInline;"),
-    ("Lorg/ekstazi/agent/Inline$Never;", "Ljdk/internal/vm/annotation/DontInline;"),
-    ("Lorg/ekstazi/agent/Inline$AlwaysOn8;", "Ljava/lang/invoke/ForceInline;"),
-    ("Lorg/ekstazi/agent/Inline$NeverOn8;", "Ljava/lang/invoke/DontInline;"),
+    ("Lorg/ekstazi/agent/runtime/Inline$Always;", "Ljdk/internal/vm/annotation/ForceInline;"),
+    ("Lorg/ekstazi/agent/runtime/Inline$Never;", "Ljdk/internal/vm/annotation/DontInline;"),
+    ("Lorg/ekstazi/agent/runtime/Inline$AlwaysOn8;", "Ljava/lang/invoke/ForceInline;"),
+    ("Lorg/ekstazi/agent/runtime/Inline$NeverOn8;", "Ljava/lang/invoke/DontInline;"),
 ];
 
 /// Where a Maven repository keeps the jar.
@@ -37,7 +37,7 @@ pub(super) fn check_published(path: &Path) -> Result<(), Error> {
     Err(Error::HookInput { path: path.into(), detail })
 }
 
-/// Adds ASM to the agent's classes, and moves it in both.
+/// Adds ASM to the agent's classes, and renames ASM's package in all of them.
 pub(super) fn bundle(mut classes: Entries, jars: &[PathBuf]) -> Result<Entries, Error> {
     for path in jars {
         classes.extend(jar::read_classes(path).map_err(Error::file("read", path))?);
@@ -50,7 +50,8 @@ pub(super) fn bundle(mut classes: Entries, jars: &[PathBuf]) -> Result<Entries, 
     Ok(entries)
 }
 
-/// Every name in a class file is a text constant, and nothing in it is an offset from its start.
+/// Renames ASM's package and the JIT annotations in a class file. Rewriting the constant pool is enough: every name is
+/// a text constant there, and a class file has no offsets from its start.
 fn relocate(class: &[u8]) -> Option<Vec<u8>> {
     let (header, mut rest) = class.split_first_chunk::<10>()?;
     let mut moved = header.to_vec();
@@ -69,7 +70,7 @@ fn relocate(class: &[u8]) -> Option<Vec<u8>> {
         // Text that is not UTF-8 holds a NUL or a surrogate, so it is no name of ASM's.
         match (tag, constant.get(3..).map(str::from_utf8)) {
             (1, Some(Ok(text))) => {
-                let annotation = ANNOTATIONS.iter().find(|(stand_in, _)| *stand_in == text);
+                let annotation = ANNOTATIONS.iter().find(|(placeholder, _)| *placeholder == text);
                 let text = annotation.map_or(text, |(_, real)| real).replace(ORIGINAL, RELOCATED);
                 moved.push(tag);
                 moved.extend(u16::try_from(text.len()).ok()?.to_be_bytes());

@@ -25,7 +25,7 @@ pub fn read_classes(path: &Path) -> io::Result<Entries> {
     Ok(entries)
 }
 
-/// Writes a jar without compression, which every JVM that loads it would have to undo.
+/// Writes a jar. It is not compressed, so that no JVM spends time on unpacking it.
 pub fn write(path: &Path, manifest: &str, entries: &Entries) -> io::Result<()> {
     let options = SimpleFileOptions::default().compression_method(CompressionMethod::Stored);
     let mut writer = ZipWriter::new(File::create(path)?);

@@ -4,12 +4,13 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
+use ekstazi_base::{exact_text, text};
 use walkdir::WalkDir;
 
 use super::jar::Entries;
 use crate::Error;
 
-/// A compiler that has been seen to start.
+/// A compiler that has answered `-version`.
 #[derive(Debug)]
 pub struct Javac {
     /// The program.
@@ -26,12 +27,12 @@ impl Javac {
         let inside = |home: &Path| home.join("bin").join(format!("javac{}", std::env::consts::EXE_SUFFIX));
         let outer = java_home.parent().filter(|_| java_home.ends_with("jre")).map(inside);
         let path = outer.filter(|path| path.is_file()).unwrap_or_else(|| inside(java_home));
-        let printed = text(&run(Command::new(&path).arg("-version"))?);
+        let printed = printed_by(&run(Command::new(&path).arg("-version"))?);
         let version = printed.lines().find_map(|line| line.strip_prefix("javac ")).unwrap_or_default().to_owned();
         Ok(Self { path, version, options: Vec::new() })
     }
 
-    /// Compiles sources to Java 8 bytecode, using an empty folder.
+    /// Compiles sources to Java 8 bytecode, working in the empty folder `scratch`.
     pub(super) fn compile(
         &self,
         hook: &'static str,
@@ -55,20 +56,20 @@ impl Javac {
         command.args(release).args(&self.options).args(["-d", "../classes", "-classpath"]).arg(classpath);
         let output = run(command.args(sources.iter().map(|(name, _)| name)))?;
         if !output.status.success() {
-            return Err(failure(text(&output)));
+            return Err(failure(printed_by(&output)));
         }
         read_folder(&classes).map_err(Error::file("read", &classes))
     }
 }
 
 fn run(command: &mut Command) -> Result<Output, Error> {
-    // A JVM repeats these on its standard error, which we may print, and they may hold secrets.
+    // A JVM echoes these variables on its standard error, which we may print, and they may hold secrets.
     command.env_remove("JAVA_TOOL_OPTIONS").env_remove("_JAVA_OPTIONS").env_remove("JDK_JAVAC_OPTIONS");
     command.output().map_err(|source| Error::NoJdk { javac: command.get_program().into(), source })
 }
 
-fn text(output: &Output) -> String {
-    String::from_utf8_lossy(&[&output.stdout[..], &output.stderr[..]].concat()).trim().to_owned()
+fn printed_by(output: &Output) -> String {
+    text::decode(&[&output.stdout[..], &output.stderr[..]].concat()).trim().to_owned()
 }
 
 fn read_folder(folder: &Path) -> std::io::Result<Entries> {
@@ -76,7 +77,7 @@ fn read_folder(folder: &Path) -> std::io::Result<Entries> {
     for entry in WalkDir::new(folder) {
         let entry = entry?;
         if let (true, Ok(name)) = (entry.file_type().is_file(), entry.path().strip_prefix(folder)) {
-            entries.insert(name.to_string_lossy().replace('\\', "/"), fs::read(entry.path())?);
+            entries.insert(exact_text::slashed(name), fs::read(entry.path())?);
         }
     }
     Ok(entries)

@@ -1,4 +1,5 @@
-//! The hooks are embedded as Java source, and built by the user's own JDK into a cache on first use.
+//! Builds the hooks' jars. They are embedded as Java source, and the user's own JDK compiles them into a cache on
+//! first use.
 
 pub(crate) mod asm;
 mod jar;
@@ -21,7 +22,7 @@ pub enum Hook {
     Agent,
     /// Asks what to skip, from inside Maven. It compiles against Maven's libraries.
     Maven,
-    /// Gets the Maven hook from the binary under a plain command. It compiles against Maven's libraries.
+    /// Asks the binary for the Maven hook under a plain command. It compiles against Maven's libraries.
     MavenLoader,
     /// Asks what to skip, from inside Gradle. It compiles against Gradle's libraries.
     Gradle,
@@ -79,7 +80,7 @@ impl Hook {
     /// Where the cache keeps this hook, whether or not it has been built.
     pub fn jar(self, cache: &Path) -> Result<PathBuf, Error> {
         let cache = std::path::absolute(cache).map_err(Error::file("find", cache))?;
-        // One ends the path in `-javaagent`, and the other an element of a class path.
+        // `=` ends the path in `-javaagent`, and the separator ends an element of a class path.
         let reserved = ['=', if cfg!(windows) { ';' } else { ':' }];
         if let Some(character) = cache.to_string_lossy().chars().find(|character| reserved.contains(character)) {
             return Err(Error::CachePath { path: cache, character });
@@ -120,7 +121,8 @@ impl Hook {
         }
     }
 
-    /// The embedded files, by their paths inside the hook's folder. Hooks that talk to the binary share one more.
+    /// The embedded files, by their paths inside the hook's folder. The hooks that talk to the binary also get
+    /// the files of `shared/`.
     fn files(self) -> impl Iterator<Item = (&'static str, &'static [u8])> {
         const FILES: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/hook_files.rs"));
         FILES.iter().filter_map(move |&(path, content)| {
@@ -134,7 +136,9 @@ impl Hook {
         let (sources, resources): (Vec<_>, Vec<_>) = self.files().partition(|(name, _)| name.ends_with(".java"));
         let mut entries = tools.javac.compile(self.name(), &sources, &tools.libraries, scratch)?;
         if self == Self::Agent {
-            tools.libraries.iter().try_for_each(|jar| asm::check_published(jar))?;
+            for jar in &tools.libraries {
+                asm::check_published(jar)?;
+            }
         }
         if self.is_agent() {
             entries = asm::bundle(entries, &tools.libraries)?;
@@ -151,7 +155,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_missing_compiler_names_the_cure_and_leaves_no_jar() {
+    fn a_missing_compiler_says_what_to_do_and_leaves_no_jar() {
         let cache = tempfile::tempdir().unwrap();
         let tools = || Ok(Tools { javac: Javac::of(&cache.path().join("jre"))?, libraries: Vec::new() });
         let message = ensure(Hook::Maven, cache.path(), tools).unwrap_err().to_string();

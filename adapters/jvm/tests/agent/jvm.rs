@@ -16,7 +16,7 @@ use tempfile::TempDir;
 /// The oldest supported JDK, a middle one and the newest.
 pub const VERSIONS: [u32; 3] = [8, 17, 25];
 
-/// The one class that the plan names as the project's.
+/// The one class that the instructions list as the project's.
 const PROJECT_CLASS: &str = "Plugin";
 
 /// A JDK, with the tools that build the agent and the programs.
@@ -27,8 +27,8 @@ pub struct Jvm {
     maven: PathBuf,
 }
 
-/// What a program left behind that ended without an error.
-pub struct Ended {
+/// The output and the trace of a program that ended without an error.
+pub struct Finished {
     pub output: String,
     pub trace: Trace,
     /// The lines of the trace.
@@ -41,17 +41,17 @@ impl Jvm {
         Ok(Self { home: jdk(version)?, compiler_home: default_jdk()?, maven: maven()? })
     }
 
-    /// Runs a program in an empty folder. The agent's helpers are on the boot class path.
-    pub fn run(&self, options: &[&str], main_and_arguments: &[&str]) -> Ended {
+    /// Runs a program in an empty folder. Those in `java/boot` are in the agent's packages, on the boot class path.
+    pub fn run(&self, options: &[&str], main_and_arguments: &[&str]) -> Finished {
         let (agent, classes) = self.built();
         let folder = tempfile::tempdir().unwrap();
-        let plan = folder.path().join("plan.txt");
-        fs::write(&plan, plan_for(classes)).unwrap();
+        let instructions = folder.path().join("instructions.txt");
+        fs::write(&instructions, instructions_for(classes)).unwrap();
         let output = Command::new(self.home.join("bin/java"))
             .args(["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"])
             .args(options)
             .arg(format!("-Xbootclasspath/a:{}", classes.join("boot").display()))
-            .arg(format!("-javaagent:{}={}", agent.display(), plan.display()))
+            .arg(format!("-javaagent:{}={}", agent.display(), instructions.display()))
             .arg("-cp")
             .arg(classes.join("app"))
             .args(main_and_arguments)
@@ -61,7 +61,12 @@ impl Jvm {
         assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
         let mut files = fs::read_dir(&folder).unwrap().map(|file| file.unwrap().path());
         let text = fs::read_to_string(files.find(|path| path.extension() == Some("trace".as_ref())).unwrap()).unwrap();
-        Ended { output: String::from_utf8(output.stdout).unwrap(), trace: Trace::parse(text.as_bytes()), text, folder }
+        Finished {
+            output: String::from_utf8(output.stdout).unwrap(),
+            trace: Trace::parse(text.as_bytes()),
+            text,
+            folder,
+        }
     }
 
     /// The agent's jar, and the folder of the programs' classes.
@@ -90,8 +95,8 @@ impl Jvm {
     }
 }
 
-/// A plan in which `fill` and the static initialiser build the state of the field `SEEN`.
-fn plan_for(classes: &Path) -> String {
+/// Instructions in which `fill` and the static initialiser build the state of the field `SEEN`.
+fn instructions_for(classes: &Path) -> String {
     let bytes = fs::read(classes.join(format!("app/{PROJECT_CLASS}.class"))).unwrap();
     let methods = ClassFile::parse(&bytes).unwrap().facts().methods;
     let marked = methods.iter().map(|method| {

@@ -1,7 +1,7 @@
 import java.io.ByteArrayOutputStream;
 import java.io.InputStream;
 import java.lang.instrument.Instrumentation;
-import org.ekstazi.agent.Backdoor;
+import org.ekstazi.agent.util.Jvm;
 
 /** Loads the JDK's public classes, and puts one class back as it is in its file, which drops its hooks. */
 public final class OtherAgent {
@@ -15,7 +15,7 @@ public final class OtherAgent {
                 original.write(next);
             }
         }
-        Instrumentation instrumentation = Backdoor.instrumentation();
+        Instrumentation instrumentation = Jvm.instrumentation;
         instrumentation.addTransformer(new java.lang.instrument.ClassFileTransformer() {
             @Override
             public byte[] transform(ClassLoader loader, String name, Class<?> redefined, java.security.ProtectionDomain domain, byte[] bytes) {

@@ -23,7 +23,7 @@ import java.util.Properties;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipFile;
 import java.util.zip.ZipOutputStream;
-import org.ekstazi.agent.Backdoor;
+import org.ekstazi.agent.runtime.Recorder;
 
 /** Small programs, by name. Each ends without an error where there is no agent. */
 public final class Programs {
@@ -96,7 +96,7 @@ public final class Programs {
             Thread.sleep(50);
         }
         check(null, loader.get());
-        Backdoor.passBoundary();
+        passBoundary();
     }
 
     private static WeakReference<ClassLoader> runPlugin() throws Exception {
@@ -104,7 +104,7 @@ public final class Programs {
         try (URLClassLoader loader = new URLClassLoader(path, null)) {
             Runnable plugin = (Runnable) loader.loadClass("Plugin").getConstructor().newInstance();
             plugin.run();
-            Backdoor.passBoundary();
+            passBoundary();
             Thread thread = new Thread(plugin);
             thread.setContextClassLoader(loader);
             thread.start();
@@ -119,7 +119,7 @@ public final class Programs {
         String[] names = {"shop.warm", "shop.counted"};
         // The JVM allocates as it links a call, so the first round does not count. The boundary makes the agent start anew.
         for (String name : names) {
-            Backdoor.passBoundary();
+            passBoundary();
             long before = threads.getThreadAllocatedBytes(id);
             for (int i = 0; i < 10; i++) {
                 Plugin.twice(Plugin.fill(null));
@@ -131,7 +131,7 @@ public final class Programs {
         // Each answer is an array, which counts as it does without the agent.
         for (long[] ids : new long[][] {{id}, {id, id}}) {
             for (String name : names) {
-                Backdoor.passBoundary();
+                passBoundary();
                 long first = threads.getThreadAllocatedBytes(ids)[0];
                 long second = threads.getThreadAllocatedBytes(ids)[0];
                 System.getProperty(name);
@@ -224,6 +224,12 @@ public final class Programs {
                 check("lengthOf", e.getStackTrace()[0].getMethodName());
             }
         }
+    }
+
+    /** Opens and closes a unit, as a test framework would. The agent then compares the static fields. */
+    private static void passBoundary() {
+        Recorder.begin("begin", "Sample");
+        Recorder.end("Sample");
     }
 
     private static Field opened(Class<?> type, String name) throws Exception {

@@ -1,4 +1,4 @@
-package org.ekstazi.agent;
+package org.ekstazi.agent.instrument;
 
 import java.io.ByteArrayOutputStream;
 import java.io.InputStream;
@@ -11,10 +11,14 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import org.ekstazi.agent.runtime.ThreadState;
+import org.ekstazi.agent.selftest.SelfTestAccess;
+import org.ekstazi.agent.util.ClassNames;
+import org.ekstazi.agent.util.Jvm;
 
 /**
  * Takes out each hook in the JDK in turn, and runs the whole self-test without it. For each it prints the class, the
- * method, the target, and whether the hook is {@code absent} from this JDK, {@code proved} or {@code unproved}.
+ * method, the target, and whether the hook is {@code absent} from this JDK, {@code checked} or {@code unchecked}.
  */
 public final class HookRemover {
     /** The classes of this JDK, as if the tests had loaded them all. */
@@ -29,28 +33,31 @@ public final class HookRemover {
     private static final Map<Hook, String> OWNERS = new LinkedHashMap<>();
 
     public static void main(String[] arguments) throws Throwable {
-        Strand.current().muted = true;
-        if (!failedProofs().isEmpty()) {
-            throw new AssertionError("the self-test fails with all hooks in place: " + failedProofs());
+        ThreadState.current().muted = true;
+        if (!failedChecks().isEmpty()) {
+            throw new AssertionError("the self-test fails with all hooks in place: " + failedChecks());
         }
         for (Map.Entry<String, List<Hook>> entry : HookTable.HOOKS.entrySet()) {
             for (Hook hook : entry.getValue()) {
-                // No record relies on the cloak, which has tests of its own.
-                if (Origin.isJdk(entry.getKey().replace('/', '.')) && !hook.target.startsWith("Cloak.")) {
+                // No record relies on the hiding hooks, which have tests of their own.
+                if (ClassNames.isJdk(entry.getKey().replace('/', '.')) && !hook.target.startsWith("HidingHooks.")) {
                     OWNERS.put(hook, entry.getKey());
                 }
             }
         }
         for (Map.Entry<Hook, String> entry : OWNERS.entrySet()) {
             Hook hook = entry.getKey();
-            String result = !fits(entry.getValue(), hook) ? "absent" : isProved(hook) ? "proved" : "unproved";
+            String result = !fits(entry.getValue(), hook) ? "absent" : isChecked(hook) ? "checked" : "unchecked";
             System.out.println(entry.getValue() + " " + hook.method + " " + hook.target + " " + result);
         }
     }
 
-    /** A hooked method may call another. Its hook is then proved if it satisfies a proof without those like it. */
-    private static boolean isProved(Hook hook) throws Throwable {
-        if (!failedProofsWithout(Collections.singletonList(hook)).isEmpty()) {
+    /**
+     * A hooked method may call another. Its hook then counts as checked if it passes a check without the other hooks of
+     * its target.
+     */
+    private static boolean isChecked(Hook hook) throws Throwable {
+        if (!failedChecksWithout(Collections.singletonList(hook)).isEmpty()) {
             return true;
         }
         List<Hook> alike = new ArrayList<>();
@@ -59,12 +66,12 @@ public final class HookRemover {
                 alike.add(other);
             }
         }
-        int withNone = failedProofsWithout(alike).size();
+        int withNone = failedChecksWithout(alike).size();
         alike.remove(hook);
-        return failedProofsWithout(alike).size() < withNone;
+        return failedChecksWithout(alike).size() < withNone;
     }
 
-    private static List<String> failedProofsWithout(List<Hook> hooks) throws Throwable {
+    private static List<String> failedChecksWithout(List<Hook> hooks) throws Throwable {
         Map<String, List<Hook>> complete = new HashMap<>();
         for (Hook hook : hooks) {
             complete.put(OWNERS.get(hook), HookTable.of(OWNERS.get(hook)));
@@ -74,21 +81,21 @@ public final class HookRemover {
             fewer.removeAll(hooks);
             install(entry.getKey(), fewer);
         }
-        List<String> failed = failedProofs();
+        List<String> failed = failedChecks();
         for (Map.Entry<String, List<Hook>> entry : complete.entrySet()) {
             install(entry.getKey(), entry.getValue());
         }
         return failed;
     }
 
-    private static List<String> failedProofs() throws Throwable {
-        return SelfTest.unseenInJdk(Recorder.plan.traces, ALL_CLASSES);
+    private static List<String> failedChecks() throws Throwable {
+        return SelfTestAccess.failedChecks(ALL_CLASSES);
     }
 
     private static void install(String name, List<Hook> hooks) throws Exception {
         HookTable.HOOKS.put(name, hooks);
         if (find(name) != null) {
-            Agent.instrumentation.retransformClasses(find(name));
+            Jvm.instrumentation.retransformClasses(find(name));
         }
     }
 

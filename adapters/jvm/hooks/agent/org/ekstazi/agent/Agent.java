@@ -3,22 +3,29 @@ package org.ekstazi.agent;
 import java.io.IOException;
 import java.lang.instrument.Instrumentation;
 import java.lang.instrument.UnmodifiableClassException;
+import org.ekstazi.agent.frameworks.RunnerEvents;
+import org.ekstazi.agent.instrument.Transformer;
+import org.ekstazi.agent.jdk.ValueHooks;
+import org.ekstazi.agent.runtime.Instructions;
+import org.ekstazi.agent.runtime.Recorder;
+import org.ekstazi.agent.runtime.StaticFields;
+import org.ekstazi.agent.selftest.SelfTest;
+import org.ekstazi.agent.util.Jvm;
 
 /**
- * Records what tests use. It lives on the boot class path, so that the JDK's classes and every class loader can call it.
- * No class of the agent uses lambdas, whose first use would run the very hooks that they serve.
+ * The agent's entry point. The agent lives on the boot class path, so that the JDK's classes and every class loader can
+ * call it. No class of the agent uses lambdas, because the first use of a lambda would run the agent's own hooks.
  */
 public final class Agent {
-    static Instrumentation instrumentation;
 
     private static boolean installed;
 
     private Agent() {}
 
-    /** Starts to record at once if there is a plan file, and otherwise waits for {@link #start}. */
-    public static void premain(String planFile, Instrumentation given) {
-        instrumentation = given;
-        if (planFile != null && !planFile.isEmpty() && begin(planFile)) {
+    /** Starts to record at once if it is given a file of instructions, and otherwise waits for {@link #start}. */
+    public static void premain(String instructionsFile, Instrumentation given) {
+        Jvm.instrumentation = given;
+        if (instructionsFile != null && !instructionsFile.isEmpty() && begin(instructionsFile)) {
             Runtime.getRuntime().addShutdownHook(new Thread("ekstazi") {
                 @Override
                 public void run() {
@@ -29,9 +36,12 @@ public final class Agent {
         }
     }
 
-    /** Records an execution inside the build tool's own JVM. Returns false if that cannot be done now. */
-    public static synchronized boolean start(String planFile) {
-        return instrumentation != null && Recorder.plan == null && begin(planFile);
+    /**
+     * Records an execution inside the build tool's own JVM, and returns false if that cannot be done now. The Maven
+     * extension calls this method and {@link #stop} by reflection.
+     */
+    public static synchronized boolean start(String instructionsFile) {
+        return Jvm.instrumentation != null && Recorder.instructions == null && begin(instructionsFile);
     }
 
     /** Ends what {@link #start} began. */
@@ -40,24 +50,24 @@ public final class Agent {
         Recorder.close();
     }
 
-    private static boolean begin(String planFile) {
+    private static boolean begin(String instructionsFile) {
         try {
-            Plan plan = new Plan(planFile);
-            Runners.reset();
+            Instructions instructions = new Instructions(instructionsFile);
+            RunnerEvents.reset();
             StaticFields.reset();
-            Recorder.open(plan);
+            Recorder.open(instructions);
         } catch (IOException | RuntimeException e) {
-            // A JVM that a test starts with our arguments may outlive the plan. No trace means no record.
+            // A test may start a JVM with our arguments that outlives the file. Without a trace nothing is recorded.
             return false;
         }
         try {
             ValueHooks.propertiesReplaced();
             if (!installed) {
                 installed = true;
-                Transformer.install(instrumentation);
+                Transformer.install(Jvm.instrumentation);
             }
         } catch (UnmodifiableClassException | RuntimeException | LinkageError | InternalError e) {
-            Recorder.doubt("the agent cannot hook this JVM", e);
+            Recorder.unrecordable("the agent cannot hook this JVM", e);
         }
         return true;
     }

@@ -8,8 +8,8 @@ import org.gradle.api.specs.Specs;
 import org.gradle.api.tasks.testing.Test;
 
 /**
- * Hooks every test task of a build. Nothing that differs from run to run is known before a task executes, so the
- * configuration cache stays valid. What that cache stores must not be a lambda.
+ * Hooks every test task of a build. Nothing that differs from run to run is computed before a task executes, so the
+ * configuration cache stays valid. Objects that the cache stores must not be lambdas.
  */
 public final class EkstaziPlugin implements Plugin<Settings> {
     /** Gradle makes the instance. */
@@ -18,18 +18,18 @@ public final class EkstaziPlugin implements Plugin<Settings> {
     @Override
     public void apply(Settings settings) {
         Gradle gradle = settings.getGradle();
-        Build build = new Build(settings);
-        Provider<Gates> gates = gradle.getSharedServices().registerIfAbsent("ekstazi", Gates.class, spec -> {});
+        BuildInfo build = new BuildInfo(settings);
+        Provider<CoverageGates> gates = gradle.getSharedServices().registerIfAbsent("ekstazi", CoverageGates.class, spec -> {});
         // Isolated projects forbid `allprojects`.
         gradle.beforeProject(project -> project.getTasks().withType(Test.class).configureEach(task -> {
-            // Gradle does not know all that tests read, and a partial result must not stand for a whole one.
+            // Gradle does not know all that tests read, and must not reuse a partial result as a complete one.
             task.getOutputs().upToDateWhen(Specs.satisfyNone());
             task.getOutputs().doNotCacheIf("ekstazi may skip tests", Specs.satisfyAll());
             task.getInputs().property("ekstazi", true);
             task.usesService(gates);
-            task.doFirst("ekstazi", new Install(build, gates, project.getLayout().getBuildDirectory()));
+            task.doFirst("ekstazi", new InstallAction(build, gates, project.getLayout().getBuildDirectory()));
         }));
-        gradle.getTaskGraph().whenReady(graph -> build.notePlannedTasks(graph.getAllTasks(), gates));
+        gradle.getTaskGraph().whenReady(graph -> build.noteScheduledTasks(graph.getAllTasks(), gates));
         settings.getExtensions().getExtraProperties().set("ekstaziApplied", true);
     }
 }

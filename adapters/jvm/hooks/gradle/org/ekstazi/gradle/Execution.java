@@ -10,6 +10,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import org.ekstazi.hook.Reflection;
 import org.gradle.api.file.FileTreeElement;
 import org.gradle.api.internal.tasks.testing.JvmTestExecutionSpec;
 import org.gradle.api.internal.tasks.testing.TestExecuter;
@@ -20,31 +21,31 @@ import org.gradle.api.tasks.testing.Test;
 import org.gradle.process.JavaForkOptions;
 
 /**
- * The conversation about one task's tests. It stands in for the task's executer, as the test-retry plugin does,
- * because only there are the JVM's options final, and a failure seen.
+ * One execution of a task's tests: it sends the request, applies the commands and sends the results. It replaces the
+ * task's executer, as the test-retry plugin does, because only there are the JVM's options final and failures visible.
  */
 final class Execution implements TestExecuter<JvmTestExecutionSpec> {
     private final Test task;
-    private final Install install;
+    private final InstallAction install;
     private final TestExecuter<JvmTestExecutionSpec> executer;
-    private final Results results = new Results();
-    private final Map<String, List<String>> orders = new HashMap<>();
+    private final TestResults results = new TestResults();
+    private final Map<String, List<String>> commands = new HashMap<>();
     private final Set<String> hidden = new HashSet<>();
 
     private boolean begun;
     private boolean answered;
     private boolean hidesTests;
-    private Binary binary;
+    private HookProcess process;
     private TestSearch search;
     private List<String> usersOptions;
 
-    private Execution(Test task, Install install, TestExecuter<JvmTestExecutionSpec> executer) {
+    private Execution(Test task, InstallAction install, TestExecuter<JvmTestExecutionSpec> executer) {
         this.task = task;
         this.install = install;
         this.executer = executer;
     }
 
-    static void install(Test task, Install install) throws ReflectiveOperationException {
+    static void install(Test task, InstallAction install) throws ReflectiveOperationException {
         for (Class<?> type = task.getClass(); type != Test.class; type = type.getSuperclass()) {
             if (Arrays.stream(type.getDeclaredMethods()).anyMatch(method -> method.getName().equals("createTestExecuter"))) {
                 throw new UnsupportedOperationException(type.getName() + " runs tests in a way of its own");
@@ -63,8 +64,8 @@ final class Execution implements TestExecuter<JvmTestExecutionSpec> {
             begin(spec);
         }
         try {
-            // Nothing else keeps a plan from running tests that could not be hidden.
-            if (!hidesTests && (orders.containsKey("run-nothing") || Install.isSelect())) {
+            // This is the only way to keep `ekstazi select` from running tests that could not be hidden.
+            if (!hidesTests && (commands.containsKey("run-nothing") || InstallAction.isSelect())) {
                 throw new StopExecutionException();
             }
             executer.execute(spec, processor);
@@ -85,7 +86,7 @@ final class Execution implements TestExecuter<JvmTestExecutionSpec> {
         executer.stopNow();
     }
 
-    /** Lets Gradle fail the task for want of tests, if the other shards have none either. */
+    /** Lets Gradle fail the task for having no tests, if the other shards have none either. */
     private void lookForTests(JvmTestExecutionSpec spec) {
         hidden.clear();
         spec.getJavaForkOptions().setJvmArgs(usersOptions);
@@ -102,36 +103,36 @@ final class Execution implements TestExecuter<JvmTestExecutionSpec> {
             if (outermost == this && executer.getClass().getName().contains("Retry")) {
                 setExecuter(task, executer);
             }
-            binary = new Binary(install);
-            Facts facts = new Facts(binary.hook, task, spec);
-            facts.send(install, outermost == this ? Arrays.asList(executer) : Arrays.asList(executer, outermost));
-            for (String[] order : binary.hook.ask("select", "go")) {
-                orders.computeIfAbsent(order[0], kind -> new ArrayList<>()).add(order[order.length - 1]);
+            process = new HookProcess(install);
+            Request request = new Request(process.connection, task, spec);
+            request.send(install, outermost == this ? Arrays.asList(executer) : Arrays.asList(executer, outermost));
+            for (String[] command : process.connection.ask("select", "go")) {
+                commands.computeIfAbsent(command[0], kind -> new ArrayList<>()).add(command[command.length - 1]);
             }
             answered = true;
-            obey(spec);
+            applyCommands(spec);
         } catch (Exception | LinkageError failure) {
-            Install.warn("cannot select for " + task.getPath(), failure);
+            InstallAction.warn("cannot select for " + task.getPath(), failure);
             results.note("not-recorded", failure.toString());
         }
     }
 
-    private void obey(JvmTestExecutionSpec spec) throws ReflectiveOperationException {
-        search = orders.containsKey("look-for-tests") ? new TestSearch(task) : null;
+    private void applyCommands(JvmTestExecutionSpec spec) throws ReflectiveOperationException {
+        search = commands.containsKey("look-for-tests") ? new TestSearch(task) : null;
         JavaForkOptions fork = spec.getJavaForkOptions();
         usersOptions = fork.getJvmArgs() == null ? new ArrayList<>() : new ArrayList<>(fork.getJvmArgs());
-        List<String> arguments = new ArrayList<>(orders("argument"));
+        List<String> arguments = new ArrayList<>(commands("argument"));
         if (!arguments.isEmpty()) {
             arguments.addAll(usersOptions);
             fork.setJvmArgs(arguments);
         }
-        boolean skips = orders.containsKey("skip") || orders.containsKey("skip-methods") || orders.containsKey("skip-definitions");
-        if (!skips || hide(new HashSet<>(orders("skip")), spec)) {
-            install.gates.get().skipped.addAll(orders("skip-gate"));
+        boolean skips = commands.containsKey("skip") || commands.containsKey("skip-methods") || commands.containsKey("skip-definitions");
+        if (!skips || hide(new HashSet<>(commands("skip")), spec)) {
+            install.gates.get().skipped.addAll(commands("skip-gate"));
         }
         try {
-            if (orders.containsKey("next")) {
-                OrderedScan.install(spec, orders("next"));
+            if (commands.containsKey("next")) {
+                OrderedScan.install(spec, commands("next"));
             }
         } catch (ReflectiveOperationException | RuntimeException | LinkageError failure) {
             results.note("not-ordered", failure.toString());
@@ -140,15 +141,15 @@ final class Execution implements TestExecuter<JvmTestExecutionSpec> {
 
     private boolean hide(Set<String> skipped, JvmTestExecutionSpec spec) {
         try {
-            Set<String> expected = Facts.scan(spec);
+            Set<String> expected = Request.scan(spec);
             expected.removeAll(skipped);
-            task.exclude((Spec<FileTreeElement>) file -> hidden.contains(Facts.className(file)));
+            task.exclude((Spec<FileTreeElement>) file -> hidden.contains(Request.className(file)));
             hidden.addAll(skipped);
-            if (!Facts.scan(spec).equals(expected)) {
-                throw new IllegalStateException("its scan does not find the selected classes");
+            if (!Request.scan(spec).equals(expected)) {
+                throw new IllegalStateException("the task's scan does not find the selected classes");
             }
-            if (orders.containsKey("skip-definitions") && !Facts.definitions(spec).isEmpty()) {
-                Members.replace(spec, "candidateTestDefinitionDirs", Collections.emptySet());
+            if (commands.containsKey("skip-definitions") && !Request.definitions(spec).isEmpty()) {
+                Reflection.replace(spec, "candidateTestDefinitionDirs", Collections.emptySet());
             }
             task.getFilter().setFailOnNoMatchingTests(false);
             hidesTests = true;
@@ -160,23 +161,24 @@ final class Execution implements TestExecuter<JvmTestExecutionSpec> {
     }
 
     private void end() {
-        try (Binary closing = binary) {
-            binary = null;
+        try (HookProcess closing = process) {
+            process = null;
             if (hidesTests) {
-                // Gradle minds an empty run unless it has a filter. The tests are over, so this one leaves nothing out.
+                // Gradle objects to a run without tests unless it has a filter. The tests are over, so this filter
+                // excludes nothing.
                 task.getFilter().excludeTestsMatching("skipped by ekstazi");
             }
             if (closing != null && answered) {
-                results.send(closing.hook);
-                closing.hook.ask("finish", "done");
+                results.send(closing.connection);
+                closing.connection.ask("finish", "done");
             }
         } catch (IOException | RuntimeException | LinkageError failure) {
-            Install.warn("cannot record " + task.getPath(), failure);
+            InstallAction.warn("cannot record " + task.getPath(), failure);
         }
     }
 
-    private List<String> orders(String kind) {
-        return orders.getOrDefault(kind, Collections.emptyList());
+    private List<String> commands(String kind) {
+        return commands.getOrDefault(kind, Collections.emptyList());
     }
 
     @SuppressWarnings("unchecked")

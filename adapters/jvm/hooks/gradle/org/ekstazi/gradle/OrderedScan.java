@@ -1,7 +1,6 @@
 package org.ekstazi.gradle;
 
 import java.lang.reflect.InvocationHandler;
-import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;
 import java.util.ArrayList;
@@ -9,26 +8,29 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import org.ekstazi.hook.Reflection;
 import org.gradle.api.file.FileTree;
 import org.gradle.api.file.FileVisitDetails;
 import org.gradle.api.file.FileVisitor;
 import org.gradle.api.file.ReproducibleFileVisitor;
 import org.gradle.api.internal.tasks.testing.JvmTestExecutionSpec;
 
-/** Shows a task's class files to its scan in a given order, in which Gradle then hands them to its runners. */
+/** Shows a task's class files to Gradle's scan in a given order. Gradle hands them to its runners in that order. */
 final class OrderedScan implements InvocationHandler {
     private final FileTree files;
     private final Map<String, Integer> ranks = new HashMap<>();
 
     private OrderedScan(FileTree files, List<String> classes) {
         this.files = files;
-        classes.forEach(name -> ranks.putIfAbsent(name, ranks.size()));
+        for (String name : classes) {
+            ranks.putIfAbsent(name, ranks.size());
+        }
     }
 
-    /** Any other class comes after these. */
+    /** Puts these classes first, in this order. */
     static void install(JvmTestExecutionSpec spec, List<String> classes) throws ReflectiveOperationException {
         OrderedScan scan = new OrderedScan(spec.getCandidateClassFiles(), classes);
-        Members.replace(spec, "candidateClassFiles", Proxy.newProxyInstance(FileTree.class.getClassLoader(), new Class<?>[] {FileTree.class}, scan));
+        Reflection.replace(spec, "candidateClassFiles", Proxy.newProxyInstance(FileTree.class.getClassLoader(), new Class<?>[] {FileTree.class}, scan));
     }
 
     @Override
@@ -37,11 +39,7 @@ final class OrderedScan implements InvocationHandler {
             visit((FileVisitor) arguments[0]);
             return proxy;
         }
-        try {
-            return method.invoke(files, arguments);
-        } catch (InvocationTargetException failure) {
-            throw failure.getCause();
-        }
+        return Reflection.forward(files, method, arguments);
     }
 
     private void visit(FileVisitor visitor) {
@@ -64,7 +62,7 @@ final class OrderedScan implements InvocationHandler {
                 found.add(file);
             }
         });
-        found.sort(Comparator.comparing(file -> ranks.getOrDefault(Facts.className(file), ranks.size())));
+        found.sort(Comparator.comparing(file -> ranks.getOrDefault(Request.className(file), ranks.size())));
         found.forEach(visitor::visitFile);
     }
 }

@@ -3,6 +3,7 @@ package org.ekstazi.gradle;
 import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;
+import org.ekstazi.hook.Reflection;
 import org.gradle.api.internal.tasks.testing.JvmTestExecutionSpec;
 import org.gradle.api.internal.tasks.testing.TestExecuter;
 import org.gradle.api.internal.tasks.testing.TestResultProcessor;
@@ -12,25 +13,25 @@ import org.gradle.api.tasks.testing.Test;
 import org.gradle.api.tasks.testing.TestDescriptor;
 
 /**
- * Finds out whether a task has any test, after one shard's classes turned out to hold none. It runs the executer
- * again, and keeps the results from Gradle.
+ * Finds out whether a task has any test, after one shard's classes turned out to have none. It runs the executer again,
+ * and hides the results from Gradle.
  */
 final class TestSearch implements InvocationHandler {
     private final boolean isFiltered;
-    private final boolean demandsTests;
+    private final boolean requiresTests;
     private volatile boolean found;
 
-    /** It must be made before any order is obeyed. */
+    /** Must be called before any command is applied, to see the user's own settings. */
     TestSearch(Test task) throws ReflectiveOperationException {
         DefaultTestFilter filter = (DefaultTestFilter) task.getFilter();
         isFiltered = !filter.getIncludePatterns().isEmpty() || !filter.getExcludePatterns().isEmpty()
                 || !filter.getCommandLineIncludePatterns().isEmpty();
-        Provider<?> unfiltered = (Provider<?>) Members.get(task, "getFailOnNoDiscoveredTests");
-        demandsTests = isFiltered ? filter.isFailOnNoMatchingTests()
+        Provider<?> unfiltered = (Provider<?>) Reflection.callGetter(task, "getFailOnNoDiscoveredTests");
+        requiresTests = isFiltered ? filter.isFailOnNoMatchingTests()
                 : unfiltered != null && Boolean.TRUE.equals(unfiltered.get()) && !hasTags(task);
     }
 
-    /** Gradle demands no test of a task with tags, categories or groups. */
+    /** Gradle does not require a test in a task that filters by tags, categories or groups. */
     private static boolean hasTags(Test task) {
         try {
             Method method = Test.class.getDeclaredMethod("testsAreNotFiltered");
@@ -41,22 +42,25 @@ final class TestSearch implements InvocationHandler {
         }
     }
 
-    /** A dry run finds most tests without executing one, but none that is made at run time, as a parameterized one is. */
+    /**
+     * Tries Gradle's dry run first. That finds most tests without executing them, but not those made at run time, such
+     * as parameterized tests.
+     */
     boolean lacksTests(TestExecuter<JvmTestExecutionSpec> executer, JvmTestExecutionSpec spec, Provider<Boolean> yes) {
-        if (!demandsTests) {
+        if (!requiresTests) {
             return false;
         }
         Class<?>[] types = {TestResultProcessor.class};
         TestResultProcessor listener = (TestResultProcessor) Proxy.newProxyInstance(types[0].getClassLoader(), types, this);
         try {
-            Object usual = Members.replace(spec.getTestFramework(), "dryRun", yes);
+            Object usual = Reflection.replace(spec.getTestFramework(), "dryRun", yes);
             try {
                 executer.execute(spec, listener);
             } finally {
-                Members.replace(spec.getTestFramework(), "dryRun", usual);
+                Reflection.replace(spec.getTestFramework(), "dryRun", usual);
             }
         } catch (ReflectiveOperationException noDryRun) {
-            // Early versions of Gradle 8 have none.
+            // Early versions of Gradle 8 have no dry run.
         }
         if (!found) {
             executer.execute(spec, listener);
@@ -71,7 +75,7 @@ final class TestSearch implements InvocationHandler {
         }
         if (method.getName().equals("started")) {
             TestDescriptor test = (TestDescriptor) arguments[0];
-            // Without a filter, Gradle is content with a class that an engine has taken on.
+            // Without a filter, it is enough for Gradle that an engine has started a class.
             if (!test.isComposite() || !isFiltered && test.getClassName() != null) {
                 found = true;
             }

@@ -17,15 +17,18 @@ import org.apache.maven.execution.MavenExecutionRequest;
 import org.apache.maven.execution.MavenSession;
 import org.codehaus.plexus.PlexusContainer;
 
-/** The installed ekstazi, which is asked in each build for the extension that belongs to it. */
+/** The installed ekstazi binary, which each build asks for the matching Maven extension. */
 public final class Binary {
     /** Maven 4 sends `System.err` to its logger. */
     private static final PrintStream CONSOLE = new PrintStream(new FileOutputStream(FileDescriptor.err), true);
 
     private Binary() {}
 
-    /** Starts it in the build's folder. Returns null, with a warning that ends in the outcome, if it is missing. */
-    public static Process start(MavenSession session, List<String> arguments, String outcome) {
+    /**
+     * Starts the binary in the build's folder. If it is missing, returns null after a warning that ends with the
+     * consequence.
+     */
+    public static Process start(MavenSession session, List<String> arguments, String consequence) {
         List<String> command = new ArrayList<>(arguments);
         command.add(0, name());
         try {
@@ -34,18 +37,18 @@ public final class Binary {
                     .redirectError(ProcessBuilder.Redirect.INHERIT)
                     .start();
         } catch (IOException missing) {
-            warn("cannot start `" + name() + "`; install it and put it on PATH", outcome);
+            warn("cannot start `" + name() + "`; install it and put it on PATH", consequence);
             return null;
         }
     }
 
-    /** Makes an object of one of the extension's classes. Returns null if hooks are off, or after a warning. */
-    public static Object create(String type, PlexusContainer container, MavenSession session, String outcome) {
+    /** Instantiates one of the extension's classes. Returns null if `EKSTAZI_SKIP` is set, or after a warning. */
+    public static Object create(String type, PlexusContainer container, MavenSession session, String consequence) {
         if (String.valueOf(System.getenv("EKSTAZI_SKIP")).trim().matches("(?i)1|true|yes|on")) {
             return null;
         }
         try {
-            String jar = extensionJar(session, outcome);
+            String jar = extensionJar(session, consequence);
             if (jar == null) {
                 return null;
             }
@@ -55,12 +58,12 @@ public final class Binary {
                     .getConstructor(PlexusContainer.class, String.class)
                     .newInstance(container, name());
         } catch (IOException | ReflectiveOperationException | RuntimeException | LinkageError failure) {
-            warn("cannot load its extension: " + failure, outcome);
+            warn("cannot load its extension: " + failure, consequence);
             return null;
         }
     }
 
-    private static String extensionJar(MavenSession session, String outcome) throws IOException {
+    private static String extensionJar(MavenSession session, String consequence) throws IOException {
         List<String> arguments = new ArrayList<>(Arrays.asList("hook", "maven-extension"));
         for (String property : Arrays.asList("maven.version", "maven.home", "java.home")) {
             arguments.add(session.getSystemProperties().getProperty(property, ""));
@@ -72,7 +75,7 @@ public final class Binary {
         if (request.isOffline()) {
             arguments.add("-o");
         }
-        Process process = start(session, arguments, outcome);
+        Process process = start(session, arguments, consequence);
         if (process == null) {
             return null;
         }
@@ -81,7 +84,7 @@ public final class Binary {
                 new BufferedReader(new InputStreamReader(process.getInputStream(), StandardCharsets.UTF_8))) {
             String jar = output.readLine();
             if (jar == null) {
-                warn("has no extension for this build", outcome);
+                warn("has no extension for this build", consequence);
             }
             return jar;
         }
@@ -98,8 +101,8 @@ public final class Binary {
         return given == null || given.isEmpty() ? "ekstazi" : given;
     }
 
-    /** Writes past Maven's logger, which hides warnings from a quiet build. */
-    private static void warn(String cause, String outcome) {
-        CONSOLE.println("warning: ekstazi " + cause + "; " + outcome);
+    /** Bypasses Maven's logger, which hides warnings in a quiet build. */
+    private static void warn(String cause, String consequence) {
+        CONSOLE.println("warning: ekstazi " + cause + "; " + consequence);
     }
 }

@@ -31,13 +31,13 @@ public final class Loader implements MojoExecutionListener {
         this(container, event -> true);
     }
 
-    /** Leaves alone the executions of tests that are not wanted. */
+    /** Selects only in the executions of tests that the predicate accepts. */
     public Loader(PlexusContainer container, Predicate<MojoExecutionEvent> wanted) {
         this.container = container;
         this.wanted = wanted;
     }
 
-    /** The key in the session's data of a module's options, which are a map of texts. */
+    /** The key under which the session's data holds a module's options, as a map of strings. */
     public static String optionsKey(MavenProject project) {
         return "ekstazi.options:" + project.getGroupId() + ":" + project.getArtifactId();
     }
@@ -82,7 +82,7 @@ public final class Loader implements MojoExecutionListener {
         }
     }
 
-    /** Tries once in a build. */
+    /** Loads the extension. It tries only once in a build. */
     private synchronized void load(MavenSession session, SessionData data) {
         if (data.get(EXTENSION) == null) {
             Object extension = Binary.create("org.ekstazi.maven.Extension", container, session, "every test runs");

@@ -16,7 +16,7 @@ import org.codehaus.plexus.PlexusContainer;
 import org.codehaus.plexus.component.configurator.expression.ExpressionEvaluationException;
 import org.codehaus.plexus.util.xml.Xpp3Dom;
 
-/** Finds the checks of coverage that this build is going to run, in any of its modules. */
+/** Finds the coverage gates that this build is going to run, in any of its modules. */
 final class CoverageGates {
     private static final List<String> GATES = Arrays.asList(
             "jacoco-maven-plugin:check",
@@ -37,40 +37,43 @@ final class CoverageGates {
         return GATES.contains(execution.getArtifactId() + ":" + execution.getGoal());
     }
 
-    /** Returns one `gate` fact for each. */
-    synchronized List<Object[]> facts(MavenSession session) throws Exception {
-        List<Object[]> facts = new ArrayList<>();
+    /** Returns one `gate` line of the request for each coverage gate. */
+    synchronized List<Object[]> lines(MavenSession session) throws Exception {
+        List<Object[]> lines = new ArrayList<>();
         for (MavenProject project : session.getProjects()) {
             if (!known.containsKey(project)) {
-                known.put(project, plannedIn(project, session));
+                known.put(project, scheduledIn(project, session));
             }
-            facts.addAll(known.get(project));
+            lines.addAll(known.get(project));
         }
-        return facts;
+        return lines;
     }
 
-    private List<Object[]> plannedIn(MavenProject project, MavenSession build) throws Exception {
-        List<Object[]> facts = new ArrayList<>();
+    private List<Object[]> scheduledIn(MavenProject project, MavenSession build) throws Exception {
+        List<Object[]> lines = new ArrayList<>();
         List<String> tasks = Names.tasks(build);
         if (!mayHaveGate(project, tasks)) {
-            return facts;
+            return lines;
         }
         MavenSession session = build.clone();
         session.setCurrentProject(project);
-        List<MojoExecution> plan = container.lookup(LifecycleExecutor.class)
+        List<MojoExecution> executions = container.lookup(LifecycleExecutor.class)
                 .calculateExecutionPlan(session, tasks.toArray(new String[0]))
                 .getMojoExecutions();
-        for (MojoExecution gate : plan) {
+        for (MojoExecution gate : executions) {
             if (isGate(gate) && !"true".equals(value(session, gate, "skip"))) {
                 boolean halts = !"false".equals(value(session, gate, "haltOnFailure"));
-                boolean aggregates = aggregates(session, gate, plan);
-                facts.add(new Object[] {"gate", Names.module(project), Names.goal(gate), halts, aggregates});
+                boolean aggregates = aggregates(session, gate, executions);
+                lines.add(new Object[] {"gate", Names.module(project), Names.goal(gate), halts, aggregates});
             }
         }
-        return facts;
+        return lines;
     }
 
-    /** Planning a module takes time, so it is done only where the POM or the command names such a goal. */
+    /**
+     * Maven's execution plan for a module is slow to compute, so that is done only if the POM or the command names a
+     * gate's goal.
+     */
     private static boolean mayHaveGate(MavenProject project, List<String> tasks) {
         for (Plugin plugin : project.getBuildPlugins()) {
             for (PluginExecution execution : plugin.getExecutions()) {
@@ -85,7 +88,7 @@ final class CoverageGates {
     }
 
     /** Whether the gate can see what the tests of other modules covered. */
-    private static boolean aggregates(MavenSession session, MojoExecution gate, List<MojoExecution> plan)
+    private static boolean aggregates(MavenSession session, MojoExecution gate, List<MojoExecution> executions)
             throws ExpressionEvaluationException {
         String dataFile = value(session, gate, "dataFile");
         String ownFolder = session.getCurrentProject().getBuild().getDirectory();
@@ -95,7 +98,7 @@ final class CoverageGates {
                 || !session.getCurrentProject().getModules().isEmpty() && isConfigured(gate, "dataFile")) {
             return true;
         }
-        return plan.stream().anyMatch(other -> other.getArtifactId().equals(gate.getArtifactId())
+        return executions.stream().anyMatch(other -> other.getArtifactId().equals(gate.getArtifactId())
                 && (other.getGoal().equals("merge") || other.getGoal().contains("aggregate")));
     }
 

@@ -1,6 +1,9 @@
 package org.ekstazi.maven;
 
-/** The agent that may wait in Maven's own JVM, on the boot class path, for tests that are not forked. */
+/**
+ * The agent in Maven's own JVM, where `ekstazi run` loads it for tests that are not forked. It records nothing until it
+ * is started.
+ */
 final class DormantAgent {
     private DormantAgent() {}
 
@@ -14,8 +17,8 @@ final class DormantAgent {
     }
 
     /** Returns false where the agent is busy with another execution. */
-    static boolean start(String planFile) throws ReflectiveOperationException {
-        return (Boolean) agent().getMethod("start", String.class).invoke(null, planFile);
+    static boolean start(String instructionsFile) throws ReflectiveOperationException {
+        return (Boolean) agent().getMethod("start", String.class).invoke(null, instructionsFile);
     }
 
     static void stop() throws ReflectiveOperationException {

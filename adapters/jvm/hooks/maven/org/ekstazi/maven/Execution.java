@@ -8,17 +8,21 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import org.apache.maven.execution.MojoExecutionEvent;
-import org.ekstazi.hook.Hook;
+import org.ekstazi.hook.Connection;
+import org.ekstazi.hook.Reflection;
 
-/** The conversation about one execution of tests, from before its mojo starts until it has ended. */
+/**
+ * One execution of tests: it sends the request and applies the commands before the mojo starts, and sends the results
+ * afterwards.
+ */
 final class Execution {
     private final MojoExecutionEvent event;
     private final Surefire surefire;
-    private final LaterChecks laterChecks;
-    private final Map<String, List<String>> replies = new HashMap<>();
+    private final ResultChecks resultChecks;
+    private final Map<String, List<String>> commands = new HashMap<>();
 
     private Process process;
-    private Hook hook;
+    private Connection connection;
     private MojoLog log;
     private String checksum;
     private Set<String> scanned;
@@ -26,37 +30,37 @@ final class Execution {
     private boolean agentStarted;
     private boolean mustSearch;
 
-    Execution(MojoExecutionEvent event, LaterChecks laterChecks) {
+    Execution(MojoExecutionEvent event, ResultChecks resultChecks) {
         this.event = event;
         this.surefire = new Surefire(event.getMojo());
-        this.laterChecks = laterChecks;
+        this.resultChecks = resultChecks;
     }
 
-    void begin(Launcher launcher, CoverageGates gates) throws IOException, ReflectiveOperationException {
+    void begin(HookLauncher launcher, CoverageGates gates) throws IOException, ReflectiveOperationException {
         if (surefire.isSkipped()) {
             return;
         }
         process = launcher.start(event);
-        hook = new Hook(process, "maven");
+        connection = new Connection(process, "maven");
         try {
-            sendFacts(gates);
-            for (String[] reply : hook.ask("select", "go")) {
-                replies.computeIfAbsent(reply[0], kind -> new ArrayList<>()).add(reply[reply.length - 1]);
+            sendRequest(gates);
+            for (String[] command : connection.ask("select", "go")) {
+                commands.computeIfAbsent(command[0], kind -> new ArrayList<>()).add(command[command.length - 1]);
             }
         } catch (IOException failure) {
-            Hook broken = hook;
-            hook = null;
+            Connection broken = connection;
+            connection = null;
             broken.close();
             throw failure;
         }
-        obey();
+        applyCommands();
     }
 
     void end(Throwable thrown) throws IOException {
-        if (hook == null) {
+        if (connection == null) {
             return;
         }
-        try (Hook closing = hook) {
+        try (Connection closing = connection) {
             if (agentStarted) {
                 stopAgent();
             }
@@ -65,9 +69,9 @@ final class Execution {
             } else if (log != null && log.lastError != null) {
                 closing.send("logged", log.lastError);
             }
-            mustSearch = closing.ask("finish", "done").stream().anyMatch(reply -> reply[0].equals("look-for-tests"));
+            mustSearch = closing.ask("finish", "done").stream().anyMatch(command -> command[0].equals("look-for-tests"));
         }
-        // Under a plain command its summary follows, which belongs before the build's next lines.
+        // Under a plain command the process now prints its summary, which must come before the build's next lines.
         try {
             process.waitFor();
         } catch (InterruptedException interruption) {
@@ -75,66 +79,70 @@ final class Execution {
         }
     }
 
-    /** Whether the build demands a test of this execution, and no shard has one. Failsafe leaves that to `verify`. */
+    /**
+     * Whether the build requires a test in this execution, and no shard has one. For Failsafe, `verify` checks that
+     * later.
+     */
     boolean lacksTests() throws IOException, ReflectiveOperationException {
         if (mustSearch && surefire.isFailsafe()) {
-            laterChecks.searches.computeIfAbsent(Names.module(event.getProject()), module -> new ArrayList<>()).add(search);
+            resultChecks.searches.computeIfAbsent(Names.module(event.getProject()), module -> new ArrayList<>()).add(search);
             return false;
         }
-        return mustSearch && search.mayDemandTests() && !search.findsTests();
+        return mustSearch && search.mayRequireTests() && !search.findsTests();
     }
 
-    private void sendFacts(CoverageGates gates) throws IOException {
-        Facts facts = new Facts(hook, event, surefire);
-        facts.sendIdentity();
+    private void sendRequest(CoverageGates gates) throws IOException {
+        Request request = new Request(connection, event, surefire);
+        request.sendIdentity();
         try {
-            for (Object[] gate : gates.facts(event.getSession())) {
-                hook.send(gate);
+            for (Object[] gate : gates.lines(event.getSession())) {
+                connection.send(gate);
             }
             log = MojoLog.install(surefire.mojo);
             log.muted = true;
             try {
-                // A toolchain enters the checksum only through the variable that choosing it sets.
+                // Choosing a toolchain sets a variable, and only through that variable does the toolchain enter the
+                // checksum.
                 surefire.chooseJvm();
                 checksum = "ekstazi:" + surefire.configurationChecksum();
                 if (surefire.context().containsKey(checksum)) {
-                    hook.send("repeated");
+                    connection.send("repeated");
                 }
-                scanned = facts.sendDetails();
+                scanned = request.sendDetails();
                 search = new TestSearch(surefire, log, event.getProject());
             } finally {
                 log.muted = false;
                 surefire.forgetForkCount();
             }
         } catch (Exception | LinkageError failure) {
-            hook.send("unreadable", Members.describe(failure));
+            connection.send("unreadable", Reflection.describe(failure));
         }
     }
 
-    private void obey() throws IOException, ReflectiveOperationException {
+    private void applyCommands() throws IOException, ReflectiveOperationException {
         String module = Names.module(event.getProject());
         boolean failsafe = surefire.isFailsafe();
-        if (replies.containsKey("skip-execution")) {
-            Members.set(surefire.mojo, "skip", true);
+        if (commands.containsKey("skip-execution")) {
+            Reflection.set(surefire.mojo, "skip", true);
         }
-        if (failsafe && replies.containsKey("skip-verification")) {
-            laterChecks.skippedVerifications.add(module);
+        if (failsafe && commands.containsKey("skip-verification")) {
+            resultChecks.skippedVerifications.add(module);
         }
-        if (replies.containsKey("remember")) {
+        if (commands.containsKey("remember")) {
             surefire.context().put(checksum, checksum);
         }
-        for (String arguments : replies("arguments")) {
+        for (String arguments : commands("arguments")) {
             surefire.prependArguments(arguments);
         }
-        boolean skips = replies.containsKey("skip") || replies.containsKey("skip-methods");
+        boolean skips = commands.containsKey("skip") || commands.containsKey("skip-methods");
         if (!skips || hideSkippedClasses(module, failsafe)) {
-            laterChecks.skippedGates.addAll(replies("skip-gate"));
+            resultChecks.skippedGates.addAll(commands("skip-gate"));
         }
-        if (replies.containsKey("next")) {
+        if (commands.containsKey("next")) {
             orderClasses();
         }
-        for (String planFile : replies("start-agent")) {
-            startAgent(planFile);
+        for (String instructionsFile : commands("start-agent")) {
+            startAgent(instructionsFile);
         }
     }
 
@@ -144,13 +152,13 @@ final class Execution {
             surefire.allowNoTests();
             if (failsafe) {
                 surefire.removeStaleSummary(event.getSession().getRequest().getStartTime().getTime());
-                laterChecks.partialExecutions.merge(module, 1, Integer::sum);
-                laterChecks.optionalSummaries.add(LaterChecks.plain(surefire.summary()));
+                resultChecks.partialExecutions.merge(module, 1, Integer::sum);
+                resultChecks.optionalSummaries.add(ResultChecks.normalised(surefire.summary()));
             }
-            surefire.hide(new HashSet<>(replies("skip")), scanned);
+            surefire.hide(new HashSet<>(commands("skip")), scanned);
             return true;
         } catch (Exception | LinkageError failure) {
-            hook.send("not-skipped", Members.describe(failure));
+            connection.send("not-skipped", Reflection.describe(failure));
             return false;
         } finally {
             log.muted = false;
@@ -160,22 +168,22 @@ final class Execution {
     private void orderClasses() throws IOException {
         log.muted = true;
         try {
-            surefire.order(replies("next"));
+            surefire.order(commands("next"));
         } catch (Exception | LinkageError failure) {
-            hook.send("not-ordered", Members.describe(failure));
+            connection.send("not-ordered", Reflection.describe(failure));
         } finally {
             log.muted = false;
         }
     }
 
-    private void startAgent(String planFile) throws IOException {
+    private void startAgent(String instructionsFile) throws IOException {
         try {
-            agentStarted = DormantAgent.start(planFile);
+            agentStarted = DormantAgent.start(instructionsFile);
             if (!agentStarted) {
-                hook.send("not-recorded", "another module's tests were running in Maven's own JVM");
+                connection.send("not-recorded", "another module's tests were running in Maven's own JVM");
             }
         } catch (ReflectiveOperationException | LinkageError failure) {
-            hook.send("not-recorded", "the agent did not start: " + Members.describe(failure));
+            connection.send("not-recorded", "the agent did not start: " + Reflection.describe(failure));
         }
     }
 
@@ -183,11 +191,11 @@ final class Execution {
         try {
             DormantAgent.stop();
         } catch (ReflectiveOperationException | LinkageError failure) {
-            hook.send("not-recorded", "the agent did not stop: " + Members.describe(failure));
+            connection.send("not-recorded", "the agent did not stop: " + Reflection.describe(failure));
         }
     }
 
-    List<String> replies(String kind) {
-        return replies.getOrDefault(kind, new ArrayList<>());
+    List<String> commands(String kind) {
+        return commands.getOrDefault(kind, new ArrayList<>());
     }
 }

@@ -16,11 +16,13 @@ import org.apache.maven.plugin.MojoExecution;
 import org.apache.maven.plugin.MojoExecutionException;
 import org.codehaus.plexus.PlexusContainer;
 import org.eclipse.aether.SessionData;
-import org.ekstazi.hook.Hook;
+import org.ekstazi.hook.Connection;
+import org.ekstazi.hook.Reflection;
 
 /**
- * Watches a build for executions of tests. It reports facts to the ekstazi binary and obeys its replies. A failure
- * in here is a warning, and only the want of tests that the build demands fails it.
+ * Watches a build for executions of tests. For each it sends a request to the ekstazi binary, and applies the commands
+ * that come back. An error in here is only a warning. It fails a build only if the build requires a test and no shard
+ * has one.
  */
 @Named("ekstazi")
 @Singleton
@@ -31,14 +33,17 @@ public final class Extension implements MojoExecutionListener {
     /** Maven 4 sends `System.err` to its logger. */
     private static final PrintStream CONSOLE = new PrintStream(new FileOutputStream(FileDescriptor.err), true);
 
-    private final Launcher launcher;
+    private final HookLauncher launcher;
     private final boolean isLoaded;
     private final Map<MojoExecution, Execution> running = Collections.synchronizedMap(new IdentityHashMap<>());
-    private final LaterChecks laterChecks = new LaterChecks();
+    private final ResultChecks resultChecks = new ResultChecks();
     private final CoverageGates gates;
-    private boolean hearsFailures;
+    private boolean listensForFailures;
 
-    /** Takes the container, because the components that we need depend on every listener in their turn. */
+    /**
+     * Takes the container and looks components up later, because the components that we need themselves depend on every
+     * listener.
+     */
     @Inject
     public Extension(PlexusContainer container) {
         this(container, "1".equals(System.getenv("EKSTAZI_SKIP")) ? null : System.getenv("EKSTAZI_BINARY"), false);
@@ -50,7 +55,7 @@ public final class Extension implements MojoExecutionListener {
     }
 
     private Extension(PlexusContainer container, String binary, boolean isLoaded) {
-        this.launcher = binary == null || binary.isEmpty() ? null : new Launcher(binary, false);
+        this.launcher = binary == null || binary.isEmpty() ? null : new HookLauncher(binary, false);
         this.isLoaded = isLoaded;
         gates = new CoverageGates(container);
     }
@@ -63,13 +68,13 @@ public final class Extension implements MojoExecutionListener {
         String goal = Names.goal(event.getExecution());
         try {
             if (goal.equals(SUREFIRE) || goal.equals(FAILSAFE)) {
-                hearFailures(event.getSession());
-                Execution execution = new Execution(event, laterChecks);
+                listenForFailures(event.getSession());
+                Execution execution = new Execution(event, resultChecks);
                 running.put(event.getExecution(), execution);
                 execution.begin(launcher, gates);
             } else {
                 warnOfOtherRunner(event.getExecution());
-                laterChecks.adjust(event);
+                resultChecks.adjust(event);
             }
         } catch (Exception | LinkageError failure) {
             warn("cannot select for " + goal + " in " + Names.module(event.getProject()), failure);
@@ -100,24 +105,27 @@ public final class Extension implements MojoExecutionListener {
         }
     }
 
-    /** Other plugins, such as ScalaTest's and Tycho's, go their own way. */
+    /** Other plugins that run tests, such as ScalaTest's and Tycho's, are not supported. */
     private static void warnOfOtherRunner(MojoExecution execution) {
         if (execution.getGoal().matches("(integration-|plugin-)?test|launch") && System.getenv("EKSTAZI_RUN") != null
                 && execution.getArtifactId().matches(".*(test|junit|surefire).*")) {
-            Hook.warn(CONSOLE, execution.getArtifactId() + " is not supported, so it runs every test; ekstazi selects for Surefire and Failsafe");
+            Connection.warn(CONSOLE, execution.getArtifactId() + " is not supported, so it runs every test; ekstazi selects for Surefire and Failsafe");
         }
     }
 
-    /** A build has one listener of ekstazi, however many ways lead into it. */
+    /**
+     * Makes this the build's only listener of ekstazi, which `run`, `init` and the plugin may each load. Returns false
+     * if another came first.
+     */
     private boolean claim(MavenSession session) {
         SessionData data = session.getRepositorySession().getData();
         return data.set(LISTENER, null, this) || data.get(LISTENER) == this;
     }
 
-    private synchronized void hearFailures(MavenSession session) {
-        if (!hearsFailures) {
-            Failures.report(session.getRequest(), this::end);
-            hearsFailures = true;
+    private synchronized void listenForFailures(MavenSession session) {
+        if (!listensForFailures) {
+            MojoFailureListener.report(session.getRequest(), this::end);
+            listensForFailures = true;
         }
     }
 
@@ -134,6 +142,6 @@ public final class Extension implements MojoExecutionListener {
     }
 
     static void warn(String what, Throwable failure) {
-        Hook.warn(CONSOLE, "ekstazi " + what + ": " + Members.describe(failure));
+        Connection.warn(CONSOLE, "ekstazi " + what + ": " + Reflection.describe(failure));
     }
 }

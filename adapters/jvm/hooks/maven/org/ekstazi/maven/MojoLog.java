@@ -2,14 +2,14 @@ package org.ekstazi.maven;
 
 import java.lang.reflect.Field;
 import java.lang.reflect.InvocationHandler;
-import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.lang.reflect.Proxy;
+import org.ekstazi.hook.Reflection;
 
 /**
- * Stands between a mojo and its logger. It keeps our questions from repeating the mojo's warnings, and it hears the
- * last error, which is the only word of a crash where failures are ignored.
+ * Wraps a mojo's logger. It mutes the mojo while the extension calls its methods, so that warnings are not repeated. It
+ * also keeps the last error, which is the only sign of a crash when failures are ignored.
  */
 final class MojoLog implements InvocationHandler {
     volatile boolean muted;
@@ -18,7 +18,7 @@ final class MojoLog implements InvocationHandler {
     private final Object logger;
 
     static MojoLog install(Object mojo) throws ReflectiveOperationException {
-        Object console = Members.call(mojo, "getConsoleLogger");
+        Object console = Reflection.call(mojo, "getConsoleLogger");
         for (Field field : console.getClass().getDeclaredFields()) {
             Class<?> type = field.getType();
             if (type.isInterface() && !Modifier.isStatic(field.getModifiers())) {
@@ -43,10 +43,6 @@ final class MojoLog implements InvocationHandler {
         if (method.getName().equals("error")) {
             lastError = String.valueOf(arguments[0]);
         }
-        try {
-            return method.invoke(logger, arguments);
-        } catch (InvocationTargetException wrapper) {
-            throw wrapper.getCause();
-        }
+        return Reflection.forward(logger, method, arguments);
     }
 }

@@ -6,7 +6,7 @@ import org.apache.maven.execution.MavenSession;
 import org.apache.maven.plugin.MojoExecution;
 import org.apache.maven.project.MavenProject;
 
-/** Names that hold no version. */
+/** The names of modules and goals, without their versions. */
 final class Names {
     private Names() {}
 

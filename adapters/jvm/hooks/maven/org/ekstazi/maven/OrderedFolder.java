@@ -20,10 +20,10 @@ final class OrderedFolder extends File {
 
     @Override
     public File[] listFiles() {
-        return classes.stream().map(this::wayTo).toArray(File[]::new);
+        return classes.stream().map(this::childFor).toArray(File[]::new);
     }
 
-    private File wayTo(String name) {
+    private File childFor(String name) {
         int dot = name.indexOf('.');
         if (dot < 0) {
             return new File(getPath(), name + ".class");

@@ -20,12 +20,12 @@ import org.codehaus.plexus.PlexusContainer;
 /** Names the classes that the current module's test phase would skip. It configures Surefire, and never runs it. */
 public final class Prediction implements Function<MavenSession, List<String>> {
     private final PlexusContainer container;
-    private final Launcher launcher;
+    private final HookLauncher launcher;
 
     /** The plugin calls this by reflection. */
     public Prediction(PlexusContainer container, String binary) {
         this.container = container;
-        this.launcher = new Launcher(binary, true);
+        this.launcher = new HookLauncher(binary, true);
     }
 
     @Override
@@ -67,12 +67,12 @@ public final class Prediction implements Function<MavenSession, List<String>> {
     }
 
     private List<String> ask(MojoExecutionEvent event) throws IOException, ReflectiveOperationException {
-        Execution execution = new Execution(event, new LaterChecks());
+        Execution execution = new Execution(event, new ResultChecks());
         try {
             execution.begin(launcher, new CoverageGates(container));
         } finally {
             execution.end(null);
         }
-        return execution.replies("unaffected");
+        return execution.commands("unaffected");
     }
 }

@@ -13,8 +13,12 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import org.apache.maven.plugin.ContextEnabled;
+import org.ekstazi.hook.Reflection;
 
-/** A mojo of Surefire or Failsafe. Its own methods answer wherever they can, so that we see what it is going to. */
+/**
+ * A mojo of Surefire or Failsafe. We call the mojo's own methods wherever we can, to see exactly what it is going to
+ * run.
+ */
 final class Surefire {
     final Object mojo;
 
@@ -22,19 +26,22 @@ final class Surefire {
         this.mojo = mojo;
     }
 
-    /** A version that cannot say is left for the binary to refuse. */
+    /** False for a version that lacks the method. The binary rejects such a version. */
     boolean isSkipped() throws ReflectiveOperationException {
-        return Members.findMethod(mojo, "isSkipExecution", 0) != null
-                && (Boolean) Members.call(mojo, "isSkipExecution");
+        return Reflection.findMethod(mojo, "isSkipExecution", 0) != null
+                && (Boolean) Reflection.call(mojo, "isSkipExecution");
     }
 
     boolean isFailsafe() {
-        return Members.hasField(mojo, "summaryFile");
+        return Reflection.hasField(mojo, "summaryFile");
     }
 
-    /** What the mojo compares to run one configuration only once in a build. Our argument changes it. */
+    /**
+     * The checksum by which the mojo runs each configuration only once in a build. Adding the agent's argument changes
+     * it.
+     */
     String configurationChecksum() throws ReflectiveOperationException {
-        return (String) Members.call(mojo, "getConfigChecksum");
+        return (String) Reflection.call(mojo, "getConfigChecksum");
     }
 
     /** The map that a plugin keeps for one module during one build. */
@@ -43,78 +50,78 @@ final class Surefire {
         return ((ContextEnabled) mojo).getPluginContext();
     }
 
-    /** Makes the first moves of the mojo, which it can repeat, and returns its description of the tests' JVM. */
+    /** Runs the mojo's first steps, which are safe to repeat, and returns its description of the tests' JVM. */
     Object chooseJvm() throws ReflectiveOperationException {
-        Members.call(mojo, "setupStuff");
-        return Members.call(mojo, "getEffectiveJvm");
+        Reflection.call(mojo, "setupStuff");
+        return Reflection.call(mojo, "getEffectiveJvm");
     }
 
     boolean forks() throws ReflectiveOperationException {
-        String mode = Members.hasField(mojo, "forkMode") ? String.valueOf(Members.get(mojo, "forkMode")) : "once";
+        String mode = Reflection.hasField(mojo, "forkMode") ? String.valueOf(Reflection.get(mojo, "forkMode")) : "once";
         if (mode.equalsIgnoreCase("never") || mode.equalsIgnoreCase("none")) {
             return false;
         }
-        return !mode.equalsIgnoreCase("once") || (Boolean) Members.call(mojo, "isForking");
+        return !mode.equalsIgnoreCase("once") || (Boolean) Reflection.call(mojo, "isForking");
     }
 
-    /** The mojo caches the count, which our questions make it work out before it has applied `forkMode`. */
+    /** Clears the cached count of forks. Our calls made the mojo compute it before it had applied `forkMode`. */
     void forgetForkCount() throws ReflectiveOperationException {
-        Members.set(mojo, "effectiveForkCount", -1);
+        Reflection.set(mojo, "effectiveForkCount", -1);
     }
 
     Set<String> scan(String method) throws ReflectiveOperationException {
-        Object result = Members.call(mojo, method);
-        return new LinkedHashSet<>(result == null ? new ArrayList<>() : texts(Members.call(result, "getClasses")));
+        Object result = Reflection.call(mojo, method);
+        return new LinkedHashSet<>(result == null ? new ArrayList<>() : texts(Reflection.call(result, "getClasses")));
     }
 
     List<String> classpath() throws ReflectiveOperationException {
-        Method withFilters = Members.findMethod(mojo, "generateTestClasspath", 1);
+        Method withFilters = Reflection.findMethod(mojo, "generateTestClasspath", 1);
         Object classpath = withFilters == null
-                ? Members.call(mojo, "generateTestClasspath")
+                ? Reflection.call(mojo, "generateTestClasspath")
                 : withFilters.invoke(mojo, Array.newInstance(withFilters.getParameterTypes()[0].getComponentType(), 0));
-        if (Members.findMethod(classpath, "toClasspath", 0) != null) {
-            classpath = Members.call(classpath, "toClasspath");
+        if (Reflection.findMethod(classpath, "toClasspath", 0) != null) {
+            classpath = Reflection.call(classpath, "toClasspath");
         }
-        return texts(Members.call(classpath, "getClassPath"));
+        return texts(Reflection.call(classpath, "getClassPath"));
     }
 
     File testClasses() throws ReflectiveOperationException {
-        return (File) Members.call(mojo, "getTestClassesDirectory");
+        return (File) Reflection.call(mojo, "getTestClassesDirectory");
     }
 
     File mainClasses() throws ReflectiveOperationException {
-        boolean renamed = Members.findMethod(mojo, "getMainBuildPath", 0) != null;
-        return (File) Members.call(mojo, renamed ? "getMainBuildPath" : "getClassesDirectory");
+        boolean renamed = Reflection.findMethod(mojo, "getMainBuildPath", 0) != null;
+        return (File) Reflection.call(mojo, renamed ? "getMainBuildPath" : "getClassesDirectory");
     }
 
-    /** Returns the `named-module` fact of a fork, or null where it uses only the class path. */
+    /** Returns the `named-module` line of the request, or null if the fork uses only the class path. */
     Object[] namedModule(Object jvm) throws ReflectiveOperationException {
-        boolean wanted = !Members.hasField(mojo, "useModulePath") || (Boolean) Members.get(mojo, "useModulePath");
-        if (!wanted || !(Boolean) Members.call(jvm, "isJava9AtLeast")) {
+        boolean wanted = !Reflection.hasField(mojo, "useModulePath") || (Boolean) Reflection.get(mojo, "useModulePath");
+        if (!wanted || !(Boolean) Reflection.call(jvm, "isJava9AtLeast")) {
             return null;
         }
-        if (Members.findMethod(mojo, "findModuleDescriptor", 1) == null) {
+        if (Reflection.findMethod(mojo, "findModuleDescriptor", 1) == null) {
             boolean named = new File(mainClasses(), "module-info.class").isFile();
             return named ? new Object[] {"named-module", moduleName(mainClasses()), "patched"} : null;
         }
-        Object found = Members.call(mojo, "findModuleDescriptor", Members.call(jvm, "getJdkHome"));
-        Object resolved = Members.call(found, "getResolvePathResult");
+        Object found = Reflection.call(mojo, "findModuleDescriptor", Reflection.call(jvm, "getJdkHome"));
+        Object resolved = Reflection.call(found, "getResolvePathResult");
         if (resolved == null) {
             return null;
         }
-        Object name = Members.call(Members.call(resolved, "getModuleDescriptor"), "name");
-        boolean patched = (Boolean) Members.call(found, "isMainModuleDescriptor");
+        Object name = Reflection.call(Reflection.call(resolved, "getModuleDescriptor"), "name");
+        boolean patched = (Boolean) Reflection.call(found, "isMainModuleDescriptor");
         return new Object[] {"named-module", name, patched ? "patched" : "own"};
     }
 
-    /** Hides classes from the scan, and scans again to prove it. Otherwise it throws, and hides nothing. */
+    /** Hides classes from the scan, and scans again to check that. If the check fails, it throws and hides nothing. */
     void hide(Set<String> skipped, Set<String> scanned) throws ReflectiveOperationException {
         Set<String> expected = new LinkedHashSet<>(scanned);
         expected.removeAll(skipped);
         replaceFolder(new FilteredFolder(testClasses(), "", skipped), expected);
     }
 
-    /** Makes the scan find these classes first, in this order, and proves that it finds the same ones as before. */
+    /** Makes the scan find these classes first, in this order, and checks that it finds the same classes as before. */
     void order(List<String> first) throws ReflectiveOperationException {
         Set<String> own = scan("scanDirectories");
         Set<String> ordered = new LinkedHashSet<>(first);
@@ -125,28 +132,29 @@ final class Surefire {
 
     private void replaceFolder(File replacement, Set<String> expected) throws ReflectiveOperationException {
         File folder = testClasses();
-        boolean proven = false;
+        boolean verified = false;
         try {
-            Members.set(mojo, "testClassesDirectory", replacement);
-            proven = scan("scanForTestClasses").equals(expected);
+            Reflection.set(mojo, "testClassesDirectory", replacement);
+            verified = scan("scanForTestClasses").equals(expected);
         } finally {
-            if (!proven) {
-                Members.set(mojo, "testClassesDirectory", folder);
+            if (!verified) {
+                Reflection.set(mojo, "testClassesDirectory", folder);
             }
         }
-        if (!proven) {
+        if (!verified) {
             throw new IllegalStateException("the plugin's scan does not give the selected classes");
         }
     }
 
     void allowNoTests() throws ReflectiveOperationException {
-        Members.set(mojo, "failIfNoTests", false);
-        Members.set(mojo, "failIfNoSpecifiedTests", false);
+        Reflection.set(mojo, "failIfNoTests", false);
+        Reflection.set(mojo, "failIfNoSpecifiedTests", false);
     }
 
     /**
-     * Before 3.7 Failsafe replaces an earlier build's summary only when a test runs, and `verify` would judge by it.
-     * A summary of this build must stay. A file's time can be coarse, so Failsafe's own note counts too.
+     * Before 3.7, Failsafe replaces an earlier build's summary only when a test runs, so `verify` would read the stale
+     * one. A summary of this build must stay. File times can be coarse, so Failsafe's own marker in the plugin context
+     * is checked too.
      */
     void removeStaleSummary(long buildStart) throws ReflectiveOperationException, IOException {
         boolean hasRun = context().keySet().stream().anyMatch(key -> key.toString().startsWith("failsafe-in-progress"));
@@ -156,12 +164,12 @@ final class Surefire {
     }
 
     File summary() throws ReflectiveOperationException {
-        return (File) Members.get(mojo, "summaryFile");
+        return (File) Reflection.get(mojo, "summaryFile");
     }
 
     void prependArguments(String arguments) throws ReflectiveOperationException {
-        Object own = Members.get(mojo, "argLine");
-        Members.set(mojo, "argLine", own == null ? arguments : arguments + " " + own);
+        Object own = Reflection.get(mojo, "argLine");
+        Reflection.set(mojo, "argLine", own == null ? arguments : arguments + " " + own);
     }
 
     private static List<String> texts(Object list) {

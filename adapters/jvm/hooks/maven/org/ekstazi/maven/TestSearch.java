@@ -15,10 +15,11 @@ import org.apache.maven.plugin.Mojo;
 import org.apache.maven.plugin.MojoExecutionException;
 import org.apache.maven.plugin.MojoFailureException;
 import org.apache.maven.project.MavenProject;
+import org.ekstazi.hook.Reflection;
 
 /**
- * Finds out whether an execution has any test, after one shard's classes turned out to hold none. It runs the mojo
- * again on all classes, and throws its output and its reports away.
+ * Finds out whether an execution has any test, after one shard's classes turned out to have none. It runs the mojo
+ * again on all classes, and discards its output and its reports.
  */
 final class TestSearch {
     private static final String[] CHANGED = {"testClassesDirectory", "argLine", "failIfNoTests", "failIfNoSpecifiedTests"};
@@ -31,24 +32,27 @@ final class TestSearch {
     private final Map<String, Object> usersValues = new HashMap<>();
     private final Object usersProperties;
 
-    /** It must be made before any order is obeyed. */
+    /** Must be called before any command is applied, to see the user's own settings. */
     TestSearch(Surefire surefire, MojoLog log, MavenProject project) throws ReflectiveOperationException {
         this.surefire = surefire;
         this.log = log;
         this.project = project;
         testDependencies = project.getArtifacts();
         for (String name : CHANGED) {
-            usersValues.put(name, Members.get(surefire.mojo, name));
+            usersValues.put(name, Reflection.get(surefire.mojo, name));
         }
-        usersProperties = Members.get(surefire.mojo, "systemPropertyVariables");
+        usersProperties = Reflection.get(surefire.mojo, "systemPropertyVariables");
     }
 
-    /** Whether Surefire could fail for want of tests. Older versions do so under any filter. */
-    boolean mayDemandTests() throws ReflectiveOperationException {
-        return Boolean.TRUE.equals(usersValues.get("failIfNoTests")) || Members.get(surefire.mojo, "test") != null;
+    /** Whether Surefire could fail for having no tests. Older versions do so under any filter. */
+    boolean mayRequireTests() throws ReflectiveOperationException {
+        return Boolean.TRUE.equals(usersValues.get("failIfNoTests")) || Reflection.get(surefire.mojo, "test") != null;
     }
 
-    /** A dry run finds most tests without executing one, but none that is made at run time, as a parameterized one is. */
+    /**
+     * Tries the framework's dry run first. That finds most tests without executing them, but not those made at run
+     * time, such as parameterized tests.
+     */
     boolean findsTests() throws ReflectiveOperationException, IOException {
         // Maven gives each mojo its own dependencies, and Failsafe's `verify` has none.
         Set<Artifact> present = project.getArtifacts();
@@ -67,19 +71,19 @@ final class TestSearch {
     private boolean findsTests(boolean isDry) throws ReflectiveOperationException, IOException {
         Object mojo = surefire.mojo;
         for (String name : CHANGED) {
-            Members.set(mojo, name, usersValues.get(name));
+            Reflection.set(mojo, name, usersValues.get(name));
         }
         Map<Object, Object> properties = new HashMap<>(usersProperties == null ? new HashMap<>() : (Map<?, ?>) usersProperties);
         for (String name : isDry ? DRY_RUN : new String[0]) {
             properties.put(name, "true");
         }
-        Members.set(mojo, "systemPropertyVariables", properties);
+        Reflection.set(mojo, "systemPropertyVariables", properties);
         Path scratch = Files.createTempDirectory(surefire.testClasses().toPath().getParent(), "ekstazi-");
         try {
-            Members.set(mojo, "reportsDirectory", scratch.resolve("reports").toFile());
+            Reflection.set(mojo, "reportsDirectory", scratch.resolve("reports").toFile());
             return surefire.isFailsafe() ? failsafeFindsTests(scratch.resolve("summary.xml")) : surefireFindsTests();
         } catch (MojoExecutionException crash) {
-            // The shard that has the class fails for that.
+            // Some class crashed, and the shard that has that class fails the build.
             return true;
         } finally {
             try (Stream<Path> files = Files.walk(scratch)) {
@@ -88,14 +92,14 @@ final class TestSearch {
         }
     }
 
-    /** With failures ignored, only the want of tests fails the mojo. */
+    /** With test failures ignored, the mojo fails only if it has no tests. */
     private boolean surefireFindsTests() throws ReflectiveOperationException, MojoExecutionException {
-        Members.set(surefire.mojo, "testFailureIgnore", true);
+        Reflection.set(surefire.mojo, "testFailureIgnore", true);
         return passes();
     }
 
     private boolean failsafeFindsTests(Path summary) throws ReflectiveOperationException, MojoExecutionException, IOException {
-        Members.set(surefire.mojo, "summaryFile", summary.toFile());
+        Reflection.set(surefire.mojo, "summaryFile", summary.toFile());
         return passes() && Files.exists(summary)
                 && !new String(Files.readAllBytes(summary), StandardCharsets.UTF_8).contains("<completed>0<");
     }

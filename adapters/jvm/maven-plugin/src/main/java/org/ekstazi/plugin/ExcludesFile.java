@@ -14,8 +14,8 @@ import org.apache.maven.project.MavenProject;
 import org.codehaus.plexus.util.xml.Xpp3Dom;
 
 /**
- * The file through which the Java Ekstazi skips where a POM has the goal `restore`. Nothing is skipped through it here,
- * but such a POM counts on `select` to make it, since Surefire fails without it.
+ * Surefire's `excludesFile`, through which the Java Ekstazi skips tests in a POM that has the goal `restore`. We do not
+ * skip through it, but such a POM relies on `select` to create the file, since Surefire fails without it.
  */
 final class ExcludesFile {
     /** What follows this line was left by the Java Ekstazi in a failed build, and would hide tests for good. */
@@ -33,7 +33,7 @@ final class ExcludesFile {
                 Files.write(file, new byte[0]);
             }
         } catch (IOException failure) {
-            throw refusal(file, failure);
+            throw cannotChange(file, failure);
         }
     }
 
@@ -44,11 +44,11 @@ final class ExcludesFile {
                 Files.delete(file);
             }
         } catch (IOException failure) {
-            throw refusal(file, failure);
+            throw cannotChange(file, failure);
         }
     }
 
-    /** Returns the length of the rest. */
+    /** Removes the Java Ekstazi's list from the file, and returns the length of the rest. */
     private static int dropLeftover(Path file) throws IOException {
         byte[] bytes = Files.readAllBytes(file);
         Matcher leftover = LEFTOVER.matcher(new String(bytes, StandardCharsets.ISO_8859_1));
@@ -69,8 +69,8 @@ final class ExcludesFile {
         return project.getBasedir().toPath().resolve(new File(name.getValue()).toPath());
     }
 
-    private static MojoExecutionException refusal(Path file, IOException cause) {
-        String cure = "; take excludesFile and the goal `restore` out of the POM, as ekstazi needs neither";
-        return new MojoExecutionException("cannot change " + file + cure, cause);
+    private static MojoExecutionException cannotChange(Path file, IOException cause) {
+        String advice = "; take excludesFile and the goal `restore` out of the POM, as ekstazi needs neither";
+        return new MojoExecutionException("cannot change " + file + advice, cause);
     }
 }

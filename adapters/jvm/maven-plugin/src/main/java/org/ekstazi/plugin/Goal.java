@@ -33,7 +33,10 @@ abstract class Goal extends AbstractMojo {
     @Parameter(property = "ekstazi.forcefailing", defaultValue = "false")
     boolean forcefailing;
 
-    /** The folder that holds `.ekstazi`. By default the project's settings decide, and else it is the root. */
+    /**
+     * The folder that holds `.ekstazi`. By default the project's settings name it, and otherwise it is the project's
+     * root.
+     */
     @Parameter(property = "ekstazi.parentdir")
     File parentdir;
 
@@ -46,7 +49,7 @@ abstract class Goal extends AbstractMojo {
         return parentdir == null ? null : new File(parentdir, ".ekstazi").getAbsolutePath();
     }
 
-    /** Leaves this module's options where the extension looks for them. */
+    /** Stores this module's options in the session, where the extension reads them. */
     final void publishOptions() {
         if (xargs != null && !xargs.isEmpty()) {
             getLog().warn("ekstazi.xargs is not read; move its options to .ekstazirc");

@@ -34,7 +34,7 @@ public final class SelectGoal extends Goal {
         if (skipme || skipTests) {
             return;
         }
-        // Another module must not reach its tests between the claim and the listener.
+        // In a parallel build, no other module may start its tests after the claim but before the listener is added.
         synchronized (session.getRequest()) {
             Loader loader = new Loader(container, SelectGoal::hasRunFor);
             if (loader.claim(session)) {

@@ -1,0 +1,116 @@
+package org.ekstazi.agent.instrument;
+
+import static org.ekstazi.agent.instrument.HookTable.CACHE_EXIT;
+import static org.ekstazi.agent.instrument.HookTable.STRING;
+import static org.ekstazi.agent.instrument.HookTable.add;
+
+/**
+ * The hooks in the JDK. Each needs a check in the package {@code selftest}. The agent's tests enforce that by removing
+ * one hook at a time.
+ */
+final class JdkHookTable {
+    private JdkHookTable() {}
+
+    static void fill() {
+        files();
+        resources();
+        values();
+        types();
+        lines();
+        outside();
+    }
+
+    private static void files() {
+        add("java/io/FileInputStream", "open", "FileHooks.read 0");
+        add("java/io/FileOutputStream", "open", "FileHooks.output 0 1");
+        add("java/io/RandomAccessFile", "open", "FileHooks.randomAccess 0 1");
+        // The path is read from its field, since a subclass or a spy would notice a call.
+        String file = "java/io/File";
+        add(file, "exists isFile isDirectory canRead canWrite canExecute lastModified", "FileHooks.probe this.path");
+        add(file, "length", "FileHooks.measure this.path");
+        add(file, "list listFiles", "FileHooks.list this.path");
+        add(file, "mkdir createNewFile", "FileHooks.create this.path");
+        add(file, "delete", "FileHooks.remove this.path");
+        add(file, "renameTo", "FileHooks.rename this.path 0.path");
+        add(file, "createTempFile", "FileHooks.madeTemporary result");
+        // Java 8 opens archives in native code, and every version opens native libraries there.
+        add("java/util/zip/ZipFile", "<init>(Ljava/io/File;ILjava/nio/charset/Charset;", "FileHooks.read 0");
+        add("java/lang/ClassLoader jdk/internal/loader/NativeLibraries", "loadLibrary0(Ljava/lang/Class;Ljava/io/File; loadLibrary(Ljava/lang/Class;Ljava/io/File;", "FileHooks.read 1");
+
+        String providers = "sun/nio/fs/UnixFileSystemProvider sun/nio/fs/WindowsFileSystemProvider";
+        add(providers, "newByteChannel newFileChannel newAsynchronousFileChannel", "FileHooks.channel 0 1");
+        add(providers, "checkAccess exists isDirectory isRegularFile isReadable isWritable isExecutable readSymbolicLink", "FileHooks.probe 0");
+        add(providers, "readAttributes readAttributesIfExists getFileAttributeView", "FileHooks.measure 0");
+        add(providers, "newDirectoryStream", "FileHooks.list 0");
+        add(providers, "createDirectory", "FileHooks.create 0");
+        add(providers, "implDelete", "FileHooks.remove 0");
+        add(providers, "copy", "FileHooks.copy 0 1 2");
+        add(providers, "move", "FileHooks.move 0 1 2");
+        add(providers, "createLink", "FileHooks.hardLink 0 1");
+        add(providers, "createSymbolicLink", "FileHooks.symbolicLink 0");
+        add("java/nio/file/Files", "find", "FileHooks.find");
+        add("sun/nio/fs/UnixPath sun/nio/fs/WindowsPath", "toRealPath", "FileHooks.probe this");
+    }
+
+    private static void resources() {
+        add("java/lang/ClassLoader", "getResource getResources", "FileHooks.resource 0");
+        String loaders = "java/net/URLClassLoader jdk/internal/loader/BuiltinClassLoader";
+        add(loaders, "findResource" + STRING + ") findResources", "FileHooks.resource 0");
+        add(loaders, "findResource" + STRING + "Ljava/lang/String; findResourceAsStream", "FileHooks.resource 1");
+        add("java/util/zip/ZipFile", "getInputStream", "FileHooks.zipEntry this 0");
+        add("java/util/zip/ZipFile java/util/jar/JarFile", "getEntry" + STRING + ")", "FileHooks.zipLookUp this 0");
+        add("java/util/zip/ZipFile java/util/jar/JarFile", "entries stream versionedStream", "FileHooks.zipEntries this");
+        add("java/lang/Package", "getImplementationVersion getImplementationTitle getImplementationVendor getSpecificationVersion", "FileHooks.manifest this");
+        add("java/util/ResourceBundle", "getBundle" + STRING, "CacheHooks.enter 0" + CACHE_EXIT);
+        add("java/util/ListResourceBundle", "handleGetObject getKeys handleKeySet", "CacheHooks.enterBundle this" + CACHE_EXIT);
+    }
+
+    private static void values() {
+        add("java/lang/System", "getenv" + STRING, "ValueHooks.variableOfSystem 0");
+        add("java/lang/System", "getenv()", "ValueHooks.environment result");
+        add("java/lang/ProcessBuilder", "environment()", "ValueHooks.environment result");
+        add("java/lang/ProcessEnvironment$StringEnvironment", "get containsKey", "ValueHooks.variable 0");
+        add("java/lang/ProcessEnvironment$StringEnvironment", "size containsValue", "ValueHooks.allVariables");
+        add("java/lang/ProcessEnvironment$StringKeySet", "contains", "ValueHooks.variable 0");
+        add("java/lang/ProcessEnvironment$StringKeySet java/lang/ProcessEnvironment$StringEntrySet java/lang/ProcessEnvironment$StringValues",
+                "iterator size", "ValueHooks.allVariables");
+        add("java/lang/ProcessEnvironment$StringEntrySet java/lang/ProcessEnvironment$StringValues", "contains", "ValueHooks.allVariables");
+        add("java/lang/System", "setProperties", "- / ValueHooks.propertiesReplaced");
+        String tables = "java/util/Properties java/util/Hashtable";
+        add(tables, "getProperty get getOrDefault containsKey putIfAbsent computeIfAbsent remove", "ValueHooks.property this 0");
+        // These methods write, but also return the old value.
+        add(tables, "put replace merge compute computeIfPresent", "ValueHooks.property this 0");
+        add(tables, "keys elements keySet values entrySet forEach contains containsValue toString clone", "ValueHooks.allProperties this");
+    }
+
+    private static void types() {
+        String type = "java/lang/Class";
+        add(type, "forName" + STRING, "TypeHooks.lookUp 0");
+        add(type, "forName(Ljava/lang/Module;Ljava/lang/String;", "TypeHooks.lookUp 1");
+        add("java/lang/ClassLoader", "loadClass" + STRING + ")", "TypeHooks.lookUp 0");
+        add(type, "getMethod", "TypeHooks.reflectOnMethod this 0");
+        add(type, "getMethods getDeclaredMethod getDeclaredMethods getField getFields getDeclaredField getDeclaredFields getConstructor "
+                + "getConstructors getDeclaredConstructor getDeclaredConstructors getClasses getDeclaredClasses getRecordComponents "
+                + "getNestMembers newInstance", "TypeHooks.reflect this");
+        add("java/lang/invoke/MethodHandles$Lookup", "resolveOrFail(BLjava/lang/Class;", "TypeHooks.reflect 1");
+    }
+
+    private static void lines() {
+        add("java/lang/StackTraceElement", "getLineNumber getFileName toString equals hashCode", "LineNumberHooks.frame this.declaringClass");
+        add("java/lang/NullPointerException", "getMessage", "LineNumberHooks.nullPointerMessage this");
+    }
+
+    private static void outside() {
+        add("java/lang/ProcessImpl", "start([Ljava/lang/String;", "OutsideHooks.process 0");
+        add("java/net/InetAddress", "getAllByName" + STRING + ")", "OutsideHooks.resolve 0");
+        add("java/net/ServerSocket java/net/DatagramSocket sun/nio/ch/ServerSocketChannelImpl sun/nio/ch/DatagramChannelImpl "
+                + "sun/nio/ch/AsynchronousServerSocketChannelImpl", "bind", "OutsideHooks.bind this");
+        add("sun/nio/ch/Net", "connect(Ljava/net/ProtocolFamily;Ljava/io/FileDescriptor;Ljava/net/InetAddress;I", "OutsideHooks.connect 1 2 3");
+        add("java/net/AbstractPlainSocketImpl", "doConnect", "OutsideHooks.connect this 0 1");
+        add("sun/nio/ch/UnixDomainSockets", "connect(Ljava/io/FileDescriptor;", "OutsideHooks.address 0 1");
+        add("java/net/DatagramSocket", "send", "OutsideHooks.address this 0");
+        add("sun/nio/ch/DatagramChannelImpl", "send(Ljava/nio/ByteBuffer;Ljava/net/SocketAddress;)", "OutsideHooks.address this 1");
+        add("java/net/AbstractPlainSocketImpl", "acquireFD", "OutsideHooks.send this");
+        add("sun/nio/ch/SocketDispatcher", "write(Ljava/io/FileDescriptor; writev(Ljava/io/FileDescriptor;", "OutsideHooks.send 0");
+    }
+}

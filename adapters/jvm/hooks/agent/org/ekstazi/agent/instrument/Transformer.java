@@ -1,0 +1,139 @@
+package org.ekstazi.agent.instrument;
+
+import java.lang.instrument.ClassFileTransformer;
+import java.lang.instrument.Instrumentation;
+import java.lang.instrument.UnmodifiableClassException;
+import java.security.ProtectionDomain;
+import java.util.ArrayList;
+import java.util.List;
+import org.ekstazi.agent.jdk.FileHooks;
+import org.ekstazi.agent.jdk.LibraryHooks;
+import org.ekstazi.agent.jdk.LineNumberHooks;
+import org.ekstazi.agent.jdk.NativeFiles;
+import org.ekstazi.agent.jdk.OutsideHooks;
+import org.ekstazi.agent.jdk.TypeHooks;
+import org.ekstazi.agent.jdk.ValueHooks;
+import org.ekstazi.agent.runtime.HidingHooks;
+import org.ekstazi.agent.runtime.Instructions;
+import org.ekstazi.agent.runtime.LoadedClasses;
+import org.ekstazi.agent.runtime.Probes;
+import org.ekstazi.agent.runtime.Recorder;
+import org.ekstazi.agent.runtime.StaticFields;
+import org.ekstazi.agent.runtime.ThreadState;
+import org.ekstazi.agent.util.WeakIdentityMap;
+
+/**
+ * Instruments classes as they are loaded. It is registered as able to retransform. That makes it run after JaCoCo,
+ * whose reports need the original bytes, and again whenever Mockito redefines a class.
+ */
+public final class Transformer implements ClassFileTransformer {
+    private static final WeakIdentityMap<ClassLoader, Boolean> SEES_AGENT = new WeakIdentityMap<>();
+
+    private Transformer() {}
+
+    public static void install(Instrumentation instrumentation) throws UnmodifiableClassException {
+        loadAgent();
+        instrumentation.addTransformer(new Transformer(), true);
+        List<Class<?>> hooked = new ArrayList<>();
+        for (Class<?> loaded : instrumentation.getAllLoadedClasses()) {
+            if (loaded.getClassLoader() != null) {
+                LibraryHooks.loaded(loaded.getName());
+            }
+            if (HookTable.of(loaded.getName().replace('.', '/')) != null) {
+                hooked.add(loaded);
+            }
+        }
+        instrumentation.retransformClasses(hooked.toArray(new Class<?>[0]));
+    }
+
+    /**
+     * Initialises the agent's classes before any hook is in place. The JVM does not transform a class that a
+     * transformer causes to load, and a class whose initialiser overflows the stack stays unusable.
+     */
+    private static void loadAgent() {
+        LoadedClasses.contains("");
+        HookTable.of("");
+        FileHooks.probe(null);
+        NativeFiles.found(NativeFiles.absolute(""));
+        ValueHooks.environment(null);
+        TypeHooks.lookUp(null);
+        LineNumberHooks.frame(null);
+        OutsideHooks.send(null);
+        HidingHooks.hidesFromSecurityManager();
+        RequiredHooks.missing(new Class<?>[0]);
+        Probes.exit(0);
+        LibraryHooks.loadStackReaders(Recorder.instructions);
+        Recorder.isKnown(Recorder.segment, "", "");
+        StaticFields.compare();
+    }
+
+    @Override
+    public byte[] transform(ClassLoader loader, String name, Class<?> redefined, ProtectionDomain domain, byte[] bytes) {
+        if (name == null || loader == null && HookTable.of(name) == null) {
+            return null;
+        }
+        ThreadState threadState = ThreadState.current();
+        boolean muted = threadState.muted;
+        long allocated = HidingHooks.allocations(threadState);
+        threadState.muted = true;
+        try {
+            return transform(loader, name, redefined, bytes);
+        } finally {
+            threadState.muted = muted;
+            HidingHooks.hideAllocationsSince(threadState, allocated);
+        }
+    }
+
+    private static byte[] transform(ClassLoader loader, String name, Class<?> redefined, byte[] bytes) {
+        Instructions instructions = Recorder.instructions;
+        Instructions.ProjectClass type = null;
+        if (loader != null) {
+            String binaryName = name.replace('/', '.');
+            LoadedClasses.add(binaryName);
+            type = instructions == null ? null : instructions.type(binaryName);
+            if (type == null && redefined == null) {
+                LibraryHooks.loaded(binaryName);
+            }
+        }
+        List<Hook> hooks = HookTable.of(name);
+        byte[] changed = null;
+        try {
+            if (hooks != null && seesAgent(loader)) {
+                changed = HookInserter.insert(bytes, hooks);
+            }
+        } catch (RuntimeException | Error e) {
+            Recorder.unrecordable("the agent cannot hook " + name.replace('/', '.'), e);
+        }
+        if (type != null) {
+            if (redefined == null) {
+                StaticFields.watch(loader, name.replace('/', '.'), type);
+            }
+            try {
+                if (seesAgent(loader)) {
+                    return ProbeInserter.insert(changed != null ? changed : bytes, type);
+                }
+            } catch (RuntimeException | Error e) {
+                // The class is reported as unprobed, which makes every test depend on all code.
+            }
+            Recorder.code(Recorder.state(ProbeInserter.UNPROBED), type.first);
+        }
+        return changed;
+    }
+
+    /**
+     * Whether a loader finds the agent's classes. An OSGi-style loader hides the boot class path, and a probe would
+     * then break the test.
+     */
+    private static boolean seesAgent(ClassLoader loader) {
+        Boolean sees = loader == null ? Boolean.TRUE : SEES_AGENT.get(loader);
+        if (sees == null) {
+            try {
+                sees = Class.forName(Probes.class.getName(), false, loader) == Probes.class;
+            } catch (ClassNotFoundException | LinkageError e) {
+                sees = false;
+            }
+            SEES_AGENT.put(loader, sees);
+        }
+        return sees;
+    }
+}

@@ -1,0 +1,280 @@
+package org.ekstazi.agent.jdk;
+
+import java.io.File;
+import java.nio.file.OpenOption;
+import java.nio.file.StandardCopyOption;
+import java.nio.file.StandardOpenOption;
+import java.util.Arrays;
+import java.util.Set;
+import org.ekstazi.agent.runtime.Instructions;
+import org.ekstazi.agent.runtime.Recorder;
+import org.ekstazi.agent.runtime.SelfTestLog;
+
+/** The hooks that the JDK calls before it touches a file or a resource. A path is a string, a file or an NIO path. */
+public final class FileHooks {
+    private static final InputReporter PROBE = new FileReporter("probe");
+    private static final InputReporter MEASURE = new FileReporter("measure");
+    private static final InputReporter READ = new FileReporter("read");
+    private static final InputReporter LIST = new FileReporter("list");
+    private static final InputReporter WRITE = new FileReporter("write");
+    private static final InputReporter REPLACE = new FileReporter("replace");
+    private static final InputReporter REMOVE = new FileReporter("remove");
+    private static final InputReporter LOOK_UP = InputReporter.of("resource-presence");
+    private static final InputReporter ENTRY = new ResourceReporter("resource");
+    private static final InputReporter ENTRIES = new ResourceReporter("resource-listing");
+    private static final InputReporter MADE = new InputReporter("made") {
+        @Override
+        String[] describe(Instructions instructions, String path, Origin origin) {
+            return new String[] {"file", "replace", "absent", path};
+        }
+    };
+
+    /** The bit of {@code RandomAccessFile}'s mode that allows writing. */
+    private static final int READ_WRITE = 2;
+
+    private static final String DOT_FOLDER = "." + File.separator;
+
+    /** Whether a test has made a symbolic link. A path in the test's scratch folder can then lead to a real input. */
+    private static volatile boolean linked;
+
+    /**
+     * Whether {@code Files.find} was called. No other stream of paths shows its caller the attributes that it reads.
+     */
+    private static volatile boolean streamsShowAttributes;
+
+    private FileHooks() {}
+
+    public static void find() {
+        if (!SelfTestLog.captures("find", "")) {
+            streamsShowAttributes = true;
+        }
+    }
+
+    public static void probe(Object path) {
+        report(PROBE, path);
+    }
+
+    public static void measure(Object path) {
+        report(MEASURE, path);
+    }
+
+    public static void read(Object path) {
+        report(READ, path);
+    }
+
+    public static void list(Object path) {
+        report(LIST, path);
+    }
+
+    public static void remove(Object path) {
+        report(REMOVE, path);
+    }
+
+    /** The JDK creates a file or a folder unless it exists. The caller learns whether it did, so this is a read too. */
+    public static void create(Object path) {
+        report(PROBE, path);
+        report(WRITE, path);
+    }
+
+    public static void madeTemporary(Object file) {
+        MADE.report(NativeFiles.absolute(file));
+    }
+
+    public static void output(Object path, int append) {
+        report(append != 0 ? WRITE : REPLACE, path);
+    }
+
+    public static void randomAccess(Object path, int mode) {
+        if ((mode & READ_WRITE) != 0) {
+            create(path);
+        }
+        report(READ, path);
+    }
+
+    public static void channel(Object path, Object openOptions) {
+        Set<?> options = (Set<?>) openOptions;
+        boolean writes = has(options, StandardOpenOption.WRITE) || has(options, StandardOpenOption.APPEND);
+        if (writes && has(options, StandardOpenOption.TRUNCATE_EXISTING) && has(options, StandardOpenOption.CREATE)) {
+            report(REPLACE, path);
+        } else if (writes && has(options, StandardOpenOption.CREATE) && !has(options, StandardOpenOption.READ)) {
+            report(WRITE, path);
+        } else if (writes) {
+            create(path);
+        }
+        if (!writes || has(options, StandardOpenOption.READ)) {
+            report(READ, path);
+        }
+    }
+
+    public static void copy(Object source, Object target, Object copyOptions) {
+        report(READ, source);
+        if (copyOptions != null && Arrays.asList((Object[]) copyOptions).contains(StandardCopyOption.REPLACE_EXISTING)) {
+            report(REPLACE, target);
+        } else {
+            // The copy fails if the target exists, and the old target is then still an input.
+            create(target);
+        }
+    }
+
+    public static void move(Object source, Object target, Object copyOptions) {
+        if (copyOptions != null && Arrays.asList((Object[]) copyOptions).contains(StandardCopyOption.ATOMIC_MOVE)) {
+            rename(source, target);
+        } else {
+            copy(source, target, copyOptions);
+            report(REMOVE, source);
+        }
+    }
+
+    public static void rename(Object source, Object target) {
+        report(READ, source);
+        report(REPLACE, target);
+        report(REMOVE, source);
+    }
+
+    public static void hardLink(Object link, Object existing) {
+        copy(existing, link, null);
+    }
+
+    public static void symbolicLink(Object link) {
+        create(link);
+        if (!SelfTestLog.isActive()) {
+            linked = true;
+        }
+    }
+
+    /** A class loader is asked for a resource. Reading the resource is reported separately. */
+    public static void resource(Object resource) {
+        String name = (String) resource;
+        if (name != null && name.endsWith(".class")) {
+            TypeHooks.lookUp(name.substring(0, name.length() - ".class".length()).replace('/', '.'));
+        } else {
+            LOOK_UP.report(name);
+            LibraryHooks.resourceRequested(name);
+        }
+    }
+
+    public static void zipEntry(Object zip, Object entry) {
+        Instructions instructions = Recorder.instructions;
+        String name = NativeFiles.nameOfEntry(entry);
+        String path = NativeFiles.pathOfZip(zip);
+        if (instructions == null || name == null || path == null || SelfTestLog.isActive() && SelfTestLog.captures("entry", path + "!" + name)) {
+            return;
+        }
+        if (instructions.projectJars.contains(path)) {
+            ENTRY.report(name);
+        } else if (!name.endsWith(".class")) {
+            LibraryHooks.readEntry(library(instructions, path));
+        }
+    }
+
+    public static void zipLookUp(Object zip, Object name) {
+        Instructions instructions = Recorder.instructions;
+        // Every search for a class passes here, but TypeHooks reports those searches.
+        if (instructions == null || name == null || ((String) name).endsWith(".class")) {
+            return;
+        }
+        String path = NativeFiles.pathOfZip(zip);
+        if (SelfTestLog.isActive()) {
+            SelfTestLog.captures("entry-presence", path + "!" + name);
+        } else if (instructions.projectJars.contains(path)) {
+            LOOK_UP.report((String) name);
+        }
+    }
+
+    public static void zipEntries(Object zip) {
+        Instructions instructions = Recorder.instructions;
+        String path = NativeFiles.pathOfZip(zip);
+        if (instructions == null || path == null || SelfTestLog.captures("entries", path)) {
+            return;
+        }
+        if (instructions.projectJars.contains(path)) {
+            ENTRIES.report("**");
+        } else if (library(instructions, path) != null) {
+            LibraryHooks.scan();
+        }
+    }
+
+    /** A package is asked for what its jar's manifest says. */
+    public static void manifest(Object self) {
+        ENTRY.report("META-INF/MANIFEST.MF");
+    }
+
+    /** The library at an absolute path, as the instructions spell it, or null. */
+    private static String library(Instructions instructions, String path) {
+        String spelling = !instructions.libraries.contains(path) && path.contains(DOT_FOLDER) ? NativeFiles.canonical(path) : path;
+        return instructions.libraries.contains(spelling) ? spelling : null;
+    }
+
+    private static boolean has(Set<?> options, OpenOption option) {
+        return options != null && options.contains(option);
+    }
+
+    private static void report(InputReporter reporter, Object path) {
+        Instructions instructions = Recorder.instructions;
+        String name = instructions == null ? null : NativeFiles.absolute(path);
+        if (name == null) {
+            return;
+        }
+        if (reporter == PROBE || reporter == MEASURE) {
+            SelfTestLog.captures("look", name);
+            // Class loaders look in the project's folders for every class of every library.
+            if (name.endsWith(".class") && instructions.inProjectFolder(name)) {
+                return;
+            }
+        }
+        String library = library(instructions, name);
+        if (library == null) {
+            reporter.report(name);
+            if (linked && reporter != REMOVE) {
+                reporter.report(NativeFiles.canonical(name));
+            }
+        } else if (reporter == READ) {
+            LibraryHooks.scan();
+        } else if (reporter == MEASURE) {
+            LibraryHooks.readEntry(library);
+        }
+    }
+
+    private static final class FileReporter extends InputReporter {
+        private final String action;
+
+        FileReporter(String action) {
+            super(action);
+            this.action = action;
+        }
+
+        @Override
+        String[] describe(Instructions instructions, String path, Origin origin) {
+            boolean isOwnJar = instructions.projectJars.contains(path);
+            if (origin.isRunner
+                    || origin.isLoading && instructions.inProjectFolder(path)
+                    || isOwnJar && (origin.isInZipFile || !action.equals("read"))) {
+                return null;
+            }
+            return new String[] {"file", isOnlyProbe(origin) ? "probe" : action, NativeFiles.found(path), path, origin.note};
+        }
+
+        @Override
+        boolean coversOnlyPart(Origin origin) {
+            return isOnlyProbe(origin) || super.coversOnlyPart(origin);
+        }
+
+        private boolean isOnlyProbe(Origin origin) {
+            return this == MEASURE && (origin.asksForKind || origin.streamsPaths && !streamsShowAttributes);
+        }
+    }
+
+    private static final class ResourceReporter extends InputReporter {
+        private final String kind;
+
+        ResourceReporter(String kind) {
+            super(kind);
+            this.kind = kind;
+        }
+
+        @Override
+        String[] describe(Instructions instructions, String name, Origin origin) {
+            return origin.isLoading || origin.isRunner ? null : new String[] {"use", kind, name, origin.note};
+        }
+    }
+}

@@ -1,0 +1,84 @@
+package org.ekstazi.agent.jdk;
+
+import org.ekstazi.agent.runtime.Instructions;
+import org.ekstazi.agent.util.ClassNames;
+
+/** Finds on the stack who requests something from a library: the project, the JDK, or a library's class by its name. */
+final class Requester {
+    private static final String PROJECT = "by the project";
+    /** The JDK caches providers, drivers and handlers for all later callers. */
+    private static final String PLATFORM = "by the platform";
+
+    /** The parts of the JDK that only look up what their caller names, and cache nothing for other callers. */
+    private static final String[] PASS_THROUGH = {
+        "java.lang.Class", "java.lang.Module", "java.lang.Iterable", "java.lang.CompoundEnumeration", "java.lang.Package",
+        "java.lang.reflect.", "java.lang.invoke.", "jdk.internal.reflect.", "sun.reflect.", "sun.invoke.",
+        "java.security.AccessController", "java.net.URLClassLoader", "jdk.internal.loader.", "sun.misc.URLClassPath",
+        "sun.misc.Launcher", "sun.misc.CompoundEnumeration", "java.util.ServiceLoader", "java.util.ResourceBundle",
+        "java.io.ObjectInputStream", "java.io.ObjectStreamClass", "java.beans.", "com.sun.beans.", "java.util.stream.",
+        "java.util.concurrent.ConcurrentHashMap", "java.util.HashMap", "java.util.Iterator", "java.util.Spliterators",
+        "java.util.Collections", "java.util.ArrayList", "java.util.Optional", "java.util.Enumeration"};
+    /** These packages resolve only names that appear in a class file, which the binary reads for itself. */
+    private static final String[] RESOLVERS = {"sun.reflect.annotation.", "sun.reflect.generics."};
+    private static final String[] ACCESSORS = {"sun.reflect.Generated", "jdk.internal.reflect.Generated"};
+    /** Parts of the names of classes that were generated at run time. */
+    private static final String[] GENERATED = {"$$", "$Proxy", "$MockitoMock$", "$ByteBuddy$", "$HibernateProxy"};
+    private static final String[] LOADERS = {"jdk.internal.loader.", "sun.misc.URLClassPath", "java.net.URLClassLoader"};
+
+    private Requester() {}
+
+    /** Who requests a class or a resource, or null if the JVM only resolves a name in a class file. */
+    static String ofEntry(Instructions instructions) {
+        boolean isLoading = false;
+        for (StackTraceElement frame : new Throwable().getStackTrace()) {
+            String type = frame.getClassName();
+            String method = frame.getMethodName();
+            if (ClassNames.isAgent(type)) {
+                continue;
+            } else if (instructions.type(type) != null) {
+                return PROJECT;
+            }
+            boolean isJdk = ClassNames.isJdk(type);
+            boolean isLinking = isJdk && frame.isNativeMethod() && !method.equals("invoke0") || ClassNames.startsWithAny(type, ACCESSORS);
+            if (isLoading && isLinking || ClassNames.startsWithAny(type, RESOLVERS)) {
+                return null;
+            }
+            isLoading = method.equals("loadClass");
+            if (isLoading || method.equals("findClass") || isGenerated(type)) {
+                continue;
+            } else if (!isJdk) {
+                return type;
+            } else if (method.equals("<clinit>") || !ClassNames.startsWithAny(type, PASS_THROUGH)) {
+                // Outside `java.`, a library may use the JDK's prefixes too, as javax.servlet does.
+                return type.startsWith("java.") ? PLATFORM : type;
+            }
+        }
+        return PLATFORM;
+    }
+
+    /**
+     * Who reads a jar, or null if a class loader does. The loader's caller has then been reported by {@link #ofEntry}.
+     */
+    static String ofJar(Instructions instructions) {
+        for (StackTraceElement frame : new Throwable().getStackTrace()) {
+            String type = frame.getClassName();
+            if (instructions.type(type) != null) {
+                return PROJECT;
+            } else if (ClassNames.startsWithAny(type, LOADERS) || type.startsWith("sun.net.www.protocol.jar.URLJarFile")) {
+                return null;
+            } else if (!ClassNames.isAgent(type) && !ClassNames.isJdk(type) && !isGenerated(type)) {
+                return type;
+            }
+        }
+        return PLATFORM;
+    }
+
+    private static boolean isGenerated(String type) {
+        for (String mark : GENERATED) {
+            if (type.contains(mark)) {
+                return true;
+            }
+        }
+        return false;
+    }
+}

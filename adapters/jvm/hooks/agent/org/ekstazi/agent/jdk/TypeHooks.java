@@ -1,0 +1,70 @@
+package org.ekstazi.agent.jdk;
+
+import org.ekstazi.agent.runtime.Collector;
+import org.ekstazi.agent.runtime.Instructions;
+import org.ekstazi.agent.runtime.LoadedClasses;
+import org.ekstazi.agent.runtime.Probes;
+import org.ekstazi.agent.runtime.Recorder;
+import org.ekstazi.agent.runtime.SelfTestLog;
+import org.ekstazi.agent.runtime.ThreadState;
+import org.ekstazi.agent.util.ClassNames;
+
+/** The hooks that the JDK calls when a class is looked up by name or reflected on. */
+public final class TypeHooks {
+    private TypeHooks() {}
+
+    public static void lookUp(Object className) {
+        Instructions instructions = Recorder.instructions;
+        String name = (String) className;
+        if (instructions == null || name == null || SelfTestLog.captures("class", name)) {
+            return;
+        } else if (name.startsWith("java.") || name.startsWith("sun.") || ClassNames.isAgent(name)) {
+            return;
+        }
+        if (name.startsWith("[") && name.endsWith(";")) {
+            name = name.substring(name.indexOf('L') + 1, name.length() - 1);
+        } else if (name.startsWith("[")) {
+            return;
+        }
+        Instructions.ProjectClass type = instructions.type(name);
+        if (type == null) {
+            LibraryHooks.classRequested(name);
+        }
+        if (ThreadState.current().muted) {
+            return;
+        } else if (type != null) {
+            Probes.hit(type.first);
+        } else if (!LoadedClasses.contains(name)) {
+            for (Collector collector : ThreadState.current().collectors()) {
+                Recorder.lookUp(collector, name);
+            }
+        }
+    }
+
+    public static void reflect(Object reflected) {
+        Instructions instructions = Recorder.instructions;
+        String name = instructions == null || reflected == null ? null : ((Class<?>) reflected).getName();
+        if (name == null || SelfTestLog.captures("reflection", name)) {
+            return;
+        }
+        Instructions.ProjectClass type = instructions.type(name);
+        if (type != null && !ThreadState.current().muted) {
+            Probes.hit(type.first + 1);
+        } else if (name.equals("java.lang.ProcessEnvironment")) {
+            // Its fields hold the variables in a map without hooks.
+            ValueHooks.allVariables();
+        }
+    }
+
+    public static void reflectOnMethod(Object reflected, Object name) {
+        // The JDK finds an enum's constants this way, and they are already part of the enum's shape.
+        if ("values".equals(name) && ((Class<?>) reflected).isEnum()) {
+            Instructions instructions = Recorder.instructions;
+            if (instructions != null && instructions.type(((Class<?>) reflected).getName()) != null) {
+                lookUp(((Class<?>) reflected).getName());
+            }
+        } else {
+            reflect(reflected);
+        }
+    }
+}
