@@ -12,6 +12,7 @@ use ekstazi_adapter::hook_cache;
 use ekstazi_base::Hasher;
 
 use crate::Error;
+use crate::os::CLASSPATH_SEPARATOR;
 
 pub use javac::Javac;
 
@@ -81,8 +82,8 @@ impl Hook {
     pub fn jar(self, cache: &Path) -> Result<PathBuf, Error> {
         let cache = std::path::absolute(cache).map_err(Error::file("find", cache))?;
         // `=` ends the path in `-javaagent`, and the separator ends an element of a class path.
-        let reserved = ['=', if cfg!(windows) { ';' } else { ':' }];
-        if let Some(character) = cache.to_string_lossy().chars().find(|character| reserved.contains(character)) {
+        let is_reserved = |character: &char| *character == '=' || CLASSPATH_SEPARATOR.contains(*character);
+        if let Some(character) = cache.to_string_lossy().chars().find(is_reserved) {
             return Err(Error::CachePath { path: cache, character });
         }
         let mut hasher = Hasher::new("jvm hook");
