@@ -92,7 +92,8 @@ internal static class Uses
         Check(GC.GetAllocatedBytesForCurrentThread() == before && stored == 1, "the probes' allocations are counted");
         Func<long> ofThread = GC.GetAllocatedBytesForCurrentThread;
         Check(ofThread() == GC.GetAllocatedBytesForCurrentThread(), "a delegate counts the probes' allocations");
-        // Reflection finds the real counter. The hooks have by now allocated far more than another thread can between two calls.
+        // Reflection bypasses the hook and finds the real counter. By now the hooks have allocated far more than
+        // another thread can between the two calls.
         var real = typeof(GC).GetMethod(nameof(GC.GetTotalAllocatedBytes))!.CreateDelegate<Func<bool, long>>();
         Check(real(true) > GC.GetTotalAllocatedBytes(true), "the total counts the probes' allocations");
     }
@@ -118,7 +119,7 @@ internal static class Uses
         }
         catch (SocketException)
         {
-            // The hook sees the question, whether or not this machine has an answer.
+            // The hook sees the look-up, whether or not the name resolves.
         }
     }
 
@@ -127,9 +128,9 @@ internal static class Uses
     [MethodImpl(MethodImplOptions.NoInlining)]
     private static void Store() => stored = Built();
 
-    private static void Check(bool holds, string failure)
+    private static void Check(bool condition, string failure)
     {
-        if (holds) return;
+        if (condition) return;
         Console.Error.WriteLine(failure);
         Environment.Exit(1);
     }

@@ -6,7 +6,7 @@ use std::process::Command;
 
 use ekstazi_formats::assembly::Malformed;
 
-/// A failure, with its cause and where possible its cure.
+/// A failure, with its cause and, where possible, what to do about it.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error(transparent)]
@@ -15,11 +15,9 @@ pub enum Error {
     Compile(String),
     #[error("cannot read {} as an assembly: {source}", path.display())]
     Assembly { path: PathBuf, source: Malformed },
-    #[error("cannot read {}: {source}", path.display())]
-    Json { path: PathBuf, source: serde_json::Error },
     #[error("cannot read {}: {detail}; repair its XML", path.display())]
     Xml { path: PathBuf, detail: String },
-    #[error("the hooks failed their self-test on .NET {version}: {failure}; `ekstazi hooks build` tries again")]
+    #[error("the hooks failed their self-test on .NET {version}: {failure}; run `ekstazi hooks build` to try again")]
     SelfTest { version: String, failure: String },
     #[error("{0}")]
     Unsupported(String),

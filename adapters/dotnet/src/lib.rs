@@ -1,22 +1,16 @@
-//! Selects the test classes of `dotnet test`. `docs/guide/dotnet.md` describes how.
+//! The adapter for `dotnet test`. `docs/design/dotnet.md` describes how it works.
+//!
+//! The layers, from the top down, are `launch`, `record`, `program` and `toolchain`. Each imports only those after it.
+//! `install` and `inspect` stand beside `launch`, and `os` has what differs between operating systems.
 
-mod command_line;
-mod design;
 mod error;
-#[cfg(any(fuzzing, test))]
-pub mod fuzzing;
-mod graph;
-mod hooks;
-mod installation;
-mod launcher;
-mod log;
-mod msbuild;
-mod plan;
-mod platform;
+mod inspect;
+mod install;
+mod launch;
+mod os;
 mod program;
-mod set_up;
-mod state;
-mod usage;
+mod record;
+mod toolchain;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -27,12 +21,15 @@ use ekstazi_adapter::{
     Repeatable, ShimCall,
 };
 use ekstazi_core::run::Run;
+use semver::Version;
 
-use error::Error;
-use hooks::Hooks;
-use installation::Installation;
+use program::graph;
+use record::self_test;
+use toolchain::{Hooks, Installation, projects};
 
-pub use hooks::lint_hooks;
+#[cfg(any(fuzzing, test))]
+pub use record::log::fuzzing;
+pub use toolchain::lint_hooks;
 
 /// Selects the test classes of xUnit, NUnit and MSTest.
 #[derive(Clone, Copy, Debug)]
@@ -48,11 +45,11 @@ impl BuildTool for Dotnet {
     }
 
     fn usual_command(&self, folder: &Path) -> Option<Vec<OsString>> {
-        command_line::holds_project(folder).then(|| vec!["dotnet".into(), "test".into()])
+        projects::has_project(folder).then(|| vec!["dotnet".into(), "test".into()])
     }
 
     fn project_root(&self, folder: &Path, command: &[OsString]) -> Option<PathBuf> {
-        Some(command_line::root(folder, command))
+        Some(projects::root(folder, command))
     }
 
     fn output_folders(&self) -> &'static [&'static str] {
@@ -62,11 +59,11 @@ impl BuildTool for Dotnet {
 
 impl Launcher for Dotnet {
     fn prepare(&self, command: &[OsString], launch: &Launch<'_>) -> Result<Command, AdapterError> {
-        Ok(command_line::prepare(command, launch)?)
+        Ok(launch::prepare(command, launch)?)
     }
 
     fn run_shim(&self, call: &ShimCall<'_>) -> Option<Result<ExitStatus, AdapterError>> {
-        launcher::play(call)
+        launch::run_shim(call)
     }
 
     fn hides_output(&self) -> bool {
@@ -75,7 +72,7 @@ impl Launcher for Dotnet {
 
     fn conclude(&self, run: &Run, succeeded: bool) -> Result<Option<i32>, AdapterError> {
         if succeeded {
-            launcher::report_bypassed(run)?;
+            launch::report_bypassed(run)?;
         }
         Ok(None)
     }
@@ -85,14 +82,16 @@ impl Diagnostics for Dotnet {
     fn build_hooks(&self, _: &Path) -> Result<PathBuf, AdapterError> {
         let installation = Installation::of("dotnet".as_ref())?;
         let hooks = Hooks::of(&installation)?;
-        installation.covered_runtimes().iter().try_for_each(|version| hooks.prove(&installation, version, true))?;
+        for version in installation.supported_runtimes() {
+            self_test::check(&hooks, &installation, &version, true)?;
+        }
         Ok(hooks.folder)
     }
 
     fn diagnose(&self, _: &Path) -> Result<Vec<Diagnosis>, AdapterError> {
         let installation = Installation::of("dotnet".as_ref())?;
         let hooks = Hooks::of(&installation)?;
-        let check = |version: &String| match hooks.prove(&installation, version, true) {
+        let check = |version: &Version| match self_test::check(&hooks, &installation, version, true) {
             Ok(()) => Diagnosis::Fine(format!("the hooks pass their self-test on .NET {version}")),
             Err(error) => Diagnosis::Problem(error.to_string()),
         };
@@ -101,23 +100,23 @@ impl Diagnostics for Dotnet {
             installation.root.display(),
             hooks.folder.display()
         ));
-        Ok([place].into_iter().chain(installation.covered_runtimes().iter().map(check)).collect())
+        Ok([place].into_iter().chain(installation.supported_runtimes().iter().map(check)).collect())
     }
 }
 
 impl Installer for Dotnet {
     fn file_patches(&self, root: &Path) -> Result<Vec<FilePatch>, AdapterError> {
-        Ok(set_up::additions(root)?)
+        Ok(install::file_patches(root)?)
     }
 
     fn install(&self, root: &Path) -> Result<Vec<String>, AdapterError> {
-        Ok(set_up::equip(root)?)
+        Ok(install::prepare_hooks(root)?)
     }
 }
 
 impl Inspector for Dotnet {
     fn code_reader(&self) -> Option<&'static dyn CodeReader> {
-        Some(&platform::Clr)
+        Some(&inspect::Clr)
     }
 }
 

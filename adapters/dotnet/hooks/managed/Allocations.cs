@@ -12,18 +12,19 @@ internal readonly unsafe ref struct Allocations(long start)
     private static long hiddenInAllThreads;
     private static long lastTotal;
 
-    /// <summary>Hides what this thread allocates until the result is disposed of. These may be nested.</summary>
+    /// <summary>Hides what this thread allocates until the result is disposed of. Calls may be nested.</summary>
     public static Allocations Hide() => new(Visible());
 
-    /// <summary>Takes the place of <see cref="GC.GetAllocatedBytesForCurrentThread"/>.</summary>
+    /// <summary>Replaces <see cref="GC.GetAllocatedBytesForCurrentThread"/>.</summary>
     public static long OfThread()
     {
-        // The runtime allocates a thread's static fields at their first use, which must not be that of a later probe.
+        // The runtime allocates a thread's static fields at their first use. Use them now, so that a later probe does
+        // not allocate.
         using (Hide()) Probes.UseThreadFields();
         return Visible();
     }
 
-    /// <summary>Takes the place of <see cref="GC.GetTotalAllocatedBytes"/>. Like that, it never goes down.</summary>
+    /// <summary>Replaces <see cref="GC.GetTotalAllocatedBytes"/>. Like the original, it never goes down.</summary>
     public static long OfProcess(bool precise)
     {
         _ = OfThread();

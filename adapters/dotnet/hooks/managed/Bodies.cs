@@ -38,7 +38,7 @@ internal static unsafe class Bodies
         }
     }
 
-    /// <summary>The profiler's <c>probes.rs</c> adds this many to a method that may build state.</summary>
+    /// <summary>The number of locals that the profiler adds to a state builder.</summary>
     private const int LocalsOfProbes = 3;
 
     private static void Set(object owner, string field, object? value) => FieldOf(owner, field).SetValue(owner, value);

@@ -5,30 +5,33 @@ using System.Runtime.Loader;
 
 namespace Ekstazi;
 
-/// <summary>Who is on the stack above a hook in the runtime.</summary>
-/// <param name="Nearest">The assembly that called the hooked interface.</param>
-/// <param name="NearestOutsideRuntime">The first assembly among them other than the runtime's own library.</param>
-/// <param name="HasProject">Whether the project's code is anywhere among them, apart from the program's entry.</param>
-/// <param name="InLibraryInitializer">Whether a library's static constructor stands between that code and the hook.</param>
+/// <summary>The callers of a hooked method in the runtime.</summary>
+/// <param name="Nearest">The assembly that called the hooked API.</param>
+/// <param name="NearestOutsideRuntime">The nearest calling assembly other than the runtime's own library.</param>
+/// <param name="HasProject">Whether the project's code is among the callers, apart from the program's entry point.</param>
+/// <param name="InLibraryInitializer">Whether a library's static constructor is between the project's code and the hook.</param>
 /// <param name="InStackTrace">Whether the runtime is looking up the lines of a stack trace.</param>
 /// <param name="InResolution">Whether the runtime has asked a load context for an assembly.</param>
 internal readonly record struct Callers(
     Assembly? Nearest, Assembly? NearestOutsideRuntime, bool HasProject, bool InLibraryInitializer, bool InStackTrace, bool InResolution)
 {
-    /// <summary>The starts of the names of the assemblies of the test frameworks and the test platforms.</summary>
+    /// <summary>The name prefixes of the assemblies of the test frameworks and the test platforms.</summary>
     private static readonly string[] runners =
         ["xunit.", "nunit.", "nunit3.", "MSTest", "Microsoft.VisualStudio.TestPlatform.", "Microsoft.TestPlatform.", "Microsoft.Testing.", "testhost"];
 
     public static bool IsRunner(Assembly assembly) =>
-        Array.Exists(runners, start => Plan.Know(assembly).Name.StartsWith(start, StringComparison.OrdinalIgnoreCase));
+        Array.Exists(runners, start => Instructions.Describe(assembly).Name.StartsWith(start, StringComparison.OrdinalIgnoreCase));
 
-    public bool IsProjectNearest => Nearest != null && Plan.IsProject(Nearest);
+    public bool IsProjectNearest => Nearest != null && Instructions.IsProject(Nearest);
 
-    /// <summary>Walks the stack, unless no method of the project has run on this thread since a walk found none.</summary>
+    /// <summary>
+    /// Walks the stack. The walk is skipped if the last one found no project code and no probe has fired on this thread
+    /// since.
+    /// </summary>
     public static Callers Look(bool evenWithoutProject = false)
     {
         var callers = default(Callers);
-        if (!evenWithoutProject && !Probes.MayBeInProject && Gates.Shut.Count == 0) return callers;
+        if (!evenWithoutProject && !Probes.MayBeInProject && HotMethods.Off.Count == 0) return callers;
         var hasEntry = false;
         foreach (var frame in new StackTrace(false).GetFrames())
         {
@@ -39,7 +42,7 @@ internal readonly record struct Callers(
             {
                 callers = callers with { NearestOutsideRuntime = assembly };
             }
-            if (!Plan.IsProject(assembly))
+            if (!Instructions.IsProject(assembly))
             {
                 if (method is ConstructorInfo { IsStatic: true }) callers = callers with { InLibraryInitializer = true };
                 if (type?.Name == "StackTraceSymbols") callers = callers with { InStackTrace = true };
@@ -63,7 +66,10 @@ internal readonly record struct Callers(
         && (type.Namespace is "System.Reflection" or "System.Runtime.Loader" or "System.IO" or "System.IO.Strategies" or "Microsoft.Win32.SafeHandles"
             || type == typeof(Environment) || type == typeof(Type) || type == typeof(StackFrame));
 
-    /// <summary>A test program's <c>Main</c> stands above all that its runner does.</summary>
+    /// <summary>
+    /// Whether this is the test program's entry point. It is on the stack during all the runner's work, so it does not
+    /// count as project code.
+    /// </summary>
     private static bool IsEntry(Type? type)
     {
         while (type?.DeclaringType != null) type = type.DeclaringType;

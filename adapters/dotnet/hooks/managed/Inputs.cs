@@ -7,59 +7,67 @@ using System.Reflection;
 namespace Ekstazi;
 
 /// <summary>
-/// Logs the inputs that the C library does not see. A use counts for its own scope, or for all where a library made it
-/// and may remember the answer. Nothing here keeps an assembly or a type alive, as a test may wait for it to be unloaded.
+/// Logs the inputs that the hooks in the C library cannot see. A use counts for the current context, or for all tests
+/// if a library made it, since the library may cache the answer. Nothing here keeps an assembly or a type alive, as a
+/// test may wait for it to be unloaded.
 /// </summary>
 internal static unsafe class Inputs
 {
     private static readonly HashSet<string> opened = [];
 
-    public static void Take(Event what, object? first, object? second, nint number)
+    public static void Handle(Event what, object? first, object? second, nint number)
     {
         switch (what)
         {
-            case Event.Members when first is Type type && Plan.IsProject(type.Assembly): Members(type); break;
+            case Event.Members when first is Type type && Instructions.IsProject(type.Assembly): Members(type); break;
             case Event.OpenFile when (FileMode)(int)number is FileMode.Create or FileMode.Truncate:
-                // The C library sees an open that keeps the content, as the file is cut only after it is locked.
+                // .NET truncates the file only after locking it, so the C library's hook sees an open that keeps the
+                // content.
                 Native.LogUse("file", "replace", "file", (string)first!);
                 break;
             case Event.OpenFile: OpenFile((string)first!); break;
-            case Event.Variable when first is string name: Tell(new("variable", name)); break;
-            case Event.Variables: Tell(new("variables")); break;
-            case Event.Resource when Holding(first) is { IsProject: true } own && second is string name: Tell(new("resource", own.Name, name)); break;
-            case Event.Resources when Holding(first) is { IsProject: true } own: Tell(new("resource-listing", own.Name)); break;
-            case Event.Types when Holding(first) is { IsDynamic: false } assembly:
-                Tell(new(assembly.IsProject ? "types" : "library", assembly.Name));
+            case Event.Variable when first is string name: LogUse(new("variable", name)); break;
+            case Event.Variables: LogUse(new("variables")); break;
+            case Event.Resource when AssemblyOf(first) is { IsProject: true } own && second is string name: LogUse(new("resource", own.Name, name)); break;
+            case Event.Resources when AssemblyOf(first) is { IsProject: true } own: LogUse(new("resource-listing", own.Name)); break;
+            case Event.Types when AssemblyOf(first) is { IsDynamic: false } assembly:
+                LogUse(new(assembly.IsProject ? "types" : "library", assembly.Name));
                 break;
             case Event.Load when ((first as AssemblyName)?.Name ?? Path.GetFileNameWithoutExtension(first as string)) is { } name:
-                Tell(new("load", name));
+                LogUse(new("load", name));
                 break;
-            case Event.TypeByName when first is string name: Tell(new("type", name)); break;
-            case Event.Line when MayBeOfProject((StackFrame)first!): Tell(new("type-bytes")); break;
+            case Event.TypeByName when first is string name: LogUse(new("type", name)); break;
+            case Event.Line when MayBeOfProject((StackFrame)first!): LogUse(new("type-bytes")); break;
             case Event.Body:
                 Bodies.Restore((MethodBody)first!);
-                Tell(new("module"));
+                LogUse(new("module"));
                 break;
-            case Event.Version: Tell(new("stamp", "versions")); break;
+            case Event.Version: LogUse(new("stamp", "versions")); break;
             default: break;
         }
     }
 
-    /// <summary>A library's lines change only with the library. A subclass's methods may be a test's own code.</summary>
+    /// <summary>
+    /// Whether a frame may be project code. A library's lines change only with the library. A subclass of StackFrame is
+    /// not asked, since that could run a test's own code.
+    /// </summary>
     private static bool MayBeOfProject(StackFrame frame) =>
-        frame.GetType() != typeof(StackFrame) || (frame.GetMethod() is { } method && Plan.IsProject(method.Module.Assembly));
+        frame.GetType() != typeof(StackFrame) || (frame.GetMethod() is { } method && Instructions.IsProject(method.Module.Assembly));
 
-    private static KnownAssembly? Holding(object? holder) =>
-        (holder as Assembly ?? (holder as Module)?.Assembly) is { } assembly ? Plan.Know(assembly) : null;
+    private static KnownAssembly? AssemblyOf(object? source) =>
+        (source as Assembly ?? (source as Module)?.Assembly) is { } assembly ? Instructions.Describe(assembly) : null;
 
-    /// <summary>Logs a use once for each time of the clock. The stack is walked until the use counts, once a scope.</summary>
-    private static void Tell(Input input)
+    /// <summary>
+    /// Logs a use at most once for each tick of the clock. Once a use has counted for a context, the stack is not
+    /// walked for it again.
+    /// </summary>
+    private static void LogUse(Input input)
     {
-        var (scope, now) = (Scopes.Live, Native.Shared->Clock);
-        (long Clock, byte[]? Line) told;
-        lock (Scopes.Turn) told = scope.Told.GetValueOrDefault(input);
-        if (told.Clock == now || (told.Line ?? LineOf(input)) is not { } line) return;
-        lock (Scopes.Turn) scope.Told[input] = (now, line);
+        var (context, now) = (Contexts.Live, Native.Shared->Clock);
+        (long Clock, byte[]? Line) logged;
+        lock (Contexts.Sync) logged = context.LoggedInputs.GetValueOrDefault(input);
+        if (logged.Clock == now || (logged.Line ?? LineOf(input)) is not { } line) return;
+        lock (Contexts.Sync) context.LoggedInputs[input] = (now, line);
         Native.LogUse(line);
     }
 
@@ -80,12 +88,15 @@ internal static unsafe class Inputs
     /// <summary>What the runner does between tests, with no code of the project above it, is no test's input.</summary>
     private static string? UserOf(Callers callers, string kind) =>
         callers.IsProjectNearest ? "own"
-        : callers.HasProject || Scopes.Live.IsTesting ? "all"
-        // A package's attribute or fixture may read these. Only types are what a framework looks up by itself.
-        : Scopes.Live.Kind != ScopeKind.Ambient && kind is "variable" or "resource" ? "all"
+        : callers.HasProject || Contexts.Live.IsTesting ? "all"
+        // A package's attribute or fixture may read variables and resources. The framework itself looks up only types.
+        : Contexts.Live.Kind != ContextKind.Ambient && kind is "variable" or "resource" ? "all"
         : null;
 
-    /// <summary>What the runner loads by name may act on any test. What a reference leads to is known without a hook.</summary>
+    /// <summary>
+    /// An assembly that the runner loads by name may affect any test. A load that resolves a reference is ignored,
+    /// since references are read from the metadata.
+    /// </summary>
     private static string? UserOfLoad()
     {
         var callers = Callers.Look(evenWithoutProject: true);
@@ -94,8 +105,9 @@ internal static unsafe class Inputs
 
     private static string? UserOfVariables()
     {
-        var callers = Callers.Look(evenWithoutProject: Scopes.Live.IsTesting);
-        // A process that a test starts makes it run always, and xUnit 3 looks only for its own names.
+        var callers = Callers.Look(evenWithoutProject: Contexts.Live.IsTesting);
+        // Starting a process reads all variables, but such a test always runs anyway. xUnit 3 reads them all to find
+        // only its own.
         var name = callers.Nearest?.GetName().Name ?? "";
         if (name == "System.Diagnostics.Process" || name.StartsWith("xunit.v3.", StringComparison.Ordinal)) return null;
         return UserOf(callers, "variables") == null ? null : callers.InLibraryInitializer ? "all" : "own";
@@ -110,27 +122,30 @@ internal static unsafe class Inputs
 
     private static void Members(Type type)
     {
-        var scope = Scopes.Live;
-        if (scope.Reflected?.TryGetValue(type, out _) == true) return;
+        var context = Contexts.Live;
+        if (context.Reflected?.TryGetValue(type, out _) == true) return;
         // A framework looks at every type of the test assembly to find the tests.
-        if (!scope.IsTesting && Plan.IsTestAssembly(type.Assembly) && !Callers.Look().HasProject) return;
-        lock (Scopes.Turn) (scope.Reflected ??= []).TryAdd(type, null);
-        if (!type.HasElementType && !type.IsGenericParameter) Native.Log("reflected", Plan.NameOf(type));
+        if (!context.IsTesting && Instructions.IsTestAssembly(type.Assembly) && !Callers.Look().HasProject) return;
+        lock (Contexts.Sync) (context.Reflected ??= []).TryAdd(type, null);
+        if (!type.HasElementType && !type.IsGenericParameter) Native.Log("reflected", Instructions.NameOf(type));
     }
 
-    /// <summary>The C library has the open itself. Only here can it be told from the loader's and from the runner's.</summary>
+    /// <summary>
+    /// The C library's hook logs every open. Only this hook can tell whether the project's code caused it, and not the
+    /// loader or the runner.
+    /// </summary>
     private static void OpenFile(string path)
     {
         var isAssembly = path.EndsWith(".dll", StringComparison.Ordinal);
         bool isFirst;
-        lock (Scopes.Turn) isFirst = opened.Add(path);
+        lock (Contexts.Sync) isFirst = opened.Add(path);
         if (!isFirst && !isAssembly) return;
         var callers = Callers.Look();
         if (callers.InStackTrace || !(callers.HasProject || callers.IsProjectNearest)) return;
         if (callers.InLibraryInitializer) Native.LogUse("use", "all", "file", path);
-        else if (isAssembly || Scopes.Live.Kind == ScopeKind.Ambient) Native.LogUse("use", "own", "file", path);
+        else if (isAssembly || Contexts.Live.Kind == ContextKind.Ambient) Native.LogUse("use", "own", "file", path);
     }
 }
 
-/// <summary>Something that a hook saw used. A resource has the name of its assembly, and its own as the part.</summary>
+/// <summary>An input that a hook saw. For a resource, the name is its assembly's and the part is its own name.</summary>
 internal readonly record struct Input(string Kind, string Name = "", string? Part = null);

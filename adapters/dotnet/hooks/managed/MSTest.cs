@@ -7,14 +7,17 @@ using static Ekstazi.Reflect;
 
 namespace Ekstazi;
 
-/// <summary>Follows and steers MSTest, which runs a test under contexts that it captured for other classes.</summary>
+/// <summary>
+/// Records, skips and orders the tests of MSTest. MSTest runs a test under execution contexts that it captured for
+/// other classes, so the context is set again at each step.
+/// </summary>
 internal static class MSTest
 {
     private static readonly Session session = new("mstest");
     private static readonly List<Type> initialized = [];
 
-    /// <summary>The tests at work whose method is a unit. Each holds the instance of its class.</summary>
-    private static readonly List<(object Info, string Unit)> working = [];
+    /// <summary>The running tests whose method is a unit. MSTest's info object refers to the instance of the test class.</summary>
+    private static readonly List<(object Info, string Unit)> running = [];
 
     /// <summary>How many tests each unit and each class has yet to finish.</summary>
     private static Dictionary<string, int>? waiting;
@@ -23,11 +26,11 @@ internal static class MSTest
     private static readonly Dictionary<string, Type> discovered = [];
 
     private static bool isCleaningUp;
-    private static bool hasLeft;
+    private static bool hasDeferred;
     private static bool isEndingEarly;
     private static Assembly? adapter;
 
-    public static object? Take(Event what, object? first, object? second)
+    public static object? Handle(Event what, object? first, object? second)
     {
         switch (what)
         {
@@ -39,9 +42,9 @@ internal static class MSTest
             case Event.MSTestInstance: Construct(first!); break;
             case Event.MSTestInvoke when second != null: Invoke(second); break;
             case Event.MSTestInvoke: InvokeStatic((MethodInfo)first!); break;
-            case Event.MSTestResults: Hear(NamesOfCase(first!), Items(second)); break;
+            case Event.MSTestResults: LogResults(NamesOfCase(first!), Items(second)); break;
             case Event.MSTestRetry: Native.Log("retried"); break;
-            case Event.MSTestBatch when Limits.CanClose && Items(first) is [var one, ..]:
+            case Event.MSTestBatch when Admission.HasLimit && Items(first) is [var one, ..]:
                 adapter = second!.GetType().Assembly;
                 var admitted = typeof(MSTest).GetMethod(nameof(Admitted), BindingFlags.Static | BindingFlags.NonPublic)!;
                 return admitted.MakeGenericMethod(one.GetType()).Invoke(null, [first]);
@@ -56,30 +59,30 @@ internal static class MSTest
 
     private static (string Class, string Unit) NamesOf(object? testMethod)
     {
-        var name = Plan.NameOf(Get<string>(testMethod, "FullClassName"));
-        return (name, Plan.UnitOf(name, () => Text(testMethod, "Name")));
+        var name = Instructions.NameOf(Get<string>(testMethod, "FullClassName"));
+        return (name, Instructions.UnitOf(name, () => Text(testMethod, "Name")));
     }
 
     private static void Discover(Type type)
     {
-        lock (Scopes.Turn) discovered[Plan.NameOf(type)] = type;
-        session.Discover(Plan.NameOf(type));
+        lock (Contexts.Sync) discovered[Instructions.NameOf(type)] = type;
+        session.Discover(Instructions.NameOf(type));
     }
 
     private static bool IsIgnored(object testCase)
     {
-        if (Plan.WithoutTests == WithoutTests.Passes) return false;
+        if (Instructions.WithoutTests == WithoutTests.Passes) return false;
         var (className, method) = DeclarationOf(testCase);
         static bool IsMarked(MemberInfo member) => member.GetCustomAttributesData().Any(it => it.AttributeType.Name == "IgnoreAttribute");
-        return discovered.TryGetValue(Plan.NameOf(className), out var type)
-            && Recorder.Unseen(() => IsMarked(type) || Array.Exists(type.GetMember(method), IsMarked));
+        return discovered.TryGetValue(Instructions.NameOf(className), out var type)
+            && Recorder.WithoutHooks(() => IsMarked(type) || Array.Exists(type.GetMember(method), IsMarked));
     }
 
     private static (string Class, string Unit) NamesOfCase(object testCase)
     {
         var (className, method) = DeclarationOf(testCase);
-        var name = Plan.NameOf(className);
-        return (name, Plan.UnitOf(name, () => method));
+        var name = Instructions.NameOf(className);
+        return (name, Instructions.UnitOf(name, () => method));
     }
 
     /// <summary>From MSTest 4.4 on, a case is an element of MSTest's own, and no longer a <c>TestCase</c> of VSTest.</summary>
@@ -111,32 +114,35 @@ internal static class MSTest
 
     private static void Enter((string Class, string Unit) names)
     {
-        var scope = session.EnterClass(names.Class, names.Class);
-        if (names.Unit != names.Class) scope = session.Enter(names.Unit, ScopeKind.Unit, names.Unit, names.Class);
-        scope.StartsWithScan = true;
+        var context = session.EnterClass(names.Class, names.Class);
+        if (names.Unit != names.Class) context = session.Enter(names.Unit, ContextKind.Unit, names.Unit, names.Class);
+        context.StartsWithScan = true;
     }
 
     private static void Construct(object info)
     {
-        var name = Plan.NameOf(Get<Type>(info, "Parent", "ClassType"));
-        var unit = Plan.UnitOf(name, () => Text(info, "MethodInfo", "Name"));
-        lock (Scopes.Turn)
+        var name = Instructions.NameOf(Get<Type>(info, "Parent", "ClassType"));
+        var unit = Instructions.UnitOf(name, () => Text(info, "MethodInfo", "Name"));
+        lock (Contexts.Sync)
         {
-            if (unit != name && !working.Contains((info, unit))) working.Add((info, unit));
+            if (unit != name && !running.Contains((info, unit))) running.Add((info, unit));
         }
         Enter((name, unit));
     }
 
-    /// <summary>Work on an instance that no test is known to hold counts for the whole class.</summary>
+    /// <summary>Work on an instance that belongs to no known test counts for the whole class.</summary>
     private static void Invoke(object instance)
     {
-        var name = Plan.NameOf(instance.GetType());
+        var name = Instructions.NameOf(instance.GetType());
         string? unit;
-        lock (Scopes.Turn) unit = working.FindLast(test => Field(test.Info, "_classInstance") == instance).Unit;
+        lock (Contexts.Sync) unit = running.FindLast(test => Field(test.Info, "_classInstance") == instance).Unit;
         Enter((name, unit ?? name));
     }
 
-    /// <summary>A class's own set-up may be a base class's, which others share. Any other static hook is for all.</summary>
+    /// <summary>
+    /// A class's set-up and clean-up count for their declaring type, which may be a shared base class. Any other static
+    /// method that MSTest calls counts for all tests.
+    /// </summary>
     private static void InvokeStatic(MethodInfo method)
     {
         if (isEndingEarly) Native.Log("unreported");
@@ -151,32 +157,32 @@ internal static class MSTest
         }
         if (!isOfClass || method.DeclaringType is not { } type)
         {
-            Scopes.Enter(Scopes.Around);
+            Contexts.Enter(Contexts.Global);
             return;
         }
-        lock (Scopes.Turn) initialized.Add(type);
-        session.Enter(type, ScopeKind.Type, Plan.NameOf(type));
+        lock (Contexts.Sync) initialized.Add(type);
+        session.Enter(type, ContextKind.Type, Instructions.NameOf(type));
     }
 
-    /// <summary>MSTest takes each test from this as its turn comes.</summary>
+    /// <summary>Yields the admitted tests. MSTest enumerates lazily, so each test is checked just before it starts.</summary>
     private static IEnumerable<T> Admitted<T>(IEnumerable<T> cases) where T : notnull
     {
         foreach (var one in cases)
         {
-            if (Recorder.Guarded(Event.MSTestBatch, () => Leave(NamesOfCase(one))) == null) yield return one;
+            if (Recorder.Guarded(Event.MSTestBatch, () => Defer(NamesOfCase(one))) == null) yield return one;
         }
     }
 
-    /// <summary>Gives the unit if it may not start.</summary>
-    private static string? Leave((string Class, string Unit) names)
+    /// <summary>Returns the unit if it is deferred, and null if it may start.</summary>
+    private static string? Defer((string Class, string Unit) names)
     {
-        if (Limits.Admits(names.Unit)) return null;
-        hasLeft = true;
-        Settle(names);
+        if (Admission.Admits(names.Unit)) return null;
+        hasDeferred = true;
+        FinishTest(names);
         return names.Unit;
     }
 
-    private static void Hear((string Class, string Unit) names, List<object> results)
+    private static void LogResults((string Class, string Unit) names, List<object> results)
     {
         foreach (var result in results)
         {
@@ -192,46 +198,49 @@ internal static class MSTest
             if (outcome is "Ignored" or "Inconclusive") continue;
             // A failed clean-up, of the assembly or of a class, is reported as an error of whichever test came last.
             if (outcome != "Passed" && isCleaningUp) Native.Log("fail");
-            // From MSTest 4.2 on, that of a class is a further result of that test.
+            // From MSTest 4.2 on, a failed class clean-up is an extra result of that last test.
             var isOfClass = outcome == "Failed" && Text(result, "DisplayName")?.EndsWith(" ClassCleanup]", StringComparison.Ordinal) == true;
             if (outcome == "Error" || isOfClass) Native.Log("fail", names.Class);
-            if (outcome is "Failed" or "Error" or "Timeout") Limits.Fail();
+            if (outcome is "Failed" or "Error" or "Timeout") Admission.Fail();
             Native.Log(outcome == "Passed" ? "pass" : "fail", names.Unit);
         }
         Native.Log("done", names.Unit);
-        Settle(names);
+        FinishTest(names);
     }
 
-    /// <summary>A test has finished or was left.</summary>
-    private static void Settle((string Class, string Unit) names)
+    /// <summary>Closes the contexts that end when this test has finished or is deferred.</summary>
+    private static void FinishTest((string Class, string Unit) names)
     {
-        lock (Scopes.Turn)
+        lock (Contexts.Sync)
         {
             foreach (var name in names.Unit == names.Class ? [names.Class] : new[] { names.Unit, names.Class })
             {
                 if (--waiting![name] > 0) continue;
                 waiting.Remove(name);
                 session.Close(name);
-                working.RemoveAll(test => test.Unit == name);
+                running.RemoveAll(test => test.Unit == name);
             }
-            // With no class at work, no set-up is either.
-            if (!Scopes.Working().Exists(scope => scope.IsOfTests))
+            // If no class is running, no class's set-up is running either.
+            if (!Contexts.Active().Exists(context => context.IsOfTests))
             {
                 initialized.ForEach(session.Close);
                 initialized.Clear();
             }
             if (waiting!.Count > 0) return;
         }
-        if (hasLeft) EndEarly();
+        if (hasDeferred) EndEarly();
         else session.Finish();
     }
 
-    /// <summary>The clean-up comes with the last test, which was left. After a graceful stop MSTest makes up for it.</summary>
+    /// <summary>
+    /// MSTest runs the clean-up with the last test, which was deferred. Requesting a graceful stop makes it run the
+    /// clean-up anyway.
+    /// </summary>
     private static void EndEarly()
     {
         isEndingEarly = true;
-        Scopes.Enter(Scopes.Around);
-        var type = Recorder.Unseen(() => adapter!.GetType("Microsoft.VisualStudio.TestPlatform.MSTest.TestAdapter.PlatformServiceProvider"))!;
+        Contexts.Enter(Contexts.Global);
+        var type = Recorder.WithoutHooks(() => adapter!.GetType("Microsoft.VisualStudio.TestPlatform.MSTest.TestAdapter.PlatformServiceProvider"))!;
         var provider = type.GetProperty("Instance", BindingFlags.Static | BindingFlags.Public | BindingFlags.NonPublic)!.GetValue(null);
         type.GetProperty("IsGracefulStopRequested")!.SetValue(provider, true);
     }

@@ -6,21 +6,21 @@ using static Ekstazi.Reflect;
 
 namespace Ekstazi;
 
-/// <summary>Follows and steers NUnit by its tree of work items, which it builds after the user's filter.</summary>
+/// <summary>Records, skips and orders the tests of NUnit, through the tree of work items that it builds after the user's filter.</summary>
 internal static class NUnit
 {
     private static readonly Session session = new("nunit");
     private static object? root;
 
-    public static object? Take(Event what, object subject)
+    public static object? Handle(Event what, object subject)
     {
         switch (what)
         {
-            case Event.NUnitDiscover: session.Discover(Plan.NameOf(Get<Type>(subject, "Type"))); break;
+            case Event.NUnitDiscover: session.Discover(Instructions.NameOf(Get<Type>(subject, "Type"))); break;
             case Event.NUnitInitialize when subject != root && Get(subject, "Test", "Parent") == null: Select(root = subject); break;
             case Event.NUnitEstablish when root != null: Establish(Get(subject, "CurrentTest")); break;
             case Event.NUnitComplete: Complete(subject); break;
-            case Event.NUnitExecute when Limits.CanClose && root != null && subject != root: Admit(subject); break;
+            case Event.NUnitExecute when Admission.HasLimit && root != null && subject != root: Admit(subject); break;
             default: break;
         }
         return null;
@@ -34,11 +34,11 @@ internal static class NUnit
 
     private static object? FixtureOf(object? test) => test == null || Text(test, "TestType") == "TestFixture" ? test : FixtureOf(Get(test, "Parent"));
 
-    private static string NameOf(object? fixture) => Plan.NameOf(Get<Type>(fixture, "TypeInfo", "Type"));
+    private static string NameOf(object? fixture) => Instructions.NameOf(Get<Type>(fixture, "TypeInfo", "Type"));
 
-    private static string UnitOf(object? test) => Plan.UnitOf(NameOf(FixtureOf(test)), () => Text(test, "Method", "Name"));
+    private static string UnitOf(object? test) => Instructions.UnitOf(NameOf(FixtureOf(test)), () => Text(test, "Method", "Name"));
 
-    /// <summary>A suite without tests counts too, as it may fail for that.</summary>
+    /// <summary>The units in a work item. A suite without tests counts too, as being empty may fail it.</summary>
     private static HashSet<string> UnitsIn(object item)
     {
         var test = Get(item, "Test");
@@ -52,21 +52,21 @@ internal static class NUnit
     {
         if (FixtureOf(test) is not { } fixture)
         {
-            Scopes.Enter(Scopes.Around);
+            Contexts.Enter(Contexts.Global);
         }
-        else if (test == fixture || !Plan.IsSplit(NameOf(fixture)))
+        else if (test == fixture || !Instructions.IsSplit(NameOf(fixture)))
         {
             session.EnterClass(fixture, NameOf(fixture));
         }
         else
         {
-            // The cases of a method share the scope of their suite.
+            // The cases of a method share the context of their suite.
             while (Get(test, "Parent") != fixture) test = Get(test, "Parent");
-            session.Enter(test!, ScopeKind.Unit, UnitOf(test), fixture);
+            session.Enter(test!, ContextKind.Unit, UnitOf(test), fixture);
         }
     }
 
-    /// <summary>Reads all first and changes last, so that a failure leaves the tree as it was.</summary>
+    /// <summary>Removes the skipped tests and sorts the rest. The tree is changed last, so that an exception leaves it as it was.</summary>
     private static void Select(object top)
     {
         if (!session.Start()) return;
@@ -76,16 +76,17 @@ internal static class NUnit
             var test = Get(leaf, "Test");
             if (FixtureOf(test) != null) cases.Add(new(UnitOf(test), IsIgnored(test)));
         });
-        Selection.Settle(cases);
+        Selection.KeepRequiredUnits(cases);
         var filter = Get<object>(top, "Filter");
         var isNamed = filter.GetType().GetInterface("ITestFilter")!.GetMethod("IsExplicitMatch")!;
         List<(IList Children, List<object> Kept)> changes = [];
         List<object> parts = [];
 
-        // NUnit asks the filter about the test or the suite that is marked, whose category a test in it may lack.
+        // NUnit asks the filter about the test or suite that has [Explicit]. A test inside that suite may lack the
+        // suite's category.
         bool IsAskedFor(object? test) => IsExplicit(test) && ((bool)isNamed.Invoke(filter, [test])! || IsAskedFor(Get(test, "Parent")));
 
-        // Gives the rank of the most urgent test that stays, and adds the units of all that do.
+        // Returns the lowest rank of the tests that stay, or null if none stays. Adds their units to the set.
         int? Keep(object item, HashSet<string> units)
         {
             var test = Get<object>(item, "Test");
@@ -95,10 +96,10 @@ internal static class NUnit
             {
                 if (fixture == null) return int.MaxValue;
                 var unit = UnitOf(test);
-                if (Plan.Skips(unit) && !(children == null && IsAskedFor(test))) return null;
+                if (Instructions.Skips(unit) && !(children == null && IsAskedFor(test))) return null;
                 if (fixture == test) parts.Add(unit);
                 else units.Add(unit);
-                return Plan.RankOf(unit);
+                return Instructions.RankOf(unit);
             }
             if (fixture == test) units = [];
             List<(object Item, int Rank)> kept = [];
@@ -107,8 +108,8 @@ internal static class NUnit
                 if (Keep(child, units) is { } rank) kept.Add((child, rank));
             }
             if (fixture == test) parts.AddRange(units);
-            // NUnit has put those with an order of their own first.
-            var sorted = Plan.IsOrdered ? [.. kept.OrderBy(child => HasOrder(child.Item) ? -1 : child.Rank)] : kept;
+            // NUnit has put the tests with [Order] first, and they stay there.
+            var sorted = Instructions.IsOrdered ? [.. kept.OrderBy(child => HasOrder(child.Item) ? -1 : child.Rank)] : kept;
             changes.Add((children, sorted.ConvertAll(child => child.Item)));
             return kept.Count == 0 ? null : kept.Min(child => child.Rank);
         }
@@ -123,11 +124,14 @@ internal static class NUnit
 
     private static bool HasOrder(object item) => Get<ICollection<string>>(item, "Test", "Properties", "Keys").Contains("Order");
 
-    /// <summary>A suite that may not start loses its tests. A single test can only be skipped, and an empty theory would fail.</summary>
+    /// <summary>
+    /// Defers a suite by removing its tests. A single test is marked as skipped instead, and so is a theory, which
+    /// would fail if it were empty.
+    /// </summary>
     private static void Admit(object item)
     {
         var test = Get<object>(item, "Test");
-        if (Text(test, "RunState") is not ("Runnable" or "Explicit") || Limits.Admits(UnitsIn(item))) return;
+        if (Text(test, "RunState") is not ("Runnable" or "Explicit") || Admission.Admits(UnitsIn(item))) return;
         if (IsSuite(test) && Text(test, "TestType") != "Theory")
         {
             Get<IList>(item, "Children").Clear();
@@ -136,7 +140,7 @@ internal static class NUnit
         var state = test.GetType().GetProperty("RunState")!;
         state.SetValue(test, Enum.Parse(state.PropertyType, "Skipped"));
         var properties = Get<object>(test, "Properties");
-        properties.GetType().GetMethod("Set")!.Invoke(properties, ["_SKIPREASON", "ekstazi left it for the next run"]);
+        properties.GetType().GetMethod("Set")!.Invoke(properties, ["_SKIPREASON", "ekstazi deferred this test to the next run"]);
     }
 
     private static void Complete(object item)
@@ -145,7 +149,7 @@ internal static class NUnit
         var fixture = FixtureOf(test);
         if (!IsSuite(test))
         {
-            if (HasFailed(item)) Limits.Fail();
+            if (HasFailed(item)) Admission.Fail();
         }
         else if (fixture == test)
         {
@@ -155,11 +159,11 @@ internal static class NUnit
         {
             foreach (var unit in UnitsIn(item)) Native.Log("fail", unit);
         }
-        if (fixture != null && (fixture == test || (Get(test, "Parent") == fixture && Plan.IsSplit(NameOf(fixture)))))
+        if (fixture != null && (fixture == test || (Get(test, "Parent") == fixture && Instructions.IsSplit(NameOf(fixture)))))
         {
             session.Close(test);
-            // The worker's thread would keep the context alive.
-            Scopes.Enter(Scopes.Around);
+            // Otherwise NUnit's worker thread would keep the closed context alive.
+            Contexts.Enter(Contexts.Global);
         }
         if (item == root) session.Finish();
     }
@@ -175,7 +179,7 @@ internal static class NUnit
             if (Get(leaf, "Context", "CurrentRepeatCount") is > 0) Native.Log("repeated", unit);
             hasFailedTest |= status == "Failed";
         });
-        if (hasFailedTest) Limits.Fail();
+        if (hasFailedTest) Admission.Fail();
         if (HasFailed(item) && (!hasFailedTest || Text(item, "Result", "ResultState", "Site") != "Child")) Native.Log("fail", name);
         foreach (var unit in UnitsIn(item)) Native.Log(Text(item, "Context", "ExecutionStatus") == "Running" ? "done" : "cut", unit);
     }

@@ -6,7 +6,7 @@ using System.Text;
 
 namespace Ekstazi;
 
-/// <summary>The memory that the probes read. It mirrors <c>Shared</c> in the profiler's <c>shared.rs</c>.</summary>
+/// <summary>The memory that the probes read. It must have the same layout as <c>Shared</c> in the profiler.</summary>
 [StructLayout(LayoutKind.Sequential)]
 internal unsafe struct Shared
 {
@@ -21,7 +21,7 @@ internal unsafe struct Shared
     public delegate*<int, object?, object?, nint, object?> Event;
     public delegate*<long> BytesOfThread;
     public delegate*<bool, long> BytesOfProcess;
-    public byte FirstGate;
+    public byte FirstProbeSwitch;
 }
 
 /// <summary>What the profiler's library offers: the shared memory and the log.</summary>
@@ -36,7 +36,7 @@ internal static unsafe class Native
     public static delegate* unmanaged<Guid*, int, int*, byte*> OriginalBody;
 
     private static delegate* unmanaged<byte*, int, void> log;
-    private static delegate* unmanaged[SuppressGCTransition]<int, void> setScope;
+    private static delegate* unmanaged[SuppressGCTransition]<int, void> setContext;
 
     public static void Load(string path)
     {
@@ -45,11 +45,11 @@ internal static unsafe class Native
         AddHiddenBytes = (delegate* unmanaged[SuppressGCTransition]<long, long>)NativeLibrary.GetExport(library, "ekstazi_add_hidden_bytes");
         OriginalBody = (delegate* unmanaged<Guid*, int, int*, byte*>)NativeLibrary.GetExport(library, "ekstazi_original_body");
         log = (delegate* unmanaged<byte*, int, void>)NativeLibrary.GetExport(library, "ekstazi_log");
-        setScope = (delegate* unmanaged[SuppressGCTransition]<int, void>)NativeLibrary.GetExport(library, "ekstazi_set_scope");
+        setContext = (delegate* unmanaged[SuppressGCTransition]<int, void>)NativeLibrary.GetExport(library, "ekstazi_set_scope");
     }
 
-    /// <summary>Names the scope of the lines that this thread writes.</summary>
-    public static void SetScope(int scope) => setScope(scope);
+    /// <summary>Sets the context for the log lines that this thread writes.</summary>
+    public static void SetContext(int context) => setContext(context);
 
     public static void Log(params string[] fields) => Write(Line(fields));
 
@@ -65,7 +65,7 @@ internal static unsafe class Native
         return Encoding.UTF8.GetBytes(line.ToString());
     }
 
-    /// <summary>Writes the numbers of the methods that ran for a scope or a site, if there are any.</summary>
+    /// <summary>Logs the methods that ran for a context or a state builder, if there are any.</summary>
     public static void Log(string verb, int owner, List<int> methods)
     {
         if (methods.Count == 0) return;
@@ -74,7 +74,7 @@ internal static unsafe class Native
         Write(Encoding.UTF8.GetBytes(line.ToString()));
     }
 
-    /// <summary>Writes a use of an input, which the windows that are open then take in.</summary>
+    /// <summary>Logs a use of an input. The use also counts for the builder calls that are in progress.</summary>
     public static void LogUse(params string[] fields) => LogUse(Line(fields));
 
     public static void LogUse(byte[] line)

@@ -19,7 +19,7 @@ internal enum Event
     MSTestBatch, MSTestEnd,
 }
 
-/// <summary>The managed half of the profiler, which makes one of these before <c>Main</c> starts.</summary>
+/// <summary>The entry point of the C# hooks. The profiler creates one instance before <c>Main</c> starts.</summary>
 public sealed unsafe class Recorder
 {
     [ThreadStatic]
@@ -31,43 +31,44 @@ public sealed unsafe class Recorder
     public Recorder()
     {
         Native.Load(Environment.GetEnvironmentVariable("CORECLR_PROFILER_PATH")!);
-        Plan.Read(Environment.GetEnvironmentVariable("EKSTAZI_DOTNET_PLAN")!);
+        Instructions.Read(Environment.GetEnvironmentVariable("EKSTAZI_DOTNET_PLAN")!);
         Probes.Start();
         Native.Log("runtime", Path.GetDirectoryName(typeof(object).Assembly.Location) ?? "");
-        AppDomain.CurrentDomain.ProcessExit += (_, _) => Scopes.FlushAtExit();
+        AppDomain.CurrentDomain.ProcessExit += (_, _) => Contexts.FlushAtExit();
         var shared = Native.Shared;
         shared->Hit = &Probes.Hit;
         shared->Enter = &Probes.Enter;
-        shared->Wrote = &Windows.Wrote;
-        shared->Commit = &Windows.Commit;
-        shared->BeforeCall = &Windows.BeforeCall;
-        shared->AfterCall = &Windows.AfterCall;
+        shared->Wrote = &BuilderCalls.Wrote;
+        shared->Commit = &BuilderCalls.Commit;
+        shared->BeforeCall = &BuilderCalls.BeforeCall;
+        shared->AfterCall = &BuilderCalls.AfterCall;
         shared->BytesOfThread = &Allocations.OfThread;
         shared->BytesOfProcess = &Allocations.OfProcess;
-        // The runtime may run these as it compiles a probe, before that can hide what they allocate.
-        foreach (var type in new[] { typeof(Windows), typeof(Gates), typeof(Inputs), typeof(Allocations) })
+        // The runtime may run these static constructors while it compiles a probe, when their allocations cannot be
+        // hidden.
+        foreach (var type in new[] { typeof(BuilderCalls), typeof(HotMethods), typeof(Inputs), typeof(Allocations) })
         {
             RuntimeHelpers.RunClassConstructor(type.TypeHandle);
         }
-        shared->Event = &Take;
+        shared->Event = &Handle;
     }
 
     /// <summary>Gives what is to replace the hooked method's argument or its result, or null.</summary>
-    private static object? Take(int number, object? first, object? second, nint value)
+    private static object? Handle(int number, object? first, object? second, nint value)
     {
         using var hidden = Allocations.Hide();
         var what = (Event)(number & 0xFF);
         if (what >= Event.Xunit2Discover) return Guarded(what, first, second, value);
         if (isBusy) return null;
         isBusy = true;
-        if (Plan.IsSelfTest && Probes.MayBeInProject) Native.Log("hook", Native.Text(number >> 8));
+        if (Instructions.IsSelfTest && Probes.MayBeInProject) Native.Log("hook", Native.Text(number >> 8));
         Guarded(what, first, second, value);
         isBusy = false;
         return null;
     }
 
-    /// <summary>Runs a look of our own through reflection, which is no use by a test.</summary>
-    internal static T Unseen<T>(Func<T> look)
+    /// <summary>Runs our own reflection or file access with the runtime's hooks off, so that it is not logged as a test's use.</summary>
+    internal static T WithoutHooks<T>(Func<T> look)
     {
         var wasBusy = isBusy;
         isBusy = true;
@@ -75,12 +76,12 @@ public sealed unsafe class Recorder
         finally { isBusy = wasBusy; }
     }
 
-    /// <summary>Runs a part of a hook that its framework calls later. A failure gives null.</summary>
+    /// <summary>Runs a part of a hook that the framework calls later. An exception returns null and prevents recording.</summary>
     [System.Diagnostics.CodeAnalysis.SuppressMessage("Design", "CA1031", Justification = "No failure of ours may reach a test.")]
     internal static object? Guarded(Event what, Func<object?> part)
     {
         try { return part(); }
-        catch (Exception error) { return Doubt(what, error); }
+        catch (Exception error) { return MarkUnrecordable(what, error); }
     }
 
     [System.Diagnostics.CodeAnalysis.SuppressMessage("Design", "CA1031", Justification = "No failure of ours may reach a test.")]
@@ -90,36 +91,39 @@ public sealed unsafe class Recorder
         {
             if (what < Event.Xunit2Discover)
             {
-                if (what == Event.RunComplete) Workers.ReportFreed();
-                else Inputs.Take(what, first, second, value);
+                if (what == Event.RunComplete) HeldContexts.ReportFreed();
+                else Inputs.Handle(what, first, second, value);
                 return null;
             }
             RestoreVariables();
             return what switch
             {
-                < Event.Xunit3Discover => Xunit2.Take(what, first!, second),
-                < Event.NUnitDiscover => Xunit3.Take(what, first!, second),
-                < Event.MSTestDiscover => NUnit.Take(what, first!),
-                _ => MSTest.Take(what, first, second),
+                < Event.Xunit3Discover => Xunit2.Handle(what, first!, second),
+                < Event.NUnitDiscover => Xunit3.Handle(what, first!, second),
+                < Event.MSTestDiscover => NUnit.Handle(what, first!),
+                _ => MSTest.Handle(what, first, second),
             };
         }
         catch (Exception error)
         {
-            return Doubt(what, error);
+            return MarkUnrecordable(what, error);
         }
     }
 
-    private static object? Doubt(Event what, Exception error)
+    private static object? MarkUnrecordable(Event what, Exception error)
     {
         Native.Log("doubt", "a hook failed (" + what.ToString() + "): " + error.Message);
         return null;
     }
 
-    /// <summary>Until now this process might only have started the real host, which needs our variables.</summary>
+    /// <summary>
+    /// Restores the user's variables once a test framework appears. Until then, this process may still start the real
+    /// test host, which needs ours.
+    /// </summary>
     private static void RestoreVariables()
     {
         if (hasMetFramework) return;
         hasMetFramework = true;
-        foreach (var (name, value) in Plan.Replaced) Environment.SetEnvironmentVariable(name, value);
+        foreach (var (name, value) in Instructions.Replaced) Environment.SetEnvironmentVariable(name, value);
     }
 }

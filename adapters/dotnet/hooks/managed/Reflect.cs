@@ -11,7 +11,7 @@ internal static class Reflect
     private const BindingFlags Own = BindingFlags.Instance | BindingFlags.Public | BindingFlags.NonPublic | BindingFlags.DeclaredOnly;
     private static readonly Dictionary<(Type, string), MethodInfo> getters = [];
 
-    /// <summary>Follows a chain of properties. It ends at a null.</summary>
+    /// <summary>Follows a chain of properties. It returns null if any of them is null.</summary>
     public static object? Get(object? from, params string[] properties)
     {
         foreach (var name in properties)
@@ -22,7 +22,7 @@ internal static class Reflect
             if (getter == null)
             {
                 var type = from.GetType();
-                getter = Recorder.Unseen(() => Find(type, name));
+                getter = Recorder.WithoutHooks(() => Find(type, name));
                 lock (getters) getters[(type, name)] = getter;
             }
             from = getter.Invoke(from, null);
@@ -33,7 +33,7 @@ internal static class Reflect
     public static T Get<T>(object? from, params string[] properties) =>
         Get(from, properties) is T value ? value : throw new MissingMemberException(from?.GetType().Name, string.Join('.', properties));
 
-    /// <summary>The name of a value of an enum, or a text.</summary>
+    /// <summary>A property's value as text, such as the name of an enum's member.</summary>
     public static string? Text(object? from, params string[] properties) => Get(from, properties)?.ToString();
 
     public static List<object> Items(object? all)
@@ -43,10 +43,10 @@ internal static class Reflect
         return items;
     }
 
-    public static object? Field(object from, string name) => Recorder.Unseen(() => from.GetType().GetField(name, Own))?.GetValue(from);
+    public static object? Field(object from, string name) => Recorder.WithoutHooks(() => from.GetType().GetField(name, Own))?.GetValue(from);
 
     /// <summary>The type that an object's method returns.</summary>
-    public static Type ResultOf(object owner, string method, int parameters) => Recorder.Unseen(() =>
+    public static Type ResultOf(object owner, string method, int parameters) => Recorder.WithoutHooks(() =>
     {
         var methods = owner.GetType().GetMethods(Own & ~BindingFlags.DeclaredOnly);
         return Array.Find(methods, it => it.Name == method && it.GetParameters().Length == parameters)!.ReturnType;

@@ -8,28 +8,28 @@ namespace Ekstazi;
 /// <summary>What is the same for every framework: discovery, the list of cases, and the end of the run.</summary>
 internal sealed class Session(string framework)
 {
-    private readonly Dictionary<object, Scope> open = [];
-    private Scope? discovery;
+    private readonly Dictionary<object, Context> open = [];
+    private Context? discovery;
     private int starts;
 
-    /// <summary>The framework starts to look for the cases of a type, which ends its look at the one before.</summary>
+    /// <summary>The framework starts to discover a type's cases, which ends the discovery of the previous type.</summary>
     public void Discover(string typeName)
     {
-        Scope? earlier;
-        var scope = Scopes.Open(ScopeKind.Type, typeName);
-        lock (Scopes.Turn) (earlier, discovery) = (discovery, scope);
-        Scopes.Close(earlier);
-        Scopes.Enter(scope);
+        Context? earlier;
+        var context = Contexts.Open(ContextKind.Type, typeName);
+        lock (Contexts.Sync) (earlier, discovery) = (discovery, context);
+        Contexts.Close(earlier);
+        Contexts.Enter(context);
     }
 
     /// <summary>
-    /// The framework has its list of tests. What it does from here on outside a class is for all of them. This gives
-    /// false for a later run in the process, which a test may have started, and which must be left as it is.
+    /// The framework has its list of tests. From here on, its work outside a class counts for all tests. Returns false
+    /// for a second run in the process, which a test may have started and which must not be changed.
     /// </summary>
     public bool Start()
     {
-        Scopes.Close(discovery);
-        Scopes.Enter(Scopes.Around);
+        Contexts.Close(discovery);
+        Contexts.Enter(Contexts.Global);
         Native.Log("started", framework);
         return Interlocked.Increment(ref starts) == 1;
     }
@@ -38,10 +38,10 @@ internal sealed class Session(string framework)
     public static Array? Arrange(
         List<object> cases, Func<object, string> unitOf, Predicate<object> isIgnored, Predicate<object> isAskedFor, Func<object, Type> element)
     {
-        Selection.Settle(cases.ConvertAll(one => new Case(unitOf(one), isIgnored(one))));
-        var kept = cases.FindAll(one => !Plan.Skips(unitOf(one)) || isAskedFor(one));
-        if (kept.Count == cases.Count && (kept.Count == 0 || !Plan.IsOrdered)) return null;
-        if (Plan.IsOrdered) kept = [.. kept.OrderBy(one => Plan.RankOf(unitOf(one)))];
+        Selection.KeepRequiredUnits(cases.ConvertAll(one => new Case(unitOf(one), isIgnored(one))));
+        var kept = cases.FindAll(one => !Instructions.Skips(unitOf(one)) || isAskedFor(one));
+        if (kept.Count == cases.Count && (kept.Count == 0 || !Instructions.IsOrdered)) return null;
+        if (Instructions.IsOrdered) kept = [.. kept.OrderBy(one => Instructions.RankOf(unitOf(one)))];
         var result = Array.CreateInstance(element(cases[0]), kept.Count);
         Array.Copy(kept.ToArray(), result, kept.Count);
         return result;
@@ -60,41 +60,41 @@ internal sealed class Session(string framework)
         return counts;
     }
 
-    /// <summary>Makes the scope of this key the current one, and opens it if need be.</summary>
-    public Scope Enter(object key, ScopeKind kind, string name, object? parentKey = null)
+    /// <summary>Makes the context with this key the current one, and opens it if need be.</summary>
+    public Context Enter(object key, ContextKind kind, string name, object? parentKey = null)
     {
-        Scope? scope;
-        lock (Scopes.Turn)
+        Context? context;
+        lock (Contexts.Sync)
         {
-            if (!open.TryGetValue(key, out scope))
+            if (!open.TryGetValue(key, out context))
             {
-                open[key] = scope = Scopes.Open(kind, name, parentKey == null ? null : open.GetValueOrDefault(parentKey));
+                open[key] = context = Contexts.Open(kind, name, parentKey == null ? null : open.GetValueOrDefault(parentKey));
             }
         }
-        Scopes.Enter(scope);
-        return scope;
+        Contexts.Enter(context);
+        return context;
     }
 
-    public Scope EnterClass(object key, string name, object? parentKey = null) =>
-        Enter(key, Plan.IsSplit(name) ? ScopeKind.Class : ScopeKind.Unit, name, parentKey);
+    public Context EnterClass(object key, string name, object? parentKey = null) =>
+        Enter(key, Instructions.IsSplit(name) ? ContextKind.Class : ContextKind.Unit, name, parentKey);
 
     public void Close(object key)
     {
-        lock (Scopes.Turn)
+        lock (Contexts.Sync)
         {
-            if (open.Remove(key, out var scope)) Scopes.Close(scope);
+            if (open.Remove(key, out var context)) Contexts.Close(context);
         }
     }
 
     public void Finish()
     {
-        lock (Scopes.Turn)
+        lock (Contexts.Sync)
         {
-            foreach (var scope in open.Values) Scopes.Close(scope);
+            foreach (var context in open.Values) Contexts.Close(context);
             open.Clear();
         }
-        Scopes.FlushShared();
-        Workers.ReportHeld();
+        Contexts.FlushShared();
+        HeldContexts.ReportHeld();
         Native.Log("finished", framework);
     }
 }

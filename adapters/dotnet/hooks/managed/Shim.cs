@@ -7,7 +7,10 @@ namespace Ekstazi;
 /// <summary>MSBuild starts this in place of <c>vstest.console.dll</c>, and it hands the arguments to the binary.</summary>
 internal static class Shim
 {
-    /// <summary>The start of the argument that <c>answer.rs</c> made up. The binary and the facts follow in Base64.</summary>
+    /// <summary>
+    /// The prefix of the made-up adapter path from <c>launch/answer.rs</c>. The binary's path and the request follow in
+    /// Base64.
+    /// </summary>
     private const string Ours = "--testAdapterPath:ekstazi,";
 
     private static int Main(string[] arguments)

@@ -4,7 +4,7 @@ using static Ekstazi.Reflect;
 
 namespace Ekstazi;
 
-/// <summary>Follows and steers xUnit 3, whose messages name things by their ids.</summary>
+/// <summary>Records, skips and orders the tests of xUnit 3, whose messages refer to classes and methods by id.</summary>
 internal static class Xunit3
 {
     private static readonly Session session = new("xunit3");
@@ -14,25 +14,26 @@ internal static class Xunit3
     private static readonly Dictionary<string, string> methods = [];
     private static readonly HashSet<string> leftOut = [];
 
-    public static object? Take(Event what, object subject, object? second)
+    public static object? Handle(Event what, object subject, object? second)
     {
         switch (what)
         {
             case Event.Xunit3Discover: session.Discover(NameOf(subject)); break;
             case Event.Xunit3Select: return Select(subject, second!);
-            case Event.Xunit3Collection: session.Enter(IdOf(subject), ScopeKind.Group, ""); break;
+            case Event.Xunit3Collection: session.Enter(IdOf(subject), ContextKind.Group, ""); break;
             case Event.Xunit3Class: session.EnterClass(IdOf(subject), NameOf(subject), IdOf(Get(subject, "TestCollection"))); break;
             case Event.Xunit3Method when methods.TryGetValue(IdOf(subject), out var unit):
-                session.Enter(IdOf(subject), ScopeKind.Unit, unit, IdOf(Get(subject, "TestClass")));
+                session.Enter(IdOf(subject), ContextKind.Unit, unit, IdOf(Get(subject, "TestClass")));
                 break;
-            case Event.Xunit3Message: Hear(subject, second!); break;
-            case Event.Xunit3Run when Limits.CanClose:
-                // The default of its result is a finished task with an empty summary.
-                return Limits.Admits([.. Items(Get(subject, "TestCases")).ConvertAll(UnitOf)]) ? null : Activator.CreateInstance(ResultOf(second!, "Run", 1));
-            // xUnit groups the cases as they come, so its own orderers need only leave them as they are.
-            case Event.Xunit3OrderGroups when Plan.IsOrdered: return subject;
-            case Event.Xunit3OrderCases when Plan.IsOrdered:
-                return Items(subject) is [{ } first, ..] && Plan.IsSplit(NameOf(Get<object>(first, "TestClass"))) ? subject : null;
+            case Event.Xunit3Message: LogResults(subject, second!); break;
+            case Event.Xunit3Run when Admission.HasLimit:
+                // The default value of the method's ValueTask is a finished task with an empty summary.
+                return Admission.Admits([.. Items(Get(subject, "TestCases")).ConvertAll(UnitOf)]) ? null : Activator.CreateInstance(ResultOf(second!, "Run", 1));
+            // The cases are already in our order and xUnit groups them as they come, so its default orderers must leave
+            // them alone.
+            case Event.Xunit3OrderGroups when Instructions.IsOrdered: return subject;
+            case Event.Xunit3OrderCases when Instructions.IsOrdered:
+                return Items(subject) is [{ } first, ..] && Instructions.IsSplit(NameOf(Get<object>(first, "TestClass"))) ? subject : null;
             default: break;
         }
         return null;
@@ -40,9 +41,9 @@ internal static class Xunit3
 
     private static string IdOf(object? thing) => Get<string>(thing, "UniqueID");
 
-    private static string NameOf(object thing) => Plan.NameOf(Get<string>(thing, "TestClassName"));
+    private static string NameOf(object thing) => Instructions.NameOf(Get<string>(thing, "TestClassName"));
 
-    private static string UnitOf(object testCase) => Plan.UnitOf(NameOf(testCase), () => Text(testCase, "TestMethod", "MethodName"));
+    private static string UnitOf(object testCase) => Instructions.UnitOf(NameOf(testCase), () => Text(testCase, "TestMethod", "MethodName"));
 
     private static Array? Select(object all, object options)
     {
@@ -63,7 +64,7 @@ internal static class Xunit3
         return kept;
     }
 
-    private static void Hear(object message, object bus)
+    private static void LogResults(object message, object bus)
     {
         string Class() => classes[Get<string>(message, "TestClassUniqueID")].Name;
         string Method() => Text(message, "TestMethodUniqueID") ?? "";
@@ -72,18 +73,18 @@ internal static class Xunit3
         {
             case "TestPassed": Native.Log(Get(message, "Warnings") is string[] { Length: > 0 } ? "undecided" : "pass", Unit()); break;
             case "TestSkipped": Native.Log("undecided", Unit()); break;
-            case "TestCaseFinished": Native.Log(Xunit2.EndOn(bus), Unit()); break;
+            case "TestCaseFinished": Native.Log(Xunit2.EndVerbOf(bus), Unit()); break;
             case "TestNotRun" when !leftOut.Contains(Get<string>(message, "TestCaseUniqueID")): Native.Log("cut", Unit()); break;
             case "TestFailed":
                 Native.Log("fail", Unit());
-                Limits.Fail();
+                Admission.Fail();
                 break;
             case "TestCleanupFailure" or "TestCaseCleanupFailure" or "TestMethodCleanupFailure": Native.Log("fail", Unit()); break;
             case "TestClassCleanupFailure": Native.Log("fail", Class()); break;
             case "TestCollectionCleanupFailure":
                 foreach (var (name, collection) in classes.Values)
                 {
-                    if (collection == Get<string>(message, "TestCollectionUniqueID") && !Plan.Skips(name)) Native.Log("fail", name);
+                    if (collection == Get<string>(message, "TestCollectionUniqueID") && !Instructions.Skips(name)) Native.Log("fail", name);
                 }
                 break;
             case "TestAssemblyCleanupFailure" or "ErrorMessage": Native.Log("fail"); break;

@@ -12,19 +12,19 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Module;
 use super::listing::{FRAMEWORKS, provides_fixtures};
 use super::output::Output;
-use crate::Error;
+use crate::error::Error;
 
 pub type LibraryId = usize;
 
-/// Those that the project refers to, directly or through each other.
+/// The libraries that the project refers to, directly or indirectly.
 #[derive(Default)]
 pub struct Libraries {
     all: Vec<Library>,
     /// By the name in lower case, as the loader ignores case.
     by_name: FxHashMap<String, LibraryId>,
     definers: FxHashMap<Name, Vec<LibraryId>>,
-    /// Those that may act for any test, and so are a part of the setting.
-    shared: BTreeSet<LibraryId>,
+    /// The libraries that may affect any test, and so are global inputs.
+    global: BTreeSet<LibraryId>,
 }
 
 struct Library {
@@ -52,12 +52,13 @@ impl Libraries {
                 libraries.definers.entry(type_.raw_name.clone()).or_default().push(id);
             }
         }
-        libraries.shared = libraries.find_shared(modules, output);
+        libraries.global = libraries.find_global(modules, output);
         Ok(libraries)
     }
 
-    /// Nothing shows when the runner or a plug-in uses what it refers to, or when a facade forwards a type.
-    fn find_shared(&self, modules: &[Module], output: &Output) -> BTreeSet<LibraryId> {
+    /// The libraries whose users cannot be told from the project's code: those that the runner, a plug-in or an
+    /// assembly attribute refers to, facades that forward types, and providers of fixtures.
+    fn find_global(&self, modules: &[Module], output: &Output) -> BTreeSet<LibraryId> {
         let others = output.libraries.iter().filter(|path| self.all.iter().all(|library| library.path != **path));
         let others = others.filter(|path| path.extension().is_some_and(|it| it == "dll") && !is_satellite(path));
         let references = others.par_bridge().map(|path| match Assembly::references_in(&fs::read(path).ok()?) {
@@ -70,10 +71,12 @@ impl Libraries {
         let attributes = modules.iter().flat_map(|module| &module.assembly.attributes);
         let facades = (0..self.all.len()).filter(|&id| self.all[id].assembly.types.iter().all(is_boilerplate));
         let providers = (0..self.all.len()).filter(|&id| provides_fixtures(&self.all[id].assembly));
-        self.reach(named.chain(attributes.flat_map(|name| self.defining(name))).chain(facades).chain(providers))
+        self.transitive_closure(
+            named.chain(attributes.flat_map(|name| self.defining(name))).chain(facades).chain(providers),
+        )
     }
 
-    fn reach(&self, starts: impl IntoIterator<Item = LibraryId>) -> BTreeSet<LibraryId> {
+    fn transitive_closure(&self, starts: impl IntoIterator<Item = LibraryId>) -> BTreeSet<LibraryId> {
         let (mut reached, mut waiting) = (BTreeSet::new(), Vec::from_iter(starts));
         while let Some(id) = waiting.pop() {
             if reached.insert(id) {
@@ -99,15 +102,15 @@ impl Libraries {
         self.definers.get(type_).into_iter().flatten().copied()
     }
 
-    /// The names of all that a user of these depends on, beyond the setting.
-    pub fn behind(&self, used: impl IntoIterator<Item = LibraryId>) -> impl Iterator<Item = &str> {
-        self.reach(used).into_iter().filter(|id| !self.shared.contains(id)).map(|id| &*self.all[id].name)
+    /// The names of these libraries and of all that they refer to, except the global ones.
+    pub fn dependencies_of(&self, used: impl IntoIterator<Item = LibraryId>) -> impl Iterator<Item = &str> {
+        self.transitive_closure(used).into_iter().filter(|id| !self.global.contains(id)).map(|id| &*self.all[id].name)
     }
 
-    /// Whether this file counts only for its users.
+    /// Whether this library is a dependency of only the tests that use it, and not a global input.
     pub fn is_tracked(&self, path: &Path) -> bool {
         let id = path.file_stem().and_then(|name| self.named(name.to_str()?));
-        id.is_some_and(|id| self.all[id].path == path && !self.shared.contains(&id))
+        id.is_some_and(|id| self.all[id].path == path && !self.global.contains(&id))
     }
 
     pub fn checksum(&self, assembly: &str) -> Checksum {
@@ -116,7 +119,7 @@ impl Libraries {
 }
 
 impl Library {
-    /// Gives none for a native library.
+    /// Returns `None` for a missing or native library.
     fn read(name: &Name, folder: &Path) -> Result<Option<Self>, Error> {
         let path = folder.join(format!("{name}.dll"));
         let bytes = match fs::read(&path) {
@@ -131,8 +134,8 @@ impl Library {
     }
 }
 
-/// Whether it is among the types that the compiler makes up, or that a library copies from .NET for its own use.
-/// Many assemblies have such a name, and code that names it means none of the libraries'.
+/// Whether the compiler generated this type, or a library copied it from .NET for its own use. Many assemblies define
+/// such a name, so a mention of it says nothing about which library is used.
 fn is_boilerplate(type_: &Type) -> bool {
     const VISIBILITY: u32 = 0x07;
     let name = &type_.raw_name;

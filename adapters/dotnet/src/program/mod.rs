@@ -1,13 +1,17 @@
-//! The project's own assemblies that one test project runs, with a number for each type and each method.
+//! Reads the assemblies of one test project, and works out all that is known before a test runs: the test classes, the
+//! checksums of the code, the libraries and the state builders.
 
-mod instance;
+mod checksums;
+pub mod external_types;
+pub mod frameworks;
+pub mod graph;
+mod hierarchy;
+mod instances;
 pub mod libraries;
-mod lineage;
 pub mod listing;
 pub mod output;
-pub mod outside;
 mod splitting;
-mod today;
+pub mod state;
 
 use std::fs;
 use std::ops::Range;
@@ -20,25 +24,26 @@ use rustc_hash::FxHashMap;
 
 use self::libraries::Libraries;
 use self::output::Output;
-use crate::Error;
+use crate::error::Error;
 
-pub use today::{Code, idle_key, is_idle_key, partly_idle_key};
+pub use checksums::{CodeChecksums, idle_key, is_idle_key, partly_idle_key};
 
 pub type TypeId = usize;
 pub type MethodId = usize;
 
-/// The profiler has a gate for this many methods.
+/// The size of the profiler's table of probe switches, which has one entry for each method.
 const MOST_METHODS: usize = 1 << 22;
 
+/// The project's own assemblies that one test project runs, with an id for each type and each method.
 pub struct Program {
     /// The test assembly comes first.
     pub modules: Vec<Module>,
     pub types: Vec<Type>,
     pub libraries: Libraries,
-    /// The first method of each type, and the count of all.
+    /// The id of each type's first method, followed by the number of methods.
     first_methods: Vec<MethodId>,
     owners: Vec<TypeId>,
-    /// Keys name a type without its assembly, so a name may stand for several.
+    /// Keys name a type without its assembly, so several types may have one name.
     by_name: FxHashMap<Name, Vec<TypeId>>,
 }
 
@@ -88,7 +93,7 @@ impl Program {
         Ok(program)
     }
 
-    /// Reads the libraries that lie beside it.
+    /// Reads the libraries in the output folder.
     pub fn with_libraries(self, output: &Output) -> Result<Self, Error> {
         Ok(Self { libraries: Libraries::of(&self.modules, output)?, ..self })
     }
@@ -97,12 +102,12 @@ impl Program {
         self.by_name.get(name).map_or(&[], Vec::as_slice)
     }
 
-    /// The types that the runtime calls so.
+    /// The types with this name at run time. Unlike a stable name, it may contain a number that the compiler chose.
     pub fn raw_named(&self, name: &str) -> impl Iterator<Item = TypeId> + use<'_> {
         self.named(name).iter().chain(self.named(&format!("\0{name}"))).copied()
     }
 
-    /// What the runtime calls the type of this stable name.
+    /// The run-time name of the type with this stable name.
     pub fn raw_name(&self, name: &Name) -> String {
         self.named(name).first().map_or(name, |id| &self.types[*id].raw_name).to_string()
     }
@@ -135,8 +140,8 @@ impl Program {
         type_.base.iter().chain(&type_.interfaces).flat_map(|name| self.named(name)).copied()
     }
 
-    /// A type with all such supertypes.
-    pub fn lineage(&self, type_: TypeId) -> Vec<TypeId> {
+    /// A type and all its direct and indirect supertypes in the project.
+    pub fn with_ancestors(&self, type_: TypeId) -> Vec<TypeId> {
         let (mut all, mut waiting) = (Vec::new(), vec![type_]);
         while let Some(next) = waiting.pop() {
             if !all.contains(&next) {
@@ -147,8 +152,8 @@ impl Program {
         all
     }
 
-    /// The names of the types among the parameters of a class's constructors.
-    pub fn given_to(&self, class: TypeId) -> impl Iterator<Item = &str> {
+    /// The types of the parameters of a class's constructors.
+    pub fn constructor_parameters(&self, class: TypeId) -> impl Iterator<Item = &str> {
         let constructors = self.types[class].methods.iter().filter(|method| &*method.raw_name == ".ctor");
         constructors.flat_map(|it| it.mentions.iter().map(|name| &**name).filter(|name| it.signature.contains(name)))
     }

@@ -1,18 +1,18 @@
 //! What is in a test project's output folder: which assemblies the project built, and which came from packages.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
+use ekstazi_base::json;
 use serde_json::Value;
 use walkdir::WalkDir;
 
-use crate::Error;
+use crate::error::Error;
 
 pub struct Output {
     pub folder: PathBuf,
-    /// The test assembly first, then those of the projects that it refers to.
+    /// The test assembly first, then the assemblies of the projects that it refers to.
     pub own: Vec<PathBuf>,
-    /// The translated resources of those.
+    /// The satellite assemblies of `own`, which contain translated resources.
     pub satellites: Vec<PathBuf>,
     /// All other assemblies and native libraries that the host may load.
     pub libraries: Vec<PathBuf>,
@@ -33,8 +33,9 @@ pub struct Package {
 impl Output {
     pub fn of(test_assembly: &Path) -> Result<Self, Error> {
         let folder = test_assembly.parent().unwrap_or(test_assembly).to_owned();
-        let dependencies = read_json(&test_assembly.with_extension("deps.json"))?;
-        let runtime_options = read_json(&test_assembly.with_extension("runtimeconfig.json"))?["runtimeOptions"].take();
+        let dependencies: Value = json::read(&test_assembly.with_extension("deps.json"))?;
+        let runtime_options =
+            json::read::<Value>(&test_assembly.with_extension("runtimeconfig.json"))?["runtimeOptions"].take();
         let target = &dependencies["targets"][dependencies["runtimeTarget"]["name"].as_str().unwrap_or_default()];
         let (mut own, mut packages) = (vec![test_assembly.to_owned()], Vec::new());
         for (name, library) in dependencies["libraries"].as_object().into_iter().flatten() {
@@ -47,7 +48,7 @@ impl Output {
                     let release = format!("{version} {}", library["sha512"].as_str().unwrap_or_default());
                     packages.push(Package { name: name.to_owned(), release, assemblies: paths.collect() });
                 }
-                // A plain reference to a file counts by that file.
+                // A direct reference to a file is found below, among the libraries.
                 _ => {}
             }
         }
@@ -72,22 +73,9 @@ impl Output {
         Ok(Self { folder, own, satellites, libraries, packages, runtime_options })
     }
 
-    /// Whether the test platform's `testconfig.json` holds a word, which is given in lower case.
-    pub fn configures(&self, word: &str) -> bool {
-        let text = fs::read_to_string(self.own[0].with_extension("testconfig.json"));
-        text.is_ok_and(|text| text.to_lowercase().contains(word))
-    }
-
     /// The names of the libraries beside the test assembly, without their extension.
     pub fn library_names(&self) -> impl Iterator<Item = &str> {
         let beside = self.libraries.iter().filter(|path| path.parent() == Some(&self.folder));
         beside.filter_map(|path| path.file_stem()?.to_str())
     }
-}
-
-/// Reads a JSON file that the build wrote.
-fn read_json(path: &Path) -> Result<Value, Error> {
-    let text = fs::read_to_string(path).map_err(Error::file("read", path))?;
-    serde_json::from_str(text.trim_start_matches('\u{feff}'))
-        .map_err(|source| Error::Json { path: path.to_owned(), source })
 }

@@ -1,0 +1,96 @@
+//! Guesses from its name what a library's method does to the object that it is called on.
+
+use ekstazi_formats::assembly::MethodRef;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Effect {
+    /// It keeps nothing that a test could have made.
+    None,
+    /// It keeps its last argument.
+    Stores,
+    /// It may call the project's code or read an input, and keep the result.
+    FillsOnDemand,
+    /// The library is unknown, so the method may fill on demand.
+    Unknown,
+}
+
+/// The prefixes of the methods that add to a collection or set a value.
+const ADDERS: [&str; 15] = [
+    "Add",
+    "TryAdd",
+    "GetOrAdd",
+    "TryUpdate",
+    "Insert",
+    "Push",
+    "Enqueue",
+    "UnionWith",
+    "Set",
+    "TrySet",
+    "Register",
+    "Load",
+    "ReadXml",
+    "Import",
+    "set_",
+];
+
+/// The prefixes of the base library's types that keep no shared state: their `Add` returns a new value, or each test
+/// has a value of its own.
+const STATELESS: [&str; 9] = [
+    "System.Date",
+    "System.Time",
+    "System.Decimal",
+    "System.String",
+    "System.Numerics.",
+    "System.Linq.",
+    "System.Reflection.",
+    "System.Threading.AsyncLocal",
+    "System.Collections.Immutable.Immutable",
+];
+
+/// The prefixes of the base library's types whose objects cache their results.
+const CACHING: [&str; 7] = [
+    "System.IServiceProvider",
+    "System.Text.Json.",
+    "System.Xml.Serialization.",
+    "System.Xml.Xsl.",
+    "System.Runtime.Caching.",
+    "System.Runtime.Serialization.",
+    "System.ComponentModel.Composition.",
+];
+
+/// The effect on the first argument, which is `this` where the method has one.
+pub fn effect(method: &MethodRef) -> Effect {
+    let (owner, name) = (&*method.owner, &*method.name);
+    let starts_with_any = |text: &str, starts: &[&str]| starts.iter().any(|start| text.starts_with(start));
+    let takes_function = method.signature.contains("Func`") || method.signature.contains("Callback");
+    match (owner.split('`').next().unwrap_or(owner), name) {
+        ("System.Lazy" | "System.Threading.ThreadLocal", "get_Value") | (_, "EnsureInitialized") => {
+            Effect::FillsOnDemand
+        }
+        ("System.Runtime.CompilerServices.ConditionalWeakTable", "GetValue" | "GetOrCreateValue") => {
+            Effect::FillsOnDemand
+        }
+        (_, "GetOrAdd" | "AddOrUpdate" | "GetOrCreate" | "GetOrCreateAsync") if takes_function => Effect::FillsOnDemand,
+        ("System.Threading.Interlocked", "Exchange" | "CompareExchange") | ("System.Threading.Volatile", "Write") => {
+            Effect::Stores
+        }
+        ("System.Collections.Immutable.ImmutableInterlocked", _) => Effect::Stores,
+        ("System.Collections.Generic.CollectionExtensions", "TryAdd" | "AddRange") | ("System.Array", "Fill") => {
+            Effect::Stores
+        }
+        _ if starts_with_any(owner, &STATELESS) && !owner.ends_with("+Builder") => Effect::None,
+        _ if method.has_this && starts_with_any(name, &ADDERS) => Effect::Stores,
+        _ if owner.starts_with("System.") && !starts_with_any(owner, &CACHING) => Effect::None,
+        _ => Effect::Unknown,
+    }
+}
+
+/// Whether a method only counts or reads through the address that it is given.
+pub fn leaves_address_alone(method: &MethodRef) -> bool {
+    method.owner.starts_with("System.Threading.") && matches!(&*method.name, "Increment" | "Decrement" | "Add" | "Read")
+}
+
+/// Whether a value of this type, such as a task, may be stored before the work that computes it has finished.
+pub fn is_pending(type_text: &str) -> bool {
+    ["Tasks.Task", "Tasks.ValueTask", "AsyncLazy"].iter().any(|name| type_text.contains(name))
+}

@@ -1,0 +1,132 @@
+//! Finds the state builders: the code that may fill shared state, which a later test then reads without running that
+//! code.
+//!
+//! The recorder logs what runs during each builder call. A test that loads one of the builder's state fields depends on
+//! all of it. A test that works in any order must itself run the check that would have built the state, so only the
+//! code between that check and the store needs recording.
+
+mod effects;
+mod known;
+mod values;
+
+use ekstazi_formats::assembly::{Action, Assembly, Flow, Type};
+use rayon::prelude::*;
+
+use self::effects::{Effects, Summary};
+use self::values::Members;
+use crate::error::Error;
+use crate::program::{MethodId, Program, TypeId};
+
+pub type FieldId = usize;
+pub type BuilderId = usize;
+
+/// How many calls deep an accessor or a setter is followed.
+const ROUNDS: usize = 4;
+
+pub struct SharedState {
+    /// Sorted by method.
+    pub builders: Vec<StateBuilder>,
+    pub fields: Vec<Field>,
+    /// For each method, the fields that it loads and that are static or have a state builder.
+    pub loads: Vec<Vec<FieldId>>,
+    /// For each type, the state builder that is its static constructor.
+    pub initialisers: Vec<Option<BuilderId>>,
+}
+
+pub struct Field {
+    pub owner: TypeId,
+    pub is_static: bool,
+    pub builders: Vec<BuilderId>,
+}
+
+pub struct StateBuilder {
+    pub method: MethodId,
+    pub place: Place,
+    pub fields: Vec<FieldId>,
+    /// Whether the work began before this call of the method, as in a resumed state machine.
+    pub began_earlier: bool,
+    /// Whether the work continues after the call returns, as a task's does.
+    pub continues: bool,
+}
+
+pub enum Place {
+    /// The offsets of a method's stores. A builder call is a whole call of the method that reaches one of them.
+    Writes(Vec<u32>),
+    /// One call instruction. A builder call is one execution of that instruction.
+    Call { offset: u32, next: u32 },
+}
+
+impl SharedState {
+    pub fn of(program: &Program) -> Result<Self, Error> {
+        const STATIC: u16 = 0x10;
+        let read = |module: &crate::program::Module| {
+            Assembly::flows(&module.bytes).map_err(|source| Error::Assembly { path: module.path.clone(), source })
+        };
+        let flows: Vec<_> = program.modules.par_iter().map(read).collect::<Result<_, _>>()?;
+        let flows: Vec<Flow> = flows.into_iter().flatten().flatten().collect();
+
+        let all_fields =
+            program.types.iter().enumerate().flat_map(|(id, type_)| type_.fields.iter().map(move |it| (id, it)));
+        let tracked: Vec<_> = all_fields
+            .filter(|(owner, it)| {
+                let owner = &program.types[*owner];
+                !is_compilers_cache(&owner.raw_name, &it.name) && (it.flags & STATIC != 0 || !is_state_machine(owner))
+            })
+            .collect();
+        let members =
+            Members::new(program, tracked.iter().map(|(owner, field)| (&program.types[*owner].name, &field.name)));
+        let describe = |&(owner, field): &(TypeId, &ekstazi_formats::assembly::Field)| Field {
+            owner,
+            is_static: field.flags & STATIC != 0,
+            builders: Vec::new(),
+        };
+        let mut fields: Vec<Field> = tracked.iter().map(describe).collect();
+
+        let mut summaries = vec![Summary::default(); flows.len()];
+        for _ in 0..ROUNDS {
+            summaries = flows.par_iter().map(|flow| Effects::of(flow, &members, &summaries).summary()).collect();
+        }
+        let builders_of =
+            |(method, flow): (MethodId, &Flow)| Effects::of(flow, &members, &summaries).builders(program, method);
+        let builders: Vec<StateBuilder> = flows.par_iter().enumerate().flat_map_iter(builders_of).collect();
+
+        let mut initialisers = vec![None; program.types.len()];
+        for (id, builder) in builders.iter().enumerate() {
+            for &field in &builder.fields {
+                fields[field].builders.push(id);
+            }
+            if matches!(builder.place, Place::Writes(_)) && &*program.method(builder.method).raw_name == ".cctor" {
+                initialisers[program.owner(builder.method)] = Some(id);
+            }
+        }
+        let loads_of = |flow: &Flow| {
+            let loaded = flow.steps.iter().filter_map(|step| match &step.action {
+                Action::Load { field, .. } => members.field(field),
+                _ => None,
+            });
+            let mut loads: Vec<FieldId> =
+                loaded.filter(|&id| fields[id].is_static || !fields[id].builders.is_empty()).collect();
+            loads.sort_unstable();
+            loads.dedup();
+            loads
+        };
+        let loads = flows.par_iter().map(loads_of).collect();
+        Ok(Self { builders, fields, loads, initialisers })
+    }
+}
+
+/// The fields of a state machine are the locals of one call, so they are not shared.
+fn is_state_machine(type_: &Type) -> bool {
+    type_.is_generated && type_.methods.iter().any(|method| &*method.raw_name == "MoveNext")
+}
+
+/// The compiler keeps delegates and the call sites of `dynamic` in such fields. They hold nothing that a test made.
+fn is_compilers_cache(owner: &str, field: &str) -> bool {
+    let owner = owner.rsplit('+').next().unwrap_or(owner);
+    let is_container =
+        ["<>c", "<>O", "<>o__"].iter().any(|start| owner.starts_with(start)) && !owner.contains("DisplayClass");
+    is_container
+        || owner.starts_with("<PrivateImplementationDetails")
+        || field.starts_with("<>")
+        || field.contains("$cache$")
+}

@@ -1,0 +1,118 @@
+//! What a test process did with an input, as parsed from one line of its log.
+
+use std::path::{Path, PathBuf};
+
+use ekstazi_base::exact_text;
+use ekstazi_core::model::{Key, Kind};
+use ekstazi_core::trace::{FileAction, Found};
+
+/// `Runtime` and `Reflect` come from the hooks in .NET's runtime, and the others from the hooks in the C library.
+#[derive(Debug, PartialEq)]
+pub enum Operation {
+    /// The hook has seen from the stack that this is a test's use, and not the runner's.
+    Runtime {
+        input: RuntimeInput,
+        is_for_all: bool,
+    },
+    /// Reflection on the members of the type with this name.
+    Reflect(String),
+    File {
+        action: FileAction,
+        found: Found,
+        path: PathBuf,
+    },
+    /// Native code read the variable with this name.
+    Getenv(String),
+    /// The start of this program.
+    Spawn(String),
+    /// A look-up of this host name.
+    Resolve(String),
+    Bind(Address),
+    Connect(Address),
+    Send(Address),
+}
+
+#[derive(Debug, PartialEq)]
+pub enum RuntimeInput {
+    File(PathBuf),
+    /// A type that was looked up by name. The name may have type arguments and an assembly.
+    Type(String),
+    Key(Key),
+}
+
+/// The bytes of a `sockaddr`.
+pub type Address = Vec<u8>;
+
+impl Operation {
+    /// `None` if the fields are malformed, or are not about an input.
+    pub fn parse(fields: &[&str]) -> Option<Self> {
+        Some(match *fields {
+            ["use", user @ ("own" | "all"), kind, name] => {
+                let input = match kind {
+                    "file" => RuntimeInput::File(exact_text::to_os(name).into()),
+                    "type" => RuntimeInput::Type(name.to_owned()),
+                    _ => RuntimeInput::Key(Key::new(Kind::named(kind)?, name)),
+                };
+                Self::Runtime { input, is_for_all: user == "all" }
+            }
+            ["reflected", name] => Self::Reflect(name.to_owned()),
+            ["file", action, found, path] => Self::File {
+                action: FileAction::named(action)?,
+                found: Found::named(found)?,
+                path: exact_text::to_os(path).into(),
+            },
+            ["getenv", name] => Self::Getenv(name.to_owned()),
+            ["spawn", program] => Self::Spawn(program.to_owned()),
+            ["resolve", host] => Self::Resolve(host.to_owned()),
+            ["bind", ref bytes @ ..] => Self::Bind(address(bytes)?),
+            ["connect", ref bytes @ ..] => Self::Connect(address(bytes)?),
+            ["send", ref bytes @ ..] => Self::Send(address(bytes)?),
+            _ => return None,
+        })
+    }
+
+    /// The file or folder that was used.
+    pub fn path(&self) -> Option<&Path> {
+        match self {
+            Self::File { path, .. } | Self::Runtime { input: RuntimeInput::File(path), .. } => Some(path),
+            _ => None,
+        }
+    }
+}
+
+/// Drops the zeros after a local socket's name, which are padding.
+fn address(fields: &[&str]) -> Option<Address> {
+    const LOCAL_FAMILY: [u8; 2] = [1, 0];
+    // An address of length 0 is logged as one empty field.
+    let numbers = fields.iter().filter(|field| !field.is_empty());
+    let mut bytes: Address = numbers.map(|byte| byte.parse().ok()).collect::<Option<_>>()?;
+    if bytes.starts_with(&LOCAL_FAMILY) {
+        bytes.truncate(bytes.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1).max(2));
+    }
+    Some(bytes)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn parse(line: &str) -> Option<Operation> {
+        Operation::parse(&Vec::from_iter(line.split(' ')))
+    }
+
+    #[test]
+    fn a_line_becomes_a_typed_value() {
+        let input = RuntimeInput::Key(Key::new(Kind::Variable, "A"));
+        assert_eq!(parse("use all variable A"), Some(Operation::Runtime { input, is_for_all: true }));
+        assert_eq!(parse("connect 1 0 47 97 0 0"), Some(Operation::Connect(vec![1, 0, 47, 97])));
+        assert_eq!(parse("connect "), Some(Operation::Connect(Vec::new())));
+        assert_eq!(parse("file read absent /a").unwrap().path(), Some(Path::new("/a")));
+    }
+
+    #[test]
+    fn a_malformed_line_is_refused() {
+        for line in ["use own colour A", "use some variable A", "file read /a", "file read link /a", "send 2 256"] {
+            assert_eq!(parse(line), None, "{line}");
+        }
+    }
+}

@@ -1,0 +1,212 @@
+//! Computes the transitive closure of one unit: all code, types and inputs that it used or inherits.
+
+use std::iter::successors;
+
+use ekstazi_core::run::KeyId;
+use rustc_hash::FxHashSet;
+
+use super::{Consumer, Usage, fixtures, types_created_by};
+use crate::program::state::FieldId;
+use crate::program::{MethodId, TypeId};
+use crate::record::log::{AMBIENT, ContextId, ContextKind, GLOBAL};
+
+const STATIC_METHOD: u16 = 0x10;
+/// A type with this flag runs its static constructor only when one of its static fields is used.
+const BEFORE_FIELD_INIT: u32 = 0x10_0000;
+
+#[derive(Default)]
+pub struct Closure {
+    pub methods: Numbers,
+    /// The types whose shapes count.
+    pub types: Numbers,
+    /// The types whose members count.
+    pub inspected: Numbers,
+    pub inputs: Vec<KeyId>,
+    pub unrecordable: Option<String>,
+    consumers: FxHashSet<Consumer>,
+    waiting: Vec<Item>,
+}
+
+/// A set of small numbers.
+#[derive(Default)]
+pub struct Numbers {
+    pub all: Vec<usize>,
+    flags: Vec<bool>,
+}
+
+impl Numbers {
+    fn contains(&self, number: &usize) -> bool {
+        self.flags.get(*number) == Some(&true)
+    }
+
+    fn insert(&mut self, number: usize) -> bool {
+        let is_new = !self.contains(&number);
+        if is_new {
+            self.flags.resize(self.flags.len().max(number + 1), false);
+            self.flags[number] = true;
+            self.all.push(number);
+        }
+        is_new
+    }
+}
+
+enum Item {
+    Consumer(Consumer),
+    Method(MethodId),
+    Type(TypeId),
+    Inspected(TypeId),
+}
+
+impl Usage<'_> {
+    pub fn closure(&self, name: &str, class: TypeId) -> Closure {
+        let (program, mut closure) = (self.program, Closure::default());
+        let contexts_of = |name: &str, kind: ContextKind| {
+            self.named.get(name).into_iter().flatten().copied().filter(move |&id| self.log.contexts[id].kind == kind)
+        };
+        let own: Vec<ContextId> = contexts_of(name, ContextKind::Unit).collect();
+        // A method's context is nested in its class's context, which is nested in its collection's.
+        let parent = |id: &ContextId| Some(self.log.contexts[*id].parent).filter(|_| *id != AMBIENT);
+        // A method has no context of its own if its class's set-up kept it from starting.
+        let inner = own.iter().copied().chain(contexts_of(&program.types[class].raw_name, ContextKind::Class));
+        let enclosing: Vec<ContextId> = inner.flat_map(|id| successors(Some(id), parent)).collect();
+        let runs = enclosing.iter().map(|&id| &self.log.contexts[id]).filter(|context| context.is_of_tests());
+        let concurrent = self.held.iter().copied().filter(|&id| {
+            let other = self.log.contexts[id].lines;
+            runs.clone().any(|own| own.lines.0 < other.1 && other.0 < own.lines.1)
+        });
+        closure.add_contexts(enclosing.iter().copied().chain(concurrent).chain([GLOBAL]));
+        for module in &program.modules {
+            closure.add_builders(self.state.initialisers.get(module.types.start).copied().flatten());
+        }
+
+        // The framework reads the class, its supertypes, and the classes that their attributes name as sources of data.
+        for type_ in program.with_ancestors(class) {
+            closure.add_contexts(contexts_of(&program.types[type_].raw_name, ContextKind::Type));
+            let named = program.types[type_].member_types.iter().chain(&program.types[type_].shape_types);
+            let sources = named.flat_map(|name| program.named(name)).filter(|it| program.modules[0].types.contains(it));
+            closure.waiting.extend(sources.chain([&type_]).map(|&it| Item::Inspected(it)));
+        }
+        let end = own.iter().map(|&id| self.log.contexts[id].lines.1).max().unwrap_or(0);
+        let came_before = |id: &ContextId| self.log.contexts[*id].lines.0 < end;
+        let fixture_users =
+            fixtures::shared_by(program, class).into_iter().filter_map(|fixture| self.fixture_users.get(fixture));
+        closure.add_contexts(fixture_users.flatten().copied().filter(came_before));
+        let class_name = &program.types[class].raw_name;
+        let outer = class_name.match_indices('+').flat_map(|(at, _)| program.named(&class_name[..at]));
+        closure.waiting.extend(outer.map(|&it| Item::Type(it)));
+        self.complete(&mut closure);
+
+        // If the unit used an object but ran no constructor of its class, another unit created it, and no state builder
+        // shows how it was passed on.
+        let made: FxHashSet<TypeId> = types_created_by(program, &closure.methods.all).collect();
+        let ran = runs.flat_map(|context| context.code.iter().chain(&context.ambient_code));
+        let used = ran
+            .filter(|&&method| program.method(method).flags & STATIC_METHOD == 0)
+            .map(|&method| program.owner(method));
+        let is_borrowed = |type_: &TypeId| {
+            !made.contains(type_)
+                && !program.is_value_type(*type_)
+                && !holds_only_lambdas(&program.types[*type_].raw_name)
+        };
+        let creators =
+            used.filter(is_borrowed).flat_map(|type_| self.creators.get(&type_).into_iter().flatten().copied());
+        closure.add_contexts(creators.filter(came_before));
+        self.complete(&mut closure);
+        closure
+    }
+
+    fn complete(&self, closure: &mut Closure) {
+        while let Some(item) = closure.waiting.pop() {
+            match item {
+                Item::Consumer(consumer) if closure.consumers.insert(consumer) => {
+                    self.follow_consumer(consumer, closure)
+                }
+                Item::Method(method) if closure.methods.insert(method) => self.follow_method(method, closure),
+                Item::Type(type_) if closure.types.insert(type_) => self.follow_type(type_, closure),
+                Item::Inspected(type_) if closure.inspected.insert(type_) => self.follow_members(type_, closure),
+                _ => {}
+            }
+        }
+    }
+
+    fn follow_consumer(&self, consumer: Consumer, closure: &mut Closure) {
+        let code: [&[MethodId]; 3] = match consumer {
+            Consumer::Context(id) => {
+                let context = &self.log.contexts[id];
+                [&context.code, &context.ambient_code, &context.possible_code]
+            }
+            Consumer::StateBuilder(id) => match self.log.built.get(&id) {
+                Some(code) => [code, std::slice::from_ref(&self.state.builders[id].method), &[]],
+                None => [&[]; 3],
+            },
+        };
+        let new = code.into_iter().flatten().filter(|it| !closure.methods.contains(it));
+        closure.waiting.extend(new.map(|&it| Item::Method(it)));
+        if let Some(used) = self.used.get(&consumer) {
+            closure.inputs.extend(&used.keys);
+            closure.waiting.extend(used.types.iter().map(|&it| Item::Type(it)));
+            closure.waiting.extend(used.inherits.iter().map(|&it| Item::Consumer(it)));
+            closure.unrecordable = closure.unrecordable.take().or_else(|| used.unrecordable.clone());
+        }
+    }
+
+    fn follow_method(&self, method: MethodId, closure: &mut Closure) {
+        let owner = self.program.owner(method);
+        let mentioned = self.mentions[method].iter();
+        closure
+            .waiting
+            .extend(mentioned.chain([&owner]).filter(|it| !closure.types.contains(it)).map(|&it| Item::Type(it)));
+        if self.program.types[owner].flags & BEFORE_FIELD_INIT == 0 {
+            closure.add_builders(self.state.initialisers[owner]);
+        }
+        for &field in &self.state.loads[method] {
+            self.follow_field(field, closure);
+        }
+    }
+
+    fn follow_field(&self, field: FieldId, closure: &mut Closure) {
+        let field = &self.state.fields[field];
+        closure.add_builders(field.builders.iter().copied().filter(|builder| self.shared_builders.contains(builder)));
+        closure.add_builders(self.state.initialisers[field.owner].filter(|_| field.is_static));
+    }
+
+    fn follow_type(&self, id: TypeId, closure: &mut Closure) {
+        let (program, type_) = (self.program, &self.program.types[id]);
+        // A struct in a field is a part of the type's memory layout.
+        let parts =
+            type_.shape_types.iter().flat_map(|name| program.named(name)).filter(|&&it| program.is_value_type(it));
+        let attributes = type_.attributes.iter().flat_map(|name| program.named(name));
+        closure.waiting.extend(program.supertypes(id).chain(parts.chain(attributes).copied()).map(Item::Type));
+        if self.reflected.contains(&id) {
+            closure.waiting.push(Item::Inspected(id));
+        }
+    }
+
+    fn follow_members(&self, id: TypeId, closure: &mut Closure) {
+        let (program, type_) = (self.program, &self.program.types[id]);
+        let named = type_.member_types.iter().chain(&type_.shape_types).flat_map(|name| program.named(name));
+        closure.waiting.extend(named.chain([&id]).map(|&it| Item::Type(it)));
+        // Reflection shows what is inherited too, and reads static fields with no instruction that names them.
+        closure.waiting.extend(program.supertypes(id).map(Item::Inspected));
+        let first = self.state.fields.partition_point(|field| field.owner < id);
+        let fields = (first..self.state.fields.len()).take_while(|&field| self.state.fields[field].owner == id);
+        for field in fields.filter(|&field| self.state.fields[field].is_static) {
+            self.follow_field(field, closure);
+        }
+    }
+}
+
+impl Closure {
+    fn add_contexts(&mut self, contexts: impl Iterator<Item = ContextId>) {
+        self.waiting.extend(contexts.map(|id| Item::Consumer(Consumer::Context(id))));
+    }
+
+    fn add_builders(&mut self, builders: impl IntoIterator<Item = usize>) {
+        self.waiting.extend(builders.into_iter().map(|id| Item::Consumer(Consumer::StateBuilder(id))));
+    }
+}
+
+/// Whether this is the compiler's class for lambdas that capture nothing. Its single instance has no state.
+fn holds_only_lambdas(raw_name: &str) -> bool {
+    raw_name.rsplit_once("+<>c").is_some_and(|(_, rest)| !rest.contains("DisplayClass") && !rest.contains('+'))
+}

@@ -1,0 +1,201 @@
+//! Works out from the log of one process all that each unit depends on. `docs/design/dotnet.md` has the rules.
+
+mod closure;
+mod fixtures;
+mod inputs;
+mod keys;
+mod libraries;
+
+use ekstazi_core::inputs::Inputs;
+use ekstazi_core::model::{Key, Kind};
+use ekstazi_core::run::{KeyId, TestResults};
+use ekstazi_core::trace::{Input, Trace};
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::program::output::Output;
+use crate::program::state::{BuilderId, SharedState};
+use crate::program::{MethodId, Program, TypeId};
+use crate::record::log::{ContextId, ContextKind, GLOBAL, Log, Operation};
+
+pub use keys::Keys;
+
+/// A context or a state builder. Code runs, and inputs are used, on behalf of one of these.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+enum Consumer {
+    Context(ContextId),
+    StateBuilder(BuilderId),
+}
+
+/// What one consumer used besides code.
+#[derive(Default)]
+struct Used {
+    keys: Vec<KeyId>,
+    /// The types that it looked up or reflected on.
+    types: Vec<TypeId>,
+    inherits: Vec<Consumer>,
+    /// Why a unit that depends on this consumer cannot be recorded.
+    unrecordable: Option<String>,
+}
+
+/// One process's log, indexed for computing each unit's closure.
+pub struct Usage<'a> {
+    program: &'a Program,
+    state: &'a SharedState,
+    log: &'a Log,
+    used: FxHashMap<Consumer, Used>,
+    /// The types that anything in the process reflected on.
+    reflected: FxHashSet<TypeId>,
+    /// The state builders whose state more than one unit can reach.
+    shared_builders: FxHashSet<BuilderId>,
+    /// For each class, the contexts that ran one of its constructors.
+    creators: FxHashMap<TypeId, Vec<ContextId>>,
+    /// For each shared fixture that contains a package's object, the contexts of the test classes that received it.
+    fixture_users: FxHashMap<&'a str, Vec<ContextId>>,
+    /// The project's types that each method names.
+    mentions: Vec<Vec<TypeId>>,
+    /// The contexts that a background thread or task still had when the run ended.
+    held: Vec<ContextId>,
+    /// The contexts, by name.
+    pub named: FxHashMap<&'a str, Vec<ContextId>>,
+}
+
+impl<'a> Usage<'a> {
+    pub fn of(
+        log: &'a Log,
+        program: &'a Program,
+        state: &'a SharedState,
+        output: &Output,
+        inputs: &Inputs,
+        test_results: &mut TestResults,
+    ) -> Self {
+        let reflections = log.uses.iter().filter_map(|used| match &used.operation {
+            Operation::Reflect(name) => Some(name),
+            _ => None,
+        });
+        let reflected = reflections.flat_map(|name| program.raw_named(name)).collect();
+        let (used, shared_builders, creators, fixture_users, named) = Default::default();
+        let mentions_of =
+            |method| program.method(method).mentions.iter().flat_map(|name| program.named(name)).copied().collect();
+        let mentions = (0..program.method_count()).into_par_iter().map(mentions_of).collect();
+        let held = (0..log.contexts.len()).filter(|&id| log.contexts[id].is_held).collect();
+        let mut usage = Self {
+            program,
+            state,
+            log,
+            used,
+            reflected,
+            shared_builders,
+            creators,
+            fixture_users,
+            mentions,
+            held,
+            named,
+        };
+        for (id, context) in log.contexts.iter().enumerate() {
+            usage.named.entry(&context.name).or_default().push(id);
+            let classes = program.raw_named(&context.name).filter(|_| context.kind == ContextKind::Unit);
+            for fixture in classes.flat_map(|class| fixtures::shared_by(program, class)) {
+                usage.fixture_users.entry(fixture).or_default().push(id);
+            }
+            for made in types_created_by(program, &context.code).chain(types_created_by(program, &context.ambient_code))
+            {
+                usage.creators.entry(made).or_default().push(id);
+            }
+        }
+        usage.find_shared_builders();
+        usage.take_inputs(&inputs::trace(log, output), inputs, test_results);
+        usage
+    }
+
+    /// An instance field is shared state only if an object of its class was created for more than one unit. A class's
+    /// test data belongs to that class alone, unless it comes from a static field, in which case a state builder
+    /// created it.
+    fn find_shared_builders(&mut self) {
+        let is_shared = |contexts: &[ContextId]| {
+            contexts.iter().any(|&context| {
+                matches!(self.log.contexts[context].kind, ContextKind::Class | ContextKind::Group | ContextKind::Shared)
+            })
+        };
+        let mut shared: FxHashSet<TypeId> =
+            self.creators.iter().filter(|(_, by)| is_shared(by)).map(|(&made, _)| made).collect();
+        shared
+            .extend(self.log.contexts.iter().flat_map(|context| types_created_by(self.program, &context.ambient_code)));
+        loop {
+            let counts = |id: &BuilderId| {
+                let mut fields =
+                    self.state.builders[*id].fields.iter().map(|&field| &self.state.fields[field]).peekable();
+                fields.peek().is_none() || fields.any(|field| field.is_static || shared.contains(&field.owner))
+            };
+            let new: Vec<BuilderId> =
+                (0..self.state.builders.len()).filter(|id| !self.shared_builders.contains(id) && counts(id)).collect();
+            if new.is_empty() {
+                return;
+            }
+            shared.extend(
+                new.iter()
+                    .filter_map(|builder| self.log.built.get(builder))
+                    .flat_map(|code| types_created_by(self.program, code)),
+            );
+            self.shared_builders.extend(new);
+        }
+    }
+
+    fn take_inputs(&mut self, trace: &Trace<Consumer, ()>, inputs: &Inputs, test_results: &mut TestResults) {
+        let consumers: FxHashMap<usize, Consumer> =
+            trace.states.iter().map(|(&consumer, &id)| (id, consumer)).collect();
+        let resolved: Vec<Used> =
+            trace.uses.iter().map(|used| self.resolve(&used.input, trace, inputs, test_results)).collect();
+        for (&id, &consumer) in &consumers {
+            let (traced, used) = (&trace.contexts[id], self.used.entry(consumer).or_default());
+            used.inherits.extend(traced.inherits.iter().filter_map(|id| consumers.get(id)));
+            for one in traced.uses.iter().map(|&index| &resolved[index]) {
+                used.keys.extend(&one.keys);
+                used.types.extend(&one.types);
+                used.unrecordable = used.unrecordable.take().or_else(|| one.unrecordable.clone());
+            }
+        }
+        if let Some(why) = &trace.unrecordable {
+            self.used.entry(Consumer::Context(GLOBAL)).or_default().unrecordable = Some(why.clone());
+        }
+    }
+
+    fn resolve(
+        &self,
+        input: &Input,
+        trace: &Trace<Consumer, ()>,
+        inputs: &Inputs,
+        test_results: &mut TestResults,
+    ) -> Used {
+        let mut used = Used::default();
+        match input {
+            Input::Key(key) if key.kind == Kind::Library => {
+                let names = self.program.libraries.dependencies_of(self.program.libraries.named(&key.name));
+                used.keys = names.map(|name| test_results.id(Key::new(Kind::Library, name))).collect();
+                return used;
+            }
+            Input::Key(key) if matches!(key.kind, Kind::Shape | Kind::Members) => {
+                used.types.extend(self.program.raw_named(&key.name))
+            }
+            // Code that scans an assembly goes on to reflect on some of the types that it found.
+            Input::Key(key) if key.kind == Kind::Types => {
+                let modules = self.program.modules.iter().filter(|module| *module.assembly.name == key.name);
+                used.types
+                    .extend(modules.flat_map(|module| module.types.clone()).filter(|it| self.reflected.contains(it)));
+            }
+            _ => {}
+        }
+        if used.types.is_empty() || matches!(input, Input::Key(key) if key.kind == Kind::Types) {
+            match test_results.ids_of(input, trace, inputs) {
+                Ok(keys) => used.keys = keys,
+                Err(unrecordable) => used.unrecordable = Some(unrecordable),
+            }
+        }
+        used
+    }
+}
+
+/// The types whose constructors are among these methods.
+fn types_created_by<'a>(program: &'a Program, code: &'a [MethodId]) -> impl Iterator<Item = TypeId> + 'a {
+    code.iter().filter(|&&method| &*program.method(method).raw_name == ".ctor").map(|&method| program.owner(method))
+}
