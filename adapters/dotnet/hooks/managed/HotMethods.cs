@@ -20,7 +20,7 @@ internal static unsafe class HotMethods
         {
             if (heat < Hot && !Contexts.HaveAllRun(method)) return false;
             Off.Add(method);
-            (&Native.Shared->FirstProbeSwitch)[method] = 1;
+            (&Native.Shared->FirstSkipFlag)[method] = 1;
             return true;
         }
     }
@@ -29,7 +29,7 @@ internal static unsafe class HotMethods
     public static void TurnAllOn()
     {
         if (Off.Count == 0) return;
-        foreach (var method in Off) (&Native.Shared->FirstProbeSwitch)[method] = 0;
+        foreach (var method in Off) (&Native.Shared->FirstSkipFlag)[method] = 0;
         var until = Probes.Tick() - 1;
         foreach (var context in Contexts.Active())
         {

@@ -21,7 +21,7 @@ internal unsafe struct Shared
     public delegate*<int, object?, object?, nint, object?> Event;
     public delegate*<long> BytesOfThread;
     public delegate*<bool, long> BytesOfProcess;
-    public byte FirstProbeSwitch;
+    public byte FirstSkipFlag;
 }
 
 /// <summary>What the profiler's library offers: the shared memory and the log.</summary>

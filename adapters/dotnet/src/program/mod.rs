@@ -31,7 +31,7 @@ pub use checksums::{CodeChecksums, idle_key, is_idle_key, partly_idle_key};
 pub type TypeId = usize;
 pub type MethodId = usize;
 
-/// The size of the profiler's table of probe switches, which has one entry for each method.
+/// The size of the profiler's table of skip flags, which has one entry for each method.
 const MOST_METHODS: usize = 1 << 22;
 
 /// The project's own assemblies that one test project runs, with an id for each type and each method.
