@@ -9,7 +9,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     bytes.extend(crc32c::crc32c(&bytes).to_le_bytes());
     let name = ObjectName::parse(&format!("1-{}.dat", Checksum::of(&bytes))).expect("it has the form of a name");
     let Ok(bundle) = Bundle::decode(&name, &bytes) else { return };
-    let mut joined = SyncState::default().news(Bundle::join([bundle.clone(), bundle]));
+    let mut joined = SyncState::default().unsent(Bundle::join([bundle.clone(), bundle]));
     joined.prune(Bounds { size: 300, not_before: 5 }).expect("what was read can be written");
     let (name, bytes) = joined.encode().expect("what was read can be written");
     Bundle::decode(&name, &bytes).expect("what was written can be read");

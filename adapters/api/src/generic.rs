@@ -50,7 +50,7 @@ pub fn serve(connection: &mut HookConnection<'_>, run: &Run) -> Result<(), Error
         let uses: Vec<_> =
             trace.uses.iter().map(|used| results.ids_of(&used.input, &trace, execution.inputs())).collect();
         for (name, unit) in trace.units.iter().filter(|(_, unit)| unit.executed || unit.failed || unit.deferred) {
-            results.judge(name, unit, &trace, || {
+            results.add_from_trace(name, unit, &trace, || {
                 let mut keys = Vec::new();
                 for context in trace.closure([unit.context, Trace::OUTSIDE_UNITS]) {
                     for number in &context.code {

@@ -56,7 +56,7 @@ pub fn ensure<E: From<Error>>(folder: &Path, build: impl FnOnce(&Path) -> Result
 ///
 /// A pass is cached at once, and a failure when it happens for the second time. `retry` ignores a cached failure.
 /// `test` gets an empty folder.
-pub fn verdict<E: From<Error>>(
+pub fn cached_self_test<E: From<Error>>(
     file: &Path,
     retry: bool,
     test: impl FnOnce(&Path) -> Result<String, E>,
@@ -127,7 +127,7 @@ mod tests {
     fn only_a_second_failure_is_remembered() {
         let cache = tempfile::tempdir().unwrap();
         let ask = |(retry, result): (bool, &str)| {
-            verdict::<Error>(&cache.path().join("verdict.txt"), retry, |_| Ok(result.into())).unwrap()
+            cached_self_test::<Error>(&cache.path().join("verdict.txt"), retry, |_| Ok(result.into())).unwrap()
         };
         let asked = [(false, "first"), (false, "second"), (false, ""), (true, ""), (true, "late")];
         assert_eq!(asked.map(ask), ["first", "second", "second", "", ""]);

@@ -109,7 +109,7 @@ impl Fetched {
         // Only a complete pull can tell a prune from a loss, so the sync state is kept unchanged until then.
         let is_undecided = failure.is_some() && !sync_state.objects().is_subset(&listed);
         if failure.is_none() {
-            sync_state.doubt_unless_listed(&listed, store);
+            sync_state.resend_if_lost(&listed, store);
             sync_state.keep_only(&listed);
         }
         let is_read = |name| sync_state.objects().contains(name) || objects.get(name).is_some_and(Result::is_ok);

@@ -43,7 +43,7 @@ impl Remote {
             let list = |remote: &Self, limit, report: &Sender<_>| remote.backend.list(limit).map(report);
             _ = self.attempt(false, list, |names| listed = names);
         }
-        sync_state.doubt_unless_listed(&listed, store);
+        sync_state.resend_if_lost(&listed, store);
         self.push_new(sync_state, store, PushCause::Command, console)
     }
 
@@ -95,7 +95,7 @@ impl Remote {
                 if object.name.time() < not_before(KEPT_AFTER_SENDING) {
                     outbox.remove(&object.name);
                 }
-            } else if SyncState::read(store, &self.name).news(bundle.clone().without_passes()).is_empty() {
+            } else if SyncState::read(store, &self.name).unsent(bundle.clone().without_passes()).is_empty() {
                 // The remote has its failures in another object, as after a prune.
                 outbox.remove(&object.name);
             } else {
@@ -106,7 +106,7 @@ impl Remote {
         }
         let all = store.bundle().map_err(|error| cannot(error.to_string()))?.0.shareable();
         let has_failure = sync_state.lacks_failure(&all);
-        let (news, mut is_kept) = (sync_state.news(all), true);
+        let (news, mut is_kept) = (sync_state.unsent(all), true);
         if !news.is_empty() {
             let object = Object::new(&news, has_failure).map_err(cannot)?;
             // Save it in the outbox first, since the job may be killed during the push.

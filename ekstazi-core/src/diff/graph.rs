@@ -19,7 +19,7 @@ pub struct Node {
     /// counts so too.
     pub reaches_all: bool,
     /// Whether it may affect tests that do not refer to it, like a global listener or a module initialiser.
-    pub is_around: bool,
+    pub affects_all_tests: bool,
 }
 
 /// The types that one execution of tests can load from the project.

@@ -81,7 +81,8 @@ impl<'a> Impact<'a> {
             let reached = graph.reach(classifier.starts);
             let most = changes.depth.map_or(usize::MAX, |depth| depth.saturating_add(1));
             let of = |id: &usize| reached[*id].filter(|reach| reach.distance <= most);
-            let around = (0..graph.nodes.len()).filter(|id| graph.nodes[*id].is_around).filter_map(|id| of(&id)).min();
+            let around =
+                (0..graph.nodes.len()).filter(|id| graph.nodes[*id].affects_all_tests).filter_map(|id| of(&id)).min();
             impact.everything = impact.everything.or(around.map(|reach| reach.cause));
             let types = classifier.declared.into_iter().map(|(name, ids)| (name, ids.iter().filter_map(of).min()));
             impact.types = Some(types.collect());

@@ -21,7 +21,7 @@ pub struct Tool {
     pub output_folders: &'static [&'static str],
     /// A module with one of these words in a source or a build file may be a code generator or a build plugin, and so
     /// affect any other module.
-    pub builder_words: &'static [&'static str],
+    pub generator_words: &'static [&'static str],
     /// Whether [`Layout::parts`] may lack modules that only build files refer to, such as code generators.
     pub has_hidden_parts: bool,
     /// Where there is no graph, whether the source at a path may be some test's data.
@@ -101,12 +101,12 @@ impl<'a> Modules<'a> {
     pub fn may_build_others(&self, module: &str) -> bool {
         let files = self.files[module].par_iter().filter(|path| source::is_source(path) || self.is_build_file(path));
         let has_word = |path: &&str| {
-            let is_mark = |word: &[u8]| self.tool.builder_words.iter().any(|mark| mark.as_bytes() == word);
+            let is_mark = |word: &[u8]| self.tool.generator_words.iter().any(|mark| mark.as_bytes() == word);
             self.read(path).is_none_or(|text| source::words(&text, b"-").any(is_mark))
         };
         self.sources(module).next().is_none()
-            || self.tool.builder_words.contains(&name(module))
-            || (!self.tool.builder_words.is_empty() && files.any(has_word))
+            || self.tool.generator_words.contains(&name(module))
+            || (!self.tool.generator_words.is_empty() && files.any(has_word))
     }
 
     pub fn is_home(&self, path: &str) -> bool {

@@ -64,7 +64,7 @@ impl TestResults {
     }
 
     /// Adds a unit's result from a trace. `keys` is called only if the unit passed and can be recorded.
-    pub fn judge(
+    pub fn add_from_trace(
         &mut self,
         name: &str,
         unit: &UnitTrace,

@@ -79,7 +79,7 @@ impl SyncState {
 
     /// If the remote has lost an object, marks all the store's failures to be sent again. If the remote is empty, marks
     /// all records.
-    pub fn doubt_unless_listed(&mut self, listed: &BTreeSet<ObjectName>, store: &Store) {
+    pub fn resend_if_lost(&mut self, listed: &BTreeSet<ObjectName>, store: &Store) {
         if listed.is_empty() {
             self.entries.clear();
         } else if !self.objects.is_subset(listed) {
@@ -126,7 +126,7 @@ impl SyncState {
 
     /// The part of a store's records that the remote lacks. Digests of entries that the store no longer has are
     /// dropped.
-    pub fn news(&mut self, mut all: Bundle) -> Bundle {
+    pub fn unsent(&mut self, mut all: Bundle) -> Bundle {
         let known = std::mem::take(&mut self.entries);
         let mut is_new = |entry| {
             self.entries.extend(known.get(&entry));

@@ -114,7 +114,7 @@ impl Toolchain {
             Err(error @ Error::Tool { .. }) => Ok(error.to_string()),
             Err(error) => Err(error),
         };
-        let failure = hook_cache::verdict(&hooks.folder.join("verdict.txt"), retry, test)?;
+        let failure = hook_cache::cached_self_test(&hooks.folder.join("verdict.txt"), retry, test)?;
         match failure.is_empty() {
             true => ensure().map(|()| hooks),
             false => Err(Error::SelfTest(format!("{failure}\n`ekstazi hooks build` tries again"))),

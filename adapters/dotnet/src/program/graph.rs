@@ -13,7 +13,7 @@ use crate::program::{Program, TypeId};
 pub const TOOL: Tool = Tool {
     build_files: &[".csproj", ".fsproj", ".vbproj"],
     output_folders: &["bin", "obj", "artifacts", "TestResults", ".vs"],
-    builder_words: &["IIncrementalGenerator", "ISourceGenerator", "BaseModuleWeaver", "ITaskItem", "IBuildEngine"],
+    generator_words: &["IIncrementalGenerator", "ISourceGenerator", "BaseModuleWeaver", "ITaskItem", "IBuildEngine"],
     has_hidden_parts: true,
     may_be_data: None,
 };
@@ -26,7 +26,7 @@ const LISTINGS: [&str; 6] =
 pub fn layout(program: &Program, global_fixtures: &[TypeId], project: &Path) -> Layout {
     let mut graph = of(program);
     for &type_ in global_fixtures {
-        graph.nodes[type_].is_around = true;
+        graph.nodes[type_].affects_all_tests = true;
     }
     // No parts are listed here: the core finds the referenced projects' folders in the project file.
     let (parts, least_modules) = (Some(Vec::new()), program.modules.len());
@@ -50,7 +50,7 @@ pub fn of(program: &Program) -> Graph {
                 uses: used.into_iter().map(raw).collect(),
                 reaches_all: flows.as_ref().is_none_or(|flows| flows[index].iter().any(|it| scans(it, program))),
                 // The first type holds the module's initialisers.
-                is_around: index == 0 || global.contains(&type_.name),
+                affects_all_tests: index == 0 || global.contains(&type_.name),
             }
         })
     });

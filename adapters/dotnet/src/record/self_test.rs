@@ -51,7 +51,7 @@ const TABLE: &str = include_str!("../../hooks/profiler/hooks.txt");
 /// The result is cached. A cached failure is tested again only with `retry`.
 pub fn check(hooks: &Hooks, installation: &Installation, version: &Version, retry: bool) -> Result<(), Error> {
     let cached = hooks.folder.join(format!("verdict-{version}.txt"));
-    let failure = hook_cache::verdict(&cached, retry, |scratch| run(hooks, installation, version, scratch))?;
+    let failure = hook_cache::cached_self_test(&cached, retry, |scratch| run(hooks, installation, version, scratch))?;
     if failure.is_empty() { Ok(()) } else { Err(Error::SelfTest { version: version.to_string(), failure }) }
 }
 

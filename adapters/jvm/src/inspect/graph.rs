@@ -72,7 +72,7 @@ pub fn read(paths: &[PathBuf], files: &FileCache) -> Result<Graph, Error> {
     let opened: FxHashSet<&str> = opened.into_iter().flatten().collect();
     by_convention.extend(resources.iter().filter(|(file, _)| !opened.contains(*file)).flat_map(|it| it.1.clone()));
     for node in nodes.iter_mut() {
-        node.is_around |= by_convention.contains(&node.name);
+        node.affects_all_tests |= by_convention.contains(&node.name);
     }
     Ok(Graph { nodes })
 }
@@ -112,7 +112,7 @@ fn node<'r>(
     node.uses.dedup();
     let is_for_others =
         |used: &String| used.strip_prefix("org.testng.annotations.").is_some_and(|it| SUITE_HOOKS.contains(&it));
-    node.is_around = name.ends_with("-info") || node.uses.iter().any(is_for_others);
+    node.affects_all_tests = name.ends_with("-info") || node.uses.iter().any(is_for_others);
     node.reaches_all = node.uses.iter().any(|used| SCANNERS.iter().any(|start| used.starts_with(start)));
     // A TestNG test with these elements may depend on a test of any other class.
     let waits = |text: &str| text == "dependsOnGroups" || text == "dependsOnMethods";

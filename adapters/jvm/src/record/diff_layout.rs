@@ -15,7 +15,7 @@ use crate::program::{Program, Role};
 const TOOL: Tool = Tool {
     build_files: &["pom.xml", ".gradle", ".gradle.kts", ".gradle.dcl"],
     output_folders: &["target", "build", ".gradle", ".kotlin"],
-    builder_words: &[
+    generator_words: &[
         "AbstractMojo",
         "AbstractProcessor",
         "ProcessingEnvironment",
@@ -45,7 +45,7 @@ pub(crate) fn of(test_run: &TestRun, program: &Program, files: &FileCache) -> Re
     let named: FxHashSet<&[u8]> = texts.flat_map(|text| source::words(text.as_bytes(), b".$")).collect();
     let mut graph = graph::read(&code, files)?;
     for node in &mut graph.nodes {
-        node.is_around |= named.contains(node.name.as_bytes());
+        node.affects_all_tests |= named.contains(node.name.as_bytes());
     }
     Ok(Layout {
         tool: TOOL,

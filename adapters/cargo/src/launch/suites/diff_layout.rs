@@ -19,7 +19,7 @@ use crate::program::{profile, toml_file};
 pub const TOOL: Tool = Tool {
     build_files: &["Cargo.toml"],
     output_folders: &["target"],
-    builder_words: &[],
+    generator_words: &[],
     has_hidden_parts: false,
     may_be_data: Some(is_test_data),
 };
