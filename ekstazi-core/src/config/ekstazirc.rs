@@ -64,7 +64,7 @@ pub(crate) fn add_to(settings: &mut Settings, root: &Path) -> Result<(), Error> 
         other => other.map_err(Error::file("read", &path))?,
     };
     let place = path.display().to_string();
-    let keys = properties::parse(&bytes).map_err(|detail| Error::Setting { place: place.clone(), detail })?;
+    let keys = properties::parse_strictly(&bytes).map_err(|detail| Error::Setting { place: place.clone(), detail })?;
     let warnings = apply(keys, settings, root);
     settings.rc.warning = (!warnings.is_empty()).then(|| format!("{place}: {}", warnings.join("; ")));
     Ok(())

@@ -16,7 +16,7 @@ pub struct Shard {
     pub number: usize,
     /// How many there are.
     pub count: usize,
-    /// The shard that the shard plan (`--plan`) gives to each group of units, by the group's hash.
+    /// The shard that the shard plan (`--plan`) gives to each outermost class or Rust test, by the hash of its name.
     pub(crate) planned: BTreeMap<u64, usize>,
 }
 

@@ -17,7 +17,7 @@ use crate::model::Scope;
 const FORMAT: Format = Format { magic: *b"EKZ\0ledg", version: 1 };
 const FILE: &str = "ledger.dat";
 
-/// No storage service's expiry rule removes an object that is younger than this.
+/// S3's lifecycle rules count in whole days. So a younger object that is gone has been lost, and has not expired.
 const SHORTEST_EXPIRY: Duration = Duration::from_secs(24 * 60 * 60);
 
 /// The sync state for one remote. Without it, everything is transferred again, and objects that the remote has lost go

@@ -23,7 +23,7 @@ pub enum Smell {
 /// One place with a smell.
 #[derive(Debug, Serialize)]
 pub struct Finding {
-    /// Which.
+    /// The kind of smell.
     pub smell: Smell,
     /// The class.
     pub class: String,

@@ -18,7 +18,8 @@ pub(super) fn is_container(name: &str) -> bool {
     name == "<>c" || name == "<>O" || name.starts_with("<PrivateImplementationDetails")
 }
 
-/// The kind of a generated type, if it belongs to one method and its name has an unstable number.
+/// A label such as `closure` for a type that the compiler generates for one method, if the type's name has a number
+/// that shifts when other methods are edited.
 pub(super) fn numbered_type(name: &str) -> Option<&str> {
     let Some(kind) = after_brackets(name) else {
         let is_data = name.strip_prefix('T').is_some_and(starts_with_digit) && name.ends_with("Bytes@");

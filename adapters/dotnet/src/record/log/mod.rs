@@ -177,9 +177,9 @@ impl Log {
                 (context.lines.1, context.ms) = (line, ms.parse::<u64>().ok()?.saturating_sub(context.ms));
             }
             ["code", id, ref list @ ..] => self.contexts[below(id, known)?].code.extend(method_list(list)?),
-            // During and after the discovery of one type, xUnit serialises and rebuilds the data rows of other types.
-            // So this code counts for all tests.
             ["loose", id, ref list @ ..] => {
+                // During and after the discovery of one type, xUnit serialises and rebuilds the data rows of other
+                // types. So what ran outside any test at that time counts for all tests, and not for that type alone.
                 let id = Some(below(id, known)?).filter(|&id| self.contexts[id].kind != ContextKind::Type);
                 self.contexts[id.unwrap_or(GLOBAL)].ambient_code.extend(method_list(list)?)
             }

@@ -114,8 +114,9 @@ impl Diagnostics for Maven {
             .project_root(folder, &[])
             .is_some_and(|root| install::maven::lacks_loader(&root) || install::maven::lacks_line(&root))
         {
-            diagnoses
-                .push(Diagnosis::Problem("a plain `mvn` runs every test in this checkout; run `ekstazi init`".into()));
+            let problem = "a plain `mvn` runs every test, since this checkout lacks ekstazi's loader or the line for \
+                           this version of Maven; run `ekstazi init` here";
+            diagnoses.push(Diagnosis::Problem(problem.into()));
         }
         Ok(diagnoses)
     }

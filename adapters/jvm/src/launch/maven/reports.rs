@@ -116,14 +116,15 @@ pub fn read(path: &Path, ending: &mut Ending) -> Result<(), Box<dyn Error>> {
     }
 }
 
-/// Whether TestNG's own `testng-results.xml` has a failed method, as far as the file can be read.
+/// Whether TestNG's own `testng-results.xml` has a failed method, or is malformed and so may have one.
 pub fn has_testng_failure(path: &Path) -> bool {
     let Ok(mut reader) = Reader::from_file(path) else { return false };
     let is_failed = |element: &BytesStart| attribute(element, "status").is_ok_and(|status| status == "FAIL");
     loop {
         match reader.read_event_into(&mut Vec::new()) {
             Ok(Event::Start(element) | Event::Empty(element)) if is_failed(&element) => return true,
-            Ok(Event::Eof) | Err(_) => return false,
+            Ok(Event::Eof) => return false,
+            Err(_) => return true,
             Ok(_) => {}
         }
     }
