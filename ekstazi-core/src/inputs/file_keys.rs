@@ -44,6 +44,15 @@ impl Inputs {
         metadata(path).ok().flatten().is_none_or(|now| changed_since(&now, self.started))
     }
 
+    /// Whether this is a listing of the temporary folder itself, where any program may make a file at any time. If the
+    /// project lies directly in that folder, the test may be looking at the project's neighbours.
+    pub(crate) fn lists_temporary_folder(&self, used: &FileUse) -> bool {
+        used.access == Access::List
+            && used.path == std::env::temp_dir()
+            && self.is_temporary(&used.path)
+            && self.disk.names.path("./").parent() != Some(&used.path)
+    }
+
     fn is_temporary(&self, path: &Path) -> bool {
         path.starts_with(std::env::temp_dir()) && !path.starts_with(self.disk.names.path("./"))
     }
@@ -75,6 +84,9 @@ fn kind_of(
         return Err(ChangedDuringRun);
     }
     match (used.access, used.found) {
+        (Access::Measure, Found::File) if touched && outputs.is_measured_only_to_append(&used.path) => {
+            Ok(Some(Kind::Presence))
+        }
         (Access::Read | Access::Measure, Found::File) if touched => Err(ChangedDuringRun),
         (Access::List, Found::Folder) if touched && !outputs.has_any_in(&used.path) => Err(ChangedDuringRun),
         (Access::Read, _) => Ok(Some(Kind::File)),

@@ -42,6 +42,7 @@ impl TestResults {
         inputs: &Inputs,
     ) -> Result<Vec<KeyId>, String> {
         let keys = match input {
+            Input::File(used) if inputs.lists_temporary_folder(used) => Vec::new(),
             Input::File(used) => inputs.file_keys(used, &trace.outputs)?,
             Input::Key(key) => vec![key.clone()],
         };

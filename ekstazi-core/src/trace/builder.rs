@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use ekstazi_base::normalised;
 use rustc_hash::FxHashMap;
 
+use super::logs::{Loggers, Look};
 use super::{Access, Context, ContextId, FileUse, Found, Input, Outputs, Trace, UnitTrace, Use};
 use crate::model::Key;
 
@@ -36,6 +37,14 @@ pub enum FileAction {
     Remove,
 }
 
+/// What a hook knows of the code that accesses a path.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Caller {
+    Unknown,
+    Logger,
+    NoLogger,
+}
+
 /// Makes a [`Trace`]. An event counts for the units that are open, unless [`TraceBuilder::within`] has named a state.
 #[derive(Debug)]
 pub struct TraceBuilder<State = String, Note = String> {
@@ -44,6 +53,7 @@ pub struct TraceBuilder<State = String, Note = String> {
     open: Vec<(String, u64)>,
     within: Option<ContextId>,
     use_ids: FxHashMap<Use<Note>, usize>,
+    loggers: Loggers<Note>,
 }
 
 impl<State, Note> Default for TraceBuilder<State, Note> {
@@ -57,7 +67,7 @@ impl<State, Note> Default for TraceBuilder<State, Note> {
             failed_outside_units: false,
             unrecordable: None,
         };
-        Self { trace, open: Vec::new(), within: None, use_ids: FxHashMap::default() }
+        Self { trace, open: Vec::new(), within: None, use_ids: FxHashMap::default(), loggers: Loggers::default() }
     }
 }
 
@@ -104,8 +114,8 @@ impl<State: Ord, Note: Clone + Eq + Hash> TraceBuilder<State, Note> {
     /// Adds an event. If the event uses an input, `note` is kept with that use.
     pub fn add(&mut self, event: Event<State>, note: Note) {
         match event {
-            Event::File(action, found, path) => self.add_file(action, found, &path, note),
-            Event::Use(key) => self.add_use(Input::Key(key), note),
+            Event::File(action, found, path) => self.add_file(action, found, &path, Caller::Unknown, note),
+            Event::Use(key) => self.add_use(Input::Key(key), note, &self.current()),
             Event::Inherit(state) => {
                 let state = self.state(state);
                 self.change_current(|context| context.inherits.push(state));
@@ -119,6 +129,9 @@ impl<State: Ord, Note: Clone + Eq + Hash> TraceBuilder<State, Note> {
         for (unit, _) in std::mem::take(&mut self.open) {
             self.unit(&unit).incomplete = Some("it did not finish".to_owned());
         }
+        for look in std::mem::take(&mut self.loggers).into_inputs() {
+            self.add_use(Input::File(look.used), look.note, &look.contexts);
+        }
         for context in &mut self.trace.contexts {
             for ids in [&mut context.code, &mut context.uses, &mut context.inherits] {
                 ids.sort_unstable();
@@ -128,12 +141,17 @@ impl<State: Ord, Note: Clone + Eq + Hash> TraceBuilder<State, Note> {
         self.trace
     }
 
-    fn add_file(&mut self, action: FileAction, found: Found, path: &Path, note: Note) {
+    pub(super) fn add_file(&mut self, action: FileAction, found: Found, path: &Path, caller: Caller, note: Note) {
         if !path.is_absolute() {
             return self.mark_unrecordable("it used a path whose absolute name is not known");
         }
         let (path, current) = (normalised(path), self.current());
         let outputs = &mut self.trace.outputs;
+        match caller {
+            Caller::Unknown if found == Found::File => outputs.appenders.add(action, &path, &current),
+            Caller::Logger if !matches!(action, FileAction::Look(_)) => self.loggers.add_change(action, &path),
+            _ => {}
+        }
         let access = match (action, found) {
             (FileAction::Look(access), _) => access,
             // An existing folder cannot be truncated, and removing it may fail.
@@ -145,25 +163,34 @@ impl<State: Ord, Note: Clone + Eq + Hash> TraceBuilder<State, Note> {
         };
         let sees_content =
             access != Access::Probe && (found == Found::File || (access, found) == (Access::List, Found::Folder));
-        if !outputs.contains(&path) {
-            self.add_use(Input::File(FileUse { path, access, found }), note);
+        let is_output = outputs.contains(&path);
+        let look = Look { used: FileUse { path, access, found }, note, contexts: current };
+        if !is_output && caller == Caller::Logger {
+            self.loggers.add_look(look);
+        } else if !is_output {
+            self.add_use(Input::File(look.used), look.note, &look.contexts);
         } else if sees_content {
             // The reader inherits the dependencies of the file's writers. Open units are left out, so that shared state
             // which happens to read their scratch file does not inherit from them.
             let open = self.open_contexts();
-            let mut writers = self.trace.outputs.writers(&path);
+            let mut writers = self.trace.outputs.writers(&look.used.path);
             writers.retain(|writer| !open.contains(writer));
             self.change_current(|context| context.inherits.extend(&writers));
+            if caller != Caller::Logger {
+                self.loggers.add_reader(look);
+            }
         }
     }
 
-    fn add_use(&mut self, input: Input, note: Note) {
+    fn add_use(&mut self, input: Input, note: Note, contexts: &[ContextId]) {
         let uses = &mut self.trace.uses;
         let id = *self.use_ids.entry(Use { input, note }).or_insert_with_key(|new| {
             uses.push(new.clone());
             uses.len() - 1
         });
-        self.change_current(|context| context.uses.push(id));
+        for &context in contexts {
+            self.trace.contexts[context].uses.push(id);
+        }
     }
 
     fn change_current(&mut self, change: impl Fn(&mut Context)) {

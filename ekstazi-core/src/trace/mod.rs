@@ -4,6 +4,7 @@
 //! `docs/reference/hook-protocol.md`, which [`Trace::parse`] reads.
 
 mod builder;
+mod logs;
 mod outputs;
 mod reader;
 mod sockets;

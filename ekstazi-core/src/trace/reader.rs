@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use ekstazi_base::{exact_text, lines};
 
+use super::builder::Caller;
 use super::{Access, Event, FileAction, Found, Trace, TraceBuilder};
 use crate::model::{Key, Kind};
 
@@ -61,9 +62,10 @@ fn add_line(builder: &mut TraceBuilder, fields: &[&str]) -> Option<()> {
         ["use", kind, name, ref note @ ..] => {
             builder.add(Event::Use(Key::new(Kind::named(kind)?, name)), note.join(" "))
         }
-        ["file", action, found, path, ref note @ ..] => {
+        [verb @ ("file" | "logger"), action, found, path, ref note @ ..] => {
             let path = Some(PathBuf::from(exact_text::to_os(path))).filter(|path| path.is_absolute())?;
-            builder.add(Event::File(FileAction::named(action)?, Found::named(found)?, path), note.join(" "));
+            let caller = if verb == "logger" { Caller::Logger } else { Caller::NoLogger };
+            builder.add_file(FileAction::named(action)?, Found::named(found)?, &path, caller, note.join(" "));
         }
         _ => return None,
     }

@@ -7,6 +7,7 @@ use ekstazi_core::inputs::Inputs;
 use ekstazi_core::model::{Key, Kind};
 use ekstazi_core::trace::{FileUse, Found, Input, Trace, Use};
 
+use super::temporary::TemporaryFolders;
 use crate::program::{Program, Role};
 use crate::record::TestRun;
 
@@ -33,19 +34,27 @@ pub(crate) struct InputKeys<'a> {
     inputs: &'a Inputs,
     folders: Vec<PathBuf>,
     repository: Option<PathBuf>,
+    temporary: TemporaryFolders,
 }
 
 impl<'a> InputKeys<'a> {
     pub fn new(test_run: &TestRun, program: &'a Program, inputs: &'a Inputs) -> Self {
         let own = test_run.classpath.iter().filter(|entry| entry.role == Role::Project && !entry.path.is_file());
         let folders = own.flat_map(|entry| entry.spellings()).collect();
-        Self { program, inputs, folders, repository: test_run.repository.clone() }
+        Self {
+            program,
+            inputs,
+            folders,
+            repository: test_run.repository.clone(),
+            temporary: TemporaryFolders::of(test_run),
+        }
     }
 
     /// The keys of a use, or why its users cannot be recorded.
     pub(super) fn of(&self, used: &Use, trace: &Trace) -> Result<Vec<Key>, String> {
         let keys = match &used.input {
             Input::Key(key) => vec![key.clone()],
+            Input::File(file) if self.temporary.are_listed_in_passing(file, &used.note) => Vec::new(),
             Input::File(file) if self.is_release(file) => self.inputs.immutable_file_keys(&file.path),
             Input::File(file) => {
                 let keys = self.inputs.file_keys(file, &trace.outputs)?;

@@ -6,6 +6,7 @@ mod graph;
 mod inputs;
 mod libraries;
 mod shared_state;
+mod temporary;
 mod tested_code;
 
 use ekstazi_core::model::{Key, Kind, Track};

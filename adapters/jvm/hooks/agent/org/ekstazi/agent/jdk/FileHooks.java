@@ -251,12 +251,14 @@ public final class FileHooks {
                     || isOwnJar && (origin.isInZipFile || !action.equals("read"))) {
                 return null;
             }
-            return new String[] {"file", isOnlyProbe(origin) ? "probe" : action, NativeFiles.found(path), path, origin.note};
+            String verb = !path.endsWith(".class") && Loggers.isCalling(instructions) ? Loggers.VERB : "file";
+            return new String[] {verb, isOnlyProbe(origin) ? "probe" : action, NativeFiles.found(path), path, origin.note};
         }
 
         @Override
         boolean coversOnlyPart(Origin origin) {
-            return isOnlyProbe(origin) || super.coversOnlyPart(origin);
+            // A library's listing may be dropped, and must not hide a later one by the project.
+            return isOnlyProbe(origin) || this == LIST && !origin.note.equals(Origin.PROJECT) || super.coversOnlyPart(origin);
         }
 
         private boolean isOnlyProbe(Origin origin) {

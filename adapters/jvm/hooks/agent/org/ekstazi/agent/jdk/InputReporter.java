@@ -76,7 +76,8 @@ abstract class InputReporter {
         Origin origin = new Origin(instructions);
         String[] line = describe(instructions, thing, origin);
         if (line != null) {
-            Recorder.writeOnce(collector, name, coversOnlyPart(origin) ? LineFormat.join(line) : thing, line);
+            boolean isPartial = coversOnlyPart(origin) || line[0].equals(Loggers.VERB);
+            Recorder.writeOnce(collector, name, isPartial ? LineFormat.join(line) : thing, line);
         }
     }
 }

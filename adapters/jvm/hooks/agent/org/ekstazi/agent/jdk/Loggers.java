@@ -1,0 +1,38 @@
+package org.ekstazi.agent.jdk;
+
+import org.ekstazi.agent.runtime.Instructions;
+import org.ekstazi.agent.util.ClassNames;
+
+/**
+ * Finds on the stack whether a logging library itself touches a file. Other libraries may ask for a file's size on a
+ * test's behalf, as assertions do, so it is not enough that some library calls.
+ */
+final class Loggers {
+    /** The first field of the trace line for such an access. */
+    static final String VERB = "logger";
+
+    /** The words by which a logging library's packages are known. */
+    private static final String[] PACKAGES = {".logging.", ".logger.", ".logmanager.", ".logback.", ".log4j.", ".tinylog.", ".juli."};
+
+    private Loggers() {}
+
+    static boolean isCalling(Instructions instructions) {
+        for (StackTraceElement frame : new Throwable().getStackTrace()) {
+            String type = frame.getClassName();
+            if (ClassNames.isAgent(type)) {
+                continue;
+            } else if (instructions.type(type) != null) {
+                return false;
+            }
+            for (String word : PACKAGES) {
+                if (type.contains(word)) {
+                    return true;
+                }
+            }
+            if (!ClassNames.isJdk(type)) {
+                return false;
+            }
+        }
+        return false;
+    }
+}
