@@ -72,8 +72,8 @@ impl Sources {
             }
             kind if kind.is_code() && self.files.contains(name) => ("file", name),
             kind if kind.is_code() => ("type", outermost(name)),
-            Kind::File => ("file", self.files.get(name)?.as_str()),
-            Kind::Resource => ("file", self.ending_in(name).next()?),
+            Kind::File | Kind::ParsedFile => ("file", self.files.get(name)?.as_str()),
+            Kind::Resource | Kind::ParsedResource => ("file", self.ending_in(name).next()?),
             _ => return None,
         };
         let part = Part { kind, name: name.to_owned() };

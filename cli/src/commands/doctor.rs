@@ -146,7 +146,9 @@ fn advice_for_changing(key: &Key) -> String {
         format!("if it cannot affect a test's result, add {setting} = [{pattern:?}] to {}", Settings::FILE)
     };
     match key.kind {
-        Kind::File | Kind::Leftover | Kind::Presence | Kind::Size => ignore("ignore-paths", &key.name),
+        Kind::File | Kind::ParsedFile | Kind::Leftover | Kind::Presence | Kind::Size => {
+            ignore("ignore-paths", &key.name)
+        }
         Kind::Listing => {
             "if they cannot affect a test's result, list the entries that come and go under ignore-paths".to_owned()
         }

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use ekstazi_base::os::is_executable;
 use ekstazi_base::{Checksum, FileCache, Hasher, exact_text};
 
+use super::configuration_checksum;
 use super::names::Names;
 use crate::config::PathPatterns;
 use crate::model::Kind;
@@ -49,8 +50,12 @@ impl Disk {
                 let checksum = hasher.checksum(self.content(name)?).finish();
                 return if secrets::is_secret_file(name) { secrets::keyed(checksum) } else { Some(checksum) };
             }
+            Kind::ParsedFile if metadata.is_file() => {
+                let checksum = hasher.checksum(configuration_checksum(name, &fs::read(path).ok()?)).finish();
+                return if secrets::is_secret_file(name) { secrets::keyed(checksum) } else { Some(checksum) };
+            }
             // A pipe or a device has no stable content.
-            Kind::File if !metadata.is_dir() => return None,
+            Kind::File | Kind::ParsedFile if !metadata.is_dir() => return None,
             Kind::Size if metadata.is_file() => _ = hasher.part(metadata.len().to_le_bytes()),
             Kind::Listing if metadata.is_dir() => {
                 let mut entries: Vec<PathBuf> =

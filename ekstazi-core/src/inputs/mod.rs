@@ -3,6 +3,7 @@
 //! A global input is something on which every test of a scope depends, such as the runtime's version. A declared input
 //! comes from an `[[inputs]]` table in `ekstazi.toml`.
 
+mod configuration;
 mod current;
 mod disk;
 mod file_keys;
@@ -27,6 +28,7 @@ use crate::secrets;
 use unkeyed::Unkeyed;
 use values::Values;
 
+pub use configuration::configuration_checksum;
 pub(crate) use disk::Disk;
 
 /// The global input that covers the names of all others, so that adding one is a change too. Records store this text.
@@ -162,7 +164,7 @@ impl Inputs {
     pub(crate) fn checksum(&self, key: &Key, code: &dyn crate::model::CurrentChecksums) -> Option<Checksum> {
         let name = key.name.as_str();
         match key.kind {
-            Kind::File | Kind::Presence | Kind::Size | Kind::Listing | Kind::Leftover => {
+            Kind::File | Kind::Presence | Kind::Size | Kind::Listing | Kind::Leftover | Kind::ParsedFile => {
                 self.disk.checksum(key.kind, name)
             }
             Kind::Variable => self.variables.one(name),

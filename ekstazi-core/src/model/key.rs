@@ -84,6 +84,10 @@ pub enum Kind {
     Library,
     /// Which libraries have a class or a resource.
     LibraryEntry,
+    /// What a parser makes of a properties or YAML file, without its comments and layout.
+    ParsedFile,
+    /// The same for a resource.
+    ParsedResource,
 }
 
 impl Kind {
@@ -115,11 +119,11 @@ impl fmt::Display for Key {
             Kind::TypeBytes if name.is_empty() => write!(f, "the code or the lines of the program"),
             Kind::TypeBytes => write!(f, "the lines of {name}"),
             Kind::Module => write!(f, "the code of the module"),
-            Kind::File | Kind::Leftover => write!(f, "file {name}"),
+            Kind::File | Kind::Leftover | Kind::ParsedFile => write!(f, "file {name}"),
             Kind::Presence => write!(f, "the presence of {name}"),
             Kind::Size => write!(f, "the size of {name}"),
             Kind::Listing => write!(f, "the listing of {name}"),
-            Kind::Resource => write!(f, "resource {name}"),
+            Kind::Resource | Kind::ParsedResource => write!(f, "resource {name}"),
             Kind::ResourcePresence => write!(f, "the presence of resource {name}"),
             Kind::ResourceListing => write!(f, "the listing of resource folder /{name}"),
             Kind::Stamp => write!(f, "stamp {}", name.trim_end_matches('#')),

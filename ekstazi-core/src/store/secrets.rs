@@ -64,7 +64,7 @@ fn may_hold_secret(Key { kind, name }: &Key) -> bool {
                 ["the ", "a ", "what ", "library ", "resources ", "ignore-"].iter().any(|it| name.starts_with(it));
             purpose() == Purpose::Unknown && (!is_phrase || names::holds_options(name))
         }
-        Kind::File | Kind::Leftover => is_secret_file(name),
+        Kind::File | Kind::ParsedFile | Kind::Leftover => is_secret_file(name),
         Kind::Variables | Kind::Properties | Kind::Declared | Kind::Outside => true,
         _ => false,
     }

@@ -54,6 +54,8 @@ pub struct TraceBuilder<State = String, Note = String> {
     within: Option<ContextId>,
     use_ids: FxHashMap<Use<Note>, usize>,
     loggers: Loggers<Note>,
+    /// Whether the use that is being added goes only to a parser.
+    pub(super) is_parsed: bool,
 }
 
 impl<State, Note> Default for TraceBuilder<State, Note> {
@@ -67,7 +69,14 @@ impl<State, Note> Default for TraceBuilder<State, Note> {
             failed_outside_units: false,
             unrecordable: None,
         };
-        Self { trace, open: Vec::new(), within: None, use_ids: FxHashMap::default(), loggers: Loggers::default() }
+        Self {
+            trace,
+            open: Vec::new(),
+            within: None,
+            use_ids: FxHashMap::default(),
+            loggers: Loggers::default(),
+            is_parsed: false,
+        }
     }
 }
 
@@ -115,7 +124,9 @@ impl<State: Ord, Note: Clone + Eq + Hash> TraceBuilder<State, Note> {
     pub fn add(&mut self, event: Event<State>, note: Note) {
         match event {
             Event::File(action, found, path) => self.add_file(action, found, &path, Caller::Unknown, note),
-            Event::Use(key) => self.add_use(Input::Key(key), note, &self.current()),
+            Event::Use(key) => {
+                self.add_use(Use { input: Input::Key(key), note, is_parsed: self.is_parsed }, &self.current())
+            }
             Event::Inherit(state) => {
                 let state = self.state(state);
                 self.change_current(|context| context.inherits.push(state));
@@ -130,7 +141,7 @@ impl<State: Ord, Note: Clone + Eq + Hash> TraceBuilder<State, Note> {
             self.unit(&unit).incomplete = Some("it did not finish".to_owned());
         }
         for look in std::mem::take(&mut self.loggers).into_inputs() {
-            self.add_use(Input::File(look.used), look.note, &look.contexts);
+            self.add_look(look);
         }
         for context in &mut self.trace.contexts {
             for ids in [&mut context.code, &mut context.uses, &mut context.inherits] {
@@ -164,11 +175,11 @@ impl<State: Ord, Note: Clone + Eq + Hash> TraceBuilder<State, Note> {
         let sees_content =
             access != Access::Probe && (found == Found::File || (access, found) == (Access::List, Found::Folder));
         let is_output = outputs.contains(&path);
-        let look = Look { used: FileUse { path, access, found }, note, contexts: current };
+        let look = Look { used: FileUse { path, access, found }, note, is_parsed: self.is_parsed, contexts: current };
         if !is_output && caller == Caller::Logger {
             self.loggers.add_look(look);
         } else if !is_output {
-            self.add_use(Input::File(look.used), look.note, &look.contexts);
+            self.add_look(look);
         } else if sees_content {
             // The reader inherits the dependencies of the file's writers. Open units are left out, so that shared state
             // which happens to read their scratch file does not inherit from them.
@@ -182,9 +193,13 @@ impl<State: Ord, Note: Clone + Eq + Hash> TraceBuilder<State, Note> {
         }
     }
 
-    fn add_use(&mut self, input: Input, note: Note, contexts: &[ContextId]) {
+    fn add_look(&mut self, Look { used, note, is_parsed, contexts }: Look<Note>) {
+        self.add_use(Use { input: Input::File(used), note, is_parsed }, &contexts);
+    }
+
+    fn add_use(&mut self, used: Use<Note>, contexts: &[ContextId]) {
         let uses = &mut self.trace.uses;
-        let id = *self.use_ids.entry(Use { input, note }).or_insert_with_key(|new| {
+        let id = *self.use_ids.entry(used).or_insert_with_key(|new| {
             uses.push(new.clone());
             uses.len() - 1
         });

@@ -13,6 +13,7 @@ use super::{Access, ContextId, FileAction, FileUse, Found};
 pub(super) struct Look<Note> {
     pub used: FileUse,
     pub note: Note,
+    pub is_parsed: bool,
     pub contexts: Vec<ContextId>,
 }
 
@@ -66,6 +67,7 @@ impl<Note: Clone> Loggers<Note> {
             inputs.extend(readers.iter().map(|reader| Look {
                 used: look.used.clone(),
                 note: reader.note.clone(),
+                is_parsed: false,
                 contexts: reader.contexts.clone(),
             }));
         }

@@ -64,6 +64,8 @@ pub struct Use<Note = String> {
     pub input: Input,
     /// Details from the hook, which only its own adapter reads.
     pub note: Note,
+    /// Whether only a parser of properties or YAML got the content that was read.
+    pub is_parsed: bool,
 }
 
 /// An input that a test used.

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use ekstazi_base::{exact_text, lines};
+use rustc_hash::FxHashSet;
 
 use super::builder::Caller;
 use super::{Access, Event, FileAction, Found, Trace, TraceBuilder};
@@ -17,6 +18,7 @@ pub(super) fn read(text: &str) -> Trace {
     }
     // The text since the last `check` line, and whether there has been one.
     let (mut unchecked, mut is_checked) = (0..0, false);
+    let parsed: FxHashSet<&str> = text.lines().filter_map(|line| line.strip_prefix("parsed\t")).collect();
     let mut has_exited = false;
     for (whole, number) in text.split_inclusive('\n').zip(1..) {
         let fields = lines::split(whole.lines().next().unwrap_or_default());
@@ -28,7 +30,7 @@ pub(super) fn read(text: &str) -> Trace {
             (unchecked.start, is_checked) = (unchecked.end + whole.len(), true);
         } else if fields == ["exit"] {
             has_exited = true;
-        } else if number > 1 && add_line(&mut builder, &fields).is_none() {
+        } else if number > 1 && add_line(&mut builder, &fields, &parsed).is_none() {
             builder.mark_unrecordable(&format!("line {number} of its trace is malformed"));
         }
         unchecked.end += whole.len();
@@ -42,8 +44,8 @@ pub(super) fn read(text: &str) -> Trace {
     builder.finish()
 }
 
-/// Gives `None` for a malformed line.
-fn add_line(builder: &mut TraceBuilder, fields: &[&str]) -> Option<()> {
+/// Gives `None` for a malformed line. `parsed` has the numbers of the openings that went to a parser.
+fn add_line(builder: &mut TraceBuilder, fields: &[&str], parsed: &FxHashSet<&str>) -> Option<()> {
     match *fields {
         [verb @ ("begin" | "prepare"), unit, ms] => builder.open(unit, ms.parse().ok()?).executed |= verb == "begin",
         ["end", unit, ms] => builder.close(unit, ms.parse().ok()?).then_some(())?,
@@ -67,6 +69,13 @@ fn add_line(builder: &mut TraceBuilder, fields: &[&str]) -> Option<()> {
             let caller = if verb == "logger" { Caller::Logger } else { Caller::NoLogger };
             builder.add_file(FileAction::named(action)?, Found::named(found)?, &path, caller, note.join(" "));
         }
+        ["opening", number, "file" | "logger" | "use", ..] => {
+            builder.is_parsed = parsed.contains(number);
+            let added = add_line(builder, &fields[2..], parsed);
+            builder.is_parsed = false;
+            added?;
+        }
+        ["parsed", _] => {}
         _ => return None,
     }
     Some(())

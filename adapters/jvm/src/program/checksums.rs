@@ -63,6 +63,7 @@ impl CurrentChecksums for ProgramChecksums {
             Kind::Library => program.libraries().checksum(name),
             Kind::LibraryEntry => program.libraries().providers(name),
             Kind::Resource => program.resource(name),
+            Kind::ParsedResource => program.parsed_resource(name),
             Kind::ResourcePresence => program.providers(name),
             Kind::ResourceListing if name == ALL_NAMES => self.all_names(),
             Kind::ResourceListing => program.listing(name),

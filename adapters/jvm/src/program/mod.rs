@@ -157,6 +157,20 @@ impl Program {
         self.resources.checksum(name)
     }
 
+    /// Like [`Self::resource`], without the comments and the layout of a properties or YAML file.
+    pub fn parsed_resource(&self, name: &str) -> Checksum {
+        self.resources.parsed_checksum(name)
+    }
+
+    /// The key that stands for a file or a resource whose content only a parser got.
+    pub fn parsed_key(&self, key: Key) -> Key {
+        match key.kind {
+            Kind::File if self.smart => Key::new(Kind::ParsedFile, key.name),
+            Kind::Resource if self.smart => Key::new(Kind::ParsedResource, key.name),
+            _ => key,
+        }
+    }
+
     /// The checksum of which of the project's entries have a resource, or [`Checksum::ABSENT`] if none has.
     pub fn providers(&self, name: &str) -> Checksum {
         self.resources.providers(name)

@@ -5,6 +5,7 @@ use std::fs;
 use std::path::PathBuf;
 
 use ekstazi_base::{Checksum, Hasher};
+use ekstazi_core::inputs::configuration_checksum;
 use ekstazi_formats::archive::Archive;
 use ekstazi_formats::artifact::Content;
 use ekstazi_formats::classfile::is_numbered;
@@ -49,13 +50,26 @@ impl Resources {
     }
 
     pub fn checksum(&self, name: &str) -> Checksum {
+        self.checksum_with(name, |_, _, content| content)
+    }
+
+    /// Like [`Self::checksum`], without the comments and the layout of a properties or YAML file.
+    pub fn parsed_checksum(&self, name: &str) -> Checksum {
+        self.checksum_with(name, |root, name, content| {
+            // The file may have changed since the snapshot, and the checksum must be of what the tests saw.
+            let bytes = root.read(name).filter(|bytes| Checksum::of(bytes) == content);
+            bytes.map_or(content, |bytes| configuration_checksum(name, &bytes))
+        })
+    }
+
+    fn checksum_with(&self, name: &str, of_file: impl Fn(&Tree, &str, Checksum) -> Checksum) -> Checksum {
         let name = normalise(name);
         let (mut hasher, mut exists) = (Hasher::new("resource"), false);
         for root in &self.roots {
             for (release, item) in root.copies(&name) {
                 exists = true;
                 match item {
-                    Some(content) => hasher.part(release).part("file").checksum(content),
+                    Some(content) => hasher.part(release).part("file").checksum(of_file(root, &name, content)),
                     // A test may go on to list the folder that it gets, so it matters which classpath entry has it.
                     None => hasher.part(release).part("folder").part(&root.name),
                 };
@@ -72,14 +86,11 @@ impl Resources {
 
     pub fn read(&self, name: &str) -> Vec<Vec<u8>> {
         let name = normalise(name);
-        let read = |root: &Tree| {
-            if root.path.is_dir() {
-                fs::read(root.path.join(&name)).ok()
-            } else {
-                Archive::open(&root.path).ok()?.read(&name).ok()?
-            }
-        };
-        self.roots.iter().filter(|root| matches!(root.item(&name), Some(Some(_)))).filter_map(read).collect()
+        self.roots
+            .iter()
+            .filter(|root| matches!(root.item(&name), Some(Some(_))))
+            .filter_map(|root| root.read(&name))
+            .collect()
     }
 
     pub fn listing(&self, folder: &str) -> Checksum {
@@ -96,6 +107,14 @@ impl Resources {
 }
 
 impl Tree {
+    fn read(&self, name: &str) -> Option<Vec<u8>> {
+        if self.path.is_dir() {
+            fs::read(self.path.join(name)).ok()
+        } else {
+            Archive::open(&self.path).ok()?.read(name).ok()?
+        }
+    }
+
     fn item(&self, name: &str) -> Option<Option<Checksum>> {
         if name.is_empty() {
             return (!self.items.is_empty()).then_some(None);

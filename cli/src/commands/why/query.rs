@@ -48,10 +48,10 @@ impl<'a> Query<'a> {
             Kind::Module => self.absolute.is_file() && without_type_extension(&self.path).or(self.namesake()).is_some(),
             kind if kind.is_code() => name == self.path || self.matches_code(name) || self.matches_function(name),
             Kind::Listing if self.absolute.exists() && self.is_entry_of(name) => true,
-            Kind::File | Kind::Leftover | Kind::Presence | Kind::Size | Kind::Listing => {
+            Kind::File | Kind::ParsedFile | Kind::Leftover | Kind::Presence | Kind::Size | Kind::Listing => {
                 name == self.text || self.is_at_or_above(name)
             }
-            Kind::Resource | Kind::ResourcePresence | Kind::ResourceListing | Kind::Stamp => {
+            Kind::Resource | Kind::ParsedResource | Kind::ResourcePresence | Kind::ResourceListing | Kind::Stamp => {
                 let resource = name.split('#').next().unwrap_or(name);
                 resource == self.text.trim_start_matches('/') || ends_with(&self.path, resource, &['/'])
             }

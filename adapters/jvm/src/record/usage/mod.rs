@@ -261,7 +261,7 @@ impl GraphBuilder<'_, '_> {
                 self.usage.graph.link(sharer, [node]);
             }
             for key in keys {
-                self.add_key(node, key);
+                self.add_key(node, if used.is_parsed { self.tested.numbering.program.parsed_key(key) } else { key });
             }
         }
     }

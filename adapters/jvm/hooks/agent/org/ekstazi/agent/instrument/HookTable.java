@@ -11,6 +11,7 @@ import org.ekstazi.agent.frameworks.TestNgHooks;
 import org.ekstazi.agent.jdk.FileHooks;
 import org.ekstazi.agent.jdk.LineNumberHooks;
 import org.ekstazi.agent.jdk.OutsideHooks;
+import org.ekstazi.agent.jdk.ParserHooks;
 import org.ekstazi.agent.jdk.TypeHooks;
 import org.ekstazi.agent.jdk.ValueHooks;
 import org.ekstazi.agent.runtime.CacheHooks;
@@ -28,6 +29,7 @@ final class HookTable {
 
     /** The agent's classes that rows may call, which they name without a package. */
     private static final Class<?>[] TARGETS = {
+        ParserHooks.class,
         CacheHooks.class, HidingHooks.class,
         FileHooks.class, LineNumberHooks.class, OutsideHooks.class, TypeHooks.class, ValueHooks.class,
         JUnitHooks.class, JUnitPlatformHooks.class, RunnerEvents.class, TestNgHooks.class,

@@ -61,6 +61,7 @@ final class JdkHookTable {
         add("java/util/zip/ZipFile java/util/jar/JarFile", "getEntry" + STRING + ")", "FileHooks.zipLookUp this 0");
         add("java/util/zip/ZipFile java/util/jar/JarFile", "entries stream versionedStream", "FileHooks.zipEntries this");
         add("java/lang/Package", "getImplementationVersion getImplementationTitle getImplementationVendor getSpecificationVersion", "FileHooks.manifest this");
+        add("java/util/Properties", "load", "ParserHooks.properties 0");
         add("java/util/ResourceBundle", "getBundle" + STRING, "CacheHooks.enter 0" + CACHE_EXIT);
         add("java/util/ListResourceBundle", "handleGetObject getKeys handleKeySet", "CacheHooks.enterBundle this" + CACHE_EXIT);
     }

@@ -24,6 +24,7 @@ final class LibraryHookTable {
 
     static void fill() {
         springBoot();
+        parsers();
         caches();
         runners();
         requiredClasses();
@@ -37,6 +38,19 @@ final class LibraryHookTable {
         require(source + "SpringIterableConfigurationPropertySource", "getConfigurationProperty" + named + " containsDescendantOf" + named, "ValueHooks.relaxedName 0");
         require("org/springframework/boot/info/InfoProperties", "get", "ValueHooks.stamp this 0");
         require("org/springframework/boot/info/InfoProperties", "iterator toPropertySource", "ValueHooks.allStamps this");
+    }
+
+    private static void parsers() {
+        String boot = "org/springframework/boot/";
+        add(boot + "env/OriginTrackedPropertiesLoader$CharacterReader", "read", "ParserHooks.properties this.reader");
+        add(boot + "env/OriginTrackedYamlLoader$OriginTrackingConstructor", "getOrigin", "ParserHooks.enterCopy / ParserHooks.exitCopy");
+        add(boot + "origin/TextResourceOrigin$Location", "getLine getColumn toString", "ParserHooks.position");
+        add("io/smallrye/config/ConfigValueConfigSource$ConfigValueProperties io/smallrye/config/ConfigValueProperties", "load", "ParserHooks.properties 0");
+        add("io/smallrye/config/ConfigValue", "getLineNumber getLocation toString", "ParserHooks.position");
+        String yaml = "org/yaml/snakeyaml/";
+        add(yaml + "reader/StreamReader", "<init>(Ljava/io/Reader;", "ParserHooks.yaml 0");
+        add(yaml + "error/Mark", "getLine getColumn getIndex getBuffer getPointer get_snippet toString", "ParserHooks.yamlPosition");
+        add(yaml + "LoaderOptions " + yaml + "scanner/ScannerImpl", "setProcessComments setParseComments", "ParserHooks.keepComments 0");
     }
 
     private static void caches() {

@@ -11,6 +11,7 @@ import org.ekstazi.agent.jdk.LibraryHooks;
 import org.ekstazi.agent.jdk.LineNumberHooks;
 import org.ekstazi.agent.jdk.NativeFiles;
 import org.ekstazi.agent.jdk.OutsideHooks;
+import org.ekstazi.agent.jdk.ParserHooks;
 import org.ekstazi.agent.jdk.TypeHooks;
 import org.ekstazi.agent.jdk.ValueHooks;
 import org.ekstazi.agent.runtime.HidingHooks;
@@ -54,6 +55,7 @@ public final class Transformer implements ClassFileTransformer {
         LoadedClasses.contains("");
         HookTable.of("");
         FileHooks.probe(null);
+        ParserHooks.position();
         NativeFiles.found(NativeFiles.absolute(""));
         ValueHooks.environment(null);
         TypeHooks.lookUp(null);

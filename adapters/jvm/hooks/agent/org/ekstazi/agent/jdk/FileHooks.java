@@ -160,8 +160,9 @@ public final class FileHooks {
         if (instructions == null || name == null || path == null || SelfTestLog.isActive() && SelfTestLog.captures("entry", path + "!" + name)) {
             return;
         }
+        ParserHooks.forgetOpening();
         if (instructions.projectJars.contains(path)) {
-            ENTRY.report(name);
+            ParserHooks.open(ENTRY, name, entry);
         } else if (!name.endsWith(".class")) {
             LibraryHooks.readEntry(library(instructions, path));
         }
@@ -222,9 +223,14 @@ public final class FileHooks {
                 return;
             }
         }
+        if ((reporter == READ || reporter == MEASURE) && name.matches(".*classes/.*application[^/]*") && NativeFiles.found("/tmp/files-debug").equals("file")) { ParserHooks.debug((reporter == READ ? "read " : "measure ") + name); }
         String library = library(instructions, name);
         if (library == null) {
-            reporter.report(name);
+            if (reporter == READ && !SelfTestLog.isActive()) {
+                ParserHooks.open(READ, name, null);
+            } else {
+                reporter.report(name);
+            }
             if (linked && reporter != REMOVE) {
                 reporter.report(NativeFiles.canonical(name));
             }

@@ -26,6 +26,7 @@ public final class NativeFiles {
     private static final Object FILE_SYSTEM = fileSystem();
     private static final MethodHandle ATTRIBUTES =
             UnsafeAccess.method(FILE_SYSTEM, MethodType.methodType(int.class, File.class), "getBooleanAttributes0", "getBooleanAttributes");
+    private static final MethodHandle LENGTH = UnsafeAccess.method(FILE_SYSTEM, MethodType.methodType(long.class, File.class), "getLength0", "getLength");
     private static final MethodHandle CANONICAL = UnsafeAccess.method(FILE_SYSTEM, MethodType.methodType(String.class, String.class), "canonicalize");
 
     /** {@code java.io} leaves a relative path to the operating system, also where {@code user.dir} has been changed. */
@@ -54,13 +55,16 @@ public final class NativeFiles {
     /** What is at an absolute path, as a trace spells it: {@code folder}, {@code file} or {@code absent}. */
     public static String found(String path) {
         try {
-            Object file = UnsafeAccess.allocate(File.class);
-            FILE_PATH.set(file, path);
-            int attributes = path.indexOf(0) < 0 ? (int) ATTRIBUTES.invokeExact((File) file) : 0;
+            int attributes = path.indexOf(0) < 0 ? (int) ATTRIBUTES.invokeExact(file(path)) : 0;
             return (attributes & DIRECTORY) != 0 ? "folder" : (attributes & EXISTS) != 0 ? "file" : "absent";
         } catch (Throwable e) {
             throw UnsafeAccess.unchecked(e);
         }
+    }
+
+    /** The size of the file at an absolute path, or 0. */
+    static long length(String path) throws Throwable {
+        return (long) LENGTH.invokeExact(file(path));
     }
 
     /** The path with links and dots resolved, or the path itself if that fails. */
@@ -72,6 +76,12 @@ public final class NativeFiles {
         } catch (Throwable e) {
             throw UnsafeAccess.unchecked(e);
         }
+    }
+
+    private static File file(String path) throws Throwable {
+        Object file = UnsafeAccess.allocate(File.class);
+        FILE_PATH.set(file, path);
+        return (File) file;
     }
 
     private static String absoluteInNio(Path path) {

@@ -12,6 +12,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.BasicFileAttributeView;
 import java.nio.file.attribute.BasicFileAttributes;
+import java.util.Properties;
 import java.util.Set;
 import java.util.function.BiPredicate;
 import org.ekstazi.agent.jdk.NativeFiles;
@@ -48,8 +49,11 @@ final class FileChecks {
         log.expect("FileOutputStream", "replace", file);
         new FileOutputStream(file, true).close();
         log.expect("FileOutputStream", "write", file);
-        new FileInputStream(file).close();
-        log.expect("FileInputStream", "read", file);
+        try (FileInputStream stream = new FileInputStream(file)) {
+            log.expect("FileInputStream", "read", file);
+            new Properties().load(stream);
+            log.expect("Properties.load", "parse", "");
+        }
         new RandomAccessFile(file, "rw").close();
         log.expect("RandomAccessFile", "read", file, "write", file);
     }

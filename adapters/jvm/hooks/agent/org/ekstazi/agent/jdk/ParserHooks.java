@@ -1,0 +1,164 @@
+package org.ekstazi.agent.jdk;
+
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicLong;
+import org.ekstazi.agent.runtime.HidingHooks;
+import org.ekstazi.agent.runtime.Instructions;
+import org.ekstazi.agent.runtime.Recorder;
+import org.ekstazi.agent.runtime.SelfTestLog;
+import org.ekstazi.agent.runtime.ThreadState;
+
+/**
+ * The hooks in the parsers of properties and YAML. Each opening of such a file is reported with a number. If the stream
+ * then goes straight to a parser, that is reported with the same number. So a missing hook only costs precision.
+ */
+public final class ParserHooks {
+    /** Each opening takes a line of the trace. Later ones are reported as plain reads, which are written once. */
+    private static final int MOST_OPENINGS = 20_000;
+
+    private static final AtomicLong OPENINGS = new AtomicLong();
+    /** The thread's latest opening, until a parser starts. */
+    private static final ThreadLocal<Opening> LATEST = new ThreadLocal<>();
+    /** Set while Spring Boot copies a position into an object of its own, whose getters are hooked too. */
+    private static final ThreadLocal<Boolean> COPIES_POSITION = new ThreadLocal<>();
+    /** What has been reported as parsed, by the file's path or the resource's name. */
+    private static final Map<String, Opening> PARSED = new ConcurrentHashMap<>();
+
+    private static volatile boolean yamlKeepsComments;
+
+    private ParserHooks() {}
+
+    /** Reports a read of a file, or of a jar's entry if one is given. */
+    static void open(InputReporter reporter, String name, Object entry) {
+        boolean isYaml = name.endsWith(".yml") || name.endsWith(".yaml");
+        long number = isYaml || name.endsWith(".properties") ? OPENINGS.incrementAndGet() : 0;
+        if (number != 0) {
+            forgetOpening();
+        }
+        if (number == 0 || number > MOST_OPENINGS || ThreadState.current().muted) {
+            reporter.report(name);
+        } else {
+            Opening opening = new Opening(reporter, name, entry, isYaml, Long.toString(number));
+            opening.report(name);
+            LATEST.set(opening);
+        }
+    }
+
+    /** A stream of a jar's entry does not tell its name, so it must be the thread's latest. */
+    static void forgetOpening() {
+        if (OPENINGS.get() != 0) {
+            LATEST.remove();
+        }
+    }
+
+    public static void properties(Object source) {
+        if (!SelfTestLog.captures("parse", "")) {
+            parse(source, false);
+        }
+    }
+
+    public static void yaml(Object source) {
+        if (!yamlKeepsComments) {
+            parse(source, true);
+        }
+    }
+
+    public static void keepComments(int keeps) {
+        if (keeps != 0) {
+            yamlKeepsComments = true;
+            yamlPosition();
+        }
+    }
+
+    /** Something asks on which line an entry stands, as for a message. Which file that is about is not known. */
+    public static void position() {
+        readAgain(false);
+    }
+
+    public static void yamlPosition() {
+        if (COPIES_POSITION.get() == null) {
+            readAgain(true);
+        }
+    }
+
+    public static void enterCopy() {
+        COPIES_POSITION.set(Boolean.TRUE);
+    }
+
+    public static void exitCopy() {
+        COPIES_POSITION.remove();
+    }
+
+    static final java.util.Set<String> SEEN = ConcurrentHashMap.newKeySet();
+    static void debug(String what) {
+        StringBuilder text = new StringBuilder("DBG " + what); int n = 0;
+        for (StackTraceElement f : new Throwable().getStackTrace()) { if (!f.getClassName().startsWith("org.ekstazi") && !f.getClassName().startsWith("java.util.stream") && n++ < 16) text.append(" < ").append(f.getClassName().replaceAll(".*[.]", "")).append(".").append(f.getMethodName()); }
+        if (SEEN.add(text.toString())) try (java.io.FileOutputStream o = new java.io.FileOutputStream("/tmp/files-debug", true)) { o.write((text + "\n").getBytes()); } catch (java.io.IOException e) { return; }
+    }
+    private static void readAgain(boolean onlyYaml) {
+        if (!PARSED.isEmpty() && NativeFiles.found("/tmp/files-debug").equals("file")) { debug("position"); }
+        for (Opening opening : PARSED.values()) {
+            if (opening.isYaml || !onlyYaml) {
+                opening.plain.report(opening.thing);
+            }
+        }
+    }
+
+    private static void parse(Object source, boolean isYaml) {
+        Opening opening = Recorder.instructions == null ? null : LATEST.get();
+        if (opening == null) {
+            return;
+        }
+        LATEST.remove();
+        ThreadState threadState = ThreadState.current();
+        boolean muted = threadState.muted;
+        long allocated = HidingHooks.allocations(threadState);
+        threadState.muted = true;
+        try {
+            if (opening.isYaml == isYaml && Streams.isUnread(source, opening.thing, opening.entry, isYaml)) {
+                PARSED.put(opening.thing, opening);
+                Recorder.writeNow("parsed", opening.number);
+            }
+        } finally {
+            threadState.muted = muted;
+            HidingHooks.hideAllocationsSince(threadState, allocated);
+        }
+    }
+
+    /** Writes the line of a plain read, with the opening's number before it. */
+    private static final class Opening extends InputReporter {
+        final InputReporter plain;
+        final String thing;
+        final Object entry;
+        final boolean isYaml;
+        final String number;
+
+        Opening(InputReporter plain, String thing, Object entry, boolean isYaml, String number) {
+            super("opening");
+            this.plain = plain;
+            this.thing = thing;
+            this.entry = entry;
+            this.isYaml = isYaml;
+            this.number = number;
+        }
+
+        @Override
+        String[] describe(Instructions instructions, String name, Origin origin) {
+            String[] read = plain.describe(instructions, name, origin);
+            if (read == null) {
+                return null;
+            }
+            String[] line = new String[read.length + 2];
+            line[0] = "opening";
+            line[1] = number;
+            System.arraycopy(read, 0, line, 2, read.length);
+            return line;
+        }
+
+        @Override
+        boolean coversOnlyPart(Origin origin) {
+            return true;
+        }
+    }
+}
