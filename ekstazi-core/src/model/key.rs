@@ -36,7 +36,7 @@ pub enum Kind {
     Code,
     /// A type's header, fields and overrides, or the type's absence.
     Shape,
-    /// A type's shape and the declarations of all its members.
+    /// A type's shape and the declarations of all its members. `Type#question` stands for some of them.
     Members,
     /// All of a type but its debug information.
     Type,
@@ -115,7 +115,11 @@ impl fmt::Display for Key {
                 None => write!(f, "{name}"),
             },
             Kind::Shape => write!(f, "the shape of {name}"),
-            Kind::Members => write!(f, "the members of {name}"),
+            Kind::Members => match name.split('#').collect::<Vec<_>>()[..] {
+                ["", some, ..] => write!(f, "the {some}"),
+                [owner, some, ..] if some.starts_with(char::is_lowercase) => write!(f, "the {some} of {owner}"),
+                _ => write!(f, "the members of {name}"),
+            },
             Kind::TypeBytes if name.is_empty() => write!(f, "the code or the lines of the program"),
             Kind::TypeBytes => write!(f, "the lines of {name}"),
             Kind::Module => write!(f, "the code of the module"),

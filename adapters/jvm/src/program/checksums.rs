@@ -55,6 +55,7 @@ impl CurrentChecksums for ProgramChecksums {
                 self.class(class, |program, class| program.method(class, method).unwrap_or(Checksum::ABSENT))
             }
             Kind::Shape => self.class(name, Program::shape),
+            Kind::Members if name.contains('#') => program.reflected(name)?,
             Kind::Members => self.class(name, Program::members),
             Kind::Type => self.class(name, Program::whole),
             Kind::TypeBytes => self.class(name, Program::bytes),

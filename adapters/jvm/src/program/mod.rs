@@ -10,6 +10,7 @@ mod jimage;
 mod libraries;
 mod library_cache;
 pub(crate) mod numbering;
+pub(crate) mod reflection;
 mod resources;
 mod shape;
 pub(crate) mod shared_state;
@@ -47,6 +48,7 @@ pub struct Program {
     libraries: Libraries,
     jdk: Jdk,
     hierarchy: Hierarchy,
+    names_in_code: reflection::NamesInCode,
 }
 
 impl Program {
@@ -82,6 +84,7 @@ impl Program {
             libraries: libraries?,
             jdk,
             hierarchy: Hierarchy::new(classes.len()),
+            names_in_code: reflection::NamesInCode::default(),
             classes,
         })
     }

@@ -14,7 +14,7 @@ use super::numbered_classes::is_numbered;
 use super::stable_names::StableNames;
 use super::structure::{ClassFile, Member};
 
-/// The checksums of a class by itself, without what it inherits. Each covers the one before it.
+/// The checksums of a class by itself, without what it inherits. Each of the first three covers the one before it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Digest {
     /// Flags, version, supertypes, annotations, fields, native methods and an annotation's elements.
@@ -23,6 +23,8 @@ pub struct Digest {
     pub members: Checksum,
     /// Also every method with its body.
     pub whole: Checksum,
+    /// The member classes alone.
+    pub member_classes: Checksum,
     /// The methods, in the order of the file.
     pub methods: Vec<MethodDigest>,
     /// The indices of `methods`, in the order of their names.
@@ -36,6 +38,8 @@ pub struct MethodDigest {
     pub name: String,
     /// Covers the flags, the signature, the annotations and the body.
     pub checksum: Checksum,
+    /// Covers the same without the body.
+    pub declaration: Checksum,
     /// Whether this is the body of a lambda or an accessor, whose real name means nothing.
     pub is_renamed: bool,
 }
@@ -49,6 +53,7 @@ impl Digest {
         for &index in &by_name {
             let (method, digest) = (&class.methods[index], &mut methods[index]);
             write_declaration(&mut form, method)?;
+            digest.declaration = Checksum::of(&form.bytes);
             if method.access & NATIVE != 0 || class.access & ANNOTATION != 0 || digest.name == "<clinit>()" {
                 header_methods.extend_from_slice(&form.bytes);
             } else if !digest.is_renamed && (method.access & SYNTHETIC == 0 || method.access & BRIDGE != 0) {
@@ -66,12 +71,14 @@ impl Digest {
 
         form.part(header.as_bytes())?;
         form.part(member_methods)?;
+        let lists = form.bytes.len();
         write_member_lists(&mut form)?;
+        let member_classes = Checksum::of(&form.bytes[lists..]);
         let members = form.finish();
 
         form.part(members.as_bytes())?;
         form.list(&by_name, |form, &index| form.part(methods[index].checksum.as_bytes()))?;
-        Ok(Self { header, members, whole: form.finish(), methods, by_name })
+        Ok(Self { header, members, whole: form.finish(), member_classes, methods, by_name })
     }
 
     /// The method with this stable name.
@@ -170,7 +177,7 @@ fn name_methods(class: &ClassFile, names: &StableNames) -> (Vec<MethodDigest>, V
         let stable = names.method(class.name(), name);
         let label = stable.map_or_else(|| descriptor::label(name, descriptor, |name| names.class(name)), str::to_owned);
         let name = if method.access & BRIDGE == 0 { label } else { with_result(&label, method) };
-        MethodDigest { name, checksum: Checksum::ABSENT, is_renamed: stable.is_some() }
+        MethodDigest { name, checksum: Checksum::ABSENT, declaration: Checksum::ABSENT, is_renamed: stable.is_some() }
     });
     let mut methods: Vec<_> = named.collect();
     let mut by_name: Vec<_> = (0..methods.len()).collect();

@@ -20,6 +20,7 @@ mod malformed;
 mod numbered_classes;
 mod numbered_methods;
 mod opcode;
+mod outline;
 mod pool;
 mod reader;
 mod stable_names;
@@ -31,6 +32,7 @@ pub use digest::{Digest, MethodDigest};
 pub use facts::{Annotation, Call, CallKind, Class, Field, FieldUse, Method, Name, Use};
 pub use malformed::Malformed;
 pub use numbered_classes::is_numbered;
+pub use outline::Outline;
 pub use stable_names::StableNames;
 pub use structure::{ClassFile, Declarations};
 

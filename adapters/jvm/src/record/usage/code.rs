@@ -7,6 +7,7 @@ use super::GraphBuilder;
 use super::graph::NodeId;
 use crate::program::ClassId;
 use crate::program::numbering::{Probe, ProbeId};
+use crate::program::reflection::Question;
 use crate::program::shared_state::is_library;
 
 impl GraphBuilder<'_, '_> {
@@ -27,7 +28,11 @@ impl GraphBuilder<'_, '_> {
             self.usage.graph.link(look_up, [touch, initialise]);
             self.usage.graph.link(look_up + 1, [touch, initialise]);
             let name = &numbering.program.classes()[class].stable_name;
-            self.add_key(touch, Key::new(if is_reflected { Kind::Members } else { Kind::Shape }, name));
+            self.add_key(touch, Key::new(Kind::Shape, name));
+            // A runner has looked at its test classes before any test. Kotlin's reflection asks no question of the JDK.
+            if self.tested.is_test_type[class] || (is_reflected && numbering.program.is_kotlin(class)) {
+                self.add_key(touch, Question::UsableMembers.key(name));
+            }
             self.add_packages(class);
             match numbering.facts(class) {
                 Some(facts) => self.add_class(class, facts, is_reflected),

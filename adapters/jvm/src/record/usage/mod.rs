@@ -5,6 +5,7 @@ mod code;
 mod graph;
 mod inputs;
 mod libraries;
+mod reflection;
 mod shared_state;
 mod temporary;
 mod tested_code;
@@ -21,6 +22,7 @@ use crate::program::{ClassId, LibraryId};
 use builder_calls::BuilderCalls;
 use graph::{Graph, NodeId};
 use inputs::Reach;
+use reflection::KeptAnswers;
 
 pub(crate) use inputs::InputKeys;
 pub(crate) use tested_code::TestedCode;
@@ -39,6 +41,7 @@ pub(crate) struct Usage<'a> {
     graph: Graph,
     layout: NodeLayout,
     builder_calls: BuilderCalls,
+    kept_answers: KeptAnswers,
 }
 
 impl<'a> Usage<'a> {
@@ -56,7 +59,14 @@ impl<'a> Usage<'a> {
             }
         }
         let mut graph_builder = GraphBuilder {
-            usage: Self { tested, trace, graph, layout, builder_calls: BuilderCalls::new(trace) },
+            usage: Self {
+                tested,
+                trace,
+                graph,
+                layout,
+                builder_calls: BuilderCalls::new(trace),
+                kept_answers: KeptAnswers::default(),
+            },
             tested,
             trace,
             layout,
@@ -69,6 +79,7 @@ impl<'a> Usage<'a> {
         graph_builder.add_contexts();
         graph_builder.add_uses();
         graph_builder.add_libraries();
+        graph_builder.add_reflection();
         graph_builder.usage
     }
 
@@ -95,7 +106,7 @@ impl<'a> Usage<'a> {
         if self.ran_unreported(unit) {
             roots.push(self.layout.everything);
         }
-        self.graph.keys(roots)
+        self.graph.keys(roots).map(|keys| self.kept_answers.add_to(keys))
     }
 
     /// Whether the body of a method that is a unit ran in its context.
@@ -203,6 +214,7 @@ impl GraphBuilder<'_, '_> {
                 .uses
                 .iter()
                 .filter(|used| id != Trace::OUTSIDE_UNITS || !kept.contains(used))
+                .filter(|&&used| id != Trace::OUTSIDE_UNITS || reflection::question_of(&trace.uses[used]).is_none())
                 .map(|used| layout.uses + used);
             let inherited =
                 context.inherits.iter().filter(|other| builder_calls.builders.get(other).is_none_or(counts));
@@ -238,6 +250,9 @@ impl GraphBuilder<'_, '_> {
         }
         let mentions = self.mentions();
         for (id, used) in trace.uses.iter().enumerate().filter(|(_, used)| libraries::key_of(used).is_none()) {
+            if reflection::question_of(used).is_some() {
+                continue;
+            }
             let node = layout.uses + id;
             let keys = self.tested.input_keys.of(used, trace).unwrap_or_else(|unrecordable| {
                 self.usage.graph.nodes[node].unrecordable = Some(unrecordable);

@@ -89,11 +89,14 @@ final class JdkHookTable {
         add(type, "forName" + STRING, "TypeHooks.lookUp 0");
         add(type, "forName(Ljava/lang/Module;Ljava/lang/String;", "TypeHooks.lookUp 1");
         add("java/lang/ClassLoader", "loadClass" + STRING + ")", "TypeHooks.lookUp 0");
-        add(type, "getMethod", "TypeHooks.reflectOnMethod this 0");
-        add(type, "getMethods getDeclaredMethod getDeclaredMethods getField getFields getDeclaredField getDeclaredFields getConstructor "
-                + "getConstructors getDeclaredConstructor getDeclaredConstructors getClasses getDeclaredClasses getRecordComponents "
-                + "getNestMembers newInstance", "TypeHooks.reflect this");
-        add("java/lang/invoke/MethodHandles$Lookup", "resolveOrFail(BLjava/lang/Class;", "TypeHooks.reflect 1");
+        add(type, "getField getFields getDeclaredField getDeclaredFields", "TypeHooks.fields this");
+        add(type, "getConstructor getConstructors getDeclaredConstructor getDeclaredConstructors newInstance", "TypeHooks.constructors this");
+        add(type, "getClasses getDeclaredClasses getNestMembers", "TypeHooks.memberClasses this");
+        add(type, "getMethods getRecordComponents", "TypeHooks.publicMethods this");
+        add(type, "getDeclaredMethods", "TypeHooks.declaredMethods this");
+        add(type, "getMethod", "TypeHooks.publicMethod this 0");
+        add(type, "getDeclaredMethod", "TypeHooks.member this 0");
+        add("java/lang/invoke/MethodHandles$Lookup", "resolveOrFail(BLjava/lang/Class;Ljava/lang/String;", "TypeHooks.member 1 2");
     }
 
     private static void lines() {

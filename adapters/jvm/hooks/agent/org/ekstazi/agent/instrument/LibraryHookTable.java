@@ -54,6 +54,8 @@ final class LibraryHookTable {
     }
 
     private static void caches() {
+        // Spring keeps whole lists of methods, and hands them to any caller. Versions without this method keep none.
+        add("org/springframework/util/ReflectionUtils", "getDeclaredMethods(Ljava/lang/Class;", "TypeHooks.declaredMethods 0");
         require("org/springframework/test/context/cache/DefaultCacheAwareContextLoaderDelegate", "loadContext", "CacheHooks.enter 0" + CACHE_EXIT);
         require("org/springframework/boot/test/context/AnnotatedClassFinder", "findFromPackage", "CacheHooks.enter name" + CACHE_EXIT);
         require("org/springframework/cache/interceptor/CacheAspectSupport",

@@ -41,22 +41,37 @@ public final class TypeHooks {
         }
     }
 
-    public static void reflect(Object reflected) {
-        Instructions instructions = Recorder.instructions;
-        String name = instructions == null || reflected == null ? null : ((Class<?>) reflected).getName();
-        if (name == null || SelfTestLog.captures("reflection", name)) {
-            return;
-        }
-        Instructions.ProjectClass type = instructions.type(name);
-        if (type != null && !ThreadState.current().muted) {
-            Probes.hit(type.first + 1);
-        } else if (name.equals("java.lang.ProcessEnvironment")) {
-            // Its fields hold the variables in a map without hooks.
-            ValueHooks.allVariables();
+    /** Fields need no question, since they are part of a class's shape. */
+    public static void fields(Object reflected) {
+        reflect(reflected, null, "");
+    }
+
+    public static void constructors(Object reflected) {
+        reflect(reflected, Questions.CONSTRUCTORS, "");
+    }
+
+    public static void memberClasses(Object reflected) {
+        reflect(reflected, Questions.MEMBER_CLASSES, "");
+    }
+
+    public static void publicMethods(Object reflected) {
+        reflect(reflected, Questions.PUBLIC_METHODS, "");
+    }
+
+    public static void declaredMethods(Object reflected) {
+        reflect(reflected, Questions.METHODS, "");
+    }
+
+    /** A method is asked for by name. A method handle may also ask for a field or a constructor this way. */
+    public static void member(Object reflected, Object name) {
+        if ("<init>".equals(name)) {
+            constructors(reflected);
+        } else if (name != null) {
+            reflect(reflected, Questions.METHODS_NAMED, (String) name);
         }
     }
 
-    public static void reflectOnMethod(Object reflected, Object name) {
+    public static void publicMethod(Object reflected, Object name) {
         // The JDK finds an enum's constants this way, and they are already part of the enum's shape.
         if ("values".equals(name) && ((Class<?>) reflected).isEnum()) {
             Instructions instructions = Recorder.instructions;
@@ -64,7 +79,25 @@ public final class TypeHooks {
                 lookUp(((Class<?>) reflected).getName());
             }
         } else {
-            reflect(reflected);
+            member(reflected, name);
+        }
+    }
+
+    private static void reflect(Object reflected, String question, String member) {
+        Instructions instructions = Recorder.instructions;
+        String name = instructions == null || reflected == null ? null : ((Class<?>) reflected).getName();
+        if (name == null || SelfTestLog.captures(question == null ? "fields" : question, name)) {
+            return;
+        }
+        Instructions.ProjectClass type = instructions.type(name);
+        if (type != null && !ThreadState.current().muted) {
+            Probes.hit(type.first + 1);
+            if (question != null) {
+                Questions.report(instructions, name, question, member);
+            }
+        } else if (name.equals("java.lang.ProcessEnvironment")) {
+            // Its fields hold the variables in a map without hooks.
+            ValueHooks.allVariables();
         }
     }
 }

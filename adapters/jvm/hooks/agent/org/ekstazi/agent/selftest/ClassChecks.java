@@ -4,6 +4,7 @@ import java.io.File;
 import java.io.FileOutputStream;
 import java.io.IOException;
 import java.lang.invoke.MethodHandles;
+import java.lang.invoke.MethodType;
 import java.net.URL;
 import java.net.URLClassLoader;
 import java.util.ListResourceBundle;
@@ -60,41 +61,43 @@ final class ClassChecks {
 
     private static void reflection(SelfTestLog log, Class<?> type, String name) throws ReflectiveOperationException {
         type.getMethod("member");
-        log.expect("Class.getMethod", "reflection", name);
+        log.expect("Class.getMethod", "methods named ", name);
         type.getMethods();
-        log.expect("Class.getMethods", "reflection", name);
+        log.expect("Class.getMethods", "public methods", name);
         type.getDeclaredMethod("member");
-        log.expect("Class.getDeclaredMethod", "reflection", name);
+        log.expect("Class.getDeclaredMethod", "methods named ", name);
         type.getDeclaredMethods();
-        log.expect("Class.getDeclaredMethods", "reflection", name);
+        log.expect("Class.getDeclaredMethods", "methods", name);
         type.getField("member");
-        log.expect("Class.getField", "reflection", name);
+        log.expect("Class.getField", "fields", name);
         type.getFields();
-        log.expect("Class.getFields", "reflection", name);
+        log.expect("Class.getFields", "fields", name);
         type.getDeclaredField("member");
-        log.expect("Class.getDeclaredField", "reflection", name);
+        log.expect("Class.getDeclaredField", "fields", name);
         type.getDeclaredFields();
-        log.expect("Class.getDeclaredFields", "reflection", name);
+        log.expect("Class.getDeclaredFields", "fields", name);
         type.getConstructor();
-        log.expect("Class.getConstructor", "reflection", name);
+        log.expect("Class.getConstructor", "constructors", name);
         type.getConstructors();
-        log.expect("Class.getConstructors", "reflection", name);
+        log.expect("Class.getConstructors", "constructors", name);
         type.getDeclaredConstructor();
-        log.expect("Class.getDeclaredConstructor", "reflection", name);
+        log.expect("Class.getDeclaredConstructor", "constructors", name);
         type.getDeclaredConstructors();
-        log.expect("Class.getDeclaredConstructors", "reflection", name);
+        log.expect("Class.getDeclaredConstructors", "constructors", name);
         type.getDeclaredClasses();
-        log.expect("Class.getDeclaredClasses", "reflection", name);
+        log.expect("Class.getDeclaredClasses", "member classes", name);
         type.getClasses();
-        log.expect("Class.getClasses", "reflection", name);
+        log.expect("Class.getClasses", "member classes", name);
         type.newInstance();
-        log.expect("Class.newInstance", "reflection", name);
+        log.expect("Class.newInstance", "constructors", name);
+        MethodHandles.lookup().findConstructor(type, MethodType.methodType(void.class));
+        log.expect("MethodHandles.Lookup", "constructors", name);
         MethodHandles.lookup().findGetter(type, "member", int.class);
-        log.expect("MethodHandles.Lookup", "reflection", name);
-        for (String newer : new String[] {"getRecordComponents", "getNestMembers"}) {
-            if (SelfTest.has(Class.class, newer)) {
-                Class.class.getMethod(newer).invoke(type);
-                log.expect("Class." + newer, "reflection", name);
+        log.expect("MethodHandles.Lookup", "methods named ", name);
+        for (String[] newer : new String[][] {{"getRecordComponents", "public methods"}, {"getNestMembers", "member classes"}}) {
+            if (SelfTest.has(Class.class, newer[0])) {
+                Class.class.getMethod(newer[0]).invoke(type);
+                log.expect("Class." + newer[0], newer[1], name);
             }
         }
     }
