@@ -3,7 +3,7 @@
 use ekstazi_base::Checksum;
 
 use super::Inputs;
-use crate::model::{CurrentChecksums, Key};
+use crate::model::{CurrentChecksums, Key, Kind};
 
 impl Inputs {
     /// The current checksums of all keys. `code` answers for the kinds that belong to an ecosystem.
@@ -20,6 +20,15 @@ struct WithCode<'a> {
 impl CurrentChecksums for WithCode<'_> {
     fn checksum(&self, key: &Key) -> Option<Checksum> {
         self.inputs.checksum(key, self.code)
+    }
+
+    fn members(&self, group: &Key) -> Vec<Key> {
+        let (values, kind) = match group.kind {
+            Kind::Variables => (&self.inputs.variables, Kind::Variable),
+            Kind::Properties => (&self.inputs.properties, Kind::Property),
+            _ => return Vec::new(),
+        };
+        values.members(&group.name).map(|name| Key::new(kind, name)).collect()
     }
 
     fn matches(&self, key: &Key, recorded: Checksum) -> bool {

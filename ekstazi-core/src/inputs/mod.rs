@@ -7,6 +7,7 @@ mod configuration;
 mod current;
 mod disk;
 mod file_keys;
+mod nameable;
 mod names;
 mod search;
 mod unkeyed;
@@ -30,6 +31,7 @@ use values::Values;
 
 pub use configuration::configuration_checksum;
 pub(crate) use disk::Disk;
+pub use nameable::{Author, NameableVariables};
 
 /// The global input that covers the names of all others, so that adding one is a change too. Records store this text.
 const GLOBAL_INPUT_NAMES: &str = "the list of libraries and settings";

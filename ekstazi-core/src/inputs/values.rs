@@ -37,6 +37,12 @@ impl Values {
         self.matching(|name| group.contains(name))
     }
 
+    /// The names that are set, in the [`VariableGroup`] of this name.
+    pub fn members(&self, group: &str) -> impl Iterator<Item = &str> {
+        let group = VariableGroup::parse(group);
+        self.names().filter(move |name| group.contains(name))
+    }
+
     pub fn matching(&self, wanted: impl Fn(&str) -> bool) -> Option<Checksum> {
         let (mut hasher, mut has_secret) = (Hasher::new("values"), false);
         for (name, checksum) in self.0.iter().filter(|(name, _)| wanted(name)) {

@@ -6,7 +6,7 @@ use ekstazi_base::Checksum;
 use serde::de::value::{Error as ValueError, StrDeserializer};
 use serde::{Deserialize, Serialize};
 
-use crate::model::unit_name;
+use crate::model::{VariableGroup, unit_name};
 
 /// A thing that a test can depend on. Its name is logical: the same in every checkout.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -64,7 +64,7 @@ pub enum Kind {
     Stamp,
     /// An environment variable, or its absence.
     Variable,
-    /// A group of environment variables. [`VariableGroup`](super::VariableGroup) gives the syntax of the name.
+    /// A group of environment variables. [`VariableGroup`] gives the syntax of the name.
     Variables,
     /// A property of the runtime, or its absence.
     Property,
@@ -94,6 +94,15 @@ impl Kind {
     /// The kind that JSON and traces call by this word.
     pub fn named(word: &str) -> Option<Self> {
         Self::deserialize(StrDeserializer::<ValueError>::new(word)).ok()
+    }
+
+    /// The kind of the members, if keys of this kind name a group.
+    pub fn of_members(self) -> Option<Self> {
+        match self {
+            Self::Variables => Some(Self::Variable),
+            Self::Properties => Some(Self::Property),
+            _ => None,
+        }
     }
 
     /// Whether keys of this kind change when code is edited.
@@ -133,10 +142,12 @@ impl fmt::Display for Key {
             Kind::Stamp => write!(f, "stamp {}", name.trim_end_matches('#')),
             Kind::Variable => write!(f, "variable {name}"),
             Kind::Variables if name.is_empty() => write!(f, "the whole environment"),
+            Kind::Variables if VariableGroup::is_nameable(name) => write!(f, "the set of variables that it can name"),
             Kind::Variables if name.starts_with('*') => write!(f, "variables {name}"),
             Kind::Variables => write!(f, "variables {}*", name.to_uppercase()),
             Kind::Property => write!(f, "property {name}"),
             Kind::Properties if name.is_empty() => write!(f, "the whole set of properties"),
+            Kind::Properties if VariableGroup::is_nameable(name) => write!(f, "the set of properties that it can name"),
             Kind::Properties if name.starts_with('*') => write!(f, "properties {name}"),
             Kind::Properties => write!(f, "properties {name}*"),
             Kind::Declared => write!(f, "what ekstazi.toml declares for {name}"),
@@ -159,6 +170,11 @@ pub trait CurrentChecksums: Sync {
     /// Whether the key still matches a recorded checksum. An unknown checksum never matches.
     fn matches(&self, key: &Key, recorded: Checksum) -> bool {
         self.checksum(key).is_some_and(|now| now == recorded || (key.kind == Kind::Leftover && now == Checksum::ABSENT))
+    }
+
+    /// The keys of the members that are set, if the key names a group. They only make reasons more exact.
+    fn members(&self, _group: &Key) -> Vec<Key> {
+        Vec::new()
     }
 
     /// Whether a key names the unit's own code, so that a change to it is an edit of the test. This affects only the

@@ -1,5 +1,6 @@
 //! The plain data that all layers share: what a test can depend on, why it runs, and its outcome.
 
+mod clue_filter;
 mod full_run;
 mod key;
 mod modes;
@@ -7,6 +8,7 @@ mod reason;
 mod report;
 mod scope;
 pub mod unit_name;
+mod variable_clue;
 mod variable_group;
 
 pub use full_run::{Policy, Trigger};
@@ -16,3 +18,6 @@ pub use reason::Reason;
 pub use report::{Limit, Outcome, ScopeReport, Spending, UnitReport};
 pub use scope::Scope;
 pub use variable_group::VariableGroup;
+
+pub(crate) use clue_filter::ClueFilter;
+pub(crate) use variable_clue::{Clue, Spelling, shortened};

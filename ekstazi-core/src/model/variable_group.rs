@@ -3,33 +3,52 @@
 //! [`Kind::Variables`]: super::Kind::Variables
 //! [`Kind::Properties`]: super::Kind::Properties
 
-/// The variables whose names have a given start or end.
+use ekstazi_base::{Checksum, Hasher};
+
+use super::clue_filter::{self, ClueFilter};
+
+/// The variables whose names have a given start or end, or those that some code and files can name.
 ///
 /// `spring` is a prefix, `*_HOST` is a suffix, and `a|b` is the union of two groups. The empty name means all
-/// variables. Only letters and digits count, in any case, since frameworks read `SPRING_PORT` as `spring.port`.
+/// variables. Only letters and digits count, in any case, since frameworks read `SPRING_PORT` as `spring.port`. A
+/// name that starts with `nameable:` holds hashed clues to variables, and means all variables if it cannot be read.
 #[derive(Debug)]
-pub struct VariableGroup(Vec<Affix>);
+pub struct VariableGroup(Vec<Rule>);
 
 #[derive(Debug)]
-enum Affix {
+enum Rule {
     Prefix(String),
     Suffix(String),
+    Nameable(ClueFilter),
 }
 
 impl VariableGroup {
     /// Reads the name of a key.
     pub fn parse(name: &str) -> Self {
-        let affix = |part: &str| if part.starts_with('*') { Affix::Suffix } else { Affix::Prefix }(letters(part));
+        if Self::is_nameable(name) {
+            return Self(vec![ClueFilter::parse(name).map_or(Rule::Prefix(String::new()), Rule::Nameable)]);
+        }
+        let affix = |part: &str| if part.starts_with('*') { Rule::Suffix } else { Rule::Prefix }(letters(part));
         Self(name.split('|').map(affix).collect())
     }
 
     /// Whether a variable or a property of this name is in the group.
     pub fn contains(&self, variable: &str) -> bool {
-        let variable = letters(variable);
-        self.0.iter().any(|affix| match affix {
-            Affix::Prefix(prefix) => variable.starts_with(prefix),
-            Affix::Suffix(suffix) => variable.ends_with(suffix),
+        self.0.iter().any(|rule| match rule {
+            Rule::Prefix(prefix) => letters(variable).starts_with(prefix),
+            Rule::Suffix(suffix) => letters(variable).ends_with(suffix),
+            Rule::Nameable(clues) => clues.leads_to(variable),
         })
+    }
+
+    /// Whether this name of a key holds clues, which mean nothing to a reader.
+    pub fn is_nameable(name: &str) -> bool {
+        name.starts_with(clue_filter::PREFIX)
+    }
+
+    /// The checksum of a group of which no member is set.
+    pub(crate) fn empty() -> Checksum {
+        Hasher::new("values").finish()
     }
 }
 

@@ -81,6 +81,7 @@ impl Execution<'_> {
         mut results: TestResults,
         current: &dyn CurrentChecksums,
     ) -> (Passes, Vec<(String, NonPass)>) {
+        super::group_members::add(&mut results, current);
         let globals: Vec<usize> =
             self.inputs.global_keys().chain(self.inputs.keys_of_unknown_tests()).map(|key| results.id(key)).collect();
         let ids = |(tests, keys): (_, Vec<Key>)| (tests, keys.into_iter().map(|key| results.id(key)).collect());

@@ -10,6 +10,7 @@
 mod choice;
 mod execution;
 mod finishing;
+mod group_members;
 mod method_coverage;
 mod preparation;
 mod reasons;

@@ -2,6 +2,7 @@
 
 mod admission;
 pub(crate) mod budget;
+mod changed_groups;
 pub mod order;
 mod selector;
 pub mod shards;

@@ -4,6 +4,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use crate::model::{CurrentChecksums, Key, Kind, Reason};
+use crate::select::changed_groups::ChangedGroups;
 use crate::select::order::{Candidate, Urgency};
 use crate::store::{NonPass, Record, Records};
 
@@ -16,6 +17,7 @@ pub struct Selector<'a> {
     states: Vec<State>,
     /// Prefix sums: entry `i` counts the states before position `i` that are not [`State::Same`].
     differing: Vec<u32>,
+    groups: ChangedGroups<'a>,
     recorder: u32,
     not_before: u64,
 }
@@ -49,7 +51,8 @@ impl<'a> Selector<'a> {
         states
             .iter()
             .for_each(|state| differing.push(differing[differing.len() - 1] + u32::from(*state != State::Same)));
-        Self { records, states, differing, recorder, not_before }
+        let groups = ChangedGroups::new(numbers.into_keys(), current);
+        Self { records, states, differing, groups, recorder, not_before }
     }
 
     /// Decides on one unit.
@@ -142,7 +145,9 @@ impl<'a> Selector<'a> {
             return Reason::Outside { key: key.clone() };
         }
         let mut keys: Vec<&Key> = self.differences(record).map(|(key, _)| key).collect();
+        self.groups.name_members(&mut keys, || record.dependencies.iter().map(|at| &self.records.dependencies[at]));
         keys.sort_unstable();
+        keys.dedup();
         Reason::Changed { count: keys.len(), keys: keys.into_iter().take(NAMED_KEYS).cloned().collect() }
     }
 }

@@ -40,7 +40,9 @@ impl Records {
             let (declared, keys): (Vec<&Key>, Vec<&Key>) = keys.iter().partition(|key| key.kind == Kind::Declared);
             let explains = |record: &&crate::store::Record| {
                 let held = foreign.iter().filter(|at| record.dependencies.runs().any(|run| run.contains(at)));
-                let held: BTreeSet<&Key> = held.map(|at| &self.dependencies[*at].0).collect();
+                let mut held: BTreeSet<&Key> = held.map(|at| &self.dependencies[*at].0).collect();
+                // A reason leaves out a group whose members it names.
+                held.retain(|key| key.kind.of_members().is_none() || keys.contains(key));
                 held.len() + declared.len() == *count && keys.iter().all(|key| held.contains(key))
             };
             self.units.get(&unit.name)?.records.iter().find(explains).and(keys.first().copied().cloned())

@@ -30,24 +30,18 @@ pub(super) enum Reach {
 
 /// Turns uses into keys.
 pub(crate) struct InputKeys<'a> {
+    pub(super) test_run: &'a TestRun,
     program: &'a Program,
     inputs: &'a Inputs,
     folders: Vec<PathBuf>,
-    repository: Option<PathBuf>,
     temporary: TemporaryFolders,
 }
 
 impl<'a> InputKeys<'a> {
-    pub fn new(test_run: &TestRun, program: &'a Program, inputs: &'a Inputs) -> Self {
+    pub fn new(test_run: &'a TestRun, program: &'a Program, inputs: &'a Inputs) -> Self {
         let own = test_run.classpath.iter().filter(|entry| entry.role == Role::Project && !entry.path.is_file());
         let folders = own.flat_map(|entry| entry.spellings()).collect();
-        Self {
-            program,
-            inputs,
-            folders,
-            repository: test_run.repository.clone(),
-            temporary: TemporaryFolders::of(test_run),
-        }
+        Self { test_run, program, inputs, folders, temporary: TemporaryFolders::of(test_run) }
     }
 
     /// The keys of a use, or why its users cannot be recorded.
@@ -75,7 +69,7 @@ impl<'a> InputKeys<'a> {
     /// Whether this is a released jar in the local repository, which never changes. Surefire downloads its launcher and
     /// engines after the input snapshot, so they would otherwise count as changed during the run.
     fn is_release(&self, file: &FileUse) -> bool {
-        let inside = self.repository.as_ref().and_then(|folder| file.path.strip_prefix(folder).ok()?.to_str());
+        let inside = self.test_run.repository.as_ref().and_then(|folder| file.path.strip_prefix(folder).ok()?.to_str());
         file.found == Found::File
             && file.path.is_file()
             && inside.is_some_and(|name| name.ends_with(".jar") && !name.contains("-SNAPSHOT"))

@@ -1,6 +1,7 @@
 //! Turns the trace of one JVM into the dependencies of each unit that ran in it, by building a graph over the trace.
 
 mod builder_calls;
+mod clues;
 mod code;
 mod graph;
 mod inputs;
@@ -9,6 +10,7 @@ mod reflection;
 mod shared_state;
 mod temporary;
 mod tested_code;
+mod walks;
 
 use ekstazi_core::model::{Key, Kind, Track};
 use ekstazi_core::run::{KeyId, TestResults};
@@ -42,6 +44,7 @@ pub(crate) struct Usage<'a> {
     layout: NodeLayout,
     builder_calls: BuilderCalls,
     kept_answers: KeptAnswers,
+    keys_after_walks: walks::KeysAfterWalks,
 }
 
 impl<'a> Usage<'a> {
@@ -66,6 +69,7 @@ impl<'a> Usage<'a> {
                 layout,
                 builder_calls: BuilderCalls::new(trace),
                 kept_answers: KeptAnswers::default(),
+                keys_after_walks: Default::default(),
             },
             tested,
             trace,
@@ -78,6 +82,7 @@ impl<'a> Usage<'a> {
         graph_builder.add_states();
         graph_builder.add_contexts();
         graph_builder.add_uses();
+        graph_builder.narrow_walks();
         graph_builder.add_libraries();
         graph_builder.add_reflection();
         graph_builder.usage
@@ -106,7 +111,7 @@ impl<'a> Usage<'a> {
         if self.ran_unreported(unit) {
             roots.push(self.layout.everything);
         }
-        self.graph.keys(roots).map(|keys| self.kept_answers.add_to(keys))
+        self.graph.keys(roots).map(|keys| self.keys_after_walks.trim(self.kept_answers.add_to(keys)))
     }
 
     /// Whether the body of a method that is a unit ran in its context.

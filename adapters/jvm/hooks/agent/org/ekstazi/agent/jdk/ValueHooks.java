@@ -3,7 +3,9 @@ package org.ekstazi.agent.jdk;
 import java.util.Collections;
 import java.util.Map;
 import java.util.Properties;
+import org.ekstazi.agent.runtime.HidingHooks;
 import org.ekstazi.agent.runtime.Instructions;
+import org.ekstazi.agent.runtime.Recorder;
 import org.ekstazi.agent.runtime.SelfTestLog;
 import org.ekstazi.agent.runtime.ThreadState;
 import org.ekstazi.agent.util.UnsafeAccess;
@@ -18,8 +20,10 @@ public final class ValueHooks {
     private static final InputReporter VARIABLES = InputReporter.of("variables");
     private static final InputReporter PROPERTIES = InputReporter.of("properties");
     private static final InputReporter STAMP = InputReporter.of("stamp");
-    private static final InputReporter ALL_VARIABLES = new EnumerationReporter("variables");
-    private static final InputReporter ALL_PROPERTIES = new EnumerationReporter("properties");
+    private static final WalkReporter ALL_VARIABLES = new WalkReporter("variables");
+    private static final WalkReporter ALL_PROPERTIES = new WalkReporter("properties");
+    private static final InputReporter WALKED_VARIABLE = new WalkedNameReporter("variable", ALL_VARIABLES);
+    private static final InputReporter WALKED_PROPERTY = new WalkedNameReporter("property", ALL_PROPERTIES);
 
     private static final String HOOKED_ENVIRONMENT = "java.lang.ProcessEnvironment$StringEnvironment";
     private static final Class<?> UNMODIFIABLE_MAP = Collections.unmodifiableMap(new java.util.HashMap<String, String>()).getClass();
@@ -35,6 +39,11 @@ public final class ValueHooks {
     /** Kept here because asking {@code System} for it would call the security manager from inside a hook. */
     private static volatile Object systemProperties;
 
+    static {
+        // No class may be loaded from inside a hook.
+        Walks.handedOut(null);
+    }
+
     private ValueHooks() {}
 
     /** {@code System} is asked for a variable. Once a library has faked the environment, no other hook sees that. */
@@ -45,7 +54,7 @@ public final class ValueHooks {
 
     public static void variable(Object name) {
         if (name instanceof String) {
-            VARIABLE.report((String) name);
+            (Walks.handedOut(name) ? WALKED_VARIABLE : VARIABLE).report((String) name);
         }
     }
 
@@ -64,18 +73,19 @@ public final class ValueHooks {
     }
 
     public static void allVariables() {
-        ALL_VARIABLES.report("");
+        ALL_VARIABLES.walk(hookedEnvironment);
     }
 
     public static void property(Object table, Object name) {
         if (isSystem(table) && name instanceof String) {
-            PROPERTY.report((String) name);
+            (Walks.handedOut(name) ? WALKED_PROPERTY : PROPERTY).report((String) name);
         }
     }
 
     public static void allProperties(Object table) {
         if (isSystem(table)) {
-            ALL_PROPERTIES.report("");
+            // A subclass would notice a call.
+            ALL_PROPERTIES.walk(table.getClass() == Properties.class ? (Properties) table : null);
         }
     }
 
@@ -119,22 +129,80 @@ public final class ValueHooks {
         stamp(stamps, null);
     }
 
-    private static final class EnumerationReporter extends InputReporter {
+    /** Reports a walk. The thing that it uses is the list of the classes that walk. */
+    private static final class WalkReporter extends InputReporter {
         private final String kind;
 
-        EnumerationReporter(String kind) {
+        WalkReporter(String kind) {
             super("all " + kind);
             this.kind = kind;
         }
 
+        void walk(Map<?, ?> table) {
+            Instructions instructions = Recorder.instructions;
+            report(instructions == null || SelfTestLog.isActive() ? "" : inspect(instructions, table));
+        }
+
+        /** Notes the table's names, and returns the classes that walk it. */
+        private static String inspect(Instructions instructions, Map<?, ?> table) {
+            ThreadState threadState = ThreadState.current();
+            if (threadState.muted) {
+                return "";
+            }
+            long allocated = HidingHooks.allocations(threadState);
+            threadState.muted = true;
+            try {
+                Walks.remember(table);
+                return Walks.classes(instructions);
+            } catch (RuntimeException changedMeanwhile) {
+                return "";
+            } finally {
+                threadState.muted = false;
+                HidingHooks.hideAllocationsSince(threadState, allocated);
+            }
+        }
+
         @Override
-        String[] describe(Instructions instructions, String nothing, Origin origin) {
-            return origin.isRunner || origin.group == null ? null : new String[] {"use", kind, origin.group, origin.note};
+        String[] describe(Instructions instructions, String classes, Origin origin) {
+            if (origin.isRunner || origin.group == null) {
+                return null;
+            }
+            // The empty group before the bar has all names, and the binary may narrow it.
+            String group = origin.group.isEmpty() && !classes.isEmpty() ? "|by ".concat(classes) : origin.group;
+            return new String[] {"use", kind, group, origin.note};
         }
 
         @Override
         boolean coversOnlyPart(Origin origin) {
             return !origin.group.isEmpty();
+        }
+    }
+
+    /** Reports a look-up of a name that came out of a walk. By a library, that is one more way to copy the table. */
+    private static final class WalkedNameReporter extends InputReporter {
+        private final String kind;
+        private final WalkReporter walk;
+
+        WalkedNameReporter(String kind, WalkReporter walk) {
+            super("walked " + kind);
+            this.kind = kind;
+            this.walk = walk;
+        }
+
+        @Override
+        String[] describe(Instructions instructions, String name, Origin origin) {
+            String classes = Walks.classes(instructions);
+            if (classes == null) {
+                return null;
+            } else if (origin.group != null && !classes.isEmpty()) {
+                return walk.describe(instructions, classes, origin);
+            }
+            return origin.isRunner ? null : new String[] {"use", kind, name, origin.note};
+        }
+
+        @Override
+        boolean coversOnlyPart(Origin origin) {
+            return true;
         }
     }
 }
