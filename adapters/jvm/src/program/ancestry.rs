@@ -57,8 +57,13 @@ impl<'a> Ancestry<'a> {
 
     /// Whether a class has a wanted annotation: directly, on a supertype, or as a meta-annotation at any depth.
     pub fn is_annotated(&self, name: &str, is_wanted: impl Fn(&str) -> bool) -> bool {
-        let relatives = self.closure(name, |facts| supertypes(facts).chain(annotation_types(facts)).collect());
+        let relatives = self.with_annotations(name);
         relatives.iter().flat_map(|relative| annotation_types(relative.facts())).any(|name| is_wanted(name))
+    }
+
+    /// A class with its supertypes and the types of its annotations, transitively.
+    pub fn with_annotations(&self, name: &str) -> Vec<Relative<'a>> {
+        self.closure(name, |facts| supertypes(facts).chain(annotation_types(facts)).collect())
     }
 
     fn closure(&self, name: &str, next: impl Fn(&Class) -> Vec<&Name>) -> Vec<Relative<'a>> {
@@ -112,6 +117,6 @@ pub(crate) fn supertypes(facts: &Class) -> impl Iterator<Item = &Name> {
     facts.interfaces.iter().chain(&facts.superclass)
 }
 
-fn annotation_types(facts: &Class) -> impl Iterator<Item = &Name> {
+pub(super) fn annotation_types(facts: &Class) -> impl Iterator<Item = &Name> {
     facts.annotations.iter().map(|annotation| &annotation.type_name)
 }

@@ -5,6 +5,7 @@ use std::sync::OnceLock;
 use ekstazi_base::{Checksum, Hasher};
 use ekstazi_core::model::{CurrentChecksums, Key, Kind, unit_name};
 
+use super::scans::Scan;
 use super::{ClassId, Program};
 
 /// The key name for the list of all classes and resources, on which a test depends if it iterates over a jar.
@@ -67,7 +68,7 @@ impl CurrentChecksums for ProgramChecksums {
             Kind::ParsedResource => program.parsed_resource(name),
             Kind::ResourcePresence => program.providers(name),
             Kind::ResourceListing if name == ALL_NAMES => self.all_names(),
-            Kind::ResourceListing => program.listing(name),
+            Kind::ResourceListing => Scan::parse(name).map_or_else(|| program.listing(name), |scan| scan.checksum(program)),
             Kind::Stamp => name.split_once('#').map(|(resource, entry)| self.stamp(resource, entry))?,
             _ => return None,
         })

@@ -12,6 +12,7 @@ mod library_cache;
 pub(crate) mod numbering;
 pub(crate) mod reflection;
 mod resources;
+pub(crate) mod scans;
 mod shape;
 pub(crate) mod shared_state;
 mod summary;

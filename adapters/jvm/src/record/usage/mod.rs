@@ -7,6 +7,7 @@ mod graph;
 mod inputs;
 mod libraries;
 mod reflection;
+mod scans;
 mod shared_state;
 mod temporary;
 mod tested_code;
@@ -25,6 +26,7 @@ use builder_calls::BuilderCalls;
 use graph::{Graph, NodeId};
 use inputs::Reach;
 use reflection::KeptAnswers;
+use scans::Scans;
 
 pub(crate) use inputs::InputKeys;
 pub(crate) use tested_code::TestedCode;
@@ -81,10 +83,12 @@ impl<'a> Usage<'a> {
         graph_builder.add_code();
         graph_builder.add_states();
         graph_builder.add_contexts();
-        graph_builder.add_uses();
+        let (scans, is_loose) = (Scans::new(trace, &graph_builder.loaded), graph_builder.loose_uses());
+        graph_builder.add_uses(&scans, &is_loose);
         graph_builder.narrow_walks();
         graph_builder.add_libraries();
         graph_builder.add_reflection();
+        graph_builder.add_scans(&scans, &is_loose);
         graph_builder.usage
     }
 
@@ -242,10 +246,10 @@ impl GraphBuilder<'_, '_> {
         }
     }
 
-    fn add_uses(&mut self) {
-        let (trace, layout) = (self.trace, self.layout);
-        // An input that is read only inside a known library cache already counts for that cache's users. The other
-        // inputs are "loose": who shares them must be estimated.
+    /// An input that is read only inside a known library cache already counts for that cache's users. The other inputs
+    /// are "loose": who shares them must be estimated.
+    fn loose_uses(&self) -> Vec<bool> {
+        let trace = self.trace;
         let mut is_loose = vec![false; trace.uses.len()];
         let named = [&self.usage.builder_calls.caches[..], &self.usage.builder_calls.containers].concat();
         for (_, context) in trace.contexts.iter().enumerate().filter(|(id, _)| !named.contains(id)) {
@@ -253,12 +257,17 @@ impl GraphBuilder<'_, '_> {
                 is_loose[used] = true;
             }
         }
+        is_loose
+    }
+
+    fn add_uses(&mut self, scans: &Scans, is_loose: &[bool]) {
+        let (trace, layout) = (self.trace, self.layout);
         let mentions = self.mentions();
         for (id, used) in trace.uses.iter().enumerate().filter(|(_, used)| libraries::key_of(used).is_none()) {
             if reflection::question_of(used).is_some() {
                 continue;
             }
-            let node = layout.uses + id;
+            let (node, used) = (layout.uses + id, &*scans.plain(used));
             let keys = self.tested.input_keys.of(used, trace).unwrap_or_else(|unrecordable| {
                 self.usage.graph.nodes[node].unrecordable = Some(unrecordable);
                 Vec::new()
@@ -266,6 +275,7 @@ impl GraphBuilder<'_, '_> {
             // An input that changed during the run has no key, and is shared like a file.
             let example = keys.first().cloned().unwrap_or_else(|| Key::new(Kind::File, ""));
             let sharers = match inputs::reach(&used.note, &example) {
+                _ if scans.has(id) => &[][..],
                 Reach::All => &[layout.all][..],
                 Reach::LibraryUsers if is_loose[id] || used.note != "library" => &[layout.libraries],
                 Reach::Mentioners { chosen_counts } if is_loose[id] => {
@@ -281,6 +291,7 @@ impl GraphBuilder<'_, '_> {
                 self.usage.graph.link(sharer, [node]);
             }
             for key in keys {
+                let key = scans::narrowed(key, &used.note);
                 self.add_key(node, if used.is_parsed { self.tested.numbering.program.parsed_key(key) } else { key });
             }
         }

@@ -49,6 +49,11 @@ public final class JUnitPlatformHooks {
         return false;
     }
 
+    /** A suite discovers its tests. What the engines read for that, such as feature files, defines no other unit. */
+    public static void enterSuite(Object node) {
+        RunnerEvents.enter("prepare", Recorder.isInUnit() ? null : listedUnit(node));
+    }
+
     /** From 3.6 on, Surefire hands its {@code runOrder} to Jupiter, under each key that the project has not set. */
     public static void surefireOrders(Object provider, Object key, Object projectParameters) {
         JupiterMethods.noteSurefireOrder(provider, key, projectParameters);

@@ -8,12 +8,15 @@ import org.ekstazi.agent.frameworks.JUnitHooks;
 import org.ekstazi.agent.frameworks.JUnitPlatformHooks;
 import org.ekstazi.agent.frameworks.RunnerEvents;
 import org.ekstazi.agent.frameworks.TestNgHooks;
+import org.ekstazi.agent.jdk.ClassReaderHooks;
 import org.ekstazi.agent.jdk.FileHooks;
 import org.ekstazi.agent.jdk.LineNumberHooks;
 import org.ekstazi.agent.jdk.OutsideHooks;
 import org.ekstazi.agent.jdk.ParserHooks;
+import org.ekstazi.agent.jdk.ScanHooks;
 import org.ekstazi.agent.jdk.TypeHooks;
 import org.ekstazi.agent.jdk.ValueHooks;
+import org.ekstazi.agent.jdk.WalkHooks;
 import org.ekstazi.agent.runtime.CacheHooks;
 import org.ekstazi.agent.runtime.HidingHooks;
 
@@ -33,6 +36,7 @@ final class HookTable {
         CacheHooks.class, HidingHooks.class,
         FileHooks.class, LineNumberHooks.class, OutsideHooks.class, TypeHooks.class, ValueHooks.class,
         JUnitHooks.class, JUnitPlatformHooks.class, RunnerEvents.class, TestNgHooks.class,
+        ClassReaderHooks.class, ScanHooks.class, WalkHooks.class,
     };
 
     /** By the internal name of the hooked class. */
@@ -41,6 +45,7 @@ final class HookTable {
     static {
         JdkHookTable.fill();
         LibraryHookTable.fill();
+        ScanHookTable.fill();
         hiding();
     }
 
@@ -48,7 +53,8 @@ final class HookTable {
 
     /** The hooks of the class with this internal name, or null. */
     static List<Hook> of(String className) {
-        return HOOKS.get(className);
+        List<Hook> hooks = HOOKS.get(className);
+        return hooks != null ? hooks : ScanHookTable.ofClassReader(className);
     }
 
     /** The agent's class that a row calls by this simple name. */

@@ -48,7 +48,8 @@ final class JdkHookTable {
         add(providers, "move", "FileHooks.move 0 1 2");
         add(providers, "createLink", "FileHooks.hardLink 0 1");
         add(providers, "createSymbolicLink", "FileHooks.symbolicLink 0");
-        add("java/nio/file/Files", "find", "FileHooks.find");
+        add("java/nio/file/FileTreeWalker", "getAttributes", "=WalkHooks.attributes 0");
+        add("sun/nio/fs/UnixFileAttributes$UnixAsBasicFileAttributes sun/nio/fs/WindowsFileAttributes", "size", "WalkHooks.size this");
         add("sun/nio/fs/UnixPath sun/nio/fs/WindowsPath", "toRealPath", "FileHooks.probe this");
     }
 

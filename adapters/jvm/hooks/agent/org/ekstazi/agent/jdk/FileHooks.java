@@ -37,18 +37,7 @@ public final class FileHooks {
     /** Whether a test has made a symbolic link. A path in the test's scratch folder can then lead to a real input. */
     private static volatile boolean linked;
 
-    /**
-     * Whether {@code Files.find} was called. No other stream of paths shows its caller the attributes that it reads.
-     */
-    private static volatile boolean streamsShowAttributes;
-
     private FileHooks() {}
-
-    public static void find() {
-        if (!SelfTestLog.captures("find", "")) {
-            streamsShowAttributes = true;
-        }
-    }
 
     public static void probe(Object path) {
         report(PROBE, path);
@@ -146,7 +135,9 @@ public final class FileHooks {
     public static void resource(Object resource) {
         String name = (String) resource;
         if (name != null && name.endsWith(".class")) {
-            TypeHooks.lookUp(name.substring(0, name.length() - ".class".length()).replace('/', '.'));
+            if (!ScanHooks.coversClass(name)) {
+                TypeHooks.lookUp(name.substring(0, name.length() - ".class".length()).replace('/', '.'));
+            }
         } else {
             LOOK_UP.report(name);
             LibraryHooks.resourceRequested(name);
@@ -268,7 +259,7 @@ public final class FileHooks {
         }
 
         private boolean isOnlyProbe(Origin origin) {
-            return this == MEASURE && (origin.asksForKind || origin.streamsPaths && !streamsShowAttributes);
+            return this == MEASURE && origin.asksForKind;
         }
     }
 

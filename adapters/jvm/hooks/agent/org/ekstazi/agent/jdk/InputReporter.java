@@ -59,9 +59,11 @@ abstract class InputReporter {
         long allocated = HidingHooks.allocations(threadState);
         threadState.muted = true;
         try {
-            for (Collector collector : collectors(threadState)) {
+            Collector[] collectors = collectors(threadState);
+            for (Collector collector : collectors) {
                 if (!Recorder.isKnown(collector, name, thing)) {
-                    write(instructions, collector, thing);
+                    write(instructions, collectors, thing);
+                    break;
                 }
             }
         } catch (RuntimeException | LinkageError e) {
@@ -72,12 +74,17 @@ abstract class InputReporter {
         }
     }
 
-    private void write(Instructions instructions, Collector collector, String thing) {
+    private void write(Instructions instructions, Collector[] collectors, String thing) {
         Origin origin = new Origin(instructions);
-        String[] line = describe(instructions, thing, origin);
+        String[] described = describe(instructions, thing, origin);
+        String[] line = described == null ? null : ScanReads.refine(instructions, described, origin);
         if (line != null) {
-            boolean isPartial = coversOnlyPart(origin) || line[0].equals(Loggers.VERB);
-            Recorder.writeOnce(collector, name, isPartial ? LineFormat.join(line) : thing, line);
+            boolean isPartial = coversOnlyPart(origin) || line != described || line[0].equals(Loggers.VERB);
+            for (Collector collector : collectors) {
+                if (!Recorder.isKnown(collector, name, thing)) {
+                    Recorder.writeOnce(collector, name, isPartial ? LineFormat.join(line) : thing, line);
+                }
+            }
         }
     }
 }

@@ -23,10 +23,13 @@ public final class LibraryHooks {
 
     private LibraryHooks() {}
 
-    /** Initialises this class and the two that read the stack, which must happen before any hook is in place. */
+    /** Initialises this class and those that tell who asks for an input, which must happen before any hook is in place. */
     public static void loadStackReaders(Instructions instructions) {
         new Origin(instructions);
         Requester.ofJar(instructions);
+        ScanHooks.coversClass("");
+        ClassReaderHooks.stream(null);
+        WalkHooks.size(null);
     }
 
     /** A class that is not the project's is looked for, by code or by the JVM. */

@@ -7,7 +7,7 @@ import org.ekstazi.agent.util.ClassNames;
 /** Who asked for an input, as the stack shows down to the nearest frame of the project. */
 final class Origin {
     static final String PROJECT = "project";
-    private static final String LIBRARY = Recorder.LIBRARY_NOTE;
+    static final String LIBRARY = Recorder.LIBRARY_NOTE;
     static final String PLATFORM_SET_UP = "platform-set-up";
 
     /** Like the JDK, the test frameworks only pass on the requests of other code. */
@@ -32,6 +32,8 @@ final class Origin {
     private static final String[] ATTACHER = {"net.bytebuddy.agent.", "sun.tools.attach."};
     /** Mockito stores the location of every call of a mock, but shows it only when a verification fails. */
     private static final String[] MOCK_LOCATIONS = {"org.mockito.internal.debugging.", "org.mockito.internal.exceptions.stacktrace."};
+    /** The code that asks the JUnit Platform's engines, and JUnit 4's runners, which tests there are. */
+    private static final String[] DISCOVERY = {"org.junit.platform.launcher.core.EngineDiscoveryOrchestrator", "org.junit.runners.model.RunnerBuilder"};
     private static final String[] CLASS_PATH = {"jdk.internal.loader.URLClassPath", "sun.misc.URLClassPath"};
 
     private static final String DOCKER_KEYS = "docker|api.version|registry";
@@ -48,15 +50,27 @@ final class Origin {
         {"org.testng.", "testng"},
         {"org.junitpioneer.jupiter.EnvironmentVariableUtils", null},
     };
-    /** Code that uses a particular part of a file, with the word by which the binary knows that part. */
+    /**
+     * Code that uses a particular part of a file, with the word by which the binary knows that part. A row has the start
+     * of {@code Class#method}.
+     */
     private static final String[][] PARTIAL_READERS = {
-        {"org.springframework.core.type.classreading.", "declarations"},
+        {"org.springframework.core.type.classreading.SimpleMetadataReader#", ScanReads.ANNOTATIONS},
+        {"org.springframework.core.type.classreading.", ScanReads.DECLARATIONS},
+        {"org.aspectj.weaver.reflect.Java15AnnotationFinder#getAnnotation", ScanReads.ANNOTATIONS},
+        {"org.aspectj.weaver.reflect.Java15AnnotationFinder#getParameterAnnotation", ScanReads.ANNOTATIONS},
         {"org.springframework.core.LocalVariableTableParameterNameDiscoverer", "debug-information"},
         {"org.springframework.boot.autoconfigure.info.", "stamps"},
     };
 
     /** The last field of the trace line, which tells the binary what kind of code asked. */
     final String note;
+    /** The note without regard to any reader that uses only a part of a file. */
+    final String noteOfCaller;
+    /** The nearest class that is neither the JDK's nor a test framework's, or null if that is the project's. */
+    final String asker;
+    /** Whether a test framework is finding out which tests there are. */
+    final boolean isDiscovering;
     final boolean isRunner;
     /**
      * Whether a test framework or a runner asks for its own reports, as when it writes why a test failed or was
@@ -68,8 +82,6 @@ final class Origin {
     final boolean isInZipFile;
     /** Whether the JDK reads a file's attributes only to tell what kind of file it is. */
     final boolean asksForKind;
-    /** Whether the JDK reads a file's attributes to make a stream of paths. */
-    final boolean streamsPaths;
     /** Whether the reader uses only a part of what it reads. */
     final boolean isPartial;
     /**
@@ -89,10 +101,10 @@ final class Origin {
         boolean loading = false;
         boolean zip = false;
         boolean kind = false;
-        boolean stream = false;
         boolean onlyTools = true;
         boolean onlyGradle = true;
         boolean inWorker = false;
+        boolean discovering = false;
         boolean inAgent = true;
         boolean reachesProject = false;
         // JDK 8 copies the class path and other properties into its counters from native code.
@@ -116,7 +128,8 @@ final class Origin {
                 loading |= method.equals("defineClass") || ClassNames.startsWithAny(type, CLASS_PATH);
                 zip |= type.startsWith("java.util.zip.ZipFile");
                 kind |= type.equals("java.nio.file.Files") && (method.startsWith("is") || method.endsWith("xists"));
-                stream |= type.equals("java.nio.file.FileTreeIterator");
+                // WalkHooks reports it if the walk's caller goes on to ask for a size.
+                kind |= type.equals("java.nio.file.FileTreeWalker");
                 throughFramework = framework;
                 copier = rowFor(type, COPIERS);
             } else if (copier == null && nearest != null && nearest.startsWith("org.springframework.")) {
@@ -127,14 +140,18 @@ final class Origin {
             if (method.equals("<clinit>") || ClassNames.startsWithAny(type, READ_ONCE)) {
                 initialiser = jdk || framework ? PLATFORM_SET_UP : initialiser != null ? initialiser : "library-set-up";
             }
-            reader = reader != null ? reader : rowFor(type, PARTIAL_READERS);
+            reader = reader != null ? reader : rowFor(type.concat("#").concat(method), PARTIAL_READERS);
+            discovering |= framework && ClassNames.startsWithAny(type, DISCOVERY);
             attaching |= ClassNames.startsWithAny(type, ATTACHER);
             onlyTools &= jdk || ClassNames.startsWithAny(type, BUILD_TOOL);
             onlyGradle &= jdk || ClassNames.startsWithAny(type, GRADLE);
             inWorker |= type.equals(GRADLE_WORKER);
         }
         boolean nearestIsRunner = nearest != null && ClassNames.startsWithAny(nearest, RUNNER);
-        note = reader != null ? reader[1] : initialiser != null ? initialiser : nearest == null || nearestIsRunner ? PROJECT : LIBRARY;
+        noteOfCaller = initialiser != null ? initialiser : nearest == null || nearestIsRunner ? PROJECT : LIBRARY;
+        note = reader != null ? reader[1] : noteOfCaller;
+        asker = nearest;
+        isDiscovering = discovering;
         // What a framework reads when the runner calls it, such as a CSV file of cases or a condition's variable, is a
         // test's input.
         isRunner = byVm || attaching || nearestIsRunner && !throughFramework || nearest != null && onlyTools || inWorker && onlyGradle;
@@ -143,7 +160,6 @@ final class Origin {
         isLoading = loading;
         isInZipFile = zip;
         asksForKind = kind;
-        streamsPaths = stream;
         isPartial = reader != null;
         group = copier == null ? "" : copier[1];
     }

@@ -129,6 +129,17 @@ public final class Instructions {
         return skipped.contains(method);
     }
 
+    /** The name by which a class loader knows a path in one of the project's folders, or null. */
+    public String resourceName(String path) {
+        String asFolder = path.endsWith(File.separator) ? path : path.concat(File.separator);
+        for (String folder : projectFolders) {
+            if (asFolder.startsWith(folder) && !asFolder.contains(".".concat(File.separator))) {
+                return asFolder.substring(folder.length(), Math.max(folder.length(), asFolder.length() - 1)).replace(File.separatorChar, '/');
+            }
+        }
+        return null;
+    }
+
     public boolean inProjectFolder(String path) {
         for (String folder : projectFolders) {
             if (path.startsWith(folder)) {

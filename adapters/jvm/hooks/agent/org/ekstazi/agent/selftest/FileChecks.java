@@ -185,9 +185,9 @@ final class FileChecks {
         Files.find(folder.toPath(), 0, new BiPredicate<Path, BasicFileAttributes>() {
             @Override
             public boolean test(Path path, BasicFileAttributes attributes) {
-                return true;
+                return attributes.size() >= 0;
             }
-        }).close();
-        log.expect("Files.find", "find", "");
+        }).count();
+        log.expect("Files.find", "size", folder);
     }
 }
