@@ -88,6 +88,8 @@ pub enum Kind {
     ParsedFile,
     /// The same for a resource.
     ParsedResource,
+    /// What a framework's index holds of the project: the declarations of its classes, and the names of its resources.
+    Index,
 }
 
 impl Kind {
@@ -155,6 +157,7 @@ impl fmt::Display for Key {
             Kind::Library if name.is_empty() => write!(f, "the set of libraries"),
             Kind::Library => write!(f, "library {name}"),
             Kind::LibraryEntry => write!(f, "the presence of {name} in libraries"),
+            Kind::Index => write!(f, "the index of declarations and resources"),
             Kind::Filter => write!(f, "the test filter"),
             Kind::Outside | Kind::Custom => write!(f, "{}", name.replacen(':', " ", 1)),
         }

@@ -61,6 +61,7 @@ impl CurrentChecksums for ProgramChecksums {
             Kind::Type => self.class(name, Program::whole),
             Kind::TypeBytes => self.class(name, Program::bytes),
             Kind::Module => *self.everything.get_or_init(|| program.everything()),
+            Kind::Index => program.index(),
             Kind::Library if name.is_empty() => program.libraries().all(),
             Kind::Library => program.libraries().checksum(name),
             Kind::LibraryEntry => program.libraries().providers(name),

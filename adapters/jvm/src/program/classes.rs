@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 
 use ekstazi_base::{Checksum, Hasher};
 use ekstazi_formats::artifact::Content;
-use ekstazi_formats::classfile::{Class, ClassFile};
+use ekstazi_formats::classfile::{Class, ClassFile, IndexedMethod};
 
 use super::Root;
 use super::summary::{self, Cache, Summary};
@@ -39,6 +39,13 @@ pub struct ProjectClass {
 pub struct Facts {
     bytes: Vec<u8>,
     class: OnceLock<Class>,
+}
+
+impl Facts {
+    /// The declarations of the methods, in their order.
+    pub(super) fn indexed_methods(&self) -> Option<Vec<IndexedMethod>> {
+        ClassFile::parse(&self.bytes).ok()?.indexed_methods().ok()
+    }
 }
 
 impl Deref for Facts {

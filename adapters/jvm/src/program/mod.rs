@@ -5,6 +5,7 @@ pub(crate) mod ancestry;
 pub(crate) mod checksums;
 mod classes;
 pub(crate) mod classpath;
+mod index;
 mod jdk;
 mod jimage;
 mod libraries;
@@ -34,6 +35,7 @@ use summary::Cache;
 pub(crate) use classes::split_path;
 pub use classes::{ClassId, Facts, ProjectClass};
 pub use classpath::{ClasspathEntry, Role};
+pub(crate) use index::{covers_reflections, is_test};
 pub use libraries::{Libraries, LibraryId};
 
 /// A snapshot of the project's classes and resources, and of the libraries and the JDK under them.
@@ -208,6 +210,11 @@ impl Program {
             hasher.part(name).checksum(self.resource(name));
         }
         hasher.finish()
+    }
+
+    /// The checksum of what a framework's index holds of the classes and resources.
+    pub fn index(&self) -> Checksum {
+        index::checksum(self)
     }
 
     /// The libraries.

@@ -93,7 +93,7 @@ impl Digest {
     }
 }
 
-fn write_declaration(form: &mut Canonical, member: &Member) -> Result<()> {
+pub(super) fn write_declaration(form: &mut Canonical, member: &Member) -> Result<()> {
     let class = form.class;
     form.number(member.access);
     form.method_name(class.name(), class.pool.text(member.name)?)?;

@@ -102,6 +102,11 @@ impl<'a> Fields<'a> {
         !only_reads && !is_frozen
     }
 
+    /// Whether the class of this name is the project's.
+    pub fn is_own(&self, name: &str) -> bool {
+        self.numbering.program.find(name).is_some()
+    }
+
     /// How many of the project's methods this one calls.
     pub fn project_calls(&self, method: &Method) -> usize {
         method.calls.iter().filter(|call| self.numbering.program.find(&call.owner).is_some()).count()

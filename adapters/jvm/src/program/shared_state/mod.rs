@@ -11,8 +11,8 @@ use ekstazi_formats::classfile::{Method, Name, Use, access};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::ClassId;
 use super::numbering::{Numbering, ProbeId};
+use super::{ClassId, is_test};
 use callers::Callers;
 use fields::{Fields, UsedField};
 
@@ -144,7 +144,7 @@ fn static_builders<'a>(used: &UsedField<'a>, fields: &Fields, callers: &Callers<
         }
     }
     // A caller that only forwards is an accessor too: it returns the same object, or sets a part of it.
-    builders.extend(callers.climb(accessors, |caller, accessor| {
+    let mut climbed = callers.climb(accessors, |caller, accessor| {
         let returns_same =
             returns_mutable(caller) && result_of(caller) == result_of(accessor) && !has_parameters(caller);
         let sets_part = caller.access & access::STATIC != 0
@@ -159,8 +159,21 @@ fn static_builders<'a>(used: &UsedField<'a>, fields: &Fields, callers: &Callers<
             && result_of(caller) == "V"
             && fields.project_calls(caller) == 1;
         returns_same || sets_part || is_synthetic_accessor || is_overload || passes_on
-    }));
+    });
+    // Tests share a handle such as an entity manager through helpers. A test without a branch makes all its calls
+    // whatever ran before it, so it builds nothing for others, and what the helpers do still counts.
+    if is_handle(used, fields) {
+        climbed.retain(|_, caller| caller.has_branch || !is_test(caller));
+    }
+    builders.extend(climbed);
     builders.into_iter().collect()
+}
+
+/// Whether a static field holds a library's object, other than a cache, that only its class's initialiser assigns.
+fn is_handle(used: &UsedField, fields: &Fields) -> bool {
+    let name = used.type_name();
+    let is_assigned = used.uses.iter().any(|(_, _, how)| matches!(how, Use::Write | Use::ResultOf(..)));
+    !name.is_empty() && is_library(name) && !fields.is_own(name) && !name.contains("Cache") && !is_assigned
 }
 
 /// The methods that fill an instance field lazily: they check it and assign it, or use it as a cache.

@@ -1,5 +1,6 @@
 //! Turns the trace of one JVM into the dependencies of each unit that ran in it, by building a graph over the trace.
 
+mod applications;
 mod builder_calls;
 mod clues;
 mod code;
@@ -7,6 +8,7 @@ mod graph;
 mod inputs;
 mod libraries;
 mod reflection;
+mod resolution;
 mod scans;
 mod shared_state;
 mod temporary;
@@ -89,6 +91,7 @@ impl<'a> Usage<'a> {
         graph_builder.add_libraries();
         graph_builder.add_reflection();
         graph_builder.add_scans(&scans, &is_loose);
+        graph_builder.add_applications();
         graph_builder.usage
     }
 
@@ -214,6 +217,7 @@ impl GraphBuilder<'_, '_> {
         let (tested, trace, layout) = (self.tested, self.trace, self.layout);
         let kept = self.uses_kept_by_libraries();
         let called = tested.constructors_called(&trace.contexts[Trace::OUTSIDE_UNITS].code);
+        let (application, looks_at_tests) = (trace.states.get(applications::APPLICATION), self.looks_at_tests());
         let (graph, builder_calls) = (&mut self.usage.graph, &self.usage.builder_calls);
         for (id, context) in trace.contexts.iter().enumerate() {
             let counts =
@@ -228,7 +232,8 @@ impl GraphBuilder<'_, '_> {
             let inherited =
                 context.inherits.iter().filter(|other| builder_calls.builders.get(other).is_none_or(counts));
             let builder = builder_calls.builders.get(&id).copied().filter(|&probe| probe < self.ran.len());
-            let next = code.clone().filter(counts).chain(builder).chain(uses);
+            let is_shared = |probe: &ProbeId| application != Some(&id) || !looks_at_tests.contains(probe);
+            let next = code.clone().filter(counts).filter(is_shared).chain(builder).chain(uses);
             graph.link(layout.context(id), next.chain(inherited.map(|&other| layout.context(other))));
             graph.link(layout.everything, code.chain([layout.context(id)]));
         }
@@ -263,8 +268,9 @@ impl GraphBuilder<'_, '_> {
     fn add_uses(&mut self, scans: &Scans, is_loose: &[bool]) {
         let (trace, layout) = (self.trace, self.layout);
         let mentions = self.mentions();
+        let narrowed = self.add_narrowed_uses();
         for (id, used) in trace.uses.iter().enumerate().filter(|(_, used)| libraries::key_of(used).is_none()) {
-            if reflection::question_of(used).is_some() {
+            if reflection::question_of(used).is_some() || narrowed.contains(&id) {
                 continue;
             }
             let (node, used) = (layout.uses + id, &*scans.plain(used));

@@ -17,6 +17,7 @@ import org.ekstazi.agent.jdk.ScanHooks;
 import org.ekstazi.agent.jdk.TypeHooks;
 import org.ekstazi.agent.jdk.ValueHooks;
 import org.ekstazi.agent.jdk.WalkHooks;
+import org.ekstazi.agent.runtime.ApplicationHooks;
 import org.ekstazi.agent.runtime.CacheHooks;
 import org.ekstazi.agent.runtime.HidingHooks;
 
@@ -32,8 +33,7 @@ final class HookTable {
 
     /** The agent's classes that rows may call, which they name without a package. */
     private static final Class<?>[] TARGETS = {
-        ParserHooks.class,
-        CacheHooks.class, HidingHooks.class,
+        ApplicationHooks.class, CacheHooks.class, HidingHooks.class, ParserHooks.class,
         FileHooks.class, LineNumberHooks.class, OutsideHooks.class, TypeHooks.class, ValueHooks.class,
         JUnitHooks.class, JUnitPlatformHooks.class, RunnerEvents.class, TestNgHooks.class,
         ClassReaderHooks.class, ScanHooks.class, WalkHooks.class,
@@ -46,6 +46,7 @@ final class HookTable {
         JdkHookTable.fill();
         LibraryHookTable.fill();
         ScanHookTable.fill();
+        ApplicationHookTable.fill();
         hiding();
     }
 

@@ -1,8 +1,10 @@
 package org.ekstazi.agent.instrument;
 
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.ekstazi.agent.runtime.Instructions;
 import org.ekstazi.agent.runtime.Recorder;
 import org.ekstazi.agent.util.LineFormat;
@@ -19,6 +21,9 @@ final class ProbeInserter extends ClassVisitor {
     /** The name of the state under which the trace lists the probes that could not be placed. */
     static final String UNPROBED = "unprobed";
 
+    /** The name of the state that lists the classes whose methods were moved or removed before they were defined. */
+    private static final String REWRITTEN = "rewritten";
+
     private static final String PROBES = "org/ekstazi/agent/runtime/Probes";
     /**
      * In the instructions, marks a method as a state builder. By itself, it makes a class that could not be parsed one
@@ -29,6 +34,10 @@ final class ProbeInserter extends ClassVisitor {
     /** Each method's probe, by name and descriptor. A state builder's probe is stored as its bitwise complement. */
     private final Map<String, Integer> probes;
     private final Instructions.ProjectClass type;
+    /** The methods that have a probe, and were found. */
+    private final Set<String> found = new HashSet<>();
+    /** The methods that the class's file lacks, and that have lines of source all the same. */
+    private final Set<String> moved = new HashSet<>();
     private String owner;
     private int version;
 
@@ -50,10 +59,19 @@ final class ProbeInserter extends ClassVisitor {
                 probes.put(method.substring(1), method.startsWith(BUILDER) ? ~probe : probe);
             }
         }
-        while (true) {
+        for (boolean isFirst = true; ; isFirst = false) {
             ClassReader reader = ClassReaders.of(bytes);
             ClassWriter writer = new ClassWriter(reader, 0);
-            reader.accept(new ProbeInserter(writer, probes, type), 0);
+            ProbeInserter inserter = new ProbeInserter(writer, probes, type);
+            reader.accept(inserter, 0);
+            if (isFirst && !probes.containsKey(BUILDER) && (!inserter.moved.isEmpty() || inserter.found.size() < probes.size())) {
+                // No probe shows which of the original bodies runs, so the class counts as a whole for all who use it.
+                Recorder.code(Recorder.state(REWRITTEN), type.first);
+                for (String method : inserter.moved) {
+                    probes.put(method, type.first);
+                }
+                continue;
+            }
             try {
                 return writer.toByteArray();
             } catch (MethodTooLargeException e) {
@@ -78,9 +96,16 @@ final class ProbeInserter extends ClassVisitor {
         MethodVisitor next = super.visitMethod(access, name, descriptor, signature, exceptions);
         Integer stored = probes.containsKey(BUILDER) ? probes.get(BUILDER) : probes.get(name + descriptor);
         if (stored == null) {
-            // Another agent added this method.
-            return next;
+            // Another agent or a class loader added this method.
+            return new MethodVisitor(Opcodes.ASM9, next) {
+                @Override
+                public void visitLineNumber(int line, Label start) {
+                    moved.add(name + descriptor);
+                    super.visitLineNumber(line, start);
+                }
+            };
         }
+        found.add(name + descriptor);
         boolean isBuilder = stored < 0;
         boolean isConstructor = name.equals("<init>");
         int probe = isBuilder ? ~stored : stored;

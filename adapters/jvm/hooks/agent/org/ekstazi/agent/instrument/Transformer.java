@@ -6,6 +6,7 @@ import java.lang.instrument.UnmodifiableClassException;
 import java.security.ProtectionDomain;
 import java.util.ArrayList;
 import java.util.List;
+import org.ekstazi.agent.jdk.BuildReaders;
 import org.ekstazi.agent.jdk.FileHooks;
 import org.ekstazi.agent.jdk.LibraryHooks;
 import org.ekstazi.agent.jdk.LineNumberHooks;
@@ -14,6 +15,7 @@ import org.ekstazi.agent.jdk.OutsideHooks;
 import org.ekstazi.agent.jdk.ParserHooks;
 import org.ekstazi.agent.jdk.TypeHooks;
 import org.ekstazi.agent.jdk.ValueHooks;
+import org.ekstazi.agent.runtime.ApplicationHooks;
 import org.ekstazi.agent.runtime.HidingHooks;
 import org.ekstazi.agent.runtime.Instructions;
 import org.ekstazi.agent.runtime.LoadedClasses;
@@ -64,6 +66,8 @@ public final class Transformer implements ClassFileTransformer {
         HidingHooks.hidesFromSecurityManager();
         RequiredHooks.missing(new Class<?>[0]);
         Probes.exit(0);
+        ApplicationHooks.exit();
+        BuildReaders.load(Recorder.instructions);
         LibraryHooks.loadStackReaders(Recorder.instructions);
         Recorder.isKnown(Recorder.segment, "", "");
         StaticFields.compare();
@@ -109,6 +113,7 @@ public final class Transformer implements ClassFileTransformer {
         if (type != null) {
             if (redefined == null) {
                 StaticFields.watch(loader, name.replace('/', '.'), type);
+                BuildReaders.defined(name.replace('/', '.'), type);
             }
             try {
                 if (seesAgent(loader)) {

@@ -214,7 +214,9 @@ public final class FileHooks {
                 return;
             }
         }
-        if ((reporter == READ || reporter == MEASURE) && name.matches(".*classes/.*application[^/]*") && NativeFiles.found("/tmp/files-debug").equals("file")) { ParserHooks.debug((reporter == READ ? "read " : "measure ") + name); }
+        if (reporter == READ ? BuildReaders.takesRead(instructions, name) : (reporter == LIST || reporter == MEASURE) && BuildReaders.takesWalk(instructions, name, reporter == LIST)) {
+            return;
+        }
         String library = library(instructions, name);
         if (library == null) {
             if (reporter == READ && !SelfTestLog.isActive()) {

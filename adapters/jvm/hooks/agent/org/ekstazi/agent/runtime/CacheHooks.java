@@ -7,6 +7,9 @@ public final class CacheHooks {
     /** The state that every unit which uses any library inherits. */
     private static final String LIBRARIES = "libraries";
 
+    /** The start of the name of each cache's state. */
+    static final String CACHE = "cache ";
+
     private static final WeakIdentityMap<Object, String> CONTAINERS = new WeakIdentityMap<>();
 
     private CacheHooks() {}
@@ -19,7 +22,7 @@ public final class CacheHooks {
     }
 
     public static String stateOf(Object key) {
-        return "cache " + (key == null ? 0 : key.hashCode());
+        return CACHE + (key == null ? 0 : key.hashCode());
     }
 
     /** A resource bundle that is a class builds its table on first use. */

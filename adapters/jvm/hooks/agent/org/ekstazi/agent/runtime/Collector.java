@@ -22,6 +22,9 @@ public final class Collector {
     /** Collects the events that count for this builder's state, but not for every caller of the builder. Often null. */
     Collector stateOnly;
 
+    /** If this collects the work for requests, the state of the application that serves them. */
+    Collector application;
+
     /** How often the builder was entered in the segment {@link #countedIn}. */
     int entries;
     Collector countedIn;
@@ -34,6 +37,11 @@ public final class Collector {
     Collector(String name, Collector createdIn) {
         this.name = name;
         this.createdIn = createdIn;
+    }
+
+    /** The state that owns what outlives a call: this one, or for a request its application. */
+    Collector lasting() {
+        return application != null ? application : this;
     }
 
     boolean has(int probe) {

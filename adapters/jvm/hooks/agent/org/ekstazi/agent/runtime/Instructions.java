@@ -141,11 +141,21 @@ public final class Instructions {
     }
 
     public boolean inProjectFolder(String path) {
+        return projectFolderOf(path) != null;
+    }
+
+    /** What follows one of the project's class folders in a path, or null if the path is in none. */
+    public String nameInProjectFolder(String path) {
+        String folder = projectFolderOf(path);
+        return folder == null ? null : path.substring(folder.length());
+    }
+
+    private String projectFolderOf(String path) {
         for (String folder : projectFolders) {
             if (path.startsWith(folder)) {
-                return true;
+                return folder;
             }
         }
-        return false;
+        return null;
     }
 }

@@ -148,6 +148,20 @@ public final class Recorder {
     }
 
     /**
+     * The collector of an application's work for requests in this segment. The open units inherit it, and so do the
+     * state builders that may have sent a request.
+     */
+    static synchronized Collector request(Collector application, Collector[] waiting) {
+        Collector request = state("request " + segments + " " + application.name);
+        request.application = application;
+        inherit(segment, request);
+        for (Collector builder : waiting) {
+            inherit(builder, request);
+        }
+        return request;
+    }
+
+    /**
      * The collectors for an event that counts for the open units and for these builders' states, but not for the
      * builders' other callers.
      */

@@ -2,9 +2,11 @@ package org.ekstazi.agent.runtime;
 
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HashSet;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 
 /**
  * One thread's stack of running state builders. What the thread uses is reported to the innermost builder only, since
@@ -40,7 +42,8 @@ public final class ThreadState {
         @Override
         protected Collector childValue(Collector parentsOwn) {
             ThreadState parent = current();
-            return parent.top > 0 ? parent.collectorOf(parent.row) : parentsOwn;
+            // A thread that a request starts may outlive it, as one of a pool does.
+            return parent.top > 0 ? parent.collectorOf(parent.row).lasting() : parentsOwn;
         }
     };
 
@@ -69,6 +72,10 @@ public final class ThreadState {
     Object allocationCounter;
     /** The bytes that the agent has allocated on this thread since then. */
     long hiddenBytes;
+
+    /** The project's classes whose files a loader has read on this thread, and not yet defined. */
+    public final Set<String> readToDefine = new HashSet<>();
+    final ApplicationHooks.Entries entries = new ApplicationHooks.Entries();
 
     private final Collector creator;
     private int[] stack = new int[8 * ENTRY];
@@ -185,7 +192,8 @@ public final class ThreadState {
         }
         Collector[] waiting = Threads.waiting;
         Collector[] collectors = Arrays.copyOf(waiting, waiting.length + 2);
-        collectors[waiting.length] = Recorder.segment;
+        boolean onlyBuilds = creator != null && creator == ApplicationHooks.builtBetweenUnits;
+        collectors[waiting.length] = onlyBuilds ? creator : Recorder.segment;
         collectors[waiting.length + 1] = creator != null ? creator : Recorder.segment;
         return collectors;
     }
@@ -194,10 +202,20 @@ public final class ThreadState {
     Collector namedState() {
         for (int entry = top; entry > 0; entry -= ENTRY) {
             if (stack[entry + BUILDER] == NAMED_STATE) {
-                return collectorOf(stack[entry + ROW]);
+                return collectorOf(stack[entry + ROW]).lasting();
             }
         }
         return null;
+    }
+
+    /** The cached application that started this thread, if the thread is in no state builder. Otherwise null. */
+    Collector idleInApplication() {
+        return top == 0 && !runsUnits && creator != null && creator.name.startsWith(CacheHooks.CACHE) ? creator : null;
+    }
+
+    /** The application for which this thread is serving a request, or null. */
+    Collector servedApplication() {
+        return top > 0 ? collectorOf(stack[ENTRY + ROW]).application : null;
     }
 
     /** The state builders that this thread is in. Another thread may call this, and gets a recent answer. */

@@ -1,0 +1,90 @@
+package org.ekstazi.agent.runtime;
+
+import java.util.BitSet;
+
+/**
+ * The hooks for an application that a framework starts once and keeps for many tests. Its start, and whatever its own
+ * threads do, counts for all those tests. The exception is the work for a request, which counts for the tests that are
+ * running.
+ */
+public final class ApplicationHooks {
+    /** The state of an application that is built in the tests' JVM. */
+    private static final String APPLICATION = "cache application";
+
+    /** The application that is being built while no unit is open, or null. */
+    static volatile Collector builtBetweenUnits;
+
+    private ApplicationHooks() {}
+
+    /** A test asks for the application, which starts unless it is running. */
+    public static void enter() {
+        CacheHooks.enterState(APPLICATION);
+    }
+
+    /** The application is built. If that happens during discovery, it counts only for the tests that later ask for it. */
+    public static void enterBuild() {
+        if (Recorder.isInUnit()) {
+            enter();
+        } else {
+            Collector application = Recorder.state(APPLICATION);
+            ThreadState.current().enterNamed(application);
+            builtBetweenUnits = application;
+        }
+    }
+
+    public static void exitBuild() {
+        builtBetweenUnits = null;
+        CacheHooks.exit();
+    }
+
+    /** The application creates a bean that it keeps. A test class is such a bean too, but serves no other test. */
+    public static void enterBean(Object bean) {
+        Instructions instructions = Recorder.instructions;
+        String name = bean.getClass().getName();
+        String type = name.endsWith("_Bean") ? name.substring(0, name.length() - "_Bean".length()) : name;
+        boolean isShared = instructions != null && instructions.unit(type) == null;
+        if (ThreadState.current().entries.push(isShared)) {
+            enter();
+        }
+    }
+
+    /** A server starts or resumes the work for a request. */
+    public static void enterRequest() {
+        ThreadState threadState = ThreadState.current();
+        Collector application = Recorder.instructions == null ? null : threadState.idleInApplication();
+        if (threadState.entries.push(application != null)) {
+            threadState.enterNamed(Recorder.request(application, Threads.waiting));
+        }
+    }
+
+    /** A library makes something that it keeps. If it does so for a request, later requests get it too. */
+    public static void enterKept() {
+        ThreadState threadState = ThreadState.current();
+        Collector application = threadState.servedApplication();
+        if (threadState.entries.push(application != null)) {
+            CacheHooks.enterState(application.name);
+        }
+    }
+
+    /** Ends {@link #enterBean}, {@link #enterRequest} or {@link #enterKept}. */
+    public static void exit() {
+        if (ThreadState.current().entries.pop()) {
+            CacheHooks.exit();
+        }
+    }
+
+    /** For each hooked method that a thread is in, whether its hook entered a state. */
+    static final class Entries {
+        private final BitSet entered = new BitSet();
+        private int depth;
+
+        boolean push(boolean enters) {
+            entered.set(depth++, enters);
+            return enters;
+        }
+
+        boolean pop() {
+            return depth > 0 && entered.get(--depth);
+        }
+    }
+}
