@@ -11,6 +11,7 @@
 #![cfg(any(standalone, has_runtime))]
 #![expect(unsafe_code, reason = "it replaces functions of the C library")]
 
+mod lines;
 mod log;
 mod process;
 mod schedule;

@@ -69,10 +69,16 @@ impl Recorder for Log {
         // A loop that repeats one call is reported once. The address of a local tells callers apart by stack depth.
         let seed = (&raw const numbers as u64) ^ u64::from(kind) << 56 ^ details[0] << 48 ^ details[1] << 44;
         let hash = text.iter().fold(seed, |hash, byte| (hash ^ u64::from(*byte)).wrapping_mul(0x100_0000_01b3));
-        if !thread.is_new_event(hash) {
+        // Only its stack tells one walk from another.
+        if !thread.is_new_event(hash) && kind != format::WALK {
             return;
         }
-        let has_stack = cfg!(not(preload)) && (!thread.is_first() || kind == format::FOLDER);
+        let has_stack = match kind {
+            format::WALK => true,
+            // An `exec` may follow a `vfork`, where the search for an unwinder is not safe.
+            format::SPAWN if cfg!(preload) => details[0] != sys::getpid() as u64,
+            _ => cfg!(not(preload)) && (!thread.is_first() || kind == format::FOLDER),
+        };
         let frames = if has_stack { sys::backtrace(&mut numbers[2..]) } else { 0 };
         event(thread.id(), kind, numbers.get(..2 + frames).unwrap_or_default(), text);
     }

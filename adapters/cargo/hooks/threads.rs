@@ -30,6 +30,8 @@ pub struct Thread {
     pub is_quiet: Cell<bool>,
     /// The hash of the last event.
     last_event: Cell<u64>,
+    /// The complements of the addresses in some recent `LINE` events.
+    descriptions: [Cell<u64>; 61],
 }
 
 pub fn current() -> &'static Thread {
@@ -61,6 +63,11 @@ impl Thread {
     /// Whether an event differs from this thread's previous event.
     pub fn is_new_event(&self, hash: u64) -> bool {
         self.last_event.replace(hash) != hash
+    }
+
+    /// Whether this thread has not lately reported a `LINE` event with this address.
+    pub fn is_new_description(&self, address: u64) -> bool {
+        self.descriptions[address as usize % self.descriptions.len()].replace(!address) != !address
     }
 }
 

@@ -91,6 +91,11 @@ pub const INPUT: u32 = 13;
 pub const TERMINAL: u32 = 14;
 /// A thread asks for the working folder, as the standard library does to print a backtrace.
 pub const FOLDER: u32 = 15;
+/// A thread starts to walk over all environment variables.
+pub const WALK: u32 = 16;
+/// A thread asks the description of a log message for something that may show its line. Number: the description's
+/// address if the thread asks only for its name, and otherwise zero. This event has no stack.
+pub const LINE: u32 = 17;
 
 /// What a [`FILE`] event does with its path.
 pub mod action {

@@ -1,13 +1,11 @@
-//! Where the loader and the C library call the runtime: the shared hooks, and those for libraries and standard streams.
+//! Where the loader and the C library call the runtime: the shared hooks, and those that only it has.
 
 use core::ffi::c_int;
 
 use ekstazi_native::format::action::READ;
 use ekstazi_native::sys::linux::c::{self, AT_FDCWD, Pointer, Text};
 use ekstazi_native::sys::linux::{arch, paths};
-#[cfg(not(preload))]
-use ekstazi_native::{Recorder, format};
-use ekstazi_native::{hooks, libc_hooks};
+use ekstazi_native::{Recorder, format, hooks, libc_hooks};
 
 use crate::log::{self, Log};
 use crate::{process, streams};
@@ -22,6 +20,9 @@ static START: extern "C" fn() = process::start;
 static FINISH: extern "C" fn() = process::finish;
 
 unsafe extern "C" {
+    static mut environ: *const Text;
+
+    fn rawmemchr(text: Text, byte: c_int) -> Text;
     fn dl_iterate_phdr(each: unsafe extern "C" fn(*const [Text; 2], usize, Pointer) -> c_int, _: Pointer) -> c_int;
 }
 
@@ -49,6 +50,26 @@ unsafe fn report_library(name: Text) {
 }
 
 libc_hooks!(Log);
+
+/// The standard library walks over the environment without any call but this one, for the length of each entry. A
+/// single variable's value never starts where the first entry does.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn strlen(text: Text) -> usize {
+    // SAFETY: the caller gives a C string, and `environ` is null or a list that ends with null.
+    unsafe {
+        let entries = environ;
+        if !entries.is_null() && *entries == text {
+            report_walk();
+        }
+        rawmemchr(text, 0) as usize - text as usize
+    }
+}
+
+#[cold]
+#[inline(never)]
+fn report_walk() {
+    Log::quietly(|| Log::report(format::WALK, [0; 2], &[]));
+}
 
 // `dlopen` uses the search path of its caller. A hook in a preloaded library would make it use the wrong path.
 #[cfg(not(preload))]

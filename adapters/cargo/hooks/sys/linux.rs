@@ -6,8 +6,6 @@ use core::ptr::null_mut;
 use ekstazi_native::sys::linux::arch::{self, Stat};
 use ekstazi_native::sys::linux::c::{__errno_location, PATH_MAX, Pointer, syscall};
 
-use super::elf;
-
 const PROT_READ_WRITE: c_int = 3;
 
 unsafe extern "C" {
@@ -21,8 +19,6 @@ unsafe extern "C" {
     fn mmap(at: Pointer, size: usize, protection: c_int, flags: c_int, file: c_int, offset: i64) -> Pointer;
     fn clock_gettime(clock: c_int, time: *mut [u64; 2]) -> c_int;
     fn __fbufsize(stream: Pointer) -> usize;
-    fn _Unwind_Backtrace(each: unsafe extern "C" fn(Pointer, Pointer) -> c_int, argument: Pointer) -> c_int;
-    fn _Unwind_GetIP(frame: Pointer) -> usize;
 }
 
 /// Maps a file, shared with all other processes that map it. Null means that it failed.
@@ -72,29 +68,6 @@ pub fn now() -> u64 {
     // SAFETY: the two words are a `timespec`.
     unsafe { clock_gettime(CLOCK_MONOTONIC, &mut time) };
     time[0] * 1_000_000_000 + time[1]
-}
-
-struct Frames<'a> {
-    addresses: &'a mut [u64],
-    count: usize,
-}
-
-/// Fills in an address inside each call on the stack, innermost first, and gives their count.
-#[inline(always)]
-pub fn backtrace(addresses: &mut [u64]) -> usize {
-    unsafe extern "C" fn each(frame: Pointer, frames: Pointer) -> c_int {
-        // SAFETY: the unwinder passes on the argument that it was given below.
-        let frames = unsafe { &mut *frames.cast::<Frames<'_>>() };
-        let Some(slot) = frames.addresses.get_mut(frames.count) else { return 1 };
-        // SAFETY: the unwinder gave this frame.
-        *slot = unsafe { _Unwind_GetIP(frame) }.wrapping_sub(elf::base() + 1) as u64;
-        frames.count += 1;
-        0
-    }
-    let mut frames = Frames { addresses, count: 0 };
-    // SAFETY: the callback has the signature that the unwinder expects.
-    unsafe { _Unwind_Backtrace(each, (&raw mut frames).cast()) };
-    frames.count
 }
 
 /// Sends a message, and says whether that worked.

@@ -4,6 +4,7 @@ mod elf;
 mod hooks;
 mod linux;
 mod pthreads;
+mod stack;
 mod x86_64;
 
 pub use ekstazi_native::sys::linux::c::{PATH_MAX, getpid, keeping_errno};
@@ -12,8 +13,9 @@ pub use hooks::report_libraries;
 #[cfg(standalone)]
 pub use linux::abort;
 pub use linux::{
-    Stream, backtrace, exit, first_word, getppid, has_buffered_stdin, make_writable, map_file, map_zeros, munmap, now,
-    peek, program_path, receive, send,
+    Stream, exit, first_word, getppid, has_buffered_stdin, make_writable, map_file, map_zeros, munmap, now, peek,
+    program_path, receive, send,
 };
 pub use pthreads::watch_thread_ends;
+pub use stack::backtrace;
 pub use x86_64::thread_state;

@@ -28,7 +28,22 @@ global_asm!(
     "cmp byte ptr [rax + rdi], 0",
     "je {report}",
     "ret",
+    // A detour calls this at the entry of a library's function, with the second argument of `lines::report` in `eax`.
+    ".globl ekstazi_report_line",
+    ".hidden ekstazi_report_line",
+    "ekstazi_report_line:",
+    "push rdi; push rsi; push rdx; push rcx; push r8; push r9",
+    "mov esi, eax",
+    "call {report_line}",
+    "pop r9; pop r8; pop rcx; pop rdx; pop rsi; pop rdi",
+    "ret",
+    // The linker shim writes the detours here.
+    ".globl ekstazi_detours",
+    ".hidden ekstazi_detours",
+    "ekstazi_detours: .fill 4096, 1, 0xCC",
+    ".size ekstazi_detours, 4096",
     ".popsection",
+    report_line = sym crate::lines::report,
     size = const size_of::<Thread>(),
     report = sym report_probe,
 );

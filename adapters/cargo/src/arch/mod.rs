@@ -3,6 +3,6 @@
 mod x86_64;
 
 pub use x86_64::{
-    BASE_RELATIVE, COVERED_CFG, NO_CALL, PC_RELATIVE, SystemCall, addend_bias, first_call, relative_references,
+    BASE_RELATIVE, COVERED_CFG, NO_CALL, PC_RELATIVE, SystemCall, addend_bias, detour, first_call, relative_references,
     relative_target, system_calls,
 };

@@ -1,6 +1,6 @@
 //! The machine code of x86-64 Linux.
 
-use iced_x86::{Code, Decoder, DecoderOptions, Instruction, Register};
+use iced_x86::{Code, Decoder, DecoderOptions, Instruction, Mnemonic, Register};
 use object::elf;
 
 /// The platform that the probes cover, as a condition in cargo's configuration. Miri sets a runner of its own.
@@ -12,6 +12,8 @@ pub const PC_RELATIVE: u32 = elf::R_X86_64_PC32.0;
 pub const BASE_RELATIVE: u32 = elf::R_X86_64_RELATIVE.0;
 
 const CALL: u8 = 0xE8;
+const JUMP: u8 = 0xE9;
+const MOVE_TO_EAX: u8 = 0xB8;
 /// An instruction of a call's length that does nothing.
 pub const NO_CALL: [u8; 5] = [0x0F, 0x1F, 0x44, 0x00, 0x00];
 const SYSTEM_CALL: [u8; 2] = [0x0F, 0x05];
@@ -51,11 +53,34 @@ pub fn first_call(code: &[u8], address: u64, callee: u64) -> Option<usize> {
     })
 }
 
+/// Makes a function call `callee` first, with `argument` in `eax`. `code` is the function, which is loaded at `address`
+/// and never jumps back to its first instructions. Returns its new start, and the detour to write at `place`.
+///
+/// Returns `None` if those instructions cannot be moved.
+pub fn detour(code: &[u8], address: u64, place: u64, callee: u64, argument: u32) -> Option<[Vec<u8>; 2]> {
+    let branch = |opcode: u8, from: u64, to: u64| {
+        let distance = i32::try_from(to.wrapping_sub(from + 5).cast_signed()).ok()?;
+        Some([&[opcode][..], &distance.to_le_bytes()].concat())
+    };
+    let (mut decoder, start) = (Decoder::new(64, code, DecoderOptions::NONE), branch(JUMP, address, place)?);
+    while decoder.position() < start.len() {
+        let moved = decoder.decode();
+        let is_plain = matches!(moved.mnemonic(), Mnemonic::Push | Mnemonic::Mov | Mnemonic::Sub | Mnemonic::Lea);
+        if !is_plain || moved.is_ip_rel_memory_operand() {
+            return None;
+        }
+    }
+    let moved = &code[..decoder.position()];
+    let mut detour = [&[MOVE_TO_EAX][..], &argument.to_le_bytes(), &branch(CALL, place + 5, callee)?, moved].concat();
+    detour.extend(branch(JUMP, place + detour.len() as u64, address + moved.len() as u64)?);
+    Some([start, detour])
+}
+
 /// The address and the target of all that looks like a relative reference in `code`, which is loaded at `address`.
 pub fn relative_references(code: &[u8], address: u64) -> impl Iterator<Item = (u64, u64)> {
     code.windows(5).zip(address..).filter_map(|(bytes, at)| {
         // A call, a jump, a conditional jump, or an operand that is relative to the next instruction.
-        let is_relative = matches!(bytes[0], CALL | 0xE9 | 0x80..=0x8F) || bytes[0] & 0xC7 == 5;
+        let is_relative = matches!(bytes[0], CALL | JUMP | 0x80..=0x8F) || bytes[0] & 0xC7 == 5;
         let distance = i32::from_le_bytes([bytes[1], bytes[2], bytes[3], bytes[4]]);
         is_relative.then(|| (at, (at + 5).wrapping_add_signed(distance.into())))
     })
@@ -95,6 +120,18 @@ mod tests {
         assert!(matches!(calls(&[0x89, 0xF8, 0x0F, 0x05])[..], [(2, SystemCall::Unknown)]));
         // `mov eax, 0x50F`
         assert!(calls(&[0xB8, 0x0F, 0x05, 0, 0]).is_empty());
+    }
+
+    #[test]
+    fn a_detour_takes_whole_instructions_that_do_not_depend_on_their_place() {
+        // `sub rsp, 24; mov [rsp], rdi; ret`
+        let code = [0x48, 0x83, 0xEC, 0x18, 0x48, 0x89, 0x3C, 0x24, 0xC3];
+        let [start, moved] = detour(&code, 100, 200, 300, 1).unwrap();
+        assert_eq!((relative_target(&start[1..], 101), &moved[10..18]), (Some(200), &code[..8]));
+        assert_eq!([6, 19].map(|at| relative_target(&moved[at..], 200 + at as u64)), [Some(300), Some(108)]);
+        // `lea rdi, [rip]`, and `mov eax, edi; ret`
+        assert_eq!(detour(&[0x48, 0x8D, 0x3D, 0, 0, 0, 0], 100, 200, 300, 1), None);
+        assert_eq!(detour(&[0x89, 0xF8, 0xC3], 100, 200, 300, 1), None);
     }
 
     #[test]

@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 
 use super::symbols::Effects;
 
-const FORMAT: Format = Format { magic: *b"EKZ\0code", version: 3 };
+const FORMAT: Format = Format { magic: *b"EKZ\0code", version: 4 };
 
 /// A position in [`Structure::functions`].
 pub type FunctionId = u32;
@@ -64,6 +64,19 @@ pub struct Structure {
     pub start_up: Reach,
     /// The address ranges of the functions that matter on a call stack, sorted.
     pub frames: Vec<(Range<u64>, Frame)>,
+    /// The addresses of the log messages' descriptions whose names show no line, sorted.
+    pub plainly_named: Vec<u64>,
+    /// Whether each string in the sources is still a constant of its own.
+    pub has_all_literals: bool,
+    pub library_literals: LibraryLiterals,
+}
+
+/// The string constants of the code without probes. They are kept only if a library can walk over the environment.
+#[derive(Default, Serialize, Deserialize)]
+pub struct LibraryLiterals {
+    /// Those of the libraries that can reach a walk.
+    pub of_walkers: Vec<String>,
+    pub of_others: Vec<String>,
 }
 
 /// The standard harness's table of tests.
@@ -78,6 +91,10 @@ pub struct Table {
 pub struct Function {
     pub name: String,
     pub reach: Reach,
+    /// Whether it is the body of an `async` function or block.
+    pub is_async: bool,
+    /// The string constants that it uses itself.
+    pub literals: Vec<String>,
 }
 
 /// What some code can reach without passing another probe.
@@ -94,6 +111,8 @@ pub struct Static {
     pub name: String,
     /// Whether a crate of the project defines it.
     pub is_own: bool,
+    /// Whether it only remembers if a log message is wanted.
+    pub is_for_a_message: bool,
     pub size: u64,
     /// Its addresses, or none if they are unknown.
     pub places: Vec<Range<u64>>,
@@ -113,6 +132,19 @@ pub struct Frame {
     pub prints_backtrace: bool,
     /// Whether it turns a `Backtrace` into text, which a test can inspect. A panic's backtrace is only printed.
     pub formats_backtrace: bool,
+    /// Who it is, if a walk over the environment that it makes is not the project's.
+    pub walker: Option<Walker>,
+}
+
+/// Who walks over the environment. A later one can make more of what it finds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Walker {
+    /// The standard library copies it for a child process, which reports its own uses or always runs.
+    Command,
+    /// A library looks for variables that something names.
+    Library,
+    /// The project can do anything with any variable.
+    Project,
 }
 
 impl Sums {

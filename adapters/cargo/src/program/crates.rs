@@ -13,6 +13,8 @@ pub struct Crates {
     /// The names of the crates that have probes.
     own: FxHashSet<Vec<u8>>,
     products: FxHashSet<Vec<u8>>,
+    /// Whether a crate with probes is optimised, so that its functions may be inlined into others.
+    pub is_optimised: bool,
 }
 
 impl Crates {
@@ -33,7 +35,7 @@ impl Crates {
             |note: &Compilation| ["tests/", "benches/", "examples/"].iter().any(|it| note.source.starts_with(it));
         let products = notes.values().filter(|note| note.has_probes && !is_optimised && !is_test(note));
         let products = products.map(|note| note.name.clone().into_bytes()).collect();
-        Self { root: root.to_owned(), notes, own, products }
+        Self { root: root.to_owned(), notes, own, products, is_optimised }
     }
 
     /// The note of the crate that is linked.

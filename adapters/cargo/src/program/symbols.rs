@@ -11,7 +11,7 @@ pub struct Effects(u8);
 impl Effects {
     /// It reads the source location of a panic or a call.
     pub const READS_LINES: Self = Self(1);
-    /// It iterates over the environment variables, which no hook sees.
+    /// It uses the C library's list of all variables, which no hook sees.
     pub const READS_ALL_VARIABLES: Self = Self(2);
     /// It reaches files or sockets without the C library.
     pub const BYPASSES_HOOKS: Self = Self(4);
@@ -21,6 +21,8 @@ impl Effects {
     pub const LOCKS: Self = Self(16);
     /// It uses the standard input, whose buffer another test may have filled.
     pub const READS_INPUT: Self = Self(32);
+    /// It has the standard library walk over all variables. The log shows whether that happened.
+    pub const WALKS_VARIABLES: Self = Self(64);
 
     /// Whether any effect in `any` is among these.
     pub fn has(self, any: Self) -> bool {
@@ -46,7 +48,7 @@ impl Effects {
             {
                 Self::READS_LINES
             }
-            "vars" | "vars_os" if owner == "std::env" => Self::READS_ALL_VARIABLES,
+            "vars" | "vars_os" if owner == "std::env" => Self::WALKS_VARIABLES,
             "stdin" if owner == "std::io::stdio" => Self::READS_INPUT,
             "environ" | "__environ" if owner.is_empty() => Self::READS_ALL_VARIABLES,
             "open" | "openat" | "openat2" | "stat" | "statat" | "statx" | "lstat" | "access" | "accessat"
@@ -94,6 +96,11 @@ pub fn is_logging(symbol: &[u8]) -> bool {
 /// Whether a symbol is the entry point of the standard harness, `test::test_main_static`.
 pub fn starts_harness(symbol: &str) -> bool {
     symbol.contains("4test16test_main_static")
+}
+
+/// Whether a function is the standard library's code for starting a process, into which no user's code is inlined.
+pub fn starts_processes(function: &str) -> bool {
+    ["std::sys::process::", "std::process::Command"].iter().any(|it| function.trim_start_matches('<').starts_with(it))
 }
 
 pub fn is_mangled(symbol: &[u8]) -> bool {
@@ -145,7 +152,7 @@ mod tests {
             ("core::panic::location::Location::line", Effects::READS_LINES),
             ("<core::panic::location::Location as core::fmt::Display>::fmt", Effects::READS_LINES),
             ("<core::panic::location::Location>::caller", Effects::default()),
-            ("std::env::vars_os", Effects::READS_ALL_VARIABLES),
+            ("std::env::vars_os", Effects::WALKS_VARIABLES),
             ("rustix::backend::fs::syscalls::openat", Effects::BYPASSES_HOOKS),
             ("rustix::backend::fs::syscalls::rename", Effects::default()),
             ("<std::sync::once_lock::OnceLock<u32>>::get_or_init::<app::f::{closure#0}>", Effects::FILLS_ONCE),

@@ -31,7 +31,7 @@ fn edited() -> u32 { 1 }
     assert_eq!(std::io::read_to_string(std::io::stdin()).unwrap(), "");
 }
 #[test] fn second() { assert_eq!(std::thread::spawn(edited).join().unwrap(), 1); }
-#[test] fn third() {}
+#[test] fn third() { assert!(std::env::vars_os().count() > 0); }
 "#;
 
 /// Builds and runs the sample in `scratch`. A failed check is an [`Error::SelfTest`].
@@ -50,6 +50,8 @@ pub fn run(toolchain: &Toolchain, hooks: &Hooks, scratch: &Path) -> Result<(), E
         check(texts.contains(name.as_bytes()), &format!("no hook saw the use of {name}"))?;
     }
     check(log.events.iter().any(|it| it.kind == format::INPUT), "no hook saw the use of the standard input")?;
+    let walks = log.events.iter().filter(|it| it.kind == format::WALK);
+    check(walks.count() == 1, "the hooks did not see exactly one walk over the environment")?;
     check(String::from_utf8_lossy(&log.output).contains("3 passed"), "no hook saw the harness's summary")?;
     check(
         log.events.iter().any(|it| it.kind == format::FILE && !it.stack.is_empty()),

@@ -63,7 +63,7 @@ pub fn run(
     Triggers { has_name_filter: !given.filters.is_empty(), ..Triggers::default() }.apply_to(&mut choice)?;
     named::select_whole(&mut choice, &given.names);
     let unrecordable = preload.as_ref().err().map(|cause| always_runs(cause));
-    let unit = SingleUnit { run, unrecordable, preload: preload.ok(), has_summary: true };
+    let unit = SingleUnit { run, unrecordable, preload: preload.ok(), has_summary: given.chooses_format() };
     unit.execute(choice, command, &code, |log, execution, results| {
         doctests::check_all_reported(log, configuration.runner(target).first()).map_err(always_runs)?;
         let is_source = |path: &Path| path.starts_with(&run.project.root) && !configuration.is_output(path);

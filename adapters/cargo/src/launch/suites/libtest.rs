@@ -117,9 +117,9 @@ impl Tests<'_> {
         let mut command = self.program.command();
         command.args(&self.options.rest);
         let (status, log, stopped_at) = if self.selected.is_empty() {
-            let is_silent = self.ignored.is_empty() && !self.options.chooses_output();
-            let skipped = self.execution.units().len();
-            (if is_silent { summary::show(0, skipped) } else { status_of::<Error>(command.args(filters))? }, None, None)
+            // A tool that chose the form of the output expects the harness's own report of an empty run.
+            let report = self.options.chooses_output().then(|| status_of::<Error>(command.args(filters)));
+            (report.transpose()?.unwrap_or_default(), None, None)
         } else {
             let mut recording = Recording::attach(&mut command, true)?;
             recording.instruct(&structure, order.as_ref())?;

@@ -57,7 +57,8 @@ pub fn run(run: &Run, line: &CommandLine, path: &Path, arguments: &[OsString]) -
 
     let mut command = configuration.users_command(path);
     command.args(arguments);
-    let unit = SingleUnit { run, unrecordable: None, preload, has_summary: parts.has_harness };
+    let unit =
+        SingleUnit { run, unrecordable: None, preload, has_summary: parts.has_harness && options.chooses_format() };
     unit.execute(choice, command, &programs, |log, execution, results| {
         unprobed::keys(log, &programs, execution.inputs(), results)
     })

@@ -19,7 +19,7 @@ pub struct SingleUnit<'a> {
     pub unrecordable: Option<String>,
     /// The value of `LD_PRELOAD` that loads the runtime, for a command without probes.
     pub preload: Option<OsString>,
-    /// Whether to print the harness's summary if the unit is skipped.
+    /// Whether to print the harness's summary if the unit is skipped, for a tool that chose the output's format.
     pub has_summary: bool,
 }
 

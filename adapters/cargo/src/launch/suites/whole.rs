@@ -22,11 +22,17 @@ pub fn run(program: &TestProgram, run: &Run, code: &CurrentCode) -> Result<ExitS
             why: "it has no probes on this machine, but other shards may split it into single tests".to_owned(),
         });
     }
-    named::select_whole(&mut choice, &HarnessOptions::parse(program.arguments).names);
+    let options = HarnessOptions::parse(program.arguments);
+    named::select_whole(&mut choice, &options.names);
     let mut command = program.command();
     command.args(program.arguments);
     let unrecordable = code.own.is_none().then(|| program.why_unrecordable());
-    let unit = SingleUnit { run, unrecordable, preload: None, has_summary: program.note.has_harness };
+    let unit = SingleUnit {
+        run,
+        unrecordable,
+        preload: None,
+        has_summary: program.note.has_harness && options.chooses_format(),
+    };
     unit.execute(choice, command, code, |log, execution, results| {
         let path = program.real_path();
         let structure = Structure::read(&path).ok_or("its program changed during the run")?;

@@ -10,6 +10,7 @@ use petgraph::graph::{DiGraph, NodeIndex};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::graph::{Edge, Graph, NodeId, Target};
+use super::log_messages::Description;
 use crate::program::code_map::Sums;
 use crate::program::symbols::{self, Effects};
 
@@ -27,6 +28,8 @@ pub struct Rules<'a> {
     pub probed: &'a FxHashMap<NodeId, Checksum>,
     /// For the descriptors of tests, the bytes that hold only a source location.
     pub locations: &'a FxHashMap<NodeId, std::ops::Range<usize>>,
+    /// The descriptions of log messages, whose lines are source locations too.
+    pub descriptions: &'a FxHashMap<NodeId, Description<'a>>,
     /// For each input of the link, whether its code may read a source location with no call that shows it.
     pub hides_line_reads: &'a [bool],
 }
@@ -75,6 +78,11 @@ impl<'a> TransitiveClosures<'a> {
         &self.closures[&node]
     }
 
+    /// Each node that was reached, with its edges.
+    pub fn edges(&self) -> &FxHashMap<NodeId, Vec<Edge<'a>>> {
+        &self.edges
+    }
+
     /// Each function that was reached, with the statics that it names itself.
     pub fn uses_of_statics(&self) -> impl Iterator<Item = (NodeId, NodeId)> {
         let functions = self.edges.iter().filter(|(node, _)| self.graph.nodes[**node].is_code);
@@ -109,9 +117,14 @@ impl<'a> TransitiveClosures<'a> {
         if let Some(file) = self.file_of_location(id) {
             return Sums { code: Checksum::of("a location"), lines: code.part(file).part(node.bytes).finish() };
         }
-        match self.rules.locations.get(&id) {
-            Some(location) => code.part(&node.bytes[..location.start]).part(&node.bytes[location.end..]),
-            None => code.part(node.bytes).part(node.size.to_le_bytes()),
+        let description = self.rules.descriptions.get(&id);
+        match (self.rules.locations.get(&id), description) {
+            (Some(location), _) => code.part(&node.bytes[..location.start]).part(&node.bytes[location.end..]),
+            (None, Some(description)) => {
+                lines.get_or_insert_default().part(node.bytes);
+                code.part(description.without_line(node.bytes))
+            }
+            (None, None) => code.part(node.bytes).part(node.size.to_le_bytes()),
         };
         if !node.is_code {
             // Two statics with equal values are not the same thing.
@@ -121,6 +134,10 @@ impl<'a> TransitiveClosures<'a> {
         }
         let prints = edges.iter().any(|it| matches!(it.target, Target::External(name) if name.ends_with(b"7__eprint")));
         for edge in edges {
+            if let Some((_, name)) = description.and_then(|it| it.name).filter(|(offset, _)| *offset == edge.offset) {
+                code.part(name);
+                continue;
+            }
             let is_probe =
                 matches!(edge.target, Target::Node(it) if self.graph.nodes[it].name.starts_with(b"__sancov"));
             let mut place = [0; 20];

@@ -124,6 +124,16 @@ impl<'a> Graph<'a> {
         bytes.get(usize::try_from(offset).ok()?..)
     }
 
+    /// The constants that a node holds: its pieces, or else its bytes as a whole.
+    pub fn constants(&self, node: NodeId) -> Vec<&'a [u8]> {
+        let Node { bytes, pieces, .. } = self.nodes[node];
+        match pieces {
+            Pieces::None => vec![bytes],
+            Pieces::Strings => bytes.split(|byte| *byte == 0).collect(),
+            Pieces::OfSize(size) => bytes.chunks(size).collect(),
+        }
+    }
+
     fn resolve(&self, object: &Object<'a>, index: SymbolIndex, relocation: &Rela64<LE>) -> (Target<'a>, i64) {
         let addend = relocation.r_addend(LE);
         let Ok(symbol) = object.symbols.symbol(index) else { return (Target::External(b""), addend) };

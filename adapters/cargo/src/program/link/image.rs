@@ -69,12 +69,15 @@ impl<'a> Image<'a> {
 
     /// The file offset of a function's first call of `callee`.
     pub fn first_call(&self, function: &Range<u64>, callee: u64) -> Option<usize> {
-        let start = self.offset_of(function.start)?;
-        let code = self.bytes.get(start..)?.get(..function.end.checked_sub(function.start)? as usize)?;
-        Some(start + arch::first_call(code, function.start, callee)?)
+        Some(self.offset_of(function.start)? + arch::first_call(self.bytes_of(function)?, function.start, callee)?)
     }
 
-    fn offset_of(&self, address: u64) -> Option<usize> {
+    pub fn bytes_of(&self, place: &Range<u64>) -> Option<&'a [u8]> {
+        self.bytes.get(self.offset_of(place.start)?..)?.get(..place.end.checked_sub(place.start)? as usize)
+    }
+
+    /// Where an address is in the file.
+    pub fn offset_of(&self, address: u64) -> Option<usize> {
         let (addresses, offset) = self.segments.iter().find(|(addresses, _)| addresses.contains(&address))?;
         usize::try_from(offset.checked_add(address - addresses.start)?).ok()
     }

@@ -70,6 +70,11 @@ impl<'a> Libraries<'a> {
             .is_some_and(|note_path| self.crates.note(note_path).is_none() && !is_foreign(note_path))
     }
 
+    /// Whether any Rust code of the link is optimised, and so may have inlined any function.
+    pub fn has_optimised_code(&self) -> bool {
+        self.inputs.iter().flatten().any(|note_path| self.is_optimised(note_path))
+    }
+
     fn is_optimised(&self, note_path: &Path) -> bool {
         let root = self.crates.root();
         if let Some(note) = self.crates.note(note_path) {

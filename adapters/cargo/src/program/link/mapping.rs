@@ -11,16 +11,18 @@ use object::{Object, ObjectSymbol};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::closures::{Rules, TransitiveClosure, TransitiveClosures};
-use super::graph::{Graph, NodeId};
+use super::graph::{Graph, NodeId, Target};
 use super::harness::Harness;
 use super::image::Image;
 use super::libraries::Libraries;
 use super::link_line::LinkLine;
+use super::literals::Literals;
+use super::log_messages::LogMessages;
 use super::{methods, probed_functions};
 use crate::Error;
 use crate::arch::NO_CALL;
 use crate::program::code_map::{
-    self, Checksums, Frame, Function, FunctionId, Reach, Static, StaticId, Structure, Sums,
+    self, Checksums, Frame, Function, FunctionId, Reach, Static, StaticId, Structure, Sums, Walker,
 };
 use crate::program::crates::Crates;
 use crate::program::executable::mapped;
@@ -48,7 +50,9 @@ pub fn add_code_map(line: &LinkLine, crates: &Crates, runtime: &Path) -> Result<
     let program = mapped(&line.output)?;
     let image = Image::parse(&program).map_err(unreadable(&line.output))?;
     let mapper = Mapper::new(&graph, &image, crates);
-    let (checksums, structure) = mapper.map(line)?;
+    let libraries = Libraries::new(&line.inputs, crates);
+    let messages = LogMessages::find(&graph, &image, crates, &libraries);
+    let (checksums, structure) = mapper.map(line, &libraries, &messages)?;
     let calls = mapper.needless_probes(&structure);
 
     let finish = || {
@@ -58,6 +62,9 @@ pub fn add_code_map(line: &LinkLine, crates: &Crates, runtime: &Path) -> Result<
         let mut bytes = unsafe { MmapMut::map_mut(&File::options().read(true).write(true).open(&line.output)?)? };
         for &call in &calls {
             bytes[call..][..NO_CALL.len()].copy_from_slice(&NO_CALL);
+        }
+        for (offset, patch) in &messages.patches {
+            bytes[*offset..][..patch.len()].copy_from_slice(patch);
         }
         file.write_all(&code_map::trailer(&checksums, &structure)?)
     };
@@ -94,15 +101,20 @@ impl<'a> Mapper<'a> {
         Self { graph, image, crates, harness, functions }
     }
 
-    fn map(&self, line: &LinkLine) -> Result<(Checksums, Structure), Error> {
+    fn map(
+        &self,
+        line: &LinkLine,
+        libraries: &Libraries,
+        messages: &LogMessages,
+    ) -> Result<(Checksums, Structure), Error> {
         let named = || {
             self.functions.iter().zip(0..).flat_map(|((name, nodes), id)| nodes.iter().map(move |&it| (it, name, id)))
         };
         let descriptors = || self.harness.iter().flat_map(|harness| &harness.descriptors);
-        let libraries = Libraries::new(&line.inputs, self.crates);
         let rules = Rules {
             probed: &named().map(|(node, name, _)| (node, Checksum::of(name))).collect(),
             locations: &descriptors().filter_map(|it| Some((it.node, it.location.clone()?))).collect(),
+            descriptions: &messages.descriptions,
             hides_line_reads: &libraries.hide_line_reads(),
         };
         let start_up = self.start_up();
@@ -112,10 +124,20 @@ impl<'a> Mapper<'a> {
             Ids { functions: named().map(|(node, _, id)| (node, id)).collect(), statics: FxHashMap::default() };
 
         let (mut parts, mut structure) = (BTreeMap::new(), Structure::default());
+        let literals = Literals { graph: self.graph, closures: &closures };
+        // Optimised code may compare a name with no constant that shows it, and may hide who walks.
+        structure.has_all_literals = !libraries.has_optimised_code();
+        let walkers;
+        (walkers, structure.library_literals) = match structure.has_all_literals {
+            true => literals.of_libraries(self.crates, |node| rules.probed.contains_key(&node)),
+            false => Default::default(),
+        };
         for (name, nodes) in &self.functions {
             let copies = || nodes.iter().map(|&node| closures.get(node));
             parts.insert(name.clone(), Sums::together(copies().map(|closure| closure.sums)));
-            structure.functions.push(Function { name: name.clone(), reach: ids.reach(copies()) });
+            let is_async = name.ends_with('}') && nodes.iter().all(|&node| self.is_async(node));
+            let (reach, literals) = (ids.reach(copies()), literals.of(nodes.iter().copied()));
+            structure.functions.push(Function { name: name.clone(), reach, is_async, literals });
         }
         let mut tests: BTreeMap<&String, Vec<&TransitiveClosure>> = BTreeMap::new();
         for descriptor in descriptors() {
@@ -132,9 +154,10 @@ impl<'a> Mapper<'a> {
         structure.table = self.harness.as_ref().and_then(|harness| harness.table(self.graph, self.image));
         structure.methods = methods::find(self.graph, self.harness.as_ref(), self.crates);
         structure.start_up = ids.reach(start_up.iter().map(|&node| closures.get(node)));
-        structure.frames = self.frames(&closures, &ids);
+        structure.frames = self.frames(&closures, &ids, &walkers);
         structure.probes = self.image.probes.iter().map(|&address| structure.frame(address)?.function).collect();
-        structure.statics = self.statics(&closures, &ids, &libraries);
+        structure.statics = self.statics(&closures, &ids, libraries, messages);
+        structure.plainly_named = messages.plainly_named.clone();
         let probed: FxHashSet<FunctionId> = structure.probes.iter().flatten().copied().collect();
         if probed.len() != structure.functions.len() || !self.image.symbols.contains_key(&b"main"[..]) {
             return Err(Error::Unsupported("the linked program's symbols do not match its objects".into()));
@@ -158,6 +181,18 @@ impl<'a> Mapper<'a> {
         Ok((Checksums::new(parts, start_up, whole), structure))
     }
 
+    /// Only the body of an `async` function or block has the panic for being resumed after its end, unless it is
+    /// inlined.
+    fn is_async(&self, function: NodeId) -> bool {
+        let is_resumed = |name| str::from_utf8(name).is_ok_and(|name| name.contains("async_fn_resumed"));
+        !self.crates.is_optimised
+            && self
+                .graph
+                .edges(function)
+                .iter()
+                .any(|it| matches!(it.target, Target::External(name) if is_resumed(name)))
+    }
+
     /// The start-up code, which the loader, the C library or the standard library can call: constructors, the allocator
     /// and functions with unmangled names.
     fn start_up(&self) -> Vec<NodeId> {
@@ -179,7 +214,12 @@ impl<'a> Mapper<'a> {
         roots
     }
 
-    fn frames(&self, closures: &TransitiveClosures, ids: &Ids) -> Vec<(std::ops::Range<u64>, Frame)> {
+    fn frames(
+        &self,
+        closures: &TransitiveClosures,
+        ids: &Ids,
+        walkers: &[NodeId],
+    ) -> Vec<(std::ops::Range<u64>, Frame)> {
         let mut frames: BTreeMap<(u64, u64), Frame> = BTreeMap::new();
         let mut mark = |symbols: &[&[u8]], change: &dyn Fn(&mut Frame)| {
             let places = symbols.iter().filter_map(|symbol| self.image.symbols.get(symbol)).flatten();
@@ -209,10 +249,25 @@ impl<'a> Mapper<'a> {
         };
         let fillers: Vec<&[u8]> = self.image.symbols.keys().copied().filter(fills).collect();
         mark(&fillers, &|frame| frame.fills_once = true);
+        for &walker in walkers {
+            mark(&self.graph.nodes[walker].symbols, &|frame| frame.walker = Some(Walker::Library));
+        }
+        let starts = |name: &&[u8]| {
+            str::from_utf8(name).is_ok_and(|name| name.contains("process"))
+                && symbols::starts_processes(&symbols::readable(name))
+        };
+        let starters: Vec<&[u8]> = self.image.symbols.keys().copied().filter(starts).collect();
+        mark(&starters, &|frame| frame.walker = Some(Walker::Command));
         frames.into_iter().map(|((start, end), frame)| (start..end, frame)).collect()
     }
 
-    fn statics(&self, closures: &TransitiveClosures, ids: &Ids, libraries: &Libraries) -> Vec<Static> {
+    fn statics(
+        &self,
+        closures: &TransitiveClosures,
+        ids: &Ids,
+        libraries: &Libraries,
+        messages: &LogMessages,
+    ) -> Vec<Static> {
         let in_order: BTreeMap<StaticId, NodeId> = ids.statics.iter().map(|(&node, &id)| (id, node)).collect();
         let mut is_local: FxHashMap<usize, bool> = FxHashMap::default();
         let describe = |id: NodeId| {
@@ -223,6 +278,11 @@ impl<'a> Mapper<'a> {
                 name: symbols::readable(symbol),
                 is_own: symbols::defining_crate(symbol).is_some_and(|name| self.crates.is_own(name))
                     || *is_local.entry(node.input).or_insert_with(|| libraries.is_local(node.input)),
+                is_for_a_message: self
+                    .graph
+                    .edges(id)
+                    .iter()
+                    .any(|edge| matches!(edge.target, Target::Node(it) if messages.descriptions.contains_key(&it))),
                 size: node.size,
                 places: places.collect::<Option<Vec<_>>>().unwrap_or_default().concat(),
                 functions: closures.get(id).marks.iter().filter_map(|mark| ids.functions.get(mark).copied()).collect(),

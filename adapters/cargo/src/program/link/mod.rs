@@ -6,6 +6,8 @@ mod harness;
 mod image;
 mod libraries;
 mod link_line;
+mod literals;
+mod log_messages;
 mod mapping;
 mod methods;
 mod probed_functions;

@@ -10,7 +10,7 @@ use object::{
 use crate::Error;
 use crate::arch::{self, SystemCall};
 use crate::program::executable::inspect;
-use crate::program::symbols::{Effects, may_have_effects, readable};
+use crate::program::symbols::{Effects, may_have_effects, readable, starts_processes};
 
 /// The effects of all code in the program.
 pub fn effects_of(program: &Path) -> Result<Effects, Error> {
@@ -26,11 +26,17 @@ pub fn effects_of(program: &Path) -> Result<Effects, Error> {
         let listers =
             named.iter().filter(|(name, it)| lists_variables(name) && it.is_definition()).map(|(_, it)| it.address());
         let is_known = file.kind() == ObjectKind::Dynamic && !named.is_empty();
-        match users(file, listers.collect()).filter(|_| is_known) {
-            Some(users) if users.iter().all(|user| lists_variables(user) || is_for_processes(user)) => {
-                effects.without(Effects::READS_ALL_VARIABLES)
-            }
-            _ => effects | Effects::READS_ALL_VARIABLES,
+        let has_other_user = |functions: Vec<u64>| {
+            let users = users(file, functions).filter(|_| is_known);
+            users.is_none_or(|users| users.iter().any(|user| !lists_variables(user) && !starts_processes(user)))
+        };
+        effects = effects.without(Effects::READS_ALL_VARIABLES | Effects::WALKS_VARIABLES);
+        if !has_other_user(listers.collect()) {
+            effects
+        } else if has_other_user(Vec::new()) {
+            effects | Effects::READS_ALL_VARIABLES
+        } else {
+            effects | Effects::WALKS_VARIABLES
         }
     })
 }
@@ -51,13 +57,8 @@ fn calls_the_system(file: &ElfFile64<LE>) -> Option<bool> {
 }
 
 fn lists_variables(function: &str) -> bool {
-    Effects::of(function).has(Effects::READS_ALL_VARIABLES)
+    Effects::of(function).has(Effects::READS_ALL_VARIABLES | Effects::WALKS_VARIABLES)
         || (function.starts_with("std::sys::") && function.ends_with("::env"))
-}
-
-/// Whether a function is the standard library's code for starting a process, into which no user's code is inlined.
-fn is_for_processes(function: &str) -> bool {
-    ["std::sys::process::", "std::process::Command"].iter().any(|it| function.trim_start_matches('<').starts_with(it))
 }
 
 /// The functions that refer to one of these addresses or to the C library's `environ`. Returns `None` if data refers to

@@ -2,14 +2,14 @@
 
 use std::path::Path;
 
-use ekstazi_base::text;
 use ekstazi_core::inputs::Inputs;
-use ekstazi_core::model::{Key, Kind};
 use ekstazi_core::run::{KeyId, TestResults};
-use ekstazi_core::trace::{Access, FileAction, Input, Use};
+use ekstazi_core::trace::{Access, FileAction};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::events::{ACTIONS, is_debug_information, is_for_output, trace};
+use super::nameable::all_variables;
+use super::walks::has_walk;
 use crate::record::log::{Event, Log, format};
 
 /// Checks that each doctest reported to the log, whether rustdoc started it directly or through the user's `runner`.
@@ -73,15 +73,8 @@ pub fn keys(
     }
     let ids = trace.uses.iter().map(|used| results.ids_of(&used.input, &trace, inputs));
     let mut ids = ids.collect::<Result<Vec<_>, _>>()?.concat();
-    // A doctest has no code map, so only its source text shows whether it iterates over the environment.
-    let lists_variables = |used: &Use<usize>| match &used.input {
-        Input::File(file) if is_source(&file.path) && file.path.is_file() => {
-            text::read(&file.path).is_ok_and(|text| text.contains("vars()") || text.contains("vars_os()"))
-        }
-        _ => false,
-    };
-    if trace.uses.iter().any(lists_variables) {
-        ids.push(results.id(Key::new(Kind::Variables, "")));
+    if has_walk(log, log.events.iter().filter(|event| is_doctest(event))) {
+        ids.push(results.id(all_variables()));
     }
     Ok(ids)
 }

@@ -1,7 +1,9 @@
 //! The files, variables, processes and servers that each thread of a test program used, as keys.
 
+use std::path::{Path, PathBuf};
+
 use ekstazi_core::run::{KeyId, TestResults};
-use ekstazi_core::trace::{Input, Use};
+use ekstazi_core::trace::{self, Access, Input, Use};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::children::Children;
@@ -20,6 +22,8 @@ pub struct Uses<'a> {
     /// For each thread, its uses and [its writers](Self::writers_for).
     threads: FxHashMap<ThreadId, (Vec<usize>, Vec<ThreadId>)>,
     children: Vec<(ThreadId, Vec<&'a Frame>)>,
+    /// For each use that read a file, its path.
+    files: FxHashMap<usize, PathBuf>,
     /// The uses of the standard input.
     pub of_standard_input: Vec<usize>,
     /// The threads that turned a `Backtrace` into text.
@@ -72,8 +76,15 @@ impl<'a> Uses<'a> {
         };
         let formats =
             |event: &&Event| event.kind == format::FOLDER && frames(event).iter().any(|it| it.formats_backtrace);
+        let file = |(position, used): (usize, &Use<usize>)| match &used.input {
+            Input::File(file) if file.access == Access::Read && file.found == trace::Found::File => {
+                Some((position, file.path.clone()))
+            }
+            _ => None,
+        };
         Self {
             all,
+            files: trace.uses.iter().enumerate().filter_map(file).collect(),
             threads: thread_of.iter().map(describe).collect(),
             children: children.collect(),
             of_standard_input: (0..trace.uses.len()).filter(|&used| is_input(&trace.uses[used])).collect(),
@@ -83,6 +94,11 @@ impl<'a> Uses<'a> {
 
     pub fn keys(&self, used: usize) -> Result<&[KeyId], String> {
         self.all[used].0.as_deref().map_err(String::clone)
+    }
+
+    /// The file that a use read, if it did.
+    pub fn file(&self, used: usize) -> Option<&Path> {
+        self.files.get(&used).map(PathBuf::as_path)
     }
 
     pub fn of_thread(&self, thread: ThreadId) -> &[usize] {

@@ -11,10 +11,12 @@ use ekstazi_core::trace::{Access, FileUse, Found, Input, Outputs};
 use rustc_hash::FxHashMap;
 
 use super::events::ThreadTrace;
-use crate::program::code_map::{Checksums, FunctionId, Structure};
+use super::nameable::{NameableKeys, all_variables};
+use super::walks::walker_of;
+use crate::program::code_map::{Checksums, FunctionId, Structure, Walker};
 use crate::program::current::{START_UP, in_program};
 use crate::program::symbols::Effects;
-use crate::record::log::Process;
+use crate::record::log::{Event, Process, format};
 
 pub struct Keys<'a> {
     pub structure: &'a Structure,
@@ -28,6 +30,7 @@ pub struct Keys<'a> {
     /// For each function, its key without and with its lines.
     ids: Vec<[Option<KeyId>; 2]>,
     children: FxHashMap<PathBuf, Option<Structure>>,
+    nameable: NameableKeys,
 }
 
 impl<'a> Keys<'a> {
@@ -49,6 +52,7 @@ impl<'a> Keys<'a> {
             target,
             ids,
             children: FxHashMap::default(),
+            nameable: NameableKeys::default(),
         }
     }
 
@@ -79,31 +83,57 @@ impl<'a> Keys<'a> {
         ids
     }
 
-    /// The keys of what another program of the build executed.
+    /// The keys for a walk over the environment, by a test that entered these functions and read these files.
+    pub fn of_walk<'p>(
+        &mut self,
+        walker: Walker,
+        functions: &[FunctionId],
+        files: impl Iterator<Item = &'p Path>,
+        results: &mut TestResults,
+    ) -> Vec<KeyId> {
+        let structure = self.structure;
+        if walker != Walker::Library || !structure.has_all_literals {
+            return vec![results.id(all_variables())];
+        }
+        let functions = functions.iter().map(|&function| &structure.functions[function as usize]);
+        let of_code = self.nameable.of_code(self.program, &structure.library_literals, functions, results);
+        let files = files.filter(|path| self.inputs.counts(path));
+        files.map(|path| self.nameable.of_file(path, results)).chain(of_code).collect()
+    }
+
+    /// The keys of what another program of the build executed, and who walked over the environment there.
     pub fn of_child<'p>(
         &mut self,
         process: &Process,
         probes: impl Iterator<Item = &'p u32>,
+        events: &[&Event],
         results: &mut TestResults,
-    ) -> Result<Vec<KeyId>, String> {
+    ) -> Result<(Vec<KeyId>, Option<Walker>), String> {
         let read = FileUse { path: process.program.clone(), access: Access::Read, found: Found::File };
         let as_file = self.inputs.file_keys(&read, &Outputs::default())?;
         let path = process.program.strip_prefix(&self.target).ok().and_then(Path::to_str);
         self.children.entry(process.program.clone()).or_insert_with_key(|program| Structure::read(program));
         let structure = self.children[&process.program].as_ref().filter(|it| it.probes.len() as u64 == process.probes);
         let (Some(path), Some(structure)) = (path, structure) else {
-            return Ok(as_file.into_iter().map(|key| results.id(key)).collect());
+            let walker = events.iter().any(|event| event.kind == format::WALK).then_some(Walker::Project);
+            return Ok((as_file.into_iter().map(|key| results.id(key)).collect(), walker));
         };
         let probes: Vec<u32> = probes.copied().collect();
         let functions = || structure.functions_at(&probes).map(|function| &structure.functions[function as usize]);
         let effects = functions().fold(structure.start_up.effects, |all, function| all | function.reach.effects);
-        let kind = self.kind(if process.has_printed_location { Effects::READS_LINES } else { effects });
+        let shows_lines = process.has_printed_location || events.iter().any(|event| reads_line(event, structure));
+        let kind = self.kind(if shows_lines { Effects::READS_LINES } else { effects });
         let names: Vec<&str> = match self.options.track {
             Track::Method => functions().map(|function| function.name.as_str()).chain([START_UP]).collect(),
             _ => vec![""],
         };
         let keys = names.into_iter().map(|name| Key::new(kind, in_program(name, path)));
-        Ok(keys.chain(keys_of_effects(effects)).map(|key| results.id(key)).collect())
+        let mut ids: Vec<KeyId> = keys.chain(keys_of_effects(effects)).map(|key| results.id(key)).collect();
+        let walker = events.iter().filter_map(|event| walker_of(event, structure)).max();
+        if walker == Some(Walker::Library) {
+            ids.extend(self.nameable.of_code(&process.program, &structure.library_literals, functions(), results));
+        }
+        Ok((ids, walker))
     }
 
     pub fn of_input(
@@ -125,9 +155,14 @@ impl<'a> Keys<'a> {
     }
 }
 
+/// Whether an event shows that a program with this code map learned the line of a log message.
+pub fn reads_line(event: &Event, structure: &Structure) -> bool {
+    event.kind == format::LINE && structure.plainly_named.binary_search(&event.details[0]).is_err()
+}
+
 /// The keys for what code with these effects can use without any hook seeing it.
 pub fn keys_of_effects(effects: Effects) -> impl Iterator<Item = Key> {
-    let variables = effects.has(Effects::READS_ALL_VARIABLES).then(|| Key::new(Kind::Variables, ""));
+    let variables = effects.has(Effects::READS_ALL_VARIABLES).then(all_variables);
     let calls =
         effects.has(Effects::BYPASSES_HOOKS).then(|| Key::new(Kind::Outside, "system:calls past the C library"));
     variables.into_iter().chain(calls)

@@ -8,10 +8,12 @@ pub mod doctests;
 mod events;
 mod inputs;
 mod keys;
+mod nameable;
 mod shared_state;
 mod threads;
 pub mod unprobed;
 mod usage;
+mod walks;
 
 pub use keys::Keys;
 pub use usage::Usage;

@@ -77,6 +77,11 @@ impl<'a> SharedState<'a> {
         self.statics[&one].intersection(&self.statics[&other]).copied().filter(|it| self.changeable.contains(it)).min()
     }
 
+    /// The changed statics that both of these thread trees reach.
+    pub fn between(&self, one: ThreadId, other: ThreadId) -> impl Iterator<Item = &Static> {
+        self.statics[&one].intersection(&self.statics[&other]).map(|&it| &self.structure.statics[it as usize])
+    }
+
     /// Adds the work of other thread trees that the tree of this `head` may have used.
     pub fn add_dependencies(&self, head: ThreadId, threads: &Threads, uses: &Uses, work: &mut Work) {
         let statics = &self.statics[&head];
@@ -85,14 +90,24 @@ impl<'a> SharedState<'a> {
         }
         let own: FxHashSet<FunctionId> = threads.entered_in_tree(head).collect();
         let state_builders = self.state_builders(statics, &own);
-        let (mut waiting, mut walked): (Vec<FunctionId>, FxHashSet<FunctionId>) =
-            (state_builders.keys().copied().collect(), FxHashSet::default());
-        while let Some(function) = waiting.pop() {
-            if self.callers.contains_key(&function) && walked.insert(function) {
-                waiting.extend(&self.structure.functions[function as usize].reach.functions);
+        let of_project = statics.iter().copied().filter(|&it| self.structure.statics[it as usize].is_own).collect();
+        let walked = self.skipped(&state_builders, &self.state_builders(&of_project, &own), &own);
+        if std::env::var_os("DBG_SS").is_some() {
+            for s in statics {
+                let st = &self.structure.statics[*s as usize];
+                if st.size > 8 || st.is_own || !st.functions.is_empty() {
+                    eprintln!("STATIC {} {}", st.name, st.size);
+                    for u in &self.users[s] {
+                        if own.contains(u) {
+                            eprintln!("   USER {}", self.structure.functions[*u as usize].name);
+                        }
+                    }
+                }
+            }
+            for w in &walked {
+                eprintln!("   GOT {}", self.structure.functions[*w as usize].name);
             }
         }
-        walked.retain(|function| !own.contains(function));
 
         let builds = |stack: &[&Frame]| {
             let in_initialiser = stack.iter().any(|frame| frame.fills_once);
@@ -124,6 +139,30 @@ impl<'a> SharedState<'a> {
             }
         }
         work.functions.extend(walked);
+    }
+
+    /// The functions that a test may have skipped because it found state built, and that another test entered. `own`
+    /// has those that it entered, and `of_project` those of its state builders that build the project's statics.
+    ///
+    /// An executor reaches statics of its own, and runs all of a test's tasks. So for a library's static, the search
+    /// does not go on into an `async` body that the test ran itself, unless a skipped function leads there.
+    fn skipped(
+        &self,
+        state_builders: &StateBuilders,
+        of_project: &StateBuilders,
+        own: &FxHashSet<FunctionId>,
+    ) -> FxHashSet<FunctionId> {
+        let mut waiting: Vec<_> = state_builders.keys().map(|&it| (it, of_project.contains_key(&it))).collect();
+        let mut walked = FxHashSet::default();
+        while let Some((function, enters_tasks)) = waiting.pop() {
+            let enters_tasks = enters_tasks || !own.contains(&function);
+            if self.callers.contains_key(&function) && walked.insert((function, enters_tasks)) {
+                let is_own_task = |it: &FunctionId| self.structure.functions[*it as usize].is_async && own.contains(it);
+                let callees = self.structure.functions[function as usize].reach.functions.iter();
+                waiting.extend(callees.filter(|it| enters_tasks || !is_own_task(it)).map(|&it| (it, enters_tasks)));
+            }
+        }
+        walked.into_iter().map(|(function, _)| function).filter(|function| !own.contains(function)).collect()
     }
 
     /// The state builders of a test that reaches these `statics` and entered the functions in `own`.
@@ -173,7 +212,7 @@ impl<'a> SharedState<'a> {
                 continue;
             }
             add(state_builders, function, only_once);
-            let Function { name, reach } = &self.structure.functions[function as usize];
+            let Function { name, reach, .. } = &self.structure.functions[function as usize];
             let calls_only_closures =
                 || reach.functions.iter().all(|&it| self.structure.functions[it as usize].name.ends_with('}'));
             let returns_static = function == first

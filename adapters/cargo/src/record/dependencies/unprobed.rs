@@ -9,6 +9,9 @@ use ekstazi_core::run::{KeyId, TestResults};
 use super::children::Children;
 use super::events::{is_debug_information, trace};
 use super::keys::keys_of_effects;
+use super::nameable::all_variables;
+use super::walks::has_walk;
+use crate::program::symbols::Effects;
 use crate::program::unprobed::{UnprobedPrograms, effects_of};
 use crate::record::log::{Event, Log, ThreadId};
 
@@ -40,6 +43,10 @@ pub fn keys(
         let effects = effects_of(path).map_err(|error| error.to_string())?;
         if inputs.has_changed_since_start(path) {
             return Err(format!("{} changed during the run", path.display()));
+        }
+        let events = log.events.iter().filter(|event| log.process_of(event).program == path);
+        if effects.has(Effects::WALKS_VARIABLES) && has_walk(log, events) {
+            ids.push(results.id(all_variables()));
         }
         ids.extend(keys_of_effects(effects).chain([key]).map(|key| results.id(key)));
     }

@@ -1,6 +1,6 @@
 //! What each test of a program with probes used.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use ekstazi_core::model::{Key, Kind};
@@ -8,13 +8,14 @@ use ekstazi_core::run::{KeyId, TestResults};
 
 use super::children::Children;
 use super::inputs::Uses;
-use super::keys::Keys;
+use super::keys::{Keys, reads_line};
 use super::shared_state::{SharedState, Work};
 use super::threads::Threads;
-use crate::program::code_map::Structure;
+use super::walks::walker_of;
+use crate::program::code_map::{Static, Structure, Walker};
 use crate::program::current::DEBUG_INFORMATION;
 use crate::program::symbols::Effects;
-use crate::record::log::{Log, ThreadId};
+use crate::record::log::{Event, Log, ThreadId, format};
 
 pub struct Usage<'a> {
     log: &'a Log,
@@ -22,6 +23,12 @@ pub struct Usage<'a> {
     threads: Threads,
     uses: Uses<'a>,
     shared_state: SharedState<'a>,
+    /// The threads of the test program that walked over the environment, each with who did.
+    walkers: BTreeSet<(Walker, ThreadId)>,
+    /// The threads of the test program that learned the line of a log message.
+    line_readers: BTreeSet<ThreadId>,
+    /// Such events of other programs, by their processes.
+    of_children: BTreeMap<ThreadId, Vec<&'a Event>>,
 }
 
 impl<'a> Usage<'a> {
@@ -37,7 +44,17 @@ impl<'a> Usage<'a> {
         let threads = Threads::of(log, structure, root, &children);
         let uses = Uses::of(log, root, &children, keys, results);
         let shared_state = SharedState::of(log, structure, &threads);
-        Ok(Self { log, structure, threads, uses, shared_state })
+        let (mut walkers, mut line_readers) = (BTreeSet::new(), BTreeSet::new());
+        let mut of_children: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for event in log.events.iter().filter(|event| [format::WALK, format::LINE].contains(&event.kind)) {
+            if threads.entered.contains_key(&event.thread) {
+                walkers.extend(walker_of(event, structure).map(|walker| (walker, event.thread)));
+                line_readers.extend(reads_line(event, structure).then_some(event.thread));
+            } else {
+                of_children.entry(log.threads[&event.thread].process).or_default().push(event);
+            }
+        }
+        Ok(Self { log, structure, threads, uses, shared_state, walkers, line_readers, of_children })
     }
 
     /// The keys of all that the process used, where it ran one test or is one unit.
@@ -107,7 +124,18 @@ impl<'a> Usage<'a> {
         let reaches = functions.iter().map(|&function| &self.structure.functions[function as usize].reach);
         let mut effects = reaches.chain(descriptors).fold(self.structure.start_up.effects, |all, it| all | it.effects);
         let processes: BTreeSet<ThreadId> = threads.iter().map(|thread| self.log.threads[thread].process).collect();
-        let mut found = Vec::new();
+        let heads: BTreeSet<ThreadId> = threads.iter().map(|thread| self.threads.head_of[thread]).collect();
+        // What another test's thread learned may have stayed in a static.
+        let learns_from = |other: &ThreadId, may_keep: &dyn Fn(&Static) -> bool| {
+            let shares = |head: &ThreadId| self.shared_state.between(*head, self.threads.head_of[other]).any(may_keep);
+            threads.contains(other) || heads.iter().any(shares)
+        };
+        if self.line_readers.iter().any(|reader| learns_from(reader, &|it| it.is_own && !it.is_for_a_message)) {
+            effects = effects | Effects::READS_LINES;
+        }
+        let can_walk = effects.has(Effects::WALKS_VARIABLES);
+        let walk = self.walkers.iter().rfind(|(_, thread)| learns_from(thread, &|_| can_walk));
+        let (mut found, mut walker) = (Vec::new(), walk.map(|(walker, _)| *walker));
         for first in processes.into_iter().filter(|&first| first != self.threads.root) {
             let process = &self.log.processes[&first];
             match self.threads.entered.contains_key(&first) {
@@ -116,7 +144,10 @@ impl<'a> Usage<'a> {
                 true => {}
                 false => {
                     let own = threads.iter().map(|thread| &self.log.threads[thread]).filter(|it| it.process == first);
-                    found.extend(keys.of_child(process, own.flat_map(|thread| &thread.probes), results)?);
+                    let events = self.of_children.get(&first).map_or(&[][..], Vec::as_slice);
+                    let (ids, in_child) = keys.of_child(process, own.flat_map(|it| &it.probes), events, results)?;
+                    found.extend(ids);
+                    walker = walker.max(in_child);
                 }
             }
         }
@@ -126,6 +157,10 @@ impl<'a> Usage<'a> {
         }
         if threads.iter().any(|thread| self.uses.backtrace_readers.contains(thread)) {
             found.push(results.id(Key::new(Kind::TypeBytes, DEBUG_INFORMATION)));
+        }
+        if let Some(walker) = walker {
+            let files = uses.iter().filter_map(|&used| self.uses.file(used));
+            found.extend(keys.of_walk(walker, &functions, files, results));
         }
         for used in uses {
             found.extend(self.uses.keys(used)?);
