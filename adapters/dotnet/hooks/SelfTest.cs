@@ -1,9 +1,12 @@
 using System;
 using System.Diagnostics;
+using System.Globalization;
 using System.IO;
+using System.IO.Enumeration;
 using System.Net;
 using System.Net.Sockets;
 using System.Reflection;
+using System.Resources;
 using System.Runtime.CompilerServices;
 using System.Runtime.Loader;
 
@@ -16,6 +19,7 @@ internal static class SelfTest
     {
         Uses.Files(arguments[0]);
         Uses.Assemblies();
+        Uses.Translations();
         Uses.Members();
         Uses.Code();
         Uses.Counters();
@@ -35,6 +39,9 @@ internal static class Uses
         _ = File.ReadAllText(Path.Combine(folder, "replaced"));
         _ = File.Exists(Path.Combine(folder, "absent"));
         _ = Directory.GetFiles(folder);
+        File.WriteAllText(Path.Combine(folder, "sized.json"), "");
+        _ = new FileInfo(Path.Combine(folder, "sized.json")).Length;
+        foreach (var length in new FileSystemEnumerable<long>(folder, (ref FileSystemEntry entry) => entry.Length)) _ = length;
         _ = Environment.GetEnvironmentVariable("SELF_TEST");
         _ = Environment.GetEnvironmentVariables();
     }
@@ -60,9 +67,29 @@ internal static class Uses
         _ = AssemblyLoadContext.Default.LoadFromAssemblyPath(typeof(Process).Assembly.Location);
     }
 
+    public static void Translations()
+    {
+        var (manager, culture) = (new ResourceManager("Absent", typeof(Uses).Assembly), CultureInfo.InvariantCulture);
+        _ = manager.GetResourceSet(culture, createIfNotExists: false, tryParents: false);
+        foreach (var find in new Func<string, CultureInfo, object?>[] { manager.GetString, manager.GetObject })
+        {
+            try
+            {
+                _ = find("Any", culture);
+            }
+            catch (MissingManifestResourceException)
+            {
+                // The hook sees the look-up, whether or not there are resources.
+            }
+        }
+    }
+
     public static void Members()
     {
         _ = typeof(Methods).GetMethods();
+        _ = typeof(Methods).GetMethod("Any");
+        _ = typeof(Methods).GetMethods(BindingFlags.NonPublic | BindingFlags.Static);
+        for (var repeat = 0; repeat < 40; repeat++) _ = typeof(Methods).GetFields();
         _ = typeof(Properties).GetProperty("Any");
         _ = typeof(Fields).GetFields();
         _ = typeof(Events).GetEvents();

@@ -152,6 +152,12 @@ impl Inputs {
         }
     }
 
+    /// Whether a key's name is that of a file inside the project which is no usual place for secrets. An adapter may
+    /// compute a checksum of its own for such a file.
+    pub fn is_plain_project_file(&self, name: &str) -> bool {
+        !name.starts_with(['/', '~', '$']) && !name.starts_with("../") && !secrets::is_secret_file(name)
+    }
+
     /// This scope's cache of file checksums.
     pub fn files(&self) -> &FileCache {
         &self.disk.files

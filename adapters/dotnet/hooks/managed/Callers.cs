@@ -61,10 +61,13 @@ internal readonly record struct Callers(
         return callers;
     }
 
+    /// <summary>Whether a type only passes a call on. LINQ and the collections do so when they enumerate a lazy answer.</summary>
     private static bool IsHookedInterface(Type? type) =>
-        type?.Assembly == typeof(object).Assembly
-        && (type.Namespace is "System.Reflection" or "System.Runtime.Loader" or "System.IO" or "System.IO.Strategies" or "Microsoft.Win32.SafeHandles"
-            || type == typeof(Environment) || type == typeof(Type) || type == typeof(StackFrame));
+        type?.Assembly == typeof(System.Linq.Enumerable).Assembly
+        || (type?.Assembly == typeof(object).Assembly
+            && (type.Namespace is "System.Reflection" or "System.Resources" or "System.Runtime.Loader" or "System.Collections.Generic"
+                    or "System.IO" or "System.IO.Strategies" or "Microsoft.Win32.SafeHandles"
+                || (type.DeclaringType ?? type).Name is "Environment" or "Type" or "RuntimeType" or "Attribute" or "StackFrame"));
 
     /// <summary>
     /// Whether this is the test program's entry point. It is on the stack during all the runner's work, so it does not

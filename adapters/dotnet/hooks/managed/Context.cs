@@ -64,8 +64,8 @@ internal sealed class Context(int id, ContextKind kind, Context? parent)
     /// <summary>How many calls each state builder has had in this context.</summary>
     public ushort[]? CallCounts { get; set; }
 
-    /// <summary>The types that were reflected on in this context.</summary>
-    public ConditionalWeakTable<System.Type, object?>? Reflected { get; set; }
+    /// <summary>How often reflection has asked each question about each type in this context.</summary>
+    public ConditionalWeakTable<System.Type, Dictionary<Question, int>>? Questions { get; set; }
 
     /// <summary>The inputs logged for this context, each with the time and the line of its last use.</summary>
     public Dictionary<Input, (long Clock, byte[] Line)> LoggedInputs { get; } = [];

@@ -84,7 +84,7 @@ internal static class Contexts
             times.Release();
             context.Credited.Clear();
             context.LoggedInputs.Clear();
-            context.Reflected = null;
+            context.Questions = null;
             open.Remove(context);
             if (context.Parent != null) context.Parent.OpenChildren--;
             if (open.Count == 0) idleSince = Probes.Tick();
@@ -116,7 +116,7 @@ internal static class Contexts
     }
 
     /// <summary>
-    /// Takes this thread out of its last context after the framework has finished, and returns the remaining execution
+    /// Takes this thread out of its context, as after the framework has finished, and returns the remaining execution
     /// context.
     /// </summary>
     public static ExecutionContext? Leave()

@@ -1,8 +1,10 @@
 using System;
 using System.Collections.Generic;
 using System.Diagnostics;
+using System.Globalization;
 using System.IO;
 using System.Reflection;
+using System.Resources;
 
 namespace Ekstazi;
 
@@ -19,7 +21,6 @@ internal static unsafe class Inputs
     {
         switch (what)
         {
-            case Event.Members when first is Type type && Instructions.IsProject(type.Assembly): Members(type); break;
             case Event.OpenFile when (FileMode)(int)number is FileMode.Create or FileMode.Truncate:
                 // .NET truncates the file only after locking it, so the C library's hook sees an open that keeps the
                 // content.
@@ -27,22 +28,27 @@ internal static unsafe class Inputs
                 break;
             case Event.OpenFile: OpenFile((string)first!); break;
             case Event.Variable when first is string name: LogUse(new("variable", name)); break;
-            case Event.Variables: LogUse(new("variables")); break;
+            case Event.Variables: LogUse(Configuration.TakeCopy() is { } copy ? new("copy", copy) : new("variables")); break;
             case Event.Resource when AssemblyOf(first) is { IsProject: true } own && second is string name: LogUse(new("resource", own.Name, name)); break;
             case Event.Resources when AssemblyOf(first) is { IsProject: true } own: LogUse(new("resource-listing", own.Name)); break;
-            case Event.Types when AssemblyOf(first) is { IsDynamic: false } assembly:
+            case Event.Types or Event.References when AssemblyOf(first) is { IsDynamic: false } assembly:
                 LogUse(new(assembly.IsProject ? "types" : "library", assembly.Name));
+                if (what == Event.References) LogUse(new("version", assembly.Name));
                 break;
             case Event.Load when ((first as AssemblyName)?.Name ?? Path.GetFileNameWithoutExtension(first as string)) is { } name:
-                LogUse(new("load", name));
+                LogUse(new("load", name, name.EndsWith(".resources", StringComparison.OrdinalIgnoreCase) ? CultureOfSatellite(first) : null));
                 break;
             case Event.TypeByName when first is string name: LogUse(new("type", name)); break;
-            case Event.Line when MayBeOfProject((StackFrame)first!): LogUse(new("type-bytes")); break;
+            case Event.Line when MayBeOfProject((StackFrame)first!): LogUse(new("type-bytes", "the project")); break;
             case Event.Body:
                 Bodies.Restore((MethodBody)first!);
                 LogUse(new("module"));
                 break;
-            case Event.Version: LogUse(new("stamp", "versions")); break;
+            case Event.Version when VersionIn(first) is { } version: LogUse(version); break;
+            case Event.Translation:
+                foreach (var set in Translations.SearchedBy((ResourceManager)first!, second as CultureInfo)) LogUse(set);
+                break;
+            case Event.Size: Configuration.Measure(first as FileInfo); break;
             default: break;
         }
     }
@@ -53,6 +59,18 @@ internal static unsafe class Inputs
     /// </summary>
     private static bool MayBeOfProject(StackFrame frame) =>
         frame.GetType() != typeof(StackFrame) || (frame.GetMethod() is { } method && Instructions.IsProject(method.Module.Assembly));
+
+    /// <summary>An attribute does not know its assembly, so the adapter finds that by the text.</summary>
+    private static Input? VersionIn(object? holder) => holder switch
+    {
+        AssemblyName { Name: { } name } => new("version", name),
+        AssemblyInformationalVersionAttribute { InformationalVersion: { } text } => new("informational-version", text),
+        AssemblyFileVersionAttribute { Version: { } text } => new("file-version", text),
+        _ => null,
+    };
+
+    private static string? CultureOfSatellite(object? nameOrPath) =>
+        nameOrPath is AssemblyName name ? name.CultureName : Path.GetFileName(Path.GetDirectoryName(nameOrPath as string));
 
     private static KnownAssembly? AssemblyOf(object? source) =>
         (source as Assembly ?? (source as Module)?.Assembly) is { } assembly ? Instructions.Describe(assembly) : null;
@@ -79,9 +97,11 @@ internal static unsafe class Inputs
     private static string? UserOf(string kind) => kind switch
     {
         "load" => UserOfLoad(),
-        "variables" => UserOfVariables(),
+        "variables" or "copy" => UserOfVariables(),
         "type-bytes" => UserOfLines(),
-        "stamp" => Callers.Look().IsProjectNearest ? "own" : null,
+        "version" => Callers.Look().IsProjectNearest ? "own" : null,
+        "informational-version" or "file-version" => Callers.Look() is { HasProject: true } or { IsProjectNearest: true } ? "own" : null,
+        "translation" => Callers.Look().IsProjectNearest ? "own" : "all",
         _ => UserOf(Callers.Look(), kind),
     };
 
@@ -120,16 +140,6 @@ internal static unsafe class Inputs
         return callers.HasProject || (callers.NearestOutsideRuntime is { } caller && !Callers.IsRunner(caller)) ? "own" : null;
     }
 
-    private static void Members(Type type)
-    {
-        var context = Contexts.Live;
-        if (context.Reflected?.TryGetValue(type, out _) == true) return;
-        // A framework looks at every type of the test assembly to find the tests.
-        if (!context.IsTesting && Instructions.IsTestAssembly(type.Assembly) && !Callers.Look().HasProject) return;
-        lock (Contexts.Sync) (context.Reflected ??= []).TryAdd(type, null);
-        if (!type.HasElementType && !type.IsGenericParameter) Native.Log("reflected", Instructions.NameOf(type));
-    }
-
     /// <summary>
     /// The C library's hook logs every open. Only this hook can tell whether the project's code caused it, and not the
     /// loader or the runner.
@@ -147,5 +157,5 @@ internal static unsafe class Inputs
     }
 }
 
-/// <summary>An input that a hook saw. For a resource, the name is its assembly's and the part is its own name.</summary>
+/// <summary>An input that a hook saw. For a resource or a translation, the name is its assembly's and the part is its own name.</summary>
 internal readonly record struct Input(string Kind, string Name = "", string? Part = null);

@@ -8,7 +8,8 @@ namespace Ekstazi;
 internal enum Event
 {
     None,
-    OpenFile, Variable, Variables, Resource, Resources, Types, TypeByName, Members, Line, Body, Version, Load,
+    OpenFile, Variable, Variables, Resource, Resources, Types, TypeByName, References, Line, Body, Version, Load,
+    Translation, Size,
     RunComplete = 19,
     Xunit2Discover = 20, Xunit2Select, Xunit2Collection, Xunit2Class, Xunit2Message,
     Xunit2Method, Xunit2Run, Xunit2OrderGroups, Xunit2OrderCases,
@@ -17,6 +18,9 @@ internal enum Event
     NUnitDiscover = 40, NUnitInitialize, NUnitEstablish, NUnitComplete, NUnitExecute,
     MSTestDiscover = 50, MSTestSelect, MSTestRun, MSTestInstance, MSTestInvoke, MSTestResults, MSTestFinalList, MSTestRetry,
     MSTestBatch, MSTestEnd,
+    Methods = 60, HiddenMethods, OneMethod, Constructors, Properties, Fields, NestedTypes,
+    CopyVariables = 70, LookUpKey, SetKey, FetchKeys, ParseSettings,
+    SendRequest = 80, BeginRequest, EndRequest,
 }
 
 /// <summary>The entry point of the C# hooks. The profiler creates one instance before <c>Main</c> starts.</summary>
@@ -46,7 +50,7 @@ public sealed unsafe class Recorder
         shared->BytesOfProcess = &Allocations.OfProcess;
         // The runtime may run these static constructors while it compiles a probe, when their allocations cannot be
         // hidden.
-        foreach (var type in new[] { typeof(BuilderCalls), typeof(HotMethods), typeof(Inputs), typeof(Allocations) })
+        foreach (var type in new[] { typeof(BuilderCalls), typeof(HotMethods), typeof(Inputs), typeof(Questions), typeof(Allocations) })
         {
             RuntimeHelpers.RunClassConstructor(type.TypeHandle);
         }
@@ -58,7 +62,7 @@ public sealed unsafe class Recorder
     {
         using var hidden = Allocations.Hide();
         var what = (Event)(number & 0xFF);
-        if (what >= Event.Xunit2Discover) return Guarded(what, first, second, value);
+        if (IsOfFramework(what)) return Guarded(what, first, second, value);
         if (isBusy) return null;
         isBusy = true;
         if (Instructions.IsSelfTest && Probes.MayBeInProject) Native.Log("hook", Native.Text(number >> 8));
@@ -89,10 +93,16 @@ public sealed unsafe class Recorder
     {
         try
         {
-            if (what < Event.Xunit2Discover)
+            if (!IsOfFramework(what))
             {
-                if (what == Event.RunComplete) HeldContexts.ReportFreed();
-                else Inputs.Handle(what, first, second, value);
+                switch (what)
+                {
+                    case >= Event.SendRequest: Requests.Handle(what, first, second); break;
+                    case >= Event.CopyVariables: Configuration.Handle(what, first, second); break;
+                    case >= Event.Methods: Questions.Handle(what, first, second, (int)value); break;
+                    case Event.RunComplete: HeldContexts.ReportFreed(); break;
+                    default: Inputs.Handle(what, first, second, value); break;
+                }
                 return null;
             }
             RestoreVariables();
@@ -109,6 +119,8 @@ public sealed unsafe class Recorder
             return MarkUnrecordable(what, error);
         }
     }
+
+    private static bool IsOfFramework(Event what) => what is >= Event.Xunit2Discover and < Event.Methods;
 
     private static object? MarkUnrecordable(Event what, Exception error)
     {

@@ -9,7 +9,6 @@ use std::{env, fs};
 
 use ekstazi_base::{Checksum, Hasher, own_variables, paths_in};
 use ekstazi_core::inputs::{Inputs, TestEnvironment};
-use ekstazi_formats::assembly::{Assembly, Reading};
 use rayon::prelude::*;
 
 use super::command::IMPORT_VARIABLE;
@@ -17,6 +16,7 @@ use super::project::{Invocation, Project};
 use crate::os;
 use crate::program::TypeId;
 use crate::program::frameworks::Framework;
+use crate::program::output::Package;
 
 /// The prefixes of the variables that the build and the test platform set for themselves. Some differ in every run.
 const RUNNERS_VARIABLES: [&str; 8] = [
@@ -80,10 +80,9 @@ impl Project<'_> {
         }
         inputs.add_global_text("the runtime's options", &output.runtime_options.to_string());
         let is_tracked = |path: &PathBuf| program.libraries.is_tracked(path);
-        let packages = output.packages.iter().map(|package| {
-            let counts_by_use = !package.assemblies.is_empty() && package.assemblies.iter().all(is_tracked);
-            format!("{} {}\n", package.name, if counts_by_use { "" } else { &package.release })
-        });
+        let counts_by_use = |it: &&Package| !it.assemblies.is_empty() && it.assemblies.iter().all(is_tracked);
+        let packages = output.packages.iter().filter(|package| !counts_by_use(package));
+        let packages = packages.map(|package| format!("{} {}\n", package.name, package.release));
         inputs.add_global_text("the list of packages", &packages.collect::<String>());
         inputs.add_global_text("the test platform's arguments", &arguments.global_inputs().join("\n"));
         inputs.add_global_text("the run settings", &arguments.settings.content_of_files());
@@ -97,11 +96,10 @@ impl Project<'_> {
         let is_settings = |path: &PathBuf| {
             [".runner.json", "testconfig.json", ".addins"].iter().any(|end| name_of(path).ends_with(end))
         };
-        let (tracked, mut files): (Vec<_>, Vec<_>) = output.libraries.iter().cloned().partition(is_tracked);
+        let mut files: Vec<PathBuf> = output.libraries.iter().filter(|path| !is_tracked(path)).cloned().collect();
         files.extend(paths_in(&output.folder).filter(is_settings));
-        // A new library reruns everything, since any test may have tried to load it and failed.
-        inputs
-            .add_global_text("the set of libraries", &Vec::from_iter(tracked.iter().map(|it| name_of(it))).join("\n"));
+        let missing = Vec::from_iter(program.libraries.missing(&program.modules));
+        inputs.add_global("the set of missing libraries", Some(Checksum::of(missing.join("\n"))));
         let checksums: Vec<Option<Checksum>> = files.par_iter().map(|path| inputs.files().content(path).ok()).collect();
         let mut below = Some(Hasher::new("libraries"));
         for (path, checksum) in files.iter().zip(checksums) {
@@ -115,10 +113,6 @@ impl Project<'_> {
             }
         }
         inputs.add_global("a native or translated library", below.map(|hasher| hasher.finish()));
-        for path in &output.satellites {
-            let assembly = fs::read(path).ok().and_then(|bytes| Assembly::read(&bytes, Reading::default()).ok());
-            inputs.add_global(format!("resources {}", name_of(path)), assembly.map(|assembly| assembly.whole));
-        }
 
         for module in &program.modules {
             let name = &module.assembly.name;

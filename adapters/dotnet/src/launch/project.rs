@@ -66,7 +66,6 @@ impl<'a> Project<'a> {
         let frameworks = frameworks::of(&installation, &output)?;
         let mut test_config = Settings::default();
         test_config.add_file(&request.assembly.with_extension("testconfig.json"), Format::Json);
-        let program = Program::read(&output.own, &run.project.root)?.with_libraries(&output)?;
         // Methods for which the user has set an order may depend on each other.
         let is_ordered = schedule::is_order_set(invocation.arguments, &test_config);
         let granularity = if is_ordered { Granularity::Class } else { run.options.granularity };
@@ -74,7 +73,9 @@ impl<'a> Project<'a> {
             let framework = installation.framework(name);
             versions.iter().map(move |version| framework.join(version.to_string()))
         });
-        let external = ExternalTypes::of(&program, &output, &Vec::from_iter(folders));
+        let folders = Vec::from_iter(folders);
+        let program = Program::read(&output.own, &run.project.root)?.with_libraries(&output, &folders)?;
+        let external = ExternalTypes::of(&program, &output, &folders);
         let listing = Listing::of(&program, &output, &external, granularity)?;
         if listing.classes.is_empty() {
             return Err(Error::Unsupported("ekstazi found no test class in the test assembly".into()));
@@ -93,7 +94,8 @@ impl<'a> Project<'a> {
         let (scope, environment) = (request.scope(&run.project.root), self.test_environment());
         let mut preparation = Preparation::new(run, scope, &environment);
         self.add_global_inputs(&mut preparation.inputs, &environment);
-        let code = CodeChecksums::new(&self.program, &arguments.filter());
+        let code = CodeChecksums::new(&self.program, &self.output, &run.project.root, &arguments.filter());
+        if let Ok(p) = std::env::var("EK_KEYS") { use ekstazi_core::model::{CurrentChecksums, Kind}; let t: String = std::fs::read_to_string(&p).unwrap().lines().map(|l| { let (k, n) = l.split_once('\t').unwrap(); format!("{:?}\n", code.checksum(&Key::new(Kind::named(k).unwrap(), n))) }).collect(); std::fs::write(p + ".out", t).unwrap(); } // DEBUG
         let noun = if self.listing.split_classes().next().is_some() { "tests" } else { "test classes" }.into();
         let suite = Suite { noun, units: self.listing.units(), recorder: RECORDER, workers: self.workers() };
         let layout = |_: &Inputs, _| Ok(graph::layout(&self.program, &self.listing.global_fixtures, &request.project));

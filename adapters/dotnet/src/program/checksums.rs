@@ -1,13 +1,17 @@
 //! The current checksums of the keys that name a part of the project's assemblies.
 
 use std::fs;
+use std::path::Path;
 
-use ekstazi_base::{Checksum, Hasher};
+use ekstazi_base::{Checksum, Hasher, exact_text};
 use ekstazi_core::model::{CurrentChecksums, Key, Kind, unit_name};
-use ekstazi_formats::assembly::{Assembly, Type};
+use ekstazi_formats::assembly::{Assembly, Type, source_positions};
 use rustc_hash::FxHashMap;
 
-use super::{Module, Program};
+use super::output::Output;
+use super::questions::Question;
+use super::versions::Version;
+use super::{Module, Program, settings_files, translations};
 
 const IDLE: &str = "absence:of executed tests in ";
 const PARTLY_IDLE: &str = "absence:of some executed tests in ";
@@ -29,18 +33,26 @@ pub fn is_idle_key(key: &Key) -> bool {
 
 pub struct CodeChecksums<'a> {
     program: &'a Program,
+    output: &'a Output,
+    root: &'a Path,
     methods: FxHashMap<(&'a str, &'a str), Checksum>,
     filter: Checksum,
 }
 
 impl<'a> CodeChecksums<'a> {
-    pub fn new(program: &'a Program, filter: &[String]) -> Self {
+    pub fn new(program: &'a Program, output: &'a Output, root: &'a Path, filter: &[String]) -> Self {
         let mut methods = FxHashMap::default();
         for (type_, method) in program.types.iter().flat_map(|type_| type_.methods.iter().map(move |it| (type_, it))) {
             let known = methods.entry((&*type_.name, &*method.name));
             known.and_modify(|sum| *sum = joined([*sum, method.checksum])).or_insert(method.checksum);
         }
-        Self { program, methods, filter: filter.iter().fold(&mut Hasher::new("filter"), Hasher::part).finish() }
+        Self {
+            program,
+            output,
+            root,
+            methods,
+            filter: filter.iter().fold(&mut Hasher::new("filter"), Hasher::part).finish(),
+        }
     }
 
     fn of_types(&self, name: &str, part: impl Fn(&Type) -> Checksum) -> Checksum {
@@ -50,6 +62,22 @@ impl<'a> CodeChecksums<'a> {
     fn of_modules(&self, name: Option<&str>, part: impl Fn(&Module) -> Checksum) -> Checksum {
         let modules = self.program.modules.iter();
         joined(modules.filter(|module| name.is_none_or(|name| *module.assembly.name == *name)).map(part))
+    }
+
+    /// What stack traces can show of an assembly. Unlike its bytes, that is the same in every commit and checkout.
+    fn lines(&self, module: &Module) -> Checksum {
+        let Ok(positions) = source_positions(&module.bytes, &symbols_of(module), self.root.to_str()) else {
+            return bytes_of(module);
+        };
+        // The symbols know a method only by its place.
+        let mut hasher = Hasher::new("lines");
+        for method in self.program.types[module.types.clone()].iter().flat_map(|type_| &type_.methods) {
+            hasher.part(&*method.raw_name).checksum(method.checksum);
+        }
+        for type_ in &self.program.types[module.types.clone()] {
+            hasher.part(&*type_.raw_name);
+        }
+        hasher.checksum(module.assembly.whole).checksum(positions).finish()
     }
 
     /// What a scan of an assembly's types sees. Compiler-generated types are left out: any edit can change them, and
@@ -73,18 +101,20 @@ impl CurrentChecksums for CodeChecksums<'_> {
                 splits.find_map(|split| self.methods.get(&split).copied()).unwrap_or(Checksum::ABSENT)
             }
             Kind::Shape => self.of_types(name, |type_| type_.shape),
-            Kind::Members => self.of_types(name, |type_| type_.members),
+            Kind::Members => match Question::in_key(name).filter(|_| self.program.named(name).is_empty()) {
+                Some((owner, question)) => self.of_types(owner, |type_| question.checksum(type_)),
+                None => self.of_types(name, |type_| type_.members),
+            },
             Kind::Type => self.of_types(name, |type_| type_.whole),
             Kind::Types => self.of_modules(Some(name), |module| self.scan(module)),
             Kind::Module => self.of_modules(None, |module| module.assembly.whole),
-            Kind::Stamp => self.of_modules(None, |module| module.assembly.stamps),
-            // An assembly embeds the checksum of its symbols, so its bytes change with any line number.
-            Kind::TypeBytes => self.of_modules(None, |module| {
-                joined([
-                    Checksum::of(&module.bytes),
-                    Checksum::of(fs::read(module.path.with_extension("pdb")).unwrap_or_default()),
-                ])
-            }),
+            Kind::Stamp => {
+                let (assembly, word) = name.rsplit_once('#')?;
+                let version = Version::named(word)?;
+                self.of_modules(Some(assembly), |module| version.checksum(&module.assembly))
+            }
+            Kind::TypeBytes if name.is_empty() => self.of_modules(None, bytes_of),
+            Kind::TypeBytes => self.of_modules(None, |module| self.lines(module)),
             Kind::Resource => {
                 let (assembly, wanted) = name.split_once('/')?;
                 let content =
@@ -102,6 +132,12 @@ impl CurrentChecksums for CodeChecksums<'_> {
             Kind::Library => self.program.libraries.checksum(name),
             Kind::Filter => self.filter,
             Kind::Custom if is_idle_key(key) => Checksum::ABSENT,
+            Kind::Custom => match name.strip_prefix(settings_files::KEY_PREFIX) {
+                Some(path) => settings_files::checksum(&self.root.join(exact_text::to_os(path)))?,
+                None => {
+                    translations::checksum(name.strip_prefix(translations::KEY_PREFIX)?, self.program, self.output)?
+                }
+            },
             _ => return None,
         })
     }
@@ -118,6 +154,14 @@ impl CurrentChecksums for CodeChecksums<'_> {
         (rest.is_empty() || rest.starts_with(['#', '+']))
             && unit_name::split(unit).is_none_or(|(_, method)| names(method))
     }
+}
+
+fn bytes_of(module: &Module) -> Checksum {
+    joined([Checksum::of(&module.bytes), Checksum::of(symbols_of(module))])
+}
+
+fn symbols_of(module: &Module) -> Vec<u8> {
+    fs::read(module.path.with_extension("pdb")).unwrap_or_default()
 }
 
 /// Combines checksums. A single checksum stays as it is, and none give [`Checksum::ABSENT`].

@@ -10,8 +10,12 @@ mod instances;
 pub mod libraries;
 pub mod listing;
 pub mod output;
+pub mod questions;
+pub mod settings_files;
 mod splitting;
 pub mod state;
+pub mod translations;
+pub mod versions;
 
 use std::fs;
 use std::ops::Range;
@@ -93,9 +97,9 @@ impl Program {
         Ok(program)
     }
 
-    /// Reads the libraries in the output folder.
-    pub fn with_libraries(self, output: &Output) -> Result<Self, Error> {
-        Ok(Self { libraries: Libraries::of(&self.modules, output)?, ..self })
+    /// Reads the libraries in the output folder. `frameworks` are the folders of the shared frameworks.
+    pub fn with_libraries(self, output: &Output, frameworks: &[PathBuf]) -> Result<Self, Error> {
+        Ok(Self { libraries: Libraries::of(&self.modules, output, frameworks)?, ..self })
     }
 
     pub fn named(&self, name: &str) -> &[TypeId] {

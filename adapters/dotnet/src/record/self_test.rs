@@ -14,7 +14,7 @@ use crate::program::state::SharedState;
 use crate::toolchain::{Hooks, Installation};
 
 /// The ends of the lines that `SelfTest.cs` must leave in the log, with `{}` for its folder.
-const EXPECTED: [&str; 26] = [
+const EXPECTED: [&str; 33] = [
     "file\treplace\tfile\t{}/replaced",
     "file\tread\tfile\t{}/replaced",
     "\tabsent\t{}/absent",
@@ -29,16 +29,23 @@ const EXPECTED: [&str; 26] = [
     "use\town\ttype\tAbsentInModule",
     "use\town\tlibrary\tSystem.Runtime",
     "use\town\tlibrary\tSystem.Diagnostics.Process",
-    "reflected\tEkstazi.Methods",
-    "reflected\tEkstazi.Constructors",
-    "reflected\tEkstazi.Properties",
-    "reflected\tEkstazi.Fields",
-    "reflected\tEkstazi.Events",
-    "reflected\tEkstazi.Nested",
-    "reflected\tEkstazi.Handles",
-    "use\town\ttype-bytes\t",
+    "use\town\ttranslation\tEkstazi.SelfTest//Absent",
+    "asked\tEkstazi.Methods\tpublic methods",
+    "asked\tEkstazi.Methods\tmethods",
+    "asked\tEkstazi.Methods\tmethod Any",
+    "reflected\tEkstazi.Methods\tfields",
+    "asked\tEkstazi.Constructors\tconstructors",
+    "asked\tEkstazi.Properties\tproperties",
+    "asked\tEkstazi.Fields\tfields",
+    "asked\tEkstazi.Events\tproperties",
+    "asked\tEkstazi.Nested\tnested types",
+    "asked\tEkstazi.Handles\tmethod Any",
+    "use\town\ttype-bytes\tthe project",
     "use\town\tmodule\t",
-    "use\town\tstamp\tversions",
+    "use\town\tversion\tEkstazi.SelfTest",
+    "use\town\tinformational-version\t1",
+    "use\town\tfile-version\t1",
+    "sized\t{}/sized.json",
     "spawn\t/bin/sh",
     "resolve\tlocalhost",
 ];

@@ -1,9 +1,11 @@
 //! The checksums of a type and of its methods.
 
 use ekstazi_base::Checksum;
+use rustc_hash::FxHashSet;
 
 use super::body::Body;
 use super::canonical::Canonical;
+use super::facts::{Declaration, Sort};
 use super::generated::is_container;
 use super::malformed::Result;
 use super::part::{Digest, Part};
@@ -16,6 +18,8 @@ const VIRTUAL_METHOD: u32 = 0x40;
 pub(super) struct TypeDigest {
     pub shape: Digest,
     pub members: Digest,
+    pub outline: Checksum,
+    pub declarations: Vec<Declaration>,
     pub whole: Checksum,
     /// Like `whole`, but the order of methods and of nested types does not count.
     pub unordered: Digest,
@@ -27,6 +31,8 @@ impl TypeDigest {
     pub const SKIPPED: Self = Self {
         shape: Digest::SKIPPED,
         members: Digest::SKIPPED,
+        outline: Checksum::ABSENT,
+        declarations: Vec::new(),
         whole: Checksum::ABSENT,
         unordered: Digest::SKIPPED,
         methods: Vec::new(),
@@ -58,6 +64,8 @@ impl Canonical<'_> {
         let mut shape = shape.finish();
         let mut common = Part::new("members");
         self.nullability(common.add(&shape).bytes(self.nullable_context(token)?), token)?;
+        let mut outline = common.finish_without_types().checksum;
+        let mut listed = self.declarations(token, &fields.reflected, &associations, &declarations.reflected)?;
         let common = common.list("fields", &fields.reflected).list("associations", &associations).finish();
         let mut members = Part::new("ordered");
         members.add(&common).list("methods", &declarations.reflected);
@@ -67,14 +75,55 @@ impl Canonical<'_> {
         if is_container(self.metadata.string(name)?) {
             unordered.add(&header).set("fields", &fields.reflected).set("associations", &associations);
             shape = Part::new("container").finish();
-            members = shape.clone();
+            (members, outline, listed) = (shape.clone(), shape.checksum, Vec::new());
         } else {
             unordered.checksum(common.checksum);
         }
         unordered.set("declarations", &declarations.reflected).set("methods", methods.iter().map(|(it, _)| it));
         let unordered = unordered.finish_without_types();
         let whole = Part::new("whole").checksum(members.checksum).add(&unordered).finish().checksum;
-        Ok(TypeDigest { shape, members, whole, unordered, methods })
+        Ok(TypeDigest { shape, members, outline, declarations: listed, whole, unordered, methods })
+    }
+
+    /// `methods` has a digest for each method that is no lambda.
+    fn declarations(
+        &self,
+        token: Token,
+        fields: &[Digest],
+        associations: &[Digest],
+        methods: &[Digest],
+    ) -> Result<Vec<Declaration>> {
+        let metadata = self.metadata;
+        let declare = |sort, name: &str, digest: &Digest| Declaration {
+            sort,
+            name: name.into(),
+            checksum: digest.checksum,
+            types: digest.types.clone(),
+        };
+        let mut accessors = FxHashSet::default();
+        for association in self.associations_of(token)? {
+            for accessor in metadata.children(METHOD_SEMANTICS, association) {
+                accessors.insert(metadata.row(accessor)?[1]);
+            }
+        }
+        let nested = self.nested_types(&mut Part::new("nested"), token)?.finish();
+        let mut all = vec![declare(Sort::NestedType, "", &nested)];
+        all.extend(fields.iter().map(|digest| declare(Sort::Field, "", digest)));
+        all.extend(associations.iter().map(|digest| declare(Sort::Association, "", digest)));
+        let mut digests = methods.iter();
+        for method in metadata.list(METHOD_DEF, token)? {
+            if self.module.is_lambda(method)? {
+                continue;
+            }
+            let (name, flags) = (metadata.member(method)?.0, metadata.row(method)?[2] as u16);
+            let sort = match name {
+                ".ctor" | ".cctor" => Sort::Constructor,
+                _ if accessors.contains(&method) => Sort::Accessor(flags),
+                _ => Sort::Method(flags),
+            };
+            all.extend(digests.next().map(|digest| declare(sort, name, digest)));
+        }
+        Ok(all)
     }
 
     fn header(&self, token: Token) -> Result<Digest> {
@@ -141,15 +190,18 @@ impl Canonical<'_> {
     }
 
     fn associations(&self, token: Token) -> Result<Vec<Digest>> {
-        let mut digests = Vec::new();
+        self.associations_of(token)?.into_iter().map(|association| self.association(association)).collect()
+    }
+
+    /// The tokens of a type's properties and events.
+    fn associations_of(&self, token: Token) -> Result<Vec<Token>> {
+        let mut tokens = Vec::new();
         for (maps, table) in [(PROPERTY_MAP, PROPERTY), (EVENT_MAP, EVENT)] {
             for map in self.metadata.children(maps, token) {
-                for association in self.metadata.list(table, map)? {
-                    digests.push(self.association(association)?);
-                }
+                tokens.extend(self.metadata.list(table, map)?);
             }
         }
-        Ok(digests)
+        Ok(tokens)
     }
 
     fn nested_types<'p>(&self, part: &'p mut Part, token: Token) -> Result<&'p mut Part> {

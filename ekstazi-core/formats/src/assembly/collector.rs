@@ -6,7 +6,7 @@ use super::canonical::Canonical;
 use super::canonical_type::TypeDigest;
 use super::facts::{Assembly, Field, Method, Name, Type};
 use super::malformed::Result;
-use super::manifest::Manifest;
+use super::manifest::{FILE_VERSION, INFORMATIONAL_VERSION, Manifest};
 use super::metadata::Metadata;
 use super::module::Module;
 use super::part::Digest;
@@ -26,6 +26,9 @@ pub(super) fn assembly(module: &Module, canonical: Option<&Canonical>) -> Result
     let manifest = canonical.map_or(Ok(Manifest::SKIPPED), Canonical::manifest)?;
     let [_, module_name, mvid, ..] = metadata.row(token(MODULE, 1))?;
     let name = metadata.all(ASSEMBLY).next().map_or(Ok(module_name), |row| metadata.row(row).map(|row| row[5]))?;
+    let value_of = |attribute| {
+        module.attribute_value(token(ASSEMBLY, 1), attribute).map(|value| value.unwrap_or_default().to_vec())
+    };
     Ok(Assembly {
         name: metadata.string(name)?.into(),
         mvid: metadata.guid(mvid)?,
@@ -34,6 +37,9 @@ pub(super) fn assembly(module: &Module, canonical: Option<&Canonical>) -> Result
         types,
         manifest: manifest.checksum,
         stamps: manifest.stamps,
+        version_numbers: manifest.numbers,
+        informational_version: value_of(INFORMATIONAL_VERSION)?,
+        file_version: value_of(FILE_VERSION)?,
         whole: canonical.map_or(Checksum::ABSENT, |_| manifest.whole(&unordered)),
         resources: manifest.resources,
         manifest_types: manifest.types,
@@ -75,6 +81,8 @@ fn definition(module: &Module, token: Token, digest: TypeDigest) -> Result<Type>
         methods: methods.collect::<Result<_>>()?,
         shape: digest.shape.checksum,
         members: digest.members.checksum,
+        outline: digest.outline,
+        declarations: digest.declarations,
         whole: digest.whole,
         shape_types: digest.shape.types,
         member_types: digest.members.types,

@@ -39,6 +39,12 @@ pub struct Assembly {
     pub manifest_types: Vec<Name>,
     /// What may change with each commit: the versions of the assembly and its references, and version attributes.
     pub stamps: Checksum,
+    /// Of the stamps, only the versions of the assembly and its references.
+    pub version_numbers: Checksum,
+    /// The encoded value of its `AssemblyInformationalVersion`, or nothing.
+    pub informational_version: Vec<u8>,
+    /// The encoded value of its `AssemblyFileVersion`, or nothing.
+    pub file_version: Vec<u8>,
     /// Everything but the stamps and debug information. The order of methods does not count.
     pub whole: Checksum,
 }
@@ -69,12 +75,46 @@ pub struct Type {
     pub shape: Checksum,
     /// All that reflection shows of the type, in order.
     pub members: Checksum,
+    /// What reflection shows along with any member: the shape, and what the type says of nulls.
+    pub outline: Checksum,
+    /// The members one by one, as reflection shows them. Those of one sort are in order.
+    pub declarations: Vec<Declaration>,
     /// The members and all bodies.
     pub whole: Checksum,
     /// Every type that the shape names, as a type argument or in an attribute's `typeof` too.
     pub shape_types: Vec<Name>,
     /// Every type that the members' signatures and attributes name.
     pub member_types: Vec<Name>,
+}
+
+/// One member of a type, without its body.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Declaration {
+    /// What kind of member it is.
+    pub sort: Sort,
+    /// The name of a method or an accessor in the metadata. Other members have the empty name.
+    pub name: Name,
+    /// All that reflection shows of it.
+    pub checksum: Checksum,
+    /// Every type that its signature and its attributes name.
+    pub types: Vec<Name>,
+}
+
+/// The kinds of member that reflection lists apart.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Sort {
+    /// A field or a constant.
+    Field,
+    /// A property or an event.
+    Association,
+    /// A method of a property or an event, with its `MethodAttributes`.
+    Accessor(u16),
+    /// A constructor, which may be static.
+    Constructor,
+    /// Any other method, with its `MethodAttributes`.
+    Method(u16),
+    /// The list of the nested types that the source declares.
+    NestedType,
 }
 
 /// A field definition.

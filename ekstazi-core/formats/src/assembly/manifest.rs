@@ -10,24 +10,28 @@ use super::reader::Reader;
 use super::schema::*;
 
 const DEBUGGABLE: &str = "System.Diagnostics.DebuggableAttribute";
-const STAMPS: [&str; 3] = [
-    "System.Reflection.AssemblyInformationalVersionAttribute",
-    "System.Reflection.AssemblyFileVersionAttribute",
-    "System.Reflection.AssemblyVersionAttribute",
-];
+pub(super) const INFORMATIONAL_VERSION: &str = "System.Reflection.AssemblyInformationalVersionAttribute";
+pub(super) const FILE_VERSION: &str = "System.Reflection.AssemblyFileVersionAttribute";
+const STAMPS: [&str; 3] = [INFORMATIONAL_VERSION, FILE_VERSION, "System.Reflection.AssemblyVersionAttribute"];
 /// The resources in which the F# compiler describes the source, lines included, for its own later runs.
 const COMPILER_DATA: [&str; 2] = ["FSharpSignature", "FSharpOptimization"];
 
 pub(super) struct Manifest {
     pub checksum: Checksum,
     pub stamps: Checksum,
+    pub numbers: Checksum,
     pub types: Vec<Name>,
     pub resources: Vec<(String, Checksum)>,
 }
 
 impl Manifest {
-    pub const SKIPPED: Self =
-        Self { checksum: Checksum::ABSENT, stamps: Checksum::ABSENT, types: Vec::new(), resources: Vec::new() };
+    pub const SKIPPED: Self = Self {
+        checksum: Checksum::ABSENT,
+        stamps: Checksum::ABSENT,
+        numbers: Checksum::ABSENT,
+        types: Vec::new(),
+        resources: Vec::new(),
+    };
 
     /// The checksum of the assembly that has this manifest and these types.
     pub fn whole(&self, types: &[Digest]) -> Checksum {
@@ -45,6 +49,7 @@ impl Manifest {
 impl Canonical<'_> {
     pub fn manifest(&self) -> Result<Manifest> {
         let (metadata, mut part, mut stamps) = (self.metadata, Part::new("manifest"), Part::new("stamps"));
+        let mut numbers = Part::new("numbers");
         let [machine, bitness] = metadata.image.platform;
         let module = metadata.string(metadata.row(token(MODULE, 1))?[1])?;
         part.number(machine).number(bitness).bytes(metadata.runtime).bytes(module);
@@ -52,7 +57,7 @@ impl Canonical<'_> {
             let [algorithm, major_minor, build_revision, flags, key, name, culture] = metadata.row(assembly)?;
             part.bytes("assembly").number(algorithm).number(flags).bytes(metadata.blob(key)?);
             part.bytes(metadata.string(name)?).bytes(metadata.string(culture)?);
-            stamps.number(major_minor).number(build_revision);
+            numbers.number(major_minor).number(build_revision);
         }
         for parent in metadata.all(ASSEMBLY).chain(metadata.all(MODULE)) {
             self.global_attributes(part.number(parent), &mut stamps, parent)?;
@@ -72,9 +77,10 @@ impl Canonical<'_> {
             method => self.reference(part.bytes("entry point"), method)?,
         }
         let resources = metadata.all(MANIFEST_RESOURCE).map(|row| self.resource(row)).collect::<Result<_>>()?;
-        let stamps = stamps.set("references", &versions).finish().checksum;
+        let numbers = numbers.set("references", &versions).finish().checksum;
+        let stamps = stamps.checksum(numbers).finish().checksum;
         let Digest { checksum, types } = part.finish();
-        Ok(Manifest { checksum, stamps, types, resources })
+        Ok(Manifest { checksum, stamps, numbers, types, resources })
     }
 
     fn global_attributes(&self, part: &mut Part, stamps: &mut Part, parent: Token) -> Result<()> {

@@ -29,27 +29,33 @@ pub(super) struct Metadata<'a> {
     budget: Cell<usize>,
 }
 
+/// The version in the metadata's header, and the streams with these names. A missing stream is empty.
+pub(super) fn streams<'a, const N: usize>(bytes: &'a [u8], names: [&str; N]) -> Result<(&'a [u8], [&'a [u8]; N])> {
+    let mut reader = Reader::new(bytes, "the metadata");
+    if !reader.take(12)?.starts_with(b"BSJB") {
+        return Err(Malformed::Invalid("the metadata"));
+    }
+    let length = reader.u32()?;
+    let version = reader.take(length as usize)?;
+    reader.u16()?;
+    let mut streams = [None; N];
+    for _ in 0..reader.u16()? {
+        let (offset, size, name) = (reader.u32()?, reader.u32()?, reader.terminated()?);
+        reader.take(3 - name.len() % 4)?;
+        let stream = Reader::at(bytes, offset, "a stream")?.take(size as usize)?;
+        let known = names.iter().position(|known| known.as_bytes() == name);
+        if known.is_some_and(|known| streams[known].replace(stream).is_some()) || name == b"#-" {
+            return Err(Malformed::Invalid("the list of streams"));
+        }
+    }
+    Ok((version, streams.map(Option::unwrap_or_default)))
+}
+
 impl<'a> Metadata<'a> {
     pub fn parse(bytes: &'a [u8]) -> Result<Self> {
         let image = Image::parse(bytes)?;
-        let mut reader = Reader::new(image.metadata, "the metadata");
-        if !reader.take(12)?.starts_with(b"BSJB") {
-            return Err(Malformed::Invalid("the metadata"));
-        }
-        let length = reader.u32()?;
-        let runtime = reader.take(length as usize)?;
-        reader.u16()?;
-        let mut streams = [None; 5];
-        for _ in 0..reader.u16()? {
-            let (offset, size, name) = (reader.u32()?, reader.u32()?, reader.terminated()?);
-            reader.take(3 - name.len() % 4)?;
-            let stream = Reader::at(image.metadata, offset, "a stream")?.take(size as usize)?;
-            let known = ["#~", "#Strings", "#US", "#Blob", "#GUID"].iter().position(|known| known.as_bytes() == name);
-            if known.is_some_and(|known| streams[known].replace(stream).is_some()) || name == b"#-" {
-                return Err(Malformed::Invalid("the list of streams"));
-            }
-        }
-        let [tables, strings, literals, blobs, guids] = streams.map(Option::unwrap_or_default);
+        let (runtime, [tables, strings, literals, blobs, guids]) =
+            streams(image.metadata, ["#~", "#Strings", "#US", "#Blob", "#GUID"])?;
         let mut metadata = Self {
             image,
             runtime,

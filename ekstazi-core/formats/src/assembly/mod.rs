@@ -16,6 +16,7 @@ mod flow;
 mod frame;
 mod generated;
 mod image;
+mod lines;
 mod malformed;
 mod manifest;
 mod metadata;
@@ -43,8 +44,9 @@ use operands::Operands;
 use schema::{METHOD_DEF, TYPE_DEF};
 use type_names::Renamed;
 
-pub use facts::{Assembly, Field, Method, Name, Reading, Type};
+pub use facts::{Assembly, Declaration, Field, Method, Name, Reading, Sort, Type};
 pub use flow::{Action, FieldRef, Flow, MethodRef, Origin, Step};
+pub use lines::source_positions;
 pub use malformed::Malformed;
 
 impl Assembly {

@@ -9,7 +9,7 @@ mod effects;
 mod known;
 mod values;
 
-use ekstazi_formats::assembly::{Action, Assembly, Flow, Type};
+use ekstazi_formats::assembly::{Action, Assembly, Flow, Step, Type};
 use rayon::prelude::*;
 
 use self::effects::{Effects, Summary};
@@ -29,6 +29,8 @@ pub struct SharedState {
     pub fields: Vec<Field>,
     /// For each method, the fields that it loads and that are static or have a state builder.
     pub loads: Vec<Vec<FieldId>>,
+    /// For each method, the project's methods that its calls name.
+    pub calls: Vec<Vec<MethodId>>,
     /// For each type, the state builder that is its static constructor.
     pub initialisers: Vec<Option<BuilderId>>,
 }
@@ -111,7 +113,12 @@ impl SharedState {
             loads
         };
         let loads = flows.par_iter().map(loads_of).collect();
-        Ok(Self { builders, fields, loads, initialisers })
+        let callee = |step: &Step| match &step.action {
+            Action::Call { method, .. } => members.method(method),
+            _ => None,
+        };
+        let calls = flows.par_iter().map(|flow| flow.steps.iter().filter_map(callee).collect()).collect();
+        Ok(Self { builders, fields, loads, calls, initialisers })
     }
 }
 

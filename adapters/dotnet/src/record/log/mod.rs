@@ -3,6 +3,7 @@
 pub mod files;
 #[cfg(any(fuzzing, test))]
 pub mod fuzzing;
+mod hosts;
 mod operation;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -13,6 +14,7 @@ use ekstazi_base::lines;
 use crate::program::MethodId;
 use crate::program::state::BuilderId;
 
+pub use hosts::{Configuration, Handler, Requests};
 pub use operation::{Operation, RuntimeInput};
 
 pub type ContextId = usize;
@@ -39,6 +41,7 @@ pub struct Log {
     /// The builder calls during which an input may have been used.
     pub builder_calls: Vec<BuilderCall>,
     pub uses: Vec<Use>,
+    pub configuration: Configuration,
     /// The results of each unit. A split class has an entry too, for results that apply to all its methods.
     pub results: BTreeMap<String, Results>,
     /// The frameworks that started to run tests, with whether they finished.
@@ -86,6 +89,7 @@ pub struct Context {
     pub possible_code: Vec<MethodId>,
     /// Whether a background thread or task still had this context when the run ended.
     pub is_held: bool,
+    pub requests: Requests,
 }
 
 impl Context {
@@ -197,6 +201,16 @@ impl Log {
                     time,
                 });
             }
+            ["request", id, application] => {
+                let (id, application) = (below(id, known)?, application.parse().ok()?);
+                let senders = if id == AMBIENT { Vec::from_iter(self.open.iter().copied()) } else { vec![id] };
+                for sender in senders {
+                    self.contexts[sender].requests.applications.insert(application);
+                    self.contexts[sender].requests.sent += 1;
+                }
+            }
+            ["served", id, ref handler @ ..] => self.contexts[below(id, known)?].requests.add_served(handler)?,
+            ["lookup" | "parsed" | "sized", ..] => self.configuration.line(fields)?,
             ["started", framework] => {
                 if self.frameworks.insert(framework.to_owned(), false).is_some() {
                     self.mark_unrecordable("its framework ran tests twice in one process");

@@ -6,6 +6,10 @@ use ekstazi_base::exact_text;
 use ekstazi_core::model::{Key, Kind};
 use ekstazi_core::trace::{FileAction, Found};
 
+use crate::program::questions::Question;
+use crate::program::translations;
+use crate::program::versions::Version;
+
 /// `Runtime` and `Reflect` come from the hooks in .NET's runtime, and the others from the hooks in the C library.
 #[derive(Debug, PartialEq)]
 pub enum Operation {
@@ -14,8 +18,8 @@ pub enum Operation {
         input: RuntimeInput,
         is_for_all: bool,
     },
-    /// Reflection on the members of the type with this name.
-    Reflect(String),
+    /// A question about the type with this name, whose answer a library may remember.
+    Reflect(String, Question),
     File {
         action: FileAction,
         found: Found,
@@ -37,6 +41,12 @@ pub enum RuntimeInput {
     File(PathBuf),
     /// A type that was looked up by name. The name may have type arguments and an assembly.
     Type(String),
+    /// A question of the project's own code about the type with this name.
+    Members(String, Question),
+    /// The whole environment, as it went into the configuration's copy with this id.
+    Copy(String),
+    /// A version, with its text or the name of its assembly.
+    Version(Version, String),
     Key(Key),
 }
 
@@ -51,11 +61,20 @@ impl Operation {
                 let input = match kind {
                     "file" => RuntimeInput::File(exact_text::to_os(name).into()),
                     "type" => RuntimeInput::Type(name.to_owned()),
-                    _ => RuntimeInput::Key(Key::new(Kind::named(kind)?, name)),
+                    "copy" => RuntimeInput::Copy(name.to_owned()),
+                    "translation" => RuntimeInput::Key(translations::key(name)),
+                    _ => match Version::named(kind) {
+                        Some(version) => RuntimeInput::Version(version, name.to_owned()),
+                        None => RuntimeInput::Key(Key::new(Kind::named(kind)?, name)),
+                    },
                 };
                 Self::Runtime { input, is_for_all: user == "all" }
             }
-            ["reflected", name] => Self::Reflect(name.to_owned()),
+            ["reflected", name, question] => Self::Reflect(name.to_owned(), Question::parse(question)?),
+            ["asked", name, question] => Self::Runtime {
+                input: RuntimeInput::Members(name.to_owned(), Question::parse(question)?),
+                is_for_all: false,
+            },
             ["file", action, found, path] => Self::File {
                 action: FileAction::named(action)?,
                 found: Found::named(found)?,

@@ -6,6 +6,7 @@ use ekstazi_core::run::KeyId;
 use rustc_hash::FxHashSet;
 
 use super::{Consumer, Usage, fixtures, types_created_by};
+use crate::program::questions::Question;
 use crate::program::state::FieldId;
 use crate::program::{MethodId, TypeId};
 use crate::record::log::{AMBIENT, ContextId, ContextKind, GLOBAL};
@@ -19,8 +20,10 @@ pub struct Closure {
     pub methods: Numbers,
     /// The types whose shapes count.
     pub types: Numbers,
-    /// The types whose members count.
+    /// The types of which all members count.
     pub inspected: Numbers,
+    /// The questions about a type's members whose answers count.
+    pub questions: FxHashSet<(TypeId, Question)>,
     pub inputs: Vec<KeyId>,
     pub unrecordable: Option<String>,
     consumers: FxHashSet<Consumer>,
@@ -55,6 +58,7 @@ enum Item {
     Method(MethodId),
     Type(TypeId),
     Inspected(TypeId),
+    Question(TypeId, Question),
 }
 
 impl Usage<'_> {
@@ -90,7 +94,22 @@ impl Usage<'_> {
         let came_before = |id: &ContextId| self.log.contexts[*id].lines.0 < end;
         let fixture_users =
             fixtures::shared_by(program, class).into_iter().filter_map(|fixture| self.fixture_users.get(fixture));
-        closure.add_contexts(fixture_users.flatten().copied().filter(came_before));
+        let own_runs: Vec<ContextId> =
+            enclosing.iter().copied().filter(|&id| self.log.contexts[id].is_of_tests()).collect();
+        let shares_application = |&id: &ContextId| {
+            let theirs = &self.log.contexts[id].requests.applications;
+            self.endpoints.is_client(id) && runs.clone().any(|own| !own.requests.applications.is_disjoint(theirs))
+        };
+        let earlier = fixture_users.flatten().copied().chain((0..self.log.contexts.len()).filter(shares_application));
+        for id in FxHashSet::from_iter(earlier.filter(|id| came_before(id) && !own_runs.contains(id))) {
+            match self.endpoints.inherited(id, &own_runs, self.log) {
+                Some(methods) => {
+                    closure.waiting.extend(methods.into_iter().map(Item::Method));
+                    self.follow_inputs(Consumer::Context(id), self.log.contexts[id].name.as_str(), &mut closure);
+                }
+                None => closure.waiting.push(Item::Consumer(Consumer::Context(id))),
+            }
+        }
         let class_name = &program.types[class].raw_name;
         let outer = class_name.match_indices('+').flat_map(|(at, _)| program.named(&class_name[..at]));
         closure.waiting.extend(outer.map(|&it| Item::Type(it)));
@@ -124,6 +143,9 @@ impl Usage<'_> {
                 Item::Method(method) if closure.methods.insert(method) => self.follow_method(method, closure),
                 Item::Type(type_) if closure.types.insert(type_) => self.follow_type(type_, closure),
                 Item::Inspected(type_) if closure.inspected.insert(type_) => self.follow_members(type_, closure),
+                Item::Question(type_, question) if closure.questions.insert((type_, question.clone())) => {
+                    self.follow_question(type_, &question, closure)
+                }
                 _ => {}
             }
         }
@@ -142,7 +164,14 @@ impl Usage<'_> {
         };
         let new = code.into_iter().flatten().filter(|it| !closure.methods.contains(it));
         closure.waiting.extend(new.map(|&it| Item::Method(it)));
+        self.follow_inputs(consumer, "", closure);
+    }
+
+    /// Leaves out the questions about the test class `apart`, which its framework asked.
+    fn follow_inputs(&self, consumer: Consumer, apart: &str, closure: &mut Closure) {
         if let Some(used) = self.used.get(&consumer) {
+            let questions = used.questions.iter().filter(|(type_, _)| *self.program.types[*type_].raw_name != *apart);
+            closure.waiting.extend(questions.map(|(type_, question)| Item::Question(*type_, question.clone())));
             closure.inputs.extend(&used.keys);
             closure.waiting.extend(used.types.iter().map(|&it| Item::Type(it)));
             closure.waiting.extend(used.inherits.iter().map(|&it| Item::Consumer(it)));
@@ -177,8 +206,18 @@ impl Usage<'_> {
             type_.shape_types.iter().flat_map(|name| program.named(name)).filter(|&&it| program.is_value_type(it));
         let attributes = type_.attributes.iter().flat_map(|name| program.named(name));
         closure.waiting.extend(program.supertypes(id).chain(parts.chain(attributes).copied()).map(Item::Type));
-        if self.reflected.contains(&id) {
-            closure.waiting.push(Item::Inspected(id));
+        let remembered = self.remembered.get(&id).into_iter().flatten();
+        closure.waiting.extend(remembered.map(|question| Item::Question(id, question.clone())));
+    }
+
+    fn follow_question(&self, id: TypeId, question: &Question, closure: &mut Closure) {
+        let (program, type_) = (self.program, &self.program.types[id]);
+        let named = question.answer(type_).flat_map(|declared| &declared.types).chain(&type_.shape_types);
+        closure.waiting.extend(named.flat_map(|name| program.named(name)).chain([&id]).map(|&it| Item::Type(it)));
+        // Reflection shows what is inherited too.
+        closure.waiting.extend(program.supertypes(id).map(|it| Item::Question(it, question.clone())));
+        if *question == Question::Fields {
+            self.follow_static_fields(id, closure);
         }
     }
 
@@ -186,8 +225,12 @@ impl Usage<'_> {
         let (program, type_) = (self.program, &self.program.types[id]);
         let named = type_.member_types.iter().chain(&type_.shape_types).flat_map(|name| program.named(name));
         closure.waiting.extend(named.chain([&id]).map(|&it| Item::Type(it)));
-        // Reflection shows what is inherited too, and reads static fields with no instruction that names them.
         closure.waiting.extend(program.supertypes(id).map(Item::Inspected));
+        self.follow_static_fields(id, closure);
+    }
+
+    /// Reflection reads static fields with no instruction that names them.
+    fn follow_static_fields(&self, id: TypeId, closure: &mut Closure) {
         let first = self.state.fields.partition_point(|field| field.owner < id);
         let fields = (first..self.state.fields.len()).take_while(|&field| self.state.fields[field].owner == id);
         for field in fields.filter(|&field| self.state.fields[field].is_static) {

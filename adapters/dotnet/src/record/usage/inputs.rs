@@ -6,8 +6,10 @@ use ekstazi_core::model::{Key, Kind};
 use ekstazi_core::trace::{Access, Event, FileAction, Found, Peer, Sockets, Trace, TraceBuilder};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Consumer;
+use super::{Consumer, configuration};
 use crate::program::output::Output;
+use crate::program::versions::Version;
+use crate::program::{Program, translations};
 use crate::record::log::{AMBIENT, BuilderCall, ContextId, GLOBAL, Log, Operation, RuntimeInput, Use};
 
 /// The system's libraries read files in these folders once for the whole process, such as time zones and certificates.
@@ -22,7 +24,7 @@ const HTTPS_PORT: [u8; 2] = 443_u16.to_be_bytes();
 const READ: FileAction = FileAction::Look(Access::Read);
 
 /// Each consumer is a state of the trace. The core then tells inputs from the files that the tests made themselves.
-pub fn trace(log: &Log, output: &Output) -> Trace<Consumer, ()> {
+pub fn trace(log: &Log, program: &Program, output: &Output) -> Trace<Consumer, ()> {
     let mut calls: FxHashMap<ContextId, Vec<&BuilderCall>> = FxHashMap::default();
     for call in &log.builder_calls {
         calls.entry(call.context).or_default().push(call);
@@ -38,7 +40,7 @@ pub fn trace(log: &Log, output: &Output) -> Trace<Consumer, ()> {
         consumers.extend(contexts.filter(|&context| context != AMBIENT).map(Consumer::Context));
         consumers
     };
-    let mut reader = Reader::new(log, output);
+    let mut reader = Reader::new(log, program, output);
     let mut trace = TraceBuilder::default();
     for used in &log.uses {
         let mut consumers = consumers_of(used);
@@ -69,6 +71,8 @@ pub fn trace(log: &Log, output: &Output) -> Trace<Consumer, ()> {
 }
 
 struct Reader<'a> {
+    log: &'a Log,
+    program: &'a Program,
     output: &'a Output,
     /// The assemblies and libraries, which have keys of their own or are global inputs.
     known: FxHashSet<&'a Path>,
@@ -81,7 +85,7 @@ struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
-    fn new(log: &'a Log, output: &'a Output) -> Self {
+    fn new(log: &'a Log, program: &'a Program, output: &'a Output) -> Self {
         let known = output.own.iter().chain(&output.satellites).chain(&output.libraries).map(AsRef::as_ref).collect();
         let (mut bindings, mut written) = (Vec::new(), FxHashSet::default());
         for used in &log.uses {
@@ -94,7 +98,16 @@ impl<'a> Reader<'a> {
             }
         }
         let sockets = Sockets::new(bindings.into_iter());
-        Self { output, known, written, sockets, connections: FxHashMap::default(), reports_telemetry: false }
+        Self {
+            log,
+            program,
+            output,
+            known,
+            written,
+            sockets,
+            connections: FxHashMap::default(),
+            reports_telemetry: false,
+        }
     }
 
     /// The events for a use, and whether they count for every test. `None` if the use is no input.
@@ -104,14 +117,18 @@ impl<'a> Reader<'a> {
         Some(match &used.operation {
             Operation::File { action, found, path } => {
                 let is_for_all = match action {
+                    // A library or a satellite can come and go with no change to the global inputs.
+                    FileAction::Look(Access::Probe | Access::Measure) if self.is_optional_assembly(path) => {
+                        return Some((vec![Event::File(FileAction::Look(Access::Probe), *found, path.clone())], false));
+                    }
                     FileAction::Look(_) if self.is_program_file(path) => return None,
                     FileAction::Look(_) => self.is_read_once(path, reads_assembly(&used.operation)),
                     _ => false,
                 };
                 (vec![Event::File(*action, *found, path.clone())], is_for_all)
             }
-            Operation::Runtime { input, is_for_all } => (runtime_events(input), *is_for_all),
-            Operation::Reflect(name) => (key(Kind::Members, name), false),
+            Operation::Runtime { input, is_for_all } => (self.runtime_events(input), *is_for_all),
+            Operation::Reflect(name, question) => (vec![Event::Use(question.key(name))], false),
             // Native code usually reads a variable once and caches it.
             Operation::Getenv(name) => (key(Kind::Variable, name), true),
             Operation::Spawn(program) => {
@@ -141,6 +158,37 @@ impl<'a> Reader<'a> {
         })
     }
 
+    fn runtime_events(&self, input: &RuntimeInput) -> Vec<Event<Consumer>> {
+        let keys = match input {
+            RuntimeInput::File(path) => {
+                let found = if path.exists() { Found::File } else { Found::Absent };
+                return vec![Event::File(READ, found, path.clone())];
+            }
+            RuntimeInput::Type(name) => type_names(name).map(|name| Key::new(Kind::Shape, name)).collect(),
+            RuntimeInput::Members(name, question) => vec![question.key(name)],
+            RuntimeInput::Copy(id) => configuration::variables_in(id, self.log),
+            RuntimeInput::Version(Version::Number, name) if self.program.libraries.named(name).is_some() => {
+                vec![Key::new(Kind::Library, name)]
+            }
+            RuntimeInput::Version(version, clue) => version.keys(clue, self.program),
+            RuntimeInput::Key(key) => match key.name.split_once(".resources/").filter(|_| key.kind == Kind::Library) {
+                Some((owner, culture)) => self.satellite_keys(owner, culture),
+                None => vec![key.clone()],
+            },
+        };
+        keys.into_iter().map(Event::Use).collect()
+    }
+
+    /// A library's satellites count as a part of the library, so only the project's have keys.
+    fn satellite_keys(&self, owner: &str, culture: &str) -> Vec<Key> {
+        let modules = self.program.modules.iter().filter(|module| module.assembly.name.eq_ignore_ascii_case(owner));
+        modules.map(|_| translations::key(&format!("{owner}/{culture}/"))).collect()
+    }
+
+    fn is_optional_assembly(&self, path: &Path) -> bool {
+        self.output.satellites.iter().any(|it| it == path) || self.program.libraries.is_tracked(path)
+    }
+
     /// Whether this is an assembly, a library or a symbol file of the output folder. Other keys cover those.
     fn is_program_file(&self, path: &Path) -> bool {
         self.known.contains(path) || self.is_in_output(path, "pdb")
@@ -165,17 +213,6 @@ impl<'a> Reader<'a> {
 
 fn reads_assembly(operation: &Operation) -> bool {
     matches!(operation, Operation::File { action: READ, found: Found::File, path } if path.extension().is_some_and(|it| it == "dll"))
-}
-
-fn runtime_events(input: &RuntimeInput) -> Vec<Event<Consumer>> {
-    match input {
-        RuntimeInput::File(path) => {
-            let found = if path.exists() { Found::File } else { Found::Absent };
-            vec![Event::File(READ, found, path.clone())]
-        }
-        RuntimeInput::Type(name) => type_names(name).map(|name| Event::Use(Key::new(Kind::Shape, name))).collect(),
-        RuntimeInput::Key(key) => vec![Event::Use(key.clone())],
-    }
 }
 
 /// A client of a server in the same process inherits the dependencies of the contexts that bound the server's socket.

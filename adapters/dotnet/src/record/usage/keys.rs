@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::closure::Closure;
 use super::libraries::Named;
+use crate::program::questions::Question;
 use crate::program::{Program, TypeId};
 
 pub struct Keys<'a> {
@@ -15,17 +16,19 @@ pub struct Keys<'a> {
     libraries: Named,
     /// The keys made so far, by their kind and the id of the method or type.
     known: FxHashMap<(Kind, usize), KeyId>,
+    answers: FxHashMap<(TypeId, Question), KeyId>,
 }
 
 impl<'a> Keys<'a> {
     /// `global_fixtures` are the types that the framework runs for all tests.
     pub fn new(program: &'a Program, global_fixtures: &[TypeId], options: &'a Options) -> Self {
-        Self { program, options, libraries: Named::by(program, global_fixtures), known: FxHashMap::default() }
+        let (known, answers) = Default::default();
+        Self { program, options, libraries: Named::by(program, global_fixtures), known, answers }
     }
 
     pub fn of(&mut self, closure: Closure, test_results: &mut TestResults) -> Result<Vec<KeyId>, String> {
         let libraries = self.libraries.in_closure(&closure);
-        let Closure { methods, types, inspected, inputs: mut keys, unrecordable, .. } = closure;
+        let Closure { methods, types, inspected, questions, inputs: mut keys, unrecordable, .. } = closure;
         if let Some(why) = unrecordable {
             return Err(why);
         }
@@ -47,6 +50,12 @@ impl<'a> Keys<'a> {
                 keys.extend(methods.all.into_iter().map(|method| id(Kind::Code, method)));
                 keys.extend(types.all.into_iter().map(|type_| id(Kind::Shape, type_)));
                 keys.extend(inspected.all.into_iter().map(|type_| id(Kind::Members, type_)));
+                for asked in questions {
+                    let new = |(type_, question): &(TypeId, Question)| {
+                        test_results.id(question.key(&program.types[*type_].name))
+                    };
+                    keys.push(*self.answers.entry(asked).or_insert_with_key(new));
+                }
             }
             Track::Class => keys.extend(types.all.into_iter().map(|type_| id(Kind::Type, type_))),
             _ => keys.push(test_results.id(Key::new(Kind::Module, ""))),

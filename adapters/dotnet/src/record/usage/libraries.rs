@@ -31,7 +31,8 @@ impl Named {
     pub fn in_closure(&self, closure: &Closure) -> BTreeSet<LibraryId> {
         let methods = closure.methods.all.iter().map(|&method| &self.by_method[method]);
         let shapes = closure.types.all.iter().map(|&type_| &self.by_shape[type_]);
-        let members = closure.inspected.all.iter().map(|&type_| &self.by_members[type_]);
+        let members = closure.inspected.all.iter().chain(closure.questions.iter().map(|(type_, _)| type_));
+        let members = members.map(|&type_| &self.by_members[type_]);
         let mut used = self.by_set_up.clone();
         used.extend(methods.chain(shapes).chain(members).flatten());
         used

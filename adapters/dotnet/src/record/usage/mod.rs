@@ -1,10 +1,14 @@
 //! Works out from the log of one process all that each unit depends on. `docs/design/dotnet.md` has the rules.
 
 mod closure;
+mod configuration;
+mod endpoints;
 mod fixtures;
 mod inputs;
 mod keys;
 mod libraries;
+
+use std::path::Path;
 
 use ekstazi_core::inputs::Inputs;
 use ekstazi_core::model::{Key, Kind};
@@ -13,7 +17,9 @@ use ekstazi_core::trace::{Input, Trace};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use self::endpoints::Endpoints;
 use crate::program::output::Output;
+use crate::program::questions::Question;
 use crate::program::state::{BuilderId, SharedState};
 use crate::program::{MethodId, Program, TypeId};
 use crate::record::log::{ContextId, ContextKind, GLOBAL, Log, Operation};
@@ -31,8 +37,9 @@ enum Consumer {
 #[derive(Default)]
 struct Used {
     keys: Vec<KeyId>,
-    /// The types that it looked up or reflected on.
+    /// The types that it looked up.
     types: Vec<TypeId>,
+    questions: Vec<(TypeId, Question)>,
     inherits: Vec<Consumer>,
     /// Why a unit that depends on this consumer cannot be recorded.
     unrecordable: Option<String>,
@@ -44,8 +51,11 @@ pub struct Usage<'a> {
     state: &'a SharedState,
     log: &'a Log,
     used: FxHashMap<Consumer, Used>,
-    /// The types that anything in the process reflected on.
-    reflected: FxHashSet<TypeId>,
+    /// For each type, the questions whose answers a library may remember.
+    remembered: FxHashMap<TypeId, FxHashSet<Question>>,
+    /// The settings files that count by their meaning.
+    parsed_only: FxHashSet<&'a Path>,
+    endpoints: Endpoints,
     /// The state builders whose state more than one unit can reach.
     shared_builders: FxHashSet<BuilderId>,
     /// For each class, the contexts that ran one of its constructors.
@@ -69,11 +79,14 @@ impl<'a> Usage<'a> {
         inputs: &Inputs,
         test_results: &mut TestResults,
     ) -> Self {
-        let reflections = log.uses.iter().filter_map(|used| match &used.operation {
-            Operation::Reflect(name) => Some(name),
-            _ => None,
-        });
-        let reflected = reflections.flat_map(|name| program.raw_named(name)).collect();
+        let mut remembered: FxHashMap<TypeId, FxHashSet<Question>> = FxHashMap::default();
+        for used in &log.uses {
+            if let Operation::Reflect(name, question) = &used.operation {
+                program
+                    .raw_named(name)
+                    .for_each(|type_| _ = remembered.entry(type_).or_default().insert(question.clone()));
+            }
+        }
         let (used, shared_builders, creators, fixture_users, named) = Default::default();
         let mentions_of =
             |method| program.method(method).mentions.iter().flat_map(|name| program.named(name)).copied().collect();
@@ -84,7 +97,9 @@ impl<'a> Usage<'a> {
             state,
             log,
             used,
-            reflected,
+            remembered,
+            parsed_only: configuration::parsed_only(log),
+            endpoints: Endpoints::of(log, program, state),
             shared_builders,
             creators,
             fixture_users,
@@ -104,17 +119,19 @@ impl<'a> Usage<'a> {
             }
         }
         usage.find_shared_builders();
-        usage.take_inputs(&inputs::trace(log, output), inputs, test_results);
+        usage.take_inputs(&inputs::trace(log, program, output), inputs, test_results);
         usage
     }
 
     /// An instance field is shared state only if an object of its class was created for more than one unit. A class's
     /// test data belongs to that class alone, unless it comes from a static field, in which case a state builder
-    /// created it.
+    /// created it. A web application may keep what it creates for one class's request.
     fn find_shared_builders(&mut self) {
         let is_shared = |contexts: &[ContextId]| {
             contexts.iter().any(|&context| {
-                matches!(self.log.contexts[context].kind, ContextKind::Class | ContextKind::Group | ContextKind::Shared)
+                let context = &self.log.contexts[context];
+                matches!(context.kind, ContextKind::Class | ContextKind::Group | ContextKind::Shared)
+                    || context.requests.sent > 0
             })
         };
         let mut shared: FxHashSet<TypeId> =
@@ -152,6 +169,7 @@ impl<'a> Usage<'a> {
             for one in traced.uses.iter().map(|&index| &resolved[index]) {
                 used.keys.extend(&one.keys);
                 used.types.extend(&one.types);
+                used.questions.extend_from_slice(&one.questions);
                 used.unrecordable = used.unrecordable.take().or_else(|| one.unrecordable.clone());
             }
         }
@@ -167,29 +185,40 @@ impl<'a> Usage<'a> {
         inputs: &Inputs,
         test_results: &mut TestResults,
     ) -> Used {
-        let mut used = Used::default();
-        match input {
+        let (program, mut used) = (self.program, Used::default());
+        let keys = match input {
             Input::Key(key) if key.kind == Kind::Library => {
-                let names = self.program.libraries.dependencies_of(self.program.libraries.named(&key.name));
-                used.keys = names.map(|name| test_results.id(Key::new(Kind::Library, name))).collect();
-                return used;
+                // A load that failed would succeed once there is such a library.
+                let missing = program.libraries.is_missing(&key.name).then_some(key.name.as_str());
+                let names = program.libraries.dependencies_of(program.libraries.named(&key.name)).chain(missing);
+                Ok(names.map(|name| test_results.id(Key::new(Kind::Library, name))).collect())
             }
-            Input::Key(key) if matches!(key.kind, Kind::Shape | Kind::Members) => {
-                used.types.extend(self.program.raw_named(&key.name))
+            Input::Key(key) if key.kind == Kind::Members => {
+                if let Some((name, question)) = Question::in_key(&key.name) {
+                    used.questions.extend(program.raw_named(name).map(|type_| (type_, question.clone())));
+                }
+                Ok(Vec::new())
             }
-            // Code that scans an assembly goes on to reflect on some of the types that it found.
+            Input::Key(key) if key.kind == Kind::Shape && program.raw_named(&key.name).next().is_some() => {
+                used.types.extend(program.raw_named(&key.name));
+                Ok(Vec::new())
+            }
+            // Code that scans an assembly may hand the types that it found to a library.
             Input::Key(key) if key.kind == Kind::Types => {
-                let modules = self.program.modules.iter().filter(|module| *module.assembly.name == key.name);
+                let modules = program.modules.iter().filter(|module| *module.assembly.name == key.name);
                 used.types
-                    .extend(modules.flat_map(|module| module.types.clone()).filter(|it| self.reflected.contains(it)));
+                    .extend(modules.flat_map(|it| it.types.clone()).filter(|it| self.remembered.contains_key(it)));
+                test_results.ids_of(input, trace, inputs)
             }
-            _ => {}
-        }
-        if used.types.is_empty() || matches!(input, Input::Key(key) if key.kind == Kind::Types) {
-            match test_results.ids_of(input, trace, inputs) {
-                Ok(keys) => used.keys = keys,
-                Err(unrecordable) => used.unrecordable = Some(unrecordable),
+            Input::File(file) if self.parsed_only.contains(file.path.as_path()) => {
+                let id = |key| test_results.id(configuration::by_meaning(key, inputs));
+                inputs.file_keys(file, &trace.outputs).map(|keys| keys.into_iter().map(id).collect())
             }
+            _ => test_results.ids_of(input, trace, inputs),
+        };
+        match keys {
+            Ok(keys) => used.keys = keys,
+            Err(unrecordable) => used.unrecordable = Some(unrecordable),
         }
         used
     }
