@@ -11,6 +11,7 @@ use ekstazi_core::run::{Execution, MethodCoverage, Preparation, Run, Suite, Test
 use ekstazi_core::trace::Trace;
 
 use crate::HookConnection;
+use crate::generic_origins::KeyedTrace;
 
 /// The adapter's name in a hook's greeting.
 pub const NAME: &str = "generic";
@@ -49,7 +50,10 @@ pub fn serve(connection: &mut HookConnection<'_>, run: &Run) -> Result<(), Error
     for trace in traces {
         let uses: Vec<_> =
             trace.uses.iter().map(|used| results.ids_of(&used.input, &trace, execution.inputs())).collect();
+        let keyed = KeyedTrace::new(&trace, &code_ids, &uses);
+        results.add_readers(trace.readers.iter().cloned());
         for (name, unit) in trace.units.iter().filter(|(_, unit)| unit.executed || unit.failed || unit.deferred) {
+            results.add_origins(name, keyed.origins(unit));
             results.add_from_trace(name, unit, &trace, || {
                 let mut keys = Vec::new();
                 for context in trace.closure([unit.context, Trace::OUTSIDE_UNITS]) {

@@ -6,6 +6,7 @@ mod code_reader;
 mod error;
 mod file_patch;
 pub mod generic;
+mod generic_origins;
 pub mod hook_cache;
 mod process;
 mod protocol;

@@ -1,22 +1,22 @@
 //! `ekstazi doctor`.
 
+use std::collections::BTreeMap;
+
 use ekstazi_adapter::Diagnosis;
 use ekstazi_base::user_cache;
 use ekstazi_core::config::Settings;
-use ekstazi_core::model::{Key, Kind, Reason, ScopeReport};
+use ekstazi_core::model::{Cause, ScopeReport};
 use ekstazi_core::project::Project;
 use ekstazi_core::run::settings_check;
 
 use crate::arguments::variables;
 use crate::os::exit::{Exit, Failure};
-use crate::output::console::print_lines;
-use crate::output::phrases::{counted, size};
-use crate::output::summary;
+use crate::output::console::{Console, print_lines};
+use crate::output::obstacles;
+use crate::output::phrases::{counted, size, some_of};
+use crate::output::remedies::Remedies;
 use crate::project::{adapters, root};
 use crate::session::context::Context;
-
-/// An input that changed in this many runs in a row is assumed to change in every run.
-const RUNS_IN_A_ROW: u32 = 2;
 
 pub fn execute(context: &Context) -> Result<Exit, Failure> {
     let mut checkup = Checkup::default();
@@ -24,7 +24,7 @@ pub fn execute(context: &Context) -> Result<Exit, Failure> {
     match context.project().and_then(|project| context.options(&project.settings).map(|_| project)) {
         Ok(project) => {
             checkup.settings(&project);
-            checkup.store(&project);
+            checkup.store(&project, context.console);
         }
         Err(failure) => checkup.problem(&failure.message),
     }
@@ -80,7 +80,7 @@ impl Checkup {
         }
     }
 
-    fn store(&mut self, project: &Project) {
+    fn store(&mut self, project: &Project, console: Console) {
         let (store, problems) = (&project.store, self.problems);
         let (reports, bytes) = match store.reports().and_then(|reports| Ok((reports, store.size()?))) {
             Ok(found) => found,
@@ -93,33 +93,33 @@ impl Checkup {
             let (place, scopes) = (store.folder().display(), counted(reports.len(), "scope"));
             self.fine(&format!("the store at {place} is intact: {scopes}, {}", size(bytes)));
         }
-        for report in &reports {
-            self.needless_runs(report);
+        self.scope_notes(&reports, console);
+        self.needless_runs(&reports, project, console);
+    }
+
+    /// Repeats each note of the last runs once, with its scopes.
+    fn scope_notes(&mut self, reports: &[ScopeReport], console: Console) {
+        let mut notes: BTreeMap<&str, Vec<String>> = BTreeMap::new();
+        for report in reports {
+            for note in &report.notes {
+                notes.entry(note).or_default().push(report.scope.to_string());
+            }
+        }
+        for (note, scopes) in notes {
+            self.note(&format!("{}: {note}", some_of(&scopes, console.is_verbose())));
         }
     }
 
-    /// Notes what makes tests run although no code has changed.
-    fn needless_runs(&mut self, report: &ScopeReport) {
-        let scope = &report.scope;
-        for note in &report.notes {
-            self.note(&format!("{scope}: {note}"));
+    /// Notes what makes tests run although no code has changed, once for each cause.
+    fn needless_runs(&mut self, reports: &[ScopeReport], project: &Project, console: Console) {
+        let mut entries = obstacles::entries(reports);
+        // Such a test is among the flaky ones.
+        entries.retain(|entry| entry.cause != Cause::Retried);
+        for entry in &entries {
+            self.add_lines("note", entry.lines(console));
         }
-        for (key, runs) in report.changing.iter().filter(|(_, runs)| *runs >= RUNS_IN_A_ROW) {
-            self.note(&format!("{scope}: {key} changed in each of the last {runs} runs\n{}", advice_for_changing(key)));
-        }
-        for unit in &report.units {
-            let (name, reason) = (&unit.name, &unit.reason);
-            match reason {
-                Reason::Outside { key } => {
-                    self.note(&format!("{scope}: {name} {reason}\n{}", summary::stands_for_hint(&key.name)));
-                }
-                Reason::AlwaysRun => self.note(&format!("{scope}: {name} {reason}")),
-                _ => {}
-            }
-        }
-        for (unit, why) in summary::not_recorded(report) {
-            self.note(&format!("{scope}: {} was not recorded: {why}", unit.name));
-        }
+        self.add_lines("note", obstacles::flaky(reports, |_, _| true, console));
+        self.add_lines("hint", Remedies::of(entries.iter().map(|entry| &entry.cause), project).lines());
     }
 
     fn fine(&mut self, text: &str) {
@@ -136,27 +136,11 @@ impl Checkup {
     }
 
     fn add(&mut self, label: &str, text: &str) {
-        let labels = std::iter::once(label).chain(std::iter::repeat(""));
-        self.lines.extend(labels.zip(text.lines()).map(|(label, line)| format!("{label:>7}  {line}")));
+        self.add_lines(label, text.lines().map(String::from).collect());
     }
-}
 
-fn advice_for_changing(key: &Key) -> String {
-    let ignore = |setting: &str, pattern: &str| {
-        format!("if it cannot affect a test's result, add {setting} = [{pattern:?}] to {}", Settings::FILE)
-    };
-    match key.kind {
-        Kind::File | Kind::ParsedFile | Kind::Leftover | Kind::Presence | Kind::Size => {
-            ignore("ignore-paths", &key.name)
-        }
-        Kind::Listing => {
-            "if they cannot affect a test's result, list the entries that come and go under ignore-paths".to_owned()
-        }
-        Kind::Variable | Kind::Property => ignore("ignore-variables", &key.name),
-        Kind::Variables | Kind::Properties => {
-            "if they cannot affect a test's result, list the variables that change under ignore-variables".to_owned()
-        }
-        Kind::Declared | Kind::Outside => format!("narrow its [[inputs]] table in {}", Settings::FILE),
-        _ => "no setting can ignore it; make the build reproducible".to_owned(),
+    fn add_lines(&mut self, label: &str, lines: Vec<String>) {
+        let labels = std::iter::once(label).chain(std::iter::repeat(""));
+        self.lines.extend(labels.zip(lines).map(|(label, line)| format!("{label:>7}  {line}")));
     }
 }

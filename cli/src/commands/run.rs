@@ -28,7 +28,7 @@ pub fn execute(arguments: &RunArguments, context: &Context) -> Result<Exit, Fail
     // know.
     let exit =
         if exit == Exit::SUCCESS && summary::deferred(&reports, Limit::FailFast) > 0 { Exit::FAILURE } else { exit };
-    summary::show_all(&reports, exit == Exit::SUCCESS, console);
+    summary::show_all(&reports, build.project().ok().as_ref(), exit == Exit::SUCCESS, console);
     // A file that cannot be written is only a warning, so that the exit status stays the build command's.
     let save = |file: &Path, bytes: io::Result<Vec<u8>>| {
         result_file::write(file, bytes)

@@ -7,7 +7,7 @@ use crate::arguments::SelectArguments;
 use crate::arguments::variables;
 use crate::os::exit::{Exit, Failure};
 use crate::output::console::{print, printable};
-use crate::output::{json, result_file, summary};
+use crate::output::{json, obstacles, result_file, summary};
 use crate::session::build::{Build, Built};
 use crate::session::context::Context;
 
@@ -26,7 +26,7 @@ pub fn execute(arguments: &SelectArguments, context: &Context) -> Result<Exit, F
         ));
     }
     summary::show_deferred(&reports, context.console);
-    summary::show_hint(&reports, context.console);
+    obstacles::show(&reports, build.project().ok().as_ref(), context.console);
     if let Some(file) = plan {
         result_file::write(file, Ok(json::render(exit, &reports)?.into())).map_err(Error::file("write", file))?;
     }

@@ -5,7 +5,7 @@ use ekstazi_core::model::{Mode, ScopeReport};
 use crate::os::exit::{Exit, Failure};
 use crate::output::console::print_lines;
 use crate::output::phrases::{counted, moment, size};
-use crate::output::summary;
+use crate::output::{obstacles, summary};
 use crate::session::context::Context;
 
 pub fn execute(context: &Context) -> Result<Exit, Failure> {
@@ -29,9 +29,12 @@ pub fn execute(context: &Context) -> Result<Exit, Failure> {
         lines.extend([
             String::new(),
             format!("{scope}, {} on {}", scope.ecosystem, scope.platform),
-            format!("  {} {}, {records}", report.units.len(), report.noun),
+            format!("  {} {}, {records}", report.tests().count(), report.noun),
             format!("  {}", last_run(report)),
         ]);
+        let flaky = obstacles::flaky(std::slice::from_ref(report), |_, _| true, context.console);
+        let indents = std::iter::once("  ").chain(std::iter::repeat("    "));
+        lines.extend(indents.zip(flaky).map(|(indent, line)| format!("{indent}{line}")));
     }
     print_lines(&lines)?;
     Ok(exit)
@@ -41,7 +44,7 @@ fn last_run(report: &ScopeReport) -> String {
     let time = moment(report.time);
     match report.mode {
         Mode::DryRun => {
-            format!("last select {time}: {} to run", report.units.iter().filter(|unit| unit.selected).count())
+            format!("last select {time}: {} to run", report.tests().filter(|unit| unit.selected).count())
         }
         _ => format!("last run {time}: {}", summary::counts(std::slice::from_ref(report))),
     }

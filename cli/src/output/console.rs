@@ -89,6 +89,15 @@ impl Block {
         self
     }
 
+    /// Adds lines beside the margin, with a label for the first.
+    pub fn paragraph(&mut self, style: Style, label: &str, lines: &[String]) -> &mut Self {
+        let labels = std::iter::once((style, label)).chain(std::iter::repeat((Style::new(), "")));
+        for ((style, label), line) in labels.zip(lines) {
+            self.status(style, label, line);
+        }
+        self
+    }
+
     /// Adds two aligned columns beside the margin, cut short unless `-v` is given.
     pub fn rows(&mut self, rows: &[(String, String)]) -> &mut Self {
         let whole = self.console.is_verbose() || rows.len() <= ROWS + 1;

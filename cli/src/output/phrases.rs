@@ -22,6 +22,15 @@ pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
+/// The first few names of a list and the number of the others, or with `all` the whole list.
+pub fn some_of(names: &[String], all: bool) -> String {
+    const FEW: usize = 3;
+    match names.len() {
+        count if all || count <= FEW + 1 => names.join(", "),
+        count => format!("{} and {} more", names[..FEW].join(", "), count - FEW),
+    }
+}
+
 /// Why a test was deferred, as words that follow "deferred".
 pub fn deferred_by(limit: Limit) -> &'static str {
     if limit == Limit::FailFast { "after the failure" } else { "by the budget" }

@@ -35,10 +35,13 @@ impl Observer for Announcer {
         let console = Console::from(options);
         let mut block = console.block();
         let shard = options.shard.as_ref().map(|shard| format!(", as shard {shard}")).unwrap_or_default();
-        block.status(GOOD, "Selected", &(headline(report) + &shard));
+        // An execution that lists only helpers runs no test.
+        if report.tests().next().is_some() || report.units.is_empty() || console.is_verbose() {
+            block.status(GOOD, "Selected", &(headline(report) + &shard));
+        }
         // A dry run prints its list to standard output after the build instead.
         if options.mode != Mode::DryRun {
-            let shown = report.units.iter().filter(|unit| unit.selected || console.is_verbose());
+            let shown = report.units.iter().filter(|unit| unit.selected && !unit.empty || console.is_verbose());
             block.rows(&rows(report, shown.map(|unit| (unit, reason(unit, console))), console));
         }
         for note in &report.notes {
@@ -83,16 +86,22 @@ pub fn expected_ms<'a>(units: impl Iterator<Item = &'a UnitReport>) -> u64 {
 }
 
 fn headline(report: &ScopeReport) -> String {
-    let selected = || report.units.iter().filter(|unit| unit.selected);
+    let selected = || report.tests().filter(|unit| unit.selected);
     let total = expected_ms(report.units.iter());
     let estimate = if total > 0 && selected().all(|unit| unit.expected_ms.is_some()) && selected().next().is_some() {
         format!(" (about {} of {})", duration(expected_ms(selected())), duration(total))
     } else {
         String::new()
     };
-    let deferred = report.units.iter().filter(|unit| unit.is_deferred()).count();
+    let deferred = report.tests().filter(|unit| unit.is_deferred()).count();
     let deferred = if deferred > 0 { format!(", and deferred {deferred}") } else { String::new() };
-    format!("{} of {} {}{estimate} in {}{deferred}", selected().count(), report.units.len(), report.noun, report.scope)
+    format!(
+        "{} of {} {}{estimate} in {}{deferred}",
+        selected().count(),
+        report.tests().count(),
+        report.noun,
+        report.scope
+    )
 }
 
 fn reason(unit: &UnitReport, console: Console) -> String {

@@ -3,38 +3,31 @@
 use std::collections::BTreeSet;
 
 use ekstazi_core::config::Settings;
-use ekstazi_core::model::{Key, Limit, Mode, Outcome, Reason, ScopeReport, UnitReport};
+use ekstazi_core::model::{Key, Limit, Mode, Outcome, ScopeReport, UnitReport};
+use ekstazi_core::project::Project;
 
 use super::console::{BAD, Console, GOOD, NEUTRAL, WARNING};
+use super::obstacles;
 use super::phrases::{counted, duration, short};
-use super::selection::{expected_ms, rows};
+use super::selection::expected_ms;
 
 /// Shows the whole summary. Dry runs have none.
-pub fn show_all(reports: &[ScopeReport], succeeded: bool, console: Console) {
+pub fn show_all(reports: &[ScopeReport], project: Option<&Project>, succeeded: bool, console: Console) {
     if reports.iter().any(|report| report.mode != Mode::DryRun) {
         show(reports, succeeded, console);
         show_deferred(reports, console);
         show_untested(reports, console);
-        show_hint(reports, console);
+        obstacles::show(reports, project, console);
     }
     if reports.iter().any(|report| report.mode == Mode::Verify) {
         show_missed_failures(reports, console);
     }
 }
 
-/// Shows the counts, and the units that will run again although they did not fail.
+/// Shows the counts.
 fn show(reports: &[ScopeReport], succeeded: bool, console: Console) {
     let failed = units(reports).any(|unit| unit.outcome == Some(Outcome::Failed));
-    let mut block = console.block();
-    block.status(if succeeded && !failed { GOOD } else { BAD }, "Finished", &counts(reports));
-    let unrecorded = |report| rows(report, not_recorded(report), console);
-    let unrecorded: Vec<(String, String)> = reports.iter().flat_map(unrecorded).collect();
-    if !unrecorded.is_empty() {
-        block
-            .status(WARNING, "Note", "these tests could not be recorded, so they will run again next time")
-            .rows(&unrecorded);
-    }
-    block.show();
+    console.status(if succeeded && !failed { GOOD } else { BAD }, "Finished", &counts(reports));
 }
 
 /// Shows how many tests were deferred. `-q` does not hide this, since a green build could otherwise mislead.
@@ -89,35 +82,13 @@ fn show_missed_failures(reports: &[ScopeReport], console: Console) {
     block.show_even_if_quiet();
 }
 
-/// Explains, once per run, how to make a test that uses an outside process or server skippable.
-pub fn show_hint(reports: &[ScopeReport], console: Console) {
-    let outside = units(reports).find_map(|unit| match &unit.reason {
-        Reason::Outside { key } => Some(key),
-        _ => None,
-    });
-    if let Some(key) = outside {
-        console.status(NEUTRAL, "Hint", &stands_for_hint(&key.name));
-    }
-}
-
-/// Advice on declaring files whose changes stand for changes of this process or server.
-pub fn stands_for_hint(name: &str) -> String {
-    let file = Settings::FILE;
-    format!(
-        "a test that uses an outside process or server always runs; to let it be skipped, add an [[inputs]] table \
-         to {file} with stands-for = [{name:?}] and the `paths` of the files that change when {name} does"
-    )
-}
-
 /// The number of units with each outcome, as a phrase.
 pub fn counts(reports: &[ScopeReport]) -> String {
+    let tests = || units(reports).filter(|unit| !unit.empty);
     let count = |wanted: fn(&Option<Outcome>) -> bool| {
-        units(reports)
-            .filter(|unit| unit.selected || unit.outcome.is_some())
-            .filter(|unit| wanted(&unit.outcome))
-            .count()
+        tests().filter(|unit| unit.selected || unit.outcome.is_some()).filter(|unit| wanted(&unit.outcome)).count()
     };
-    let skipped = || units(reports).filter(|unit| !unit.selected && unit.outcome.is_none());
+    let skipped = || tests().filter(|unit| !unit.selected && unit.outcome.is_none());
     let mut parts = vec![format!("{} passed", count(|outcome| matches!(outcome, Some(Outcome::Passed { .. }))))];
     let unusual = [
         (count(|outcome| *outcome == Some(Outcome::Failed)), "failed"),
@@ -128,7 +99,7 @@ pub fn counts(reports: &[ScopeReport]) -> String {
     ];
     parts.extend(unusual.iter().filter(|(count, _)| *count > 0).map(|(count, what)| format!("{count} {what}")));
     parts.push(format!("{} skipped", skipped().count()));
-    let elsewhere = reports.iter().flat_map(|report| &report.units).filter(|unit| unit.is_elsewhere()).count();
+    let elsewhere = reports.iter().flat_map(ScopeReport::tests).filter(|unit| unit.is_elsewhere()).count();
     if elsewhere > 0 {
         parts.push(format!("{elsewhere} in other shards"));
     }
@@ -137,15 +108,6 @@ pub fn counts(reports: &[ScopeReport]) -> String {
         parts.push(format!("about {} saved", duration(saved_ms)));
     }
     parts.join(", ")
-}
-
-/// The units that did not fail but were not recorded, each with the reason.
-pub fn not_recorded(report: &ScopeReport) -> impl Iterator<Item = (&UnitReport, String)> {
-    report.units.iter().filter_map(|unit| match &unit.outcome {
-        Some(Outcome::Unrecorded { why }) => Some((unit, why.clone())),
-        Some(Outcome::Retried) => Some((unit, "it passed only on a retry".to_owned())),
-        _ => None,
-    })
 }
 
 fn units(reports: &[ScopeReport]) -> impl Iterator<Item = &UnitReport> {

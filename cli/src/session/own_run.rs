@@ -117,7 +117,7 @@ impl<'a> OwnRun<'a> {
             Err(error) => return console.warn(&format!("{error}; there is no summary of this run")),
         };
         check_settings(project, &reports, console);
-        summary::show_all(&reports, exit == Exit::SUCCESS, console);
+        summary::show_all(&reports, Some(project), exit == Exit::SUCCESS, console);
         if let Some(Err(error)) = json.as_ref().map(|json| json.add(&reports, exit)) {
             console.warn(&error.to_string());
         }

@@ -4,8 +4,11 @@
 mod analysis;
 mod cache;
 mod faults;
+mod flaky;
 mod inspection;
 mod junit;
+mod obstacles;
+mod origins;
 mod patterns;
 mod plain;
 mod process;

@@ -22,7 +22,7 @@ impl Inputs {
             Ok(Some(kind)) => Ok(names.into_iter().map(|name| Key::new(kind, name)).collect()),
             Ok(None) => Ok(Vec::new()),
             Err(ChangedDuringRun) => {
-                Err(format!("{} changed during the run", names.first().map_or("", String::as_str)))
+                Err(self.changed_during_run(Key::new(Kind::File, names.first().map_or("", String::as_str))))
             }
         }
     }

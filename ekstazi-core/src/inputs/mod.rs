@@ -3,6 +3,7 @@
 //! A global input is something on which every test of a scope depends, such as the runtime's version. A declared input
 //! comes from an `[[inputs]]` table in `ekstazi.toml`.
 
+mod causes;
 mod configuration;
 mod current;
 mod disk;
@@ -61,6 +62,7 @@ pub struct Inputs {
     unmatched: Unmatched,
     unkeyed: Unkeyed,
     cache_folder: Option<PathBuf>,
+    causes: causes::Causes,
     pub(crate) started: SystemTime,
 }
 
@@ -111,6 +113,7 @@ impl Inputs {
             unmatched: Unmatched::default(),
             unkeyed,
             cache_folder,
+            causes: causes::Causes::default(),
             started,
         };
         let everything = DeclaredInputs { paths: settings.run_everything.clone(), ..DeclaredInputs::default() };

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::{Key, Mode, Reason, Scope};
+use crate::model::{FlakyUnit, Key, Mode, Obstacle, Reason, Scope};
 
 /// The decisions and outcomes of one scope in one run.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -32,12 +32,34 @@ pub struct ScopeReport {
     pub tested: Vec<Key>,
     /// The changed methods that no test of this scope executed.
     pub untested: Vec<Key>,
+    /// What makes units run although no code has changed. A unit that did not run keeps those of its last run.
+    #[serde(default)]
+    pub obstacles: Vec<Obstacle>,
+    /// The units that have lately both passed and failed on the same inputs, ordered by name.
+    #[serde(default)]
+    pub flaky: Vec<FlakyUnit>,
 }
 
 impl ScopeReport {
     pub(crate) fn new(scope: Scope, noun: String, mode: Mode, time: u64, units: Vec<UnitReport>) -> Self {
         let (started_ms, choosing_ms, notes, changing, budget, tested, untested) = Default::default();
-        Self { scope, noun, mode, time, started_ms, choosing_ms, units, notes, changing, budget, tested, untested }
+        let (obstacles, flaky) = Default::default();
+        Self {
+            scope,
+            noun,
+            mode,
+            time,
+            started_ms,
+            choosing_ms,
+            units,
+            notes,
+            changing,
+            budget,
+            tested,
+            untested,
+            obstacles,
+            flaky,
+        }
     }
 
     pub(crate) fn names(&self) -> Vec<String> {
@@ -47,6 +69,11 @@ impl ScopeReport {
     /// The units that belong to no other shard.
     pub fn own_units(&self) -> impl Iterator<Item = &UnitReport> {
         self.units.iter().filter(|unit| !unit.is_elsewhere())
+    }
+
+    /// The units that people count as tests: all but those that hold none.
+    pub fn tests(&self) -> impl Iterator<Item = &UnitReport> {
+        self.units.iter().filter(|unit| !unit.empty)
     }
 
     /// The selected units, the most urgent first.
@@ -75,6 +102,10 @@ pub struct UnitReport {
     pub outcome: Option<Outcome>,
     /// Its place in the scope's order, from 1.
     pub rank: usize,
+    /// Whether it seems to hold no test, like a helper that the build lists. It is selected like any other unit, and
+    /// only left out of counts.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub empty: bool,
 }
 
 impl UnitReport {

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::time::UNIX_EPOCH;
 
-use super::Execution;
+use super::{Execution, flaky};
 use crate::model::{Key, Limit, Mode, Reason, ScopeReport, Trigger, UnitReport};
 use crate::select::Admission;
 
@@ -66,6 +66,11 @@ impl<'a> Choice<'a> {
         self.execution.code = code;
     }
 
+    /// Marks the units that seem to hold no test. This changes only how they are counted.
+    pub fn mark_empty(&mut self, is_empty: impl Fn(&UnitReport) -> bool) {
+        self.execution.mark_empty(is_empty);
+    }
+
     /// Adds a line that the user sees with the choice.
     pub fn note(&mut self, note: String) {
         self.execution.report.notes.push(note);
@@ -73,7 +78,8 @@ impl<'a> Choice<'a> {
 
     /// Makes the choice final, and shows it to the user.
     pub fn announce(self) -> Execution<'a> {
-        let changing = self.changing();
+        let before = self.execution.run.project.store.report(&self.execution.report.scope).ok().flatten();
+        let changing = self.changing(before.as_ref());
         let mut execution = self.execution;
         let run = execution.run;
         let flag = match run.options.mode {
@@ -91,6 +97,9 @@ impl<'a> Choice<'a> {
         }
         let started = execution.inputs.started.duration_since(UNIX_EPOCH);
         execution.report.changing = changing;
+        let (obstacles, flaky) = before.map(|report| (report.obstacles, report.flaky)).unwrap_or_default();
+        execution.find_known_obstacles(obstacles);
+        execution.report.flaky = flaky::remembered(flaky);
         execution.report.started_ms = started.map_or(0, |time| time.as_millis() as u64);
         execution.report.choosing_ms = run.joined.elapsed().as_millis() as u64;
         run.observer.selected(&execution.report, &run.options);
@@ -100,7 +109,7 @@ impl<'a> Choice<'a> {
 
     /// The changed inputs other than code that select tests now, each with the number of consecutive runs in which it
     /// has done so.
-    fn changing(&self) -> Vec<(Key, u32)> {
+    fn changing(&self, before: Option<&ScopeReport>) -> Vec<(Key, u32)> {
         let changed = self.execution.report.units.iter().flat_map(|unit| match &unit.reason {
             Reason::Changed { keys, .. } => keys.as_slice(),
             _ => &[],
@@ -109,10 +118,9 @@ impl<'a> Choice<'a> {
         if inputs.is_empty() {
             return Vec::new();
         }
-        let before = self.execution.run.project.store.report(&self.execution.report.scope).ok().flatten();
         // A dry run records nothing, so the next run sees the same changes and must not count them again.
-        let step = u32::from(before.as_ref().is_none_or(|report| report.mode != Mode::DryRun));
-        let before: BTreeMap<Key, u32> = before.into_iter().flat_map(|report| report.changing).collect();
+        let step = u32::from(before.is_none_or(|report| report.mode != Mode::DryRun));
+        let before: BTreeMap<Key, u32> = before.into_iter().flat_map(|report| report.changing.clone()).collect();
         inputs.into_iter().map(|key| (key.clone(), before.get(key).map_or(1, |runs| runs + step))).collect()
     }
 }

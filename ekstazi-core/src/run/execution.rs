@@ -72,9 +72,20 @@ impl<'a> Execution<'a> {
         self.select_all(why);
     }
 
+    /// Says anew which units hold no test. This changes only how they are counted.
+    pub fn mark_empty(&mut self, is_empty: impl Fn(&UnitReport) -> bool) {
+        for unit in &mut self.report.units {
+            unit.empty = is_empty(unit);
+        }
+    }
+
     /// Drops the units that the build does not want, as when it applies its own filter after the choice.
     pub fn retain(&mut self, wanted: impl Fn(&str) -> bool) {
         self.report.units.retain(|unit| wanted(&unit.name));
+        self.report.obstacles.retain_mut(|obstacle| {
+            obstacle.units.retain(|unit| wanted(unit));
+            !obstacle.units.is_empty()
+        });
         self.publish();
     }
 

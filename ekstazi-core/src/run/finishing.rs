@@ -58,15 +58,21 @@ impl Execution<'_> {
             }
         }
         let (coverage, tolerates_failures) = (results.coverage.take(), results.tolerates_failures);
+        let (origins, readers) = (std::mem::take(&mut results.origins), std::mem::take(&mut results.readers));
         let current = self.inputs.with_code(code);
         let (passes, non_passes) = self.split_results(results, &current);
+        let flaky = self.find_flaky(&passes, &non_passes, coverage.as_ref(), &current);
         let stored = self.save(&passes, &non_passes, &current);
         drop(current);
+        self.save_origins(&passes, &origins);
+        self.report_flaky(flaky);
+        self.find_new_obstacles(&passes, &non_passes, &readers);
         let mut outcomes: BTreeMap<String, Outcome> = BTreeMap::new();
         outcomes.extend(passes.units.into_iter().map(|(unit, ms, _)| (unit, Outcome::Passed { ms })));
         outcomes.extend(non_passes.into_iter().map(|(unit, non_pass)| (unit, non_pass.into())));
         for unit in &mut self.report.units {
             unit.outcome = outcomes.remove(&unit.name).or(unit.outcome.take());
+            unit.empty &= !matches!(unit.outcome, Some(Outcome::Failed | Outcome::Retried));
         }
         self.report_time_and_failures(tolerates_failures);
         let named = coverage.map_or(Ok(()), |coverage| self.report_changed_methods(&coverage, code));
@@ -110,7 +116,7 @@ impl Execution<'_> {
                 used.extend(globals.iter().chain([&declared]));
                 used.extend(tables.iter().filter(|(tests, _)| tests.matches_unit(&unit)).flat_map(|(_, ids)| ids));
                 match used.iter().find(|&&id| checksums[id].is_none()) {
-                    Some(&id) => Err(NonPass::Unrecorded(format!("{} cannot be read", results.keys[id]))),
+                    Some(&id) => Err(NonPass::Unrecorded(self.inputs.unreadable(&results.keys[id]))),
                     None if !declared_are_unchanged => {
                         Err(NonPass::Unrecorded("an input that ekstazi.toml declares changed during the run".into()))
                     }

@@ -10,8 +10,10 @@
 mod choice;
 mod execution;
 mod finishing;
+mod flaky;
 mod group_members;
 mod method_coverage;
+mod obstacles;
 mod preparation;
 mod reasons;
 mod results;

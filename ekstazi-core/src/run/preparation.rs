@@ -80,7 +80,10 @@ impl<'a> Preparation<'a> {
             let candidate = selector.candidate(&name, &reason, |key| code.is_part_of(key, &name));
             let (selected, expected_ms) = (reason.runs(), selector.expected_ms(&name));
             let unaffected = matches!(reason, Reason::Unchanged | Reason::Unreached { .. });
-            (UnitReport { name, selected, reason, unaffected, expected_ms, outcome: None, rank: 0 }, candidate)
+            (
+                UnitReport { name, selected, reason, unaffected, expected_ms, outcome: None, rank: 0, empty: false },
+                candidate,
+            )
         };
         let (mut units, candidates): (Vec<UnitReport>, Vec<Candidate>) =
             units.into_par_iter().zip(reasons).map(decide).unzip();

@@ -8,7 +8,7 @@ use crate::inputs::Inputs;
 use crate::model::Key;
 use crate::run::MethodCoverage;
 use crate::secrets;
-use crate::store::NonPass;
+use crate::store::{NonPass, Origins};
 use crate::trace::{Input, Trace, UnitTrace};
 
 /// A number that stands for a key within one [`TestResults`].
@@ -23,6 +23,8 @@ pub struct TestResults {
     deferred: BTreeSet<String>,
     pub(crate) coverage: Option<MethodCoverage>,
     pub(crate) tolerates_failures: bool,
+    pub(crate) origins: BTreeMap<String, Origins>,
+    pub(crate) readers: Vec<(Key, String)>,
 }
 
 impl TestResults {
@@ -55,6 +57,22 @@ impl TestResults {
             *total = total.saturating_add(ms);
             all.extend(keys);
         }
+    }
+
+    /// Says where the keys of a unit's pass came from, for `ekstazi why`.
+    pub fn add_origins(&mut self, unit: &str, origins: Origins) {
+        self.origins.entry(unit.to_owned()).or_default().join(origins);
+    }
+
+    /// Says which code used which input, in the form of [`Trace::readers`]. That code is named if the input keeps tests
+    /// from being skipped.
+    pub fn add_readers(&mut self, readers: impl IntoIterator<Item = (Key, String)>) {
+        self.readers.extend(readers.into_iter().map(|(key, reader)| (secrets::without_secrets(key), reader)));
+    }
+
+    /// How long a unit took, if it has only passed so far.
+    pub fn passed_ms(&self, unit: &str) -> Option<u64> {
+        Some(self.units.get(unit)?.as_ref().ok()?.0)
     }
 
     /// Adds an outcome other than a pass, which overrides any pass. If there are several, the most severe is kept.

@@ -1,13 +1,13 @@
 //! Saves the outcomes of an execution in the store. If that is impossible, it keeps a note of each failure elsewhere.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use ekstazi_base::{Error, not_before, now};
 
 use super::Execution;
 use crate::model::CurrentChecksums;
 use crate::run::Run;
-use crate::store::{MEMORY, NonPass, Passes, Records, Unsaved};
+use crate::store::{MEMORY, NonPass, Origins, Passes, Records, Unsaved};
 
 impl Execution<'_> {
     pub(super) fn save(
@@ -49,6 +49,14 @@ impl Execution<'_> {
             self.note_unsaved(&unsaved, &recovered, non_passes, current);
         }
         saved
+    }
+
+    pub(super) fn save_origins(&self, passes: &Passes, origins: &BTreeMap<String, Origins>) {
+        if !origins.is_empty() && !passes.units.is_empty() && !self.run.options.read_only {
+            let (store, listed) = (&self.run.project.store, self.listed());
+            // Origins only explain. Saving the records reports a store that cannot be written.
+            _ = store.add_origins(&self.report.scope, passes, origins, |unit| listed.contains(unit));
+        }
     }
 
     fn note_unsaved(

@@ -4,8 +4,10 @@
 //! to and from a remote.
 
 mod bundle;
+mod failures;
 mod id_set;
 mod merge;
+mod origins;
 mod prune;
 mod records;
 mod run_history;
@@ -23,6 +25,8 @@ use ekstazi_base::{Error, file_lock, paths_in};
 use crate::model::{Scope, ScopeReport};
 
 pub use bundle::{Bundle, ObjectName};
+pub(crate) use failures::Failures;
+pub use origins::{Origins, StoredOrigins};
 pub use prune::{Bounds, MEMORY};
 pub(crate) use records::Record;
 pub use records::{Dependency, HISTORY, NonPass, Passes, Records};

@@ -48,9 +48,9 @@ pub(super) enum Caller {
 /// Makes a [`Trace`]. An event counts for the units that are open, unless [`TraceBuilder::within`] has named a state.
 #[derive(Debug)]
 pub struct TraceBuilder<State = String, Note = String> {
-    trace: Trace<State, Note>,
+    pub(super) trace: Trace<State, Note>,
     /// The open units, each as often as it was opened, with the time of each opening.
-    open: Vec<(String, u64)>,
+    pub(super) open: Vec<(String, u64)>,
     within: Option<ContextId>,
     use_ids: FxHashMap<Use<Note>, usize>,
     loggers: Loggers<Note>,
@@ -68,6 +68,7 @@ impl<State, Note> Default for TraceBuilder<State, Note> {
             outputs: Outputs::default(),
             failed_outside_units: false,
             unrecordable: None,
+            readers: Vec::new(),
         };
         Self {
             trace,
@@ -83,6 +84,7 @@ impl<State, Note> Default for TraceBuilder<State, Note> {
 impl<State: Ord, Note: Clone + Eq + Hash> TraceBuilder<State, Note> {
     /// Opens a unit at this time in milliseconds. Several may be open at once.
     pub fn open(&mut self, unit: &str, ms: u64) -> &mut UnitTrace {
+        self.note_parallel(unit);
         self.open.push((unit.to_owned(), ms));
         self.unit(unit)
     }

@@ -4,12 +4,13 @@
 //! `docs/reference/hook-protocol.md`, which [`Trace::parse`] reads.
 
 mod builder;
+mod explanations;
 mod logs;
 mod outputs;
 mod reader;
 mod sockets;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
@@ -43,6 +44,8 @@ pub struct Trace<State = String, Note = String> {
     pub failed_outside_units: bool,
     /// Why the trace may be incomplete, so that no pass can be recorded from it.
     pub unrecordable: Option<String>,
+    /// Inputs, each with the name of some code that used it. A path is a `File` key with its absolute name.
+    pub readers: Vec<(Key, String)>,
 }
 
 /// What was used by one unit, by the builders of one piece of shared state, or outside all units.
@@ -128,6 +131,8 @@ pub struct UnitTrace {
     pub deferred: bool,
     /// Why it may not have run in full.
     pub incomplete: Option<String>,
+    /// The units that were open at the same time, except those that enclose it or that it encloses.
+    pub parallel: BTreeSet<String>,
 }
 
 impl Trace {

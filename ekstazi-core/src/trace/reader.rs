@@ -54,6 +54,7 @@ fn add_line(builder: &mut TraceBuilder, fields: &[&str], parsed: &FxHashSet<&str
         ["left", unit] => builder.unit(unit).deferred = true,
         ["incomplete", unit, why] => builder.unit(unit).incomplete = Some(why.to_owned()),
         ["doubt", why] => builder.mark_unrecordable(why),
+        ["reader", kind, name, reader] => builder.name_reader(Key::new(Kind::named(kind)?, name), reader),
         ["within"] => builder.within(None),
         ["within", state] => builder.within(Some(state.to_owned())),
         ["inherit", state] => builder.add(Event::Inherit(state.to_owned()), String::new()),

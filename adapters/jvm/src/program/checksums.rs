@@ -69,7 +69,9 @@ impl CurrentChecksums for ProgramChecksums {
             Kind::ParsedResource => program.parsed_resource(name),
             Kind::ResourcePresence => program.providers(name),
             Kind::ResourceListing if name == ALL_NAMES => self.all_names(),
-            Kind::ResourceListing => Scan::parse(name).map_or_else(|| program.listing(name), |scan| scan.checksum(program)),
+            Kind::ResourceListing => {
+                Scan::parse(name).map_or_else(|| program.listing(name), |scan| scan.checksum(program))
+            }
             Kind::Stamp => name.split_once('#').map(|(resource, entry)| self.stamp(resource, entry))?,
             _ => return None,
         })

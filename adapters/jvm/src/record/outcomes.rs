@@ -3,12 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use ekstazi_core::run::{KeyId, TestResults};
-use ekstazi_core::store::NonPass;
+use ekstazi_core::store::{NonPass, Origins};
 use ekstazi_core::trace::{Trace, UnitTrace};
 use rayon::prelude::*;
 
 use super::units::Units;
-use super::usage::{TestedCode, Usage};
+use super::usage::{OriginFinder, TestedCode, Usage};
 use super::{Case, Ending, TestRun, method_coverage};
 use crate::program::checksums::method_name;
 
@@ -66,6 +66,13 @@ pub(crate) fn collect(
     results
 }
 
+/// A unit's pass in one process.
+struct Pass {
+    ms: u64,
+    keys: Vec<KeyId>,
+    origins: Origins,
+}
+
 /// What all traces of an execution say together.
 struct Outcomes<'a> {
     units: &'a Units,
@@ -109,12 +116,17 @@ impl<'a> Outcomes<'a> {
 
     fn add_passes(&self, results: &mut TestResults, tested: &TestedCode, trace: &Trace, started: &[&str]) {
         let usage = Usage::new(tested, trace, results);
+        let finder = OriginFinder::new(&usage);
+        results.add_readers(trace.readers.iter().cloned());
         // In chunks, since the lists of keys take much memory.
         for names in started.chunks(256) {
-            let passes: Vec<_> = names.par_iter().map(|name| self.result(&usage, trace, name)).collect();
+            let passes: Vec<_> = names.par_iter().map(|name| self.result(&usage, &finder, trace, name)).collect();
             for (name, result) in names.iter().zip(passes) {
                 match result {
-                    Some(Ok((ms, keys))) => results.pass(name, ms, keys),
+                    Some(Ok(Pass { ms, keys, origins })) => {
+                        results.pass(name, ms, keys);
+                        results.add_origins(name, origins);
+                    }
                     Some(Err(why)) => results.add_outcome(name, NonPass::Unrecorded(why)),
                     None => {}
                 }
@@ -122,9 +134,9 @@ impl<'a> Outcomes<'a> {
         }
     }
 
-    /// A unit's duration and keys in one process, or why it cannot be recorded. It is `None` if its class ran in
+    /// A unit's pass in one process, or why it cannot be recorded. It is `None` if its class ran in
     /// another process.
-    fn result(&self, usage: &Usage, trace: &Trace, name: &str) -> Option<Result<(u64, Vec<KeyId>), String>> {
+    fn result(&self, usage: &Usage, finder: &OriginFinder, trace: &Trace, name: &str) -> Option<Result<Pass, String>> {
         let class = self.units.class_of(name);
         let host = self.host(class);
         let own = trace.units.get(host.unwrap_or(class));
@@ -154,7 +166,8 @@ impl<'a> Outcomes<'a> {
         let sharers = self.selected.get(class).map_or(1, Vec::len) as u64;
         let ms = |own: &UnitTrace| (own.ms / sharers + method.map_or(0, |method| method.ms)).max(1);
         let keys = usage.keys(class, parts().map(|part| part.context));
-        Some(keys.map(|keys| (own.filter(|_| has_cases).map_or(NO_CASES, ms), keys)))
+        let ms = own.filter(|_| has_cases).map_or(NO_CASES, ms);
+        Some(keys.map(|keys| Pass { ms, keys, origins: finder.of(class, &parts().collect::<Vec<_>>()) }))
     }
 
     /// The units that failed or needed a retry. A traced failure is ignored if the build passed: it was retried, or

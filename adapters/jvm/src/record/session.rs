@@ -10,8 +10,8 @@ use ekstazi_core::run::{Execution, Preparation, Run, Suite, TestResults};
 use ekstazi_core::trace::Trace;
 use ekstazi_formats::classfile::access;
 
-use super::units::Units;
 use super::units::testng::TestNgDependencies;
+use super::units::{Units, empty};
 use super::usage::{InputKeys, TestedCode};
 use super::{
     Ending, Helpers, TestRun, diff_layout, global_inputs, instructions, method_coverage, outcomes, shards, workers,
@@ -108,6 +108,7 @@ impl<'a> Session<'a> {
         let running = running.map(|unit| units.class_of(&unit.name)).collect();
         let needed = testng.needed(&running, &test_run.classes);
         choice.add(|unit| needed.get(units.class_of(unit)).map(|by| Reason::Needed { by: by.clone() }));
+        choice.mark_empty(|unit| empty::before_run(unit, &numbering, &code));
         let execution = choice.announce();
 
         let mut instructions = None;
@@ -187,7 +188,7 @@ impl<'a> Session<'a> {
     }
 
     /// Records the passes that the traces show and the build tool's results do not contradict.
-    pub fn finish(self, ending: &Ending) -> Result<(), Error> {
+    pub fn finish(mut self, ending: &Ending) -> Result<(), Error> {
         let mut results = TestResults::default();
         let (test_run, program, selected) = (&self.test_run, &self.code.program, selected(&self.execution));
         let numbering = Numbering::new(program);
@@ -218,6 +219,8 @@ impl<'a> Session<'a> {
         if test_run.retries_afterwards {
             results.tolerate_failures();
         }
+        let is_empty = empty::after_run(&selected, &results, ending);
+        self.execution.mark_empty(is_empty);
         self.execution.finish(results, NO_TRACE, &self.code);
         Ok(())
     }

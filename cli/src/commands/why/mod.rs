@@ -1,20 +1,18 @@
 //! `ekstazi why`.
 
+mod dependencies;
 mod query;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use ekstazi_core::model::{Key, Kind, Mode, Outcome, Reason, ScopeReport, UnitReport, unit_name};
-use ekstazi_core::store::Records;
+use ekstazi_core::store::{Records, StoredOrigins};
 
 use crate::os::exit::{Exit, Failure};
 use crate::output::console::print_lines;
 use crate::output::phrases::{deferred_by, duration, moment, short};
 use crate::session::context::Context;
 use query::{Query, ends_with};
-
-/// How many dependencies of one kind are shown without `-v`.
-const SHOWN_KEYS: usize = 20;
 
 /// How many near matches an unknown name gets, and how near they must be on a scale up to 1.
 const SUGGESTIONS: usize = 5;
@@ -25,7 +23,8 @@ pub fn execute(name: &str, context: &Context) -> Result<Exit, Failure> {
     let mut scopes = Vec::new();
     for report in project.store.reports()? {
         let records = project.store.records(&report.scope)?;
-        scopes.push(ScopeData { report, records, verbose: context.console.is_verbose() });
+        let origins = project.store.origins(&report.scope);
+        scopes.push(ScopeData { report, records, origins, verbose: context.console.is_verbose() });
     }
     if scopes.is_empty() {
         let place = project.store.folder().display();
@@ -51,6 +50,7 @@ pub fn execute(name: &str, context: &Context) -> Result<Exit, Failure> {
 struct ScopeData {
     report: ScopeReport,
     records: Records,
+    origins: StoredOrigins,
     verbose: bool,
 }
 
@@ -71,21 +71,12 @@ impl ScopeData {
             Some(listed) => lines.extend(self.decision(listed)),
             None => lines.push("  decision  the last build did not list it".to_owned()),
         }
-        let mut groups: BTreeMap<(u8, &str), BTreeSet<String>> = BTreeMap::new();
-        for key in self.records.dependencies_of(unit).filter(|key| key.kind != Kind::Declared) {
-            groups.entry(heading(key.kind)).or_default().insert(key.to_string());
+        if let Some(flaky) = self.report.flaky.iter().find(|flaky| flaky.name == unit) {
+            let last = moment(flaky.last_ms / 1000);
+            lines.push(format!("  flaky     it has both passed and failed on the same inputs, last at {last}"));
         }
-        if groups.is_empty() {
-            lines.push("  It has no record, so its dependencies are not known.".to_owned());
-        }
-        for ((_, heading), keys) in groups {
-            lines.push(format!("  {heading} ({})", keys.len()));
-            let shown = if self.verbose { keys.len() } else { keys.len().min(SHOWN_KEYS) };
-            lines.extend(keys.iter().take(shown).map(|key| format!("    {key}")));
-            if shown < keys.len() {
-                lines.push(format!("    and {} more; -v shows all", keys.len() - shown));
-            }
-        }
+        let origins = self.origins.of(unit, &self.records);
+        lines.extend(dependencies::lines(self.records.dependencies_of(unit), origins.as_ref(), self.verbose));
         lines
     }
 
@@ -113,10 +104,21 @@ impl ScopeData {
         let mut lines = vec![format!("Tests in {} that depend on {name}:", self.report.scope)];
         for unit in self.records.units() {
             let keys: BTreeSet<&Key> = self.records.dependencies_of(unit).filter(|key| wanted.contains(key)).collect();
+            if keys.is_empty() {
+                continue;
+            }
+            let origins = self.origins.of(unit, &self.records);
+            let origin = |key: &Key| origins.as_ref().and_then(|origins| origins.get(key).copied());
+            let mut keys = Vec::from_iter(keys);
+            keys.sort_by_key(|key| (key.kind != Kind::Code, origin(key).is_some()));
+            let describe = |key: &&Key| match origin(key) {
+                Some(origin) => format!("{key} ({origin})"),
+                None if key.kind == Kind::Code && origins.is_some() => format!("{key} (ran it)"),
+                None => key.to_string(),
+            };
             let shown = if self.verbose { keys.len() } else { 1 };
-            let named: Vec<String> = keys.iter().take(shown).map(ToString::to_string).collect();
+            let named: Vec<String> = keys.iter().take(shown).map(describe).collect();
             match keys.len() - named.len() {
-                _ if keys.is_empty() => {}
                 0 => lines.push(format!("  {unit}  {}", named.join(", "))),
                 more => lines.push(format!("  {unit}  {} and {more} more", named.join(", "))),
             }
@@ -126,23 +128,6 @@ impl ScopeData {
 
     fn keys(&self) -> BTreeSet<&Key> {
         self.records.units().flat_map(|unit| self.records.dependencies_of(unit)).collect()
-    }
-}
-
-/// The heading under which a kind of dependency is shown, and that heading's position.
-fn heading(kind: Kind) -> (u8, &'static str) {
-    match kind {
-        Kind::Outside => (0, "processes and servers"),
-        Kind::Code | Kind::Module => (1, "code"),
-        Kind::Index => (2, "types"),
-        kind if kind.is_code() => (2, "types"),
-        Kind::File | Kind::ParsedFile | Kind::Leftover | Kind::Presence | Kind::Size | Kind::Listing => (3, "files"),
-        Kind::Resource | Kind::ParsedResource | Kind::ResourcePresence | Kind::ResourceListing | Kind::Stamp => {
-            (4, "resources")
-        }
-        Kind::Variable | Kind::Variables | Kind::Property | Kind::Properties => (5, "variables and properties"),
-        Kind::Library | Kind::LibraryEntry => (6, "libraries"),
-        _ => (7, "global inputs"),
     }
 }
 

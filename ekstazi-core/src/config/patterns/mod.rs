@@ -1,5 +1,6 @@
 //! Lists of wildcard patterns, as the settings hold them.
 
+mod literal;
 mod loose;
 mod names;
 mod paths;

@@ -25,7 +25,10 @@ pub fn serve(connection: &mut HookConnection<'_>, run: &Run) -> Result<(), Adapt
     let label = label(&request);
     let (session, mut commands) = common::chosen_or_nothing(select(&request, run), &label, run);
     if run.options.mode == Mode::DryRun {
-        commands = vec![command(["skip-execution"]), command(["skip-verification"])];
+        // `ekstazi select` must leave out a repeated execution, as the build will. The goal `predict` must remember
+        // nothing, since the tests may really run later in the same build.
+        commands.retain(|command| command[0] == "remember" && !run.options.is_plain);
+        commands.extend([command(["skip-execution"]), command(["skip-verification"])]);
         commands.extend(skip_gates(&request));
         commands.extend(session.iter().flat_map(Session::unaffected).map(|class| command(["unaffected", class])));
     }

@@ -1,5 +1,6 @@
 //! The units of an execution, which are its test classes or their methods, and the dependencies among them.
 
+pub mod empty;
 pub mod helpers;
 mod test_methods;
 pub mod testng;

@@ -7,6 +7,7 @@ mod code;
 mod graph;
 mod inputs;
 mod libraries;
+mod origins;
 mod reflection;
 mod resolution;
 mod scans;
@@ -31,6 +32,7 @@ use reflection::KeptAnswers;
 use scans::Scans;
 
 pub(crate) use inputs::InputKeys;
+pub(crate) use origins::OriginFinder;
 pub(crate) use tested_code::TestedCode;
 
 /// The agent's name for the state that every user of a library inherits.
@@ -97,6 +99,13 @@ impl<'a> Usage<'a> {
 
     /// All that a listed class or a method of it depends on, given the contexts in which it ran.
     pub fn keys(&self, unit: &str, contexts: impl Iterator<Item = ContextId>) -> Result<Vec<KeyId>, String> {
+        self.graph
+            .keys(self.roots(unit, contexts))
+            .map(|keys| self.keys_after_walks.trim(self.kept_answers.add_to(keys)))
+    }
+
+    /// The nodes from which all the keys of such a unit are reached.
+    fn roots(&self, unit: &str, contexts: impl Iterator<Item = ContextId>) -> Vec<NodeId> {
         let numbering = self.tested.numbering;
         let mut roots = vec![self.layout.all];
         roots.extend(contexts.map(|context| self.layout.context(context)));
@@ -118,7 +127,7 @@ impl<'a> Usage<'a> {
         if self.ran_unreported(unit) {
             roots.push(self.layout.everything);
         }
-        self.graph.keys(roots).map(|keys| self.keys_after_walks.trim(self.kept_answers.add_to(keys)))
+        roots
     }
 
     /// Whether the body of a method that is a unit ran in its context.

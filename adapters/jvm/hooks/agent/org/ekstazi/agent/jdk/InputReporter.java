@@ -83,6 +83,7 @@ abstract class InputReporter {
             for (Collector collector : collectors) {
                 if (!Recorder.isKnown(collector, name, thing)) {
                     Recorder.writeOnce(collector, name, isPartial ? LineFormat.join(line) : thing, line);
+                    Readers.name(instructions, collector, line);
                 }
             }
         }

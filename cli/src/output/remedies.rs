@@ -1,0 +1,144 @@
+//! The lines of `ekstazi.toml` that remove obstacles. Each of them hides an input, so a comment says what it gives up.
+
+use std::fmt::Write;
+
+use ekstazi_base::{expand_home, normalised};
+use ekstazi_core::config::{NamePatterns, PathPatterns, Settings};
+use ekstazi_core::model::{Cause, Key, Kind};
+use ekstazi_core::project::Project;
+
+use super::console::printable;
+
+/// The patterns that would remove some obstacles from a project.
+pub struct Remedies<'a> {
+    project: &'a Project,
+    paths: Vec<String>,
+    variables: Vec<String>,
+    /// Each process or server, with its pattern.
+    outside: Vec<(&'a Key, String)>,
+}
+
+impl<'a> Remedies<'a> {
+    pub fn of(causes: impl Iterator<Item = &'a Cause>, project: &'a Project) -> Self {
+        let mut remedies = Self { project, paths: Vec::new(), variables: Vec::new(), outside: Vec::new() };
+        for cause in causes {
+            match cause {
+                Cause::ChangedDuringRun { key } | Cause::Unreadable { key } | Cause::JobVariable { key } => {
+                    remedies.ignore(key.kind, &key.name);
+                }
+                // Ignoring the folder would give up much more than its listing.
+                Cause::Changing { key, .. } if key.kind != Kind::Listing => remedies.ignore(key.kind, &key.name),
+                Cause::WholeEnvironment { job_variables } => {
+                    for name in job_variables {
+                        remedies.ignore(Kind::Variable, name);
+                    }
+                }
+                Cause::Outside { key }
+                    if !project.settings.inputs.iter().any(|it| it.stands_for.matches(&key.name)) =>
+                {
+                    remedies.outside.extend(NamePatterns::literal(&key.name).map(|pattern| (key, pattern)));
+                }
+                _ => {}
+            }
+        }
+        remedies
+    }
+
+    /// A line of introduction, and then valid TOML. There are no lines if no setting would help.
+    pub fn lines(&self) -> Vec<String> {
+        let settings = &self.project.settings;
+        let mut lines = list(
+            "ignore-paths",
+            settings.ignore_paths.written(),
+            &self.paths,
+            "A change at or below these paths will run no test, even if it makes one fail.",
+        );
+        lines.extend(list(
+            "ignore-variables",
+            settings.ignore_variables.texts().to_vec(),
+            &self.variables,
+            "Another value of these will run no test, even if it makes one fail.",
+        ));
+        for (key, pattern) in &self.outside {
+            lines.extend([
+                format!(
+                    "# A change to {key}, or to what it reads, will run no test unless a file in `paths` changes too."
+                ),
+                "[[inputs]]".to_owned(),
+                format!("stands-for = [{}]", quoted(pattern)),
+                "paths = []".to_owned(),
+            ]);
+        }
+        if !lines.is_empty() {
+            let exists = self.project.root.join(Settings::FILE).exists();
+            let place = if exists { ", with keys above its first table and tables at its end" } else { "" };
+            lines.insert(0, format!("if you accept what each comment says, put this in {}{place}:", Settings::FILE));
+        }
+        lines
+    }
+
+    fn ignore(&mut self, kind: Kind, name: &str) {
+        let (root, settings) = (&self.project.root, &self.project.settings);
+        let holds_project = || expand_home(name).is_ok_and(|path| root.starts_with(normalised(&root.join(path))));
+        let (list, pattern) = match kind {
+            Kind::File | Kind::Leftover | Kind::Presence | Kind::Size | Kind::Listing
+                if !settings.ignore_paths.matches(name) && !holds_project() =>
+            {
+                (&mut self.paths, PathPatterns::literal(name))
+            }
+            Kind::Variable | Kind::Property if !settings.ignore_variables.matches(name) => {
+                (&mut self.variables, NamePatterns::literal(name))
+            }
+            _ => return,
+        };
+        list.extend(pattern.filter(|pattern| !list.contains(pattern)));
+    }
+}
+
+/// What to do about a cause, if that is more than to paste lines.
+pub fn advice(cause: &Cause) -> Option<&'static str> {
+    match cause {
+        Cause::ChangedDuringRun { .. } => {
+            Some("best, let nothing else write there while tests run, and let tests change only files that they create")
+        }
+        Cause::WholeEnvironment { .. } => Some("best, read only the variables that are needed, each by its name"),
+        Cause::Changing { key, .. } => match key.kind {
+            Kind::File | Kind::Leftover | Kind::Presence | Kind::Size | Kind::Variable | Kind::Property => None,
+            Kind::Listing => {
+                Some("if they cannot affect a test's result, list the entries that come and go under ignore-paths")
+            }
+            Kind::Variables | Kind::Properties => {
+                Some("if they cannot affect a test's result, list the variables that change under ignore-variables")
+            }
+            Kind::Declared | Kind::Outside => Some("narrow its [[inputs]] table"),
+            _ => Some("no setting can ignore it; make the build reproducible"),
+        },
+        _ => None,
+    }
+}
+
+/// A key with its list of patterns. TOML allows a key only once, so the line repeats the patterns that the file has.
+fn list(key: &str, existing: Vec<String>, added: &[String], loss: &str) -> Vec<String> {
+    if added.is_empty() {
+        return Vec::new();
+    }
+    let mut lines = vec![format!("# {loss}")];
+    lines.extend((!existing.is_empty()).then(|| format!("# This line replaces the file's own {key}.")));
+    let patterns: Vec<String> = existing.iter().chain(added).map(|pattern| quoted(pattern)).collect();
+    lines.push(format!("{key} = [{}]", patterns.join(", ")));
+    lines
+}
+
+/// A TOML string on one line. It escapes every character that the console would otherwise escape in its own way, which
+/// a TOML library does not.
+fn quoted(text: &str) -> String {
+    let mut quoted = String::from('"');
+    for character in text.chars() {
+        match character {
+            '"' | '\\' => quoted.extend(['\\', character]),
+            _ if printable(&character.to_string()).chars().eq([character]) => quoted.push(character),
+            _ => _ = write!(quoted, "\\U{:08X}", u32::from(character)),
+        }
+    }
+    quoted + "\""
+}
