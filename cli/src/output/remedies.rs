@@ -81,7 +81,7 @@ impl<'a> Remedies<'a> {
         let (root, settings) = (&self.project.root, &self.project.settings);
         let holds_project = || expand_home(name).is_ok_and(|path| root.starts_with(normalised(&root.join(path))));
         let (list, pattern) = match kind {
-            Kind::File | Kind::Leftover | Kind::Presence | Kind::Size | Kind::Listing
+            Kind::File | Kind::ParsedFile | Kind::Leftover | Kind::Presence | Kind::Size | Kind::Listing
                 if !settings.ignore_paths.matches(name) && !holds_project() =>
             {
                 (&mut self.paths, PathPatterns::literal(name))
@@ -103,7 +103,13 @@ pub fn advice(cause: &Cause) -> Option<&'static str> {
         }
         Cause::WholeEnvironment { .. } => Some("best, read only the variables that are needed, each by its name"),
         Cause::Changing { key, .. } => match key.kind {
-            Kind::File | Kind::Leftover | Kind::Presence | Kind::Size | Kind::Variable | Kind::Property => None,
+            Kind::File
+            | Kind::ParsedFile
+            | Kind::Leftover
+            | Kind::Presence
+            | Kind::Size
+            | Kind::Variable
+            | Kind::Property => None,
             Kind::Listing => {
                 Some("if they cannot affect a test's result, list the entries that come and go under ignore-paths")
             }

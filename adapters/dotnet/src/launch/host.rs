@@ -38,16 +38,7 @@ impl Project<'_> {
         } else if platform == TestPlatform::TestingPlatform {
             command.env(pipe::EXECUTION_VARIABLE, pipe::execution_id());
         }
-        let replay = std::env::var_os("EK_REPLAY").map(std::path::PathBuf::from); // DEBUG
-        if replay.is_some() {
-            command = Command::new("true");
-        } // DEBUG
         let status = status_of::<Error>(&mut command)?;
-        if let Some(r) = &replay {
-            for p in ekstazi_base::paths_in(r).filter(|p| p.extension().unwrap() == "log") {
-                std::fs::copy(&p, execution.folder().join(p.file_name().unwrap())).unwrap();
-            }
-        } // DEBUG
         let (state, texts) = match attached.and_then(|(state, _)| Ok((state, files::texts_in(execution.folder())?))) {
             Ok(found) => found,
             Err(error) => {
@@ -86,9 +77,6 @@ impl Project<'_> {
             execution.retain(|unit| host_run.has_tests_of(unit) || skipped.contains(unit));
         }
         let mut test_results = host_run.test_results(&execution, options);
-        if let Some(p) = std::env::var_os("EK_DUMP") {
-            std::fs::write(p, format!("{test_results:?}")).unwrap();
-        } // DEBUG
         if host_run.is_complete() {
             test_results.add_coverage(method_coverage::of(&self.program, code, &host_run.logs));
         }

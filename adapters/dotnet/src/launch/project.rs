@@ -95,18 +95,6 @@ impl<'a> Project<'a> {
         let mut preparation = Preparation::new(run, scope, &environment);
         self.add_global_inputs(&mut preparation.inputs, &environment);
         let code = CodeChecksums::new(&self.program, &self.output, &run.project.root, &arguments.filter());
-        if let Ok(p) = std::env::var("EK_KEYS") {
-            use ekstazi_core::model::{CurrentChecksums, Kind};
-            let t: String = std::fs::read_to_string(&p)
-                .unwrap()
-                .lines()
-                .map(|l| {
-                    let (k, n) = l.split_once('\t').unwrap();
-                    format!("{:?}\n", code.checksum(&Key::new(Kind::named(k).unwrap(), n)))
-                })
-                .collect();
-            std::fs::write(p + ".out", t).unwrap();
-        } // DEBUG
         let noun = if self.listing.split_classes().next().is_some() { "tests" } else { "test classes" }.into();
         let suite = Suite { noun, units: self.listing.units(), recorder: RECORDER, workers: self.workers() };
         let layout = |_: &Inputs, _| Ok(graph::layout(&self.program, &self.listing.global_fixtures, &request.project));

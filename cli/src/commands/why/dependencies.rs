@@ -59,9 +59,12 @@ fn heading(kind: Kind) -> (u8, &'static str) {
     match kind {
         Kind::Outside => (0, "processes and servers"),
         Kind::Code | Kind::Module => (1, "code"),
+        Kind::Index => (2, "types"),
         kind if kind.is_code() => (2, "types"),
-        Kind::File | Kind::Leftover | Kind::Presence | Kind::Size | Kind::Listing => (3, "files"),
-        Kind::Resource | Kind::ResourcePresence | Kind::ResourceListing | Kind::Stamp => (4, "resources"),
+        Kind::File | Kind::ParsedFile | Kind::Leftover | Kind::Presence | Kind::Size | Kind::Listing => (3, "files"),
+        Kind::Resource | Kind::ParsedResource | Kind::ResourcePresence | Kind::ResourceListing | Kind::Stamp => {
+            (4, "resources")
+        }
         Kind::Variable | Kind::Variables | Kind::Property | Kind::Properties => (5, "variables and properties"),
         Kind::Library | Kind::LibraryEntry => (6, "libraries"),
         _ => (7, "global inputs"),

@@ -59,7 +59,7 @@ impl GraphBuilder<'_, '_> {
     /// Gives the uses that need no key of their own what they need instead, and returns their positions.
     pub(super) fn add_narrowed_uses(&mut self) -> FxHashSet<usize> {
         let (tested, trace) = (self.tested, self.trace);
-        let mut narrowed = resolution::implied_uses(trace, tested.input_keys.repository.as_deref());
+        let mut narrowed = resolution::implied_uses(trace, tested.input_keys.test_run.repository.as_deref());
         let with_note = |note| (0..trace.uses.len()).filter(move |&id| trace.uses[id].note == note);
         narrowed.extend(with_note(DEFINITION).filter(|&id| self.is_definition(&trace.uses[id])));
         if with_note(REFLECTIONS).next().is_some() && covers_reflections(tested.numbering.program, &tested.is_test_type)

@@ -11,6 +11,7 @@ use super::GraphBuilder;
 use super::graph::NodeId;
 use super::libraries::Loaded;
 use crate::program::ancestry::supertypes;
+use crate::program::reflection::Question;
 use crate::program::scans::Scan;
 use crate::program::{ClassId, LibraryId};
 
@@ -73,7 +74,7 @@ impl<'a> Scans<'a> {
             Some((PROJECT, _)) => PROJECT,
             Some(_) => "library",
         };
-        Cow::Owned(Use { input: used.input.clone(), note: note.to_owned() })
+        Cow::Owned(Use { note: note.to_owned(), ..used.clone() })
     }
 
     pub fn has(&self, used: usize) -> bool {
@@ -92,7 +93,7 @@ pub(super) fn narrowed(key: Key, note: &str) -> Key {
 }
 
 fn annotations_of(stable_name: &str) -> Key {
-    Key::new(Kind::Members, stable_name)
+    Question::UsableMembers.key(stable_name)
 }
 
 impl GraphBuilder<'_, '_> {

@@ -90,14 +90,7 @@ public final class ParserHooks {
         COPIES_POSITION.remove();
     }
 
-    static final java.util.Set<String> SEEN = ConcurrentHashMap.newKeySet();
-    static void debug(String what) {
-        StringBuilder text = new StringBuilder("DBG " + what); int n = 0;
-        for (StackTraceElement f : new Throwable().getStackTrace()) { if (!f.getClassName().startsWith("org.ekstazi") && !f.getClassName().startsWith("java.util.stream") && n++ < 16) text.append(" < ").append(f.getClassName().replaceAll(".*[.]", "")).append(".").append(f.getMethodName()); }
-        if (SEEN.add(text.toString())) try (java.io.FileOutputStream o = new java.io.FileOutputStream("/tmp/files-debug", true)) { o.write((text + "\n").getBytes()); } catch (java.io.IOException e) { return; }
-    }
     private static void readAgain(boolean onlyYaml) {
-        if (!PARSED.isEmpty() && NativeFiles.found("/tmp/files-debug").equals("file")) { debug("position"); }
         for (Opening opening : PARSED.values()) {
             if (opening.isYaml || !onlyYaml) {
                 opening.plain.report(opening.thing);
