@@ -106,7 +106,7 @@ fn a_flipped_bit_in_any_file_of_the_store_hides_no_failure() {
 fn no_file_of_a_newer_format_is_overwritten() {
     let project = Project::recorded();
     for (path, bytes) in project.store().into_iter().filter(|(_, bytes)| bytes.starts_with(b"EKZ")) {
-        Format { magic: bytes[..8].try_into().unwrap(), version: 999 }.write(&path, &"later").unwrap();
+        Format::new(bytes[..8].try_into().unwrap(), 999).write(&path, &"later").unwrap();
         let newer = fs::read(&path).unwrap();
         project.write("data/rate.txt", path.to_str().unwrap());
         project.run("MODE=broken").exits(1);

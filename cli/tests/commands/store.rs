@@ -36,7 +36,7 @@ fn a_damaged_store_leads_to_a_full_run_that_replaces_it() {
 fn a_newer_format_is_never_overwritten() {
     let project = Project::recorded();
     let path = project.stored("records.dat");
-    Format { magic: *b"EKZ\0recs", version: 999 }.write(&path, &"from a later release").unwrap();
+    Format::new(*b"EKZ\0recs", 999).write(&path, &"from a later release").unwrap();
     let before = fs::read(&path).unwrap();
     project.run("").exits(0).ran("Idle Mode Tax").says("upgrade ekstazi");
     assert_eq!(fs::read(&path).unwrap(), before);

@@ -16,9 +16,21 @@ pub struct Format {
     pub magic: [u8; 8],
     /// Goes up whenever the value's layout or meaning changes.
     pub version: u16,
+    /// The earliest version that is still read.
+    oldest: u16,
 }
 
 impl Format {
+    /// A format whose earlier versions count as damaged.
+    pub const fn new(magic: [u8; 8], version: u16) -> Self {
+        Self { magic, version, oldest: version }
+    }
+
+    /// Also reads the versions from `oldest` on. Each of their values must decode, and mean the same, in this version.
+    pub const fn reading_from(self, oldest: u16) -> Self {
+        Self { oldest, ..self }
+    }
+
     /// Reads a file. Returns `None` if it does not exist.
     pub fn read<T: DeserializeOwned>(self, path: &Path) -> Result<Option<T>, Error> {
         let bytes = match fs::read(path) {
@@ -42,7 +54,7 @@ impl Format {
         if found > self.version {
             return Err(Error::NewerFormat { path: path.to_owned(), found, known: self.version });
         }
-        if found < self.version {
+        if found < self.oldest {
             return Err(damaged("its format is no longer read"));
         }
         // A forged length must not cause a huge allocation, so the decoder's limit depends on the file's size.
@@ -100,7 +112,7 @@ fn value_in<T: DeserializeOwned, const LIMIT: usize>(body: &[u8]) -> Result<T, b
 mod tests {
     use super::*;
 
-    const FORMAT: Format = Format { magic: *b"EKZ\0test", version: 2 };
+    const FORMAT: Format = Format::new(*b"EKZ\0test", 2);
 
     #[test]
     fn every_flipped_bit_and_every_truncation_is_noticed() {
@@ -117,6 +129,13 @@ mod tests {
                 assert!(matches!(FORMAT.read::<String>(&path), Err(Error::Damaged { .. })));
             }
         }
+    }
+
+    #[test]
+    fn an_older_format_is_read_only_where_that_is_promised() {
+        let bytes = Format::new(FORMAT.magic, 1).encode(&7).unwrap();
+        assert!(matches!(FORMAT.decode::<i32>(&bytes, Path::new("")), Err(Error::Damaged { .. })));
+        assert_eq!(FORMAT.reading_from(1).decode::<i32>(&bytes, Path::new("")).unwrap(), 7);
     }
 
     #[test]

@@ -13,7 +13,7 @@ use crate::envelope::Format;
 use crate::os::{changed_at, inode};
 use crate::{Checksum, Error};
 
-const FORMAT: Format = Format { magic: *b"EKZ\0stat", version: 1 };
+const FORMAT: Format = Format::new(*b"EKZ\0stat", 1);
 
 /// Remembers the checksums of files between runs. Threads may share it.
 #[derive(Default)]

@@ -16,7 +16,7 @@ use crate::source::{Language, Outline};
 pub(crate) use impact::Impact;
 pub use modules::{Layout, Tool};
 
-const FORMAT: Format = Format { magic: *b"EKZ\0diff", version: 1 };
+const FORMAT: Format = Format::new(*b"EKZ\0diff", 1);
 const FILE: &str = "changes.dat";
 
 /// How a work tree differs from a base.

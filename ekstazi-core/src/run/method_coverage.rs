@@ -9,7 +9,7 @@ use super::Execution;
 use crate::model::{CurrentChecksums, Key};
 use crate::store::{Dependency, Records};
 
-const METHODS: Format = Format { magic: *b"EKZ\0meth", version: 1 };
+const METHODS: Format = Format::new(*b"EKZ\0meth", 1);
 const METHODS_FILE: &str = "methods.dat";
 
 /// The project's own methods with their current checksums, and which of them ran.

@@ -9,7 +9,7 @@ use ekstazi_base::{Checksum, Error};
 use super::{Records, Store};
 use crate::model::Scope;
 
-const FORMAT: Format = Format { magic: *b"EKZ\0push", version: 1 };
+const FORMAT: Format = Format::new(*b"EKZ\0push", super::RECORDS.version).reading_from(1);
 
 /// Records by scope.
 #[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]

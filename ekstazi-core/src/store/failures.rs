@@ -10,7 +10,7 @@ use super::origins::dependency_digest;
 use super::{Dependency, Store};
 use crate::model::Scope;
 
-const FORMAT: Format = Format { magic: *b"EKZ\0fail", version: 1 };
+const FORMAT: Format = Format::new(*b"EKZ\0fail", 1);
 const FILE: &str = "failures.dat";
 const MOST_EXECUTIONS: usize = 8;
 

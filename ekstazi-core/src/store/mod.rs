@@ -34,8 +34,9 @@ pub use run_history::PastExecution;
 pub use sync_state::SyncState;
 pub(crate) use unsaved::Unsaved;
 
-const RECORDS: Format = Format { magic: *b"EKZ\0recs", version: 1 };
-const REPORT: Format = Format { magic: *b"EKZ\0last", version: 1 };
+/// Format 2 only adds kinds of keys, which a reader of format 1 would take for damage.
+const RECORDS: Format = Format::new(*b"EKZ\0recs", 2).reading_from(1);
+const REPORT: Format = Format::new(*b"EKZ\0last", 1);
 
 // Every name ends in `.dat`, which licence checkers such as Apache RAT skip as binary.
 const RECORDS_FILE: &str = "records.dat";

@@ -13,7 +13,7 @@ use super::id_set::IdSet;
 use super::{Dependency, MEMORY, Passes, Records, Store};
 use crate::model::{Key, Origin, Scope};
 
-const FORMAT: Format = Format { magic: *b"EKZ\0from", version: 1 };
+const FORMAT: Format = Format::new(*b"EKZ\0from", 1);
 const FILE: &str = "origins.dat";
 
 /// What an adapter says of where one unit's keys came from. It gives keys by the numbers of its test results.

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::Store;
 use crate::model::{Mode, Outcome, Scope, ScopeReport};
 
-const FORMAT: Format = Format { magic: *b"EKZ\0runs", version: 1 };
+const FORMAT: Format = Format::new(*b"EKZ\0runs", 1);
 const FILE: &str = "diary.dat";
 const MOST_RUNS: usize = 50;
 

@@ -14,7 +14,7 @@ use super::records::{History, Record};
 use super::{Bundle, NonPass, ObjectName, RECORDS, RECORDS_FILE, Records, Store};
 use crate::model::Scope;
 
-const FORMAT: Format = Format { magic: *b"EKZ\0ledg", version: 1 };
+const FORMAT: Format = Format::new(*b"EKZ\0ledg", 1);
 const FILE: &str = "ledger.dat";
 
 /// S3's lifecycle rules count in whole days. So a younger object that is gone has been lost, and has not expired.

@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 
 use super::symbols::Effects;
 
-const FORMAT: Format = Format { magic: *b"EKZ\0code", version: 4 };
+const FORMAT: Format = Format::new(*b"EKZ\0code", 4);
 
 /// A position in [`Structure::functions`].
 pub type FunctionId = u32;

@@ -7,7 +7,7 @@ use ekstazi_base::envelope::Format;
 use serde::{Deserialize, Serialize};
 
 /// The version also goes up when the meaning of a smart checksum changes.
-const FORMAT: Format = Format { magic: *b"EKZ\0jars", version: 2 };
+const FORMAT: Format = Format::new(*b"EKZ\0jars", 2);
 /// How many jars are remembered, unless one classpath has more.
 const CAPACITY: usize = 500;
 

@@ -13,7 +13,7 @@ use super::classes::split_path;
 use super::reflection::Reflected;
 
 /// The version also goes up when the meaning of a smart checksum changes.
-const FORMAT: Format = Format { magic: *b"EKZ\0clas", version: 4 };
+const FORMAT: Format = Format::new(*b"EKZ\0clas", 4);
 
 /// The cache is rewritten once it lacks more than one in this many files. Below that, hashing them again is cheaper.
 const STALE_SHARE: usize = 50;

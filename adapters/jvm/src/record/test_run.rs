@@ -18,6 +18,8 @@ pub struct TestRun {
     pub classes: Vec<String>,
     /// The entries of `classes` that the build tool cannot leave out.
     pub unskippable: BTreeSet<String>,
+    /// The folders of tests without a class, which the build runs whatever is skipped.
+    pub definitions: Vec<PathBuf>,
     /// The class path and the module path of the tests, in order.
     pub classpath: Vec<ClasspathEntry>,
     /// The `java.home` of the JVM that runs the tests.

@@ -11,7 +11,7 @@ use crate::Error;
 use crate::launch::command::harness_options::HarnessOptions;
 use crate::tool::output_of;
 
-const FORMAT: Format = Format { magic: *b"EKZ\0list", version: 1 };
+const FORMAT: Format = Format::new(*b"EKZ\0list", 1);
 
 /// The tests that the arguments pick: those that would run, and those that would be shown as ignored.
 pub fn list(program: &TestProgram, options: &HarnessOptions) -> Result<(Vec<String>, Vec<String>), Error> {

@@ -92,22 +92,6 @@ impl<'a> SharedState<'a> {
         let state_builders = self.state_builders(statics, &own);
         let of_project = statics.iter().copied().filter(|&it| self.structure.statics[it as usize].is_own).collect();
         let walked = self.skipped(&state_builders, &self.state_builders(&of_project, &own), &own);
-        if std::env::var_os("DBG_SS").is_some() {
-            for s in statics {
-                let st = &self.structure.statics[*s as usize];
-                if st.size > 8 || st.is_own || !st.functions.is_empty() {
-                    eprintln!("STATIC {} {}", st.name, st.size);
-                    for u in &self.users[s] {
-                        if own.contains(u) {
-                            eprintln!("   USER {}", self.structure.functions[*u as usize].name);
-                        }
-                    }
-                }
-            }
-            for w in &walked {
-                eprintln!("   GOT {}", self.structure.functions[*w as usize].name);
-            }
-        }
 
         let builds = |stack: &[&Frame]| {
             let in_initialiser = stack.iter().any(|frame| frame.fills_once);

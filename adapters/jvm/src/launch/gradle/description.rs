@@ -46,6 +46,7 @@ pub fn describe(request: &Request, project_root: &Path) -> TestRun {
         module: module(&path("root"), project, project_root),
         execution: task.to_owned(),
         classes: named.classes,
+        definitions: request.all("definitions").map(|[folder]| folder.into()).collect(),
         classpath: classpath::entries(request),
         properties: options.properties,
         global_inputs: global_inputs(request, &options.rest),

@@ -47,6 +47,7 @@ pub fn describe(request: &Request) -> TestRun {
         module: request.one("module").unwrap_or_default().to_owned(),
         execution: format!("{}:{id}", plugin.trim_start_matches("maven-").trim_end_matches("-plugin")),
         classes: request.all("class").map(|[name]| name.to_owned()).collect(),
+        definitions: Vec::new(),
         unskippable: request.all("dependency-class").map(|[name]| name.to_owned()).collect(),
         classpath: classpath::entries(request),
         aliases: repository_alias.into_iter().chain([(java_home.clone(), "${java.home}".into())]).collect(),

@@ -18,7 +18,7 @@ mod walks;
 
 use ekstazi_core::model::{Key, Kind, Track};
 use ekstazi_core::run::{KeyId, TestResults};
-use ekstazi_core::trace::{ContextId, Trace};
+use ekstazi_core::trace::{ContextId, Input, Trace};
 use ekstazi_formats::classfile::Method;
 use rustc_hash::FxHashMap;
 
@@ -39,6 +39,8 @@ pub(crate) use tested_code::TestedCode;
 const LIBRARIES: &str = "libraries";
 /// The agent's name for the state that contains what TestNG's suite hooks did.
 const SUITE_HOOKS: &str = "suite hooks";
+/// The agent's name for the unit that has the work of tests without a class.
+const DEFINITIONS: &str = "test definitions";
 /// The agent's name for the probes that it could not place.
 pub(crate) const UNPROBED: &str = "unprobed";
 
@@ -224,7 +226,13 @@ struct GraphBuilder<'a, 'f> {
 impl GraphBuilder<'_, '_> {
     fn add_contexts(&mut self) {
         let (tested, trace, layout) = (self.tested, self.trace, self.layout);
-        let kept = self.uses_kept_by_libraries();
+        let definitions = &tested.input_keys.test_run.definitions;
+        let defines_tests = |&used: &usize| {
+            matches!(&trace.uses[used].input, Input::File(file) if definitions.iter().any(|it| file.path.starts_with(it)))
+                && trace.uses[used].note != "project"
+        };
+        let mut kept = self.uses_kept_by_libraries();
+        kept.extend(trace.contexts[Trace::OUTSIDE_UNITS].uses.iter().copied().filter(defines_tests));
         let called = tested.constructors_called(&trace.contexts[Trace::OUTSIDE_UNITS].code);
         let (application, looks_at_tests) = (trace.states.get(applications::APPLICATION), self.looks_at_tests());
         let (graph, builder_calls) = (&mut self.usage.graph, &self.usage.builder_calls);
@@ -248,6 +256,8 @@ impl GraphBuilder<'_, '_> {
         }
         let shared = tested.testng.suite_hooks.iter().flat_map(|&probe| builder_calls.of(probe));
         let shared = shared.chain(trace.states.get(SUITE_HOOKS).copied()).chain([Trace::OUTSIDE_UNITS]);
+        // Unless the build always runs them, tests without a class run only when some class does.
+        let shared = shared.chain(trace.units.get(DEFINITIONS).filter(|_| definitions.is_empty()).map(|it| it.context));
         graph.link(layout.all, shared.map(|context| layout.context(context)));
         let shared_libraries = tested.testng.shared_library_classes.iter().filter_map(|name| self.loaded.get(&**name));
         graph.link(layout.all, shared_libraries.map(|&library| layout.library(library)));

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use crate::launch::run_configuration::RunConfiguration;
 use crate::launch::suites::test_program::TestProgram;
 
-pub const ATTEMPT: Format = Format { magic: *b"EKZ\0next", version: 1 };
+pub const ATTEMPT: Format = Format::new(*b"EKZ\0next", 1);
 
 /// The folder in the run's folder that has a folder for each test program.
 pub const PROGRAMS: &str = "nextest";

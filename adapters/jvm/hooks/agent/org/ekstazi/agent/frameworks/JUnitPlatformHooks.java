@@ -11,6 +11,8 @@ import org.ekstazi.agent.runtime.Recorder;
  */
 public final class JUnitPlatformHooks {
     private static final String SOURCES = "org.junit.platform.engine.support.descriptor.";
+    /** The name under which the trace has the work of tests that a file defines, outside any class. */
+    private static final String DEFINITIONS = "test definitions";
 
     /** The running nodes, each with its unit or null. */
     private static final Map<Object, String> RUNNING = new IdentityHashMap<>();
@@ -44,8 +46,9 @@ public final class JUnitPlatformHooks {
         if (RunnerEvents.defers(unit)) {
             return true;
         }
+        boolean isFile = unit == null && isTopmost(node) && isInFile(node);
         // A worker of a parallel run may take up this class while it waits inside another.
-        RunnerEvents.open("prepare", unit);
+        RunnerEvents.open("prepare", isFile ? DEFINITIONS : unit);
         return false;
     }
 
@@ -137,6 +140,11 @@ public final class JUnitPlatformHooks {
         synchronized (RUNNING) {
             return RUNNING.containsKey(parent) && RUNNING.get(parent) == null;
         }
+    }
+
+    private static boolean isInFile(Object node) {
+        Object source = sourceOf(node);
+        return Reflection.isA(source, SOURCES + "FileSource") || Reflection.isA(source, SOURCES + "ClasspathResourceSource");
     }
 
     private static String listedUnit(Object node) {
