@@ -67,18 +67,18 @@ impl NameableVariables {
         if content.chars().take(4096).any(|letter| letter == '\0') {
             return;
         }
-        let is_prose = author == Author::Project && !is_secret_file(name) && content.len() <= LARGEST_PROSE;
+        let holds_secrets = is_secret_file(name);
+        let is_prose = author == Author::Project && !holds_secrets && content.len() <= LARGEST_PROSE;
         for line in content.lines() {
             let mut hides = false;
-            for token in Token::all(line) {
+            for token in Token::all(line).filter(|token| !(holds_secrets && token.may_be_secret())) {
                 let is_secret_value = (hides && !token.text.contains('.')) || token.after.starts_with('@');
                 if token.is_placeholder() {
                     self.add_placeholder(&token);
                 } else if token.is_key() {
-                    self.add(Clue::Start, &Spelling::of(token.text));
+                    self.add_key(&token, author);
                 }
-                let is_plain_name = author == Author::Project && token.is_in_capitals() && token.text.contains('_');
-                if is_plain_name || (is_prose && !is_secret_value) {
+                if (token.is_in_capitals() && token.text.contains('_')) || (is_prose && !is_secret_value) {
                     self.add_from_text(&token);
                 }
                 hides = is_prose && (hides || is_secret(token.text)) && !token.ends_value();
@@ -97,7 +97,8 @@ impl NameableVariables {
             for (name, value) in named {
                 for token in Token::all(value) {
                     let is_name = token.text == value && token.is_in_capitals();
-                    if token.is_placeholder() || (is_name && (value.contains('_') || !is_secret(name))) {
+                    let is_set = || tables.iter().any(|table| table.contains_key(value));
+                    if token.is_placeholder() || (is_name && (!is_secret(name) || is_set())) {
                         self.add_placeholder(&token);
                     }
                 }
@@ -130,7 +131,8 @@ impl NameableVariables {
         let spelling = Spelling::of(token.text);
         let (has_words, is_open) = (spelling.0.len() > 1, token.is_open());
         self.add(if has_words || is_open || author != Author::Library { Clue::Start } else { Clue::Name }, &spelling);
-        let is_end = token.text.starts_with(['_', '.']) && token.before.ends_with(is_computed);
+        let is_end = (token.text.starts_with(['_', '.']) && token.before.ends_with(is_computed))
+            || (author == Author::Walker && token.text.starts_with('_'));
         if author != Author::Library
             && (is_end || (token.is_in_capitals() && (!has_words || token.text.starts_with('_'))))
         {
@@ -140,10 +142,21 @@ impl NameableVariables {
             // `CI` is a variable of its own, for which many projects ask.
             Author::Project => (true, is_open || has_words || !spelling.is_job_variable()),
             Author::Walker => (has_words || token.is_in_capitals(), is_open && token.is_in_capitals()),
-            Author::Library => (has_words && token.is_in_capitals(), false),
+            Author::Library => ((has_words && token.is_in_capitals()) || token.text == "CI", false),
         };
         if is_job_name {
             self.add_for_job(if is_job_start { Clue::JobStart } else { Clue::JobName }, &spelling);
+        }
+    }
+
+    /// Adds the key of a setting. One at the top of the project's file may be named like a job variable, as `job` is.
+    fn add_key(&mut self, token: &Token, author: Author) {
+        let spelling = Spelling::of(token.text);
+        self.add(Clue::Start, &spelling);
+        let rest = token.after.trim_matches([' ', '"']);
+        let is_section = rest == ":" || rest.trim_start_matches([':', '=', ' ']).starts_with(['{', ']']);
+        if author == Author::Project && ["", "["].contains(&token.before) && (is_section || spelling.0.len() > 1) {
+            self.add_for_job(if is_section { Clue::JobStart } else { Clue::JobName }, &spelling);
         }
     }
 
@@ -211,6 +224,13 @@ impl<'a> Token<'a> {
             && self.after.trim_start_matches([' ', '"']).starts_with(['=', ':', '{', ']'])
     }
 
+    /// Whether, in a file of secrets, it is the value of a setting that is named like one, or a line of Base64.
+    fn may_be_secret(&self) -> bool {
+        let is_value = self.before.split_once(['=', ':']).is_some_and(|(key, _)| is_secret(key));
+        let is_encoded = !self.is_in_capitals() && self.after.trim_matches('=').is_empty();
+        (is_value || is_encoded) && !self.is_placeholder()
+    }
+
     fn is_in_capitals(&self) -> bool {
         self.text.contains(char::is_uppercase) && !self.text.contains(char::is_lowercase)
     }
@@ -267,6 +287,8 @@ mod tests {
         check(library("debug"), &["DEBUG"], &["DEBUG_PORT"]);
         check(library("cannot read db.url or ${db.user}"), &["DB_USER"], &["DB_URL"]);
         check(|it| it.add_literal("\u{1}_PROXY", Author::Walker), &["FTP_PROXY"], &["FTP_HOST"]);
+        check(|it| it.add_literal("_proxy", Author::Walker), &["no_proxy"], &["FTP_HOST"]);
+        check(|it| it.add_file("a.xml", b"<variable name='DB_URL'/>", Author::Library), &["DB_URL"], &["NAME"]);
     }
 
     #[test]
@@ -276,6 +298,9 @@ mod tests {
         check(|it| it.add_literal("build.number", Author::Walker), &["BUILD_NUMBER"], &["BUILD_ID"]);
         check(|it| it.add_literal("github", Author::Project), &["GITHUB_SHA"], &["GIT_COMMIT"]);
         check(|it| it.add_literal("CI", Author::Project), &["CI"], &["CI_JOB_ID"]);
+        check(|it| it.add_literal("CI", Author::Library), &["CI"], &["CI_JOB_ID"]);
+        let settings = b"job { timeout = 30 }\ninfo:\n  git:\n    mode: full";
+        check(|it| it.add_file("a.conf", settings, Author::Project), &["job.timeout"], &["GIT_COMMIT"]);
         check(|it| it.add_member("getBuildNumber"), &["BUILD_NUMBER"], &["BUILD_ID"]);
     }
 
@@ -285,17 +310,24 @@ mod tests {
         let named = ["SHOP_SIZE", "CI_JOB_ID", "TAX_RATE"];
         check(|it| it.add_file("a.yml", content, Author::Project), &named, &["SWORDFISH", "BUILD_NUMBER"]);
         check(|it| it.add_file("secret.txt", b"swordfish", Author::Project), &[], &["SWORDFISH"]);
+        let secrets = b"DB_PASSWORD=MY_DOG_REX\nSOURCE=TAX_RATE\nc3dvcmRmaXNoMQ==";
+        check(|it| it.add_file(".env", secrets, Author::Project), &["TAX_RATE"], &["MY_DOG_REX", "c3dvcmRmaXNoMQ"]);
     }
 
     #[test]
     fn the_value_of_a_nameable_variable_names_others() {
-        let values = [("SHOP_URL", "${DB_URL}"), ("DB_URL", "${SERVER}/a"), ("PROMPT", "${HOSTNAME}")];
+        let values = [
+            ("SHOP_URL", "${DB_URL}"),
+            ("DB_URL", "${SERVER}/a"),
+            ("PROMPT", "${HOSTNAME}"),
+            ("SHOP_PASSWORD", "HUNTER_2"),
+        ];
         let values = values.map(|(name, value)| (name.to_owned(), value.to_owned())).into();
         let add = |it: &mut NameableVariables| {
             it.add_prefix("shop");
             it.add_values(&[&values]);
         };
-        check(add, &["DB_URL", "SERVER"], &["HOSTNAME"]);
+        check(add, &["DB_URL", "SERVER"], &["HOSTNAME", "HUNTER_2"]);
     }
 
     #[test]

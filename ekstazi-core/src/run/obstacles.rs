@@ -98,8 +98,11 @@ impl Execution<'_> {
         let causes: Vec<Option<Cause>> = passes.dependencies.iter().map(|(key, _)| self.inputs.cause_in(key)).collect();
         if causes.iter().any(Option::is_some) {
             for (unit, _, used) in passes.units.iter().filter(|(unit, ..)| tests.contains(unit.as_str())) {
-                for cause in used.iter().filter_map(|&id| causes[id].clone()) {
-                    obstacles.add(cause, unit);
+                let found = used.iter().filter_map(|&id| causes[id].as_ref());
+                // Such a pass has a key for each variable too, although it asked for none by name.
+                let is_whole = found.clone().any(|cause| matches!(cause, Cause::WholeEnvironment { .. }));
+                for cause in found.filter(|cause| !(is_whole && matches!(cause, Cause::JobVariable { .. }))) {
+                    obstacles.add(cause.clone(), unit);
                 }
             }
         }

@@ -36,7 +36,7 @@ internal static unsafe class Inputs
                 if (what == Event.References) LogUse(new("version", assembly.Name));
                 break;
             case Event.Load when ((first as AssemblyName)?.Name ?? Path.GetFileNameWithoutExtension(first as string)) is { } name:
-                LogUse(new("load", name, name.EndsWith(".resources", StringComparison.OrdinalIgnoreCase) ? CultureOfSatellite(first) : null));
+                LogUse(new("load", name, name.EndsWith(".resources", StringComparison.Ordinal) ? CultureOfSatellite(first) : null));
                 break;
             case Event.TypeByName when first is string name: LogUse(new("type", name)); break;
             case Event.Line when MayBeOfProject((StackFrame)first!): LogUse(new("type-bytes", "the project")); break;

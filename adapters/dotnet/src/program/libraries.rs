@@ -161,6 +161,11 @@ impl Libraries {
         id.is_some_and(|id| is_part(&self.all[id]) && !self.global.contains(&id))
     }
 
+    /// Whether this is a tracked library to which no reference leads from the project's code.
+    pub fn is_unreferenced(&self, path: &Path) -> bool {
+        self.is_tracked(path) && self.all.iter().any(|it| it.path == path && it.assembly.is_none())
+    }
+
     pub fn checksum(&self, assembly: &str) -> Checksum {
         self.named(assembly).map_or(Checksum::ABSENT, |id| self.all[id].content)
     }

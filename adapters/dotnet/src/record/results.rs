@@ -92,7 +92,9 @@ impl HostRun<'_> {
                     let runs: Vec<_> = contexts.filter(|context| context.kind == ContextKind::Unit).collect();
                     let is_blind =
                         runs.iter().all(|context| context.code.is_empty() && context.possible_code.is_empty());
-                    match keys.of(closure, &mut test_results) {
+                    let found = keys.of(&closure, &mut test_results);
+                    test_results.add_origins(name, usage.origins(name, &closure, &keys));
+                    match found {
                         Ok(_) if is_blind && log.results.get(name).is_some_and(|results| results.has_passed) => {
                             test_results
                                 .add_outcome(name, NonPass::Unrecorded("the probes saw none of its code".into()));

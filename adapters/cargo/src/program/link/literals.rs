@@ -54,7 +54,13 @@ impl Literals<'_> {
         let walks = |node: &NodeId| {
             self.closures.edges()[node].iter().any(|it| matches!(it.target, Target::External(name) if is_walk(name)))
         };
-        let walkers: Vec<NodeId> = can_walk.iter().map(|(node, _)| *node).filter(walks).collect();
+        // A library's `vars`, such as dotenvy's, hands the whole list to its caller.
+        let lends = |node: &NodeId| {
+            let mut names = self.graph.nodes[*node].symbols.iter().map(|it| symbols::readable(it));
+            names.any(|name| name.ends_with("::vars") || name.ends_with("::vars_os"))
+        };
+        let walkers: Vec<NodeId> =
+            can_walk.iter().map(|(node, _)| *node).filter(|it| walks(it) && !lends(it)).collect();
         if walkers.is_empty() {
             return Default::default();
         }

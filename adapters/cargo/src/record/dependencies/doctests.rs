@@ -2,9 +2,10 @@
 
 use std::path::Path;
 
+use ekstazi_base::text;
 use ekstazi_core::inputs::Inputs;
 use ekstazi_core::run::{KeyId, TestResults};
-use ekstazi_core::trace::{Access, FileAction};
+use ekstazi_core::trace::{Access, FileAction, Input};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::events::{ACTIONS, is_debug_information, is_for_output, trace};
@@ -73,7 +74,15 @@ pub fn keys(
     }
     let ids = trace.uses.iter().map(|used| results.ids_of(&used.input, &trace, inputs));
     let mut ids = ids.collect::<Result<Vec<_>, _>>()?.concat();
-    if has_walk(log, log.events.iter().filter(|event| is_doctest(event))) {
+    // A procedural macro walks inside the compiler, whose own walks do not count.
+    let sources = trace.uses.iter().filter_map(|used| match &used.input {
+        Input::File(file) if is_source(&file.path) && file.path.is_file() => text::read(&file.path).ok(),
+        _ => None,
+    });
+    let sources: Vec<String> = sources.collect();
+    let mentions = |word: &str| sources.iter().any(|source| source.contains(word));
+    let macro_walks = mentions("#[proc_macro") && (mentions("vars()") || mentions("vars_os()"));
+    if macro_walks || has_walk(log, log.events.iter().filter(|event| is_doctest(event))) {
         ids.push(results.id(all_variables()));
     }
     Ok(ids)

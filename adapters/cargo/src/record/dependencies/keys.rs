@@ -83,6 +83,11 @@ impl<'a> Keys<'a> {
         ids
     }
 
+    /// The keys that [`Self::of_own`] has made for these functions.
+    pub fn known<'k>(&'k self, functions: &'k [FunctionId]) -> impl Iterator<Item = KeyId> + 'k {
+        functions.iter().flat_map(|&function| self.ids[function as usize]).flatten()
+    }
+
     /// The keys for a walk over the environment, by a test that entered these functions and read these files.
     pub fn of_walk<'p>(
         &mut self,
@@ -97,8 +102,8 @@ impl<'a> Keys<'a> {
         }
         let functions = functions.iter().map(|&function| &structure.functions[function as usize]);
         let of_code = self.nameable.of_code(self.program, &structure.library_literals, functions, results);
-        let files = files.filter(|path| self.inputs.counts(path));
-        files.map(|path| self.nameable.of_file(path, results)).chain(of_code).collect()
+        let files = files.filter_map(|path| Some((path, self.inputs.immutable_file_keys(path).pop()?.name)));
+        files.map(|(path, name)| self.nameable.of_file(path, &name, results)).chain(of_code).collect()
     }
 
     /// The keys of what another program of the build executed, and who walked over the environment there.

@@ -37,12 +37,12 @@ impl NameableKeys {
         [of_libraries, results.id(of_literals(own))]
     }
 
-    /// The key for what a file can name. One that cannot be read any more may name any variable.
-    pub fn of_file(&mut self, path: &Path, results: &mut TestResults) -> KeyId {
+    /// The key for what a file, with this `name` in keys, can name. One that is gone may name any variable.
+    pub fn of_file(&mut self, path: &Path, name: &str, results: &mut TestResults) -> KeyId {
         *self.files.entry(path.to_owned()).or_insert_with(|| {
             let Some(Ok(content)) = path.is_file().then(|| fs::read(path)) else { return results.id(all_variables()) };
             let mut nameable = NameableVariables::default();
-            nameable.add_file(&path.to_string_lossy(), &content, Author::Project);
+            nameable.add_file(name, &content, Author::Project);
             results.id(key(nameable))
         })
     }

@@ -18,7 +18,7 @@ use crate::record::log::{Log, ThreadId};
 const WORD: u64 = 8;
 
 /// The work that a test depends on, before it is turned into keys.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Work {
     pub threads: BTreeSet<ThreadId>,
     /// Functions other than those that `threads` entered.
@@ -80,6 +80,11 @@ impl<'a> SharedState<'a> {
     /// The changed statics that both of these thread trees reach.
     pub fn between(&self, one: ThreadId, other: ThreadId) -> impl Iterator<Item = &Static> {
         self.statics[&one].intersection(&self.statics[&other]).map(|&it| &self.structure.statics[it as usize])
+    }
+
+    /// The changed statics that this thread tree reaches.
+    pub fn of_tree(&self, head: ThreadId) -> impl Iterator<Item = &Static> {
+        self.statics[&head].iter().map(|&it| &self.structure.statics[it as usize])
     }
 
     /// Adds the work of other thread trees that the tree of this `head` may have used.

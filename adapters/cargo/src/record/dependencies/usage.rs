@@ -3,8 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
-use ekstazi_core::model::{Key, Kind};
+use ekstazi_core::model::{Key, Kind, Origin};
 use ekstazi_core::run::{KeyId, TestResults};
+use ekstazi_core::store::Origins;
 
 use super::children::Children;
 use super::inputs::Uses;
@@ -12,10 +13,13 @@ use super::keys::{Keys, reads_line};
 use super::shared_state::{SharedState, Work};
 use super::threads::Threads;
 use super::walks::walker_of;
-use crate::program::code_map::{Static, Structure, Walker};
+use crate::program::code_map::{FunctionId, Static, Structure, Walker};
 use crate::program::current::DEBUG_INFORMATION;
 use crate::program::symbols::Effects;
 use crate::record::log::{Event, Log, ThreadId, format};
+
+/// How many statics an origin names.
+const NAMED_STATICS: usize = 3;
 
 pub struct Usage<'a> {
     log: &'a Log,
@@ -29,6 +33,8 @@ pub struct Usage<'a> {
     line_readers: BTreeSet<ThreadId>,
     /// Such events of other programs, by their processes.
     of_children: BTreeMap<ThreadId, Vec<&'a Event>>,
+    /// The test of each thread tree that has one.
+    tests: BTreeMap<ThreadId, &'a str>,
 }
 
 impl<'a> Usage<'a> {
@@ -54,7 +60,9 @@ impl<'a> Usage<'a> {
                 of_children.entry(log.threads[&event.thread].process).or_default().push(event);
             }
         }
-        Ok(Self { log, structure, threads, uses, shared_state, walkers, line_readers, of_children })
+        let heads_of = |test: &'a String| threads.heads_of_test(test, structure).into_iter().map(|it| (it, &**test));
+        let tests = structure.tests.keys().flat_map(heads_of).collect();
+        Ok(Self { log, structure, threads, uses, shared_state, walkers, line_readers, of_children, tests })
     }
 
     /// The keys of all that the process used, where it ran one test or is one unit.
@@ -76,7 +84,7 @@ impl<'a> Usage<'a> {
             return self.keys_of_all(Some(test), keys, results);
         }
         let outside_tests = self.threads.trees.iter().filter(|(_, tree)| !tree.is_test).map(|(head, _)| *head);
-        let mut waiting: Vec<ThreadId> = outside_tests.chain(heads).collect();
+        let mut waiting: Vec<ThreadId> = outside_tests.chain(heads.iter().copied()).collect();
         let (mut work, mut seen) = (Work::default(), BTreeSet::new());
         while let Some(head) = waiting.pop() {
             if seen.insert(head) {
@@ -88,7 +96,36 @@ impl<'a> Usage<'a> {
                 waiting.extend(writers.map(|writer| self.threads.head_of[writer]).filter(|head| !seen.contains(head)));
             }
         }
-        self.keys(Some(test), work, keys, results)
+        let found = self.keys(Some(test), work.clone(), keys, results)?;
+        results.add_origins(test, self.origins(&heads, &work, keys));
+        Ok(found)
+    }
+
+    /// Tells what the threads below these `heads` did from the rest of a test's work.
+    fn origins(&self, heads: &[ThreadId], work: &Work, keys: &Keys) -> Origins {
+        let ids = |functions: &[FunctionId], uses: &[usize]| -> Vec<KeyId> {
+            keys.known(functions).chain(uses.iter().flat_map(|&it| self.uses.keys(it)).flatten().copied()).collect()
+        };
+        let mut origins = Origins::default();
+        // The analysis does not tell through which of several statics a function counts.
+        let statics = heads.iter().flat_map(|&head| self.shared_state.of_tree(head));
+        let (own, others): (Vec<_>, Vec<_>) = statics.partition(|it| it.is_own);
+        let names: BTreeSet<&str> = if own.is_empty() { others } else { own }.iter().map(|it| &*it.name).collect();
+        let names = Vec::from_iter(names.into_iter().take(NAMED_STATICS)).join(" or ");
+        origins.inherit(Origin::State(names), ids(&work.functions, &work.uses));
+        for thread in &work.threads {
+            let entered = self.threads.entered.get(thread).map_or(&[][..], Vec::as_slice);
+            let (head, used) = (self.threads.head_of[thread], ids(entered, self.uses.of_thread(*thread)));
+            if heads.contains(&head) {
+                origins.own(used);
+            } else if self.threads.trees[&head].is_test {
+                let other = self.tests.get(&head).map(|test| Origin::OtherTest((*test).to_owned()));
+                origins.inherit(other.unwrap_or(Origin::Unnamed), used);
+            } else {
+                origins.inherit(Origin::OutsideTests, used);
+            }
+        }
+        origins
     }
 
     /// When a test ran, in nanoseconds.

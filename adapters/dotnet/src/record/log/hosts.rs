@@ -22,6 +22,8 @@ pub struct Requests {
     pub applications: BTreeSet<usize>,
     /// How many may be this context's. That includes those with no known sender that came while it was open.
     pub sent: usize,
+    /// Whether one of them is surely this context's, and not that of a class which ran at the same time.
+    pub is_sender: bool,
     /// How many of them went to a known endpoint, or were not found.
     pub served: usize,
     pub handlers: BTreeSet<Handler>,

@@ -204,7 +204,9 @@ impl Log {
             ["request", id, application] => {
                 let (id, application) = (below(id, known)?, application.parse().ok()?);
                 let senders = if id == AMBIENT { Vec::from_iter(self.open.iter().copied()) } else { vec![id] };
+                let is_sure = senders.iter().filter(|&&it| self.contexts[it].kind == ContextKind::Unit).count() <= 1;
                 for sender in senders {
+                    self.contexts[sender].requests.is_sender |= is_sure;
                     self.contexts[sender].requests.applications.insert(application);
                     self.contexts[sender].requests.sent += 1;
                 }

@@ -26,7 +26,9 @@ pub struct Closure {
     pub questions: FxHashSet<(TypeId, Question)>,
     pub inputs: Vec<KeyId>,
     pub unrecordable: Option<String>,
-    consumers: FxHashSet<Consumer>,
+    pub(super) consumers: FxHashSet<Consumer>,
+    /// The earlier users of its application, of whose code only a part counts.
+    pub(super) partly_inherited: Vec<Consumer>,
     waiting: Vec<Item>,
 }
 
@@ -97,14 +99,15 @@ impl Usage<'_> {
         let own_runs: Vec<ContextId> =
             enclosing.iter().copied().filter(|&id| self.log.contexts[id].is_of_tests()).collect();
         let shares_application = |&id: &ContextId| {
-            let theirs = &self.log.contexts[id].requests.applications;
-            self.endpoints.is_client(id) && runs.clone().any(|own| !own.requests.applications.is_disjoint(theirs))
+            let theirs = &self.log.contexts[id].requests;
+            theirs.is_sender && runs.clone().any(|own| !own.requests.applications.is_disjoint(&theirs.applications))
         };
         let earlier = fixture_users.flatten().copied().chain((0..self.log.contexts.len()).filter(shares_application));
         for id in FxHashSet::from_iter(earlier.filter(|id| came_before(id) && !own_runs.contains(id))) {
             match self.endpoints.inherited(id, &own_runs, self.log) {
                 Some(methods) => {
                     closure.waiting.extend(methods.into_iter().map(Item::Method));
+                    closure.partly_inherited.push(Consumer::Context(id));
                     self.follow_inputs(Consumer::Context(id), self.log.contexts[id].name.as_str(), &mut closure);
                 }
                 None => closure.waiting.push(Item::Consumer(Consumer::Context(id))),
@@ -151,8 +154,9 @@ impl Usage<'_> {
         }
     }
 
-    fn follow_consumer(&self, consumer: Consumer, closure: &mut Closure) {
-        let code: [&[MethodId]; 3] = match consumer {
+    /// The methods that ran for a consumer, in two lists, and those that may have.
+    pub(super) fn code_of(&self, consumer: Consumer) -> [&[MethodId]; 3] {
+        match consumer {
             Consumer::Context(id) => {
                 let context = &self.log.contexts[id];
                 [&context.code, &context.ambient_code, &context.possible_code]
@@ -161,8 +165,11 @@ impl Usage<'_> {
                 Some(code) => [code, std::slice::from_ref(&self.state.builders[id].method), &[]],
                 None => [&[]; 3],
             },
-        };
-        let new = code.into_iter().flatten().filter(|it| !closure.methods.contains(it));
+        }
+    }
+
+    fn follow_consumer(&self, consumer: Consumer, closure: &mut Closure) {
+        let new = self.code_of(consumer).into_iter().flatten().filter(|it| !closure.methods.contains(it));
         closure.waiting.extend(new.map(|&it| Item::Method(it)));
         self.follow_inputs(consumer, "", closure);
     }

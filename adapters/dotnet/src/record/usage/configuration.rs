@@ -21,8 +21,9 @@ const CONNECTION_VARIABLES: &str = "APIHUBCONNSTR|CUSTOMCONNSTR|DOCDBCONNSTR|EVE
 pub fn variables_in(copy: &str, log: &Log) -> Vec<Key> {
     let mut keys = Vec::new();
     for looked_up in log.configuration.lookups.get(copy).into_iter().flatten() {
-        // The provider ignores case by rules of its own, which agree with ours for ASCII.
-        let start = looked_up.chars().take_while(char::is_ascii);
+        // The provider ignores case by rules of its own, which agree with ours for ASCII. Only the top section is kept,
+        // since a key below it may be a secret, as in `ApiKeys:KEY`.
+        let start = looked_up.chars().take_while(|it| it.is_ascii() && *it != ':');
         let name: String = start.map(|it| if it.is_alphanumeric() { it.to_ascii_uppercase() } else { '_' }).collect();
         let letters = name.replace('_', "");
         if letters.starts_with(CONNECTION_STRINGS) || CONNECTION_STRINGS.starts_with(&letters) {

@@ -42,15 +42,11 @@ impl Endpoints {
             let class = context.name.split('#').next().into_iter().flat_map(|name| program.raw_named(name));
             let tests = class.flat_map(|it| program.with_ancestors(it)).flat_map(|it| program.methods_of(it));
             let tests = tests.filter(|&it| ran.contains(&it) && !program.method(it).attributes.is_empty());
-            let own = endpoints.reached(tests.chain(handlers.iter().copied()), &ran);
+            let own = endpoints.reached(tests.chain(handlers.iter().copied()), |it| ran.contains(it));
             let called_back = ran.difference(&own).chain(&context.ambient_code).copied().collect();
             endpoints.clients.insert(id, Client { handlers, ran, called_back });
         }
         endpoints
-    }
-
-    pub fn is_client(&self, context: ContextId) -> bool {
-        self.clients.contains_key(&context)
     }
 
     /// The methods that a unit inherits from an earlier context, or `None` for all. `own` are the unit's contexts.
@@ -62,14 +58,22 @@ impl Endpoints {
         }
         let code = contexts.flat_map(|it| it.code.iter().chain(&it.ambient_code).chain(&it.possible_code));
         let handlers = own.iter().filter_map(|id| self.clients.get(id)).flat_map(|client| &client.handlers);
-        Some(self.reached(code.chain(handlers).chain(&earlier.called_back).copied(), &earlier.ran))
+        let starts: FxHashSet<MethodId> = code.chain(handlers).chain(&earlier.called_back).copied().collect();
+        // The way to what filled a cache may lead through a method that nobody ran.
+        let mut reached = self.reached(starts.iter().copied(), |_| true);
+        reached.retain(|it| starts.contains(it) || earlier.ran.contains(it));
+        Some(reached)
     }
 
-    fn reached(&self, starts: impl Iterator<Item = MethodId>, within: &FxHashSet<MethodId>) -> FxHashSet<MethodId> {
+    fn reached(
+        &self,
+        starts: impl Iterator<Item = MethodId>,
+        within: impl Fn(&MethodId) -> bool,
+    ) -> FxHashSet<MethodId> {
         let (mut reached, mut waiting) = (FxHashSet::default(), Vec::from_iter(starts));
         while let Some(method) = waiting.pop() {
             if reached.insert(method) {
-                waiting.extend(self.leads_to[method].iter().filter(|it| within.contains(it)));
+                waiting.extend(self.leads_to[method].iter().filter(|it| within(it)));
             }
         }
         reached

@@ -121,6 +121,11 @@ impl<'a> Reader<'a> {
                     FileAction::Look(Access::Probe | Access::Measure) if self.is_optional_assembly(path) => {
                         return Some((vec![Event::File(FileAction::Look(Access::Probe), *found, path.clone())], false));
                     }
+                    // The runtime loads it for a plug-in or a facade, and only once.
+                    FileAction::Look(Access::Read) if self.program.libraries.is_unreferenced(path) => {
+                        let name = path.file_stem()?.to_str()?;
+                        return (!self.is_loaded_by_name(name)).then(|| (key(Kind::Library, name), true));
+                    }
                     FileAction::Look(_) if self.is_program_file(path) => return None,
                     FileAction::Look(_) => self.is_read_once(path, reads_assembly(&used.operation)),
                     _ => false,
@@ -185,6 +190,13 @@ impl<'a> Reader<'a> {
         modules.map(|_| translations::key(&format!("{owner}/{culture}/"))).collect()
     }
 
+    fn is_loaded_by_name(&self, library: &str) -> bool {
+        self.log.uses.iter().any(|used| {
+            matches!(&used.operation, Operation::Runtime { input: RuntimeInput::Key(key), .. }
+                if key.kind == Kind::Library && key.name.eq_ignore_ascii_case(library))
+        })
+    }
+
     fn is_optional_assembly(&self, path: &Path) -> bool {
         self.output.satellites.iter().any(|it| it == path) || self.program.libraries.is_tracked(path)
     }
@@ -195,7 +207,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Whether the process opens a file only once, however many tests need it. That is so for an assembly that is
-    /// loaded, a library's configuration, and the system's files.
+    /// loaded, the list of packages, a library's configuration, and the system's files.
     fn is_read_once(&self, path: &Path, is_assembly: bool) -> bool {
         // An assembly in the temporary folder is one test's own, unless the whole project lies there.
         let temporary = std::env::temp_dir();
@@ -203,7 +215,8 @@ impl<'a> Reader<'a> {
             && (!self.output.folder.starts_with(&temporary) || self.written.contains(path));
         let is_system =
             SYSTEM_FOLDERS.iter().any(|folder| path.starts_with(folder) && !self.output.folder.starts_with(folder));
-        (is_assembly && !is_scratch) || is_system || self.is_in_output(path, "config")
+        let lists_packages = self.is_in_output(path, "json") && path.to_string_lossy().ends_with(".deps.json");
+        (is_assembly && !is_scratch) || is_system || lists_packages || self.is_in_output(path, "config")
     }
 
     fn is_in_output(&self, path: &Path, extension: &str) -> bool {

@@ -26,13 +26,18 @@ impl<'a> Keys<'a> {
         Self { program, options, libraries: Named::by(program, global_fixtures), known, answers }
     }
 
-    pub fn of(&mut self, closure: Closure, test_results: &mut TestResults) -> Result<Vec<KeyId>, String> {
-        let libraries = self.libraries.in_closure(&closure);
-        let Closure { methods, types, inspected, questions, inputs: mut keys, unrecordable, .. } = closure;
+    /// The key that has been made for the method or the type with this id.
+    pub fn known(&self, kind: Kind, id: usize) -> Option<KeyId> {
+        self.known.get(&(kind, id)).copied()
+    }
+
+    pub fn of(&mut self, closure: &Closure, test_results: &mut TestResults) -> Result<Vec<KeyId>, String> {
+        let libraries = self.libraries.in_closure(closure);
+        let Closure { methods, types, inspected, questions, inputs, unrecordable, .. } = closure;
         if let Some(why) = unrecordable {
-            return Err(why);
+            return Err(why.clone());
         }
-        let program = self.program;
+        let (program, mut keys) = (self.program, inputs.clone());
         keys.extend(
             program.libraries.dependencies_of(libraries).map(|name| test_results.id(Key::new(Kind::Library, name))),
         );
@@ -47,17 +52,17 @@ impl<'a> Keys<'a> {
             // Line numbers are in the symbol files, which cannot be split by type.
             _ if !self.options.smart_checksums => keys.push(test_results.id(Key::new(Kind::TypeBytes, ""))),
             Track::Method => {
-                keys.extend(methods.all.into_iter().map(|method| id(Kind::Code, method)));
-                keys.extend(types.all.into_iter().map(|type_| id(Kind::Shape, type_)));
-                keys.extend(inspected.all.into_iter().map(|type_| id(Kind::Members, type_)));
+                keys.extend(methods.all.iter().map(|&method| id(Kind::Code, method)));
+                keys.extend(types.all.iter().map(|&type_| id(Kind::Shape, type_)));
+                keys.extend(inspected.all.iter().map(|&type_| id(Kind::Members, type_)));
                 for asked in questions {
                     let new = |(type_, question): &(TypeId, Question)| {
                         test_results.id(question.key(&program.types[*type_].name))
                     };
-                    keys.push(*self.answers.entry(asked).or_insert_with_key(new));
+                    keys.push(*self.answers.entry(asked.clone()).or_insert_with_key(new));
                 }
             }
-            Track::Class => keys.extend(types.all.into_iter().map(|type_| id(Kind::Type, type_))),
+            Track::Class => keys.extend(types.all.iter().map(|&type_| id(Kind::Type, type_))),
             _ => keys.push(test_results.id(Key::new(Kind::Module, ""))),
         }
         Ok(keys)

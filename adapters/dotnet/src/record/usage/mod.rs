@@ -7,6 +7,7 @@ mod fixtures;
 mod inputs;
 mod keys;
 mod libraries;
+mod origins;
 
 use std::path::Path;
 

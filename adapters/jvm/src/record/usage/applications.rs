@@ -41,7 +41,8 @@ impl GraphBuilder<'_, '_> {
             let is_kept = |used: &Use| {
                 used.note != "project" && !matches!(&used.input, Input::Key(key) if key.kind == Kind::Outside)
             };
-            let kept = trace.contexts[request].uses.iter().filter(|&&used| is_kept(&trace.uses[used]));
+            let uses = self.with_builder_calls(request).into_iter().flat_map(|id| &trace.contexts[id].uses);
+            let kept = uses.filter(|&&used| is_kept(&trace.uses[used]));
             let owner = trace.states.get(application).map_or(layout.all, |&context| layout.context(context));
             self.usage.graph.link(owner, kept.map(|used| layout.uses + used));
             for class in self.made_in(request) {
@@ -90,6 +91,18 @@ impl GraphBuilder<'_, '_> {
         };
         let first_probes = (0..numbering.classes()).filter(is_test_class).map(|class| numbering.look_up(class));
         first_probes.flat_map(|look_up| [look_up, look_up + 1]).collect()
+    }
+
+    /// A context, and the builder calls that it made, directly or not.
+    fn with_builder_calls(&self, context: ContextId) -> FxHashSet<ContextId> {
+        let (mut waiting, mut found) = (vec![context], FxHashSet::default());
+        while let Some(id) = waiting.pop() {
+            if found.insert(id) {
+                let inherited = self.trace.contexts[id].inherits.iter();
+                waiting.extend(inherited.filter(|it| self.usage.builder_calls.builders.contains_key(it)));
+            }
+        }
+        found
     }
 
     /// The classes of which requests made instances, other than for a cache or a static initialiser, whose users are

@@ -15,6 +15,8 @@ use super::applications::APPLICATION;
 const ORIGINS: &str = "_remote.repositories";
 /// The endings of the files that Maven keeps for itself in the local repository.
 const BOOKKEEPING: [&str; 6] = [ORIGINS, ".sha1", ".md5", ".lastUpdated", ".lock", "resolver-status.properties"];
+/// The note of the resolver's talk with a server.
+const DOWNLOAD: &str = "download";
 /// Where Quarkus keeps the result, which it discards once a POM has changed.
 const CACHE: &str = "quarkus/bootstrap/test-app-model.dat";
 
@@ -42,7 +44,14 @@ pub(super) fn implied_uses(trace: &Trace, repository: Option<&Path>) -> FxHashSe
         Ok(inside) => file.access != Access::List && is_fixed(&file.path, &inside.to_string_lossy()),
         Err(_) => file.access != Access::List && is_cache(&file.path) && is_in_build_folder(&file.path),
     };
-    files().filter(|(_, file)| is_implied(file)).map(|(id, _)| id).collect()
+    let mut implied: FxHashSet<usize> = files().filter(|(_, file)| is_implied(file)).map(|(id, _)| id).collect();
+    // What a download writes is no use of the trace, but the resolver first looks for the file.
+    let may_change =
+        |file: &FileUse| file.path.strip_prefix(repository).is_ok_and(|it| is_changing(&it.to_string_lossy()));
+    if !files().any(|(_, file)| may_change(file)) {
+        implied.extend(trace.contexts[application].uses.iter().filter(|&&id| trace.uses[id].note == DOWNLOAD));
+    }
+    implied
 }
 
 fn is_in_build_folder(path: &Path) -> bool {
@@ -56,9 +65,12 @@ fn is_fixed(path: &Path, inside: &str) -> bool {
     if BOOKKEEPING.iter().any(|ending| name.ends_with(ending)) {
         return true;
     }
-    !inside.contains("-SNAPSHOT")
-        && !name.starts_with("maven-metadata")
-        && (!path.is_file() || is_download(path, &name))
+    !is_changing(inside) && (!path.is_file() || is_download(path, &name))
+}
+
+/// Whether a server may later have other content for this path of a repository.
+fn is_changing(inside: &str) -> bool {
+    inside.contains("-SNAPSHOT") || inside.contains("maven-metadata")
 }
 
 /// Maven writes `NAME>REPOSITORY=` for a download, and `NAME>=` for what it installs.

@@ -19,8 +19,9 @@ impl TemporaryFolders {
         let named = named.into_iter().flatten().map(|folder| normalised(&test_run.working_folder.join(folder)));
         // A build may name one of its own folders, such as `target`, in which a library can look for other things.
         let is_part_of_build = |folder: &Path| {
-            folder.starts_with(&test_run.working_folder)
-                && test_run.classpath.iter().any(|entry| entry.role == Role::Project && entry.path.starts_with(folder))
+            let is_in_project = folder.starts_with(&test_run.working_folder);
+            let mut own = test_run.classpath.iter().filter(|entry| entry.role == Role::Project).map(|it| &it.path);
+            own.any(|path| path.parent() == Some(folder) || (is_in_project && path.starts_with(folder)))
         };
         Self(named.chain([env::temp_dir()]).filter(|folder| !is_part_of_build(folder)).collect())
     }

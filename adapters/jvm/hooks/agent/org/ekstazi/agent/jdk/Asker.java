@@ -9,7 +9,7 @@ final class Asker {
     /** The parts of the JDK that only ask what their caller asks, and keep no answer for other callers. */
     private static final String[] PASS_THROUGH = {
         "java.lang.Class", "java.lang.reflect.Method", "java.lang.invoke.MethodHandles", "java.security.AccessController",
-        "jdk.internal.reflect.", "sun.reflect.Native", "sun.reflect.Delegating", "sun.reflect.Generated", "java.util.stream."};
+        "jdk.internal.reflect.", "sun.reflect.Native", "sun.reflect.Delegating", "sun.reflect.Generated"};
     /** The parts of the JDK that list declared methods only to pick out some for their own use. */
     private static final String[] JDK_FRAMEWORKS = {
         "java.io.ObjectStreamClass", "java.beans.", "com.sun.beans.", "sun.reflect.annotation.", "com.sun.xml.", "com.sun.jmx."};
@@ -46,6 +46,8 @@ final class Asker {
 
     Asker(Instructions instructions) {
         boolean isInvoked = false;
+        // A framework may consume a lazy stream of the project's, whose method references leave no frame.
+        boolean isStreamed = false;
         for (StackTraceElement frame : new Throwable().getStackTrace()) {
             String type = frame.getClassName();
             if (instructions.type(type) != null) {
@@ -56,6 +58,7 @@ final class Asker {
                 continue;
             } else if (ClassNames.isJdk(type)) {
                 isInvoked |= type.equals("java.lang.reflect.Method");
+                isStreamed |= nearest == null && type.startsWith("java.util.stream.");
                 isPlatform |= nearest == null && !ClassNames.startsWithAny(type, PASS_THROUGH);
                 isFramework |= nearest == null && ClassNames.startsWithAny(type, JDK_FRAMEWORKS);
                 continue;
@@ -70,7 +73,7 @@ final class Asker {
                 boolean isKnown = ClassNames.startsWithAny(type, FRAMEWORKS);
                 if (!isKnown || !isUtility(type)) {
                     user = type;
-                    isFramework |= isKnown;
+                    isFramework |= isKnown && !isStreamed;
                 }
             }
         }

@@ -127,7 +127,9 @@ public final class BuildReaders {
         boolean onlyReflections = true;
         for (StackTraceElement frame : new Throwable().getStackTrace()) {
             String type = frame.getClassName();
-            boolean loads = frame.getMethodName().equals("loadClass") || frame.getMethodName().equals("findClass");
+            // Libraries that only inspect bytecode have methods of these names too.
+            boolean isLoader = ClassNames.isJdk(type) || type.endsWith("Loader");
+            boolean loads = isLoader && (frame.getMethodName().equals("loadClass") || frame.getMethodName().equals("findClass"));
             // Below defineClass, it is another agent that reads.
             if (instructions.type(type) != null || frame.getMethodName().startsWith("defineClass")) {
                 break;

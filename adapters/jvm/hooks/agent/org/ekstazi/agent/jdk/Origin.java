@@ -34,6 +34,7 @@ final class Origin {
     private static final String[] MOCK_LOCATIONS = {"org.mockito.internal.debugging.", "org.mockito.internal.exceptions.stacktrace."};
     /** The code that asks the JUnit Platform's engines, and JUnit 4's runners, which tests there are. */
     private static final String[] DISCOVERY = {"org.junit.platform.launcher.core.EngineDiscoveryOrchestrator", "org.junit.runners.model.RunnerBuilder"};
+    private static final String RESOLVER = "org.eclipse.aether.";
     private static final String[] CLASS_PATH = {"jdk.internal.loader.URLClassPath", "sun.misc.URLClassPath"};
 
     private static final String DOCKER_KEYS = "docker|api.version|registry";
@@ -72,6 +73,8 @@ final class Origin {
     /** Whether a test framework is finding out which tests there are. */
     final boolean isDiscovering;
     final boolean isRunner;
+    /** Whether Maven's resolver works for a library. */
+    final boolean isResolving;
     /**
      * Whether a test framework or a runner asks for its own reports, as when it writes why a test failed or was
      * skipped.
@@ -105,6 +108,7 @@ final class Origin {
         boolean onlyGradle = true;
         boolean inWorker = false;
         boolean discovering = false;
+        boolean resolving = false;
         boolean inAgent = true;
         boolean reachesProject = false;
         // JDK 8 copies the class path and other properties into its counters from native code.
@@ -142,6 +146,7 @@ final class Origin {
             }
             reader = reader != null ? reader : rowFor(type.concat("#").concat(method), PARTIAL_READERS);
             discovering |= framework && ClassNames.startsWithAny(type, DISCOVERY);
+            resolving |= type.startsWith(RESOLVER);
             attaching |= ClassNames.startsWithAny(type, ATTACHER);
             onlyTools &= jdk || ClassNames.startsWithAny(type, BUILD_TOOL);
             onlyGradle &= jdk || ClassNames.startsWithAny(type, GRADLE);
@@ -152,6 +157,7 @@ final class Origin {
         note = reader != null ? reader[1] : noteOfCaller;
         asker = nearest;
         isDiscovering = discovering;
+        isResolving = resolving && !reachesProject;
         // What a framework reads when the runner calls it, such as a CSV file of cases or a condition's variable, is a
         // test's input.
         isRunner = byVm || attaching || nearestIsRunner && !throughFramework || nearest != null && onlyTools || inWorker && onlyGradle;

@@ -163,7 +163,7 @@ public final class OutsideHooks {
 
         @Override
         String[] describe(Instructions instructions, String thing, Origin origin) {
-            return origin.isRunner ? null : new String[] {"use", "outside", thing, origin.note};
+            return origin.isRunner ? null : new String[] {"use", "outside", thing, origin.isResolving ? "download" : origin.note};
         }
     }
 }

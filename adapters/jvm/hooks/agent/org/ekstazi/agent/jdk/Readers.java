@@ -1,5 +1,6 @@
 package org.ekstazi.agent.jdk;
 
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.HashSet;
 import java.util.Set;
@@ -18,8 +19,9 @@ final class Readers {
     private Readers() {}
 
     /** Writes a `reader` line for the input of this trace line, unless the input has one or is code. */
-    static void name(Instructions instructions, Collector collector, String[] line) {
-        boolean isFile = line[0].equals("file");
+    static void name(Instructions instructions, Collector collector, String[] numbered) {
+        String[] line = numbered[0].equals("opening") ? Arrays.copyOfRange(numbered, 2, numbered.length) : numbered;
+        boolean isFile = line[0].equals("file") || line[0].equals(Loggers.VERB);
         if (isFile ? line[1].equals("replace") || line[3].endsWith(".class") || line[3].endsWith(".jar") : !isNamed(line)) {
             return;
         }

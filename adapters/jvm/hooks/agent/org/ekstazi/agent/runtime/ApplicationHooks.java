@@ -39,10 +39,9 @@ public final class ApplicationHooks {
 
     /** The application creates a bean that it keeps. A test class is such a bean too, but serves no other test. */
     public static void enterBean(Object bean) {
-        Instructions instructions = Recorder.instructions;
         String name = bean.getClass().getName();
         String type = name.endsWith("_Bean") ? name.substring(0, name.length() - "_Bean".length()) : name;
-        boolean isShared = instructions != null && instructions.unit(type) == null;
+        boolean isShared = Recorder.instructions != null && !Recorder.isOpen(type);
         if (ThreadState.current().entries.push(isShared)) {
             enter();
         }

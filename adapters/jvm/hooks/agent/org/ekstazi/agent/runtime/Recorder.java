@@ -130,6 +130,16 @@ public final class Recorder {
         return !OPEN.isEmpty();
     }
 
+    /** Whether this class, or a method of it, is an open unit. */
+    static synchronized boolean isOpen(String type) {
+        for (String unit : OPEN) {
+            if (unit.equals(type) || unit.startsWith(type.concat("#"))) {
+                return true;
+            }
+        }
+        return false;
+    }
+
     /**
      * The collector of a state builder in this segment. It also reports the builder's probe to the callers, so that
      * they inherit it.
