@@ -43,7 +43,9 @@ final class LibraryHookTable {
     private static void parsers() {
         String boot = "org/springframework/boot/";
         add(boot + "env/OriginTrackedPropertiesLoader$CharacterReader", "read", "ParserHooks.properties this.reader");
-        add(boot + "env/OriginTrackedYamlLoader$OriginTrackingConstructor", "getOrigin", "ParserHooks.enterCopy / ParserHooks.exitCopy");
+        String ownLook = "ParserHooks.enterParser / ParserHooks.exitParser";
+        add(boot + "env/OriginTrackedPropertiesLoader", "isNewDocument", ownLook);
+        add(boot + "env/OriginTrackedYamlLoader$OriginTrackingConstructor", "getOrigin", ownLook);
         add(boot + "origin/TextResourceOrigin$Location", "getLine getColumn toString", "ParserHooks.position");
         add("io/smallrye/config/ConfigValueConfigSource$ConfigValueProperties io/smallrye/config/ConfigValueProperties", "load", "ParserHooks.properties 0");
         add("io/smallrye/config/ConfigValue", "getLineNumber getLocation toString", "ParserHooks.position");

@@ -67,7 +67,7 @@ public final class ClassReaderHooks {
             takeRead(reader);
             String resource = SKIPPING.get(reader);
             if (resource != null) {
-                CLASS_FILE.report(resource);
+                CLASS_FILE.reportForCaller(resource);
                 LAST.set(null);
             }
         }

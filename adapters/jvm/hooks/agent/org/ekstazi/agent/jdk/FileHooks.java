@@ -151,7 +151,10 @@ public final class FileHooks {
         if (instructions == null || name == null || path == null || SelfTestLog.isActive() && SelfTestLog.captures("entry", path + "!" + name)) {
             return;
         }
-        ParserHooks.forgetOpening();
+        // The parser's own classes may load between an opening and the parse.
+        if (!name.endsWith(".class")) {
+            ParserHooks.forgetOpening();
+        }
         if (instructions.projectJars.contains(path)) {
             ParserHooks.open(ENTRY, name, entry);
         } else if (!name.endsWith(".class")) {

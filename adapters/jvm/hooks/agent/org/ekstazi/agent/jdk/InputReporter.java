@@ -48,6 +48,15 @@ abstract class InputReporter {
     }
 
     final void report(String thing) {
+        report(thing, false);
+    }
+
+    /** Reports a use by the caller of the hooked class, which only hands out what it was given. */
+    final void reportForCaller(String thing) {
+        report(thing, true);
+    }
+
+    private void report(String thing, boolean isForCaller) {
         Instructions instructions = Recorder.instructions;
         if (instructions == null || thing == null || SelfTestLog.captures(name, thing)) {
             return;
@@ -62,7 +71,7 @@ abstract class InputReporter {
             Collector[] collectors = collectors(threadState);
             for (Collector collector : collectors) {
                 if (!Recorder.isKnown(collector, name, thing)) {
-                    write(instructions, collectors, thing);
+                    write(instructions, collectors, thing, new Origin(instructions, isForCaller));
                     break;
                 }
             }
@@ -74,8 +83,7 @@ abstract class InputReporter {
         }
     }
 
-    private void write(Instructions instructions, Collector[] collectors, String thing) {
-        Origin origin = new Origin(instructions);
+    private void write(Instructions instructions, Collector[] collectors, String thing, Origin origin) {
         String[] described = describe(instructions, thing, origin);
         String[] line = described == null ? null : ScanReads.refine(instructions, described, origin);
         if (line != null) {

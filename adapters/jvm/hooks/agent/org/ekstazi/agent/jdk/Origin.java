@@ -94,6 +94,12 @@ final class Origin {
     final String group;
 
     Origin(Instructions instructions) {
+        this(instructions, false);
+    }
+
+    /** With {@code skipsHookedClass}, the frames of the class that called the hook do not count. */
+    Origin(Instructions instructions, boolean skipsHookedClass) {
+        String hooked = null;
         // The nearest frame that is neither the JDK's nor a test framework's.
         String nearest = null;
         String initialiser = null;
@@ -117,7 +123,8 @@ final class Origin {
             String type = frame.getClassName();
             String method = frame.getMethodName();
             inAgent &= ClassNames.isAgent(type);
-            if (inAgent) {
+            hooked = hooked == null && !inAgent ? type : hooked;
+            if (inAgent || skipsHookedClass && type.equals(hooked)) {
                 continue;
             }
             byVm = type.equals("java.lang.System") && method.equals("getProperty");

@@ -20,8 +20,11 @@ public final class ParserHooks {
     private static final AtomicLong OPENINGS = new AtomicLong();
     /** The thread's latest opening, until a parser starts. */
     private static final ThreadLocal<Opening> LATEST = new ThreadLocal<>();
-    /** Set while Spring Boot copies a position into an object of its own, whose getters are hooked too. */
-    private static final ThreadLocal<Boolean> COPIES_POSITION = new ThreadLocal<>();
+    /**
+     * Set while Spring Boot's parser needs a position itself: to copy it into an object whose getters are hooked too, or
+     * to find {@code #---}, which the checksum covers.
+     */
+    private static final ThreadLocal<Boolean> IN_PARSER = new ThreadLocal<>();
     /** What has been reported as parsed, by the file's path or the resource's name. */
     private static final Map<String, Opening> PARSED = new ConcurrentHashMap<>();
 
@@ -77,23 +80,24 @@ public final class ParserHooks {
     }
 
     public static void yamlPosition() {
-        if (COPIES_POSITION.get() == null) {
-            readAgain(true);
-        }
+        readAgain(true);
     }
 
-    public static void enterCopy() {
-        COPIES_POSITION.set(Boolean.TRUE);
+    public static void enterParser() {
+        IN_PARSER.set(Boolean.TRUE);
     }
 
-    public static void exitCopy() {
-        COPIES_POSITION.remove();
+    public static void exitParser() {
+        IN_PARSER.remove();
     }
 
     private static void readAgain(boolean onlyYaml) {
+        if (IN_PARSER.get() != null) {
+            return;
+        }
         for (Opening opening : PARSED.values()) {
             if (opening.isYaml || !onlyYaml) {
-                opening.plain.report(opening.thing);
+                opening.plain.reportForCaller(opening.thing);
             }
         }
     }

@@ -11,30 +11,14 @@ public final class ApplicationHooks {
     /** The state of an application that is built in the tests' JVM. */
     private static final String APPLICATION = "cache application";
 
-    /** The application that is being built while no unit is open, or null. */
-    static volatile Collector builtBetweenUnits;
-
     private ApplicationHooks() {}
 
-    /** A test asks for the application, which starts unless it is running. */
+    /**
+     * A test asks for the application, which starts unless it is running. Where it is built during discovery, or stops
+     * after the last test, that counts only for the tests that ask for it.
+     */
     public static void enter() {
-        CacheHooks.enterState(APPLICATION);
-    }
-
-    /** The application is built. If that happens during discovery, it counts only for the tests that later ask for it. */
-    public static void enterBuild() {
-        if (Recorder.isInUnit()) {
-            enter();
-        } else {
-            Collector application = Recorder.state(APPLICATION);
-            ThreadState.current().enterNamed(application);
-            builtBetweenUnits = application;
-        }
-    }
-
-    public static void exitBuild() {
-        builtBetweenUnits = null;
-        CacheHooks.exit();
+        CacheHooks.enterState(APPLICATION, Recorder.isInUnit() ? null : Recorder.segment);
     }
 
     /** The application creates a bean that it keeps. A test class is such a bean too, but serves no other test. */

@@ -59,6 +59,11 @@ public final class CacheHooks {
      * Until {@link #exit}, what this thread uses is added to the shared state of this name, which the callers inherit.
      */
     public static void enterState(String name) {
+        enterState(name, null);
+    }
+
+    /** The same, except that one caller does not inherit the state. */
+    static void enterState(String name, Collector exempt) {
         if (SelfTestLog.captures("cache", name)) {
             return;
         }
@@ -66,7 +71,9 @@ public final class CacheHooks {
         Collector state = Recorder.state(name);
         if (Recorder.instructions != null) {
             for (Collector collector : threadState.collectors()) {
-                Recorder.inherit(collector, state);
+                if (collector != exempt) {
+                    Recorder.inherit(collector, state);
+                }
             }
         }
         threadState.enterNamed(state);

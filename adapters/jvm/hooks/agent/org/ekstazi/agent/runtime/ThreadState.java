@@ -192,10 +192,19 @@ public final class ThreadState {
         }
         Collector[] waiting = Threads.waiting;
         Collector[] collectors = Arrays.copyOf(waiting, waiting.length + 2);
-        boolean onlyBuilds = creator != null && creator == ApplicationHooks.builtBetweenUnits;
-        collectors[waiting.length] = onlyBuilds ? creator : Recorder.segment;
+        collectors[waiting.length] = helpsCache(waiting) ? creator : Recorder.segment;
         collectors[waiting.length + 1] = creator != null ? creator : Recorder.segment;
         return collectors;
+    }
+
+    /** Whether the cache that started this thread is being filled. Whoever waits for that inherits the thread's work. */
+    private boolean helpsCache(Collector[] waiting) {
+        for (Collector builder : waiting) {
+            if (builder == creator) {
+                return creator.name.startsWith(CacheHooks.CACHE);
+            }
+        }
+        return false;
     }
 
     /** The innermost library cache that this thread is in, or null. */
