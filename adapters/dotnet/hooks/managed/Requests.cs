@@ -59,7 +59,8 @@ internal static class Requests
 
     private static void Begin(object application, object connection)
     {
-        var ports = connection.GetType().Name == "Http1Connection" ? (Get<int>(connection, "RemotePort"), Get<int>(connection, "LocalPort")) : default;
+        var isHttp1 = connection.GetType().Name.StartsWith("Http1Connection", StringComparison.Ordinal);
+        var ports = isHttp1 ? (Get<int>(connection, "RemotePort"), Get<int>(connection, "LocalPort")) : default;
         Context? sender;
         lock (Contexts.Sync)
         {

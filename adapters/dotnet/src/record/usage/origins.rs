@@ -53,6 +53,7 @@ impl Usage<'_> {
             ContextKind::Shared => Some(Origin::OutsideTests),
             _ if context.name == unit => None,
             ContextKind::Unit => Some(Origin::OtherTest(context.name.clone())),
+            ContextKind::Group if context.name.is_empty() => Some(Origin::Fixture("of its collection".to_owned())),
             ContextKind::Class | ContextKind::Group | ContextKind::Type => Some(Origin::Fixture(context.name.clone())),
         }
     }

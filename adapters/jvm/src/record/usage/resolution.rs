@@ -6,7 +6,7 @@
 use std::fs;
 use std::path::Path;
 
-use ekstazi_core::trace::{Access, FileUse, Found, Input, Trace};
+use ekstazi_core::trace::{Access, ContextId, FileUse, Found, Input, Trace};
 use rustc_hash::FxHashSet;
 
 use super::applications::APPLICATION;
@@ -49,9 +49,22 @@ pub(super) fn implied_uses(trace: &Trace, repository: Option<&Path>) -> FxHashSe
     let may_change =
         |file: &FileUse| file.path.strip_prefix(repository).is_ok_and(|it| is_changing(&it.to_string_lossy()));
     if !files().any(|(_, file)| may_change(file)) {
-        implied.extend(trace.contexts[application].uses.iter().filter(|&&id| trace.uses[id].note == DOWNLOAD));
+        implied.extend(downloads(trace, application));
     }
     implied
+}
+
+/// The resolver's uses of servers. A connection that it opened is closed later, by a thread that does not show whose it
+/// was.
+fn downloads(trace: &Trace, application: ContextId) -> impl Iterator<Item = usize> {
+    let uses = &trace.contexts[application].uses;
+    let direct: Vec<usize> = uses.iter().copied().filter(|&id| trace.uses[id].note == DOWNLOAD).collect();
+    let is_closing = |id: &usize| {
+        direct.iter().any(|&other| trace.uses[other].input == trace.uses[*id].input)
+            && !trace.contexts.iter().enumerate().any(|(at, it)| at != Trace::OUTSIDE_UNITS && it.uses.contains(id))
+    };
+    let closings: Vec<usize> = trace.contexts[Trace::OUTSIDE_UNITS].uses.iter().copied().filter(is_closing).collect();
+    direct.into_iter().chain(closings)
 }
 
 fn is_in_build_folder(path: &Path) -> bool {

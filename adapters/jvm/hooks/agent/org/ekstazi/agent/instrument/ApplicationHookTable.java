@@ -20,7 +20,8 @@ final class ApplicationHookTable {
         String junit = "io/quarkus/test/junit/";
         require(junit + "QuarkusTestExtension", "ensureStarted", "ApplicationHooks.enter" + CACHE_EXIT);
         add(junit + "QuarkusMainTestExtension", "ensurePrepared", "ApplicationHooks.enter" + CACHE_EXIT);
-        add(junit + "classloading/FacadeClassLoader", "getOrCreateBaseClassLoader getOrCreateRuntimeClassLoader", "ApplicationHooks.enter" + CACHE_EXIT);
+        add(junit + "classloading/FacadeClassLoader", "getOrCreateBaseClassLoader getQuarkusClassLoader", "ApplicationHooks.enter" + CACHE_EXIT);
+        add("io/quarkus/test/common/TestClassIndexer", "readIndex", "ApplicationHooks.enter" + CACHE_EXIT);
         add(junit + "QuarkusTestExtensionState", "close", "ApplicationHooks.enter" + CACHE_EXIT);
         require("io/quarkus/arc/impl/AbstractSharedContext", "createInstanceHandle", "ApplicationHooks.enterBean 0" + EXIT);
         require("io/quarkus/cache/runtime/CacheResultInterceptor", "intercept", "ApplicationHooks.enter" + CACHE_EXIT);

@@ -49,6 +49,10 @@ final class LibraryHookTable {
         add(boot + "origin/TextResourceOrigin$Location", "getLine getColumn toString", "ParserHooks.position");
         add("io/smallrye/config/ConfigValueConfigSource$ConfigValueProperties io/smallrye/config/ConfigValueProperties", "load", "ParserHooks.properties 0");
         add("io/smallrye/config/ConfigValue", "getLineNumber getLocation toString", "ParserHooks.position");
+        String jackson = "com/fasterxml/jackson/";
+        add(jackson + "dataformat/yaml/YAMLParser", "nextToken", ownLook);
+        add(jackson + "dataformat/yaml/YAMLParser", "_locationFor", "ParserHooks.exitParser");
+        add(jackson + "core/json/JsonReadContext", "startLocation getStartLocation", "ParserHooks.yamlPosition");
         String yaml = "org/yaml/snakeyaml/";
         add(yaml + "reader/StreamReader", "<init>(Ljava/io/Reader;", "ParserHooks.yaml 0");
         add(yaml + "error/Mark", "getLine getColumn getIndex getBuffer getPointer get_snippet toString", "ParserHooks.yamlPosition");

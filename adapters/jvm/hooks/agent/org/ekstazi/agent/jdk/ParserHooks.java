@@ -21,7 +21,7 @@ public final class ParserHooks {
     /** The thread's latest opening, until a parser starts. */
     private static final ThreadLocal<Opening> LATEST = new ThreadLocal<>();
     /**
-     * Set while Spring Boot's parser needs a position itself: to copy it into an object whose getters are hooked too, or
+     * Set while a parser needs a position itself: to copy it into an object whose getters are hooked too, or
      * to find {@code #---}, which the checksum covers.
      */
     private static final ThreadLocal<Boolean> IN_PARSER = new ThreadLocal<>();
