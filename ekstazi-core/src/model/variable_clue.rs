@@ -13,7 +13,7 @@ const SHORTEST_LOOSE_START: usize = 5;
 #[rustfmt::skip]
 const JOB_VARIABLES: &[&str] = &[
     // Shells and sessions. The first is `_`.
-    "", "shlvl", "pwd", "oldpwd", "path", "user", "logname", "hostname", "computername", "term_session_id",
+    "", "shlvl", "pwd", "oldpwd", "path", "user", "logname", "hostname", "computername", "tmpdir", "term_session_id",
     "ssh_agent_pid", "ssh_auth_sock", "ssh_client", "ssh_connection", "ssh_tty", "xdg_session_*", "invocation_id",
     "journal_stream", "systemd_exec_pid",
     // Launchers.

@@ -13,9 +13,9 @@ namespace Ekstazi;
 internal static unsafe class BuilderCalls
 {
     /// <summary>After this many calls of one state builder, the last call stays open until the context closes.</summary>
-    private const int MostInOneContext = 1024;
+    private const int MostInOneContext = 16_384;
 
-    private static readonly Dictionary<int, BitArray> logged = [];
+    private static readonly Dictionary<(string Verb, int Builder), BitArray> logged = [];
     private static readonly List<int> found = [];
     private static readonly List<int> unlogged = [];
 
@@ -29,7 +29,7 @@ internal static unsafe class BuilderCalls
         {
             context = Contexts.Live;
             context.Pending[builder] = Math.Min(start, context.Pending.GetValueOrDefault(builder, start));
-            (context.CallCounts ??= new ushort[Instructions.StateBuilders])[builder]++;
+            (context.CallCounts ??= new ushort[Instructions.StateBuilders.Count])[builder]++;
         }
     }
 
@@ -43,7 +43,9 @@ internal static unsafe class BuilderCalls
         {
             context = Contexts.Live;
             if (context.Pending.GetValueOrDefault(builder, -1) >= start) context.Pending.Remove(builder);
-            Close(context, builder, start);
+            // Only its probe advances the clock, so without that the start is some time before the call.
+            var method = Instructions.StateBuilders[builder];
+            Close(context, builder, start, (&Native.Shared->FirstSkipFlag)[method] != 0 || context.Credited.GetValueOrDefault(method) > start);
         }
     }
 
@@ -71,27 +73,34 @@ internal static unsafe class BuilderCalls
     /// <summary>The caller holds <see cref="Contexts.Sync"/>.</summary>
     public static void CloseAll(Context context)
     {
-        foreach (var (builder, start) in context.Pending) Close(context, builder, start);
+        foreach (var (builder, start) in context.Pending) Close(context, builder, start, context.CallCounts?[builder] >= MostInOneContext);
         context.Pending.Clear();
         context.CallCounts = null;
     }
 
-    private static void Close(Context context, int builder, long start)
+    /// <summary>With gaps, the time holds other work besides the builder's.</summary>
+    private static void Close(Context context, int builder, long start, bool hasGaps)
     {
-        found.Clear();
         context.HitTimes.Collect(start, found);
         context.CollectAmbient(start, found);
+        if (!hasGaps) LogFound("built", builder);
         context.CollectCredited(start, found);
         found.AddRange(HotMethods.Off);
-        if (!logged.TryGetValue(builder, out var known)) logged[builder] = known = new(Instructions.Methods);
+        LogFound("maybe-built", builder);
+        if (Native.Shared->LastUse >= start) LogTime(context, builder, start);
+    }
+
+    private static void LogFound(string verb, int builder)
+    {
+        if (!logged.TryGetValue((verb, builder), out var known)) logged[(verb, builder)] = known = new(Instructions.Methods);
         unlogged.Clear();
         foreach (var method in found)
         {
             if (!known[method]) unlogged.Add(method);
             known[method] = true;
         }
-        Native.Log("built", builder, unlogged);
-        if (Native.Shared->LastUse >= start) LogTime(context, builder, start);
+        found.Clear();
+        Native.Log(verb, builder, unlogged);
     }
 
     private static void LogTime(Context context, int builder, long start)

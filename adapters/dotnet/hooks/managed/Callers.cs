@@ -12,8 +12,10 @@ namespace Ekstazi;
 /// <param name="InLibraryInitializer">Whether a library's static constructor is between the project's code and the hook.</param>
 /// <param name="InStackTrace">Whether the runtime is looking up the lines of a stack trace.</param>
 /// <param name="InResolution">Whether the runtime has asked a load context for an assembly.</param>
+/// <param name="InResources">Whether a resource manager is searching.</param>
 internal readonly record struct Callers(
-    Assembly? Nearest, Assembly? NearestOutsideRuntime, bool HasProject, bool InLibraryInitializer, bool InStackTrace, bool InResolution)
+    Assembly? Nearest, Assembly? NearestOutsideRuntime, bool HasProject, bool InLibraryInitializer, bool InStackTrace,
+    bool InResolution, bool InResources)
 {
     /// <summary>The name prefixes of the assemblies of the test frameworks and the test platforms.</summary>
     private static readonly string[] runners =
@@ -46,6 +48,7 @@ internal readonly record struct Callers(
             {
                 if (method is ConstructorInfo { IsStatic: true }) callers = callers with { InLibraryInitializer = true };
                 if (type?.Name == "StackTraceSymbols") callers = callers with { InStackTrace = true };
+                if (type?.Namespace == "System.Resources") callers = callers with { InResources = true };
                 if (type == typeof(AssemblyLoadContext) && method.Name == "Resolve") callers = callers with { InResolution = true };
             }
             else if (!IsEntry(type))

@@ -99,7 +99,8 @@ internal static unsafe class Inputs
         "load" => UserOfLoad(),
         "variables" or "copy" => UserOfVariables(),
         "type-bytes" => UserOfLines(),
-        "version" => Callers.Look().IsProjectNearest ? "own" : null,
+        // A resource manager asks only to find the satellites, which are built with the same version.
+        "version" => Callers.Look() is { IsProjectNearest: true, InResources: false } ? "own" : null,
         "informational-version" or "file-version" => Callers.Look() is { HasProject: true } or { IsProjectNearest: true } ? "own" : null,
         "translation" => Callers.Look().IsProjectNearest ? "own" : "all",
         _ => UserOf(Callers.Look(), kind),

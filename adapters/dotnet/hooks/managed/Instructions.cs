@@ -37,7 +37,8 @@ internal static class Instructions
 
     public static int Methods { get; private set; }
 
-    public static int StateBuilders { get; private set; }
+    /// <summary>The method of each state builder.</summary>
+    public static List<int> StateBuilders { get; } = [];
 
     /// <summary>The file that the first unit creates, from which <see cref="BudgetMs"/> counts.</summary>
     public static string? Clock { get; private set; }
@@ -65,7 +66,7 @@ internal static class Instructions
             switch (fields[0])
             {
                 case "methods": Methods = int.Parse(fields[1], CultureInfo.InvariantCulture); break;
-                case "sites": StateBuilders = int.Parse(fields[1], CultureInfo.InvariantCulture); break;
+                case "site": StateBuilders.Add(int.Parse(fields[1], CultureInfo.InvariantCulture)); break;
                 case "module": modules.Add(new Guid(Convert.FromHexString(fields[1]))); break;
                 case "skip": skipped.Add(fields[1]); break;
                 case "if-named": runIfNamed.Add(fields[1]); break;

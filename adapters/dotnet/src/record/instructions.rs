@@ -83,7 +83,10 @@ fn probes(program: &Program, state: &SharedState, instructions: &Instructions<'_
 
 impl Instructions<'_> {
     fn text(&self, program: &Program, state: &SharedState) -> String {
-        let mut text = format!("methods\t{}\nsites\t{}\n", program.method_count(), state.builders.len());
+        let mut text = format!("methods\t{}\n", program.method_count());
+        for builder in &state.builders {
+            _ = writeln!(text, "site\t{}", builder.method);
+        }
         for module in &program.modules {
             _ = writeln!(text, "module\t{}", module.id());
         }

@@ -29,7 +29,7 @@ pub fn of(program: &Program, code: &CodeChecksums<'_>, logs: &[Log]) -> MethodCo
     for log in logs {
         let of_contexts =
             log.contexts.iter().flat_map(|context| [&context.code, &context.ambient_code, &context.possible_code]);
-        for &method in of_contexts.chain(log.built.values()).flatten() {
+        for &method in of_contexts.chain(log.built.values()).chain(log.maybe_built.values()).flatten() {
             has_run[method] = true;
         }
     }

@@ -33,18 +33,6 @@ impl ProgramChecksums {
         classes.sort_unstable();
         classes.into_iter().chain(self.program.resource_names()).fold(&mut Hasher::new("names"), Hasher::part).finish()
     }
-
-    /// The checksum of the lines of a properties resource that set this entry, or of all entries if `entry` is empty.
-    fn stamp(&self, resource: &str, entry: &str) -> Checksum {
-        let mut hasher = Hasher::new("stamp");
-        for content in self.program.read_resources(resource) {
-            let lines = content.split(|&byte| byte == b'\n');
-            for line in lines.filter(|line| !line.starts_with(b"#") && line.starts_with(entry.as_bytes())) {
-                hasher.part(line);
-            }
-        }
-        hasher.finish()
-    }
 }
 
 impl CurrentChecksums for ProgramChecksums {
@@ -72,7 +60,9 @@ impl CurrentChecksums for ProgramChecksums {
             Kind::ResourceListing => {
                 Scan::parse(name).map_or_else(|| program.listing(name), |scan| scan.checksum(program))
             }
-            Kind::Stamp => name.split_once('#').map(|(resource, entry)| self.stamp(resource, entry))?,
+            Kind::Stamp => {
+                name.split_once('#').map(|(resource, entry)| super::stamps::checksum(program, resource, entry))?
+            }
             _ => return None,
         })
     }

@@ -16,6 +16,7 @@ mod resources;
 pub(crate) mod scans;
 mod shape;
 pub(crate) mod shared_state;
+pub(crate) mod stamps;
 mod summary;
 
 use std::path::Path;

@@ -17,6 +17,8 @@ pub struct Flow {
     pub tested: Vec<Origin>,
     /// The strings that it loads, where they were asked for.
     pub literals: Vec<String>,
+    /// The methods whose address it takes, as for a delegate. Virtual ones are left out.
+    pub pointers: Vec<MethodRef>,
 }
 
 /// One instruction that loads, stores or calls.

@@ -10,6 +10,7 @@ use super::schema::Token;
 use super::signature::Signature;
 
 const LDSTR: u16 = 0x72;
+const LDFTN: u16 = 0xfe06;
 
 pub(super) fn flow(operands: &mut Operands, method: Token) -> Result<Flow> {
     let metadata = operands.module.metadata;
@@ -68,6 +69,10 @@ impl Simulation<'_, '_> {
                 self.flow
                     .literals
                     .push(String::from_utf16_lossy(&Vec::from_iter(units.copied().map(u16::from_le_bytes))));
+            }
+            _ if instruction.opcode == LDFTN => {
+                frame.push(Origins::new())?;
+                self.flow.pointers.push(self.operands.method(operand)?.method.clone());
             }
             Effect::Discard(count) => (0..count).for_each(|_| drop(frame.pop())),
             Effect::Compute(count) => {

@@ -24,6 +24,11 @@ pub struct Outline<'c> {
 }
 
 impl ClassFile<'_> {
+    /// Whether it is an abstract class or an interface.
+    pub fn is_abstract(&self) -> bool {
+        self.access & super::access::ABSTRACT != 0
+    }
+
     /// The class's outline.
     pub fn outline(&self) -> Result<Outline<'_>> {
         let mut outline = Outline {

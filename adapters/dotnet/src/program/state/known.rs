@@ -47,6 +47,17 @@ const STATELESS: [&str; 9] = [
     "System.Collections.Immutable.Immutable",
 ];
 
+/// The prefixes of the types of assertions, which only read what they are given.
+const ASSERTIONS: [&str; 7] = [
+    "NUnit.Framework.Assert",
+    "NUnit.Framework.Legacy.",
+    "NUnit.Framework.Is",
+    "Xunit.Assert",
+    "Microsoft.VisualStudio.TestTools.UnitTesting.Assert",
+    "FluentAssertions.",
+    "Shouldly.",
+];
+
 /// The prefixes of the base library's types whose objects cache their results.
 const CACHING: [&str; 7] = [
     "System.IServiceProvider",
@@ -78,6 +89,7 @@ pub fn effect(method: &MethodRef) -> Effect {
         ("System.Collections.Generic.CollectionExtensions", "TryAdd" | "AddRange") | ("System.Array", "Fill") => {
             Effect::Stores
         }
+        _ if starts_with_any(owner, &ASSERTIONS) => Effect::None,
         _ if starts_with_any(owner, &STATELESS) && !owner.ends_with("+Builder") => Effect::None,
         _ if method.has_this && starts_with_any(name, &ADDERS) => Effect::Stores,
         _ if owner.starts_with("System.") && !starts_with_any(owner, &CACHING) => Effect::None,

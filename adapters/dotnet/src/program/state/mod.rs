@@ -5,13 +5,16 @@
 //! all of it. A test that works in any order must itself run the check that would have built the state, so only the
 //! code between that check and the store needs recording.
 
+mod callbacks;
 mod effects;
 mod known;
 mod values;
 
-use ekstazi_formats::assembly::{Action, Assembly, Flow, Step, Type};
+use ekstazi_formats::assembly::{Action, Assembly, Flow, MethodRef, Step, Type};
 use rayon::prelude::*;
+use rustc_hash::FxHashSet;
 
+pub use self::callbacks::Callbacks;
 use self::effects::{Effects, Summary};
 use self::values::Members;
 use crate::error::Error;
@@ -31,6 +34,10 @@ pub struct SharedState {
     pub loads: Vec<Vec<FieldId>>,
     /// For each method, the project's methods that its calls name.
     pub calls: Vec<Vec<MethodId>>,
+    /// For each method, what its calls of libraries and of delegates can lead to.
+    pub callbacks: Vec<Callbacks>,
+    /// For each method, the least kind of callback that can be a call of it.
+    pub called_by: Vec<Callbacks>,
     /// For each type, the state builder that is its static constructor.
     pub initialisers: Vec<Option<BuilderId>>,
 }
@@ -118,8 +125,36 @@ impl SharedState {
             _ => None,
         };
         let calls = flows.par_iter().map(|flow| flow.steps.iter().filter_map(callee).collect()).collect();
-        Ok(Self { builders, fields, loads, calls, initialisers })
+        let (callbacks, called_by) = callbacks_of(program, &flows, &members);
+        Ok(Self { builders, fields, loads, calls, callbacks, called_by, initialisers })
     }
+}
+
+fn callbacks_of(program: &Program, flows: &[Flow], members: &Members<'_>) -> (Vec<Callbacks>, Vec<Callbacks>) {
+    const VIRTUAL: u16 = 0x40;
+    fn callees(flow: &Flow) -> impl Iterator<Item = &MethodRef> {
+        flow.steps
+            .iter()
+            .filter_map(|step| if let Action::Call { method, .. } = &step.action { Some(method) } else { None })
+    }
+    let of_call = |callee: &MethodRef| match members.method(callee) {
+        _ if members.is_library(callee) => Callbacks::of(callee),
+        Some(_) if &*callee.name == "Invoke" => Callbacks::Indirect,
+        Some(_) => Callbacks::OfValues,
+        None => Callbacks::Any,
+    };
+    let of_flow = |flow: &Flow| callees(flow).map(of_call).max().unwrap_or(Callbacks::OfValues);
+    let pointed_to: FxHashSet<MethodId> =
+        flows.iter().flat_map(|it| &it.pointers).filter_map(|it| members.method(it)).collect();
+    let may_point_to_any = flows.iter().flat_map(callees).any(callbacks::makes_delegate);
+    let reaching = |id: MethodId| {
+        let method = program.method(id);
+        Callbacks::reaching(
+            &method.raw_name,
+            may_point_to_any || method.flags & VIRTUAL != 0 || pointed_to.contains(&id),
+        )
+    };
+    (flows.par_iter().map(of_flow).collect(), (0..flows.len()).map(reaching).collect())
 }
 
 /// The fields of a state machine are the locals of one call, so they are not shared.

@@ -38,6 +38,8 @@ pub struct Log {
     pub contexts: Vec<Context>,
     /// The methods that ran during the calls of each state builder.
     pub built: BTreeMap<BuilderId, Vec<MethodId>>,
+    /// The methods that may have run during them: those whose probes were off, and all that ran around a busy builder.
+    pub maybe_built: BTreeMap<BuilderId, Vec<MethodId>>,
     /// The builder calls during which an input may have been used.
     pub builder_calls: Vec<BuilderCall>,
     pub uses: Vec<Use>,
@@ -192,6 +194,9 @@ impl Log {
             ["freed", id] => self.contexts[below(id, known)?].is_held = false,
             ["built", builder, ref list @ ..] => {
                 self.built.entry(below(builder, builders)?).or_default().extend(method_list(list)?)
+            }
+            ["maybe-built", builder, ref list @ ..] => {
+                self.maybe_built.entry(below(builder, builders)?).or_default().extend(method_list(list)?)
             }
             ["window", builder, context, start, end] => {
                 let time = start.parse().ok()?..=end.parse().ok()?;

@@ -161,7 +161,7 @@ impl Usage<'_> {
                 let context = &self.log.contexts[id];
                 [&context.code, &context.ambient_code, &context.possible_code]
             }
-            Consumer::StateBuilder(id) => match self.log.built.get(&id) {
+            Consumer::StateBuilder(id) => match self.built.get(&id) {
                 Some(code) => [code, std::slice::from_ref(&self.state.builders[id].method), &[]],
                 None => [&[]; 3],
             },

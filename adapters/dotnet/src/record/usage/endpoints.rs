@@ -7,16 +7,14 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::calls::Calls;
 use crate::program::state::SharedState;
-use crate::program::{MethodId, Program, TypeId};
+use crate::program::{MethodId, Program};
 use crate::record::log::{Context, ContextId, Handler, Log};
-
-const VIRTUAL: u16 = 0x40;
 
 #[derive(Default)]
 pub struct Endpoints {
-    /// For each method, the methods that it calls, their overrides, and its own lambdas and state machine.
-    leads_to: Vec<Vec<MethodId>>,
+    calls: Calls,
     /// The contexts of tests for which a handler is known.
     clients: FxHashMap<ContextId, Client>,
 }
@@ -36,13 +34,13 @@ impl Endpoints {
             return Self::default();
         }
         let all_handlers = log.contexts.iter().flat_map(|context| handlers_of(context, program)).collect();
-        let mut endpoints = Self { leads_to: calls(program, state, &all_handlers), ..Self::default() };
+        let mut endpoints = Self { calls: Calls::of(program, state, &all_handlers), ..Self::default() };
         for (id, context, handlers) in clients {
             let ran: FxHashSet<MethodId> = context.code.iter().chain(&context.possible_code).copied().collect();
             let class = context.name.split('#').next().into_iter().flat_map(|name| program.raw_named(name));
             let tests = class.flat_map(|it| program.with_ancestors(it)).flat_map(|it| program.methods_of(it));
             let tests = tests.filter(|&it| ran.contains(&it) && !program.method(it).attributes.is_empty());
-            let own = endpoints.reached(tests.chain(handlers.iter().copied()), |it| ran.contains(it));
+            let own = endpoints.calls.reached(tests.chain(handlers.iter().copied()), |it| ran.contains(it));
             let called_back = ran.difference(&own).chain(&context.ambient_code).copied().collect();
             endpoints.clients.insert(id, Client { handlers, ran, called_back });
         }
@@ -60,23 +58,9 @@ impl Endpoints {
         let handlers = own.iter().filter_map(|id| self.clients.get(id)).flat_map(|client| &client.handlers);
         let starts: FxHashSet<MethodId> = code.chain(handlers).chain(&earlier.called_back).copied().collect();
         // The way to what filled a cache may lead through a method that nobody ran.
-        let mut reached = self.reached(starts.iter().copied(), |_| true);
+        let mut reached = self.calls.reached(starts.iter().copied(), |_| true);
         reached.retain(|it| starts.contains(it) || earlier.ran.contains(it));
         Some(reached)
-    }
-
-    fn reached(
-        &self,
-        starts: impl Iterator<Item = MethodId>,
-        within: impl Fn(&MethodId) -> bool,
-    ) -> FxHashSet<MethodId> {
-        let (mut reached, mut waiting) = (FxHashSet::default(), Vec::from_iter(starts));
-        while let Some(method) = waiting.pop() {
-            if reached.insert(method) {
-                waiting.extend(self.leads_to[method].iter().filter(|it| within(it)));
-            }
-        }
-        reached
     }
 }
 
@@ -86,43 +70,4 @@ fn handlers_of(context: &Context, program: &Program) -> Vec<MethodId> {
         Vec::from_iter(program.raw_named(owner).filter_map(|it| program.methods_of(it).filter(is_named).nth(*overload)))
     };
     context.requests.handlers.iter().flat_map(find).collect()
-}
-
-/// A method that only hands a handler's lambda to the router does not lead to it.
-fn calls(program: &Program, state: &SharedState, handlers: &FxHashSet<MethodId>) -> Vec<Vec<MethodId>> {
-    let named = |type_: TypeId, name: &str| {
-        Vec::from_iter(program.methods_of(type_).filter(|&it| *program.method(it).raw_name == *name))
-    };
-    let mut overrides = vec![Vec::new(); program.method_count()];
-    let mut parts = vec![Vec::new(); program.method_count()];
-    for (id, type_) in program.types.iter().enumerate() {
-        let ancestors = program.with_ancestors(id);
-        let outer = type_.raw_name.match_indices('+').flat_map(|(at, _)| program.raw_named(&type_.raw_name[..at]));
-        let homes: Vec<TypeId> = outer.chain([id]).collect();
-        for method in program.methods_of(id) {
-            let (name, flags) = (&*program.method(method).raw_name, program.method(method).flags);
-            if flags & VIRTUAL != 0 {
-                // An explicit implementation has its interface's name before its own.
-                let slots = ancestors[1..].iter().flat_map(|&it| named(it, name.rsplit('.').next().unwrap_or(name)));
-                slots.for_each(|slot| overrides[slot].push(method));
-            }
-            if let Some(parent) = parent_of_lambda(name).filter(|_| !handlers.contains(&method)) {
-                homes.iter().flat_map(|&home| named(home, parent)).for_each(|parent| parts[parent].push(method));
-            }
-        }
-    }
-    let of_method = |(method, mut found): (MethodId, Vec<MethodId>)| {
-        found.extend(state.calls[method].iter().flat_map(|callee| overrides[*callee].iter().chain([callee])));
-        let mentioned = program.method(method).mentions.iter().flat_map(|name| program.named(name));
-        let machines = mentioned.filter(|&&it| program.types[it].is_generated && !named(it, "MoveNext").is_empty());
-        found.extend(machines.flat_map(|&it| program.methods_of(it)));
-        found
-    };
-    parts.into_iter().enumerate().map(of_method).collect()
-}
-
-/// The method in which a lambda such as `<Main>b__0_1`, or a local function, is written.
-fn parent_of_lambda(name: &str) -> Option<&str> {
-    let name = name.strip_prefix('<')?;
-    name.split_once(">b__").or_else(|| name.split_once(">g__")).map(|(parent, _)| parent)
 }

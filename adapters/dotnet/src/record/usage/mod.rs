@@ -1,5 +1,7 @@
 //! Works out from the log of one process all that each unit depends on. `docs/design/dotnet.md` has the rules.
 
+mod builders;
+mod calls;
 mod closure;
 mod configuration;
 mod endpoints;
@@ -57,6 +59,8 @@ pub struct Usage<'a> {
     /// The settings files that count by their meaning.
     parsed_only: FxHashSet<&'a Path>,
     endpoints: Endpoints,
+    /// The methods that ran for each state builder that was called.
+    built: FxHashMap<BuilderId, Vec<MethodId>>,
     /// The state builders whose state more than one unit can reach.
     shared_builders: FxHashSet<BuilderId>,
     /// For each class, the contexts that ran one of its constructors.
@@ -101,6 +105,7 @@ impl<'a> Usage<'a> {
             remembered,
             parsed_only: configuration::parsed_only(log),
             endpoints: Endpoints::of(log, program, state),
+            built: builders::code_of_builders(log, program, state),
             shared_builders,
             creators,
             fixture_users,
@@ -152,7 +157,7 @@ impl<'a> Usage<'a> {
             }
             shared.extend(
                 new.iter()
-                    .filter_map(|builder| self.log.built.get(builder))
+                    .filter_map(|builder| self.built.get(builder))
                     .flat_map(|code| types_created_by(self.program, code)),
             );
             self.shared_builders.extend(new);
@@ -174,8 +179,21 @@ impl<'a> Usage<'a> {
                 used.unrecordable = used.unrecordable.take().or_else(|| one.unrecordable.clone());
             }
         }
+        self.narrow_types_of_all(test_results);
         if let Some(why) = &trace.unrecordable {
             self.used.entry(Consumer::Context(GLOBAL)).or_default().unrecordable = Some(why.clone());
+        }
+    }
+
+    /// A library may keep a type that it has looked up or scanned, with what it learnt of that type. So those answers
+    /// count for every test, but the other types that they name do not.
+    fn narrow_types_of_all(&mut self, test_results: &mut TestResults) {
+        let (program, used) = (self.program, self.used.entry(Consumer::Context(GLOBAL)).or_default());
+        for type_ in std::mem::take(&mut used.types) {
+            for name in program.with_ancestors(type_).into_iter().map(|it| &*program.types[it].name) {
+                let answers = self.remembered.get(&type_).into_iter().flatten().map(|question| question.key(name));
+                used.keys.extend(answers.chain([Key::new(Kind::Shape, name)]).map(|key| test_results.id(key)));
+            }
         }
     }
 

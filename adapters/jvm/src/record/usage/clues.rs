@@ -67,6 +67,13 @@ impl LibraryCode {
         self.homes.get(class).is_some_and(|home| self.homes.get(other) == Some(home))
     }
 
+    /// Whether a class is known to be neither abstract nor an interface, so that its own library does its work.
+    pub fn is_concrete(&self, class: &str) -> bool {
+        let mut classes = self.homes.get(class).into_iter().flat_map(|&home| &self.libraries[home].classes);
+        let bytes = classes.find_map(|(name, bytes)| (name == class).then_some(bytes));
+        bytes.and_then(|it| ClassFile::parse(it).ok()).is_some_and(|it| !it.is_abstract())
+    }
+
     /// The position of the first of these classes whose library asks for the table itself. If the project may have lent
     /// the table to the library, the class that asks must be in the same package or in one below it.
     pub fn as_walker(&self, classes: &[String], kind: Kind, may_be_lent: bool) -> Option<usize> {

@@ -8,11 +8,8 @@ use ekstazi_core::model::{Key, Kind};
 use ekstazi_core::trace::{FileUse, Found, Input, Trace, Use};
 
 use super::temporary::TemporaryFolders;
-use crate::program::{Program, Role};
+use crate::program::{Program, Role, stamps};
 use crate::record::TestRun;
-
-/// Spring Boot loads these into beans, whose getters the agent hooks.
-const STAMP_FILES: [&str; 2] = ["META-INF/build-info.properties", "git.properties"];
 
 /// Which units depend on an input, besides the unit that read it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -47,6 +44,12 @@ impl<'a> InputKeys<'a> {
     /// The keys of a use, or why its users cannot be recorded.
     pub(super) fn of(&self, used: &Use, trace: &Trace) -> Result<Vec<Key>, String> {
         let keys = match &used.input {
+            // A library may have made the stamps a source of properties.
+            Input::Key(key) if key.kind == Kind::Property => {
+                let name = key.name.split(':').next().unwrap_or_default();
+                let stamp = stamps::file_of_passing(name).map(|file| Key::new(Kind::Stamp, format!("{file}#{name}")));
+                [key.clone()].into_iter().chain(stamp).collect()
+            }
             Input::Key(key) => vec![key.clone()],
             Input::File(file) if self.temporary.are_listed_in_passing(file, &used.note) => Vec::new(),
             Input::File(file) if self.is_release(file) => self.inputs.immutable_file_keys(&file.path),
@@ -66,6 +69,22 @@ impl<'a> InputKeys<'a> {
         Ok(keys.into_iter().map(|key| self.narrowed(key, &used.note)).collect())
     }
 
+    /// The key for a use that was a part of an application's start. To a library, the time and the commit of a build
+    /// are then like the clock, as when it names a cache after them.
+    pub(super) fn at_start(&self, key: Key, used: &Use) -> Key {
+        let is_generated = |file: &str| {
+            let sources = ["src/main/resources", "src/test/resources"];
+            !sources.iter().any(|folder| self.test_run.working_folder.join(folder).join(file).exists())
+        };
+        let file = match key.kind {
+            Kind::Resource if used.is_parsed => stamps::FILES.into_iter().find(|file| *file == key.name),
+            Kind::Stamp => key.name.split_once('#').and_then(|(_, entry)| stamps::file_of_passing(entry)),
+            _ => None,
+        };
+        let file = file.filter(|file| used.note == "library" && is_generated(file));
+        file.map_or(key, |file| Key::new(Kind::Stamp, format!("{file}#{}", stamps::FORM)))
+    }
+
     /// Whether this is a released jar in the local repository, which never changes. Surefire downloads its launcher and
     /// engines after the input snapshot, so they would otherwise count as changed during the run.
     fn is_release(&self, file: &FileUse) -> bool {
@@ -79,7 +98,7 @@ impl<'a> InputKeys<'a> {
         if key.kind != Kind::Resource {
             return key;
         }
-        if note == "stamps" && STAMP_FILES.contains(&key.name.as_str()) {
+        if note == "stamps" && stamps::FILES.contains(&key.name.as_str()) {
             return Key::new(Kind::ResourcePresence, key.name);
         }
         match key.name.strip_suffix(".class").and_then(|name| self.program.find(name)) {

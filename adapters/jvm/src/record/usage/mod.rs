@@ -91,8 +91,8 @@ impl<'a> Usage<'a> {
         graph_builder.add_contexts();
         let (scans, is_loose) = (Scans::new(trace, &graph_builder.loaded), graph_builder.loose_uses());
         graph_builder.add_uses(&scans, &is_loose);
-        graph_builder.narrow_walks();
         graph_builder.add_libraries();
+        graph_builder.narrow_walks();
         graph_builder.add_reflection();
         graph_builder.add_scans(&scans, &is_loose);
         graph_builder.add_applications();
@@ -316,6 +316,8 @@ impl GraphBuilder<'_, '_> {
                 self.usage.graph.link(sharer, [node]);
             }
             for key in keys {
+                let is_at_start = !is_loose[id] && (key.kind != Kind::Stamp || example.kind == Kind::Stamp);
+                let key = if is_at_start { self.tested.input_keys.at_start(key, used) } else { key };
                 let key = scans::narrowed(key, &used.note);
                 self.add_key(node, if used.is_parsed { self.tested.numbering.program.parsed_key(key) } else { key });
             }

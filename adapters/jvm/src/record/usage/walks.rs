@@ -63,7 +63,8 @@ struct Walk<'a> {
 }
 
 impl GraphBuilder<'_, '_> {
-    /// Replaces the keys of the libraries' walks, which stand for all variables or properties until then.
+    /// Replaces the keys of the libraries' walks, which stand for all variables or properties until then. The edges
+    /// between libraries must be there already.
     pub(super) fn narrow_walks(&mut self) {
         let (tested, trace, layout) = (self.tested, self.trace, self.layout);
         let uses = || trace.uses.iter().zip(layout.uses..);
@@ -128,13 +129,32 @@ impl GraphBuilder<'_, '_> {
         let program = self.tested.numbering.program;
         let lists = |method: &Method| {
             let mut calls = method.calls.iter().filter(|call| program.find(&call.owner).is_none());
-            calls.any(|call| lists_copy(method, call, walkers.iter().any(|it| code.is_same_library(it, &call.owner))))
+            calls.any(|call| {
+                let is_of_walker = walkers.iter().any(|it| code.is_same_library(it, &call.owner));
+                lists_copy(method, call, is_of_walker)
+                    && (is_of_walker || !code.is_concrete(&call.owner) || self.may_wrap(&call.owner, &walkers))
+            })
         };
         let listing: Vec<NodeId> =
             self.methods_that_ran().filter(|(_, it)| lists(it)).map(|(probe, _)| probe).collect();
         for probe in listing {
             self.add_key(probe, Key::new(kind, ""));
         }
+    }
+
+    /// Whether the library of this class refers to that of one of these walkers, directly or not.
+    fn may_wrap(&self, class: &str, walkers: &BTreeSet<&str>) -> bool {
+        let layout = self.layout;
+        let Some(&start) = self.loaded.get(class) else { return true };
+        let (mut waiting, mut seen) = (vec![layout.library(start)], BTreeSet::new());
+        while let Some(node) = waiting.pop() {
+            if seen.insert(node) {
+                waiting.extend(
+                    self.usage.graph.nodes[node].next.iter().filter(|it| (layout.jars..layout.all).contains(it)),
+                );
+            }
+        }
+        walkers.iter().filter_map(|walker| self.loaded.get(walker)).any(|&it| seen.contains(&layout.library(it)))
     }
 
     fn methods_that_ran(&self) -> impl Iterator<Item = (NodeId, &Method)> {

@@ -49,6 +49,7 @@ final class LibraryHookTable {
         add(boot + "origin/TextResourceOrigin$Location", "getLine getColumn toString", "ParserHooks.position");
         add("io/smallrye/config/ConfigValueConfigSource$ConfigValueProperties io/smallrye/config/ConfigValueProperties", "load", "ParserHooks.properties 0");
         add("io/smallrye/config/ConfigValue", "getLineNumber getLocation toString", "ParserHooks.position");
+        add("io/quarkus/runtime/configuration/QuarkusConfigValue$Substitution", "serialize deserialize", ownLook);
         String jackson = "com/fasterxml/jackson/";
         add(jackson + "dataformat/yaml/YAMLParser", "nextToken", ownLook);
         add(jackson + "dataformat/yaml/YAMLParser", "_locationFor", "ParserHooks.exitParser");

@@ -28,6 +28,7 @@ final class Asker {
     private static final String[] UTILITY_WORDS = {"util", "reflect", "introspect", "helper"};
     private static final String[] TEST_FRAMEWORKS = {"org.junit.", "junit.", "org.testng."};
     private static final String DYNAMIC_TEST = "org.junit.jupiter.engine.descriptor.DynamicTestTestDescriptor";
+    private static final String SERVLET = ".servlet.http.HttpServlet";
     /** Parts of the names of proxies, which reflect for the code that made them. */
     private static final String[] GENERATED = {"$$", "$MockitoMock$", "$ByteBuddy$", "$HibernateProxy"};
 
@@ -65,6 +66,10 @@ final class Asker {
             }
             if (isInvoked && ClassNames.startsWithAny(type, TEST_FRAMEWORKS) || type.startsWith(DYNAMIC_TEST)) {
                 isCalledByTest = true;
+                return;
+            }
+            if (user != null && type.endsWith(SERVLET)) {
+                // The project's filters only pass a request on, so the library that serves it acts by itself.
                 return;
             }
             isInvoked = false;

@@ -1,0 +1,106 @@
+//! Guesses from its name which code of the project a library's method can call.
+
+use ekstazi_formats::assembly::MethodRef;
+
+/// The code that can be called, other than by an instruction that names it. Each kind includes those before it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Callbacks {
+    /// The methods that format and compare values.
+    OfValues,
+    /// Virtual methods, and those whose address is taken.
+    Indirect,
+    /// Any method, as through reflection.
+    Any,
+}
+
+/// The base library's types that hold no delegate and use no reflection, by the start of their names.
+const PLAIN: [&str; 30] = [
+    "System.Object",
+    "System.String",
+    "System.Char",
+    "System.Boolean",
+    "System.Byte",
+    "System.Int",
+    "System.UInt",
+    "System.Double",
+    "System.Decimal",
+    "System.Math",
+    "System.Numerics.",
+    "System.DateTime",
+    "System.TimeSpan",
+    "System.Nullable",
+    "System.ValueTuple",
+    "System.Span",
+    "System.ReadOnlySpan",
+    "System.HashCode",
+    "System.FormattableString",
+    "System.Globalization.",
+    "System.Text.StringBuilder",
+    "System.Threading.Monitor",
+    "System.Threading.Interlocked",
+    "System.Threading.Volatile",
+    "System.Runtime.CompilerServices.DefaultInterpolatedStringHandler",
+    "System.Runtime.CompilerServices.FormattableStringFactory",
+    "System.Runtime.CompilerServices.Unsafe",
+    "System.Collections.Generic.List",
+    "System.Collections.Generic.Dictionary",
+    "System.Collections.Generic.HashSet",
+];
+
+/// The parts of the base library that call the project's code through reflection.
+const REFLECTING: [&str; 10] = [
+    "System.Activator",
+    "System.ComponentModel.",
+    "System.Data.",
+    "System.IServiceProvider",
+    "System.Linq.Expressions.",
+    "System.Net.",
+    "System.Runtime.CompilerServices.CallSite",
+    "System.Runtime.Serialization.",
+    "System.Text.Json.",
+    "System.Xml.",
+];
+
+/// Parts of the names of reflection's methods that run code.
+const RUNNING: [&str; 5] = ["InvokeMember", "CreateInstance", "etValue", "CustomAttribute", "Invoke"];
+
+impl Callbacks {
+    /// Those of a library's method.
+    pub fn of(method: &MethodRef) -> Self {
+        let (owner, name) = (&*method.owner, &*method.name);
+        let is_among = |starts: &[&str]| starts.iter().any(|start| owner.starts_with(start));
+        let takes_code = ["Func", "Action", "Predicate", "Comparison`", "Converter", "IEnumerable"];
+        let is_reflection = is_among(&["System.Reflection.", "System.Type", "System.Attribute"]);
+        if !owner.starts_with("System.")
+            || is_among(&REFLECTING)
+            || (is_reflection && RUNNING.iter().any(|part| name.contains(part)))
+        {
+            Self::Any
+        } else if (owner.ends_with("Exception") && name == ".ctor")
+            || (owner, name) == ("System.Array", "Empty")
+            || (is_among(&PLAIN) && !takes_code.iter().any(|word| method.signature.contains(word)))
+        {
+            Self::OfValues
+        } else {
+            Self::Indirect
+        }
+    }
+
+    /// The least kind that can call a method of this name.
+    pub fn reaching(name: &str, is_virtual_or_pointed_to: bool) -> Self {
+        // An explicit implementation has its interface's name before its own.
+        match name.rsplit('.').next().unwrap_or(name) {
+            "ToString" | "TryFormat" | "GetFormat" | "Equals" | "GetHashCode" | "CompareTo" | "Compare" => {
+                Self::OfValues
+            }
+            _ if is_virtual_or_pointed_to => Self::Indirect,
+            _ => Self::Any,
+        }
+    }
+}
+
+/// Whether a library's method makes a delegate of a method whose address no instruction takes.
+pub fn makes_delegate(method: &MethodRef) -> bool {
+    &*method.name == "CreateDelegate"
+        || (&*method.name == "Compile" && method.owner.starts_with("System.Linq.Expressions."))
+}
