@@ -66,6 +66,22 @@ fn an_object_of_format_1_keeps_its_records() {
     assert_eq!(Bundle::decode(&name, &std::fs::read(file.path()).unwrap()).unwrap().count(), 3);
 }
 
+/// `Shop` passed with a key of each kind that format 2 adds. `Till` failed.
+#[test]
+fn format_2_keeps_its_kinds_of_keys_and_its_failure() {
+    let formats = Path::new(env!("CARGO_MANIFEST_DIR")).join("../testdata/formats");
+    let records = Store::at(formats.join("store-2")).records(&Scope::new("jvm", "app", "test")).unwrap();
+    let kinds: Vec<Kind> = records.dependencies_of("Shop").map(|key| key.kind).collect();
+    assert!([Kind::ParsedFile, Kind::ParsedResource, Kind::Index].iter().all(|kind| kinds.contains(kind)));
+    let same = |_: &Key| Some(Checksum::of("same"));
+    let decide = |unit| Selector::new(&records, &same, 1, 0).decide(unit);
+    assert_eq!((decide("Shop"), decide("Till")), (Reason::Unchanged, Reason::Failed));
+
+    let file = paths_in(&formats.join("remote-2")).next().unwrap();
+    let name = ObjectName::parse(file.file_name().unwrap().to_str().unwrap()).unwrap();
+    assert_eq!(Bundle::decode(&name, &std::fs::read(&file).unwrap()).unwrap().count(), 1);
+}
+
 #[test]
 fn a_store_stops_growing_over_a_thousand_runs() {
     let folder = tempfile::tempdir().unwrap();
