@@ -105,7 +105,7 @@ fn a_test_that_starts_a_process_always_runs_and_gets_one_hint() {
 fn the_summary_says_why_a_pass_was_not_recorded() {
     let project = Project::new();
     project.write("tests/Half", "trace incomplete Half 'a filter left out a case'");
-    project.run("").exits(0).says("3 passed, 1 not recorded").says("Half  a filter left out a case");
+    project.run("").exits(0).says("3 passed, 1 not recorded").says("Half was not recorded: a filter left out a case");
     project.run("").ran("Half");
 }
 
