@@ -4,6 +4,7 @@ use std::fs;
 use std::io::ErrorKind;
 use std::path::Path;
 
+use ekstazi_base::text::bom_length;
 use ekstazi_base::{Checksum, Hasher};
 use serde::de::IgnoredAny;
 
@@ -22,7 +23,7 @@ pub fn checksum(path: &Path) -> Option<Checksum> {
 
 /// A file that the parser may refuse counts by its bytes, since the error tells a position.
 fn meaning_of(bytes: &[u8]) -> Checksum {
-    match tokens(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes)).filter(|tokens| is_json(tokens)) {
+    match tokens(&bytes[bom_length(bytes)..]).filter(|tokens| is_json(tokens)) {
         Some(tokens) => tokens.into_iter().fold(&mut Hasher::new("json"), Hasher::part).finish(),
         None => Checksum::of(bytes),
     }

@@ -40,7 +40,8 @@ public final class HookRemover {
         for (Map.Entry<String, List<Hook>> entry : HookTable.HOOKS.entrySet()) {
             for (Hook hook : entry.getValue()) {
                 // No record relies on the hiding hooks, which have tests of their own.
-                if (ClassNames.isJdk(entry.getKey().replace('/', '.')) && !hook.target.startsWith("HidingHooks.")) {
+                boolean isJdk = ClassNames.isJdk(entry.getKey().replace('/', '.')) && !entry.getKey().startsWith("javax/servlet/");
+                if (isJdk && !hook.target.startsWith("HidingHooks.")) {
                     OWNERS.put(hook, entry.getKey());
                 }
             }

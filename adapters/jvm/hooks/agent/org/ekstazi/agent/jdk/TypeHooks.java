@@ -97,7 +97,7 @@ public final class TypeHooks {
             }
         } else if (name.equals("java.lang.ProcessEnvironment")) {
             // Its fields hold the variables in a map without hooks.
-            ValueHooks.allVariables();
+            ValueHooks.unwatchedVariables();
         }
     }
 }

@@ -68,8 +68,13 @@ public final class ValueHooks {
         if (map != null && map.getClass().getName().equals(HOOKED_ENVIRONMENT)) {
             hookedEnvironment = (Map<?, ?>) map;
         } else if (map != null) {
-            allVariables();
+            unwatchedVariables();
         }
+    }
+
+    /** Code has a map of the variables that no hook watches. Who walks it later is not known, so all count. */
+    static void unwatchedVariables() {
+        ALL_VARIABLES.report("");
     }
 
     public static void allVariables() {
