@@ -45,8 +45,7 @@ impl StepResult {
         scopes.sort_by_key(|report| report.started_ms);
         for report in scopes {
             let (scope, start) = (report.scope.to_string(), units.len());
-            units
-                .extend(report.units.iter().map(|unit| (Test { scope: scope.clone(), name: unit.name.clone() }, unit)));
+            units.extend(report.tests().map(|unit| (Test { scope: scope.clone(), name: unit.name.clone() }, unit)));
             units[start..].sort_by_key(|(_, unit)| unit.rank);
         }
         units

@@ -23,14 +23,17 @@ impl Calls {
             let ancestors = program.with_ancestors(id);
             let outer = type_.raw_name.match_indices('+').flat_map(|(at, _)| program.raw_named(&type_.raw_name[..at]));
             let homes: Vec<TypeId> = outer.chain([id]).collect();
+            // A method that the type inherits may implement an interface that only the type names.
+            let all = ancestors.iter().flat_map(|&it| program.methods_of(it));
+            for method in all.filter(|&it| program.method(it).flags & VIRTUAL != 0) {
+                // An explicit implementation has its interface's name before its own.
+                let name = program.method(method).raw_name.rsplit('.').next().unwrap_or_default();
+                let above =
+                    ancestors[1..].iter().filter(|&&it| !program.with_ancestors(it).contains(&program.owner(method)));
+                above.flat_map(|&it| named(it, name)).for_each(|slot| overrides[slot].push(method));
+            }
             for method in program.methods_of(id) {
-                let (name, flags) = (&*program.method(method).raw_name, program.method(method).flags);
-                if flags & VIRTUAL != 0 {
-                    // An explicit implementation has its interface's name before its own.
-                    let slots =
-                        ancestors[1..].iter().flat_map(|&it| named(it, name.rsplit('.').next().unwrap_or(name)));
-                    slots.for_each(|slot| overrides[slot].push(method));
-                }
+                let name = &*program.method(method).raw_name;
                 if let Some(parent) = parent_of_lambda(name).filter(|_| !handlers.contains(&method)) {
                     homes.iter().flat_map(|&home| named(home, parent)).for_each(|parent| parts[parent].push(method));
                 }
