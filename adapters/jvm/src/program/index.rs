@@ -21,16 +21,16 @@ const INERT: [&str; 6] = [
     "io/quarkus/test/junit/QuarkusTest",
 ];
 
-/// The annotations that make a method a test.
-const TESTS: [&str; 7] = [
+/// JUnit's annotations that make a method a test.
+pub(crate) const JUNIT_TESTS: [&str; 6] = [
     "org/junit/Test",
     "org/junit/jupiter/api/Test",
     "org/junit/jupiter/api/RepeatedTest",
     "org/junit/jupiter/api/TestFactory",
     "org/junit/jupiter/api/TestTemplate",
     "org/junit/jupiter/params/ParameterizedTest",
-    "org/testng/annotations/Test",
 ];
+const TESTNG_TEST: &str = "org/testng/annotations/Test";
 
 pub(super) fn checksum(program: &Program) -> Checksum {
     let mut entries = BTreeSet::new();
@@ -91,7 +91,7 @@ pub(crate) fn covers_reflections(program: &Program, is_test_type: &[bool]) -> bo
 
 /// Whether a runner calls this method as a test.
 pub(crate) fn is_test(method: &Method) -> bool {
-    method.annotations.iter().any(|annotation| TESTS.contains(&&*annotation.type_name))
+    method.annotations.iter().any(|it| JUNIT_TESTS.contains(&&*it.type_name) || &*it.type_name == TESTNG_TEST)
 }
 
 fn declarations(program: &Program, class: ClassId) -> Option<Checksum> {

@@ -36,7 +36,7 @@ use summary::Cache;
 pub(crate) use classes::split_path;
 pub use classes::{ClassId, Facts, ProjectClass};
 pub use classpath::{ClasspathEntry, Role};
-pub(crate) use index::{covers_reflections, is_test};
+pub(crate) use index::{JUNIT_TESTS, covers_reflections, is_test};
 pub use libraries::{Libraries, LibraryId};
 
 /// A snapshot of the project's classes and resources, and of the libraries and the JDK under them.

@@ -4,18 +4,10 @@ use std::collections::BTreeSet;
 
 use ekstazi_formats::classfile::{Annotation, Class, Method, access};
 
-use crate::program::ClassId;
 use crate::program::ancestry::{Ancestry, Relative};
 use crate::program::numbering::Numbering;
+use crate::program::{ClassId, JUNIT_TESTS};
 
-const TESTS: [&str; 6] = [
-    "org/junit/Test",
-    "org/junit/jupiter/api/Test",
-    "org/junit/jupiter/api/RepeatedTest",
-    "org/junit/jupiter/api/TestFactory",
-    "org/junit/jupiter/api/TestTemplate",
-    "org/junit/jupiter/params/ParameterizedTest",
-];
 const NESTED: [&str; 1] = ["org/junit/jupiter/api/Nested"];
 /// Class-level set-up and tear-down, which run whichever methods are selected.
 const CLASS_FIXTURES: [&str; 4] = [
@@ -78,7 +70,7 @@ impl<'a> Search<'a, '_> {
                 && !facts.header_types.iter().any(|name| PLAIN_RUNNERS.contains(&&**name))
         };
         let methods = ancestors.iter().flat_map(|facts| &facts.methods);
-        let tests: Vec<&Method> = methods.filter(|method| self.has(&method.annotations, &TESTS)).collect();
+        let tests: Vec<&Method> = methods.filter(|method| self.has(&method.annotations, &JUNIT_TESTS)).collect();
         // Through a static field, one test method may prepare data for the next, or a tear-down may check that all ran.
         let mut static_writers =
             self.numbering.ancestors(class).into_iter().flat_map(|class| &self.static_writers[class]);
