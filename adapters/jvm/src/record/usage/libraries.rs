@@ -42,7 +42,11 @@ impl GraphBuilder<'_, '_> {
                 Some(named) => {
                     self.usage.graph.link(layout.library(library), named.into_iter().map(|it| layout.library(it)))
                 }
-                None => self.add_key(layout.library(library), Key::new(Kind::Library, "")),
+                // It may refer to any library, also for the rules that follow these edges.
+                None => {
+                    self.add_key(layout.library(library), Key::new(Kind::Library, ""));
+                    self.usage.graph.link(layout.library(library), layout.jars..layout.all);
+                }
             }
         }
         for (id, used) in trace.uses.iter().enumerate().filter(|(_, used)| used.note != LOADED) {
