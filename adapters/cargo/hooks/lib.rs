@@ -19,6 +19,7 @@ mod statics;
 mod streams;
 mod sys;
 mod threads;
+mod witness;
 
 #[cfg(standalone)]
 #[panic_handler]

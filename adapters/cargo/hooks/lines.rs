@@ -8,6 +8,6 @@ use crate::{log, sys, threads};
 pub extern "C" fn report(description: usize, is_for_name: bool) {
     let address = if is_for_name { description.wrapping_sub(sys::base()) as u64 } else { 0 };
     if log::is_open() && threads::current().is_new_description(address) {
-        log::event(threads::current().id(), format::LINE, &[address, 0], &[]);
+        log::event(threads::current().id(), format::LINE, &[address, 0, 0], &[]);
     }
 }

@@ -1,5 +1,6 @@
 //! Appends to the log in shared memory. `ekstazi_native::format` has its layout.
 
+use core::ffi::CStr;
 use core::ptr::null_mut;
 use core::sync::atomic::Ordering::Relaxed;
 use core::sync::atomic::{AtomicPtr, AtomicU64};
@@ -8,7 +9,7 @@ use ekstazi_native::{Recorder, format};
 
 use crate::{sys, threads};
 
-/// The most numbers in an event of a hook: two details, and then return addresses.
+/// The most numbers in an event of a hook: two details, the witness's position, and then return addresses.
 const MAX_NUMBERS: usize = 256;
 
 static LOG: AtomicPtr<u8> = AtomicPtr::new(null_mut());
@@ -29,6 +30,12 @@ pub fn is_open() -> bool {
 pub fn word(offset: usize) -> &'static AtomicU64 {
     // SAFETY: the log is open, stays mapped, and the offset is one of its aligned words.
     unsafe { AtomicU64::from_ptr(LOG.load(Relaxed).add(offset).cast()) }
+}
+
+/// A text in the header of the open log.
+pub fn text(offset: usize) -> &'static CStr {
+    // SAFETY: the log is open, stays mapped, and has a C string there.
+    unsafe { CStr::from_ptr(LOG.load(Relaxed).add(offset).cast()) }
 }
 
 /// Reports that a thread has passed a probe.
@@ -79,8 +86,13 @@ impl Recorder for Log {
             format::SPAWN if cfg!(preload) => details[0] != sys::getpid() as u64,
             _ => cfg!(not(preload)) && (!thread.is_first() || kind == format::FOLDER),
         };
-        let frames = if has_stack { sys::backtrace(&mut numbers[2..]) } else { 0 };
-        event(thread.id(), kind, numbers.get(..2 + frames).unwrap_or_default(), text);
+        numbers[2] = sys::witness::position();
+        let frames = if has_stack { sys::backtrace(&mut numbers[3..]) } else { 0 };
+        event(thread.id(), kind, numbers.get(..3 + frames).unwrap_or_default(), text);
+    }
+
+    fn explain(sorts: u8) -> u8 {
+        threads::current().explained.replace(sorts)
     }
 }
 

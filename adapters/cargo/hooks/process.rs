@@ -6,7 +6,7 @@ use core::sync::atomic::Ordering::Relaxed;
 use ekstazi_native::{Recorder, format};
 
 use crate::log::{self, Log};
-use crate::{schedule, statics, streams, sys, threads};
+use crate::{schedule, statics, streams, sys, threads, witness};
 
 /// Numbers the probes. Each object file with probes calls this, always with the bounds of all probes in its binary.
 #[cfg(not(preload))]
@@ -38,6 +38,7 @@ pub extern "C" fn start() {
     let numbers = [sys::getpid() as u64, sys::getppid() as u64, threads::PROBES.load(Relaxed) as u64, sys::now()];
     log::event(threads::start(), format::PROCESS, &numbers, program);
     streams::start();
+    witness::start(program);
     sys::report_libraries();
     if cfg!(not(preload)) {
         schedule::start();

@@ -28,6 +28,8 @@ pub struct Thread {
     ended: Cell<bool>,
     /// Whether the hooks are switched off, because the runtime itself is at work.
     pub is_quiet: Cell<bool>,
+    /// The sorts of system call that the running hook reports itself.
+    pub explained: Cell<u8>,
     /// The hash of the last event.
     last_event: Cell<u64>,
     /// The complements of the addresses in some recent `LINE` events.

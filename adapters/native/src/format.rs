@@ -13,7 +13,7 @@ pub const DESCRIPTOR: i32 = 213;
 /// The size of the log. Only what is written takes memory.
 pub const SIZE: u64 = 1 << 32;
 /// The first word of the header.
-pub const MAGIC: u64 = u64::from_le_bytes(*b"EKZ\0log2");
+pub const MAGIC: u64 = u64::from_le_bytes(*b"EKZ\0log3");
 
 // The offsets of the header's other words.
 
@@ -33,8 +33,14 @@ pub const TABLE: usize = 48;
 pub const SLOTS: usize = 56;
 /// Three words that identify the standard streams of the first process.
 pub const STREAMS: usize = 64;
+/// How many more processes may load the witness.
+pub const WITNESS_HOSTS: usize = 88;
+/// The path of the witness's file, as a C string. It is empty if there is no witness.
+pub const WITNESS_PATH: usize = 96;
+/// A C string that the path of a program must contain for the program to load the witness.
+pub const WITNESS_PROGRAM: usize = WITNESS_PATH + crate::witness::PATH_SIZE;
 /// The first entry.
-pub const RECORDS: usize = 88;
+pub const RECORDS: usize = WITNESS_PROGRAM + 256;
 
 // The admission check, by which the adapter stops a run between two tests.
 
@@ -58,7 +64,8 @@ pub const EXIT: u8 = b'x';
 /// The bit that tells an event from a probe's number.
 pub const EVENT: u32 = 1 << 31;
 
-// The kinds of event. Those from `FILE` on have two numbers, and in the log then the return addresses on the stack.
+// The kinds of event. Those from `FILE` on have two numbers. In the log, the witness's position follows, and then the
+// return addresses on the stack.
 
 /// A process starts, as a new thread. Numbers: its id, its parent's id, its probe count, the time. Text: its program.
 pub const PROCESS: u32 = 1;

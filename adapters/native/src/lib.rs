@@ -18,6 +18,7 @@ mod recorder;
 #[cfg(not(standalone))]
 mod sources;
 pub mod sys;
+pub mod witness;
 
 pub use recorder::Recorder;
 #[cfg(not(standalone))]

@@ -11,4 +11,8 @@ pub trait Recorder {
     ///
     /// [`crate::format`] says what `details` and `text` hold for each `kind`.
     fn report(kind: u32, details: [u64; 2], text: &[u8]);
+
+    /// Sets which of this thread's system calls the witness leaves to the hooks, and gives the earlier setting. Both are
+    /// [`explained`](crate::witness::explained) bits.
+    fn explain(sorts: u8) -> u8;
 }

@@ -6,8 +6,9 @@ macro_rules! sources {
 
 /// The path and the text of each file. The root is `lib.rs`.
 pub const SOURCES: &[(&str, &str)] = sources! {
-    "lib.rs" "format.rs" "recorder.rs" "sys/mod.rs"
-    "sys/linux/mod.rs" "sys/linux/c.rs" "sys/linux/interpose.rs" "sys/linux/paths.rs" "sys/linux/x86_64.rs"
+    "lib.rs" "format.rs" "recorder.rs" "witness.rs" "sys/mod.rs"
+    "sys/linux/mod.rs" "sys/linux/c.rs" "sys/linux/interpose.rs" "sys/linux/paths.rs" "sys/linux/witness.rs"
+    "sys/linux/x86_64.rs"
     "sys/linux/hooks/mod.rs" "sys/linux/hooks/files.rs" "sys/linux/hooks/processes.rs" "sys/linux/hooks/sockets.rs"
 };
 

@@ -72,7 +72,7 @@ impl Sources {
             }
             kind if kind.is_code() && self.files.contains(name) => ("file", name),
             kind if kind.is_code() => ("type", outermost(name)),
-            Kind::File | Kind::ParsedFile => ("file", self.files.get(name)?.as_str()),
+            Kind::File | Kind::ParsedFile | Kind::Artifact => ("file", self.files.get(name)?.as_str()),
             Kind::Resource | Kind::ParsedResource => ("file", self.ending_in(name).next()?),
             _ => return None,
         };

@@ -119,7 +119,7 @@ impl Checkup {
             self.add_lines("note", entry.lines(console));
         }
         self.add_lines("note", obstacles::flaky(reports, |_, _| true, console));
-        self.add_lines("hint", Remedies::of(entries.iter().map(|entry| &entry.cause), project).lines());
+        self.add_lines("hint", Remedies::of(entries.iter().map(obstacles::Entry::with_tests), project).lines());
     }
 
     fn fine(&mut self, text: &str) {

@@ -71,7 +71,7 @@ pub fn show(reports: &[ScopeReport], project: Option<&Project>, console: Console
         block.status(WARNING, "Obstacle", &format!("{rest}; `ekstazi doctor` shows all"));
     }
     if let Some(project) = project {
-        let causes = entries[..shown].iter().map(|entry| &entry.cause);
+        let causes = entries[..shown].iter().map(Entry::with_tests);
         block.paragraph(NEUTRAL, "Hint", &Remedies::of(causes, project).lines());
     }
     // A retry has its own entry above.
@@ -102,6 +102,12 @@ pub fn flaky(
 }
 
 impl Entry<'_> {
+    /// The cause, with the names of the tests that it affects.
+    pub fn with_tests(&self) -> (&Cause, Vec<&str>) {
+        let names: BTreeSet<&str> = self.units.iter().map(|unit| unit.name.as_str()).collect();
+        (&self.cause, names.into_iter().collect())
+    }
+
     /// The cause with its count, and then the names of some tests, their scopes, the readers, and any advice.
     pub fn lines(&self, console: Console) -> Vec<String> {
         let names: Vec<String> = self.units.iter().map(|unit| name(&unit.name, console).to_owned()).collect();

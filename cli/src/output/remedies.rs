@@ -9,19 +9,23 @@ use ekstazi_core::project::Project;
 
 use super::console::printable;
 
+/// A table for a process or a server names its tests, unless there are more than this.
+const NAMED_TESTS: usize = 10;
+
 /// The patterns that would remove some obstacles from a project.
 pub struct Remedies<'a> {
     project: &'a Project,
     paths: Vec<String>,
     variables: Vec<String>,
-    /// Each process or server, with its pattern.
-    outside: Vec<(&'a Key, String)>,
+    /// Each process or server, with its pattern and the tests that use it.
+    outside: Vec<(&'a Key, String, Vec<&'a str>)>,
 }
 
 impl<'a> Remedies<'a> {
-    pub fn of(causes: impl Iterator<Item = &'a Cause>, project: &'a Project) -> Self {
+    /// Each cause comes with the tests that it affects.
+    pub fn of(causes: impl Iterator<Item = (&'a Cause, Vec<&'a str>)>, project: &'a Project) -> Self {
         let mut remedies = Self { project, paths: Vec::new(), variables: Vec::new(), outside: Vec::new() };
-        for cause in causes {
+        for (cause, mut tests) in causes {
             match cause {
                 Cause::ChangedDuringRun { key } | Cause::Unreadable { key } | Cause::JobVariable { key } => {
                     remedies.ignore(key.kind, &key.name);
@@ -33,10 +37,11 @@ impl<'a> Remedies<'a> {
                         remedies.ignore(Kind::Variable, name);
                     }
                 }
-                Cause::Outside { key }
-                    if !project.settings.inputs.iter().any(|it| it.stands_for.matches(&key.name)) =>
-                {
-                    remedies.outside.extend(NamePatterns::literal(&key.name).map(|pattern| (key, pattern)));
+                Cause::Outside { key } => {
+                    let tables = &project.settings.inputs;
+                    tests.retain(|test| !tables.iter().any(|table| table.stands_for(&key.name, Some(test))));
+                    let pattern = NamePatterns::literal(&key.name).filter(|_| !tests.is_empty());
+                    remedies.outside.extend(pattern.map(|pattern| (key, pattern, tests)));
                 }
                 _ => {}
             }
@@ -59,15 +64,8 @@ impl<'a> Remedies<'a> {
             &self.variables,
             "Another value of these will run no test, even if it makes one fail.",
         ));
-        for (key, pattern) in &self.outside {
-            lines.extend([
-                format!(
-                    "# A change to {key}, or to what it reads, will run no test unless a file in `paths` changes too."
-                ),
-                "[[inputs]]".to_owned(),
-                format!("stands-for = [{}]", quoted(pattern)),
-                "paths = []".to_owned(),
-            ]);
+        for (key, pattern, tests) in &self.outside {
+            lines.extend(stand_in(key, pattern, tests));
         }
         if !lines.is_empty() {
             let exists = self.project.root.join(Settings::FILE).exists();
@@ -81,9 +79,7 @@ impl<'a> Remedies<'a> {
         let (root, settings) = (&self.project.root, &self.project.settings);
         let holds_project = || expand_home(name).is_ok_and(|path| root.starts_with(normalised(&root.join(path))));
         let (list, pattern) = match kind {
-            Kind::File | Kind::ParsedFile | Kind::Leftover | Kind::Presence | Kind::Size | Kind::Listing
-                if !settings.ignore_paths.matches(name) && !holds_project() =>
-            {
+            _ if kind.is_path() && !settings.ignore_paths.matches(name) && !holds_project() => {
                 (&mut self.paths, PathPatterns::literal(name))
             }
             Kind::Variable | Kind::Property if !settings.ignore_variables.matches(name) => {
@@ -105,6 +101,8 @@ pub fn advice(cause: &Cause) -> Option<&'static str> {
         Cause::Changing { key, .. } => match key.kind {
             Kind::File
             | Kind::ParsedFile
+            | Kind::Artifact
+            | Kind::Link
             | Kind::Leftover
             | Kind::Presence
             | Kind::Size
@@ -121,6 +119,23 @@ pub fn advice(cause: &Cause) -> Option<&'static str> {
         },
         _ => None,
     }
+}
+
+/// The table that stands for a process or a server, with a comment that says whom it covers.
+fn stand_in(key: &Key, pattern: &str, tests: &[&str]) -> Vec<String> {
+    let patterns: Option<Vec<String>> = tests.iter().map(|test| Some(quoted(&NamePatterns::literal(test)?))).collect();
+    let patterns = patterns.filter(|patterns| patterns.len() <= NAMED_TESTS);
+    let whom = match &patterns {
+        Some(_) => "the tests below".to_owned(),
+        None => format!("any test that uses it, now {} of them", tests.len()),
+    };
+    let mut lines = vec![
+        format!("# A change to {key}, or to what it reads, will not run {whom} unless a file in `paths` changes too."),
+        "[[inputs]]".to_owned(),
+    ];
+    lines.extend(patterns.map(|patterns| format!("tests = [{}]", patterns.join(", "))));
+    lines.extend([format!("stands-for = [{}]", quoted(pattern)), "paths = []".to_owned()]);
+    lines
 }
 
 /// A key with its list of patterns. TOML allows a key only once, so the line repeats the patterns that the file has.

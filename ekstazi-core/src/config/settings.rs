@@ -73,6 +73,15 @@ pub struct DeclaredInputs {
     pub variables: NamePatterns,
 }
 
+impl DeclaredInputs {
+    /// Whether the table stands for the process or the server of this name, for one unit or for all.
+    pub fn stands_for(&self, name: &str, unit: Option<&str>) -> bool {
+        // A pattern that matches only loosely may be mistyped, and must not spare more tests than were meant.
+        self.stands_for.matches(name)
+            && (self.tests.texts().is_empty() || unit.is_some_and(|unit| self.tests.surely_matches_unit(unit)))
+    }
+}
+
 /// One `[[map]]` table.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]

@@ -55,9 +55,12 @@ impl<'a> Impact<'a> {
             let tables = settings.inputs.iter().filter(|table| table.paths.matches(path));
             impact.mapped.extend(maps.clone().map(|map| (&map.tests, cause)));
             impact.mapped.extend(tables.clone().map(|table| (&table.tests, cause)));
-            // Only records show which tests use a `stands-for` process or server, so its files select every test.
+            // Only records show which tests use a `stands-for` process or server, so its files select every test
+            // unless the table names them.
             let is_for_all = settings.run_everything.matches(path)
-                || tables.clone().any(|it| !it.stands_for.texts().is_empty() || is_mistyped(&it.tests));
+                || tables.clone().any(|it| {
+                    (!it.stands_for.texts().is_empty() && it.tests.texts().is_empty()) || is_mistyped(&it.tests)
+                });
             let is_settled = maps.clone().any(|it| it.sure_paths.matches(path) && !is_mistyped(&it.tests))
                 || settings.ignore_paths.matches(path);
             let module = classifier.modules.of(&change.path);

@@ -86,11 +86,7 @@ impl Inputs {
 
     /// The absolute path, if the key names one.
     pub(crate) fn path_of(&self, key: &Key) -> Option<PathBuf> {
-        let is_path = matches!(
-            key.kind,
-            Kind::File | Kind::ParsedFile | Kind::Presence | Kind::Size | Kind::Listing | Kind::Leftover
-        );
-        is_path.then(|| normalised(&self.disk.names.path(&key.name)))
+        key.kind.is_path().then(|| normalised(&self.disk.names.path(&key.name)))
     }
 
     /// Whether the key names a path that has been written since the input snapshot was taken.

@@ -28,7 +28,8 @@ impl CurrentChecksums for WithCode<'_> {
             Kind::Properties => (&self.inputs.properties, Kind::Property),
             _ => return Vec::new(),
         };
-        values.members(&group.name).map(|name| Key::new(kind, name)).collect()
+        let named = self.inputs.named_by(group).unwrap_or_default();
+        values.members(&group.name).map(String::from).chain(named).map(|name| Key::new(kind, name)).collect()
     }
 
     fn matches(&self, key: &Key, recorded: Checksum) -> bool {

@@ -4,27 +4,35 @@ use std::path::Path;
 use std::time::SystemTime;
 
 use ekstazi_base::changed_since;
+use ekstazi_base::os::is_shared_scratch;
 
 use super::Inputs;
 use super::disk::metadata;
-use crate::model::{Key, Kind};
+use crate::model::{Key, Kind, VariableGroup};
 use crate::trace::{Access, FileUse, Found, Outputs};
 
 impl Inputs {
     /// The keys for an access to a file that the tests had not created before, or why the access cannot be recorded.
     pub fn file_keys(&self, used: &FileUse, outputs: &Outputs) -> Result<Vec<Key>, String> {
         let path = &used.path;
-        if !self.disk.counts(path) {
+        if !(if used.access.is_by_child() { self.disk.counts_for_child(path) } else { self.disk.counts(path) }) {
             return Ok(Vec::new());
         }
         let names = self.disk.names.of(path);
         match kind_of(used, outputs, self.started, self.is_temporary(path)) {
             Ok(Some(kind)) => Ok(names.into_iter().map(|name| Key::new(kind, name)).collect()),
+            Ok(None) if used.access == Access::Search => Ok(self.keys_of_variables_in(path)),
             Ok(None) => Ok(Vec::new()),
             Err(ChangedDuringRun) => {
                 Err(self.changed_during_run(Key::new(Kind::File, names.first().map_or("", String::as_str))))
             }
         }
+    }
+
+    /// The key for the variables that a file names, or any file below a folder. There is none for a file that is gone.
+    pub fn keys_of_variables_in(&self, path: &Path) -> Vec<Key> {
+        let name = self.disk.names.of(path).into_iter().next().filter(|_| path.exists());
+        Vec::from_iter(name.map(|name| Key::new(Kind::Variables, format!("{}{name}", VariableGroup::NAMED_IN))))
     }
 
     /// The keys for a file that never changes once it exists. Such a file may be created during the run, as by a
@@ -53,8 +61,12 @@ impl Inputs {
             && self.disk.names.path("./").parent() != Some(&used.path)
     }
 
-    fn is_temporary(&self, path: &Path) -> bool {
-        path.starts_with(std::env::temp_dir()) && !path.starts_with(self.disk.names.path("./"))
+    /// Whether a path is in a temporary folder, and not in the project. Where the project itself lies in a folder that
+    /// all programs share, only the user's own temporary folder counts.
+    pub fn is_temporary(&self, path: &Path) -> bool {
+        let root = self.disk.names.path("./");
+        !path.starts_with(&root)
+            && (path.starts_with(std::env::temp_dir()) || (is_shared_scratch(path) && !is_shared_scratch(&root)))
     }
 }
 
@@ -67,10 +79,17 @@ fn kind_of(
     started: SystemTime,
     temporary: bool,
 ) -> Result<Option<Kind>, ChangedDuringRun> {
+    let access = match used.access {
+        Access::Search => return Ok(None),
+        Access::Resolve => return Ok(Some(Kind::Link).filter(|_| !temporary && !outputs.contains(&used.path))),
+        Access::Update => return Ok(Some(Kind::File)),
+        Access::Take | Access::Load => Access::Read,
+        access => access,
+    };
     let now = metadata(&used.path).map_err(|_| ChangedDuringRun)?;
     let found_now = now.as_ref().map_or(Found::Absent, |now| if now.is_dir() { Found::Folder } else { Found::File });
     let touched = now.as_ref().is_some_and(|now| changed_since(now, started));
-    let saw_content = (used.access, used.found) == (Access::Read, Found::File);
+    let saw_content = (access, used.found) == (Access::Read, Found::File);
 
     if outputs.contains(&used.path) && !saw_content {
         // The test only checked the path, which it or another test then created or removed.
@@ -83,15 +102,16 @@ fn kind_of(
     if used.found != found_now {
         return Err(ChangedDuringRun);
     }
-    match (used.access, used.found) {
+    match (access, used.found) {
         (Access::Measure, Found::File) if touched && outputs.is_measured_only_to_append(&used.path) => {
             Ok(Some(Kind::Presence))
         }
         (Access::Read | Access::Measure, Found::File) if touched => Err(ChangedDuringRun),
         (Access::List, Found::Folder) if touched && !outputs.has_any_in(&used.path) => Err(ChangedDuringRun),
+        _ if used.access == Access::Load => Ok(Some(Kind::Artifact)),
         (Access::Read, _) => Ok(Some(Kind::File)),
         (Access::Measure, _) => Ok(Some(Kind::Size)),
         (Access::List, _) => Ok(Some(Kind::Listing)),
-        (Access::Probe, _) => Ok(Some(Kind::Presence)),
+        _ => Ok(Some(Kind::Presence)),
     }
 }

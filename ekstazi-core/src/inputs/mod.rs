@@ -9,8 +9,10 @@ mod current;
 mod disk;
 mod file_keys;
 mod nameable;
+mod named_in;
 mod names;
 mod search;
+mod stand_ins;
 mod unkeyed;
 mod unknown_tests;
 mod values;
@@ -19,14 +21,14 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use ekstazi_base::os::VIRTUAL_FOLDERS;
 use ekstazi_base::{Checksum, Error, FileCache, Hasher, normalised};
 use serde::{Deserialize, Serialize};
 
 use crate::config::{DeclaredInputs, NamePatterns, Options, Unmatched};
-use crate::model::{Key, Kind, Scope};
+use crate::model::{Key, Kind, Scope, VariableGroup};
 use crate::project::Project;
 use crate::secrets;
+use named_in::NamedIn;
 use unkeyed::Unkeyed;
 use values::Values;
 
@@ -61,6 +63,7 @@ pub struct Inputs {
     declared: Vec<(DeclaredInputs, Option<Checksum>)>,
     unmatched: Unmatched,
     unkeyed: Unkeyed,
+    named_in: NamedIn,
     cache_folder: Option<PathBuf>,
     causes: causes::Causes,
     pub(crate) started: SystemTime,
@@ -92,12 +95,11 @@ impl Inputs {
         let settings = &project.settings;
         let disk = Disk::of(project, &environment.aliases);
         let cache_folder = (!options.read_only).then(|| project.store.create(scope).ok()).flatten();
-        let mut exempt = vec![run_folder.to_owned()];
-        exempt.extend(environment.exempt.iter().map(|path| normalised(path)));
-        exempt.extend(VIRTUAL_FOLDERS.map(PathBuf::from));
-        // Nothing that contains the project is exempt. A project may be in /dev/shm, or a runner's own folder may be
-        // the project's root.
+        let mut exempt: Vec<PathBuf> = environment.exempt.iter().map(|path| normalised(path)).collect();
+        // Nothing that contains the project is exempt. A runner's own folder may be the project's root.
         exempt.retain(|path| !project.root.starts_with(path));
+        let run_folder = Some(run_folder.to_owned()).filter(|folder| !project.root.starts_with(folder));
+        let files = FileCache::open(project.store.scope_folder(scope).join("files.dat"));
         let mut unkeyed = Unkeyed::default();
         for (kind, values) in [(Kind::Variable, &environment.variables), (Kind::Property, &environment.properties)] {
             for (name, value) in values {
@@ -107,11 +109,12 @@ impl Inputs {
         let mut inputs = Self {
             variables: Values::new(&environment.variables, &disk.names, &settings.ignore_variables),
             properties: Values::new(&environment.properties, &disk.names, &settings.ignore_variables),
-            disk: Disk { files: FileCache::open(project.store.scope_folder(scope).join("files.dat")), exempt, ..disk },
+            disk: Disk { files, run_folder, exempt, ..disk },
             globals: BTreeMap::new(),
             declared: Vec::new(),
             unmatched: Unmatched::default(),
             unkeyed,
+            named_in: NamedIn::new(project.store.scope_folder(scope).join("named.dat")),
             cache_folder,
             causes: causes::Causes::default(),
             started,
@@ -175,10 +178,12 @@ impl Inputs {
     pub(crate) fn checksum(&self, key: &Key, code: &dyn crate::model::CurrentChecksums) -> Option<Checksum> {
         let name = key.name.as_str();
         match key.kind {
-            Kind::File | Kind::Presence | Kind::Size | Kind::Listing | Kind::Leftover | Kind::ParsedFile => {
-                self.disk.checksum(key.kind, name)
-            }
+            kind if kind.is_path() => self.disk.checksum(kind, name),
             Kind::Variable => self.variables.one(name),
+            Kind::Variables if name.starts_with(VariableGroup::NAMED_IN) => {
+                let named = self.named_by(key)?;
+                self.variables.matching(|name| named.iter().any(|it| it == name))
+            }
             Kind::Variables => self.variables.group(name),
             Kind::Property => self.properties.one(name),
             Kind::Properties => self.properties.group(name),
@@ -187,7 +192,7 @@ impl Inputs {
             }
             Kind::GlobalInput => self.globals.get(name).copied().unwrap_or(Some(Checksum::ABSENT)),
             Kind::Declared => self.declared_for(name),
-            Kind::Outside => self.tables(|table| table.stands_for.matches(name)).filter(|sum| *sum != Checksum::ABSENT),
+            Kind::Outside => self.stand_ins(key),
             _ => code.checksum(key),
         }
     }
@@ -236,7 +241,13 @@ impl Inputs {
     }
 
     pub(crate) fn save_cache(&self) -> Result<(), Error> {
-        if self.cache_folder.is_some() { self.disk.files.save() } else { Ok(()) }
+        if self.cache_folder.is_some() { self.disk.files.save().and(self.named_in.save()) } else { Ok(()) }
+    }
+
+    /// The variables that a file names, if this is the key for those.
+    fn named_by(&self, key: &Key) -> Option<Vec<String>> {
+        let path = self.disk.names.path(key.name.strip_prefix(VariableGroup::NAMED_IN)?);
+        self.named_in.variables(&path, &self.variables, &self.disk.files)
     }
 
     fn table(&self, table: &DeclaredInputs) -> Option<Checksum> {

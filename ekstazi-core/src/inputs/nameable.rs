@@ -86,6 +86,25 @@ impl NameableVariables {
         }
     }
 
+    /// Adds a program's arguments, which may be a script. What follows the name of a secret is left out.
+    pub fn add_arguments(&mut self, arguments: &[impl AsRef<str>]) {
+        let mut hides = false;
+        for token in arguments.iter().flat_map(|argument| Token::all(argument.as_ref())) {
+            let is_expanded = token.is_placeholder() || token.before.ends_with('$');
+            let is_quoted = ["('", "(\"", "['", "[\""].iter().any(|opening| token.before.ends_with(opening));
+            let is_name = (is_quoted || token.is_in_capitals()) && !token.before.ends_with(['=', ':']);
+            if is_expanded || (is_name && !hides) {
+                self.add_placeholder(&token);
+            }
+            hides = !is_expanded && is_secret(token.text);
+        }
+    }
+
+    /// Whether there is no clue at all.
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     /// Adds what the values of the nameable variables and properties name in turn, as `${DB_HOST}` does.
     pub fn add_values(&mut self, tables: &[&BTreeMap<String, String>]) {
         let mut waiting: Vec<(&String, &String)> = tables.iter().copied().flatten().collect();
@@ -312,6 +331,13 @@ mod tests {
         check(|it| it.add_file("secret.txt", b"swordfish", Author::Project), &[], &["SWORDFISH"]);
         let secrets = b"DB_PASSWORD=MY_DOG_REX\nSOURCE=TAX_RATE\nc3dvcmRmaXNoMQ==";
         check(|it| it.add_file(".env", secrets, Author::Project), &["TAX_RATE"], &["MY_DOG_REX", "c3dvcmRmaXNoMQ"]);
+    }
+
+    #[test]
+    fn arguments_name_variables_but_not_their_secrets() {
+        let arguments =
+            ["sh", "-c", "echo $rate; printenv BUILD_NUMBER", "os.environ['tax']", "--password", "HUNTER_2"];
+        check(|it| it.add_arguments(&arguments), &["rate", "BUILD_NUMBER", "tax"], &["ECHO", "BUILD_ID", "HUNTER_2"]);
     }
 
     #[test]

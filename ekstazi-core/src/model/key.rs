@@ -8,6 +8,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::model::{VariableGroup, unit_name};
 
+/// Stands between a process or a server and the unit whose key it is. Records store this text.
+const FOR_UNIT: &str = " for the test ";
+
 /// A thing that a test can depend on. Its name is logical: the same in every checkout.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Key {
@@ -21,6 +24,16 @@ impl Key {
     /// Makes a key.
     pub fn new(kind: Kind, name: impl Into<String>) -> Self {
         Self { kind, name: name.into() }
+    }
+
+    /// This process or server, as one unit uses it.
+    pub(crate) fn for_unit(&self, unit: &str) -> Self {
+        Self::new(self.kind, format!("{}{FOR_UNIT}{unit}", self.name))
+    }
+
+    /// The name of a process or a server, and the unit if the key is only that unit's.
+    pub fn without_unit(&self) -> (&str, Option<&str>) {
+        self.name.split_once(FOR_UNIT).map_or((&self.name, None), |(name, unit)| (name, Some(unit)))
     }
 }
 
@@ -90,6 +103,10 @@ pub enum Kind {
     ParsedResource,
     /// What a framework's index holds of the project: the declarations of its classes, and the names of its resources.
     Index,
+    /// A class file, a jar or an assembly that a child process loaded, without its debug information.
+    Artifact,
+    /// Where the symbolic links in a path lead, whether or not anything is there.
+    Link,
 }
 
 impl Kind {
@@ -105,6 +122,12 @@ impl Kind {
             Self::Properties => Some(Self::Property),
             _ => None,
         }
+    }
+
+    /// Whether keys of this kind are named by a path.
+    pub fn is_path(self) -> bool {
+        use Kind::{Artifact, File, Leftover, Link, Listing, ParsedFile, Presence, Size};
+        matches!(self, File | ParsedFile | Artifact | Leftover | Presence | Size | Listing | Link)
     }
 
     /// Whether keys of this kind change when code is edited.
@@ -134,7 +157,8 @@ impl fmt::Display for Key {
             Kind::TypeBytes if name.is_empty() => write!(f, "the code or the lines of the program"),
             Kind::TypeBytes => write!(f, "the lines of {name}"),
             Kind::Module => write!(f, "the code of the module"),
-            Kind::File | Kind::Leftover | Kind::ParsedFile => write!(f, "file {name}"),
+            Kind::File | Kind::Leftover | Kind::ParsedFile | Kind::Artifact => write!(f, "file {name}"),
+            Kind::Link => write!(f, "where {name} leads"),
             Kind::Presence => write!(f, "the presence of {name}"),
             Kind::Size => write!(f, "the size of {name}"),
             Kind::Listing => write!(f, "the listing of {name}"),
@@ -144,6 +168,9 @@ impl fmt::Display for Key {
             Kind::Stamp => write!(f, "stamp {}", name.trim_end_matches('#')),
             Kind::Variable => write!(f, "variable {name}"),
             Kind::Variables if name.is_empty() => write!(f, "the whole environment"),
+            Kind::Variables if name.starts_with(VariableGroup::NAMED_IN) => {
+                write!(f, "the set of variables that {} names", &name[VariableGroup::NAMED_IN.len()..])
+            }
             Kind::Variables if VariableGroup::is_nameable(name) => write!(f, "the set of variables that it can name"),
             Kind::Variables if name.starts_with('*') => write!(f, "variables {name}"),
             Kind::Variables => write!(f, "variables {}*", name.to_uppercase()),

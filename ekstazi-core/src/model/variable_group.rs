@@ -23,8 +23,15 @@ enum Rule {
 }
 
 impl VariableGroup {
+    /// The start of the name of the group that a file names, before the file's own name. Only the file tells its
+    /// members, so [`Self::parse`] finds none.
+    pub const NAMED_IN: &str = "named-in:";
+
     /// Reads the name of a key.
     pub fn parse(name: &str) -> Self {
+        if name.starts_with(Self::NAMED_IN) {
+            return Self(Vec::new());
+        }
         if Self::is_nameable(name) {
             return Self(vec![ClueFilter::parse(name).map_or(Rule::Prefix(String::new()), Rule::Nameable)]);
         }

@@ -59,7 +59,7 @@ impl Execution<'_> {
         }
         let (coverage, tolerates_failures) = (results.coverage.take(), results.tolerates_failures);
         let (origins, readers) = (std::mem::take(&mut results.origins), std::mem::take(&mut results.readers));
-        let current = self.inputs.with_code(code);
+        let (untraced, current) = (std::mem::take(&mut results.untraced), self.inputs.with_code(code));
         let (passes, non_passes) = self.split_results(results, &current);
         let flaky = self.find_flaky(&passes, &non_passes, coverage.as_ref(), &current);
         let stored = self.save(&passes, &non_passes, &current);
@@ -67,6 +67,7 @@ impl Execution<'_> {
         self.save_origins(&passes, &origins);
         self.report_flaky(flaky);
         self.find_new_obstacles(&passes, &non_passes, &readers);
+        self.explain_untraced(&untraced);
         let mut outcomes: BTreeMap<String, Outcome> = BTreeMap::new();
         outcomes.extend(passes.units.into_iter().map(|(unit, ms, _)| (unit, Outcome::Passed { ms })));
         outcomes.extend(non_passes.into_iter().map(|(unit, non_pass)| (unit, non_pass.into())));
@@ -99,7 +100,12 @@ impl Execution<'_> {
             match reported.remove(&unit.name) {
                 // Another unit may have run a part of this skipped unit. Only a failure of that part counts.
                 Some(Ok(_) | Err(NonPass::Unrecorded(_))) if !unit.selected => {}
-                Some(result) => {
+                Some(mut result) => {
+                    for id in result.iter_mut().flat_map(|(_, used)| used) {
+                        if let Some(narrowed) = self.inputs.narrowed(&results.keys[*id], &unit.name) {
+                            *id = results.id(narrowed);
+                        }
+                    }
                     listed.push((unit.name.clone(), results.id(Key::new(Kind::Declared, &unit.name)), result))
                 }
                 None => {}

@@ -120,6 +120,16 @@ impl Execution<'_> {
         self.report.obstacles = obstacles.into_list();
     }
 
+    /// Warns of each process that makes a test run always because it could not be traced, with the reason.
+    pub(super) fn explain_untraced(&self, reasons: &BTreeMap<String, String>) {
+        for obstacle in &self.report.obstacles {
+            let Cause::Outside { key } = &obstacle.cause else { continue };
+            if let Some((_, why)) = reasons.iter().rfind(|(start, _)| key.name.starts_with(*start)) {
+                self.run.warn(format!("{key} was not traced, since {why}"));
+            }
+        }
+    }
+
     /// The input of a cause, named as in [`Trace::readers`](crate::trace::Trace::readers).
     fn input_of(&self, cause: &Cause) -> Option<Key> {
         match cause {

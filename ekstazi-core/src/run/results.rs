@@ -25,6 +25,8 @@ pub struct TestResults {
     pub(crate) tolerates_failures: bool,
     pub(crate) origins: BTreeMap<String, Origins>,
     pub(crate) readers: Vec<(Key, String)>,
+    /// Why processes could not be traced, by the start of their keys' names.
+    pub(crate) untraced: BTreeMap<String, String>,
 }
 
 impl TestResults {
@@ -68,6 +70,12 @@ impl TestResults {
     /// from being skipped.
     pub fn add_readers(&mut self, readers: impl IntoIterator<Item = (Key, String)>) {
         self.readers.extend(readers.into_iter().map(|(key, reader)| (secrets::without_secrets(key), reader)));
+    }
+
+    /// Says why the things whose `Outside` keys start with this text could not be traced. The user is told if that makes
+    /// a test run always.
+    pub fn explain_untraced(&mut self, start: &str, why: &str) {
+        self.untraced.insert(start.to_owned(), why.to_owned());
     }
 
     /// How long a unit took, if it has only passed so far.

@@ -29,7 +29,9 @@ impl<'a> ChangedGroups<'a> {
         recorded: impl Fn() -> Recorded,
     ) {
         for (group_key, group) in self.0.iter().filter(|(key, _)| changed.contains(key)).collect::<Vec<_>>() {
-            let is_member = |key: &Key| Some(key.kind) == group_key.kind.of_members() && group.rule.contains(&key.name);
+            let is_by_rule =
+                |key: &Key| Some(key.kind) == group_key.kind.of_members() && group.rule.contains(&key.name);
+            let is_member = |key: &Key| is_by_rule(key) || group.members.contains(key);
             let known: FxHashSet<&Key> = recorded().map(|(key, _)| key).filter(|key| is_member(key)).collect();
             let was_empty = recorded().any(|(key, sum)| key == *group_key && *sum == VariableGroup::empty());
             if was_empty || !known.is_empty() {

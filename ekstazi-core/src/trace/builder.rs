@@ -1,6 +1,6 @@
 //! Builds a trace from events, and attributes each event to the units or the shared state that caused it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::hash::Hash;
 use std::path::{Path, PathBuf};
 
@@ -54,6 +54,8 @@ pub struct TraceBuilder<State = String, Note = String> {
     within: Option<ContextId>,
     use_ids: FxHashMap<Use<Note>, usize>,
     loggers: Loggers<Note>,
+    /// Each context whose scratch file was searched for variables, with a context that searched it.
+    searched: BTreeSet<(ContextId, ContextId)>,
     /// Whether the use that is being added goes only to a parser.
     pub(super) is_parsed: bool,
 }
@@ -76,6 +78,7 @@ impl<State, Note> Default for TraceBuilder<State, Note> {
             within: None,
             use_ids: FxHashMap::default(),
             loggers: Loggers::default(),
+            searched: BTreeSet::new(),
             is_parsed: false,
         }
     }
@@ -122,6 +125,14 @@ impl<State: Ord, Note: Clone + Eq + Hash> TraceBuilder<State, Note> {
         self.within = state.map(|state| self.state(state));
     }
 
+    /// Runs `work` with its events attributed to a piece of shared state.
+    pub fn meanwhile(&mut self, state: State, work: impl FnOnce(&mut Self)) {
+        let state = self.state(state);
+        let before = self.within.replace(state);
+        work(self);
+        self.within = before;
+    }
+
     /// Adds an event. If the event uses an input, `note` is kept with that use.
     pub fn add(&mut self, event: Event<State>, note: Note) {
         match event {
@@ -144,6 +155,16 @@ impl<State: Ord, Note: Clone + Eq + Hash> TraceBuilder<State, Note> {
         }
         for look in std::mem::take(&mut self.loggers).into_inputs() {
             self.add_look(look);
+        }
+        // A scratch file is gone by now, but it may be a copy of any file that its writer read.
+        for (writer, searcher) in std::mem::take(&mut self.searched) {
+            for id in self.trace.contexts[writer].uses.clone() {
+                let Use { input: Input::File(file), note, .. } = &self.trace.uses[id] else { continue };
+                if (file.access, file.found) == (Access::Read, Found::File) {
+                    let input = Input::File(FileUse { access: Access::Search, ..file.clone() });
+                    self.add_use(Use { input, note: note.clone(), is_parsed: false }, &[searcher]);
+                }
+            }
         }
         for context in &mut self.trace.contexts {
             for ids in [&mut context.code, &mut context.uses, &mut context.inherits] {
@@ -174,8 +195,8 @@ impl<State: Ord, Note: Clone + Eq + Hash> TraceBuilder<State, Note> {
             }
             (FileAction::Write | FileAction::Remove, _) => return outputs.extend(path, &current),
         };
-        let sees_content =
-            access != Access::Probe && (found == Found::File || (access, found) == (Access::List, Found::Folder));
+        let sees_content = !matches!(access, Access::Probe | Access::Resolve)
+            && (found == Found::File || (access, found) == (Access::List, Found::Folder));
         let is_output = outputs.contains(&path);
         let look = Look { used: FileUse { path, access, found }, note, is_parsed: self.is_parsed, contexts: current };
         if !is_output && caller == Caller::Logger {
@@ -187,6 +208,9 @@ impl<State: Ord, Note: Clone + Eq + Hash> TraceBuilder<State, Note> {
             // which happens to read their scratch file does not inherit from them.
             let open = self.open_contexts();
             let mut writers = self.trace.outputs.writers(&look.used.path);
+            for &searcher in look.contexts.iter().filter(|_| access == Access::Search) {
+                self.searched.extend(writers.iter().map(|&writer| (writer, searcher)));
+            }
             writers.retain(|writer| !open.contains(writer));
             self.change_current(|context| context.inherits.extend(&writers));
             if caller != Caller::Logger {

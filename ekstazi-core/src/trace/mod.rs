@@ -102,6 +102,23 @@ pub enum Access {
     Read,
     /// The names in it.
     List,
+    /// Where its symbolic links lead.
+    Resolve,
+    /// Its content, in a child process. That counts even for a file which the adapter exempts.
+    Take,
+    /// The same, for a child that runs the file as code and has no use for its debug information.
+    Load,
+    /// The same, for a file that the child keeps for itself. It counts as the child left it.
+    Update,
+    /// The variables that it names, for code whose look-ups no hook sees.
+    Search,
+}
+
+impl Access {
+    /// Whether this is one of the accesses of code that has none of the adapter's hooks.
+    pub fn is_by_child(self) -> bool {
+        matches!(self, Self::Take | Self::Load | Self::Update | Self::Search)
+    }
 }
 
 /// What is at a path.
@@ -141,17 +158,28 @@ impl Trace {
 
     /// Reads a trace. One that is cut off or malformed comes back with a [`Trace::unrecordable`].
     pub fn parse(bytes: &[u8]) -> Self {
-        reader::read(&exact_text::of_bytes(bytes))
+        Self::parse_with(bytes, |_, _| false)
+    }
+
+    /// Like [`Self::parse`], for a hook with lines of its own. `take` gets the fields of each line first, and says
+    /// whether it has dealt with them.
+    pub fn parse_with(bytes: &[u8], mut take: impl FnMut(&mut TraceBuilder, &[&str]) -> bool) -> Self {
+        reader::read(&exact_text::of_bytes(bytes), &mut take)
     }
 
     /// Reads every `*.trace` in a folder.
     pub fn read_all(folder: &Path) -> Result<Vec<Self>, Error> {
+        Self::read_all_with(folder, Self::parse)
+    }
+
+    /// The same, by another way to parse each.
+    pub fn read_all_with(folder: &Path, parse: impl Fn(&[u8]) -> Self) -> Result<Vec<Self>, Error> {
         let read = || -> io::Result<Vec<Self>> {
             let mut traces = Vec::new();
             for entry in fs::read_dir(folder)? {
                 let path = entry?.path();
                 if path.extension().is_some_and(|extension| extension == "trace") {
-                    traces.push(Self::parse(&fs::read(path)?));
+                    traces.push(parse(&fs::read(path)?));
                 }
             }
             Ok(traces)

@@ -11,7 +11,7 @@ use crate::model::{Key, Kind};
 
 const HEADER: &str = "ekstazi-trace\t1";
 
-pub(super) fn read(text: &str) -> Trace {
+pub(super) fn read(text: &str, take: &mut dyn FnMut(&mut TraceBuilder, &[&str]) -> bool) -> Trace {
     let mut builder = TraceBuilder::default();
     if text.lines().next() != Some(HEADER) {
         builder.mark_unrecordable("its trace is empty, or in an unknown format");
@@ -30,7 +30,7 @@ pub(super) fn read(text: &str) -> Trace {
             (unchecked.start, is_checked) = (unchecked.end + whole.len(), true);
         } else if fields == ["exit"] {
             has_exited = true;
-        } else if number > 1 && add_line(&mut builder, &fields, &parsed).is_none() {
+        } else if number > 1 && !take(&mut builder, &fields) && add_line(&mut builder, &fields, &parsed).is_none() {
             builder.mark_unrecordable(&format!("line {number} of its trace is malformed"));
         }
         unchecked.end += whole.len();
@@ -90,6 +90,7 @@ impl FileAction {
             "measure" => Self::Look(Access::Measure),
             "read" => Self::Look(Access::Read),
             "list" => Self::Look(Access::List),
+            "resolve" => Self::Look(Access::Resolve),
             "write" => Self::Write,
             "replace" => Self::Replace,
             "remove" => Self::Remove,

@@ -10,6 +10,16 @@ enum Address {
     Local(String),
 }
 
+impl Address {
+    fn named(name: &str) -> Self {
+        let internet = name.rsplit_once(':').and_then(|(host, port)| {
+            let host: IpAddr = host.trim_matches(['[', ']']).split('%').next()?.parse().ok()?;
+            Some(Self::Internet(SocketAddr::new(host.to_canonical(), port.parse().ok()?)))
+        });
+        internet.unwrap_or_else(|| Self::Local(name.to_owned()))
+    }
+}
+
 /// What is at the other end of a test's connection.
 #[derive(Debug, PartialEq, Eq)]
 pub enum Peer<Owner> {
@@ -30,6 +40,24 @@ impl<Owner: Copy> Sockets<Owner> {
         Self(bindings.filter_map(|(bytes, owner)| Some((address(bytes)?, owner))).collect())
     }
 
+    /// Adds a binding that a hook gives as text: a path, or an address and a port.
+    pub fn add(&mut self, name: &str, owner: Owner) {
+        self.0.push((Address::named(name), owner));
+    }
+
+    /// The owners that bound an address which is given as such a text.
+    pub fn owners_of(&self, name: &str) -> Vec<Owner> {
+        self.owners(&Address::named(name))
+    }
+
+    /// The name that a server at an address has if it is outside. It is `None` if only the kernel answers there.
+    pub fn name_of(target: &[u8]) -> Option<String> {
+        Some(match address(target)? {
+            Address::Internet(target) => format!("server:{target}"),
+            Address::Local(path) => format!("server:{path}"),
+        })
+    }
+
     /// The peer for a lookup of a host name. It is `None` if no name server is asked.
     pub fn resolver(&self, host: &str) -> Option<Peer<Owner>> {
         let is_local = host.is_empty() || host.eq_ignore_ascii_case("localhost") || host.parse::<IpAddr>().is_ok();
@@ -38,23 +66,22 @@ impl<Owner: Copy> Sockets<Owner> {
 
     /// The peer at an address. It is `None` if only the kernel answers there.
     pub fn peer(&self, target: &[u8]) -> Option<Peer<Owner>> {
-        let target = address(target)?;
+        let owners = self.owners(&address(target)?);
+        if owners.is_empty() { Self::name_of(target).map(Peer::Outside) } else { Some(Peer::Own(owners)) }
+    }
+
+    fn owners(&self, target: &Address) -> Vec<Owner> {
         let is_this_machine = |it: &SocketAddr| it.ip().is_loopback() || it.ip().is_unspecified();
-        let serves = |bound: &Address| match (bound, &target) {
+        let serves = |bound: &Address| match (bound, target) {
             // `localhost` is tried under both of its addresses.
             (Address::Internet(bound), Address::Internet(target))
                 if is_this_machine(bound) && is_this_machine(target) =>
             {
                 bound.port() == target.port()
             }
-            _ => *bound == target,
+            _ => bound == target,
         };
-        let owners: Vec<Owner> = self.0.iter().filter(|(bound, _)| serves(bound)).map(|(_, owner)| *owner).collect();
-        Some(match &target {
-            _ if !owners.is_empty() => Peer::Own(owners),
-            Address::Internet(target) => Peer::Outside(format!("server:{target}")),
-            Address::Local(path) => Peer::Outside(format!("server:{path}")),
-        })
+        self.0.iter().filter(|(bound, _)| serves(bound)).map(|(_, owner)| *owner).collect()
     }
 }
 

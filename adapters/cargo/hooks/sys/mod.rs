@@ -8,6 +8,7 @@ mod stack;
 mod x86_64;
 
 pub use ekstazi_native::sys::linux::c::{PATH_MAX, getpid, keeping_errno};
+pub use ekstazi_native::sys::linux::witness;
 pub use elf::{base, static_data};
 pub use hooks::report_libraries;
 #[cfg(standalone)]

@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 
 use super::symbols::Effects;
 
-const FORMAT: Format = Format::new(*b"EKZ\0code", 4);
+const FORMAT: Format = Format::new(*b"EKZ\0code", 5);
 
 /// A position in [`Structure::functions`].
 pub type FunctionId = u32;
@@ -132,6 +132,8 @@ pub struct Frame {
     pub prints_backtrace: bool,
     /// Whether it turns a `Backtrace` into text, which a test can inspect. A panic's backtrace is only printed.
     pub formats_backtrace: bool,
+    /// Whether it reads a file's attributes only to tell what is there, as `Path::exists` does.
+    pub asks_for_kind: bool,
     /// Who it is, if a walk over the environment that it makes is not the project's.
     pub walker: Option<Walker>,
 }

@@ -27,6 +27,8 @@ pub struct LinkedParts {
     /// Whether it has the standard harness.
     pub has_harness: bool,
     pub has_sanitizer: bool,
+    /// Whether no loader starts it, so that nothing can be preloaded.
+    pub is_static: bool,
 }
 
 impl LinkedParts {
@@ -36,6 +38,7 @@ impl LinkedParts {
             Self {
                 has_harness: has(super::symbols::starts_harness),
                 has_sanitizer: has(|name| name.starts_with("__sanitizer_")),
+                is_static: file.section_by_name(".interp").is_none(),
             }
         })
     }

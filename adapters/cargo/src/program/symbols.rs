@@ -13,7 +13,7 @@ impl Effects {
     pub const READS_LINES: Self = Self(1);
     /// It uses the C library's list of all variables, which no hook sees.
     pub const READS_ALL_VARIABLES: Self = Self(2);
-    /// It reaches files or sockets without the C library.
+    /// It reaches files, programs or sockets past the hooks. That matters only where the witness is missing.
     pub const BYPASSES_HOOKS: Self = Self(4);
     /// It uses a cell that is filled once.
     pub const FILLS_ONCE: Self = Self(8);
@@ -31,6 +31,11 @@ impl Effects {
 
     pub fn without(self, other: Self) -> Self {
         Self(self.0 & !other.0)
+    }
+
+    /// Those that are left to allow for in a process, given whether the witness watched it.
+    pub fn unless_watched(self, was_watched: bool) -> Self {
+        if was_watched { self.without(Self::BYPASSES_HOOKS) } else { self }
     }
 
     /// The effects of the function or the variable with this readable name.
@@ -57,6 +62,7 @@ impl Effects {
             {
                 Self::BYPASSES_HOOKS
             }
+            _ if owner.is_empty() && is_unhooked(last) => Self::BYPASSES_HOOKS,
             "drop" | "new" | "default" => Self::default(),
             _ if is_of(&["::Once", "::Lazy"]) => Self::FILLS_ONCE,
             _ if is_of(&["::Mutex", "::RwLock", "::DashMap", "::ArcSwap"]) => Self::LOCKS,
@@ -84,7 +90,36 @@ pub fn may_have_effects(symbol: &[u8]) -> bool {
         "_hook", "Location", "Panic", "vars", "environ", "syscalls", "io_uring", "Once", "Lazy", "Mutex", "RwLock",
         "DashMap", "ArcSwap", "3env", "5stdin",
     ];
-    str::from_utf8(symbol).is_ok_and(|symbol| HINTS.iter().any(|hint| symbol.contains(hint)))
+    str::from_utf8(symbol).is_ok_and(|symbol| HINTS.iter().any(|hint| symbol.contains(hint)) || is_unhooked(symbol))
+}
+
+/// Whether a function of the C library reaches files or programs by calls inside that library, which no hook sees.
+fn is_unhooked(symbol: &str) -> bool {
+    let name = symbol.split('@').next().unwrap_or(symbol).trim_end_matches("64");
+    [
+        "glob",
+        "scandir",
+        "scandirat",
+        "freopen",
+        "ftw",
+        "nftw",
+        "fts_open",
+        "wordexp",
+        "execl",
+        "execlp",
+        "execle",
+        "fexecve",
+    ]
+    .contains(&name)
+}
+
+/// Whether a symbol is one of the standard library's functions that tell only whether a path exists, and as what.
+pub fn asks_for_kind(symbol: &[u8]) -> bool {
+    let is_in_std = str::from_utf8(symbol).is_ok_and(|it| it.contains("3std4path") || it.contains("3std3sys2fs"));
+    let name = if is_in_std { readable(symbol).replace(['<', '>'], "") } else { String::new() };
+    let (owner, function) = name.rsplit_once("::").unwrap_or_default();
+    (owner == "std::path::Path" || owner.starts_with("std::sys::fs"))
+        && ["exists", "try_exists", "is_file", "is_dir", "is_symlink"].contains(&function)
 }
 
 /// Whether a symbol is one of the functions that the macros of the `log` crate call.

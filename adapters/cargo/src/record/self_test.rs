@@ -9,7 +9,7 @@ use std::process::{Command, Stdio};
 
 use ekstazi_base::json;
 
-use super::log::{Log, Recording, format};
+use super::log::{Recording, format};
 use crate::Error;
 use crate::program::code_map::{Checksums, Structure};
 use crate::program::compilation::Compilation;
@@ -44,7 +44,7 @@ pub fn run(toolchain: &Toolchain, hooks: &Hooks, scratch: &Path) -> Result<(), E
     let mut command = Command::new(&program);
     let recording = Recording::attach(&mut command, true)?;
     output_of(command.stdin(Stdio::null()))?;
-    let log = Log::parse(&recording.bytes()?);
+    let log = recording.log()?;
     let texts: BTreeSet<&[u8]> = log.events.iter().map(|event| event.text.as_slice()).collect();
     for name in ["SAMPLE_VARIABLE", "/sample/read", "/sample/measured", "/sample/listed", "/sample/started"] {
         check(texts.contains(name.as_bytes()), &format!("no hook saw the use of {name}"))?;

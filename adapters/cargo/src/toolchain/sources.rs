@@ -12,6 +12,7 @@ macro_rules! sources {
 /// The path and the text of each file.
 pub const RUNTIME: &[(&str, &str)] = sources! {
     "lib.rs" "lines.rs" "log.rs" "process.rs" "schedule.rs" "statics.rs" "streams.rs" "stub.rs" "threads.rs"
+    "witness.rs"
     "sys/mod.rs" "sys/elf.rs" "sys/hooks.rs" "sys/linux.rs" "sys/pthreads.rs" "sys/stack.rs" "sys/x86_64.rs"
 };
 

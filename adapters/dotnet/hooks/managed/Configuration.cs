@@ -57,11 +57,11 @@ internal static class Configuration
         return id;
     }
 
-    /// <summary>A comment changes a file's size. An entry of a listing cannot be passed to a hook, so it stands for any file.</summary>
+    /// <summary>The C library cannot tell this from a check that a file exists. An entry of a listing cannot be passed to a hook, so it stands for any file.</summary>
     public static void Measure(FileInfo? file)
     {
         if (file == null && !hasMeasuredEntry) Native.Log("sized");
-        else if (file != null && file.FullName.EndsWith(".json", StringComparison.Ordinal)) Native.Log("sized", file.FullName);
+        else if (file != null) Native.Log("sized", file.FullName);
         hasMeasuredEntry |= file == null;
     }
 

@@ -7,6 +7,10 @@ use std::ops::Range;
 pub struct Instructions {
     /// The file names of the programs that run tests.
     pub hosts: Vec<String>,
+    /// The path of the witness's file.
+    pub witness: Option<String>,
+    /// Whether the witness watches all threads from the start.
+    pub is_audit: bool,
     pub modules: Vec<Module>,
     /// By method number.
     pub builders: HashMap<u32, StateBuilder>,
@@ -62,6 +66,9 @@ impl Instructions {
             let mut number = || fields.next()?.parse::<u32>().ok();
             match verb {
                 "host" => instructions.hosts.push(rest.to_owned()),
+                "witness" | "audit" => {
+                    (instructions.witness, instructions.is_audit) = (Some(rest.to_owned()), verb == "audit")
+                }
                 "module" => {
                     let (id, path) = (fields.next()?.to_owned(), fields.next()?.to_owned());
                     instructions.modules.push(Module { path, id, types: HashMap::new() });

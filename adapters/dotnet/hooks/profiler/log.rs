@@ -23,6 +23,10 @@ thread_local! {
     pub static CONTEXT: Cell<i32> = const { Cell::new(0) };
     /// Whether the hooks are switched off, because the profiler itself is at work.
     static IS_QUIET: Cell<bool> = const { Cell::new(false) };
+    /// The sorts of system call that the running hook reports itself.
+    static EXPLAINED: Cell<u8> = const { Cell::new(0) };
+    /// The witness's position at this thread's last line.
+    static POSITION: Cell<u64> = const { Cell::new(0) };
     /// The context, the clock and the socket of the last `send`, so that repeats are reported once.
     static LAST_SENT: Cell<(i32, i64, i32)> = const { Cell::new((0, 0, -1)) };
 }
@@ -33,8 +37,23 @@ pub fn open(folder: &Path) -> io::Result<()> {
     Ok(())
 }
 
-/// Writes fields that are already escaped and joined.
+/// Writes fields that are already escaped and joined. If the witness has logged something since, a line says how much.
 pub fn line(fields: &[u8]) {
+    let position = sys::witness::position();
+    if POSITION.replace(position) != position {
+        write(format!("witness\t{position}").as_bytes());
+    }
+    write(fields);
+}
+
+/// Tells the witness for whom the calling thread works: the clock, above 20 bits for the context.
+pub extern "C" fn attribution() -> u64 {
+    let (clock, explained) = (SHARED.clock.load(Relaxed), if IS_QUIET.get() { u8::MAX } else { EXPLAINED.get() });
+    SHARED.last_use.fetch_max(clock, Relaxed);
+    ((clock as u64) << 20 | CONTEXT.get() as u64) << 8 | u64::from(explained)
+}
+
+fn write(fields: &[u8]) {
     let Some(mut file) = LOG.get() else { return };
     let mut line = format!("{}\t{}\t", CONTEXT.get(), SHARED.clock.load(Relaxed)).into_bytes();
     line.extend(fields);
@@ -71,12 +90,16 @@ impl Recorder for Log {
                 (format!("file\t{action}\t{found}"), escaped(text))
             }
             format::VARIABLE => ("getenv".into(), escaped(text)),
-            format::SPAWN => ("spawn".into(), escaped(text)),
+            format::SPAWN => (format!("spawn\t{}", details[0]), escaped(text)),
             format::RESOLVE => ("resolve".into(), escaped(text)),
             format::BIND => ("bind".into(), numbers(text)),
             _ => ("connect".into(), numbers(text)),
         };
         input_line(&verb, &text);
+    }
+
+    fn explain(sorts: u8) -> u8 {
+        EXPLAINED.replace(sorts)
     }
 }
 
@@ -89,7 +112,7 @@ pub fn report_send(socket: i32, peer: impl FnOnce() -> Option<Vec<u8>>) {
 }
 
 /// Writes a line about the use of an input.
-fn input_line(verb: &str, text: &[u8]) {
+pub fn input_line(verb: &str, text: &[u8]) {
     line(&[verb.as_bytes(), b"\t", text].concat());
     SHARED.last_use.fetch_max(SHARED.clock.load(Relaxed), Relaxed);
 }

@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 use std::process::{Command, ExitStatus};
 
 use ekstazi_adapter::status_of;
-use ekstazi_core::config::Options;
 use ekstazi_core::model::Reason;
-use ekstazi_core::run::{Execution, TestResults};
+use ekstazi_core::run::{Execution, Run, TestResults};
+use ekstazi_witness::Witness;
 
 use super::project::{Invocation, Project};
 use super::{TestPlatform, pipe};
@@ -24,7 +24,7 @@ impl Project<'_> {
         &self,
         mut execution: Execution<'_>,
         code: &CodeChecksums<'_>,
-        options: &Options,
+        run: &Run,
         idle: &BTreeSet<String>,
     ) -> Result<ExitStatus, Error> {
         let Invocation { platform, arguments, .. } = self.invocation;
@@ -32,7 +32,8 @@ impl Project<'_> {
         let skipped: BTreeSet<String> = skipped.map(|unit| unit.name.clone()).collect();
         let mut command = self.invocation.original.command();
         let admission = self.admission(&execution);
-        let attached = self.attach(&mut command, &execution, &skipped, idle);
+        let witness = Witness::new(false);
+        let attached = self.attach(&mut command, &execution, &witness, &skipped, idle);
         if attached.is_err() {
             execution.ran_anyway(|_| Some(Reason::Forced { why: "the recorder could not be set up".into() }));
         } else if platform == TestPlatform::TestingPlatform {
@@ -66,6 +67,8 @@ impl Project<'_> {
             output: &self.output,
             listing: &self.listing,
             logs,
+            witness: witness.finish(),
+            has_own_main: platform == TestPlatform::TestingPlatform,
             runtimes: &self.frameworks[0].versions,
             is_filtered: arguments.is_filtered(),
             is_retried: arguments.retries(),
@@ -76,7 +79,7 @@ impl Project<'_> {
         if host_run.is_filtered && (host_run.saw_framework() || (status.success() && !texts.is_empty())) {
             execution.retain(|unit| host_run.has_tests_of(unit) || skipped.contains(unit));
         }
-        let mut test_results = host_run.test_results(&execution, options);
+        let mut test_results = host_run.test_results(&execution, run);
         if host_run.is_complete() {
             test_results.add_coverage(method_coverage::of(&self.program, code, &host_run.logs));
         }
@@ -92,6 +95,7 @@ impl Project<'_> {
         &self,
         command: &mut Command,
         execution: &Execution<'_>,
+        witness: &Witness,
         skipped: &BTreeSet<String>,
         idle: &BTreeSet<String>,
     ) -> Result<(SharedState, Attachment), Error> {
@@ -102,6 +106,7 @@ impl Project<'_> {
         let run_if_named = own_skipped.filter(|_| self.invocation.arguments.names_tests());
         let instructions = Instructions {
             hosts: &["testhost.dll".to_owned(), format!("{name}.dll"), name.into_owned()],
+            witness: Some(witness),
             skipped: &Vec::from_iter(skipped.iter().map(String::as_str)),
             run_if_named: &Vec::from_iter(run_if_named.map(|unit| unit.name.as_str())),
             idle: &Vec::from_iter(idle.iter().map(String::as_str)),

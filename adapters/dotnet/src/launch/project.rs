@@ -24,7 +24,7 @@ use crate::toolchain::{Hooks, Installation};
 
 /// The recorder's version. Raise it when the recorder learns to see something that it missed, which retires all
 /// records.
-const RECORDER: u32 = 4;
+const RECORDER: u32 = 5;
 
 /// One start of a test platform that the build asks for.
 #[derive(Clone, Copy)]
@@ -135,7 +135,7 @@ impl<'a> Project<'a> {
             execution.finish(TestResults::default(), "", &code);
             return Ok(status);
         }
-        self.record(execution, &code, &run.options, &idle)
+        self.record(execution, &code, run, &idle)
     }
 }
 

@@ -6,6 +6,7 @@ use std::fs;
 use std::path::Path;
 
 use ekstazi_core::select::Admission;
+use ekstazi_witness::Witness;
 
 use crate::error::Error;
 use crate::program::Program;
@@ -25,6 +26,7 @@ pub enum WithoutTests {
 pub struct Instructions<'a> {
     /// The file names of the programs that run tests.
     pub hosts: &'a [String],
+    pub witness: Option<&'a Witness>,
     pub skipped: &'a [&'a str],
     /// The skipped units that run after all if the user's filter matches no other unit.
     pub run_if_named: &'a [&'a str],
@@ -57,6 +59,9 @@ pub fn write(
 
 fn probes(program: &Program, state: &SharedState, instructions: &Instructions<'_>) -> String {
     let mut text: String = instructions.hosts.iter().map(|host| format!("host\t{host}\n")).collect();
+    if let Some((witness, path)) = instructions.witness.and_then(|witness| Some((witness, witness.path()?))) {
+        _ = writeln!(text, "{}\t{path}", if witness.is_audit() { "audit" } else { "witness" });
+    }
     for module in &program.modules {
         _ = writeln!(text, "module\t{}\t{}", module.id(), module.path.display());
         for type_ in module.types.clone().filter(|&type_| !program.methods_of(type_).is_empty()) {

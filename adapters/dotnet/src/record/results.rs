@@ -3,14 +3,13 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use ekstazi_core::config::Options;
 use ekstazi_core::model::{Key, Kind, UnitReport};
-use ekstazi_core::run::{Execution, TestResults};
+use ekstazi_core::run::{Execution, Run, TestResults};
 use ekstazi_core::store::NonPass;
 use rayon::prelude::*;
 use semver::Version;
 
-use super::usage::{Keys, Usage};
+use super::usage::{Keys, Process, Usage, witnessed};
 use crate::program::listing::{Class, Listing};
 use crate::program::output::Output;
 use crate::program::state::SharedState;
@@ -27,6 +26,9 @@ pub struct HostRun<'a> {
     pub output: &'a Output,
     pub listing: &'a Listing,
     pub logs: Vec<Log>,
+    pub witness: ekstazi_witness::Log,
+    /// Whether the tests ran in the project's own program, whose `Main` may be written by hand.
+    pub has_own_main: bool,
     /// The runtime versions that the global inputs name.
     pub runtimes: &'a [Version],
     pub is_filtered: bool,
@@ -61,7 +63,7 @@ impl HostRun<'_> {
         })
     }
 
-    pub fn test_results(&self, execution: &Execution<'_>, options: &Options) -> TestResults {
+    pub fn test_results(&self, execution: &Execution<'_>, run: &Run) -> TestResults {
         let (mut test_results, unrecordable, unlisted) =
             (TestResults::default(), self.unrecordable(), self.unlisted_methods());
         let has_deferred = self.logs.iter().flat_map(|log| log.results.values()).any(|results| results.was_deferred);
@@ -79,11 +81,14 @@ impl HostRun<'_> {
                 UnitStatus::Passed => {}
             }
         }
-        let mut keys = Keys::new(self.program, &self.listing.global_fixtures, options);
+        let mut keys = Keys::new(self.program, &self.listing.global_fixtures, &run.options);
+        let observation = witnessed::observe(&self.witness, self.output, run, execution.inputs(), &mut test_results);
         for log in
             self.logs.iter().filter(|log| !passed.is_empty() && (log.contexts.len() > 2 || !log.frameworks.is_empty()))
         {
-            let usage = Usage::of(log, self.program, self.state, self.output, execution.inputs(), &mut test_results);
+            let process =
+                Process { log, observation: &observation, output: self.output, has_own_main: self.has_own_main };
+            let usage = Usage::of(&process, self.program, self.state, execution.inputs(), &mut test_results);
             let shares = shares_of_set_up(log);
             for batch in passed.chunks(BATCH) {
                 let closures: Vec<_> = batch.par_iter().map(|(name, class)| usage.closure(name, class.type_)).collect();

@@ -14,7 +14,7 @@ use crate::program::state::SharedState;
 use crate::toolchain::{Hooks, Installation};
 
 /// The ends of the lines that `SelfTest.cs` must leave in the log, with `{}` for its folder.
-const EXPECTED: [&str; 33] = [
+const EXPECTED: [&str; 32] = [
     "file\treplace\tfile\t{}/replaced",
     "file\tread\tfile\t{}/replaced",
     "\tabsent\t{}/absent",
@@ -46,12 +46,11 @@ const EXPECTED: [&str; 33] = [
     "use\town\tinformational-version\t1",
     "use\town\tfile-version\t1",
     "sized\t{}/sized.json",
-    "spawn\t/bin/sh",
     "resolve\tlocalhost",
 ];
 
 /// The verbs that must be in the log too, whatever follows them.
-const EXPECTED_VERBS: [&str; 5] = ["code", "built", "bind", "connect", "send"];
+const EXPECTED_VERBS: [&str; 6] = ["code", "built", "spawn", "bind", "connect", "send"];
 
 const TABLE: &str = include_str!("../../hooks/profiler/hooks.txt");
 

@@ -1,6 +1,6 @@
 //! The test environment, and the global inputs: what every test of a JVM depends on without reading it.
 
-use ekstazi_base::Checksum;
+use ekstazi_base::{Checksum, paths_in};
 use ekstazi_core::inputs::{Inputs, TestEnvironment};
 
 use super::TestRun;
@@ -14,13 +14,18 @@ const PLATFORM_PROPERTIES: [&str; 10] =
 const NATIVE_VARIABLES: [&str; 8] =
     ["TZ", "LANG", "LC_ALL", "LC_CTYPE", "LC_MESSAGES", "LD_LIBRARY_PATH", "LD_PRELOAD", "DISPLAY"];
 
+/// The parts of a JDK and of its `lib` that people edit without a new release, such as its certificates.
+const EDITABLE_IN_JDK: [&str; 4] = ["conf", "lib", "security", "tzdb.dat"];
+
 pub(crate) fn test_environment(test_run: &TestRun) -> TestEnvironment {
     let mut properties = test_run.default_properties.clone();
     properties.extend(test_run.properties.clone());
     // Reads of these paths are not tracked as files: the JDK is tracked by its release, and a library by its content.
     let libraries =
         test_run.classpath.iter().filter(|entry| entry.role != Role::Project).map(|entry| entry.path.clone());
-    let exempt = test_run.runner_paths.iter().cloned().chain(libraries).chain([test_run.java_home.clone()]).collect();
+    let jdk = [test_run.java_home.clone(), test_run.java_home.join("lib")].map(|folder| paths_in(&folder));
+    let jdk = jdk.into_iter().flatten().filter(|path| !EDITABLE_IN_JDK.iter().any(|name| path.ends_with(name)));
+    let exempt = test_run.runner_paths.iter().cloned().chain(libraries).chain(jdk).collect();
     TestEnvironment { variables: test_run.variables.clone(), properties, aliases: test_run.aliases.clone(), exempt }
 }
 

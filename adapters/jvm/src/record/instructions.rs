@@ -6,6 +6,7 @@ use std::path::PathBuf;
 
 use ekstazi_base::{Error, lines};
 use ekstazi_core::run::Execution;
+use ekstazi_witness::Witness;
 
 use super::TestRun;
 use super::units::Units;
@@ -24,6 +25,7 @@ pub(crate) fn write(
     test_run: &TestRun,
     numbering: &Numbering,
     shared_states: &SharedStates,
+    witness: &Witness,
 ) -> Result<PathBuf, Error> {
     let mut text = lines::join([numbering.len().to_string()]);
     for class in &test_run.classes {
@@ -31,6 +33,9 @@ pub(crate) fn write(
     }
     text += &methods(execution, units);
     text += &admission_lines(execution, test_run);
+    if let Some((path, library)) = witness.path().and_then(|path| Some((path, Witness::library().ok()?))) {
+        text += &lines::join([if witness.is_audit() { "audit" } else { "witness" }, path, &library.to_string_lossy()]);
+    }
     for entry in &test_run.classpath {
         let kind = match entry.role {
             Role::Project if entry.path.is_file() => "jar",

@@ -13,6 +13,7 @@ pub mod shards;
 mod test_run;
 mod units;
 mod usage;
+mod witnessed;
 pub mod workers;
 
 pub use session::Session;

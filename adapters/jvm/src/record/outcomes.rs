@@ -9,7 +9,7 @@ use rayon::prelude::*;
 
 use super::units::Units;
 use super::usage::{OriginFinder, TestedCode, Usage};
-use super::{Case, Ending, TestRun, method_coverage};
+use super::{Case, Ending, method_coverage};
 use crate::program::checksums::method_name;
 
 /// The trace that is assumed when no JVM started because no selected class contains a test.
@@ -18,16 +18,16 @@ const NOTHING_RAN: &[u8] = b"ekstazi-trace\t1\nexit\n";
 /// The duration that marks a class with no test cases of its own. All other units are given at least a millisecond.
 pub(crate) const NO_CASES: u64 = 0;
 
-/// The results of the `selected` units. `trigger` is the reason of a trigger that forbids recording, if there is one.
+/// Adds the results of the `selected` units. `trigger` is the reason of a trigger that forbids recording, if there is one.
 pub(crate) fn collect(
+    results: &mut TestResults,
     tested: &TestedCode,
-    test_run: &TestRun,
     mut traces: Vec<Trace>,
     ending: &Ending,
     selected: &[&str],
     trigger: Option<&str>,
-) -> TestResults {
-    let mut results = TestResults::default();
+) {
+    let test_run = tested.input_keys.test_run;
     if traces.is_empty() && ending.cases == Some(0) {
         traces.push(Trace::parse(NOTHING_RAN));
     }
@@ -51,7 +51,7 @@ pub(crate) fn collect(
         }
     } else {
         for trace in &traces {
-            outcomes.add_passes(&mut results, tested, trace, &started);
+            outcomes.add_passes(results, tested, trace, &started);
         }
     }
     for (unit, non_pass) in non_passes {
@@ -63,7 +63,6 @@ pub(crate) fn collect(
     {
         results.add_coverage(coverage);
     }
-    results
 }
 
 /// A unit's pass in one process.

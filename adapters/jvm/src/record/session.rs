@@ -9,12 +9,14 @@ use ekstazi_core::model::{Granularity, Mode, Reason, Scope, ScopeReport, UnitRep
 use ekstazi_core::run::{Execution, Preparation, Run, Suite, TestResults};
 use ekstazi_core::trace::Trace;
 use ekstazi_formats::classfile::access;
+use ekstazi_witness::Witness;
 
 use super::units::testng::TestNgDependencies;
 use super::units::{Units, empty};
 use super::usage::{InputKeys, TestedCode};
 use super::{
-    Ending, Helpers, TestRun, diff_layout, global_inputs, instructions, method_coverage, outcomes, shards, workers,
+    Ending, Helpers, TestRun, diff_layout, global_inputs, instructions, method_coverage, outcomes, shards, witnessed,
+    workers,
 };
 use crate::program::ancestry::Ancestry;
 use crate::program::checksums::ProgramChecksums;
@@ -23,7 +25,7 @@ use crate::program::shared_state::SharedStates;
 use crate::program::{ClassId, Program};
 
 /// The recorder's version. Raise it with every fix of a dependency that earlier records may lack.
-const RECORDER: u32 = 5;
+const RECORDER: u32 = 6;
 
 const NO_TRACE: &str = "the agent wrote no trace; check that nothing replaces the options of the tests' JVM";
 
@@ -39,6 +41,7 @@ pub struct Session<'a> {
     execution: Execution<'a>,
     /// The agent's instructions file, and the shared state that it watches. There is none if no test runs.
     instructions: Option<(PathBuf, SharedStates)>,
+    witness: Witness,
 }
 
 impl<'a> Session<'a> {
@@ -112,6 +115,12 @@ impl<'a> Session<'a> {
         let execution = choice.announce();
 
         let mut instructions = None;
+        // A JVM can load the witness only once, and the build tool's own may serve several executions.
+        let witness = if test_run.in_process {
+            Witness::none("the tests run in the build tool's own JVM")
+        } else {
+            Witness::new(false)
+        };
         if run.options.mode != Mode::DryRun && !selected(&execution).is_empty() {
             let mut shared_states = SharedStates::new(&numbering);
             // Constructors of test classes and suite hooks get exit probes too. That separates their work from whatever
@@ -121,10 +130,12 @@ impl<'a> Session<'a> {
                 |class: &ClassId| numbering.facts(*class).is_some_and(|facts| facts.access & access::ABSTRACT == 0);
             let constructors = listed.filter(is_concrete).flat_map(|class| numbering.constructors(class));
             shared_states.exit_probed.extend(constructors.chain(testng.suite_hooks.iter().copied()));
-            instructions =
-                Some((instructions::write(&execution, &units, &test_run, &numbering, &shared_states)?, shared_states));
+            instructions = Some((
+                instructions::write(&execution, &units, &test_run, &numbering, &shared_states, &witness)?,
+                shared_states,
+            ));
         }
-        Ok(Self { run, test_run, code, testng, units, helpers, execution, instructions })
+        Ok(Self { run, test_run, code, testng, units, helpers, execution, instructions, witness })
     }
 
     /// The decisions, and the scope that they are for.
@@ -209,8 +220,10 @@ impl<'a> Session<'a> {
                 is_test_type,
                 track: self.run.options.track,
             };
-            let traces = Trace::read_all(self.execution.folder())?;
-            results = outcomes::collect(&tested, test_run, traces, ending, &selected, self.execution.unrecordable());
+            let observation =
+                witnessed::observe(&self.witness.finish(), test_run, self.run, self.execution.inputs(), &mut results);
+            let traces = Trace::read_all_with(self.execution.folder(), |bytes| witnessed::parse(bytes, &observation))?;
+            outcomes::collect(&mut results, &tested, traces, ending, &selected, self.execution.unrecordable());
         } else if selected.is_empty()
             && let Some(coverage) = method_coverage::of(&numbering, test_run, &[])
         {

@@ -61,7 +61,7 @@ fn heading(kind: Kind) -> (u8, &'static str) {
         Kind::Code | Kind::Module => (1, "code"),
         Kind::Index => (2, "types"),
         kind if kind.is_code() => (2, "types"),
-        Kind::File | Kind::ParsedFile | Kind::Leftover | Kind::Presence | Kind::Size | Kind::Listing => (3, "files"),
+        kind if kind.is_path() => (3, "files"),
         Kind::Resource | Kind::ParsedResource | Kind::ResourcePresence | Kind::ResourceListing | Kind::Stamp => {
             (4, "resources")
         }

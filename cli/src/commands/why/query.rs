@@ -48,9 +48,7 @@ impl<'a> Query<'a> {
             Kind::Module => self.absolute.is_file() && without_type_extension(&self.path).or(self.namesake()).is_some(),
             kind if kind.is_code() => name == self.path || self.matches_code(name) || self.matches_function(name),
             Kind::Listing if self.absolute.exists() && self.is_entry_of(name) => true,
-            Kind::File | Kind::ParsedFile | Kind::Leftover | Kind::Presence | Kind::Size | Kind::Listing => {
-                name == self.text || self.is_at_or_above(name)
-            }
+            kind if kind.is_path() => name == self.text || self.is_at_or_above(name),
             Kind::Resource | Kind::ParsedResource | Kind::ResourcePresence | Kind::ResourceListing | Kind::Stamp => {
                 let resource = name.split('#').next().unwrap_or(name);
                 resource == self.text.trim_start_matches('/') || ends_with(&self.path, resource, &['/'])
@@ -58,7 +56,10 @@ impl<'a> Query<'a> {
             Kind::Variables => self.looks_like_a_variable() && VariableGroup::parse(name).contains(self.text),
             Kind::Properties => !name.is_empty() && VariableGroup::parse(name).contains(self.text),
             Kind::Declared => declared(&|table| table.tests.matches_unit(name)),
-            Kind::Outside => ends_with(name, self.text, &[':']) || declared(&|table| table.stands_for.matches(name)),
+            Kind::Outside => {
+                let (name, unit) = key.without_unit();
+                ends_with(name, self.text, &[':']) || declared(&|table| table.stands_for(name, unit))
+            }
             Kind::Custom => ends_with(name, self.text, &[':']),
             Kind::LibraryEntry => name == self.text,
             Kind::GlobalInput | Kind::Library => {

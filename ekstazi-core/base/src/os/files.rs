@@ -6,11 +6,24 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-/// The folders whose files the kernel generates for each reader.
-pub const VIRTUAL_FOLDERS: [&str; 3] = ["/proc", "/sys", "/dev"];
-
 /// Whether [`link_or_copy`] makes a link. Unlike a copy, a link stays current when its target is replaced.
 pub const LINKS_FOLLOW_TARGET: bool = cfg!(unix);
+
+/// Whether the kernel makes up what is at this path, to describe the machine or a process.
+pub fn is_virtual(path: &Path) -> bool {
+    ["/proc", "/sys", "/dev"].iter().any(|folder| path.starts_with(folder)) && !path.starts_with("/dev/shm")
+}
+
+/// Whether a path is in one of the folders where any program may put its temporary files.
+pub fn is_shared_scratch(path: &Path) -> bool {
+    ["/tmp", "/dev/shm"].iter().any(|folder| path.starts_with(folder))
+}
+
+/// Whether a path is in one of the system's own folders. Libraries read such files once for a whole process, as they do
+/// with time zones and certificates.
+pub fn is_system_file(path: &Path) -> bool {
+    ["/etc", "/usr", "/lib", "/lib64"].iter().any(|folder| path.starts_with(folder))
+}
 
 /// The path for what follows `file:` and its slashes in a URL.
 pub fn path_of_file_url(rest: &OsStr) -> PathBuf {

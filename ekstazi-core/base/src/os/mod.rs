@@ -3,7 +3,9 @@
 mod files;
 mod process;
 
-pub use files::{LINKS_FOLLOW_TARGET, VIRTUAL_FOLDERS, is_executable, link_or_copy, path_of_file_url};
+pub use files::{
+    LINKS_FOLLOW_TARGET, is_executable, is_shared_scratch, is_system_file, is_virtual, link_or_copy, path_of_file_url,
+};
 pub(crate) use files::{changed_at, inode, owner, private_permissions};
 pub use process::Process;
 pub(crate) use process::boot_id;

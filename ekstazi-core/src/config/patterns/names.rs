@@ -40,11 +40,15 @@ impl NamePatterns {
 
     /// Whether any pattern matches a unit or its class, by the full name or by the one without package or module.
     pub fn matches_unit(&self, unit: &str) -> bool {
+        self.surely_matches_unit(unit) || self.loose.iter().any(|loose| loose.matches(unit))
+    }
+
+    /// The same, without the loose readings of patterns that match no test.
+    pub(crate) fn surely_matches_unit(&self, unit: &str) -> bool {
         let class = unit_name::class_of(unit);
         let package = class.rfind(['.', ':']).map_or(0, |end| end + 1);
         [unit, &unit[package..], class, &class[package..]].iter().any(|name| self.matches(name))
             || (class == unit && [class, &class[package..]].iter().any(|name| self.classes.is_match(name)))
-            || self.loose.iter().any(|loose| loose.matches(unit))
     }
 
     /// The patterns as text.

@@ -10,16 +10,17 @@ use crate::imports::{Crate, Module};
 use crate::repository::{self, Files, assert_none, sample};
 
 /// Each crate's folder, with the crates of ours that it may depend on. No adapter may depend on another.
-const CRATES: [(&str, &[&str]); 9] = [
+const CRATES: [(&str, &[&str]); 10] = [
     ("ekstazi-core/base", &[]),
     ("ekstazi-core/formats", &["base"]),
     ("ekstazi-core", &["base", "formats"]),
     ("ekstazi-core/analysis", &["base", "core"]),
     ("adapters/api", &["base", "core", "analysis"]),
     ("adapters/native", &[]),
-    ("adapters/jvm", &["base", "formats", "core", "analysis", "adapter"]),
-    ("adapters/dotnet", &["base", "formats", "core", "analysis", "adapter", "native"]),
-    ("adapters/cargo", &["base", "core", "adapter", "native"]),
+    ("adapters/witness", &["base", "core", "adapter", "native"]),
+    ("adapters/jvm", &["base", "formats", "core", "analysis", "adapter", "witness"]),
+    ("adapters/dotnet", &["base", "formats", "core", "analysis", "adapter", "native", "witness"]),
+    ("adapters/cargo", &["base", "core", "adapter", "native", "witness"]),
 ];
 
 /// The layers of a crate, from the bottom up.

@@ -10,7 +10,7 @@ use std::process::{Command, ExitStatus};
 use ekstazi_core::run::{Run, Suite};
 
 use super::scope::{self, RECORDER};
-use super::single_unit::{SingleUnit, always_runs};
+use super::single_unit::{SingleUnit, Tracing, always_runs};
 use super::triggers::Triggers;
 use super::{diff_layout, global_inputs, named};
 use crate::Error;
@@ -21,6 +21,7 @@ use crate::launch::run_configuration::RunConfiguration;
 use crate::program::compilation::Compilation;
 use crate::program::current::CurrentCode;
 use crate::record::dependencies::doctests;
+use crate::record::log::Hosts;
 
 const NO_PRELOAD: &str =
     "LD_PRELOAD cannot name a path with a space or a colon, and both the cache and TMPDIR have one";
@@ -62,11 +63,12 @@ pub fn run(
     let given = HarnessOptions::parse(&given);
     Triggers { has_name_filter: !given.filters.is_empty(), ..Triggers::default() }.apply_to(&mut choice)?;
     named::select_whole(&mut choice, &given.names);
-    let unrecordable = preload.as_ref().err().map(|cause| always_runs(cause));
-    let unit = SingleUnit { run, unrecordable, preload: preload.ok(), has_summary: given.chooses_format() };
+    let tracing =
+        preload.as_ref().map_or_else(|it| Tracing::Nothing(always_runs(it)), |_| Tracing::Hooks(Hosts::Doctests));
+    let unit = SingleUnit { run, tracing, preload: preload.ok(), has_summary: given.chooses_format() };
     unit.execute(choice, command, &code, |log, execution, results| {
         doctests::check_all_reported(log, configuration.runner(target).first()).map_err(always_runs)?;
         let is_source = |path: &Path| path.starts_with(&run.project.root) && !configuration.is_output(path);
-        doctests::keys(log, execution.inputs(), is_source, results)
+        doctests::keys(log, &libraries, run, execution.inputs(), is_source, results)
     })
 }

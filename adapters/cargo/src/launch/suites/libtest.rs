@@ -20,7 +20,7 @@ use crate::program::code_map::Structure;
 use crate::program::current::CurrentCode;
 use crate::record::coverage::ExecutedFunctions;
 use crate::record::dependencies::{Keys, Usage};
-use crate::record::log::{Log, Order, Recording};
+use crate::record::log::{Hosts, Log, Order, Recording};
 
 /// Linux limits a command's arguments and variables to a quarter of the stack size, which usually makes 2 MiB.
 const LONGEST_COMMAND: usize = 1 << 20;
@@ -123,6 +123,7 @@ impl Tests<'_> {
         } else {
             let mut recording = Recording::attach(&mut command, true)?;
             recording.instruct(&structure, order.as_ref())?;
+            recording.add_witness(Hosts::Program(&self.program.real_path()))?;
             let limits = self.execution.admission();
             let (status, stopped_at) = if self.can_stop {
                 let socket = recording.add_admission_check(&mut command)?;
@@ -132,7 +133,7 @@ impl Tests<'_> {
                 limits.admits();
                 (status_of::<Error>(command.args(filters))?, None)
             };
-            (status, Some(recording.bytes().map(|bytes| Log::parse(&bytes))), stopped_at)
+            (status, Some(recording.log()), stopped_at)
         };
         if let Some(progress) = &stopped_at {
             let is_deferred = |test: &mut String| !progress.passed.contains(test) && !progress.failed.contains(test);
@@ -216,8 +217,8 @@ impl Tests<'_> {
 
         let (path, target) = (self.program.real_path(), &self.program.configuration.target);
         let structure = Structure::read(&path).ok_or("its program changed during the run")?;
-        let mut keys = Keys::new(&structure, &path, target, self.execution.inputs(), &self.run.options);
-        let usage = Usage::new(log, &keys, results)?;
+        let mut keys = Keys::new(&structure, &path, target, self.execution.inputs(), self.run);
+        let usage = Usage::new(log, &mut keys, results)?;
         let Some(Summary { failures, .. }) = summary else {
             let was_running = |test: &&String| usage.lifetime(test).is_some_and(|lifetime| lifetime.end == u64::MAX);
             let suspects = self.selected.iter().filter(|_| !succeeded).filter(was_running);

@@ -8,7 +8,7 @@ use std::process::ExitStatus;
 use ekstazi_core::run::{Run, Suite};
 
 use super::scope::{self, RECORDER};
-use super::single_unit::SingleUnit;
+use super::single_unit::{SingleUnit, Tracing, always_runs};
 use super::triggers::Triggers;
 use super::{diff_layout, global_inputs, named};
 use crate::Error;
@@ -24,6 +24,7 @@ use crate::program::profile;
 use crate::program::sources::root_source_of;
 use crate::program::unprobed::UnprobedPrograms;
 use crate::record::dependencies::unprobed;
+use crate::record::log::Hosts;
 use crate::record::streams;
 use crate::toolchain::Toolchain;
 
@@ -57,10 +58,13 @@ pub fn run(run: &Run, line: &CommandLine, path: &Path, arguments: &[OsString]) -
 
     let mut command = configuration.users_command(path);
     command.args(arguments);
-    let unit =
-        SingleUnit { run, unrecordable: None, preload, has_summary: parts.has_harness && options.chooses_format() };
+    let tracing = match parts.is_static {
+        true => Tracing::Witness(&real_path, always_runs("it is linked statically")),
+        false => Tracing::Hooks(Hosts::Program(&real_path)),
+    };
+    let unit = SingleUnit { run, tracing, preload, has_summary: parts.has_harness && options.chooses_format() };
     unit.execute(choice, command, &programs, |log, execution, results| {
-        unprobed::keys(log, &programs, execution.inputs(), results)
+        unprobed::keys(log, &programs, run, execution.inputs(), results)
     })
 }
 

@@ -1,6 +1,7 @@
 //! Runs and records an execution that has one unit, whose outcome is its command's exit status.
 
 use std::ffi::OsString;
+use std::path::Path;
 use std::process::{Command, ExitStatus};
 use std::time::Instant;
 
@@ -8,15 +9,26 @@ use ekstazi_adapter::status_of;
 use ekstazi_core::model::{CurrentChecksums, Mode, UnitReport};
 use ekstazi_core::run::{Choice, Execution, KeyId, Run, TestResults};
 use ekstazi_core::store::NonPass;
+use ekstazi_witness::Witness;
 
 use super::summary;
 use crate::Error;
-use crate::record::log::{Log, Recording};
+use crate::record::dependencies::foreign;
+use crate::record::log::{Hosts, Log, Recording};
+
+/// How a command's inputs are seen.
+pub enum Tracing<'a> {
+    /// By the runtime, and by the witness in these programs.
+    Hooks(Hosts<'a>),
+    /// By the witness alone, as a foreign program is. The text says why the runtime is not in this program.
+    Witness(&'a Path, String),
+    /// Not at all, for this reason. Unlike a trigger, this still lets `--since` skip the unit.
+    Nothing(String),
+}
 
 pub struct SingleUnit<'a> {
     pub run: &'a Run,
-    /// Why the command cannot be traced, and so is not recorded. Unlike a trigger, this still lets `--since` skip it.
-    pub unrecordable: Option<String>,
+    pub tracing: Tracing<'a>,
     /// The value of `LD_PRELOAD` that loads the runtime, for a command without probes.
     pub preload: Option<OsString>,
     /// Whether to print the harness's summary if the unit is skipped, for a tool that chose the output's format.
@@ -37,17 +49,23 @@ impl SingleUnit<'_> {
         if let Some(unit) = execution.units().iter().find(|unit| starts(self.run, unit)) {
             // A selected unit is always admitted here. The call only starts the budget's clock.
             execution.admission().admits();
-            let unrecordable = execution.unrecordable().or(self.unrecordable.as_deref());
-            if let Some(libraries) = self.preload.as_ref().filter(|_| unrecordable.is_none()) {
-                command.env("LD_PRELOAD", libraries);
-            }
-            let attach = || Recording::attach(&mut command, false);
-            let (recording, start) = (unrecordable.is_none().then(attach).transpose()?, Instant::now());
-            status = status_of::<Error>(&mut command)?;
+            let unrecordable = match &self.tracing {
+                Tracing::Nothing(why) => execution.unrecordable().or(Some(why)),
+                _ => execution.unrecordable(),
+            };
+            let start = Instant::now();
+            let log;
+            (status, log) = match unrecordable {
+                Some(why) => (status_of::<Error>(&mut command)?, Err(why.to_owned())),
+                None => self.traced(command)?,
+            };
             let ms = start.elapsed().as_millis() as u64;
-            let found = || match recording.map(Recording::bytes) {
-                Some(bytes) => keys(&Log::parse(&bytes.map_err(|error| error.to_string())?), &execution, &mut results),
-                None => Err(unrecordable.unwrap_or_default().to_owned()),
+            let found = || match &self.tracing {
+                Tracing::Witness(program, why) => {
+                    foreign::keys(&log?, program, self.run, execution.inputs(), &mut results)?
+                        .ok_or_else(|| why.clone())
+                }
+                _ => keys(&log?, &execution, &mut results),
             };
             match status.success().then(found) {
                 Some(Ok(found)) => results.pass(&unit.name, ms, found),
@@ -59,6 +77,19 @@ impl SingleUnit<'_> {
         }
         execution.finish(results, "", code);
         Ok(status)
+    }
+
+    /// Runs the command, and gives its status and its log.
+    fn traced(&self, mut command: Command) -> Result<(ExitStatus, Result<Log, String>), Error> {
+        let Tracing::Hooks(hosts) = self.tracing else {
+            let witness = Witness::new(true);
+            let status = witness.watch(|| status_of::<Error>(&mut command))?;
+            return Ok((status, Ok(Log { witness: Recording::finish_witness(witness), ..Log::default() })));
+        };
+        command.envs(self.preload.iter().map(|libraries| ("LD_PRELOAD", libraries)));
+        let mut recording = Recording::attach(&mut command, false)?;
+        recording.add_witness(hosts)?;
+        Ok((status_of::<Error>(&mut command)?, recording.log().map_err(|error| error.to_string())))
     }
 }
 

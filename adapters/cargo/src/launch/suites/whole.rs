@@ -6,7 +6,7 @@ use ekstazi_core::model::Trigger;
 use ekstazi_core::run::Run;
 
 use super::named;
-use super::single_unit::SingleUnit;
+use super::single_unit::{SingleUnit, Tracing};
 use super::test_program::TestProgram;
 use crate::Error;
 use crate::launch::command::harness_options::HarnessOptions;
@@ -14,6 +14,7 @@ use crate::program::code_map::Structure;
 use crate::program::current::CurrentCode;
 use crate::record::coverage::ExecutedFunctions;
 use crate::record::dependencies::{Keys, Usage};
+use crate::record::log::Hosts;
 
 pub fn run(program: &TestProgram, run: &Run, code: &CurrentCode) -> Result<ExitStatus, Error> {
     let mut choice = program.choose(run, code, "programs", vec![program.note.source.clone()], program.arguments)?;
@@ -26,18 +27,17 @@ pub fn run(program: &TestProgram, run: &Run, code: &CurrentCode) -> Result<ExitS
     named::select_whole(&mut choice, &options.names);
     let mut command = program.command();
     command.args(program.arguments);
-    let unrecordable = code.own.is_none().then(|| program.why_unrecordable());
-    let unit = SingleUnit {
-        run,
-        unrecordable,
-        preload: None,
-        has_summary: program.note.has_harness && options.chooses_format(),
+    let path = program.real_path();
+    let tracing = match code.own {
+        Some(_) => Tracing::Hooks(Hosts::Program(&path)),
+        None => Tracing::Witness(&path, program.why_unrecordable()),
     };
+    let unit =
+        SingleUnit { run, tracing, preload: None, has_summary: program.note.has_harness && options.chooses_format() };
     unit.execute(choice, command, code, |log, execution, results| {
-        let path = program.real_path();
         let structure = Structure::read(&path).ok_or("its program changed during the run")?;
-        let mut keys = Keys::new(&structure, &path, &program.configuration.target, execution.inputs(), &run.options);
-        let found = Usage::new(log, &keys, results)?.keys_of_all(None, &mut keys, results);
+        let mut keys = Keys::new(&structure, &path, &program.configuration.target, execution.inputs(), run);
+        let found = Usage::new(log, &mut keys, results)?.keys_of_all(None, &mut keys, results);
         let mut executed = ExecutedFunctions::default();
         executed.add(log);
         executed.report(&path, &structure, results);

@@ -243,6 +243,9 @@ impl<'a> Mapper<'a> {
         };
         let formatters: Vec<&[u8]> = self.image.symbols.keys().copied().filter(formats).collect();
         mark(&formatters, &|frame| frame.formats_backtrace = true);
+        let askers: Vec<&[u8]> =
+            self.image.symbols.keys().copied().filter(|name| symbols::asks_for_kind(name)).collect();
+        mark(&askers, &|frame| frame.asks_for_kind = true);
         let fills = |name: &&[u8]| {
             str::from_utf8(name).is_ok_and(|name| name.contains("Once"))
                 && Effects::of(&symbols::readable(name)).has(Effects::FILLS_ONCE)

@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use ekstazi_witness::Observation;
 use rustc_hash::FxHashMap;
 
-use crate::record::log::{Event, Log, ThreadId, format};
+use crate::record::log::{Log, ThreadId, format};
 
 pub struct Children {
     /// For each process that was started directly, by its first thread: the position of the event that started it.
@@ -14,7 +15,7 @@ pub struct Children {
 }
 
 impl Children {
-    pub fn of(log: &Log, root: ThreadId) -> Self {
+    pub fn of(log: &Log, root: ThreadId, observation: &Observation) -> Self {
         let (mut starts, mut parents) = (BTreeMap::new(), FxHashMap::default());
         let by_id: BTreeMap<(u64, ThreadId), &Path> =
             log.processes.iter().map(|(first, it)| ((it.id, *first), it.program.as_path())).collect();
@@ -36,15 +37,15 @@ impl Children {
             }
         }
         for (&first, process) in log.processes.iter().filter(|(first, _)| !starts.contains_key(first)) {
-            let is_above =
-                |event: &&Event| [process.id, process.parent_id].contains(&event.details[0]) && event.thread < first;
-            let through_foreign = log.events.iter().filter(|event| event.kind == format::SPAWN).rfind(is_above);
-            parents.extend(through_foreign.map(|event| (first, event.thread)));
+            let child =
+                observation.child_of(process.id as u32).map(|child| observation.children[child].owner as ThreadId);
+            parents
+                .extend(child.filter(|owner| *owner < first && log.threads.contains_key(owner)).map(|it| (first, it)));
         }
         Self { starts, parents }
     }
 
-    /// The thread that started a process. It is unknown two or more levels below a program that does not report, and
+    /// The thread that started a process. Below a foreign program only the witness knows it, and without the witness
     /// such a process counts for every test.
     pub fn parent_of(&self, first: ThreadId) -> Option<ThreadId> {
         self.parents.get(&first).copied()

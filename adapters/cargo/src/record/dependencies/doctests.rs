@@ -1,17 +1,20 @@
 //! The dependencies of a crate's doctests, from the log of rustdoc and of all that it started.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use ekstazi_base::text;
 use ekstazi_core::inputs::Inputs;
-use ekstazi_core::run::{KeyId, TestResults};
+use ekstazi_core::model::{Key, Kind};
+use ekstazi_core::run::{KeyId, Run, TestResults};
 use ekstazi_core::trace::{Access, FileAction, Input};
+use ekstazi_witness::Observation;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::events::{ACTIONS, is_debug_information, is_for_output, trace};
+use super::events::{ACTIONS, is_debug_information, is_for_output, keys_of_all, trace};
 use super::nameable::all_variables;
 use super::walks::has_walk;
-use crate::record::log::{Event, Log, format};
+use super::witnessed::{is_doctest_scratch, observe};
+use crate::record::log::{Event, Log, Process, format};
 
 /// Checks that each doctest reported to the log, whether rustdoc started it directly or through the user's `runner`.
 pub fn check_all_reported(log: &Log, runner: Option<&String>) -> Result<(), &'static str> {
@@ -20,7 +23,7 @@ pub fn check_all_reported(log: &Log, runner: Option<&String>) -> Result<(), &'st
     }
     let parents: FxHashMap<u64, u64> = log.processes.values().map(|it| (it.id, it.parent_id)).collect();
     let mut above_doctests = FxHashSet::default();
-    for doctest in log.processes.values().filter(|process| is_scratch(&process.program)) {
+    for doctest in log.processes.values().filter(|process| is_doctest_scratch(&process.program)) {
         let mut next = Some(doctest.id);
         while let Some(id) = next.filter(|id| above_doctests.insert(*id)) {
             next = parents.get(&id).copied();
@@ -31,7 +34,7 @@ pub fn check_all_reported(log: &Log, runner: Option<&String>) -> Result<(), &'st
         let started = event.path();
         let starter = &log.process_of(event).program;
         let is_runner = started.file_name() == runner && starter.ends_with("rustdoc");
-        is_scratch(&started) || is_runner
+        is_doctest_scratch(&started) || is_runner
     };
     let mut starts = log.events.iter().filter(|event| event.kind == format::SPAWN).filter(starts_doctest);
     match starts.all(|start| above_doctests.contains(&start.details[0])) {
@@ -44,17 +47,19 @@ pub fn check_all_reported(log: &Log, runner: Option<&String>) -> Result<(), &'st
 /// files.
 pub fn keys(
     log: &Log,
+    libraries: &[PathBuf],
+    run: &Run,
     inputs: &Inputs,
     is_source: impl Fn(&Path) -> bool,
     results: &mut TestResults,
 ) -> Result<Vec<KeyId>, String> {
     let temporary = std::env::temp_dir();
-    let is_doctest = |event: &Event| is_scratch(&log.process_of(event).program);
+    let is_doctest = |event: &Event| is_doctest_scratch(&log.process_of(event).program);
     let mut seen = FxHashSet::default();
     let mut counts = |event: &Event| {
         let (path, [action, found]) = (&event.path(), event.details);
         match event.kind {
-            format::FILE | format::SPAWN if is_scratch(path) => false,
+            format::FILE | format::SPAWN if is_doctest_scratch(path) => false,
             _ if is_doctest(event) => !is_debug_information(event, log),
             // The tools look in many folders, but only the files that they read there affect their output.
             format::FILE => {
@@ -68,12 +73,15 @@ pub fn keys(
             _ => false,
         }
     };
-    let trace = trace(log, log.events.iter().filter(|event| counts(event)).map(|event| (event, 0)));
-    if let Some(why) = trace.unrecordable {
-        return Err(why);
+    let has_hooks = |process: &Process| is_doctest_scratch(&process.program);
+    let observation = observe(log, libraries, has_hooks, (run, inputs), results);
+    let events = log.events.iter().filter(|event| counts(event)).map(|event| (event, ()));
+    let trace = trace(log, &observation, events, |_| (), |_| false);
+    let mut ids = keys_of_all(&trace, inputs, results)?;
+    // A doctest's program is gone by now, so nothing shows whether it can pass by the hooks.
+    if !log.processes.values().filter(|it| has_hooks(it)).all(|it| observation.has_watched(it.id as u32)) {
+        ids.push(results.id(Key::new(Kind::Outside, Observation::NATIVE_CODE)));
     }
-    let ids = trace.uses.iter().map(|used| results.ids_of(&used.input, &trace, inputs));
-    let mut ids = ids.collect::<Result<Vec<_>, _>>()?.concat();
     // A procedural macro walks inside the compiler, whose own walks do not count.
     let sources = trace.uses.iter().filter_map(|used| match &used.input {
         Input::File(file) if is_source(&file.path) && file.path.is_file() => text::read(&file.path).ok(),
@@ -86,9 +94,4 @@ pub fn keys(
         ids.push(results.id(all_variables()));
     }
     Ok(ids)
-}
-
-/// Whether a path is in the temporary folder in which rustdoc builds the doctests.
-fn is_scratch(path: &Path) -> bool {
-    path.iter().any(|part| part.as_encoded_bytes().starts_with(b"rustdoctest"))
 }

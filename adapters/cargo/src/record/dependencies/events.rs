@@ -1,17 +1,19 @@
 //! Which events of a log are about inputs, and how they become a trace.
 
+use std::hash::Hash;
 use std::path::Path;
 
 use ekstazi_base::exact_text;
+use ekstazi_core::inputs::Inputs;
 use ekstazi_core::model::{Key, Kind};
+use ekstazi_core::run::{KeyId, TestResults};
 use ekstazi_core::trace::{self, Access, FileAction, Found, Peer, Sockets, Trace, TraceBuilder};
+use ekstazi_witness::{Observation, Seen, Sighting, Source};
 
+use super::witnessed::{thread_of, user_of};
 use crate::os;
 use crate::record::log::{Event, Log, ThreadId, format};
 use crate::record::streams;
-
-/// A trace with a context for each thread. The note of each use is the position of an event with the same call stack.
-pub type ThreadTrace = Trace<ThreadId, usize>;
 
 // The meanings of the two numbers in a file event.
 pub const ACTIONS: [FileAction; 7] = [
@@ -39,22 +41,78 @@ const FOR_OUTPUT: [&str; 10] = [
     "MFLAGS",
 ];
 
-/// Builds a trace from events, each with its note. The core's builder tells inputs from files that the tests wrote.
-pub fn trace<'e>(log: &Log, events: impl Iterator<Item = (&'e Event, usize)>) -> ThreadTrace {
-    let bindings = log.events.iter().filter(|event| event.kind == format::BIND);
-    let sockets = Sockets::new(bindings.map(|event| (&*event.text, event.thread)));
-    let mut builder = TraceBuilder::default();
+/// Builds a trace with a context for each thread, from events with their notes and from what the witness saw. The core's
+/// builder tells inputs from files that the tests wrote.
+pub fn trace<'e, Note: Clone + Eq + Hash>(
+    log: &Log,
+    observation: &Observation,
+    events: impl Iterator<Item = (&'e Event, Note)>,
+    note_of: impl Fn(Source) -> Note,
+    asks_for_kind: impl Fn(&Event) -> bool,
+) -> Trace<ThreadId, Note> {
+    let hooked = log.events.iter().filter(|event| event.kind == format::BIND).map(|event| (&*event.text, event.thread));
+    let unhooked = observation.bindings.iter().map(|(address, source)| (&**address, thread_of(*source, observation)));
+    let sockets = Sockets::new(hooked.chain(unhooked));
+    let (mut builder, mut sightings) = (TraceBuilder::default(), observation.sightings.iter().peekable());
+    let mut add_sightings = |builder: &mut TraceBuilder<ThreadId, Note>, before: u64| {
+        while let Some(sighting) = sightings.next_if(|sighting| sighting.position < before) {
+            builder.within(Some(user_of(sighting, log, observation)));
+            for meaning in meanings_of_sighting(sighting, observation, &sockets) {
+                builder.add(meaning, note_of(sighting.source));
+            }
+        }
+    };
     for (event, note) in events {
+        add_sightings(&mut builder, event.position);
+        if event.kind == format::SPAWN && observation.has_watched(log.process_of(event).id as u32) {
+            continue;
+        }
         let Some(meanings) = meanings_of(event, &sockets) else {
             builder.mark_unrecordable("its log is malformed");
             continue;
         };
-        for meaning in meanings {
+        for mut meaning in meanings {
+            if let trace::Event::File(FileAction::Look(access @ Access::Measure), ..) = &mut meaning {
+                *access = if asks_for_kind(event) { Access::Probe } else { Access::Measure };
+            }
             builder.within(Some(event.thread));
-            builder.add(meaning, note);
+            builder.add(meaning, note.clone());
         }
     }
+    add_sightings(&mut builder, u64::MAX);
     builder.finish()
+}
+
+/// The keys of all uses in a trace.
+pub fn keys_of_all(
+    trace: &Trace<ThreadId, ()>,
+    inputs: &Inputs,
+    results: &mut TestResults,
+) -> Result<Vec<KeyId>, String> {
+    trace.unrecordable.clone().map_or(Ok(()), Err)?;
+    let ids = trace.uses.iter().map(|used| results.ids_of(&used.input, trace, inputs));
+    Ok(ids.collect::<Result<Vec<_>, _>>()?.concat())
+}
+
+fn meanings_of_sighting(
+    sighting: &Sighting,
+    observation: &Observation,
+    sockets: &Sockets<ThreadId>,
+) -> Vec<trace::Event<ThreadId>> {
+    let outside = |name: String| trace::Event::Use(observation.outside(sighting.source, name));
+    match &sighting.seen {
+        Seen::File(action, found, path) => vec![trace::Event::File(*action, *found, path.clone())],
+        Seen::Key(key) => vec![trace::Event::Use(key.clone())],
+        Seen::StandardInput if os::is_standard_input_empty() => {
+            vec![trace::Event::Use(Key::new(Kind::Property, streams::EMPTY_INPUT))]
+        }
+        Seen::StandardInput => vec![outside(streams::OUTSIDE_INPUT.to_owned())],
+        Seen::Peer(address) => match sockets.peer(address) {
+            Some(Peer::Outside(name)) => vec![outside(name)],
+            Some(Peer::Own(owners)) => owners.into_iter().map(trace::Event::Inherit).collect(),
+            None => Vec::new(),
+        },
+    }
 }
 
 /// What an event of the log means for a trace, or `None` if it is malformed.

@@ -4,11 +4,13 @@ use std::path::{Path, PathBuf};
 
 use ekstazi_core::run::{KeyId, TestResults};
 use ekstazi_core::trace::{self, Access, Input, Use};
+use ekstazi_witness::{Observation, Source};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::children::Children;
 use super::events::{is_debug_information, is_for_output, trace};
 use super::keys::Keys;
+use super::witnessed::thread_of;
 use crate::program::code_map::Frame;
 use crate::record::log::{Event, Log, ThreadId, format};
 use crate::record::streams;
@@ -16,9 +18,20 @@ use crate::record::streams;
 /// The keys of a use, or why it cannot be recorded.
 type Found = Result<Vec<KeyId>, String>;
 
+/// What is known of the calls that led to a use.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Caller {
+    /// They are those of the event at this position.
+    Event(usize),
+    /// Only the witness saw the use, on this thread.
+    Thread(ThreadId),
+}
+
 pub struct Uses<'a> {
     /// Each use, with the known frames of its call stack.
     all: Vec<(Found, Vec<&'a Frame>)>,
+    /// The uses whose call stack is unknown, each with its thread.
+    pub without_stack: Vec<(usize, ThreadId)>,
     /// For each thread, its uses and [its writers](Self::writers_for).
     threads: FxHashMap<ThreadId, (Vec<usize>, Vec<ThreadId>)>,
     children: Vec<(ThreadId, Vec<&'a Frame>)>,
@@ -31,7 +44,13 @@ pub struct Uses<'a> {
 }
 
 impl<'a> Uses<'a> {
-    pub fn of(log: &Log, root: ThreadId, children: &Children, keys: &Keys<'a>, results: &mut TestResults) -> Self {
+    pub fn of(
+        log: &Log,
+        root: ThreadId,
+        (children, observation): (&Children, &Observation),
+        keys: &Keys<'a>,
+        results: &mut TestResults,
+    ) -> Self {
         let structure = keys.structure;
         let frames = |event: &Event| -> Vec<&'a Frame> {
             let is_own = log.process_of(event).program == keys.program;
@@ -50,33 +69,52 @@ impl<'a> Uses<'a> {
                 && !is_debug_information(event, log)
         };
         let events = log.events.iter().enumerate().filter(counts);
-        let trace = trace(log, events.map(|(position, event)| (event, *notes.entry(&event.stack).or_insert(position))));
+        let events =
+            events.map(|(position, event)| (event, Caller::Event(*notes.entry(&event.stack).or_insert(position))));
+        let spawns = log.events.iter().enumerate().filter(|(_, event)| event.kind == format::SPAWN);
+        let spawns: FxHashMap<(ThreadId, u64), usize> =
+            spawns.map(|(at, it)| ((it.thread, it.details[0]), at)).collect();
+        let caller_of = |source: Source| {
+            let thread = thread_of(source, observation);
+            let child = if let Source::Child(child) = source { observation.children[child].process } else { u32::MAX };
+            spawns.get(&(thread, child.into())).map_or(Caller::Thread(thread), |&at| Caller::Event(at))
+        };
+        let asks_for_kind = |event: &Event| {
+            let own = (log.process_of(event).program == keys.program).then_some(structure);
+            let program = own.or_else(|| keys.structure_of_child(log.process_of(event)));
+            program.is_some_and(|it| event.stack.iter().filter_map(|&at| it.frame(at)).any(|frame| frame.asks_for_kind))
+        };
+        let trace = trace(log, observation, events, caller_of, asks_for_kind);
 
-        let mut all = Vec::new();
+        let (mut all, mut without_stack) = (Vec::new(), Vec::new());
         for used in &trace.uses {
             let ids = match &trace.unrecordable {
                 Some(why) => Err(why.clone()),
                 None => keys.of_input(&used.input, &trace, results),
             };
-            all.push((ids, frames(&log.events[used.note])));
+            let stack = match used.note {
+                Caller::Event(position) => frames(&log.events[position]),
+                Caller::Thread(thread) => {
+                    without_stack.push((all.len(), thread));
+                    Vec::new()
+                }
+            };
+            all.push((ids, stack));
         }
-        let thread_of: FxHashMap<usize, ThreadId> =
+        let owners: FxHashMap<usize, ThreadId> =
             trace.states.iter().map(|(&thread, &context)| (context, thread)).collect();
         let describe = |(&context, &thread): (&usize, &ThreadId)| {
             let context = &trace.contexts[context];
-            (
-                thread,
-                (context.uses.clone(), context.inherits.iter().filter_map(|it| thread_of.get(it)).copied().collect()),
-            )
+            (thread, (context.uses.clone(), context.inherits.iter().filter_map(|it| owners.get(it)).copied().collect()))
         };
         let children = children.starts.iter().map(|(&first, &position)| (first, frames(&log.events[position])));
-        let is_input = |used: &Use<usize>| match &used.input {
+        let is_input = |used: &Use<Caller>| match &used.input {
             Input::Key(key) => [streams::EMPTY_INPUT, streams::OUTSIDE_INPUT].contains(&&*key.name),
             _ => false,
         };
         let formats =
             |event: &&Event| event.kind == format::FOLDER && frames(event).iter().any(|it| it.formats_backtrace);
-        let file = |(position, used): (usize, &Use<usize>)| match &used.input {
+        let file = |(position, used): (usize, &Use<Caller>)| match &used.input {
             Input::File(file) if file.access == Access::Read && file.found == trace::Found::File => {
                 Some((position, file.path.clone()))
             }
@@ -84,8 +122,9 @@ impl<'a> Uses<'a> {
         };
         Self {
             all,
+            without_stack,
             files: trace.uses.iter().enumerate().filter_map(file).collect(),
-            threads: thread_of.iter().map(describe).collect(),
+            threads: owners.iter().map(describe).collect(),
             children: children.collect(),
             of_standard_input: (0..trace.uses.len()).filter(|&used| is_input(&trace.uses[used])).collect(),
             backtrace_readers: log.events.iter().filter(formats).map(|event| event.thread).collect(),

@@ -3,20 +3,18 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use ekstazi_core::config::Options;
 use ekstazi_core::inputs::Inputs;
 use ekstazi_core::model::{Key, Kind, Track};
-use ekstazi_core::run::{KeyId, TestResults};
-use ekstazi_core::trace::{Access, FileUse, Found, Input, Outputs};
+use ekstazi_core::run::{KeyId, Run, TestResults};
+use ekstazi_core::trace::{Access, FileUse, Found, Input, Outputs, Trace};
 use rustc_hash::FxHashMap;
 
-use super::events::ThreadTrace;
 use super::nameable::{NameableKeys, all_variables};
 use super::walks::walker_of;
 use crate::program::code_map::{Checksums, FunctionId, Structure, Walker};
 use crate::program::current::{START_UP, in_program};
 use crate::program::symbols::Effects;
-use crate::record::log::{Event, Process, format};
+use crate::record::log::{Event, Log, Process, format};
 
 pub struct Keys<'a> {
     pub structure: &'a Structure,
@@ -24,8 +22,8 @@ pub struct Keys<'a> {
     pub program: &'a Path,
     /// The variables that had other values in the test's process than when the tests were chosen.
     pub late_variables: BTreeSet<String>,
-    inputs: &'a Inputs,
-    options: &'a Options,
+    pub inputs: &'a Inputs,
+    pub run: &'a Run,
     target: PathBuf,
     /// For each function, its key without and with its lines.
     ids: Vec<[Option<KeyId>; 2]>,
@@ -34,13 +32,7 @@ pub struct Keys<'a> {
 }
 
 impl<'a> Keys<'a> {
-    pub fn new(
-        structure: &'a Structure,
-        program: &'a Path,
-        target: &Path,
-        inputs: &'a Inputs,
-        options: &'a Options,
-    ) -> Self {
+    pub fn new(structure: &'a Structure, program: &'a Path, target: &Path, inputs: &'a Inputs, run: &'a Run) -> Self {
         let (ids, target) =
             (vec![[None; 2]; structure.functions.len()], dunce::canonicalize(target).unwrap_or(target.into()));
         Self {
@@ -48,7 +40,7 @@ impl<'a> Keys<'a> {
             program,
             late_variables: BTreeSet::new(),
             inputs,
-            options,
+            run,
             target,
             ids,
             children: FxHashMap::default(),
@@ -69,7 +61,7 @@ impl<'a> Keys<'a> {
         // Only tests of the standard harness have a descriptor. If one of those lacks it, the whole program counts.
         let has_harness = self.structure.harness.is_some();
         let descriptor = test.filter(|test| self.structure.tests.contains_key(*test));
-        if self.options.track != Track::Method || (has_harness && descriptor.is_none()) {
+        if self.run.options.track != Track::Method || (has_harness && descriptor.is_none()) {
             keys.push(Key::new(if kind == Kind::Code { Kind::Module } else { kind }, ""));
             return keys.into_iter().map(|key| results.id(key)).collect();
         }
@@ -106,10 +98,22 @@ impl<'a> Keys<'a> {
         files.map(|(path, name)| self.nameable.of_file(path, &name, results)).chain(of_code).collect()
     }
 
+    /// Reads the code maps of the other programs that reported to a log.
+    pub fn read_children(&mut self, log: &Log) {
+        for process in log.processes.values().filter(|process| process.program != self.program) {
+            self.children.entry(process.program.clone()).or_insert_with_key(|program| Structure::read(program));
+        }
+    }
+
+    /// The code map of such a program.
+    pub fn structure_of_child(&self, process: &Process) -> Option<&Structure> {
+        self.children.get(&process.program)?.as_ref().filter(|it| it.probes.len() as u64 == process.probes)
+    }
+
     /// The keys of what another program of the build executed, and who walked over the environment there.
     pub fn of_child<'p>(
         &mut self,
-        process: &Process,
+        (process, was_watched): (&Process, bool),
         probes: impl Iterator<Item = &'p u32>,
         events: &[&Event],
         results: &mut TestResults,
@@ -117,7 +121,6 @@ impl<'a> Keys<'a> {
         let read = FileUse { path: process.program.clone(), access: Access::Read, found: Found::File };
         let as_file = self.inputs.file_keys(&read, &Outputs::default())?;
         let path = process.program.strip_prefix(&self.target).ok().and_then(Path::to_str);
-        self.children.entry(process.program.clone()).or_insert_with_key(|program| Structure::read(program));
         let structure = self.children[&process.program].as_ref().filter(|it| it.probes.len() as u64 == process.probes);
         let (Some(path), Some(structure)) = (path, structure) else {
             let walker = events.iter().any(|event| event.kind == format::WALK).then_some(Walker::Project);
@@ -128,12 +131,13 @@ impl<'a> Keys<'a> {
         let effects = functions().fold(structure.start_up.effects, |all, function| all | function.reach.effects);
         let shows_lines = process.has_printed_location || events.iter().any(|event| reads_line(event, structure));
         let kind = self.kind(if shows_lines { Effects::READS_LINES } else { effects });
-        let names: Vec<&str> = match self.options.track {
+        let names: Vec<&str> = match self.run.options.track {
             Track::Method => functions().map(|function| function.name.as_str()).chain([START_UP]).collect(),
             _ => vec![""],
         };
         let keys = names.into_iter().map(|name| Key::new(kind, in_program(name, path)));
-        let mut ids: Vec<KeyId> = keys.chain(keys_of_effects(effects)).map(|key| results.id(key)).collect();
+        let mut ids: Vec<KeyId> =
+            keys.chain(keys_of_effects(effects.unless_watched(was_watched))).map(|key| results.id(key)).collect();
         let walker = events.iter().filter_map(|event| walker_of(event, structure)).max();
         if walker == Some(Walker::Library) {
             ids.extend(self.nameable.of_code(&process.program, &structure.library_literals, functions(), results));
@@ -141,10 +145,10 @@ impl<'a> Keys<'a> {
         Ok((ids, walker))
     }
 
-    pub fn of_input(
+    pub fn of_input<State, Note>(
         &self,
         input: &Input,
-        trace: &ThreadTrace,
+        trace: &Trace<State, Note>,
         results: &mut TestResults,
     ) -> Result<Vec<KeyId>, String> {
         match input {
@@ -156,7 +160,11 @@ impl<'a> Keys<'a> {
     }
 
     fn kind(&self, effects: Effects) -> Kind {
-        if effects.has(Effects::READS_LINES) || !self.options.smart_checksums { Kind::TypeBytes } else { Kind::Code }
+        if effects.has(Effects::READS_LINES) || !self.run.options.smart_checksums {
+            Kind::TypeBytes
+        } else {
+            Kind::Code
+        }
     }
 }
 

@@ -106,6 +106,12 @@ impl<'a> SharedState<'a> {
             })
         };
         work.uses.extend(uses.with_stacks().filter(|(_, stack)| builds(stack)).map(|(used, _)| used));
+        let may_build = |thread| {
+            threads.entered.get(thread).is_some_and(|all| all.iter().any(|it| state_builders.contains_key(it)))
+        };
+        let unplaced: FxHashSet<&ThreadId> = uses.without_stack.iter().map(|(_, thread)| thread).collect();
+        let builders: FxHashSet<&ThreadId> = unplaced.into_iter().filter(|thread| may_build(thread)).collect();
+        work.uses.extend(uses.without_stack.iter().filter(|(_, it)| builders.contains(it)).map(|(used, _)| used));
         let built_by_child = uses.children().filter(|(_, stack)| builds(stack)).map(|(first, _)| first);
         let built_by_child: FxHashSet<ThreadId> = built_by_child.collect();
 

@@ -6,6 +6,7 @@ use std::ops::Range;
 use ekstazi_core::model::{Key, Kind, Origin};
 use ekstazi_core::run::{KeyId, TestResults};
 use ekstazi_core::store::Origins;
+use ekstazi_witness::Observation;
 
 use super::children::Children;
 use super::inputs::Uses;
@@ -13,6 +14,7 @@ use super::keys::{Keys, reads_line};
 use super::shared_state::{SharedState, Work};
 use super::threads::Threads;
 use super::walks::walker_of;
+use super::witnessed::observe;
 use crate::program::code_map::{FunctionId, Static, Structure, Walker};
 use crate::program::current::DEBUG_INFORMATION;
 use crate::program::symbols::Effects;
@@ -24,6 +26,7 @@ const NAMED_STATICS: usize = 3;
 pub struct Usage<'a> {
     log: &'a Log,
     structure: &'a Structure,
+    observation: Observation,
     threads: Threads,
     uses: Uses<'a>,
     shared_state: SharedState<'a>,
@@ -39,16 +42,18 @@ pub struct Usage<'a> {
 
 impl<'a> Usage<'a> {
     /// Fails with the reason why no test of this log can be recorded.
-    pub fn new(log: &'a Log, keys: &Keys<'a>, results: &mut TestResults) -> Result<Self, String> {
+    pub fn new<'k: 'a>(log: &'a Log, keys: &mut Keys<'k>, results: &mut TestResults) -> Result<Self, String> {
         let structure = keys.structure;
         let (&root, process) = (log.processes.iter().find(|(_, process)| process.program == keys.program))
             .ok_or("its process reported nothing; cargo's runner must let it inherit open file descriptors")?;
         if process.probes != structure.probes.len() as u64 {
             return Err("its program changed during the run".into());
         }
-        let children = Children::of(log, root);
+        keys.read_children(log);
+        let observation = observe(log, &[keys.program.to_owned()], |_| true, (keys.run, keys.inputs), results);
+        let children = Children::of(log, root, &observation);
         let threads = Threads::of(log, structure, root, &children);
-        let uses = Uses::of(log, root, &children, keys, results);
+        let uses = Uses::of(log, root, (&children, &observation), keys, results);
         let shared_state = SharedState::of(log, structure, &threads);
         let (mut walkers, mut line_readers) = (BTreeSet::new(), BTreeSet::new());
         let mut of_children: BTreeMap<_, Vec<_>> = BTreeMap::new();
@@ -62,7 +67,7 @@ impl<'a> Usage<'a> {
         }
         let heads_of = |test: &'a String| threads.heads_of_test(test, structure).into_iter().map(|it| (it, &**test));
         let tests = structure.tests.keys().flat_map(heads_of).collect();
-        Ok(Self { log, structure, threads, uses, shared_state, walkers, line_readers, of_children, tests })
+        Ok(Self { log, structure, observation, threads, uses, shared_state, walkers, line_readers, of_children, tests })
     }
 
     /// The keys of all that the process used, where it ran one test or is one unit.
@@ -173,6 +178,9 @@ impl<'a> Usage<'a> {
         let can_walk = effects.has(Effects::WALKS_VARIABLES);
         let walk = self.walkers.iter().rfind(|(_, thread)| learns_from(thread, &|_| can_walk));
         let (mut found, mut walker) = (Vec::new(), walk.map(|(walker, _)| *walker));
+        let was_watched = |first: &ThreadId| self.observation.has_watched(self.log.processes[first].id as u32);
+        effects = effects
+            .unless_watched(processes.iter().filter(|it| self.threads.entered.contains_key(it)).all(was_watched));
         for first in processes.into_iter().filter(|&first| first != self.threads.root) {
             let process = &self.log.processes[&first];
             match self.threads.entered.contains_key(&first) {
@@ -182,7 +190,8 @@ impl<'a> Usage<'a> {
                 false => {
                     let own = threads.iter().map(|thread| &self.log.threads[thread]).filter(|it| it.process == first);
                     let events = self.of_children.get(&first).map_or(&[][..], Vec::as_slice);
-                    let (ids, in_child) = keys.of_child(process, own.flat_map(|it| &it.probes), events, results)?;
+                    let (ids, in_child) =
+                        keys.of_child((process, was_watched(&first)), own.flat_map(|it| &it.probes), events, results)?;
                     found.extend(ids);
                     walker = walker.max(in_child);
                 }

@@ -5,4 +5,4 @@ mod recording;
 
 pub use ekstazi_native::format;
 pub use reader::{Event, Log, Process, ThreadId};
-pub use recording::{Order, Recording};
+pub use recording::{DOCTEST_FOLDER, Hosts, Order, Recording};

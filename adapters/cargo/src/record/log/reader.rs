@@ -20,6 +20,8 @@ pub struct Log {
     pub events: Vec<Event>,
     /// What the harness printed, if the recording asked for that.
     pub output: Vec<u8>,
+    /// What the witness logged meanwhile.
+    pub witness: ekstazi_witness::Log,
 }
 
 #[derive(Default)]
@@ -51,6 +53,8 @@ pub struct Event {
     pub thread: ThreadId,
     pub kind: u32,
     pub details: [u64; 2],
+    /// How much the witness had logged before.
+    pub position: u64,
     /// The return addresses, innermost first.
     pub stack: Vec<u64>,
     pub text: Vec<u8>,
@@ -103,12 +107,13 @@ impl Log {
             (format::CHANGES, _) => self.process_mut(thread)?.changes = numbers.to_vec(),
             (format::PLACE, _) => self.process_mut(thread)?.has_printed_location = true,
             (format::OUTPUT, _) => self.output.extend(text),
-            (format::FILE.., [first, second, stack @ ..]) => {
+            (format::FILE.., [first, second, position, stack @ ..]) => {
                 let (details, after_probes) = ([*first, *second], self.threads.get(&thread)?.probes.len());
                 self.events.push(Event {
                     thread,
                     kind,
                     details,
+                    position: *position,
                     stack: stack.to_vec(),
                     text: text.to_vec(),
                     after_probes,

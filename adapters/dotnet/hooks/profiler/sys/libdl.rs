@@ -10,6 +10,9 @@ extern "C" fn dlsym() {}
 #[unsafe(no_mangle)]
 extern "C" fn dlvsym() {}
 
+#[unsafe(no_mangle)]
+extern "C" fn dladdr() {}
+
 #[panic_handler]
 fn panic(_: &core::panic::PanicInfo<'_>) -> ! {
     loop {}

@@ -1,5 +1,6 @@
 //! All that the profiler knows of Linux and glibc.
 
+mod native_code;
 mod old_glibc;
 
 use std::ffi::c_int;
@@ -7,7 +8,9 @@ use std::{fs, io};
 
 pub use ekstazi_native::sys::linux::c::keeping_errno;
 use ekstazi_native::sys::linux::c::{Pointer, SOCKET_ADDRESS_MAX};
+pub use ekstazi_native::sys::linux::witness;
 use ekstazi_native::{Recorder, hooks, libc_hooks};
+pub use native_code::start_witness;
 
 use crate::log::{self, Log};
 

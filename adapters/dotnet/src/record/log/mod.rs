@@ -33,6 +33,7 @@ pub struct Counts {
 
 #[derive(Default)]
 pub struct Log {
+    pub process: u32,
     /// The folder of the runtime's base library.
     pub runtime: String,
     pub contexts: Vec<Context>,
@@ -166,6 +167,7 @@ impl Log {
         let context = below(context, known)?;
         match *fields {
             ["runtime", folder] => self.runtime = folder.to_owned(),
+            ["process", id] => self.process = id.parse().ok()?,
             ["doubt", why] => self.mark_unrecordable(why),
             ["open", id, ms, kind, parent, name] if id.parse() == Ok(known) => {
                 let kind = match kind {
@@ -247,7 +249,10 @@ impl Log {
             ["fail"] => self.failed_outside_units = true,
             _ => {
                 let operation = Operation::parse(fields)?;
-                let context = if context == GLOBAL || self.open.contains(&context) { context } else { AMBIENT };
+                // A mark stands for the work of any thread.
+                let is_own =
+                    !matches!(operation, Operation::Witness(_)) && (context == GLOBAL || self.open.contains(&context));
+                let context = if is_own { context } else { AMBIENT };
                 let open = self
                     .open
                     .iter()
@@ -274,7 +279,7 @@ mod tests {
     use super::*;
 
     const WHOLE: &str = "0 0 ekstazi-log 1|1 2 started nunit|1 2 expect A 1|1 3 open 2 10 unit 0 A|2 3 code 2 0 4|\
-                         2 3 done A|2 4 close 2 17|2 4 spawn sh|1 5 finished nunit";
+                         2 3 done A|2 4 close 2 17|2 4 spawn 7 sh|1 5 finished nunit";
 
     fn parse(text: &str) -> Log {
         Log::parse(&text.replace(' ', "\t").replace('|', "\n"), Counts { methods: 5, builders: 1 })

@@ -27,8 +27,12 @@ pub enum Operation {
     },
     /// Native code read the variable with this name.
     Getenv(String),
-    /// The start of this program.
-    Spawn(String),
+    /// The start of this program, in the process with this id.
+    Spawn(u32, String),
+    /// The runtime loads native code that is not its own.
+    Native,
+    /// The witness had logged this much by now.
+    Witness(u64),
     /// A look-up of this host name.
     Resolve(String),
     Bind(Address),
@@ -81,7 +85,9 @@ impl Operation {
                 path: exact_text::to_os(path).into(),
             },
             ["getenv", name] => Self::Getenv(name.to_owned()),
-            ["spawn", program] => Self::Spawn(program.to_owned()),
+            ["spawn", process, program] => Self::Spawn(process.parse().ok()?, program.to_owned()),
+            ["native", ..] => Self::Native,
+            ["witness", position] => Self::Witness(position.parse().ok()?),
             ["resolve", host] => Self::Resolve(host.to_owned()),
             ["bind", ref bytes @ ..] => Self::Bind(address(bytes)?),
             ["connect", ref bytes @ ..] => Self::Connect(address(bytes)?),

@@ -48,10 +48,13 @@ pub fn parsed_only(log: &Log) -> FxHashSet<&Path> {
             _ => _ = unexplained.remove(path.as_path()),
         }
     }
-    // Names are compared, since the same file may have been reached by another path.
-    let sized = &log.configuration.sized;
-    let is_sized = |path: &Path| sized.iter().any(|it| it.as_ref().is_none_or(|it| it.file_name() == path.file_name()));
-    unexplained.into_iter().filter(|(path, count)| *count == 0 && !is_sized(path)).map(|(path, _)| path).collect()
+    unexplained.into_iter().filter(|(path, count)| *count == 0 && !is_sized(path, log)).map(|(path, _)| path).collect()
+}
+
+/// Whether managed code may have asked for a file's size. Names are compared, since the same file may have been reached
+/// by another path.
+pub fn is_sized(path: &Path, log: &Log) -> bool {
+    log.configuration.sized.iter().any(|it| it.as_ref().is_none_or(|it| it.file_name() == path.file_name()))
 }
 
 /// The key that replaces one of such a file. A file of secrets or outside the project keeps its keys.

@@ -2,18 +2,18 @@
 
 use std::path::Path;
 
+use ekstazi_base::os::is_system_file;
 use ekstazi_core::model::{Key, Kind};
 use ekstazi_core::trace::{Access, Event, FileAction, Found, Peer, Sockets, Trace, TraceBuilder};
+use ekstazi_witness::{Observation, Seen, Sighting, Source};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::consumers::Consumers;
 use super::{Consumer, configuration};
 use crate::program::output::Output;
 use crate::program::versions::Version;
 use crate::program::{Program, translations};
-use crate::record::log::{AMBIENT, BuilderCall, ContextId, GLOBAL, Log, Operation, RuntimeInput, Use};
-
-/// The system's libraries read files in these folders once for the whole process, such as time zones and certificates.
-const SYSTEM_FOLDERS: [&str; 2] = ["/etc", "/usr"];
+use crate::record::log::{AMBIENT, GLOBAL, Log, Operation, RuntimeInput, Use};
 
 /// The ends of the host names to which Microsoft.Testing.Platform sends its telemetry.
 const TELEMETRY: [&str; 2] = [".applicationinsights.azure.com", "dc.services.visualstudio.com"];
@@ -21,85 +21,109 @@ const TELEMETRY: [&str; 2] = [".applicationinsights.azure.com", "dc.services.vis
 /// As the third and fourth byte of an address.
 const HTTPS_PORT: [u8; 2] = 443_u16.to_be_bytes();
 
+const ALL: Consumer = Consumer::Context(GLOBAL);
 const READ: FileAction = FileAction::Look(Access::Read);
 
-/// Each consumer is a state of the trace. The core then tells inputs from the files that the tests made themselves.
-pub fn trace(log: &Log, program: &Program, output: &Output) -> Trace<Consumer, ()> {
-    let mut calls: FxHashMap<ContextId, Vec<&BuilderCall>> = FxHashMap::default();
-    for call in &log.builder_calls {
-        calls.entry(call.context).or_default().push(call);
-    }
-    let consumers_of = |used: &Use| -> Vec<Consumer> {
-        let contexts = [used.context].into_iter().chain(used.concurrent.iter().copied());
-        let calls = contexts.clone().flat_map(|context| calls.get(&context).into_iter().flatten());
-        // A builder call whose start is unknown (0) does not include the runner's start-up.
-        let calls = calls.filter(|it| it.time.contains(&used.clock) && (used.is_after_start || *it.time.start() > 0));
-        let mut consumers: Vec<Consumer> = calls.map(|call| Consumer::StateBuilder(call.builder)).collect();
-        consumers.dedup();
-        // The context comes last, so that the trace takes it for the writer of a new file.
-        consumers.extend(contexts.filter(|&context| context != AMBIENT).map(Consumer::Context));
-        consumers
-    };
-    let mut reader = Reader::new(log, program, output);
-    let mut trace = TraceBuilder::default();
-    for used in &log.uses {
-        let mut consumers = consumers_of(used);
-        let Some((events, is_for_all)) = reader.events(used) else { continue };
+/// One test process, with all that is known of its inputs.
+pub struct Process<'a> {
+    pub log: &'a Log,
+    pub observation: &'a Observation,
+    pub output: &'a Output,
+    /// Whether it is the project's own program, whose `Main` may be written by hand.
+    pub has_own_main: bool,
+}
 
-        // A use while no test is running is the runner's own, with two exceptions. One is a use that a hook in the
-        // runtime logged, since that hook has checked the stack. The other is an assembly: discovery loads the test
-        // classes' base classes, which any test may depend on.
-        let is_from_runtime = matches!(used.operation, Operation::Runtime { .. });
-        let is_assembly = is_for_all && reads_assembly(&used.operation);
-        if consumers.is_empty() && !is_from_runtime && !is_assembly {
-            continue;
-        }
-        if is_for_all {
-            consumers.clear();
-        }
-        if is_for_all || (is_from_runtime && !consumers.iter().any(|it| matches!(it, Consumer::Context(_)))) {
-            consumers.push(Consumer::Context(GLOBAL));
-        }
+/// Each consumer is a state of the trace. The core then tells inputs from the files that the tests made themselves.
+pub fn trace(process: &Process, program: &Program) -> Trace<Consumer, ()> {
+    let Process { log, observation, .. } = process;
+    let consumers = Consumers::of(log, observation);
+    let mut reader = Reader::new(process, program, &consumers);
+    let mut trace = TraceBuilder::default();
+    let mut add = |consumers: Vec<Consumer>, events: Vec<Event<Consumer>>| {
         for consumer in consumers {
             trace.within(Some(consumer));
             for event in &events {
                 trace.add(event.clone(), ());
             }
         }
+    };
+    let mut sightings = observation.sightings.iter().filter(|it| consumers.is_own(it.source)).peekable();
+    for used in &log.uses {
+        if let Operation::Witness(position) = used.operation {
+            while let Some(sighting) = sightings.next_if(|sighting| sighting.position < position) {
+                let (events, is_for_all) = reader.events_of_sighting(sighting);
+                add(if is_for_all { vec![ALL] } else { consumers.of_source(sighting.source, used) }, events);
+            }
+            continue;
+        }
+        let mut consumers = consumers.of_use(used);
+        let Some((events, is_for_all)) = reader.events(used) else { continue };
+
+        // A use while no test is running is the runner's own, with three exceptions. One is a use that a hook in the
+        // runtime logged, since that hook has checked the stack. Another is an assembly: discovery loads the test
+        // classes' base classes, which any test may depend on. The last is what no runner does.
+        let is_from_runtime = matches!(used.operation, Operation::Runtime { .. });
+        let is_for_all = is_for_all || (consumers.is_empty() && reader.is_by_main(used));
+        let counts = is_from_runtime || (is_for_all && reads_assembly(&used.operation)) || reader.is_by_main(used);
+        if consumers.is_empty() && !counts {
+            continue;
+        }
+        if is_for_all {
+            consumers.clear();
+        }
+        if is_for_all || (is_from_runtime && !consumers.iter().any(|it| matches!(it, Consumer::Context(_)))) {
+            consumers.push(ALL);
+        }
+        add(consumers, events);
     }
     trace.finish()
 }
 
 struct Reader<'a> {
     log: &'a Log,
+    observation: &'a Observation,
     program: &'a Program,
     output: &'a Output,
+    has_own_main: bool,
+    has_native_code: bool,
     /// The assemblies and libraries, which have keys of their own or are global inputs.
     known: FxHashSet<&'a Path>,
     /// The files that the process has made or changed.
     written: FxHashSet<&'a Path>,
-    sockets: Sockets<&'a Use>,
+    /// The owner of a socket is its position in `binders`.
+    sockets: Sockets<usize>,
+    binders: Vec<Vec<Consumer>>,
     /// The addresses that were connected to, with whether only the runner did that, before any test.
     connections: FxHashMap<&'a [u8], bool>,
     reports_telemetry: bool,
 }
 
 impl<'a> Reader<'a> {
-    fn new(log: &'a Log, program: &'a Program, output: &'a Output) -> Self {
+    fn new(process: &Process<'a>, program: &'a Program, consumers: &Consumers) -> Self {
+        let Process { log, observation, output, has_own_main } = *process;
         let known = output.own.iter().chain(&output.satellites).chain(&output.libraries).map(AsRef::as_ref).collect();
         let (mut bindings, mut written) = (Vec::new(), FxHashSet::default());
         for used in &log.uses {
             match &used.operation {
-                Operation::Bind(address) => bindings.push((address.as_slice(), used)),
+                Operation::Bind(address) => {
+                    let contexts = used.concurrent.iter().chain([&used.context]).copied().map(Consumer::Context);
+                    bindings.push((address.as_slice(), contexts.collect()));
+                }
                 Operation::File { action: FileAction::Write | FileAction::Replace, path, .. } => {
                     written.insert(path.as_path());
                 }
                 _ => {}
             }
         }
-        let sockets = Sockets::new(bindings.into_iter());
+        let witnessed = observation.bindings.iter().filter(|(_, source)| consumers.is_own(*source));
+        bindings.extend(witnessed.map(|(address, source)| (address.as_slice(), consumers.behind(*source))));
+        let sockets = Sockets::new(bindings.iter().map(|(address, _)| *address).zip(0..));
         Self {
             log,
+            observation,
+            has_own_main,
+            has_native_code: log.uses.iter().any(|used| used.operation == Operation::Native),
+            binders: bindings.into_iter().map(|(_, binders)| binders).collect(),
             program,
             output,
             known,
@@ -130,37 +154,96 @@ impl<'a> Reader<'a> {
                     FileAction::Look(_) => self.is_read_once(path, reads_assembly(&used.operation)),
                     _ => false,
                 };
-                (vec![Event::File(*action, *found, path.clone())], is_for_all)
+                // `File.Exists` gets a file's size from the C library too, but only its own hook shows that it is used.
+                let asks_for_kind = *action == FileAction::Look(Access::Measure)
+                    && !self.has_native_code
+                    && !configuration::is_sized(path, self.log);
+                let action = if asks_for_kind { FileAction::Look(Access::Probe) } else { *action };
+                (vec![Event::File(action, *found, path.clone())], is_for_all)
             }
             Operation::Runtime { input, is_for_all } => (self.runtime_events(input), *is_for_all),
             Operation::Reflect(name, question) => (vec![Event::Use(question.key(name))], false),
             // Native code usually reads a variable once and caches it.
             Operation::Getenv(name) => (key(Kind::Variable, name), true),
-            Operation::Spawn(program) => {
+            Operation::Native if used.is_after_start && !self.observation.has_watched(self.log.process) => {
+                (key(Kind::Outside, Observation::NATIVE_CODE), true)
+            }
+            Operation::Spawn(child, _) if self.is_followed(*child) => return None,
+            Operation::Spawn(_, program) => {
                 (key(Kind::Outside, &format!("process:{}", program.rsplit('/').next()?)), false)
             }
             Operation::Resolve(host) if is_ambient && TELEMETRY.iter().any(|end| host.ends_with(end)) => {
                 self.reports_telemetry = true;
                 return None;
             }
-            Operation::Resolve(host) => (peer_events(self.sockets.resolver(host)?), false),
+            Operation::Resolve(host) => (self.peer_events(self.sockets.resolver(host)?), false),
             Operation::Connect(address) => {
                 if is_ambient && self.reports_telemetry && address.get(2..4) == Some(&HTTPS_PORT) {
                     return None;
                 }
                 let peer = self.sockets.peer(address)?;
                 *self.connections.entry(address).or_insert(true) &= is_ambient && !used.is_after_start;
-                (peer_events(peer), false)
+                (self.peer_events(peer), false)
             }
             Operation::Send(address) => {
                 let is_runners_connection = *self.connections.get(address.as_slice())?;
                 if is_runners_connection {
                     return None;
                 }
-                (peer_events(self.sockets.peer(address)?), false)
+                (self.peer_events(self.sockets.peer(address)?), false)
             }
-            Operation::Bind(_) => return None,
+            Operation::Bind(_) | Operation::Native | Operation::Witness(_) => return None,
         })
+    }
+
+    /// The events for what the witness saw, and whether they count for every test.
+    fn events_of_sighting(&self, sighting: &Sighting) -> (Vec<Event<Consumer>>, bool) {
+        let is_host = matches!(sighting.source, Source::Host { .. });
+        match &sighting.seen {
+            Seen::File(FileAction::Look(_), _, path) if is_host && self.is_program_file(path) => (Vec::new(), false),
+            Seen::File(action, found, path) => {
+                let is_library = *action == READ && path.to_string_lossy().contains(".so");
+                let is_for_all =
+                    is_host && matches!(action, FileAction::Look(_)) && self.is_read_once(path, is_library);
+                (vec![Event::File(*action, *found, path.clone())], is_for_all)
+            }
+            Seen::Key(key) => (vec![Event::Use(key.clone())], false),
+            Seen::Peer(address) => match self.sockets.peer(address) {
+                Some(Peer::Outside(name)) => (vec![Event::Use(self.observation.outside(sighting.source, name))], false),
+                peer => (peer.map_or(Vec::new(), |peer| self.peer_events(peer)), false),
+            },
+            Seen::StandardInput => (Vec::new(), false),
+        }
+    }
+
+    /// Whether the witness followed the child with this id. A child that was not started, or has no known id, has zero.
+    fn is_followed(&self, child: u32) -> bool {
+        self.observation.child_of(child).is_some() || self.observation.has_watched(self.log.process)
+    }
+
+    /// Whether a use outside all tests is one that no runner makes, so that a `Main` of the project must have.
+    fn is_by_main(&self, used: &Use) -> bool {
+        const INTERNET: [u8; 2] = [2, 10];
+        let is_runners = |path: &Path| {
+            path.starts_with(&self.output.folder) || path.starts_with(&self.log.runtime) || is_system_file(path)
+        };
+        match &used.operation {
+            _ if used.is_after_start => false,
+            Operation::Spawn(..) => true,
+            Operation::File { action: FileAction::Look(Access::List), path, .. } => !is_runners(path),
+            Operation::Connect(address) => self.has_own_main && address.first().is_some_and(|it| INTERNET.contains(it)),
+            _ => false,
+        }
+    }
+
+    /// A client of the tests' own server inherits the dependencies of those who bound the server's socket.
+    fn peer_events(&self, peer: Peer<usize>) -> Vec<Event<Consumer>> {
+        match peer {
+            Peer::Outside(name) => vec![Event::Use(Key::new(Kind::Outside, name))],
+            Peer::Own(bindings) => {
+                bindings.iter().flat_map(|&it| &self.binders[it]).copied().map(Event::Inherit).collect()
+            }
+        }
     }
 
     fn runtime_events(&self, input: &RuntimeInput) -> Vec<Event<Consumer>> {
@@ -213,8 +296,7 @@ impl<'a> Reader<'a> {
         let temporary = std::env::temp_dir();
         let is_scratch = path.starts_with(&temporary)
             && (!self.output.folder.starts_with(&temporary) || self.written.contains(path));
-        let is_system =
-            SYSTEM_FOLDERS.iter().any(|folder| path.starts_with(folder) && !self.output.folder.starts_with(folder));
+        let is_system = is_system_file(path) && !path.iter().take(2).eq(self.output.folder.iter().take(2));
         let lists_packages = self.is_in_output(path, "json") && path.to_string_lossy().ends_with(".deps.json");
         (is_assembly && !is_scratch) || is_system || lists_packages || self.is_in_output(path, "config")
     }
@@ -226,17 +308,6 @@ impl<'a> Reader<'a> {
 
 fn reads_assembly(operation: &Operation) -> bool {
     matches!(operation, Operation::File { action: READ, found: Found::File, path } if path.extension().is_some_and(|it| it == "dll"))
-}
-
-/// A client of a server in the same process inherits the dependencies of the contexts that bound the server's socket.
-fn peer_events(peer: Peer<&Use>) -> Vec<Event<Consumer>> {
-    match peer {
-        Peer::Outside(name) => vec![Event::Use(Key::new(Kind::Outside, name))],
-        Peer::Own(bindings) => {
-            let owners = bindings.iter().flat_map(|bound| bound.concurrent.iter().chain([&bound.context]));
-            owners.map(|&context| Event::Inherit(Consumer::Context(context))).collect()
-        }
-    }
 }
 
 /// The types in a name such as ``Shop.Box`1[[Shop.Item, Shop]], Shop``. An assembly's name among them does no harm.

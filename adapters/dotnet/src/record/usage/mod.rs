@@ -4,29 +4,31 @@ mod builders;
 mod calls;
 mod closure;
 mod configuration;
+mod consumers;
 mod endpoints;
 mod fixtures;
 mod inputs;
 mod keys;
 mod libraries;
 mod origins;
+pub mod witnessed;
 
 use std::path::Path;
 
 use ekstazi_core::inputs::Inputs;
 use ekstazi_core::model::{Key, Kind};
 use ekstazi_core::run::{KeyId, TestResults};
-use ekstazi_core::trace::{Input, Trace};
+use ekstazi_core::trace::{Access, Input, Trace};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::endpoints::Endpoints;
-use crate::program::output::Output;
 use crate::program::questions::Question;
 use crate::program::state::{BuilderId, SharedState};
 use crate::program::{MethodId, Program, TypeId};
 use crate::record::log::{ContextId, ContextKind, GLOBAL, Log, Operation};
 
+pub use inputs::Process;
 pub use keys::Keys;
 
 /// A context or a state builder. Code runs, and inputs are used, on behalf of one of these.
@@ -77,13 +79,13 @@ pub struct Usage<'a> {
 
 impl<'a> Usage<'a> {
     pub fn of(
-        log: &'a Log,
+        process: &Process<'a>,
         program: &'a Program,
         state: &'a SharedState,
-        output: &Output,
         inputs: &Inputs,
         test_results: &mut TestResults,
     ) -> Self {
+        let log = process.log;
         let mut remembered: FxHashMap<TypeId, FxHashSet<Question>> = FxHashMap::default();
         for used in &log.uses {
             if let Operation::Reflect(name, question) = &used.operation {
@@ -125,7 +127,7 @@ impl<'a> Usage<'a> {
             }
         }
         usage.find_shared_builders();
-        usage.take_inputs(&inputs::trace(log, program, output), inputs, test_results);
+        usage.take_inputs(&inputs::trace(process, program), inputs, test_results);
         usage
     }
 
@@ -229,7 +231,10 @@ impl<'a> Usage<'a> {
                     .extend(modules.flat_map(|it| it.types.clone()).filter(|it| self.remembered.contains_key(it)));
                 test_results.ids_of(input, trace, inputs)
             }
-            Input::File(file) if self.parsed_only.contains(file.path.as_path()) => {
+            Input::File(file)
+                if self.parsed_only.contains(file.path.as_path())
+                    && matches!(file.access, Access::Read | Access::Measure) =>
+            {
                 let id = |key| test_results.id(configuration::by_meaning(key, inputs));
                 inputs.file_keys(file, &trace.outputs).map(|keys| keys.into_iter().map(id).collect())
             }

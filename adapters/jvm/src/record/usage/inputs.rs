@@ -10,6 +10,7 @@ use ekstazi_core::trace::{FileUse, Found, Input, Trace, Use};
 use super::temporary::TemporaryFolders;
 use crate::program::{Program, Role, stamps};
 use crate::record::TestRun;
+use crate::record::witnessed::NATIVE;
 
 /// Which units depend on an input, besides the unit that read it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -19,6 +20,9 @@ pub(super) enum Reach {
     /// A library read it and may cache it, so every unit whose code mentions its name. If no code does, the library
     /// chose the name itself, and `chosen_counts` says whether all units that use any library then depend on it.
     Mentioners { chosen_counts: bool },
+    /// Native code used it, and may keep it. So every unit whose code mentions its name does, and if no code does,
+    /// every user of a class that brought native code in.
+    NativeUsers,
     /// Every unit that uses any library.
     LibraryUsers,
     /// Every unit of the process.
@@ -27,7 +31,7 @@ pub(super) enum Reach {
 
 /// Turns uses into keys.
 pub(crate) struct InputKeys<'a> {
-    pub(super) test_run: &'a TestRun,
+    pub test_run: &'a TestRun,
     program: &'a Program,
     inputs: &'a Inputs,
     folders: Vec<PathBuf>,
@@ -52,6 +56,8 @@ impl<'a> InputKeys<'a> {
             }
             Input::Key(key) => vec![key.clone()],
             Input::File(file) if self.temporary.are_listed_in_passing(file, &used.note) => Vec::new(),
+            // Another process finds a file by its path, and is not covered by the keys of libraries.
+            Input::File(file) if file.access.is_by_child() => self.inputs.file_keys(file, &trace.outputs)?,
             Input::File(file) if self.is_release(file) => self.inputs.immutable_file_keys(&file.path),
             Input::File(file) => {
                 let keys = self.inputs.file_keys(file, &trace.outputs)?;
@@ -121,6 +127,7 @@ pub(super) fn reach(note: &str, key: &Key) -> Reach {
         // The JDK's TLS and JDBC code is on the stack of every connection, not only during its one-time set-up.
         ("platform-set-up", Kind::Outside) => Reach::User,
         ("platform-set-up", _) => Reach::All,
+        (NATIVE, _) => Reach::NativeUsers,
         ("library-set-up", _) => Reach::LibraryUsers,
         ("library", Kind::File | Kind::Size | Kind::Presence) => Reach::Mentioners { chosen_counts: false },
         ("library", Kind::Resource | Kind::ResourcePresence | Kind::Shape | Kind::Variable | Kind::Property) => {

@@ -18,13 +18,14 @@ mod walks;
 
 use ekstazi_core::model::{Key, Kind, Track};
 use ekstazi_core::run::{KeyId, TestResults};
-use ekstazi_core::trace::{ContextId, Input, Trace};
+use ekstazi_core::trace::{ContextId, Input, Trace, Use};
 use ekstazi_formats::classfile::Method;
 use rustc_hash::FxHashMap;
 
 use crate::program::checksums::method_name;
 use crate::program::numbering::ProbeId;
 use crate::program::{ClassId, LibraryId};
+use crate::record::witnessed::LOADER;
 use builder_calls::BuilderCalls;
 use graph::{Graph, NodeId};
 use inputs::Reach;
@@ -287,7 +288,7 @@ impl GraphBuilder<'_, '_> {
     fn add_uses(&mut self, scans: &Scans, is_loose: &[bool]) {
         let (trace, layout) = (self.trace, self.layout);
         let mentions = self.mentions();
-        let narrowed = self.add_narrowed_uses();
+        let (narrowed, native_users) = (self.add_narrowed_uses(), self.native_users());
         for (id, used) in trace.uses.iter().enumerate().filter(|(_, used)| libraries::key_of(used).is_none()) {
             if reflection::question_of(used).is_some() || narrowed.contains(&id) {
                 continue;
@@ -303,6 +304,7 @@ impl GraphBuilder<'_, '_> {
                 _ if scans.has(id) => &[][..],
                 Reach::All => &[layout.all][..],
                 Reach::LibraryUsers if is_loose[id] || used.note != "library" => &[layout.libraries],
+                Reach::NativeUsers => mentions.get(inputs::last_part(&example.name)).unwrap_or(&native_users),
                 Reach::Mentioners { chosen_counts } if is_loose[id] => {
                     match mentions.get(inputs::last_part(&example.name)) {
                         Some(mentions) => mentions,
@@ -322,6 +324,17 @@ impl GraphBuilder<'_, '_> {
                 self.add_key(node, if used.is_parsed { self.tested.numbering.program.parsed_key(key) } else { key });
             }
         }
+    }
+
+    /// The nodes of the classes and libraries that brought native code in. If the JDK did, any test may be a user.
+    fn native_users(&self) -> Vec<NodeId> {
+        let node = |used: &Use| {
+            let Input::Key(Key { name, .. }) = &used.input else { return self.layout.all };
+            let library = || self.loaded.get(&*name.replace('.', "/")).map(|&library| self.layout.library(library));
+            let class = self.tested.numbering.find_binary(name).map(|class| self.layout.touch(class));
+            class.or_else(library).unwrap_or(self.layout.all)
+        };
+        self.trace.uses.iter().filter(|used| used.note == LOADER).map(node).collect()
     }
 
     /// Indexes the code that ran by the last part of each string literal in it.

@@ -10,8 +10,14 @@ use super::c::{self, Pointer, Text};
 ///
 /// A function whose oldest version behaves differently names its current version in [`arch`] with `[since NAME]`.
 /// A function that some releases of the C library lack names a substitute with `[or FUNCTION]`.
+/// After a first line `around FUNCTION;`, each body is passed to that function as a closure.
 #[macro_export]
 macro_rules! hooks {
+    (around $around:expr; $(
+        fn [$($name:ident)+] $parameters:tt -> $result:ty $([$($option:tt)+])? = |$real:ident| $body:expr;
+    )*) => {
+        $($crate::hooks!(@each [$($name)+] $parameters $result, [$($($option)+)?], $real, $around(|| $body));)*
+    };
     ($(
         fn [$($name:ident)+] $parameters:tt -> $result:ty $([$($option:tt)+])? = |$real:ident| $body:expr;
     )*) => {

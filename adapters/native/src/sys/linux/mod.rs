@@ -9,3 +9,4 @@ pub mod c;
 mod hooks;
 pub mod interpose;
 pub mod paths;
+pub mod witness;

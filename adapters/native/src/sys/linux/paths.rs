@@ -35,7 +35,8 @@ pub unsafe fn report<R: Recorder>(actions: &[u64], folder: c_int, path: Text) {
             report_parent::<R>(absolute);
         }
         report(absolute);
-        if HAS_MADE_SYMLINK.load(Relaxed) && folder == AT_FDCWD && matches!(actions, [MEASURE | READ | LIST]) {
+        let has_links = || HAS_MADE_SYMLINK.load(Relaxed) || super::witness::has_links();
+        if folder == AT_FDCWD && matches!(actions, [MEASURE | READ | LIST]) && has_links() {
             // SAFETY: the result is null or a C string of our own.
             unsafe {
                 let real = c::canonicalize_file_name(path);
@@ -66,6 +67,15 @@ pub unsafe fn report_created<R: Recorder>(path: Text) {
 #[inline]
 pub fn start_resolving_symlinks() {
     HAS_MADE_SYMLINK.store(true, Relaxed);
+    share_symlinks();
+}
+
+/// Tells the witness if a test has made a symbolic link.
+#[inline]
+pub fn share_symlinks() {
+    if HAS_MADE_SYMLINK.load(Relaxed) {
+        super::witness::execute(crate::witness::command::LINKS, 1);
+    }
 }
 
 /// What `open` does to its path with these flags.
@@ -160,6 +170,10 @@ mod tests {
     impl Recorder for Listing {
         fn quietly(work: impl FnOnce()) {
             work();
+        }
+
+        fn explain(_: u8) -> u8 {
+            0
         }
 
         fn report(_: u32, [action, found]: [u64; 2], path: &[u8]) {

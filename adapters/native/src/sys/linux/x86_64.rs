@@ -8,13 +8,17 @@
 
 use core::ffi::{CStr, c_int, c_long};
 
+pub const SYS_OPEN: c_long = 2;
+pub const SYS_CLOSE: c_long = 3;
 pub const SYS_FSTAT: c_long = 5;
+pub const SYS_MMAP: c_long = 9;
 pub const SYS_MPROTECT: c_long = 10;
 pub const SYS_PREAD: c_long = 17;
 pub const SYS_SENDTO: c_long = 44;
 pub const SYS_RECVFROM: c_long = 45;
 pub const SYS_GETCWD: c_long = 79;
 pub const SYS_READLINK: c_long = 89;
+pub const SYS_PRCTL: c_long = 157;
 pub const SYS_GETTID: c_long = 186;
 pub const SYS_FSTATAT: c_long = 262;
 
@@ -50,10 +54,13 @@ pub struct Stat {
     pub inode: u64,
     _links: u64,
     pub mode: u32,
-    _owner: [u32; 3],
+    /// The user and the group.
+    pub owner: [u32; 2],
+    _padding: u32,
     /// The device that a device file stands for.
     pub special_device: u64,
-    _sizes_and_times: [u64; 12],
+    pub size: u64,
+    _blocks_and_times: [u64; 11],
 }
 
 const _: () = assert!(size_of::<Stat>() == 144);

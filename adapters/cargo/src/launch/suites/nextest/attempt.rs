@@ -13,7 +13,7 @@ use ekstazi_core::select::Admission;
 use super::files::{ADMISSION, ATTEMPT, Attempt, Marker, VARIABLES, attempt_path, variables};
 use crate::Error;
 use crate::launch::suites::test_program::TestProgram;
-use crate::record::log::Recording;
+use crate::record::log::{Hosts, Recording};
 
 /// A skipped or deferred test passes at once. `folder` is that of its program.
 pub fn run(program: &TestProgram, test: &str, folder: &Path) -> Result<ExitStatus, Error> {
@@ -34,7 +34,11 @@ pub fn run(program: &TestProgram, test: &str, folder: &Path) -> Result<ExitStatu
     let path = attempt_path(folder, test);
     let mut attempt = Attempt { test: test.to_owned(), ..Attempt::default() };
     let ready = ATTEMPT.write(&path, &attempt).is_ok();
-    let (recording, start) = (Recording::attach(&mut command, false), Instant::now());
+    let recording = Recording::attach(&mut command, false).and_then(|mut recording| {
+        recording.add_witness(Hosts::Program(&program.real_path()))?;
+        Ok(recording)
+    });
+    let start = Instant::now();
     let status = status_of::<Error>(&mut command)?;
     let is_last_try = env::var("NEXTEST_ATTEMPT").is_ok_and(|it| Ok(it) == env::var("NEXTEST_TOTAL_ATTEMPTS"));
     if !status.success() && is_last_try {
@@ -42,7 +46,7 @@ pub fn run(program: &TestProgram, test: &str, folder: &Path) -> Result<ExitStatu
     }
     if let (true, Ok(before)) = (ready, json::read::<BTreeMap<String, Checksum>>(&folder.join(VARIABLES))) {
         (attempt.passed, attempt.ms) = (status.success(), start.elapsed().as_millis() as u64);
-        attempt.log = recording.and_then(Recording::bytes).unwrap_or_default();
+        (attempt.log, attempt.witness) = recording.and_then(Recording::finish).unwrap_or_default();
         let now = variables(program.configuration);
         let differing = now.keys().chain(before.keys()).filter(|name| now.get(*name) != before.get(*name));
         // nextest's own variables name the test and the run. Those with paths name programs that are tracked as code.

@@ -63,15 +63,15 @@ fn record(run: &Run, configuration: &RunConfiguration, folder: &Path, is_unexpla
     let code = CurrentCode::of_program(&program, &configuration.target);
     let is_same = code.own.as_ref().map(|own| own.whole.checksum(true)) == whole.clone().ok();
     let structure = Structure::read(&program).filter(|_| whole.is_ok()).unwrap_or_default();
-    let mut keys = Keys::new(&structure, &program, &configuration.target, execution.inputs(), &run.options);
+    let mut keys = Keys::new(&structure, &program, &configuration.target, execution.inputs(), run);
     // `outcomes` tells for each test whether an attempt failed, and whether one passed.
     let (mut results, mut outcomes) = (TestResults::default(), BTreeMap::<String, [bool; 2]>::new());
     let mut executed =
         Some(ExecutedFunctions::default()).filter(|_| is_same && configuration.nextest == Some(Skipping::Hide));
     for path in files {
-        let Some(Attempt { test, passed, ms, late_variables, log }) = ATTEMPT.read(&path)? else { continue };
+        let Some(Attempt { test, passed, ms, late_variables, log, witness }) = ATTEMPT.read(&path)? else { continue };
         outcomes.entry(test.clone()).or_default()[usize::from(passed)] = true;
-        let log = Log::parse(&log);
+        let log = Log { witness, ..Log::parse(&log) };
         executed.take_if(|_| log.processes.is_empty());
         if let Some(executed) = &mut executed {
             executed.add(&log);

@@ -40,6 +40,7 @@ pub struct Attempt {
     /// The variables whose values differ from those at the choice.
     pub late_variables: BTreeSet<String>,
     pub log: Vec<u8>,
+    pub witness: ekstazi_witness::Log,
 }
 
 /// An empty file that says something of one test.

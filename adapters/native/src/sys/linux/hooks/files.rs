@@ -9,9 +9,10 @@ macro_rules! file_hooks {
 
         use $crate::format::action::{LIST, MEASURE, PROBE, READ, REMOVE, REPLACE, WRITE};
         use $crate::sys::linux::c::{AT_FDCWD, Pointer, Text};
-        use $crate::sys::linux::{arch, paths};
+        use $crate::sys::linux::{arch, paths, witness};
 
         $crate::hooks! {
+            around witness::with_paths_explained::<$recorder, _>;
             fn [open open64 __open_2 __open64_2](path: Text, flags: c_int, mode: c_uint) -> c_int = |real| {
                 report(paths::actions_of_open(flags), AT_FDCWD, path);
                 real(path, flags, mode)
@@ -37,6 +38,8 @@ macro_rules! file_hooks {
                 report(&[LIST], folder, c".".as_ptr());
                 real(folder)
             };
+            // The folder was reported when it was opened.
+            fn [readdir readdir64](folder: Pointer) -> Pointer = |real| real(folder);
             fn [stat stat64](path: Text, result: Pointer) -> c_int [or old_stat] = |real| {
                 report(&[MEASURE], AT_FDCWD, path);
                 real(path, result)
@@ -73,7 +76,7 @@ macro_rules! file_hooks {
                 real(folder, path, mode, flags)
             };
             fn [readlink](path: Text, result: Pointer, size: usize) -> isize = |real| {
-                report(&[READ], AT_FDCWD, path);
+                report(&[PROBE], AT_FDCWD, path);
                 real(path, result, size)
             };
             fn [realpath](path: Text, result: Pointer) -> Pointer [since REALPATH_VERSION] = |real| {

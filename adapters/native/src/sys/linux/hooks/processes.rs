@@ -8,6 +8,7 @@ macro_rules! process_hooks {
         use core::ffi::c_int;
 
         use $crate::sys::linux::c::{self, Pointer, Text};
+        use $crate::sys::linux::witness;
         use $crate::{Recorder as _, format};
 
         $crate::hooks! {
@@ -15,6 +16,10 @@ macro_rules! process_hooks {
                 <$recorder>::quietly(|| <$recorder>::report(format::VARIABLE, [0; 2], c::bytes(name)));
                 real(name)
             };
+        }
+
+        $crate::hooks! {
+            around witness::starting;
             fn [posix_spawn posix_spawnp](
                 child: *mut c_int, program: Text, actions: Pointer, attributes: Pointer,
                 arguments: Pointer, variables: Pointer

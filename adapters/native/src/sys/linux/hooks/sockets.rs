@@ -9,9 +9,11 @@ macro_rules! socket_hooks {
         use core::slice;
 
         use $crate::sys::linux::c::{self, Pointer, Text};
+        use $crate::sys::linux::witness;
         use $crate::{Recorder as _, format};
 
         $crate::hooks! {
+            around witness::with_addresses_explained::<$recorder, _>;
             fn [bind](socket: c_int, address: *const u8, length: u32) -> c_int = |real| {
                 let error = real(socket, address, length);
                 <$recorder>::quietly(|| {

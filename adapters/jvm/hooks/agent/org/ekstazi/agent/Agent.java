@@ -5,6 +5,7 @@ import java.lang.instrument.Instrumentation;
 import java.lang.instrument.UnmodifiableClassException;
 import org.ekstazi.agent.frameworks.RunnerEvents;
 import org.ekstazi.agent.instrument.Transformer;
+import org.ekstazi.agent.jdk.NativeHooks;
 import org.ekstazi.agent.jdk.ValueHooks;
 import org.ekstazi.agent.runtime.Instructions;
 import org.ekstazi.agent.runtime.Recorder;
@@ -65,6 +66,7 @@ public final class Agent {
             if (!installed) {
                 installed = true;
                 Transformer.install(Jvm.instrumentation);
+                NativeHooks.audit();
             }
         } catch (UnmodifiableClassException | RuntimeException | LinkageError | InternalError e) {
             Recorder.unrecordable("the agent cannot hook this JVM", e);

@@ -11,6 +11,7 @@ import org.ekstazi.agent.frameworks.TestNgHooks;
 import org.ekstazi.agent.jdk.ClassReaderHooks;
 import org.ekstazi.agent.jdk.FileHooks;
 import org.ekstazi.agent.jdk.LineNumberHooks;
+import org.ekstazi.agent.jdk.NativeHooks;
 import org.ekstazi.agent.jdk.OutsideHooks;
 import org.ekstazi.agent.jdk.ParserHooks;
 import org.ekstazi.agent.jdk.ScanHooks;
@@ -34,7 +35,7 @@ final class HookTable {
     /** The agent's classes that rows may call, which they name without a package. */
     private static final Class<?>[] TARGETS = {
         ApplicationHooks.class, CacheHooks.class, HidingHooks.class, ParserHooks.class,
-        FileHooks.class, LineNumberHooks.class, OutsideHooks.class, TypeHooks.class, ValueHooks.class,
+        FileHooks.class, LineNumberHooks.class, NativeHooks.class, OutsideHooks.class, TypeHooks.class, ValueHooks.class,
         JUnitHooks.class, JUnitPlatformHooks.class, RunnerEvents.class, TestNgHooks.class,
         ClassReaderHooks.class, ScanHooks.class, WalkHooks.class,
     };
@@ -55,7 +56,8 @@ final class HookTable {
     /** The hooks of the class with this internal name, or null. */
     static List<Hook> of(String className) {
         List<Hook> hooks = HOOKS.get(className);
-        return hooks != null ? hooks : ScanHookTable.ofClassReader(className);
+        hooks = hooks != null ? hooks : ScanHookTable.ofClassReader(className);
+        return hooks != null ? hooks : LibraryHookTable.ofNettySocket(className);
     }
 
     /** The agent's class that a row calls by this simple name. */

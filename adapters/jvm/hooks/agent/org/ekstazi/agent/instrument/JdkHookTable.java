@@ -27,6 +27,7 @@ final class JdkHookTable {
         // The path is read from its field, since a subclass or a spy would notice a call.
         String file = "java/io/File";
         add(file, "exists isFile isDirectory canRead canWrite canExecute lastModified", "FileHooks.probe this.path");
+        add(file, "getCanonicalPath", "FileHooks.resolve this.path");
         add(file, "length", "FileHooks.measure this.path");
         add(file, "list listFiles", "FileHooks.list this.path");
         add(file, "mkdir createNewFile", "FileHooks.create this.path");
@@ -35,7 +36,7 @@ final class JdkHookTable {
         add(file, "createTempFile", "FileHooks.madeTemporary result");
         // Java 8 opens archives in native code, and every version opens native libraries there.
         add("java/util/zip/ZipFile", "<init>(Ljava/io/File;ILjava/nio/charset/Charset;", "FileHooks.read 0");
-        add("java/lang/ClassLoader jdk/internal/loader/NativeLibraries", "loadLibrary0(Ljava/lang/Class;Ljava/io/File; loadLibrary(Ljava/lang/Class;Ljava/io/File;", "FileHooks.read 1");
+        add("java/lang/ClassLoader jdk/internal/loader/NativeLibraries", "loadLibrary0(Ljava/lang/Class;Ljava/io/File; loadLibrary(Ljava/lang/Class;Ljava/io/File;", "NativeHooks.library 0 1");
 
         String providers = "sun/nio/fs/UnixFileSystemProvider sun/nio/fs/WindowsFileSystemProvider";
         add(providers, "newByteChannel newFileChannel newAsynchronousFileChannel", "FileHooks.channel 0 1");
@@ -48,6 +49,12 @@ final class JdkHookTable {
         add(providers, "move", "FileHooks.move 0 1 2");
         add(providers, "createLink", "FileHooks.hardLink 0 1");
         add(providers, "createSymbolicLink", "FileHooks.symbolicLink 0");
+        String secure = "sun/nio/fs/UnixSecureDirectoryStream";
+        add(secure, "newByteChannel(Ljava/nio/file/Path;", "FileHooks.channelIn this.ds 0 1");
+        add(secure, "newDirectoryStream(Ljava/nio/file/Path;", "FileHooks.listIn this.ds 0");
+        add(secure, "getFileAttributeViewImpl", "FileHooks.measureIn this.ds 0");
+        add(secure, "implDelete", "FileHooks.removeIn this.ds 0");
+        add(secure, "move(Ljava/nio/file/Path;", "FileHooks.moveIn this.ds 0 1 2");
         add("java/nio/file/FileTreeWalker", "getAttributes", "=WalkHooks.attributes 0");
         add("sun/nio/fs/UnixFileAttributes$UnixAsBasicFileAttributes sun/nio/fs/WindowsFileAttributes", "size", "WalkHooks.size this");
         add("sun/nio/fs/UnixPath sun/nio/fs/WindowsPath", "toRealPath", "FileHooks.probe this");
@@ -106,10 +113,10 @@ final class JdkHookTable {
     }
 
     private static void outside() {
-        add("java/lang/ProcessImpl", "start([Ljava/lang/String;", "OutsideHooks.process 0");
+        add("java/lang/ProcessImpl", "start([Ljava/lang/String;", "NativeHooks.beforeProcess 0 / NativeHooks.afterProcess");
         add("java/net/InetAddress", "getAllByName" + STRING + ")", "OutsideHooks.resolve 0");
         add("java/net/ServerSocket java/net/DatagramSocket sun/nio/ch/ServerSocketChannelImpl sun/nio/ch/DatagramChannelImpl "
-                + "sun/nio/ch/AsynchronousServerSocketChannelImpl", "bind", "OutsideHooks.bind this");
+                + "sun/nio/ch/AsynchronousServerSocketChannelImpl", "bind", "OutsideHooks.bind this / OutsideHooks.reportBindings");
         add("sun/nio/ch/Net", "connect(Ljava/net/ProtocolFamily;Ljava/io/FileDescriptor;Ljava/net/InetAddress;I", "OutsideHooks.connect 1 2 3");
         add("java/net/AbstractPlainSocketImpl", "doConnect", "OutsideHooks.connect this 0 1");
         add("sun/nio/ch/UnixDomainSockets", "connect(Ljava/io/FileDescriptor;", "OutsideHooks.address 0 1");

@@ -5,7 +5,9 @@ import static org.ekstazi.agent.instrument.HookTable.STRING;
 import static org.ekstazi.agent.instrument.HookTable.add;
 import static org.ekstazi.agent.instrument.HookTable.require;
 
+import java.util.Collections;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 
 /**
@@ -28,7 +30,18 @@ final class LibraryHookTable {
         caches();
         runners();
         requiredClasses();
-        require("io/netty/channel/unix/Socket io/grpc/netty/shaded/io/netty/channel/unix/Socket", "connect(Ljava/net/SocketAddress;", "OutsideHooks.address this 0");
+        // The self-test cannot call this part of the JDK, which needs options and prints warnings.
+        require("jdk/internal/foreign/abi/NativeEntryPoint jdk/internal/invoke/NativeEntryPoint", "make", "NativeHooks.foreignFunction");
+    }
+
+    /**
+     * The hook of a class that is the native socket of some copy of Netty, or null. The witness would see the connection
+     * too, but not for which test it was made.
+     */
+    static List<Hook> ofNettySocket(String className) {
+        return className.endsWith("/channel/unix/Socket")
+                ? Collections.singletonList(new Hook("connect(Ljava/net/SocketAddress;", "OutsideHooks.address this 0", false))
+                : null;
     }
 
     private static void springBoot() {
@@ -119,7 +132,6 @@ final class LibraryHookTable {
         comesWith(spring + "boot.info.GitProperties", spring + "boot.info.InfoProperties");
         String properties = spring + "boot.context.properties.";
         comesWith(properties + "source.ConfigurationPropertySources", properties + "source.SpringIterableConfigurationPropertySource", properties + "bind.Binder");
-        comesWith("io.netty.channel.unix.FileDescriptor", "io.netty.channel.unix.Socket");
     }
 
     private static void comesWith(String publicType, String... hookedClasses) {

@@ -11,6 +11,7 @@ import org.ekstazi.agent.jdk.FileHooks;
 import org.ekstazi.agent.jdk.LibraryHooks;
 import org.ekstazi.agent.jdk.LineNumberHooks;
 import org.ekstazi.agent.jdk.NativeFiles;
+import org.ekstazi.agent.jdk.NativeHooks;
 import org.ekstazi.agent.jdk.OutsideHooks;
 import org.ekstazi.agent.jdk.ParserHooks;
 import org.ekstazi.agent.jdk.TypeHooks;
@@ -63,6 +64,7 @@ public final class Transformer implements ClassFileTransformer {
         TypeHooks.lookUp(null);
         LineNumberHooks.frame(null);
         OutsideHooks.send(null);
+        NativeHooks.afterProcess();
         HidingHooks.hidesFromSecurityManager();
         RequiredHooks.missing(new Class<?>[0]);
         Probes.exit(0);

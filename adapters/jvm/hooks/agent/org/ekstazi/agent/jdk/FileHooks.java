@@ -2,6 +2,7 @@ package org.ekstazi.agent.jdk;
 
 import java.io.File;
 import java.nio.file.OpenOption;
+import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
 import java.util.Arrays;
@@ -9,16 +10,20 @@ import java.util.Set;
 import org.ekstazi.agent.runtime.Instructions;
 import org.ekstazi.agent.runtime.Recorder;
 import org.ekstazi.agent.runtime.SelfTestLog;
+import org.ekstazi.agent.runtime.ThreadState;
+import org.ekstazi.agent.runtime.Witness;
+import org.ekstazi.agent.util.UnsafeAccess;
 
 /** The hooks that the JDK calls before it touches a file or a resource. A path is a string, a file or an NIO path. */
 public final class FileHooks {
-    private static final InputReporter PROBE = new FileReporter("probe");
-    private static final InputReporter MEASURE = new FileReporter("measure");
-    private static final InputReporter READ = new FileReporter("read");
-    private static final InputReporter LIST = new FileReporter("list");
-    private static final InputReporter WRITE = new FileReporter("write");
-    private static final InputReporter REPLACE = new FileReporter("replace");
-    private static final InputReporter REMOVE = new FileReporter("remove");
+    private static final FileReporter PROBE = new FileReporter("probe", Witness.PROBE);
+    private static final FileReporter MEASURE = new FileReporter("measure", Witness.PROBE);
+    private static final FileReporter READ = new FileReporter("read", Witness.READ);
+    private static final FileReporter LIST = new FileReporter("list", Witness.LIST);
+    private static final FileReporter WRITE = new FileReporter("write", Witness.WRITE);
+    private static final FileReporter REPLACE = new FileReporter("replace", Witness.WRITE);
+    private static final FileReporter REMOVE = new FileReporter("remove", Witness.WRITE);
+    private static final FileReporter RESOLVE = new FileReporter("resolve", Witness.PROBE);
     private static final InputReporter LOOK_UP = InputReporter.of("resource-presence");
     private static final InputReporter ENTRY = new ResourceReporter("resource");
     private static final InputReporter ENTRIES = new ResourceReporter("resource-listing");
@@ -34,8 +39,8 @@ public final class FileHooks {
 
     private static final String DOT_FOLDER = "." + File.separator;
 
-    /** Whether a test has made a symbolic link. A path in the test's scratch folder can then lead to a real input. */
-    private static volatile boolean linked;
+    /** The class of the archives that the JDK keeps open for {@code jar:} addresses. */
+    private static final String CACHED_ARCHIVE = "sun.net.www.protocol.jar.URLJarFile";
 
     private FileHooks() {}
 
@@ -126,9 +131,33 @@ public final class FileHooks {
 
     public static void symbolicLink(Object link) {
         create(link);
-        if (!SelfTestLog.isActive()) {
-            linked = true;
-        }
+        Witness.noteLinks(!SelfTestLog.isActive());
+    }
+
+    public static void resolve(Object path) {
+        report(RESOLVE, path);
+    }
+
+    // A SecureDirectoryStream takes paths that are relative to its own stream's folder.
+
+    public static void channelIn(Object stream, Object path, Object openOptions) {
+        channel(inFolderOf(stream, path), openOptions);
+    }
+
+    public static void listIn(Object stream, Object path) {
+        list(inFolderOf(stream, path));
+    }
+
+    public static void measureIn(Object stream, Object path) {
+        measure(inFolderOf(stream, path));
+    }
+
+    public static void removeIn(Object stream, Object path) {
+        remove(inFolderOf(stream, path));
+    }
+
+    public static void moveIn(Object stream, Object source, Object other, Object target) {
+        rename(inFolderOf(stream, source), inFolderOf(UnsafeAccess.field(other, "ds"), target));
     }
 
     /** A class loader is asked for a resource. Reading the resource is reported separately. */
@@ -158,7 +187,10 @@ public final class FileHooks {
         if (instructions.projectJars.contains(path)) {
             ParserHooks.open(ENTRY, name, entry);
         } else if (!name.endsWith(".class")) {
-            LibraryHooks.readEntry(library(instructions, path));
+            String library = library(instructions, path);
+            LibraryHooks.readEntry(library);
+            // An archive that stays open may have been opened for another test.
+            READ.report(library == null ? path : null);
         }
     }
 
@@ -173,6 +205,8 @@ public final class FileHooks {
             SelfTestLog.captures("entry-presence", path + "!" + name);
         } else if (instructions.projectJars.contains(path)) {
             LOOK_UP.report((String) name);
+        } else if (zip.getClass().getName().equals(CACHED_ARCHIVE) && library(instructions, path) == null) {
+            READ.report(path);
         }
     }
 
@@ -186,6 +220,8 @@ public final class FileHooks {
             ENTRIES.report("**");
         } else if (library(instructions, path) != null) {
             LibraryHooks.scan();
+        } else {
+            READ.report(path);
         }
     }
 
@@ -200,17 +236,30 @@ public final class FileHooks {
         return instructions.libraries.contains(spelling) ? spelling : null;
     }
 
+    private static Path inFolderOf(Object stream, Object path) {
+        ThreadState threadState = ThreadState.current();
+        boolean muted = threadState.muted;
+        threadState.muted = true;
+        try {
+            Path folder = (Path) UnsafeAccess.field(stream, "dir");
+            return folder == null || path == null ? folder : path.getClass() == folder.getClass() ? folder.resolve((Path) path) : null;
+        } finally {
+            threadState.muted = muted;
+        }
+    }
+
     private static boolean has(Set<?> options, OpenOption option) {
         return options != null && options.contains(option);
     }
 
-    private static void report(InputReporter reporter, Object path) {
+    private static void report(FileReporter reporter, Object path) {
         Instructions instructions = Recorder.instructions;
         String name = instructions == null ? null : NativeFiles.absolute(path);
         if (name == null) {
             return;
         }
-        if (reporter == PROBE || reporter == MEASURE) {
+        Witness.expect(reporter.uses, name);
+        if (reporter == PROBE || reporter == MEASURE || reporter == RESOLVE) {
             SelfTestLog.captures("look", name);
             // Class loaders look in the project's folders for every class of every library.
             if (name.endsWith(".class") && instructions.inProjectFolder(name)) {
@@ -227,7 +276,8 @@ public final class FileHooks {
             } else {
                 reporter.report(name);
             }
-            if (linked && reporter != REMOVE) {
+            // A path in a test's scratch folder can then lead to a real input.
+            if (reporter != REMOVE && Witness.noteLinks(false)) {
                 reporter.report(NativeFiles.canonical(name));
             }
         } else if (reporter == READ) {
@@ -239,9 +289,12 @@ public final class FileHooks {
 
     private static final class FileReporter extends InputReporter {
         private final String action;
+        /** What the witness may expect to see. */
+        final int uses;
 
-        FileReporter(String action) {
+        FileReporter(String action, int uses) {
             super(action);
+            this.uses = uses;
             this.action = action;
         }
 

@@ -1,6 +1,5 @@
 package org.ekstazi.agent.jdk;
 
-import java.io.File;
 import java.io.IOException;
 import java.net.DatagramPacket;
 import java.net.DatagramSocket;
@@ -12,14 +11,17 @@ import java.net.SocketAddress;
 import java.nio.channels.NetworkChannel;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import org.ekstazi.agent.runtime.Collector;
 import org.ekstazi.agent.runtime.Instructions;
 import org.ekstazi.agent.runtime.Recorder;
 import org.ekstazi.agent.runtime.SelfTestLog;
 import org.ekstazi.agent.runtime.ThreadState;
+import org.ekstazi.agent.runtime.Witness;
 import org.ekstazi.agent.util.WeakIdentityMap;
 
-/** The hooks that the JDK calls before it starts a process or talks to a server. */
+/** The hooks that the JDK calls before it talks to a server. */
 public final class OutsideHooks {
     private static final InputReporter OUTSIDE = new OutsideReporter();
     /**
@@ -37,18 +39,29 @@ public final class OutsideHooks {
     private static final WeakIdentityMap<Object, Object> BOUND = new WeakIdentityMap<>();
     /** The connections to the outside, which a pool may hand to a later test. */
     private static final WeakIdentityMap<Object, String> CONNECTED = new WeakIdentityMap<>();
+    /** The bound addresses that the trace has. */
+    private static final Set<SocketAddress> REPORTED = ConcurrentHashMap.newKeySet();
+    private static final int NAME_SERVER = 53;
     private static volatile boolean hasConnected;
 
     private OutsideHooks() {}
 
-    public static void process(Object command) {
-        String program = ((String[]) command)[0];
-        OUTSIDE.report("process:" + program.substring(Math.max(program.lastIndexOf('/'), program.lastIndexOf(File.separatorChar)) + 1));
-    }
-
     public static void bind(Object socket) {
         if (!SelfTestLog.captures("bind", "")) {
             BOUND.put(socket, null);
+        }
+    }
+
+    /** Writes the addresses that this JVM has bound, once a child or native code may connect to them. */
+    public static void reportBindings() {
+        if (!Witness.isLoaded() || SelfTestLog.isActive()) {
+            return;
+        }
+        for (SocketAddress address : localAddresses()) {
+            if (address != null && REPORTED.add(address)) {
+                InetSocketAddress internet = address instanceof InetSocketAddress ? (InetSocketAddress) address : null;
+                Recorder.writeNow("bound", internet == null ? address.toString() : internet.getAddress().getHostAddress() + ":" + internet.getPort());
+            }
         }
     }
 
@@ -62,6 +75,8 @@ public final class OutsideHooks {
         String server = null;
         threadState.muted = true;
         try {
+            Witness.expect(address instanceof InetSocketAddress ? ((InetSocketAddress) address).getPort()
+                    : address instanceof DatagramPacket ? ((DatagramPacket) address).getPort() : port);
             server = outsideServer(address, port);
             // A runner reports to its build tool over such a connection, later also from threads whose stack does not
             // show the runner.
@@ -92,6 +107,7 @@ public final class OutsideHooks {
     /** A host name is resolved. That is an input even without a connection, since a test can pass because it fails. */
     public static void resolve(Object hostName) {
         String name = (String) hostName;
+        Witness.expect(NAME_SERVER);
         if (name != null && !SelfTestLog.captures("resolve", name) && !name.equalsIgnoreCase("localhost") && !isLiteral(name)) {
             LOOK_UP.report("server:" + name + ":dns");
         }

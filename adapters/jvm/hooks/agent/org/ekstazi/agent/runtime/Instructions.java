@@ -39,6 +39,11 @@ public final class Instructions {
 
     final int probes;
     public final File traces;
+    /** The path of the witness's file and that of its library, or null if there is no witness. */
+    String witnessPath;
+    String witnessLibrary;
+    /** Whether the witness watches all threads from the start. */
+    public boolean isAudit;
     public final AdmissionCheck admission = new AdmissionCheck();
     public final Set<String> projectJars = new HashSet<>();
     public final Set<String> libraries = new HashSet<>();
@@ -84,6 +89,12 @@ public final class Instructions {
                         break;
                     case "retries":
                         admission.retries = new File(name);
+                        break;
+                    case "witness":
+                    case "audit":
+                        witnessPath = name;
+                        witnessLibrary = fields.get(2);
+                        isAudit = fields.get(0).equals("audit");
                         break;
                     case "folder":
                         projectFolders.add(name + File.separator);

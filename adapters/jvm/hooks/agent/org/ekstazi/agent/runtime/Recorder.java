@@ -26,6 +26,7 @@ public final class Recorder {
     /** The collector of the units that are open. Each boundary starts a new one. */
     public static volatile Collector segment = new Collector(null, null);
 
+    private static final String NATIVE = "native ";
     private static final Set<Event> KNOWN = ConcurrentHashMap.newKeySet();
     private static final Map<String, Collector> STATES = new HashMap<>();
     /** The collectors of the state builders that were entered in this segment, by probe. */
@@ -39,6 +40,10 @@ public final class Recorder {
     private static OutputStream trace;
     private static String within;
     private static int segments;
+    /** How much the witness had logged at the last line that says so. */
+    private static long witnessed;
+    /** Whether that has happened in this segment. */
+    private static boolean hasWitnessed;
     private static boolean hasChange;
     private static boolean exiting;
 
@@ -284,6 +289,7 @@ public final class Recorder {
     public static synchronized void writeOnce(Collector collector, String use, String thing, String... fields) {
         if (!isKnown(collector, use, thing)) {
             String line = LineFormat.join(fields);
+            markWitness();
             switchTo(collector);
             TEXT.append(line);
             KNOWN.add(new Event(collector, use, thing));
@@ -326,6 +332,17 @@ public final class Recorder {
         if (instructions == null) {
             return;
         }
+        markWitness();
+        if (hasWitnessed && Witness.watchesAll) {
+            // Nothing shows on whose behalf native code worked, so it counts for all who were at work.
+            List<Collector> working = new ArrayList<>(UNFLUSHED);
+            working.addAll(BUILDERS.values());
+            working.add(segment);
+            for (Collector collector : working) {
+                inherit(collector, state(NATIVE + segments));
+            }
+        }
+        hasWitnessed = false;
         flush();
         if (hasChange) {
             CARRIED.addAll(BUILDERS.values());
@@ -346,6 +363,16 @@ public final class Recorder {
         KNOWN.clear();
         for (ThreadState threadState : Threads.alive()) {
             threadState.forgetMarks();
+        }
+    }
+
+    /** Places what the witness has logged among the lines, and names the state that native code's part of it goes to. */
+    private static void markWitness() {
+        long position = Witness.position();
+        if (position > witnessed) {
+            TEXT.append(LineFormat.join("witness", Long.toString(Witness.process), Long.toString(position), NATIVE + segments));
+            witnessed = position;
+            hasWitnessed = true;
         }
     }
 

@@ -68,6 +68,8 @@ public final class ThreadState {
      * threads.
      */
     public boolean runsUnits;
+    /** Whether the witness watches this thread only because it is starting a program. */
+    public boolean isStarting;
     /** The JDK's {@code ThreadMXBean}, once this thread has asked it for the bytes that it allocated. */
     Object allocationCounter;
     /** The bytes that the agent has allocated on this thread since then. */

@@ -8,10 +8,14 @@ import java.io.RandomAccessFile;
 import java.lang.invoke.MethodType;
 import java.nio.channels.AsynchronousFileChannel;
 import java.nio.channels.FileChannel;
+import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.SecureDirectoryStream;
+import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.BasicFileAttributeView;
 import java.nio.file.attribute.BasicFileAttributes;
+import java.util.Collections;
 import java.util.Properties;
 import java.util.Set;
 import java.util.function.BiPredicate;
@@ -37,6 +41,9 @@ final class FileChecks {
             nioContent(log, folder.toPath().resolve("content"), loaded);
             nioAttributes(log, folder.toPath(), folder.toPath().resolve("content"));
             nioChanges(log, folder.toPath(), folder.toPath().resolve("content"));
+        }
+        if (loaded.contains("sun.nio.fs.UnixSecureDirectoryStream")) {
+            secureStream(log, folder.toPath());
         }
         // The hook matters only where this class is on the stack of a read.
         if (loaded.contains("java.nio.file.FileTreeIterator")) {
@@ -78,6 +85,8 @@ final class FileChecks {
         log.expect("File.canExecute", "probe", file);
         file.lastModified();
         log.expect("File.lastModified", "probe", file);
+        file.getCanonicalPath();
+        log.expect("File.getCanonicalPath", "resolve", file);
         file.length();
         log.expect("File.length", "measure", file);
         folder.list();
@@ -179,6 +188,24 @@ final class FileChecks {
             // Only the attempt matters.
         }
         log.expect("Files.createSymbolicLink", "write", made);
+    }
+
+    private static void secureStream(SelfTestLog log, Path folder) throws IOException {
+        try (DirectoryStream<Path> opened = Files.newDirectoryStream(folder)) {
+            SecureDirectoryStream<Path> stream = (SecureDirectoryStream<Path>) opened;
+            Path file = folder.resolve("content");
+            Path moved = folder.resolve("moved");
+            stream.newByteChannel(file.getFileName(), Collections.singleton(StandardOpenOption.READ)).close();
+            log.expect("SecureDirectoryStream.newByteChannel", "read", file);
+            stream.newDirectoryStream(folder.resolve("made").getFileName()).close();
+            log.expect("SecureDirectoryStream.newDirectoryStream", "list", folder.resolve("made"));
+            stream.getFileAttributeView(file.getFileName(), BasicFileAttributeView.class);
+            log.expect("SecureDirectoryStream.getFileAttributeView", "measure", file);
+            stream.move(file.getFileName(), stream, moved.getFileName());
+            log.expect("SecureDirectoryStream.move", "read", file, "replace", moved);
+            stream.deleteFile(moved.getFileName());
+            log.expect("SecureDirectoryStream.deleteFile", "remove", moved);
+        }
     }
 
     private static void find(SelfTestLog log, File folder) throws IOException {
