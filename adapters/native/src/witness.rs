@@ -144,6 +144,8 @@ pub mod uses {
     pub const CONNECT: u64 = 1 << 7;
     /// Has bound a socket there.
     pub const BIND: u64 = 1 << 8;
+    /// The path is where the thread's previous one leads.
+    pub const RESOLVED: u64 = 1 << 9;
 }
 
 /// What was found at a path that the process may not look at. The other cases are in [`crate::format::found`].

@@ -4,7 +4,7 @@
 use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
 
-use ekstazi_native::witness::uses::{BIND, CONNECT, LIST, READ, REMOVE, REPLACE, WRITE};
+use ekstazi_native::witness::uses::{BIND, CONNECT, LIST, READ, REMOVE, REPLACE, RESOLVED, WRITE};
 use rustc_hash::FxHashSet;
 
 /// An announcement that this many others have followed is taken to have led to no call.
@@ -20,6 +20,8 @@ pub struct Expected {
     /// A walk reads a folder long after it has opened it.
     listed: FxHashSet<PathBuf>,
     port: Option<u16>,
+    /// Whether the last path was announced.
+    was_explained: bool,
 }
 
 impl Expected {
@@ -37,6 +39,8 @@ impl Expected {
     pub fn explains_path(&mut self, path: &Path, uses: u64) -> bool {
         let mut same = self.paths.iter_mut().filter(|(announced, _)| announced == path).map(|(_, uses)| uses);
         let is_explained = match uses {
+            // The hooks follow links by themselves.
+            _ if uses & RESOLVED != 0 => return self.was_explained,
             CONNECT => return self.explains_port(0),
             BIND => return false,
             LIST => self.listed.contains(path),
@@ -48,6 +52,7 @@ impl Expected {
         if !is_explained {
             self.listed.remove(path);
         }
+        self.was_explained = is_explained;
         is_explained
     }
 

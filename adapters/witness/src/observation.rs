@@ -10,7 +10,7 @@ use ekstazi_core::model::{Key, Kind};
 use ekstazi_core::run::{Run, TestResults};
 use ekstazi_core::trace::{Access, FileAction, Found};
 use ekstazi_native::format::found;
-use ekstazi_native::witness::uses::{BIND, CONNECT, LIST, MEASURE, PROBE, READ, REMOVE, REPLACE, WRITE};
+use ekstazi_native::witness::uses::{BIND, CONNECT, LIST, MEASURE, PROBE, READ, REMOVE, REPLACE, RESOLVED, WRITE};
 use ekstazi_native::witness::{Aside, FORBIDDEN};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -137,15 +137,18 @@ impl Observation {
     fn audit(&self, surroundings: &Surroundings) {
         let of_hosts = self.sightings.iter().filter(|sighting| matches!(sighting.source, Source::Host { .. }));
         let name = |sighting: &Sighting| match &sighting.seen {
-            Seen::File(_, _, path) => surroundings.inputs.counts(path).then(|| exact_text::of(path).into_owned()),
+            Seen::File(action, _, path) => {
+                let verb = if matches!(action, FileAction::Look(_)) { "look at" } else { "change of" };
+                surroundings.inputs.counts(path).then(|| format!("a {verb} {}", exact_text::of(path)))
+            }
             Seen::Peer(address) => ekstazi_core::trace::Sockets::<()>::name_of(address),
             Seen::Key(_) | Seen::StandardInput => None,
         };
         for name in of_hosts.filter_map(name).collect::<BTreeSet<_>>() {
             surroundings.run.warn(format!("audit: no hook explained {name}"));
         }
-        if self.whole_hosts.is_empty() {
-            surroundings.run.warn("audit: no test process was watched");
+        if !self.released.is_empty() {
+            surroundings.run.warn("audit: the witness stepped aside for some process");
         }
     }
 }
@@ -171,15 +174,12 @@ impl<'a> Reader<'a> {
         let mut own_files = OwnFiles::new(&surroundings.run.project, surroundings.inputs, surroundings.code);
         let mut runtimes = FxHashSet::default();
         for (entry, origin) in entries.iter().zip(&processes.origins) {
-            let (Fact::File { uses, found, path }, Some(Origin { program: Some(program), .. })) = (&entry.fact, origin)
-            else {
-                continue;
-            };
+            let (Fact::File { uses, found, path }, Some(origin)) = (&entry.fact, origin) else { continue };
             if uses & (REPLACE | REMOVE) != 0 || (uses & WRITE != 0 && *found != found::FOLDER) {
-                own_files.add_change(&normalised(&path_of(path)), entry.process);
+                own_files.add_change(&normalised(&path_of(path)), entry.process, origin.program.is_some());
             }
             if *found == found::FILE && surroundings.runtime.is_some_and(|runtime| Path::new(path).ends_with(runtime)) {
-                runtimes.insert(*program);
+                runtimes.extend(origin.program);
             }
         }
         let hooked = processes.programs.iter().map(|it| (surroundings.has_hooks)(it.process, &it.executable)).collect();
@@ -226,7 +226,7 @@ impl<'a> Reader<'a> {
                 if uses == BIND {
                     self.bindings.push((local_address(&path), source));
                 }
-                self.file(origin, uses, *found, path)
+                self.file(origin, uses & !RESOLVED, *found, path)
             }
             _ => return,
         };
@@ -273,7 +273,17 @@ impl<'a> Reader<'a> {
             // The C library tries the sockets of services that most machines lack.
             CONNECT if found == Found::Absent => vec![look(Access::Probe, found, &path)],
             CONNECT => Vec::from_iter(self.surroundings.inputs.counts(&path).then(|| Seen::Peer(local_address(&path)))),
-            _ => self.accesses(origin, uses, found, &path).into_iter().map(|it| look(it, found, &path)).collect(),
+            _ => {
+                let accesses = self.accesses(origin, uses, found, &path);
+                // Where the settings say what matters of a child, it must not keep its test from being recorded.
+                let is_unrecordable =
+                    || accesses.contains(&Access::Take) && self.surroundings.inputs.has_changed_since_start(&path);
+                let stand_in = if let Source::Child(child) = origin.source { self.stand_ins.get(&child) } else { None };
+                match stand_in.filter(|_| !self.surroundings.inputs.is_temporary(&path) && is_unrecordable()) {
+                    Some(key) => vec![Seen::Key(key.clone())],
+                    None => accesses.into_iter().map(|access| look(access, found, &path)).collect(),
+                }
+            }
         };
         // A file cannot be made in a folder that is missing.
         if let Some(folder) = path.parent().filter(|_| found == Found::Absent && uses & (WRITE | REPLACE) != 0) {
@@ -293,20 +303,16 @@ impl<'a> Reader<'a> {
             return Vec::from_iter(looks.into_iter().find(|(bit, _)| uses & bit != 0).map(|(_, access)| access));
         };
         let (is_hooked, started) = (self.hooked[program], &self.processes.programs[program]);
-        let is_covered = matches!(origin.source, Source::Child(child) if self.stand_ins.contains_key(&child));
-        // A foreign program may take a file's time stamp for its content, as `make` does.
-        let sees_content =
-            found == Found::File && (uses & READ != 0 || (uses & MEASURE != 0 && !is_hooked && !started.only_probes));
+        // A foreign program may take a file's time stamp for its content, as `make` does. That cannot matter for a file
+        // that it goes on to overwrite.
+        let takes_stamp = uses & MEASURE != 0 && !is_hooked && !started.only_probes && !self.own_files.is_changed(path);
+        let sees_content = found == Found::File && (uses & READ != 0 || takes_stamp);
         let keeping = if uses == LIST { self.own_files.of_listing(path) } else { self.own_files.of_content(path) };
         let access = match keeping {
             _ if uses & (PROBE | MEASURE | READ | LIST) == 0 => return Vec::new(),
             Keeping::Cache => return Vec::new(),
             Keeping::State if sees_content => return vec![Access::Update],
-            Keeping::State if found != Found::Absent => return Vec::new(),
-            // The settings say what matters of such a child, so it must not keep its test from being recorded.
-            _ if is_covered && found != Found::Absent && self.surroundings.inputs.has_changed_since_start(path) => {
-                return Vec::new();
-            }
+            Keeping::State if found != Found::Absent && !path.exists() => return Vec::new(),
             _ if uses == LIST => Access::List,
             _ if is_hooked && path.canonicalize().is_ok_and(|real| real == started.executable) => Access::Probe,
             _ if sees_content && self.is_artifact(program, path) => Access::Load,

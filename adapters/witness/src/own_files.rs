@@ -45,8 +45,8 @@ impl<'a> OwnFiles<'a> {
         Self { project, inputs, code, user_folders, changed, folders_of_changed, meeting_places }
     }
 
-    /// Notes that a process of some child wrote to a path or removed it.
-    pub fn add_change(&mut self, path: &Path, process: ProcessId) {
+    /// Notes that a process wrote to a path or removed it.
+    pub fn add_change(&mut self, path: &Path, process: ProcessId, is_child: bool) {
         let Some(folder) = path.parent() else { return };
         // No other program may take the temporary folder itself for a meeting place.
         let is_own_folder = !self.project.root.starts_with(folder) && folder != std::env::temp_dir();
@@ -54,7 +54,7 @@ impl<'a> OwnFiles<'a> {
             self.meeting_places.insert(folder.to_owned());
         }
         // Opening a file for writing is no change yet.
-        if self.inputs.has_changed_since_start(path) {
+        if is_child && self.inputs.has_changed_since_start(path) {
             self.folders_of_changed.insert(folder.to_owned());
             self.changed.insert(path.to_owned());
         }
@@ -64,9 +64,13 @@ impl<'a> OwnFiles<'a> {
         path.ancestors().take(2).any(|folder| self.meeting_places.contains(folder))
     }
 
+    /// Whether some child changed this path, or a folder above it.
+    pub fn is_changed(&self, path: &Path) -> bool {
+        path.ancestors().any(|path| self.changed.contains(path))
+    }
+
     pub fn of_content(&self, path: &Path) -> Keeping {
-        let is_changed = path.ancestors().any(|path| self.changed.contains(path));
-        if is_changed { self.by_place(path) } else { Keeping::None }
+        if self.is_changed(path) { self.by_place(path) } else { Keeping::None }
     }
 
     pub fn of_listing(&self, folder: &Path) -> Keeping {

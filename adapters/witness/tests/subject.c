@@ -144,6 +144,27 @@ static void own_sigsys(void) { handle(SIGSYS, 0), raise(SIGSYS), printf("%d\n", 
 
 static void become_nobody(void) { setgroups(0, NULL), setgid(65534), setuid(65534), syscall(SYS_close_range, 3, ~0u, 0); }
 
+static int on_small_stack(void *unused) { return again(), 1; }
+
+static void small_stack(void) {
+    char *pages = mmap(NULL, 3 * 4096, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    mprotect(pages + 4096, 4096, PROT_READ | PROT_WRITE), execl("", "", NULL);
+    printf("%d\n", status_of(clone(on_small_stack, pages + 8192, SIGCHLD, NULL)));
+}
+
+static void lock(void) { lockf(dup2(open("lock", O_CREAT | O_RDWR, 0600), 9), F_LOCK, 0), execl(self, self, "locked", NULL); }
+
+static void locked(void) {
+    pid_t child = fork();
+    if (!child) _exit(lockf(9, F_TEST, 0) != 0);
+    printf("%d\n", status_of(child)), raw();
+}
+
+static void little_memory(void) {
+    setrlimit(RLIMIT_AS, &(struct rlimit){1 << 28, 1 << 28});
+    printf("%d\n", malloc(1 << 24) != NULL), fflush(stdout), again();
+}
+
 static void daemon_(void) {
     if (fork()) return;
     close(1), close(2), setsid();
@@ -167,7 +188,10 @@ int main(int count, char **words) {
     ON("attach") attach();
     ON("sandbox") sandbox();
     ON("SIGSYS") own_sigsys();
-    ON("little memory") setrlimit(RLIMIT_AS, &(struct rlimit){1 << 28, 1 << 28}), again();
+    ON("little memory") little_memory();
+    ON("small stack") small_stack();
+    ON("lock") lock();
+    ON("locked") locked();
     ON("privileged") become_nobody(), execl("./privileged", "privileged", "user", NULL);
     ON("user") printf("%d\n", geteuid());
     ON("daemon") daemon_();

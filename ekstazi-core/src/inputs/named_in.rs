@@ -39,8 +39,20 @@ struct Search {
     names: Vec<String>,
     identity: Checksum,
     automaton: AhoCorasick,
-    /// For each pattern, the position of its name, and whether it also counts in machine code.
-    patterns: Vec<(usize, bool)>,
+    patterns: Vec<Pattern>,
+    /// Finds the marks of Rust and Go, which put nothing between their strings.
+    joining_compilers: AhoCorasick,
+}
+
+#[derive(Clone, Copy)]
+struct Pattern {
+    /// The position of the name that it leads to.
+    name: usize,
+    is_for_machine_code: bool,
+    /// Whether it counts only where it is no part of a longer name.
+    is_whole: bool,
+    /// The bytes in each character.
+    width: usize,
 }
 
 impl NamedIn {
@@ -95,27 +107,40 @@ impl Search {
             for (text, is_for_machine_code) in mentions(name) {
                 // .NET keeps its strings in UTF-16.
                 texts.extend([text.encode_utf16().flat_map(u16::to_le_bytes).collect(), text.into_bytes()]);
-                patterns.extend([(position, false), (position, is_for_machine_code)]);
+                let is_whole = Spelling::of(name).is_job_variable();
+                let narrow = Pattern { name: position, is_for_machine_code, is_whole, width: 1 };
+                patterns.extend([Pattern { is_for_machine_code: false, width: 2, ..narrow }, narrow]);
             }
         }
         let identity = names.iter().fold(&mut Hasher::new("names"), Hasher::part).finish();
-        Some(Self { names, identity, automaton: AhoCorasick::new(texts).ok()?, patterns })
+        let joining_compilers = AhoCorasick::new(["/rustc/", "library/core/src", "Go buildinf"]).ok()?;
+        Some(Self { names, identity, automaton: AhoCorasick::new(texts).ok()?, patterns, joining_compilers })
     }
 
     fn in_file(&self, path: &Path) -> Option<Vec<String>> {
         let (content, mut is_named) = (fs::read(path).ok()?, vec![false; self.names.len()]);
         self.mark(&content, &mut is_named);
         if content.starts_with(b"PK\x03\x04") && self.mark_archive(path, &mut is_named).is_none() {
-            is_named.fill(true);
+            for (name, is_named) in self.names.iter().zip(&mut is_named) {
+                *is_named |= !Spelling::of(name).is_job_variable();
+            }
         }
         Some(self.names.iter().zip(is_named).filter(|(_, is_named)| *is_named).map(|(name, _)| name.clone()).collect())
     }
 
     fn mark(&self, content: &[u8], is_named: &mut [bool]) {
         let is_machine_code = content.starts_with(b"\x7fELF");
+        let has_joined_strings = is_machine_code && self.joining_compilers.is_match(content);
+        let is_in_name = |at: Option<usize>| {
+            at.and_then(|at| content.get(at)).is_some_and(|byte| byte.is_ascii_alphanumeric() || *byte == b'_')
+        };
         for found in self.automaton.find_overlapping_iter(content) {
-            let (name, is_for_machine_code) = self.patterns[found.pattern()];
-            is_named[name] |= is_for_machine_code || !is_machine_code;
+            let Pattern { name, is_for_machine_code, is_whole, width } = self.patterns[found.pattern()];
+            // A linker may store one string as the end of another.
+            let is_part =
+                || is_in_name(Some(found.end())) || (!is_machine_code && is_in_name(found.start().checked_sub(width)));
+            is_named[name] |=
+                (is_for_machine_code || !is_machine_code) && !(is_whole && !has_joined_strings && is_part());
         }
     }
 
@@ -168,6 +193,9 @@ mod tests {
         assert_eq!(named(b"\x7fELF\0XDG_HOMEGIT_%s\0BUILD_\0SHLVL\0shop.size"), ["GIT_DIR", "HOME"]);
         assert_eq!(named(b"echo $SHLVL $BUILD_NUMBER\nshop:\n  size: 1"), ["BUILD_NUMBER", "SHLVL", "SHOP_SIZE"]);
         assert_eq!(named(b"MZT\0a\0x\0:\0R\0"), ["Tax__Rate"]);
-        assert_eq!(named(b"PK\x03\x04 and the rest is damaged").len(), set.len());
+        assert_eq!(named(b"\x7fELF\0GIT_COMMITTER\0MY_BUILD_NUMBER\0"), ["BUILD_NUMBER", "GIT_DIR"]);
+        assert_eq!(named(b"\x7fELF\0/rustc/GIT_COMMITis missing"), ["GIT_COMMIT", "GIT_DIR"]);
+        assert_eq!(named(b"MY_BUILD_NUMBER").len(), 0);
+        assert_eq!(named(b"PK\x03\x04 and the rest is damaged"), ["GIT_DIR", "HOME", "SHOP_SIZE", "Tax__Rate"]);
     }
 }

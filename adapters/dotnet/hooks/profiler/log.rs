@@ -117,7 +117,7 @@ pub fn input_line(verb: &str, text: &[u8]) {
     SHARED.last_use.fetch_max(SHARED.clock.load(Relaxed), Relaxed);
 }
 
-fn escaped(text: &[u8]) -> Vec<u8> {
+pub fn escaped(text: &[u8]) -> Vec<u8> {
     let mut escaped = Vec::with_capacity(text.len());
     for &byte in text {
         match byte {

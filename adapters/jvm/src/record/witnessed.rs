@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use ekstazi_base::os::is_shared_library;
 use ekstazi_base::{exact_text, lines};
 use ekstazi_core::inputs::Inputs;
 use ekstazi_core::model::{Key, Kind};
@@ -21,6 +22,9 @@ pub(crate) const LOADER: &str = "native loader";
 const CHILD: &str = "child";
 /// The state for uses that count only by their notes.
 const UNOWNED: &str = "native code";
+
+const READ: FileAction = FileAction::Look(Access::Read);
+const SEARCH: FileAction = FileAction::Look(Access::Search);
 
 /// Reads the witness's log.
 pub(crate) fn observe(
@@ -97,7 +101,7 @@ impl Splicer<'_> {
             ["native", loader, library] => trace.meanwhile(UNOWNED.to_owned(), |trace| {
                 trace.add(Event::Use(Key::new(Kind::Shape, loader)), LOADER.to_owned());
                 if !library.is_empty() && !loader.is_empty() {
-                    let search = Event::File(FileAction::Look(Access::Search), Found::File, Path::new(library).into());
+                    let search = Event::File(SEARCH, Found::File, Path::new(library).into());
                     trace.add(search, NATIVE.to_owned());
                 }
                 // The JDK's own native code is covered by its release where there is no witness.
@@ -137,7 +141,13 @@ impl Splicer<'_> {
             _ => (native.to_owned(), NATIVE),
         };
         trace.meanwhile(state, |trace| match &sighting.seen {
-            Seen::File(action, found, path) => trace.add(Event::File(*action, *found, path.clone()), note.to_owned()),
+            Seen::File(action, found, path) => {
+                trace.add(Event::File(*action, *found, path.clone()), note.to_owned());
+                // No hook sees the variables that a native library reads.
+                if (*action, *found) == (READ, Found::File) && is_shared_library(path) {
+                    trace.add(Event::File(SEARCH, *found, path.clone()), note.to_owned());
+                }
+            }
             Seen::Key(key) => trace.add(Event::Use(key.clone()), note.to_owned()),
             Seen::Peer(address) => match self.sockets.peer(address) {
                 Some(Peer::Outside(name)) => {

@@ -10,6 +10,8 @@ use super::numbers::{EXECVE, GETEGID, GETEUID, GETRLIMIT, GETXATTR, READ};
 use super::trap::Next;
 use super::{log, paths, plant};
 
+/// The number of the limit on the address space.
+pub const ADDRESS_SPACE: usize = 9;
 /// The kernel follows `#!` lines this deep, and reads this much of each.
 const MOST_INTERPRETERS: usize = 5;
 const FIRST_LINE: usize = 256;
@@ -95,7 +97,6 @@ fn gains_privileges(program: &File, mode: u32, [user, group]: [u32; 2]) -> bool 
 
 /// The log would count against a limit on the address space.
 fn has_limited_memory() -> bool {
-    const ADDRESS_SPACE: usize = 9;
     let mut limits = [0_u64; 2];
     // SAFETY: the call fills in the two limits.
     unsafe { call!(GETRLIMIT, ADDRESS_SPACE, &raw mut limits) };

@@ -5,24 +5,39 @@ use core::mem::transmute;
 use core::sync::atomic::Ordering::{Relaxed, Release};
 use core::sync::atomic::{AtomicU8, AtomicU64, AtomicUsize};
 
+use ekstazi_native::sys::linux::arch::PAGE_SIZE;
 use ekstazi_native::witness::{self, Attribution, Entry};
 
 use super::kernel::{self, File, READ_WRITE, WORKING_FOLDER, call};
-use super::numbers::MMAP;
+use super::numbers::{MADVISE, MMAP, MUNMAP};
 
 /// The address of the shared part, or zero.
 static SHARED: AtomicUsize = AtomicUsize::new(0);
+/// How much of it is mapped.
+static MAPPED: AtomicUsize = AtomicUsize::new(0);
 /// The host's [`Attribution`], or zero.
 pub static ATTRIBUTION: AtomicUsize = AtomicUsize::new(0);
 
 /// Maps the shared part of the execution's file, and says whether the execution is still going on.
 pub fn map(descriptor: usize) -> bool {
+    const NOT_IN_CORE_DUMPS: usize = 16;
     const SHARED_WITHOUT_RESERVE: usize = 0x4001;
     // SAFETY: a new mapping touches no memory that is in use.
     let start =
         unsafe { call!(MMAP, 0, witness::SIZE, READ_WRITE, SHARED_WITHOUT_RESERVE, descriptor, witness::SHARED) };
     SHARED.store(start.max(0) as usize, Relaxed);
+    MAPPED.store(witness::SIZE, Relaxed);
+    // SAFETY: the call only marks the mapping.
+    unsafe { call!(MADVISE, start, witness::SIZE, NOT_IN_CORE_DUMPS) };
     is_open()
+}
+
+/// Gives up the room for entries, in a process that is no longer watched.
+pub fn shrink() {
+    let kept = witness::ENTRIES.next_multiple_of(PAGE_SIZE);
+    MAPPED.store(0, Relaxed);
+    // SAFETY: nothing is appended any more.
+    unsafe { call!(MUNMAP, SHARED.load(Relaxed) + kept, witness::SIZE - kept) };
 }
 
 pub fn is_open() -> bool {
@@ -75,7 +90,7 @@ pub fn append_for(owner: u64, kind: u64, numbers: [u64; 2], parts: &[&[u8]]) {
     let length: usize = parts.iter().map(|part| part.len()).sum();
     let size = size_of::<Entry>() + length.next_multiple_of(8);
     let at = witness::ENTRIES + word(witness::CURSOR).fetch_add(size as u64, Relaxed) as usize;
-    if at + size > witness::SIZE || !is_open() {
+    if at + size > MAPPED.load(Relaxed) || !is_open() {
         return;
     }
     let entry = (SHARED.load(Relaxed) + at) as *mut Entry;

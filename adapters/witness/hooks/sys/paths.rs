@@ -7,7 +7,7 @@ use core::sync::atomic::Ordering::Relaxed;
 use ekstazi_native::format::found;
 use ekstazi_native::sys::linux::arch::O_PATH;
 use ekstazi_native::sys::linux::paths::actions_of_open;
-use ekstazi_native::witness::uses::{LIST, MEASURE, PROBE, READ, REMOVE, REPLACE, WRITE};
+use ekstazi_native::witness::uses::{LIST, MEASURE, PROBE, READ, REMOVE, REPLACE, RESOLVED, WRITE};
 use ekstazi_native::witness::{self, Aside, entry, explained};
 
 use super::kernel::{self, EACCES, EFAULT, File, Pages, WORKING_FOLDER, call, peek};
@@ -62,8 +62,6 @@ pub fn report_call(number: usize, [a, b, c, d, e, _]: [usize; 6]) {
         nr::RENAMEAT | nr::RENAMEAT2 => both((READ | REMOVE, a, b), (REPLACE, c, d)),
         nr::LINK => both((READ, HERE, a), (CREATE, HERE, b)),
         nr::LINKAT => both((READ, a, b), (CREATE, c, d)),
-        nr::SYMLINK => report_link(a, HERE, b),
-        nr::SYMLINKAT => report_link(a, b, c),
         _ => {}
     }
 }
@@ -101,7 +99,11 @@ pub fn report(uses: u64, folder: usize, path: usize) {
         let Some(file) = File::open_at(folder, path, O_PATH as usize) else { return };
         with_path_of(file.0, &mut |real| {
             if real.starts_with(b"/") && !real.starts_with(b"/proc/") && real != name {
-                log::append(entry::FILE, [uses & (READ | LIST | MEASURE), found], &[real]);
+                log::append(
+                    entry::FILE,
+                    [uses & (READ | LIST | MEASURE) | if is_alias { 0 } else { RESOLVED }, found],
+                    &[real],
+                );
             }
         });
         if is_alias && uses & READ != 0 && log::ATTRIBUTION.load(Relaxed) == 0 {
@@ -168,14 +170,20 @@ fn with_text(ask: &dyn Fn(&mut [u8]) -> isize, take: &mut dyn FnMut(&[u8])) {
     }
 }
 
-/// A link that leads nowhere, as git makes one to try the file system, needs no following.
-fn report_link(target: usize, folder: usize, path: usize) {
+/// Makes the program's `symlink`. From then on all paths are followed, unless the link is to a missing neighbour, as git
+/// makes one to try the file system.
+pub fn link(number: usize, arguments: [usize; 6]) -> isize {
+    let [target, second, third, ..] = arguments;
+    let (folder, path) = if number == nr::SYMLINK { (HERE, second) } else { (second, third) };
     report(CREATE, folder, path);
-    let found = kernel::status(folder, target);
-    // SAFETY: the kernel has just read the string.
-    let has_folder = || target != 0 && unsafe { CStr::from_ptr(target as *const _) }.to_bytes().contains(&b'/');
-    if found.is_ok() || (!matches!(found, Err(EFAULT | NAME_TOO_LONG)) && has_folder()) {
-        log::word(witness::HAS_LINKS).store(1, Relaxed);
+    // SAFETY: the program asked for the call. If it succeeds, the kernel has read the target.
+    unsafe {
+        let result = kernel::call_with(number, &arguments);
+        let has_folder = || CStr::from_ptr(target as *const _).to_bytes().contains(&b'/');
+        if result == 0 && (has_folder() || kernel::status(folder, path).is_ok()) {
+            log::word(witness::HAS_LINKS).store(1, Relaxed);
+        }
+        result
     }
 }
 

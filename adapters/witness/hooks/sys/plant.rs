@@ -6,8 +6,8 @@
 
 use core::arch::{asm, global_asm};
 use core::ffi::CStr;
-use core::sync::atomic::AtomicU32;
 use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use core::sync::atomic::{AtomicU32, AtomicUsize};
 
 use ekstazi_native::format::found;
 use ekstazi_native::sys::linux::arch::PAGE_SIZE;
@@ -25,7 +25,7 @@ const FIRST_INSTRUCTIONS: usize = usize::from_le_bytes([0xB0, nr::MMAP as u8, 0x
 // Options of `prctl`, requests of `ptrace` and options of `wait4`.
 const GET_DUMPABLE: usize = 3;
 const SET_DUMPABLE: usize = 4;
-const SET_PTRACER: usize = 0x5961_6D61;
+pub const SET_PTRACER: usize = 0x5961_6D61;
 const POKE_TEXT: usize = 4;
 const CONTINUE: usize = 7;
 const GET_REGISTERS: usize = 12;
@@ -34,6 +34,9 @@ const DETACH: usize = 17;
 const SEIZE: usize = 0x4206;
 const SET_SIGNAL_MASK: usize = 0x420B;
 const ANY_CHILD: usize = 0x4000_0000;
+
+/// The process that the program has allowed to trace it, or zero.
+pub static PERMITTED_TRACER: AtomicUsize = AtomicUsize::new(0);
 
 // The states of `Order::answer`.
 const WAITING: u32 = 0;
@@ -125,7 +128,7 @@ pub fn execute(number: usize, arguments: [usize; 6], blocked: u64) -> Result<isi
         while helper > 0 && order.answer.load(Acquire) == WAITING {
             call!(nr::FUTEX, order.answer.as_ptr(), 0, WAITING, 0);
         }
-        call!(nr::PRCTL, SET_PTRACER, 0);
+        call!(nr::PRCTL, SET_PTRACER, PERMITTED_TRACER.load(Relaxed));
         if was_hidden {
             call!(nr::PRCTL, SET_DUMPABLE, 0);
         }
@@ -144,8 +147,8 @@ pub fn execute(number: usize, arguments: [usize; 6], blocked: u64) -> Result<isi
 /// Starts the helper in this memory, and gives its id. If it has planted the witness, it unmaps its stack: after a
 /// `vfork`, the memory lives on.
 unsafe fn start_helper(order: &Order, stack: &Pages) -> isize {
-    // It is to send no signal when it ends.
-    const SHARES_FILES_AND_FOLDERS_UNTRACED: usize = 0x80_0600;
+    // It is to send no signal when it ends. If it shared the descriptors, it would take the program's locks with it.
+    const SHARES_FOLDERS_UNTRACED: usize = 0x80_0200;
     let mut helper = nr::CLONE as isize;
     // SAFETY: the child runs only this block, on its own stack.
     unsafe {
@@ -166,7 +169,7 @@ unsafe fn start_helper(order: &Order, stack: &Pages) -> isize {
             munmap = const nr::MUNMAP,
             exit = const nr::EXIT,
             inout("rax") helper,
-            in("rdi") clone::SHARES_MEMORY | SHARES_FILES_AND_FOLDERS_UNTRACED,
+            in("rdi") clone::SHARES_MEMORY | SHARES_FOLDERS_UNTRACED,
             in("rsi") stack.start + stack.size,
             in("r12") order,
             in("r13") stack.start,

@@ -19,6 +19,8 @@ const SIGNALS: usize = 65;
 const BLOCK: usize = 0;
 const UNBLOCK: usize = 1;
 const SET: usize = 2;
+/// What a handler and the witness may need of a stack, besides the kernel's frames.
+const HANDLERS_OWN_STACK: usize = 4096;
 /// The handlers below this number stand for the default action and for ignoring.
 const FIRST_HANDLER: usize = 2;
 
@@ -198,7 +200,14 @@ unsafe extern "C" fn before_handler(signal: u32, expected: *mut Context, context
     unblock_sigsys();
     if context == expected {
         // SAFETY: the kernel wrote this context.
-        stubs::hide(unsafe { &mut *context });
+        let context = unsafe { &mut *context };
+        stubs::hide(context);
+        // On an alternate stack, each call of the handler needs room for a second frame like this one.
+        let stack = &context.alternate_stack;
+        let left = (expected as usize).wrapping_sub(stack.start);
+        if left < stack.size && left < stack.size - left + HANDLERS_OWN_STACK {
+            dispatch::release(kernel::process(), Aside::NoRoom);
+        }
     }
     HANDLERS[signal as usize % SIGNALS].load(Relaxed)
 }

@@ -4,9 +4,10 @@
 //! Each place in the program gets a stub of its own, since no register and no part of the stack is free for the way back.
 
 use core::arch::global_asm;
-use core::sync::atomic::AtomicUsize;
 use core::sync::atomic::Ordering::Relaxed;
+use core::sync::atomic::{AtomicBool, AtomicUsize};
 
+use super::clone;
 use super::kernel::Context;
 
 /// The length of the `syscall` instruction.
@@ -14,13 +15,15 @@ pub const INSTRUCTION: usize = 2;
 
 const PLAIN: usize = 2048;
 const PLAIN_SIZE: usize = 8;
-const CLONING: usize = 64;
+const CLONING: usize = 256;
 const CLONING_SIZE: usize = 16;
 
 /// For each stub that is in use, the address after the program's own instruction.
 static PLAIN_PLACES: [AtomicUsize; PLAIN] = [const { AtomicUsize::new(0) }; PLAIN];
-/// The same for calls that make a thread or a process. The top byte is passed to [`super::clone::start_child`].
+/// The same for calls that make a thread or a process. The top byte is passed to [`clone::start_child`].
 static CLONING_PLACES: [AtomicUsize; CLONING] = [const { AtomicUsize::new(0) }; CLONING];
+/// The stub has no register free in which to compute this address.
+static TAKEN: &[AtomicBool; clone::SPARES] = &clone::IS_TAKEN;
 
 global_asm!(
     ".p2align 4",
@@ -33,19 +36,25 @@ global_asm!(
     ".p2align 4",
     ".set ekstazi_offset, ekstazi_offset + 8",
     ".endr",
-    // The child calls the witness first. It steps over the red zone, and keeps every register that the kernel keeps.
-    "2: test rax, rax",
-    "jnz 3f",
-    "lea rsp, [rsp - 128]",
-    "push rbp; mov rbp, rsp; and rsp, -16",
+    "2: mov rcx, r11; shr rcx, 59",
+    "test rax, rax",
+    "jz 4f",
+    // The parent frees the spare stack.
+    "add rcx, qword ptr [rip + {taken}]; mov byte ptr [rcx], 0",
+    "jmp 3f",
+    // The child calls the witness first, on the spare stack or beyond its red zone. It keeps every register that the
+    // kernel keeps.
+    "4: lea rax, [rsp - 128]",
+    "jrcxz 5f",
+    "inc rcx; imul rcx, rcx, {spare_size}; lea rax, [rip + {spare_stacks}]; add rax, rcx",
+    "5: and rax, -16; xchg rax, rsp",
     "push rdi; push rsi; push rdx; push r8; push r9; push r10; push r11; push rax",
     "sub rsp, 512; fxsave [rsp]",
     "mov rdi, r11; shr rdi, 56",
     "call {start_child}",
     "fxrstor [rsp]; add rsp, 512",
     "pop rax; pop r11; pop r10; pop r9; pop r8; pop rdx; pop rsi; pop rdi",
-    "mov rsp, rbp; pop rbp",
-    "lea rsp, [rsp + 128]",
+    "mov rsp, rax; xor eax, eax",
     "3: shl r11, 8; shr r11, 8",
     "jmp r11",
     ".p2align 4",
@@ -62,7 +71,10 @@ global_asm!(
     cloning = const CLONING,
     plain_places = sym PLAIN_PLACES,
     cloning_places = sym CLONING_PLACES,
-    start_child = sym super::clone::start_child,
+    start_child = sym clone::start_child,
+    taken = sym TAKEN,
+    spare_stacks = sym clone::SPARE_STACKS,
+    spare_size = const clone::SPARE_SIZE,
 );
 
 unsafe extern "C" {

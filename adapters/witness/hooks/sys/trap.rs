@@ -7,7 +7,7 @@ use ekstazi_native::witness::{self, Aside};
 
 use super::kernel::{self, Context, Stack, peek};
 use super::signals::{self, Info};
-use super::{clone, dispatch, exec, host, log, numbers as nr, paths, privileges, sockets, stubs, threads};
+use super::{clone, dispatch, exec, host, log, numbers as nr, paths, plant, privileges, sockets, stubs, threads};
 
 /// The `si_code` of a trapped call.
 const DISPATCHED: i32 = 2;
@@ -43,7 +43,7 @@ pub unsafe extern "C" fn handle(_: i32, info: &Info, context: &mut Context) {
     let why = match next {
         Next::Answer(result) => return context.answer(result),
         Next::Resume if stubs::resume(context).is_some() => return,
-        Next::Clone(kind) if stubs::resume_cloning(context, kind as u8).is_some() => return,
+        Next::Clone(kind) if stubs::resume_cloning(context, kind.0).is_some() => return,
         Next::Resume | Next::Clone(_) => Aside::NoRoom,
         // The host's other threads run other tests.
         Next::LeaveThread(why) if is_host() => {
@@ -53,7 +53,10 @@ pub unsafe extern "C" fn handle(_: i32, info: &Info, context: &mut Context) {
         Next::LeaveThread(why) | Next::LeaveProcess(why) => why,
     };
     dispatch::release(kernel::process(), why);
-    signals::return_sigsys();
+    // A filter may raise `SIGSYS` and forbid the calls that would pass it on. Dispatch of the program's own raises it too.
+    if matches!(info.call as usize, nr::SECCOMP | nr::PRCTL) {
+        signals::return_sigsys();
+    }
     repeat_unwatched(context);
 }
 
@@ -80,11 +83,15 @@ fn observe(number: usize, context: &mut Context) -> Next {
         nr::CLONE | nr::CLONE3 | nr::FORK | nr::VFORK => return clone::prepare(number, context),
         nr::UNSHARE => return clone::check_namespaces(first).unwrap_or(Next::Resume),
         nr::EXECVE | nr::EXECVEAT => return exec::run(number, context),
+        nr::SYMLINK | nr::SYMLINKAT => return Next::Answer(paths::link(number, arguments)),
         nr::CONNECT | nr::SENDTO | nr::SENDMSG | nr::SENDMMSG => sockets::report_peers(number, arguments),
         nr::BIND | nr::LISTEN => return Next::Answer(sockets::bind(number, arguments)),
         nr::SETUID | nr::SETGID | nr::SETFSUID | nr::SETFSGID => privileges::before_change(&arguments[..1]),
         nr::SETREUID | nr::SETREGID => privileges::before_change(&arguments[..2]),
         nr::SETRESUID | nr::SETRESGID => privileges::before_change(&arguments[..3]),
+        nr::SETRLIMIT if limits_memory(first, second) => return make_room(),
+        nr::PRLIMIT64 if first == 0 && limits_memory(second, arguments[2]) => return make_room(),
+        nr::MLOCKALL => return make_room(),
         nr::PTRACE => return before_tracing(first, second),
         nr::PRCTL => return before_prctl(first as u32 as usize, second),
         nr::SECCOMP => return before_seccomp(arguments),
@@ -103,6 +110,20 @@ fn is_small_stack(address: usize) -> bool {
     const DISABLE: u32 = 2;
     // SAFETY: any bits are a stack.
     unsafe { peek::<Stack>(address) }.is_some_and(|stack| stack.flags & DISABLE == 0 && stack.size < SMALLEST_STACK)
+}
+
+fn limits_memory(resource: usize, limits: usize) -> bool {
+    // SAFETY: any bits are a limit.
+    resource as u32 as usize == exec::ADDRESS_SPACE && unsafe { peek::<u64>(limits) }.is_some_and(|it| it != u64::MAX)
+}
+
+/// The log would count against a limit on the address space, and `mlockall` would fill all of it.
+fn make_room() -> Next {
+    dispatch::release(kernel::process(), Aside::NoRoom);
+    if kernel::process() == dispatch::PROCESS.load(Relaxed) {
+        log::shrink();
+    }
+    Next::Resume
 }
 
 /// A signal needs a stack. A thread of musl unmaps its own just before it ends, and no call that matters follows.
@@ -135,6 +156,10 @@ fn before_prctl(option: usize, argument: usize) -> Next {
         // SAFETY: only the hosts use this option, and give a C string.
         witness::FIND if unsafe { CStr::from_ptr(argument as *const _) } == log::path() => {
             Next::Answer(host::execute as *const () as isize)
+        }
+        plant::SET_PTRACER => {
+            plant::PERMITTED_TRACER.store(argument, Relaxed);
+            Next::Resume
         }
         SET_SECCOMP | SET_TSC => Next::LeaveThread(Aside::Sandbox),
         dispatch::OPTION => Next::LeaveProcess(Aside::NoRoom),

@@ -25,6 +25,12 @@ pub fn is_system_file(path: &Path) -> bool {
     ["/etc", "/usr", "/lib", "/lib64"].iter().any(|folder| path.starts_with(folder))
 }
 
+/// Whether a file is named like a shared library on Linux, with or without a version.
+pub fn is_shared_library(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    name.trim_end_matches(|letter: char| letter == '.' || letter.is_ascii_digit()).ends_with(".so")
+}
+
 /// The path for what follows `file:` and its slashes in a URL.
 pub fn path_of_file_url(rest: &OsStr) -> PathBuf {
     Path::new(if cfg!(windows) { "" } else { "/" }).join(rest)

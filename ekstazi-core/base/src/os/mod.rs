@@ -4,7 +4,8 @@ mod files;
 mod process;
 
 pub use files::{
-    LINKS_FOLLOW_TARGET, is_executable, is_shared_scratch, is_system_file, is_virtual, link_or_copy, path_of_file_url,
+    LINKS_FOLLOW_TARGET, is_executable, is_shared_library, is_shared_scratch, is_system_file, is_virtual, link_or_copy,
+    path_of_file_url,
 };
 pub(crate) use files::{changed_at, inode, owner, private_permissions};
 pub use process::Process;

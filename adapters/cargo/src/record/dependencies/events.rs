@@ -65,6 +65,11 @@ pub fn trace<'e, Note: Clone + Eq + Hash>(
     for (event, note) in events {
         add_sightings(&mut builder, event.position);
         if event.kind == format::SPAWN && observation.has_watched(log.process_of(event).id as u32) {
+            // The witness sees the search for a program, but not the variable that says where to look.
+            if !event.text.contains(&b'/') {
+                builder.within(Some(event.thread));
+                builder.add(trace::Event::Use(Key::new(Kind::Variable, "PATH")), note);
+            }
             continue;
         }
         let Some(meanings) = meanings_of(event, &sockets) else {

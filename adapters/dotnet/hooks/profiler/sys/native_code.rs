@@ -17,6 +17,8 @@ use crate::log::{self, Log};
 
 /// The library through which the runtime loads whatever managed code imports.
 const RUNTIME: &str = "libcoreclr.so";
+/// How the names start of the system's libraries that it loads for itself, and that of the profiler.
+const NOT_FOREIGN: [&[u8]; 4] = [b"libicu", b"liblttng", b"libnuma", b"libekstazi"];
 
 unsafe extern "C" {
     /// The first word of a `Dl_info` is the library's path.
@@ -44,12 +46,14 @@ unsafe extern "C" fn dlopen(path: Text, flags: c_int) -> Pointer {
 unsafe extern "C" fn before(name: Text, caller: Pointer) -> Pointer {
     Log::quietly(|| {
         // SAFETY: the caller gives a C string or null, and the address is in some library's code.
-        let (name, caller, own) = unsafe { (path_of(name), library_at(caller), library_at(before as Pointer)) };
+        let (name, caller) = unsafe { (path_of(name), library_at(caller)) };
+        let is_listed = |file: &OsStr| NOT_FOREIGN.iter().any(|start| file.as_bytes().starts_with(start));
         // The runtime tries several folders for each import. Its own libraries are covered by the hooks.
-        let is_foreign = !name.is_absolute() || (name.exists() && name.parent() != caller.parent() && name != own);
+        let is_foreign = name.file_name().is_some_and(|file| !is_listed(file))
+            && (!name.is_absolute() || (name.exists() && name.parent() != caller.parent()));
         if caller.ends_with(RUNTIME) && is_foreign {
             watch_all();
-            log::input_line("native", b"");
+            log::input_line("native", &log::escaped(name.as_os_str().as_bytes()));
         }
     });
     // SAFETY: the name is a C string.

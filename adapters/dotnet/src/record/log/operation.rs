@@ -86,7 +86,7 @@ impl Operation {
             },
             ["getenv", name] => Self::Getenv(name.to_owned()),
             ["spawn", process, program] => Self::Spawn(process.parse().ok()?, program.to_owned()),
-            ["native", ..] => Self::Native,
+            ["native", _] => Self::Native,
             ["witness", position] => Self::Witness(position.parse().ok()?),
             ["resolve", host] => Self::Resolve(host.to_owned()),
             ["bind", ref bytes @ ..] => Self::Bind(address(bytes)?),

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use ekstazi_base::os::is_system_file;
+use ekstazi_base::os::{is_shared_library, is_system_file};
 use ekstazi_core::model::{Key, Kind};
 use ekstazi_core::trace::{Access, Event, FileAction, Found, Peer, Sockets, Trace, TraceBuilder};
 use ekstazi_witness::{Observation, Seen, Sighting, Source};
@@ -202,12 +202,13 @@ impl<'a> Reader<'a> {
         match &sighting.seen {
             Seen::File(FileAction::Look(_), _, path) if is_host && self.is_program_file(path) => (Vec::new(), false),
             Seen::File(action, found, path) => {
-                let is_library = *action == READ && path.to_string_lossy().contains(".so");
+                let is_library = *action == READ && is_shared_library(path);
                 let is_for_all =
                     is_host && matches!(action, FileAction::Look(_)) && self.is_read_once(path, is_library);
                 (vec![Event::File(*action, *found, path.clone())], is_for_all)
             }
-            Seen::Key(key) => (vec![Event::Use(key.clone())], false),
+            // A thread that the witness has left goes on to work for other tests.
+            Seen::Key(key) => (vec![Event::Use(key.clone())], is_host),
             Seen::Peer(address) => match self.sockets.peer(address) {
                 Some(Peer::Outside(name)) => (vec![Event::Use(self.observation.outside(sighting.source, name))], false),
                 peer => (peer.map_or(Vec::new(), |peer| self.peer_events(peer)), false),

@@ -16,9 +16,11 @@ mod temporary;
 mod tested_code;
 mod walks;
 
+use ekstazi_base::exact_text;
+use ekstazi_base::os::is_system_file;
 use ekstazi_core::model::{Key, Kind, Track};
 use ekstazi_core::run::{KeyId, TestResults};
-use ekstazi_core::trace::{ContextId, Input, Trace, Use};
+use ekstazi_core::trace::{ContextId, Input, Trace};
 use ekstazi_formats::classfile::Method;
 use rustc_hash::FxHashMap;
 
@@ -213,6 +215,13 @@ impl NodeLayout {
     }
 }
 
+/// Who brought native code into the process.
+struct NativeUsers {
+    /// The classes and libraries that did.
+    nodes: Vec<NodeId>,
+    has_jdk: bool,
+}
+
 struct GraphBuilder<'a, 'f> {
     usage: Usage<'a>,
     tested: &'a TestedCode<'a>,
@@ -304,7 +313,14 @@ impl GraphBuilder<'_, '_> {
                 _ if scans.has(id) => &[][..],
                 Reach::All => &[layout.all][..],
                 Reach::LibraryUsers if is_loose[id] || used.note != "library" => &[layout.libraries],
-                Reach::NativeUsers => mentions.get(inputs::last_part(&example.name)).unwrap_or(&native_users),
+                Reach::NativeUsers => {
+                    let path = if let Input::File(file) = &used.input { Some(file.path.as_path()) } else { None };
+                    let name = path.map_or(example.name.as_str().into(), exact_text::of);
+                    // The JDK's own native code reads fonts and the like, for any test.
+                    let is_jdks = path.is_some_and(is_system_file) && native_users.has_jdk;
+                    let users = mentions.get(inputs::last_part(&name)).unwrap_or(&native_users.nodes);
+                    if is_jdks { std::slice::from_ref(&layout.all) } else { users }
+                }
                 Reach::Mentioners { chosen_counts } if is_loose[id] => {
                     match mentions.get(inputs::last_part(&example.name)) {
                         Some(mentions) => mentions,
@@ -326,15 +342,16 @@ impl GraphBuilder<'_, '_> {
         }
     }
 
-    /// The nodes of the classes and libraries that brought native code in. If the JDK did, any test may be a user.
-    fn native_users(&self) -> Vec<NodeId> {
-        let node = |used: &Use| {
-            let Input::Key(Key { name, .. }) = &used.input else { return self.layout.all };
+    fn native_users(&self) -> NativeUsers {
+        let loaders = self.trace.uses.iter().filter(|used| used.note == LOADER);
+        let names = loaders.filter_map(|used| if let Input::Key(key) = &used.input { Some(&key.name) } else { None });
+        let node = |name: &String| {
             let library = || self.loaded.get(&*name.replace('.', "/")).map(|&library| self.layout.library(library));
             let class = self.tested.numbering.find_binary(name).map(|class| self.layout.touch(class));
             class.or_else(library).unwrap_or(self.layout.all)
         };
-        self.trace.uses.iter().filter(|used| used.note == LOADER).map(node).collect()
+        let has_jdk = names.clone().any(String::is_empty);
+        NativeUsers { nodes: names.filter(|name| !name.is_empty()).map(node).collect(), has_jdk }
     }
 
     /// Indexes the code that ran by the last part of each string literal in it.

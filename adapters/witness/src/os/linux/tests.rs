@@ -53,9 +53,9 @@ impl Subject {
 fn raw_calls_are_seen_and_nothing_else_changes() {
     for options in [&[][..], &["-static"], &["-static-pie"]] {
         let subject = Subject::new(options);
-        for mode in
-            ["raw", "timer", "cancel", "thread", "exec in a thread", "masks", "traces", "children", "another user"]
-        {
+        let signals = ["timer", "cancel", "masks", "small stack"];
+        let processes = ["raw", "thread", "exec in a thread", "traces", "children", "lock", "another user"];
+        for mode in signals.into_iter().chain(processes) {
             assert_eq!(subject.watch(mode), (true, None), "{mode} {options:?}");
         }
     }

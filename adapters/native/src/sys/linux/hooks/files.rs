@@ -83,9 +83,13 @@ macro_rules! file_hooks {
                 report(&[PROBE], AT_FDCWD, path);
                 real(path, result)
             };
-            fn [chdir](path: Text) -> c_int = |real| {
+            fn [chdir chmod chown lchown statfs statfs64](path: Text, second: usize, third: usize) -> c_int = |real| {
                 report(&[PROBE], AT_FDCWD, path);
-                real(path)
+                real(path, second, third)
+            };
+            fn [utimensat](folder: c_int, path: Text, times: Pointer, flags: c_int) -> c_int = |real| {
+                report(&[PROBE], folder, path);
+                real(folder, path, times, flags)
             };
             fn [mkdir](path: Text, mode: c_uint) -> c_int = |real| {
                 report(&[PROBE, WRITE], AT_FDCWD, path);

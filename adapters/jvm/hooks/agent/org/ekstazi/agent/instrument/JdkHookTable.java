@@ -27,13 +27,15 @@ final class JdkHookTable {
         // The path is read from its field, since a subclass or a spy would notice a call.
         String file = "java/io/File";
         add(file, "exists isFile isDirectory canRead canWrite canExecute lastModified", "FileHooks.probe this.path");
+        add(file, "setLastModified setReadOnly getTotalSpace", "FileHooks.probe this.path");
+        add(file, "setReadable(ZZ setWritable(ZZ setExecutable(ZZ", "FileHooks.probe this.path");
         add(file, "getCanonicalPath", "FileHooks.resolve this.path");
         add(file, "length", "FileHooks.measure this.path");
         add(file, "list listFiles", "FileHooks.list this.path");
         add(file, "mkdir createNewFile", "FileHooks.create this.path");
         add(file, "delete", "FileHooks.remove this.path");
         add(file, "renameTo", "FileHooks.rename this.path 0.path");
-        add(file, "createTempFile", "FileHooks.madeTemporary result");
+        add("java/io/File$TempDirectory", "generateFile", "FileHooks.madeTemporary result");
         // Java 8 opens archives in native code, and every version opens native libraries there.
         add("java/util/zip/ZipFile", "<init>(Ljava/io/File;ILjava/nio/charset/Charset;", "FileHooks.read 0");
         add("java/lang/ClassLoader jdk/internal/loader/NativeLibraries", "loadLibrary0(Ljava/lang/Class;Ljava/io/File; loadLibrary(Ljava/lang/Class;Ljava/io/File;", "NativeHooks.library 0 1");
@@ -41,6 +43,8 @@ final class JdkHookTable {
         String providers = "sun/nio/fs/UnixFileSystemProvider sun/nio/fs/WindowsFileSystemProvider";
         add(providers, "newByteChannel newFileChannel newAsynchronousFileChannel", "FileHooks.channel 0 1");
         add(providers, "checkAccess exists isDirectory isRegularFile isReadable isWritable isExecutable readSymbolicLink", "FileHooks.probe 0");
+        add(providers, "getFileStore(Ljava/nio/file/Path;", "FileHooks.probe 0");
+        add(providers, "isSameFile", "FileHooks.compare 0 1");
         add(providers, "readAttributes readAttributesIfExists getFileAttributeView", "FileHooks.measure 0");
         add(providers, "newDirectoryStream", "FileHooks.list 0");
         add(providers, "createDirectory", "FileHooks.create 0");
@@ -57,7 +61,7 @@ final class JdkHookTable {
         add(secure, "move(Ljava/nio/file/Path;", "FileHooks.moveIn this.ds 0 1 2");
         add("java/nio/file/FileTreeWalker", "getAttributes", "=WalkHooks.attributes 0");
         add("sun/nio/fs/UnixFileAttributes$UnixAsBasicFileAttributes sun/nio/fs/WindowsFileAttributes", "size", "WalkHooks.size this");
-        add("sun/nio/fs/UnixPath sun/nio/fs/WindowsPath", "toRealPath", "FileHooks.probe this");
+        add("sun/nio/fs/UnixPath sun/nio/fs/WindowsPath", "toRealPath register", "FileHooks.probe this");
     }
 
     private static void resources() {

@@ -32,6 +32,7 @@ final class LibraryHookTable {
         requiredClasses();
         // The self-test cannot call this part of the JDK, which needs options and prints warnings.
         require("jdk/internal/foreign/abi/NativeEntryPoint jdk/internal/invoke/NativeEntryPoint", "make", "NativeHooks.foreignFunction");
+        require("jdk/internal/loader/RawNativeLibraries", "load" + STRING, "NativeHooks.foreignFunction");
     }
 
     /**

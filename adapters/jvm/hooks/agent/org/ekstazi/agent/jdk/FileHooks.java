@@ -71,7 +71,11 @@ public final class FileHooks {
     }
 
     public static void madeTemporary(Object file) {
-        MADE.report(NativeFiles.absolute(file));
+        String path = NativeFiles.absolute(file);
+        if (path != null) {
+            Witness.expect(Witness.WRITE, path);
+            MADE.report(path);
+        }
     }
 
     public static void output(Object path, int append) {
@@ -132,6 +136,11 @@ public final class FileHooks {
     public static void symbolicLink(Object link) {
         create(link);
         Witness.noteLinks(!SelfTestLog.isActive());
+    }
+
+    public static void compare(Object path, Object other) {
+        report(PROBE, path);
+        report(PROBE, other);
     }
 
     public static void resolve(Object path) {

@@ -82,7 +82,7 @@ public final class NativeHooks {
         FileHooks.read(file);
     }
 
-    /** Java code gets a handle by which it calls a native function. It needs no library of its own for that. */
+    /** Java code opens a library or gets a handle for a native function, through the foreign function API. */
     public static void foreignFunction() {
         Instructions instructions = Recorder.instructions;
         if (instructions == null) {

@@ -13,6 +13,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.SecureDirectoryStream;
 import java.nio.file.StandardOpenOption;
+import java.nio.file.StandardWatchEventKinds;
 import java.nio.file.attribute.BasicFileAttributeView;
 import java.nio.file.attribute.BasicFileAttributes;
 import java.util.Collections;
@@ -85,6 +86,18 @@ final class FileChecks {
         log.expect("File.canExecute", "probe", file);
         file.lastModified();
         log.expect("File.lastModified", "probe", file);
+        file.setLastModified(0);
+        log.expect("File.setLastModified", "probe", file);
+        file.setReadOnly();
+        log.expect("File.setReadOnly", "probe", file);
+        file.setReadable(true);
+        log.expect("File.setReadable", "probe", file);
+        file.setWritable(true);
+        log.expect("File.setWritable", "probe", file);
+        file.setExecutable(false);
+        log.expect("File.setExecutable", "probe", file);
+        file.getTotalSpace();
+        log.expect("File.getTotalSpace", "probe", file);
         file.getCanonicalPath();
         log.expect("File.getCanonicalPath", "resolve", file);
         file.length();
@@ -148,6 +161,20 @@ final class FileChecks {
         log.expect("Files.isWritable", "look", file);
         Files.isExecutable(file);
         log.expect("Files.isExecutable", "look", file);
+        Files.isSameFile(file, folder);
+        log.expect("Files.isSameFile", "look", file, "look", folder);
+        try {
+            Files.getFileStore(file.resolve("absent"));
+        } catch (IOException expected) {
+            // Only the attempt matters.
+        }
+        log.expect("Files.getFileStore", "look", file.resolve("absent"));
+        try {
+            folder.register(null, StandardWatchEventKinds.ENTRY_CREATE);
+        } catch (NullPointerException expected) {
+            // A real service would start a thread.
+        }
+        log.expect("Path.register", "look", folder);
         file.toRealPath();
         log.expect("Path.toRealPath", "look", file);
         try {
