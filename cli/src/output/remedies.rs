@@ -1,5 +1,6 @@
 //! The lines of `ekstazi.toml` that remove obstacles. Each of them hides an input, so a comment says what it gives up.
 
+use std::collections::BTreeSet;
 use std::fmt::Write;
 
 use ekstazi_base::{expand_home, normalised};
@@ -11,6 +12,8 @@ use super::console::printable;
 
 /// A table for a process or a server names its tests, unless there are more than this.
 const NAMED_TESTS: usize = 10;
+/// From here on, Linux hands out ports to whoever asks for any.
+const FIRST_EPHEMERAL_PORT: u16 = 32768;
 
 /// The patterns that would remove some obstacles from a project.
 pub struct Remedies<'a> {
@@ -18,7 +21,7 @@ pub struct Remedies<'a> {
     paths: Vec<String>,
     variables: Vec<String>,
     /// Each process or server, with its pattern and the tests that use it.
-    outside: Vec<(&'a Key, String, Vec<&'a str>)>,
+    outside: Vec<(&'a Key, String, BTreeSet<&'a str>)>,
 }
 
 impl<'a> Remedies<'a> {
@@ -40,8 +43,11 @@ impl<'a> Remedies<'a> {
                 Cause::Outside { key } => {
                     let tables = &project.settings.inputs;
                     tests.retain(|test| !tables.iter().any(|table| table.stands_for(&key.name, Some(test))));
-                    let pattern = NamePatterns::literal(&key.name).filter(|_| !tests.is_empty());
-                    remedies.outside.extend(pattern.map(|pattern| (key, pattern, tests)));
+                    let Some(pattern) = pattern_of(&key.name).filter(|_| !tests.is_empty()) else { continue };
+                    match remedies.outside.iter_mut().find(|(_, known, _)| *known == pattern) {
+                        Some((_, _, known)) => known.extend(tests),
+                        None => remedies.outside.push((key, pattern, tests.into_iter().collect())),
+                    }
                 }
                 _ => {}
             }
@@ -121,8 +127,18 @@ pub fn advice(cause: &Cause) -> Option<&'static str> {
     }
 }
 
+/// The pattern for a process or a server. It leaves open a port that the system chose, which will differ next time.
+fn pattern_of(name: &str) -> Option<String> {
+    match name.rsplit_once(':') {
+        Some((host, port)) if port.parse().is_ok_and(|port: u16| port >= FIRST_EPHEMERAL_PORT) => {
+            Some(NamePatterns::literal(host)? + ":*")
+        }
+        _ => NamePatterns::literal(name),
+    }
+}
+
 /// The table that stands for a process or a server, with a comment that says whom it covers.
-fn stand_in(key: &Key, pattern: &str, tests: &[&str]) -> Vec<String> {
+fn stand_in(key: &Key, pattern: &str, tests: &BTreeSet<&str>) -> Vec<String> {
     let patterns: Option<Vec<String>> = tests.iter().map(|test| Some(quoted(&NamePatterns::literal(test)?))).collect();
     let patterns = patterns.filter(|patterns| patterns.len() <= NAMED_TESTS);
     let whom = match &patterns {
