@@ -85,7 +85,9 @@ impl GraphBuilder<'_, '_> {
             self.add_types(touch, in_members.chain(&facts.header_types));
         }
         // The JDK caches an enum's constants, and reflection can read a static field. Neither shows in the bytecode.
-        if is_reflected || facts.access & access::ENUM != 0 {
+        // Nor does a call of a native method, which has no probe.
+        let has_native_method = facts.methods.iter().any(|method| method.access & access::NATIVE != 0);
+        if is_reflected || has_native_method || facts.access & access::ENUM != 0 {
             self.usage.graph.link(touch, [initialise]);
         }
         for (index, (probe, method)) in
