@@ -20,7 +20,7 @@ use ekstazi_core::model::{Granularity, Track};
 
 pub use analysis::{Analysis, AnalyzeArguments, Breaking, Code, Similarity, USUAL_COMMITS};
 pub use ci::{CiArguments, StoreArguments, StoreCommand};
-pub use trial::{MutateArguments, ReplayArguments, TrialArguments};
+pub use trial::{AuditArguments, MutateArguments, ReplayArguments, TrialArguments};
 
 /// Parses a path and expands `~`, which a shell does not do in `--store=~/records`.
 fn path() -> impl TypedValueParser<Value = PathBuf> {
@@ -96,6 +96,9 @@ pub enum Command {
         after_help = "Examples:\n  ekstazi mutate --mutants 50\n  ekstazi mutate --mutants 50 --seed 7 --only src/parser -- cargo test"
     )]
     Mutate(MutateArguments),
+    /// Run tests alone, and check that their usual records hold all that they use then
+    #[command(after_help = "Examples:\n  ekstazi audit\n  ekstazi audit --only '*RepositoryTest' -- mvn verify")]
+    Audit(AuditArguments),
     /// Print checksums that ignore debug information, for class files, jars, .NET assemblies and folders
     #[command(after_help = "Example:\n  ekstazi checksum --members target/classes/app/Tax.class")]
     Checksum {

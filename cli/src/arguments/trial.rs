@@ -1,4 +1,5 @@
-//! The options of `replay` and `mutate`, which measure selection on past commits and on injected faults.
+//! The options of `replay`, `mutate` and `audit`, which measure selection on past commits, on injected faults and against
+//! tests that run alone.
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -46,6 +47,24 @@ pub struct MutateArguments {
     pub json: PathBuf,
     #[command(flatten)]
     pub trial: TrialArguments,
+}
+
+#[derive(Debug, Args)]
+pub struct AuditArguments {
+    /// How many tests to run alone, at most. Each needs a run of the build command
+    #[arg(long, value_name = "N", default_value_t = 40, value_parser = RangedU64ValueParser::<usize>::new().range(1..=100_000))]
+    pub sample: usize,
+    /// The random seed. The same seed and tests give the same sample
+    #[arg(long, value_name = "S", default_value_t = 1)]
+    pub seed: u64,
+    /// Draw the sample only from the tests with these names. Can be repeated
+    #[arg(long, value_name = "PATTERN")]
+    pub only: Vec<String>,
+    /// Write the findings to this file as JSON
+    #[arg(long, value_name = "FILE", value_parser = path())]
+    pub json: Option<PathBuf>,
+    #[command(flatten)]
+    pub build: BuildArguments,
 }
 
 /// The options that `replay` and `mutate` share.

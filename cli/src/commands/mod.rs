@@ -1,7 +1,7 @@
 //! One module for each command.
 
 mod analyze;
-
+mod audit;
 mod checksum;
 mod clean;
 mod completions;
@@ -34,6 +34,7 @@ pub fn dispatch(command: Command, context: &Context) -> Result<Exit, Failure> {
         Command::Completions { shell } => completions::execute(shell),
         Command::Replay(arguments) => replay::execute(&arguments, context),
         Command::Mutate(arguments) => mutate::execute(&arguments, context),
+        Command::Audit(arguments) => audit::execute(&arguments, context),
         Command::Analyze(arguments) => analyze::execute(&arguments, context),
         Command::Report { html } => report::execute(&html, context),
         Command::Store(arguments) => store::execute(&arguments, context),

@@ -13,18 +13,27 @@ use super::exit::{Exit, Failure};
 use super::process::{cannot_supervise, spawn};
 
 /// Holds back the signals that would end this process before it has cleaned up.
-pub struct Supervisor(SignalsInfo<WithRawSiginfo>);
+pub struct Supervisor {
+    signals: SignalsInfo<WithRawSiginfo>,
+    /// The last signal that came while a command was running.
+    passed_on: Option<i32>,
+}
 
 impl Supervisor {
     pub fn new() -> Result<Self, Failure> {
         // Leave ignored signals alone, as under `nohup`: the child inherits that state only if we set no handler.
         let signals = [SIGINT, SIGQUIT, SIGTERM, SIGHUP].into_iter().filter(|signal| !is_ignored(*signal));
-        SignalsInfo::new(signals.chain([SIGCHLD])).map(Self).map_err(cannot_supervise)
+        SignalsInfo::new(signals.chain([SIGCHLD])).map(|signals| Self { signals, passed_on: None }).map_err(cannot_supervise)
     }
 
     /// The exit that a signal asked for while no command was running.
     pub fn interruption(&mut self) -> Option<Exit> {
-        self.0.pending().map(|info| info.si_signo).find(|signal| *signal != SIGCHLD).map(Exit::Signal)
+        self.signals.pending().map(|info| info.si_signo).find(|signal| *signal != SIGCHLD).map(Exit::Signal)
+    }
+
+    /// The same, or else that of a signal which a command got. Its exit status need not show that.
+    pub fn any_interruption(&mut self) -> Option<Exit> {
+        self.interruption().or(self.passed_on.map(Exit::Signal))
     }
 
     /// Starts the command and waits for its end.
@@ -33,12 +42,18 @@ impl Supervisor {
         loop {
             if let Some(status) = child.try_wait().map_err(cannot_supervise)? {
                 // `dotnet test` answers SIGTERM with a success, though it has not run its tests.
-                got_sigterm |= self.0.pending().any(|info| info.si_signo == SIGTERM);
+                for info in self.signals.pending().filter(|info| info.si_signo != SIGCHLD) {
+                    self.passed_on = Some(info.si_signo);
+                    got_sigterm |= info.si_signo == SIGTERM;
+                }
                 return Ok(if got_sigterm && status.success() { Exit::Signal(SIGTERM) } else { status.into() });
             }
-            for info in self.0.wait().filter(|info| info.si_signo != SIGCHLD && !is_from_terminal(info)) {
-                got_sigterm |= info.si_signo == SIGTERM;
-                send(child.id().cast_signed(), info.si_signo);
+            for info in self.signals.wait().filter(|info| info.si_signo != SIGCHLD) {
+                self.passed_on = Some(info.si_signo);
+                if !is_from_terminal(&info) {
+                    got_sigterm |= info.si_signo == SIGTERM;
+                    send(child.id().cast_signed(), info.si_signo);
+                }
             }
         }
     }

@@ -31,6 +31,13 @@ pub fn some_of(names: &[String], all: bool) -> String {
     }
 }
 
+/// The end of a command's output, to show where it went wrong.
+pub fn last_lines(output: &str) -> String {
+    const SHOWN: usize = 20;
+    let lines: Vec<&str> = output.lines().filter(|line| !line.trim().is_empty()).collect();
+    lines[lines.len().saturating_sub(SHOWN)..].join("\n")
+}
+
 /// Why a test was deferred, as words that follow "deferred".
 pub fn deferred_by(limit: Limit) -> &'static str {
     if limit == Limit::FailFast { "after the failure" } else { "by the budget" }

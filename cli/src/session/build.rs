@@ -1,16 +1,18 @@
-//! Runs the user's build command with hooks added, for `run` and `select`.
+//! Runs the user's build command with hooks added, for `run`, `select` and `audit`.
 
 use std::ffi::OsString;
+use std::fs::File;
 use std::path::PathBuf;
-use std::process::Command;
+use std::process::{Command, Stdio};
 use std::{env, io};
 
 use ekstazi_adapter::{Adapter, AdapterError, Launch};
 use ekstazi_base::redaction;
 use ekstazi_core::config::Options;
-use ekstazi_core::model::{Mode, ScopeReport};
+use ekstazi_core::model::{Mode, Scope, ScopeReport};
 use ekstazi_core::project::Project;
 use ekstazi_core::run::Run;
+use ekstazi_core::store::Store;
 
 use super::ci_inputs::CiInputs;
 use super::context::Context;
@@ -122,6 +124,30 @@ impl<'a> Build<'a> {
             explain_lack_of_reports(&run, exit, console)?;
         }
         Ok(Built { exit, reports })
+    }
+
+    /// Runs the command for an audit, and gives its reports. Only the units in `alone` run, or without that all.
+    pub fn record_into(
+        &self,
+        store: &Store,
+        alone: Option<Vec<(Scope, String)>>,
+        output: &File,
+    ) -> Result<Vec<ScopeReport>, Failure> {
+        let mut project = self.project()?;
+        project.store = store.clone();
+        let mut options = self.context.options_with(self.arguments, &project.settings)?;
+        (options.alone, options.verbosity) = (alone, -1);
+        (options.budget, options.shard, options.fail_fast, options.read_only) = (None, None, false, false);
+        let mut supervisor = Supervisor::new()?;
+        let (_scratch, run, mut command) = self.prepare(project, options, CiInputs::default()).map_err(Failure::new)?;
+        let copy = || output.try_clone().map_err(Failure::new);
+        command.stdin(Stdio::null()).stdout(copy()?).stderr(copy()?);
+        let exit = supervisor.run(self.with_pwd(&mut command))?;
+        if let Some(exit) = supervisor.any_interruption() {
+            return Err(Failure { exit, message: "interrupted".to_owned() });
+        }
+        self.adapter.map_or(Ok(None), |adapter| adapter.conclude(&run, exit == Exit::SUCCESS)).map_err(Failure::new)?;
+        Ok(run.reports()?)
     }
 
     /// Runs the command without hooks, even if an outer `ekstazi run` started this process.

@@ -19,6 +19,7 @@ use crate::output::phrases::counted;
 use crate::remote::{Fetched, Merged, Remote};
 
 /// These inputs are gathered before anything is written, so that Ctrl-C can simply end the process.
+#[derive(Default)]
 pub struct CiInputs {
     pulled: Option<(Remote, Fetched)>,
     changes: Option<Changes>,

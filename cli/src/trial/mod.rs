@@ -26,15 +26,13 @@ use crate::os::exit::{Exit, Failure};
 use crate::os::process::{Supervisor, shell};
 use crate::output::console::NEUTRAL;
 use crate::output::json;
+use crate::output::phrases::last_lines;
 use crate::project::adapters;
 use crate::session::build::Build;
 use crate::session::context::Context;
 
 pub use checkout::Checkout;
 pub use results::{End, StepResult, Test};
-
-/// How many lines of a command's output are shown where it went wrong.
-const LAST_LINES: usize = 20;
 
 pub struct Trial<'a> {
     pub repository: Repository,
@@ -223,9 +221,7 @@ impl<'a> Trial<'a> {
 
     /// The end of a step's output.
     pub fn last_lines(&self, step: &str) -> String {
-        let text = text::read(self.file(step, "log")).unwrap_or_default();
-        let lines: Vec<&str> = text.lines().filter(|line| !line.trim().is_empty()).collect();
-        lines[lines.len().saturating_sub(LAST_LINES)..].join("\n")
+        last_lines(&text::read(self.file(step, "log")).unwrap_or_default())
     }
 
     /// Removes the clones and the logs, unless the user wants them.

@@ -2,6 +2,7 @@
 #![cfg(unix)]
 
 mod analysis;
+mod audit;
 mod cache;
 mod faults;
 mod flaky;

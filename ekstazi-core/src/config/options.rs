@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::config::{Budget, Settings, Shard};
-use crate::model::{Granularity, Mode, Track};
+use crate::model::{Granularity, Mode, Scope, Track};
 
 /// How one run selects and records.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -23,6 +23,8 @@ pub struct Options {
     pub fail_fast: bool,
     /// The part of the tests that this run decides on.
     pub shard: Option<Shard>,
+    /// In an audit, the only units that run, so that each has its process to itself.
+    pub alone: Option<Vec<(Scope, String)>>,
     /// Set when older passes cannot be trusted, so that they skip no test.
     pub distrust: Option<Distrust>,
     /// Whether checksums leave out debug information.
@@ -49,6 +51,7 @@ impl From<&Settings> for Options {
             budget: None,
             fail_fast: false,
             shard: None,
+            alone: None,
             distrust: None,
             smart_checksums: settings.smart_checksums.unwrap_or(true),
             read_only: settings.read_only.unwrap_or(false),

@@ -32,6 +32,12 @@ impl Reasons<'_> {
         layout: impl FnOnce(Option<usize>) -> Result<Layout, String>,
     ) -> Vec<Reason> {
         let Self { run, scope, settings, selector, .. } = *self;
+        if let Some(alone) = &run.options.alone {
+            // To the runner, the other units are like those of another shard.
+            let is_listed = |unit: &String| alone.iter().any(|listed| (&listed.0, &listed.1) == (scope, unit));
+            let reason = |unit| if is_listed(unit) { Reason::New } else { Reason::OtherShard { shard: 0 } };
+            return units.iter().map(reason).collect();
+        }
         let decide = |unit: &String| {
             let reason = selector.decide(unit);
             match required.iter().find(|key| reason == Reason::Unchanged && !selector.has_passed_with(unit, key)) {

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::config::Options;
 use crate::inputs::{Inputs, TestEnvironment};
-use crate::model::{Policy, Scope, ScopeReport, Trigger};
+use crate::model::{CoverageGate, Policy, Scope, ScopeReport, Trigger};
 use crate::project::Project;
 use crate::store::{Records, Store};
 
@@ -92,7 +92,8 @@ impl Run {
 
     /// What selection may still do in this run, given a trigger.
     pub fn policy(&self, trigger: &Trigger) -> Policy {
-        trigger.policy(self.options.is_plain, self.project.settings.coverage_gate)
+        let gate = if self.options.alone.is_some() { CoverageGate::Ignore } else { self.project.settings.coverage_gate };
+        trigger.policy(self.options.is_plain, gate)
     }
 
     /// Takes a snapshot of a scope's inputs.

@@ -1,6 +1,7 @@
 //! Which units run, in what order, on which shard, and how many of them fit a budget.
 
 mod admission;
+mod audit;
 pub(crate) mod budget;
 mod changed_groups;
 pub mod order;
@@ -8,4 +9,5 @@ mod selector;
 pub mod shards;
 
 pub use admission::{Admission, Deadline};
+pub use audit::Held;
 pub use selector::Selector;
