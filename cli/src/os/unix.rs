@@ -23,7 +23,9 @@ impl Supervisor {
     pub fn new() -> Result<Self, Failure> {
         // Leave ignored signals alone, as under `nohup`: the child inherits that state only if we set no handler.
         let signals = [SIGINT, SIGQUIT, SIGTERM, SIGHUP].into_iter().filter(|signal| !is_ignored(*signal));
-        SignalsInfo::new(signals.chain([SIGCHLD])).map(|signals| Self { signals, passed_on: None }).map_err(cannot_supervise)
+        SignalsInfo::new(signals.chain([SIGCHLD]))
+            .map(|signals| Self { signals, passed_on: None })
+            .map_err(cannot_supervise)
     }
 
     /// The exit that a signal asked for while no command was running.

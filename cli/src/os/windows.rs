@@ -33,6 +33,11 @@ impl Supervisor {
         self.0.load(Ordering::Relaxed).then_some(Exit::FAILURE)
     }
 
+    /// The same, also if a command was running.
+    pub fn any_interruption(&mut self) -> Option<Exit> {
+        self.interruption()
+    }
+
     /// Starts the command and waits for its end.
     pub fn run(&mut self, command: &mut Command) -> Result<Exit, Failure> {
         spawn(command)?.wait().map(Exit::from).map_err(cannot_supervise)

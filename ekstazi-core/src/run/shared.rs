@@ -92,7 +92,8 @@ impl Run {
 
     /// What selection may still do in this run, given a trigger.
     pub fn policy(&self, trigger: &Trigger) -> Policy {
-        let gate = if self.options.alone.is_some() { CoverageGate::Ignore } else { self.project.settings.coverage_gate };
+        let gate =
+            if self.options.alone.is_some() { CoverageGate::Ignore } else { self.project.settings.coverage_gate };
         trigger.policy(self.options.is_plain, gate)
     }
 

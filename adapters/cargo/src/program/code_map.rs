@@ -16,7 +16,10 @@ use serde::{Deserialize, Serialize};
 
 use super::symbols::Effects;
 
-const FORMAT: Format = Format::new(*b"EKZ\0code", 5);
+const FORMAT: Format = Format::new(*b"EKZ\0code", 6);
+
+/// A static of at most this many bytes is a bare lock, a counter, a flag or a single value.
+pub const WORD: u64 = 8;
 
 /// A position in [`Structure::functions`].
 pub type FunctionId = u32;
@@ -118,6 +121,8 @@ pub struct Static {
     pub places: Vec<Range<u64>>,
     /// The functions that its initial value points to, such as a lazy value's initialiser.
     pub functions: Vec<FunctionId>,
+    /// The functions that a library's function which names it can call, if that may keep their result in it.
+    pub callbacks: Vec<FunctionId>,
 }
 
 /// What is known of the function that a return address is in.

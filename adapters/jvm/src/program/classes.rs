@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 
 use ekstazi_base::{Checksum, Hasher};
 use ekstazi_formats::artifact::Content;
-use ekstazi_formats::classfile::{Class, ClassFile, IndexedMethod};
+use ekstazi_formats::classfile::{Class, ClassFile, IndexedMethod, Step};
 
 use super::Root;
 use super::summary::{self, Cache, Summary};
@@ -42,6 +42,11 @@ pub struct Facts {
 }
 
 impl Facts {
+    /// What `convert` makes of the steps of each method, in their order.
+    pub(super) fn with_flows<T>(&self, convert: impl Fn(&[Step]) -> T) -> Option<Vec<T>> {
+        Some(ClassFile::parse(&self.bytes).ok()?.flows().iter().map(|flow| convert(flow)).collect())
+    }
+
     /// The declarations of the methods, in their order.
     pub(super) fn indexed_methods(&self) -> Option<Vec<IndexedMethod>> {
         ClassFile::parse(&self.bytes).ok()?.indexed_methods().ok()

@@ -62,6 +62,12 @@ impl<'a> Numbering<'a> {
         self.program.classes()[class].facts.as_deref()
     }
 
+    /// The method that has this probe.
+    pub fn method(&self, probe: ProbeId) -> Option<&'a Method> {
+        let Probe::Method(class, index) = self.probe(probe)? else { return None };
+        self.facts(class)?.methods.get(index)
+    }
+
     /// A class's methods, with their probes.
     pub fn methods(&self, class: ClassId) -> impl Iterator<Item = (ProbeId, &'a Method)> + use<'a> {
         let methods = self.facts(class).map_or(&[][..], |facts| &facts.methods);

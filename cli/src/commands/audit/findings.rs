@@ -90,7 +90,8 @@ impl Verdict {
         let Some((report, own)) = found else { return not_compared("the build did not come to it") };
         let mut others = report.tests().filter(|other| other.selected && other.name != unit);
         if let Some(other) = others.find(|other| !matches!(other.reason, Reason::Needed { .. })) {
-            let why = report.notes.first().cloned().unwrap_or_else(|| format!("{} ran too: {}", other.name, other.reason));
+            let why =
+                report.notes.first().cloned().unwrap_or_else(|| format!("{} ran too: {}", other.name, other.reason));
             return Self::NotCompared { why };
         }
         match &own.outcome {

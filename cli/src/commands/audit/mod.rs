@@ -96,7 +96,8 @@ fn compare(
     findings: &mut Findings,
 ) -> Result<(), Failure> {
     let alone = recorder.alone(round)?;
-    let mut verdicts: Vec<Verdict> = round.iter().map(|(scope, unit)| Verdict::of(scope, unit, together, &alone)).collect();
+    let mut verdicts: Vec<Verdict> =
+        round.iter().map(|(scope, unit)| Verdict::of(scope, unit, together, &alone)).collect();
     let doubtful = round.iter().zip(&verdicts).filter(|(_, verdict)| verdict.lacks_something());
     let doubtful: Vec<(Scope, String)> = doubtful.map(|(test, _)| test.clone()).collect();
     if !doubtful.is_empty() {

@@ -18,7 +18,16 @@ pub struct Flow {
     /// The strings that it loads, where they were asked for.
     pub literals: Vec<String>,
     /// The methods whose address it takes, as for a delegate. Virtual ones are left out.
-    pub pointers: Vec<MethodRef>,
+    pub pointers: Vec<Pointer>,
+}
+
+/// The address of a method, as code takes it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Pointer {
+    /// The method.
+    pub method: MethodRef,
+    /// The index of the next step, which usually makes a delegate of it.
+    pub step: u32,
 }
 
 /// One instruction that loads, stores or calls.

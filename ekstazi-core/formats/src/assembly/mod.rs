@@ -45,7 +45,7 @@ use schema::{METHOD_DEF, TYPE_DEF};
 use type_names::Renamed;
 
 pub use facts::{Assembly, Declaration, Field, Method, Name, Reading, Sort, Type};
-pub use flow::{Action, FieldRef, Flow, MethodRef, Origin, Step};
+pub use flow::{Action, FieldRef, Flow, MethodRef, Origin, Pointer, Step};
 pub use lines::source_positions;
 pub use malformed::Malformed;
 

@@ -1,7 +1,7 @@
 //! Follows the values of a method through its instructions.
 
 use super::body::{Body, Instruction};
-use super::flow::{Action, Flow, Origin, Step};
+use super::flow::{Action, Flow, Origin, Pointer, Step};
 use super::frame::{Frame, Origins, Variable};
 use super::malformed::{Malformed, Result};
 use super::opcode::Effect;
@@ -72,7 +72,8 @@ impl Simulation<'_, '_> {
             }
             _ if instruction.opcode == LDFTN => {
                 frame.push(Origins::new())?;
-                self.flow.pointers.push(self.operands.method(operand)?.method.clone());
+                let method = self.operands.method(operand)?.method.clone();
+                self.flow.pointers.push(Pointer { method, step: self.flow.steps.len() as u32 });
             }
             Effect::Discard(count) => (0..count).for_each(|_| drop(frame.pop())),
             Effect::Compute(count) => {

@@ -91,7 +91,7 @@ impl ClassFile<'_> {
         actions
     }
 
-    fn member_of(&self, instruction: &Instruction) -> Option<(Reference<'_>, bool)> {
+    pub(super) fn member_of(&self, instruction: &Instruction) -> Option<(Reference<'_>, bool)> {
         let Operand::Constant(index) = instruction.operand else { return None };
         let Constant::Dynamic { bootstrap, .. } = self.pool.get(index) else {
             let is_static = matches!(instruction.opcode, GETSTATIC | PUTSTATIC | INVOKESTATIC);

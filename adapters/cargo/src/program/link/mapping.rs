@@ -22,7 +22,7 @@ use super::{methods, probed_functions};
 use crate::Error;
 use crate::arch::NO_CALL;
 use crate::program::code_map::{
-    self, Checksums, Frame, Function, FunctionId, Reach, Static, StaticId, Structure, Sums, Walker,
+    self, Checksums, Frame, Function, FunctionId, Reach, Static, StaticId, Structure, Sums, WORD, Walker,
 };
 use crate::program::crates::Crates;
 use crate::program::executable::mapped;
@@ -273,7 +273,17 @@ impl<'a> Mapper<'a> {
     ) -> Vec<Static> {
         let in_order: BTreeMap<StaticId, NodeId> = ids.statics.iter().map(|(&node, &id)| (id, node)).collect();
         let mut is_local: FxHashMap<usize, bool> = FxHashMap::default();
+        let mut keepers: FxHashMap<NodeId, FxHashSet<FunctionId>> = FxHashMap::default();
+        for (function, used) in closures.uses_of_statics().filter(|(it, _)| !ids.functions.contains_key(it)) {
+            // Without a lock, only a word can take a value.
+            let closure = closures.get(function);
+            if closure.effects.has(Effects::LOCKS) || self.graph.nodes[used].size <= WORD {
+                keepers.entry(used).or_default().extend(closure.marks.iter().filter_map(|it| ids.functions.get(it)));
+            }
+        }
         let describe = |id: NodeId| {
+            let mut callbacks = Vec::from_iter(keepers.remove(&id).unwrap_or_default());
+            callbacks.sort_unstable();
             let node = &self.graph.nodes[id];
             let symbol = node.symbols.first().copied().unwrap_or(node.name);
             let places = node.symbols.iter().map(|symbol| self.image.symbols.get(symbol).cloned());
@@ -289,6 +299,7 @@ impl<'a> Mapper<'a> {
                 size: node.size,
                 places: places.collect::<Option<Vec<_>>>().unwrap_or_default().concat(),
                 functions: closures.get(id).marks.iter().filter_map(|mark| ids.functions.get(mark).copied()).collect(),
+                callbacks,
             }
         };
         in_order.into_values().map(describe).collect()

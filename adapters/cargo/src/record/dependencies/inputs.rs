@@ -30,8 +30,8 @@ enum Caller {
 pub struct Uses<'a> {
     /// Each use, with the known frames of its call stack.
     all: Vec<(Found, Vec<&'a Frame>)>,
-    /// The uses whose call stack is unknown, each with its thread.
-    pub without_stack: Vec<(usize, ThreadId)>,
+    /// The uses whose call stack is unknown, by their threads.
+    pub without_stack: FxHashMap<ThreadId, Vec<usize>>,
     /// For each thread, its uses and [its writers](Self::writers_for).
     threads: FxHashMap<ThreadId, (Vec<usize>, Vec<ThreadId>)>,
     children: Vec<(ThreadId, Vec<&'a Frame>)>,
@@ -86,7 +86,7 @@ impl<'a> Uses<'a> {
         };
         let trace = trace(log, observation, events, caller_of, asks_for_kind);
 
-        let (mut all, mut without_stack) = (Vec::new(), Vec::new());
+        let (mut all, mut without_stack) = (Vec::new(), FxHashMap::<_, Vec<_>>::default());
         for used in &trace.uses {
             let ids = match &trace.unrecordable {
                 Some(why) => Err(why.clone()),
@@ -95,7 +95,7 @@ impl<'a> Uses<'a> {
             let stack = match used.note {
                 Caller::Event(position) => frames(&log.events[position]),
                 Caller::Thread(thread) => {
-                    without_stack.push((all.len(), thread));
+                    without_stack.entry(thread).or_default().push(all.len());
                     Vec::new()
                 }
             };

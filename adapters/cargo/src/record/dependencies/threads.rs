@@ -26,6 +26,8 @@ pub struct Threads {
     /// The trees, by their heads.
     pub trees: BTreeMap<ThreadId, ThreadTree>,
     pub head_of: FxHashMap<ThreadId, ThreadId>,
+    /// The heads of the trees in which no test ran.
+    pub outside_tests: Vec<ThreadId>,
     /// For each function that a test's descriptor names, the heads that entered it.
     starts: FxHashMap<FunctionId, Vec<ThreadId>>,
 }
@@ -58,7 +60,8 @@ impl Threads {
                 }
             }
         }
-        Self { root, entered, trees, head_of, starts }
+        let outside_tests = trees.iter().filter(|(_, tree)| !tree.is_test).map(|(head, _)| *head).collect();
+        Self { root, entered, trees, head_of, outside_tests, starts }
     }
 
     /// The heads of the trees in which a test ran. There is none if no probe shows the test's thread.

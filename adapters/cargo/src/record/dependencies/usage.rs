@@ -54,7 +54,7 @@ impl<'a> Usage<'a> {
         let children = Children::of(log, root, &observation);
         let threads = Threads::of(log, structure, root, &children);
         let uses = Uses::of(log, root, (&children, &observation), keys, results);
-        let shared_state = SharedState::of(log, structure, &threads);
+        let shared_state = SharedState::of(log, structure, &threads, &uses);
         let (mut walkers, mut line_readers) = (BTreeSet::new(), BTreeSet::new());
         let mut of_children: BTreeMap<_, Vec<_>> = BTreeMap::new();
         for event in log.events.iter().filter(|event| [format::WALK, format::LINE].contains(&event.kind)) {
@@ -88,8 +88,7 @@ impl<'a> Usage<'a> {
             // No probe showed which thread was the test's.
             return self.keys_of_all(Some(test), keys, results);
         }
-        let outside_tests = self.threads.trees.iter().filter(|(_, tree)| !tree.is_test).map(|(head, _)| *head);
-        let mut waiting: Vec<ThreadId> = outside_tests.chain(heads.iter().copied()).collect();
+        let mut waiting = [&self.threads.outside_tests[..], &heads].concat();
         let (mut work, mut seen) = (Work::default(), BTreeSet::new());
         while let Some(head) = waiting.pop() {
             if seen.insert(head) {

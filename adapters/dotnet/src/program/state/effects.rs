@@ -17,6 +17,7 @@ pub struct Summary {
     keeps_in: Vec<Root>,
     /// The parameters into which it stores anything.
     fills: Vec<u16>,
+    starts_thread: bool,
 }
 
 struct Write<'a> {
@@ -34,12 +35,13 @@ pub struct Effects<'a> {
     writes: Vec<Write<'a>>,
     /// The calls that may fill something on demand.
     calls: Vec<(&'a Step, &'a MethodRef, Vec<Root>)>,
+    starts_thread: bool,
 }
 
 impl<'a> Effects<'a> {
     pub fn of(flow: &'a Flow, members: &Members<'_>, summaries: &[Summary]) -> Self {
         let values = Values::of(flow, members, |method| &summaries[method].returns);
-        let mut effects = Self { flow, values, writes: Vec::new(), calls: Vec::new() };
+        let mut effects = Self { flow, values, writes: Vec::new(), calls: Vec::new(), starts_thread: false };
         for step in &flow.steps {
             match &step.action {
                 Action::Store { field, object, value } => {
@@ -64,7 +66,7 @@ impl<'a> Effects<'a> {
     }
 
     pub fn summary(&self) -> Summary {
-        let mut summary = Summary::default();
+        let mut summary = Summary { starts_thread: self.starts_thread, ..Summary::default() };
         let statics = |origins| self.values.roots(origins).into_iter().filter_map(static_field);
         summary.returns.extend(statics(&self.flow.returned));
         // A method that only answers a question, as `IsReady` does, returns a comparison.
@@ -84,7 +86,20 @@ impl<'a> Effects<'a> {
         summary
     }
 
-    pub fn builders(&self, program: &Program, method: MethodId) -> Vec<StateBuilder> {
+    /// The steps from the first look at an object that the method was given, up to its last write to it, if it tests what
+    /// it sees.
+    pub fn guard_of_object(&self) -> Option<std::ops::Range<usize>> {
+        let tested = self.values.roots(&self.flow.tested);
+        let is_object = |root: &Root| matches!(root, Root::Argument(_) | Root::Own(_)) && tested.contains(root);
+        let last = self.writes.iter().rfind(|write| write.roots.iter().any(is_object))?.step.offset;
+        let steps =
+            self.flow.tested.iter().filter_map(|it| if let Origin::Step(at) = it { Some(*at as usize) } else { None });
+        let steps = steps.min()? + 1..self.flow.steps.partition_point(|step| step.offset <= last);
+        (!steps.is_empty()).then_some(steps)
+    }
+
+    /// With `is_whole`, every call of the method is a builder call.
+    pub fn builders(&self, program: &Program, method: MethodId, is_whole: bool) -> Vec<StateBuilder> {
         let (owner, declared) = (program.owner(method), program.method(method));
         let (name, type_) = (&*declared.raw_name, &program.types[owner]);
         let is_resumed = name == "MoveNext" && type_.is_generated;
@@ -94,7 +109,7 @@ impl<'a> Effects<'a> {
         let (tested, returned) = (self.values.roots(&self.flow.tested), self.values.roots(&self.flow.returned));
         let takes_nothing = declared.name.contains("()");
 
-        let mut offsets = if is_initialiser { vec![0] } else { Vec::new() };
+        let mut offsets = if is_initialiser || is_whole { vec![0] } else { Vec::new() };
         let (mut fields, mut continues) = (Vec::new(), false);
         for write in &self.writes {
             let hands_out =
@@ -112,6 +127,8 @@ impl<'a> Effects<'a> {
                 continues |= write.is_pending;
             }
         }
+        // A thread that it starts may go on to work for every user of the state.
+        continues |= (is_initialiser || !fields.is_empty()) && self.starts_thread;
         sort_and_dedup(&mut offsets);
         sort_and_dedup(&mut fields);
         let writes = (!offsets.is_empty()).then_some(Place::Writes(offsets));
@@ -154,6 +171,7 @@ impl<'a> Effects<'a> {
     }
 
     fn call_of_library(&mut self, step: &'a Step, method: &'a MethodRef, arguments: &'a [Vec<Origin>]) {
+        self.starts_thread |= known::starts_thread(method);
         let Some((first, last)) = arguments.first().zip(arguments.last()) else { return };
         let (mut roots, effect) = (self.values.roots(first), known::effect(method));
         match effect {
@@ -191,6 +209,7 @@ impl<'a> Effects<'a> {
         is_new: bool,
         callee: &Summary,
     ) {
+        self.starts_thread |= callee.starts_thread;
         let (receiver, declared) = arguments.split_at(usize::from(method.has_this && !is_new).min(arguments.len()));
         let roots_of =
             |origins: Option<&Vec<Origin>>| origins.map(|origins| self.values.roots(origins)).unwrap_or_default();

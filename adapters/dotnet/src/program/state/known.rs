@@ -97,6 +97,50 @@ pub fn effect(method: &MethodRef) -> Effect {
     }
 }
 
+/// Whether this type, which is not the project's, may belong to something that keeps state from one test to the next.
+/// That is any type but the base library's values and collections, and the tools for writing tests.
+pub fn may_keep_state(name: &str) -> bool {
+    const PLAIN: [&str; 24] = [
+        "!",
+        "System.Buffers.",
+        "System.CodeDom.",
+        "System.Collections.",
+        "System.Diagnostics.",
+        "System.Dynamic.",
+        "System.Globalization.",
+        "System.IO.",
+        "System.Linq.",
+        "System.Numerics.",
+        "System.Reflection.",
+        "System.Runtime.CompilerServices.",
+        "System.Runtime.InteropServices.",
+        "System.Text.RegularExpressions.",
+        "System.Text.String",
+        "System.Threading.",
+        "Microsoft.CSharp.",
+        "Microsoft.VisualStudio.TestTools.",
+        "NUnit.",
+        "Xunit.",
+        "Moq.",
+        "NSubstitute.",
+        "FluentAssertions.",
+        "Shouldly.",
+    ];
+    let is_core = name.strip_prefix("System.").is_some_and(|rest| !rest.contains('.') && rest != "IServiceProvider");
+    name.contains('.') && !is_core && !PLAIN.iter().any(|start| name.starts_with(start)) && !name.ends_with("Exception")
+}
+
+/// Whether a method reads or sets a named value of the process, which can keep a result like any static field.
+pub fn uses_process_data(method: &MethodRef) -> bool {
+    matches!(&*method.owner, "System.AppDomain" | "System.AppContext" | "System.Environment")
+        && ["etData", "etSwitch", "etEnvironmentVariable"].iter().any(|ending| method.name.ends_with(ending))
+}
+
+/// Whether a method starts a thread.
+pub fn starts_thread(method: &MethodRef) -> bool {
+    (&*method.owner, &*method.name) == ("System.Threading.Thread", "Start")
+}
+
 /// Whether a method only counts or reads through the address that it is given.
 pub fn leaves_address_alone(method: &MethodRef) -> bool {
     method.owner.starts_with("System.Threading.") && matches!(&*method.name, "Increment" | "Decrement" | "Add" | "Read")

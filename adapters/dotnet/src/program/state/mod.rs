@@ -7,15 +7,17 @@
 
 mod callbacks;
 mod effects;
+mod kept;
 mod known;
 mod values;
 
 use ekstazi_formats::assembly::{Action, Assembly, Flow, MethodRef, Step, Type};
 use rayon::prelude::*;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use self::callbacks::Callbacks;
 use self::effects::{Effects, Summary};
+use self::kept::KeptWork;
 use self::values::Members;
 use crate::error::Error;
 use crate::program::{MethodId, Program, TypeId};
@@ -40,6 +42,9 @@ pub struct SharedState {
     pub called_by: Vec<Callbacks>,
     /// For each type, the state builder that is its static constructor.
     pub initialisers: Vec<Option<BuilderId>>,
+    pub kept: KeptWork,
+    /// The state builders that cover every call of a callback or a guard.
+    pub whole_builders: FxHashMap<MethodId, BuilderId>,
 }
 
 pub struct Field {
@@ -95,14 +100,26 @@ impl SharedState {
         for _ in 0..ROUNDS {
             summaries = flows.par_iter().map(|flow| Effects::of(flow, &members, &summaries).summary()).collect();
         }
-        let builders_of =
-            |(method, flow): (MethodId, &Flow)| Effects::of(flow, &members, &summaries).builders(program, method);
+        // Only the tests' helpers are searched for these, since most methods of a parser would fit.
+        let guard_of_object = |(method, flow): (MethodId, &Flow)| {
+            let is_in_tests = program.modules[0].types.contains(&program.owner(method));
+            is_in_tests.then(|| Effects::of(flow, &members, &summaries).guard_of_object())?
+        };
+        let object_guards: Vec<_> = flows.par_iter().enumerate().map(guard_of_object).collect();
+        let kept = KeptWork::of(program, &flows, &members, &object_guards);
+        let is_whole = kept.recorded(program, &flows);
+        let builders_of = |(method, flow): (MethodId, &Flow)| {
+            Effects::of(flow, &members, &summaries).builders(program, method, is_whole[method])
+        };
         let builders: Vec<StateBuilder> = flows.par_iter().enumerate().flat_map_iter(builders_of).collect();
 
-        let mut initialisers = vec![None; program.types.len()];
+        let (mut initialisers, mut whole_builders) = (vec![None; program.types.len()], FxHashMap::default());
         for (id, builder) in builders.iter().enumerate() {
             for &field in &builder.fields {
                 fields[field].builders.push(id);
+            }
+            if matches!(builder.place, Place::Writes(_)) && is_whole[builder.method] {
+                whole_builders.insert(builder.method, id);
             }
             if matches!(builder.place, Place::Writes(_)) && &*program.method(builder.method).raw_name == ".cctor" {
                 initialisers[program.owner(builder.method)] = Some(id);
@@ -126,7 +143,7 @@ impl SharedState {
         };
         let calls = flows.par_iter().map(|flow| flow.steps.iter().filter_map(callee).collect()).collect();
         let (callbacks, called_by) = callbacks_of(program, &flows, &members);
-        Ok(Self { builders, fields, loads, calls, callbacks, called_by, initialisers })
+        Ok(Self { builders, fields, loads, calls, callbacks, called_by, initialisers, kept, whole_builders })
     }
 }
 
@@ -145,7 +162,7 @@ fn callbacks_of(program: &Program, flows: &[Flow], members: &Members<'_>) -> (Ve
     };
     let of_flow = |flow: &Flow| callees(flow).map(of_call).max().unwrap_or(Callbacks::OfValues);
     let pointed_to: FxHashSet<MethodId> =
-        flows.iter().flat_map(|it| &it.pointers).filter_map(|it| members.method(it)).collect();
+        flows.iter().flat_map(|it| &it.pointers).filter_map(|it| members.method(&it.method)).collect();
     let may_point_to_any = flows.iter().flat_map(callees).any(callbacks::makes_delegate);
     let reaching = |id: MethodId| {
         let method = program.method(id);

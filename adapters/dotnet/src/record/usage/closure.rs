@@ -29,6 +29,8 @@ pub struct Closure {
     pub(super) consumers: FxHashSet<Consumer>,
     /// The earlier users of its application, of whose code only a part counts.
     pub(super) partly_inherited: Vec<Consumer>,
+    /// The callbacks, guards and guarded methods whose work it inherits.
+    pub(super) kept: FxHashSet<MethodId>,
     waiting: Vec<Item>,
 }
 
@@ -83,6 +85,10 @@ impl Usage<'_> {
         closure.add_contexts(enclosing.iter().copied().chain(concurrent).chain([GLOBAL]));
         for module in &program.modules {
             closure.add_builders(self.state.initialisers.get(module.types.start).copied().flatten());
+        }
+
+        for &type_ in &self.found_by_libraries {
+            self.follow_kept(&self.state.kept.callbacks[type_], &mut closure);
         }
 
         // The framework reads the class, its supertypes, and the classes that their attributes name as sources of data.
@@ -198,6 +204,16 @@ impl Usage<'_> {
         for &field in &self.state.loads[method] {
             self.follow_field(field, closure);
         }
+        self.follow_kept(&self.state.kept.behind[method], closure);
+    }
+
+    fn follow_kept(&self, methods: &[MethodId], closure: &mut Closure) {
+        for (&method, work) in methods.iter().filter_map(|method| self.kept.get_key_value(method)) {
+            if closure.kept.insert(method) {
+                closure.add_builders(work.builder);
+                closure.waiting.extend(work.methods.iter().map(|&it| Item::Method(it)));
+            }
+        }
     }
 
     fn follow_field(&self, field: FieldId, closure: &mut Closure) {
@@ -215,6 +231,7 @@ impl Usage<'_> {
         closure.waiting.extend(program.supertypes(id).chain(parts.chain(attributes).copied()).map(Item::Type));
         let remembered = self.remembered.get(&id).into_iter().flatten();
         closure.waiting.extend(remembered.map(|question| Item::Question(id, question.clone())));
+        self.follow_kept(&self.state.kept.callbacks[id], closure);
     }
 
     fn follow_question(&self, id: TypeId, question: &Question, closure: &mut Closure) {

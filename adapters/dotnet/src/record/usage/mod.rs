@@ -8,6 +8,7 @@ mod consumers;
 mod endpoints;
 mod fixtures;
 mod inputs;
+mod kept;
 mod keys;
 mod libraries;
 mod origins;
@@ -63,6 +64,10 @@ pub struct Usage<'a> {
     endpoints: Endpoints,
     /// The methods that ran for each state builder that was called.
     built: FxHashMap<BuilderId, Vec<MethodId>>,
+    /// What each callback, guard and guarded method did.
+    kept: FxHashMap<MethodId, kept::Work>,
+    /// The types that a library found by itself. Any test may get the results of their callbacks.
+    found_by_libraries: Vec<TypeId>,
     /// The state builders whose state more than one unit can reach.
     shared_builders: FxHashSet<BuilderId>,
     /// For each class, the contexts that ran one of its constructors.
@@ -108,6 +113,8 @@ impl<'a> Usage<'a> {
             parsed_only: configuration::parsed_only(log),
             endpoints: Endpoints::of(log, program, state),
             built: builders::code_of_builders(log, program, state),
+            kept: kept::work_of_methods(log, program, state),
+            found_by_libraries: Vec::new(),
             shared_builders,
             creators,
             fixture_users,
@@ -191,7 +198,8 @@ impl<'a> Usage<'a> {
     /// count for every test, but the other types that they name do not.
     fn narrow_types_of_all(&mut self, test_results: &mut TestResults) {
         let (program, used) = (self.program, self.used.entry(Consumer::Context(GLOBAL)).or_default());
-        for type_ in std::mem::take(&mut used.types) {
+        self.found_by_libraries = std::mem::take(&mut used.types);
+        for &type_ in &self.found_by_libraries {
             for name in program.with_ancestors(type_).into_iter().map(|it| &*program.types[it].name) {
                 let answers = self.remembered.get(&type_).into_iter().flatten().map(|question| question.key(name));
                 used.keys.extend(answers.chain([Key::new(Kind::Shape, name)]).map(|key| test_results.id(key)));

@@ -26,6 +26,8 @@ impl Usage<'_> {
             }
             origins.inherit(Origin::Unprobed, self.keys_of_code(possible, keys));
         }
+        let kept = closure.kept.iter().flat_map(|method| self.keys_of_code(&self.kept[method].methods, keys));
+        origins.inherit(Origin::Library, kept);
         origins
     }
 

@@ -7,6 +7,11 @@ use super::known_types as known;
 use crate::program::ClassId;
 use crate::program::numbering::{Numbering, ProbeId};
 
+/// A position in [`Fields::all`].
+pub(super) type FieldId = usize;
+
+type Positions<'a> = FxHashMap<(ClassId, &'a str, &'a str), FieldId>;
+
 /// A field of the project.
 pub(super) struct UsedField<'a> {
     pub class: ClassId,
@@ -35,13 +40,14 @@ impl UsedField<'_> {
 pub(super) struct Fields<'a> {
     numbering: &'a Numbering<'a>,
     pub all: Vec<UsedField<'a>>,
+    positions: Positions<'a>,
     mutable: Vec<bool>,
 }
 
 impl<'a> Fields<'a> {
     pub fn new(numbering: &'a Numbering<'a>, ancestor_lists: &[Vec<ClassId>]) -> Self {
-        let mut fields =
-            Self { numbering, all: collect(numbering, ancestor_lists), mutable: vec![false; numbering.classes()] };
+        let (all, positions) = collect(numbering, ancestor_lists);
+        let mut fields = Self { numbering, all, positions, mutable: vec![false; numbering.classes()] };
         // Which classes declare mutable state. A class counts as immutable until some use shows otherwise.
         let mut stateful: Vec<bool> =
             (0..numbering.classes()).map(|class| has_unseen_state(numbering, class)).collect();
@@ -70,6 +76,11 @@ impl<'a> Fields<'a> {
                 stateful[class] = true;
             }
         }
+    }
+
+    /// The field that a search finds among these ancestors of a class.
+    pub fn find(&self, ancestors: &[ClassId], name: &str, descriptor: &str) -> Option<FieldId> {
+        ancestors.iter().find_map(|&owner| self.positions.get(&(owner, name, descriptor)).copied())
     }
 
     /// Whether this use may change the field, or anything that can be reached from it.
@@ -133,9 +144,9 @@ impl<'a> Fields<'a> {
     }
 }
 
-fn collect<'a>(numbering: &Numbering<'a>, ancestor_lists: &[Vec<ClassId>]) -> Vec<UsedField<'a>> {
+fn collect<'a>(numbering: &Numbering<'a>, ancestor_lists: &[Vec<ClassId>]) -> (Vec<UsedField<'a>>, Positions<'a>) {
     let mut all = Vec::new();
-    let mut positions: FxHashMap<(ClassId, &str, &str), usize> = FxHashMap::default();
+    let mut positions = Positions::default();
     for (class, facts) in (0..numbering.classes()).filter_map(|class| Some((class, numbering.facts(class)?))) {
         let initialiser = facts.methods.iter().find(|method| &*method.name == "<clinit>");
         let makes_object = initialiser.is_some_and(|method| {
@@ -178,7 +189,7 @@ fn collect<'a>(numbering: &Numbering<'a>, ancestor_lists: &[Vec<ClassId>]) -> Ve
             }
         }
     }
-    all
+    (all, positions)
 }
 
 fn is_assignment(how: &Use) -> bool {

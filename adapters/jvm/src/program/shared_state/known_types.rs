@@ -1,6 +1,6 @@
 //! What is known of the JDK's and of common libraries' types, without reading them.
 
-use ekstazi_formats::classfile::Call;
+use ekstazi_formats::classfile::{Annotation, Call, Class};
 
 /// Whether instances of this JDK or library type cannot keep anything that a test has computed.
 pub(super) fn is_immutable(name: &str) -> bool {
@@ -131,6 +131,73 @@ pub(crate) fn is_library(name: &str) -> bool {
         "org/apiguardian/",
     ];
     !OWN.iter().any(|package| name.starts_with(package))
+}
+
+/// Whether this type, which is not the project's, may belong to something that keeps state from one test to the next.
+/// That is any type but the JDK's values and collections, the languages' runtimes, and the tools for writing tests.
+pub(super) fn may_keep_state(name: &str) -> bool {
+    const PLAIN: [&str; 17] = [
+        "[",
+        "java/io/",
+        "java/lang/",
+        "java/nio/",
+        "java/text/",
+        "java/util/",
+        "javax/annotation/",
+        "groovy/lang/",
+        "kotlin/",
+        "scala/",
+        "org/assertj/",
+        "org/codehaus/groovy/",
+        "org/jetbrains/annotations/",
+        "org/jspecify/",
+        "org/mockito/",
+        "org/w3c/",
+        "org/xml/",
+    ];
+    // The JDK finds these by itself, or asks them once.
+    const KEEPING: [&str; 6] = [
+        "/spi/",
+        "ResourceBundle",
+        "java/util/logging/",
+        "java/util/prefs/",
+        "java/lang/ClassValue",
+        "java/nio/charset/Charset",
+    ];
+    let is_plain = PLAIN.iter().any(|start| name.starts_with(start));
+    let is_jdks = name.starts_with("java/");
+    match is_jdks && KEEPING.iter().any(|part| name.contains(part)) {
+        true => !name.ends_with("Logger"),
+        false => (is_jdks || is_library(name)) && !is_plain && !is_immutable(name) && !name.ends_with("Exception"),
+    }
+}
+
+/// Whether this method reads or sets a system property, which can keep a value like any static field.
+pub(super) fn uses_property(owner: &str, method: &str) -> bool {
+    owner == "java/lang/System" && method.ends_with("etProperty")
+}
+
+/// Whether a method with this descriptor gets one of the JDK's functions that have a result.
+pub(super) fn takes_function(descriptor: &str) -> bool {
+    let parameters = descriptor.split(')').next().unwrap_or_default();
+    ["Supplier;", "Function;", "/Callable;"].iter().any(|ending| parameters.contains(ending))
+}
+
+/// Whether one of these annotations may make a library act on what it marks.
+pub(crate) fn is_for_library(annotations: &[Annotation]) -> bool {
+    let is_acting = |name: &str| may_keep_state(name) || name.ends_with("/PostConstruct");
+    annotations.iter().any(|annotation| is_acting(&annotation.type_name))
+}
+
+/// The same for a class, its fields and its methods.
+pub(super) fn has_library_annotation(class: &Class) -> bool {
+    let members = class.fields.iter().map(|it| &it.annotations).chain(class.methods.iter().map(|it| &it.annotations));
+    members.chain([&class.annotations]).any(|annotations| is_for_library(annotations))
+}
+
+/// Whether this is the type through which a Jupiter extension keeps things between test classes.
+pub(super) fn is_extension_context(name: &str) -> bool {
+    name.starts_with("org/junit/jupiter/api/extension/ExtensionContext")
 }
 
 fn is_box(name: &str) -> bool {

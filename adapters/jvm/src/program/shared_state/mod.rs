@@ -1,22 +1,30 @@
 //! Finds shared state: data that one test computes and later tests reuse, such as a static cache.
 //!
 //! A method that may fill such state is a *state builder*. A test that can read the state depends on all that ran
-//! during the calls of its builders, even if those calls happened in another test.
+//! during the calls of its builders, even if those calls happened in another test. State that is in no field of the
+//! project is found through its *guards* and its *callbacks*.
 
+mod callbacks;
 mod callers;
+mod calls;
 mod fields;
+mod guards;
 mod known_types;
 
 use ekstazi_formats::classfile::{Method, Name, Use, access};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::ClassId;
+use super::ancestry::Ancestry;
 use super::numbering::{Numbering, ProbeId};
-use super::{ClassId, is_test};
 use callers::Callers;
+use calls::Calls;
 use fields::{Fields, UsedField};
+use guards::{Guard, Guards, Keeper};
 
-pub(crate) use known_types::is_library;
+pub(crate) use callbacks::{Callback, Holder};
+pub(crate) use known_types::{is_for_library, is_library};
 
 /// Where a Jupiter extension keeps things between test classes.
 const EXTENSION_STORE: &str = "org/junit/jupiter/api/extension/ExtensionContext$Store";
@@ -48,20 +56,44 @@ pub(crate) struct SharedStates {
     pub seen_by: FxHashMap<ProbeId, Vec<usize>>,
     /// The methods that also get an exit probe, so that the agent knows what ran during each call.
     pub exit_probed: FxHashSet<ProbeId>,
+    pub guards: Vec<Guard>,
+    pub callbacks: Vec<Callback>,
+    /// The classes that extend a library's type, each with that type.
+    pub plug_ins: FxHashMap<ClassId, Name>,
+    /// The static initialisers that make a library's object and keep it, with all that they hand to it.
+    pub handle_makers: Vec<ProbeId>,
+    pub calls: Calls,
 }
 
 impl SharedStates {
     pub fn new(numbering: &Numbering) -> Self {
         let ancestor_lists = ancestor_lists(numbering);
         let (fields, callers) = (Fields::new(numbering, &ancestor_lists), Callers::new(numbering, &ancestor_lists));
+        let calls = Calls::new(numbering, &ancestor_lists, &fields);
+        let (guards, guards_of) = find_guards(numbering, &calls, &fields);
+        let (states, seen_by, exit_probed, callbacks, plug_ins, handle_makers) = Default::default();
         let mut shared_states =
-            Self { states: Vec::new(), seen_by: FxHashMap::default(), exit_probed: FxHashSet::default() };
-        for used in &fields.all {
-            let builders =
-                if used.is_static() { static_builders(used, &fields, &callers) } else { lazy_builders(used) };
-            let place =
-                if used.is_static() { Place::StaticField(used.field.name.clone()) } else { Place::InstanceField };
-            shared_states.add(used.class, place, &builders, used.uses.iter().map(|(probe, ..)| *probe));
+            Self { states, seen_by, exit_probed, guards, callbacks, plug_ins, handle_makers, calls };
+        shared_states.add_callbacks(numbering);
+        let is_guard: FxHashSet<ProbeId> = shared_states.guards.iter().map(|guard| guard.method).collect();
+        for (id, used) in fields.all.iter().enumerate() {
+            let readers = used.uses.iter().map(|(probe, ..)| *probe);
+            if !used.is_static() {
+                shared_states.add(used.class, Place::InstanceField, &lazy_builders(used), readers);
+                continue;
+            }
+            let mut builders = static_builders(used, &fields, &callers);
+            // What is behind a handle is the library's own state, which only guards and callbacks fill for others.
+            if is_handle(used, &fields) {
+                builders.retain(|(probe, _)| is_guard.contains(probe));
+                let initialiser = numbering.methods(used.class).find(|(_, method)| &*method.name == "<clinit>");
+                shared_states.handle_makers.extend(initialiser.map(|(probe, _)| probe));
+            }
+            builders
+                .extend(guards_of.get(&id).into_iter().flatten().filter_map(|&it| Some((it, numbering.method(it)?))));
+            builders.sort_unstable_by_key(|(probe, _)| *probe);
+            builders.dedup_by_key(|(probe, _)| *probe);
+            shared_states.add(used.class, Place::StaticField(used.field.name.clone()), &builders, readers);
         }
         for class in 0..numbering.classes() {
             let uses_store = |method: &Method| method.calls.iter().any(|call| &*call.owner == EXTENSION_STORE);
@@ -75,7 +107,22 @@ impl SharedStates {
         }
         let initialisers = numbering.all_methods().filter(|(_, _, method)| &*method.name == "<clinit>");
         shared_states.exit_probed.extend(initialisers.map(|(_, probe, _)| probe));
+        let guarded = shared_states.guards.iter().flat_map(|guard| &guard.guarded).copied();
+        let callbacks = shared_states.callbacks.iter().map(|callback| callback.method);
+        let made = shared_states.plug_ins.keys().flat_map(|&class| numbering.constructors(class));
+        let others =
+            guarded.chain(callbacks).chain(made).filter(|&it| numbering.method(it).is_some_and(runs_other_code));
+        shared_states.exit_probed.extend(others.chain(is_guard));
         shared_states
+    }
+
+    fn add_callbacks(&mut self, numbering: &Numbering) {
+        let ancestry = Ancestry::new(numbering.program);
+        for class in 0..numbering.classes() {
+            let (callbacks, base) = callbacks::of(numbering, &ancestry, &self.calls, class);
+            self.callbacks.extend(callbacks);
+            self.plug_ins.extend(base.map(|base| (class, base)));
+        }
     }
 
     fn add(
@@ -95,11 +142,31 @@ impl SharedStates {
                 seen.push(state);
             }
         }
-        let runs_other_code =
-            |method: &Method| method.has_dynamic_call || !method.calls.iter().all(known_types::is_inert);
         self.exit_probed.extend(builders.iter().filter(|(_, method)| runs_other_code(method)).map(|(probe, _)| *probe));
         self.states.push(SharedState { class, place, builders: builders.iter().map(|(probe, _)| *probe).collect() });
     }
+}
+
+fn runs_other_code(method: &Method) -> bool {
+    method.has_dynamic_call || !method.calls.iter().all(known_types::is_inert)
+}
+
+/// The guards of state that is in no static field, and for each static field its guards.
+fn find_guards(numbering: &Numbering, calls: &Calls, fields: &Fields) -> (Vec<Guard>, FxHashMap<usize, Vec<ProbeId>>) {
+    let guards = Guards::new(numbering, calls, fields);
+    let found: Vec<_> = (0..numbering.len()).into_par_iter().filter_map(|it| Some((it, guards.of(it)?))).collect();
+    let mut by_field: FxHashMap<usize, Vec<ProbeId>> = FxHashMap::default();
+    for (method, (keepers, _)) in &found {
+        for keeper in keepers {
+            if let Keeper::Field(field) = keeper {
+                by_field.entry(*field).or_default().push(*method);
+            }
+        }
+    }
+    (
+        found.iter().filter_map(|(method, (keepers, first))| guards.describe(*method, keepers, *first)).collect(),
+        by_field,
+    )
 }
 
 /// For each class, the methods other than its initialiser that may change one of its static fields, or an object
@@ -144,7 +211,7 @@ fn static_builders<'a>(used: &UsedField<'a>, fields: &Fields, callers: &Callers<
         }
     }
     // A caller that only forwards is an accessor too: it returns the same object, or sets a part of it.
-    let mut climbed = callers.climb(accessors, |caller, accessor| {
+    let climbed = callers.climb(accessors, |caller, accessor| {
         let returns_same =
             returns_mutable(caller) && result_of(caller) == result_of(accessor) && !has_parameters(caller);
         let sets_part = caller.access & access::STATIC != 0
@@ -160,20 +227,15 @@ fn static_builders<'a>(used: &UsedField<'a>, fields: &Fields, callers: &Callers<
             && fields.project_calls(caller) == 1;
         returns_same || sets_part || is_synthetic_accessor || is_overload || passes_on
     });
-    // Tests share a handle such as an entity manager through helpers. A test without a branch makes all its calls
-    // whatever ran before it, so it builds nothing for others, and what the helpers do still counts.
-    if is_handle(used, fields) {
-        climbed.retain(|_, caller| caller.has_branch || !is_test(caller));
-    }
     builders.extend(climbed);
     builders.into_iter().collect()
 }
 
-/// Whether a static field holds a library's object, other than a cache, that only its class's initialiser assigns.
+/// Whether a static field holds a library's object that only its class's initialiser assigns.
 fn is_handle(used: &UsedField, fields: &Fields) -> bool {
     let name = used.type_name();
     let is_assigned = used.uses.iter().any(|(_, _, how)| matches!(how, Use::Write | Use::ResultOf(..)));
-    !name.is_empty() && is_library(name) && !fields.is_own(name) && !name.contains("Cache") && !is_assigned
+    !name.is_empty() && is_library(name) && !fields.is_own(name) && known_types::may_keep_state(name) && !is_assigned
 }
 
 /// The methods that fill an instance field lazily: they check it and assign it, or use it as a cache.

@@ -84,6 +84,10 @@ impl GraphBuilder<'_, '_> {
                 .chain(facts.methods.iter().flat_map(|method| &method.signature_types));
             self.add_types(touch, in_members.chain(&facts.header_types));
         }
+        // A library reads an annotation's own annotations once, and finds the classes that they name.
+        if facts.access & access::ANNOTATION != 0 {
+            self.add_types(touch, facts.header_types.iter());
+        }
         // The JDK caches an enum's constants, and reflection can read a static field. Neither shows in the bytecode.
         // Nor does a call of a native method, which has no probe.
         let has_native_method = facts.methods.iter().any(|method| method.access & access::NATIVE != 0);

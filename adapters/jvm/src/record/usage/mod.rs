@@ -2,10 +2,13 @@
 
 mod applications;
 mod builder_calls;
+mod callbacks;
 mod clues;
 mod code;
 mod graph;
+mod guards;
 mod inputs;
+mod kept_inputs;
 mod libraries;
 mod origins;
 mod reflection;
@@ -18,7 +21,7 @@ mod walks;
 
 use ekstazi_base::exact_text;
 use ekstazi_base::os::is_system_file;
-use ekstazi_core::model::{Key, Kind, Track};
+use ekstazi_core::model::{Key, Kind, Origin, Track};
 use ekstazi_core::run::{KeyId, TestResults};
 use ekstazi_core::trace::{ContextId, Input, Trace};
 use ekstazi_formats::classfile::Method;
@@ -31,6 +34,7 @@ use crate::record::witnessed::LOADER;
 use builder_calls::BuilderCalls;
 use graph::{Graph, NodeId};
 use inputs::Reach;
+use kept_inputs::Mentions;
 use reflection::KeptAnswers;
 use scans::Scans;
 
@@ -54,6 +58,8 @@ pub(crate) struct Usage<'a> {
     graph: Graph,
     layout: NodeLayout,
     builder_calls: BuilderCalls,
+    /// The nodes beyond the layout that stand for other tests' work, each with what it means to inherit from it.
+    shared_work: FxHashMap<NodeId, Origin>,
     kept_answers: KeptAnswers,
     keys_after_walks: walks::KeysAfterWalks,
 }
@@ -79,6 +85,7 @@ impl<'a> Usage<'a> {
                 graph,
                 layout,
                 builder_calls: BuilderCalls::new(trace),
+                shared_work: FxHashMap::default(),
                 kept_answers: KeptAnswers::default(),
                 keys_after_walks: Default::default(),
             },
@@ -93,8 +100,10 @@ impl<'a> Usage<'a> {
         graph_builder.add_states();
         graph_builder.add_contexts();
         let (scans, is_loose) = (Scans::new(trace, &graph_builder.loaded), graph_builder.loose_uses());
-        graph_builder.add_uses(&scans, &is_loose);
+        let mentions = graph_builder.mentions();
+        let kept_files = graph_builder.add_uses(&scans, &is_loose, &mentions);
         graph_builder.add_libraries();
+        graph_builder.add_kept_files(&kept_files, &mentions);
         graph_builder.narrow_walks();
         graph_builder.add_reflection();
         graph_builder.add_scans(&scans, &is_loose);
@@ -294,9 +303,9 @@ impl GraphBuilder<'_, '_> {
         is_loose
     }
 
-    fn add_uses(&mut self, scans: &Scans, is_loose: &[bool]) {
-        let (trace, layout) = (self.trace, self.layout);
-        let mentions = self.mentions();
+    /// Gives the files and resources that a library may have kept, each with its position and its key.
+    fn add_uses(&mut self, scans: &Scans, is_loose: &[bool], mentions: &Mentions) -> Vec<(usize, Key)> {
+        let (trace, layout, mut kept_files) = (self.trace, self.layout, Vec::new());
         let (narrowed, native_users) = (self.add_narrowed_uses(), self.native_users());
         for (id, used) in trace.uses.iter().enumerate().filter(|(_, used)| libraries::key_of(used).is_none()) {
             if reflection::question_of(used).is_some() || narrowed.contains(&id) {
@@ -322,6 +331,8 @@ impl GraphBuilder<'_, '_> {
                     if is_jdks { std::slice::from_ref(&layout.all) } else { users }
                 }
                 Reach::Mentioners { chosen_counts } if is_loose[id] => {
+                    let is_file = matches!(example.kind, Kind::File | Kind::Resource) && !keys.is_empty();
+                    kept_files.extend(is_file.then(|| (id, example.clone())));
                     match mentions.get(inputs::last_part(&example.name)) {
                         Some(mentions) => mentions,
                         None if chosen_counts => &[layout.libraries][..],
@@ -340,6 +351,7 @@ impl GraphBuilder<'_, '_> {
                 self.add_key(node, if used.is_parsed { self.tested.numbering.program.parsed_key(key) } else { key });
             }
         }
+        kept_files
     }
 
     fn native_users(&self) -> NativeUsers {
@@ -354,30 +366,12 @@ impl GraphBuilder<'_, '_> {
         NativeUsers { nodes: names.filter(|name| !name.is_empty()).map(node).collect(), has_jdk }
     }
 
-    /// Indexes the code that ran by the last part of each string literal in it.
-    fn mentions(&self) -> FxHashMap<String, Vec<NodeId>> {
-        let numbering = self.tested.numbering;
-        let mut mentions: FxHashMap<String, Vec<NodeId>> = FxHashMap::default();
-        let mut add = |text: &str, node| mentions.entry(inputs::last_part(text).to_owned()).or_default().push(node);
-        for (class, facts) in (0..numbering.classes()).filter_map(|class| Some((class, numbering.facts(class)?))) {
-            let methods = numbering.methods(class).filter(|(probe, _)| self.ran[*probe]);
-            let mut annotated = vec![(self.layout.touch(class), &facts.annotations)];
-            for (probe, method) in methods {
-                for text in method.strings.iter() {
-                    add(text, probe);
-                }
-                annotated.push((probe, &method.annotations));
-            }
-            for (node, annotations) in annotated {
-                for (_, texts) in annotations.iter().flat_map(|annotation| &annotation.values) {
-                    for text in texts {
-                        add(text, node);
-                    }
-                }
-            }
-        }
-        mentions.remove("");
-        mentions
+    /// Adds a node for work that was done for another test.
+    fn add_shared_work(&mut self, origin: Origin, work: impl IntoIterator<Item = NodeId>) -> NodeId {
+        let node = self.usage.graph.reserve(1);
+        self.usage.graph.link(node, work);
+        self.usage.shared_work.insert(node, origin);
+        node
     }
 
     /// Gives a node a key, made as coarse as `--track` asks.

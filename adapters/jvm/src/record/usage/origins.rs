@@ -102,7 +102,7 @@ impl<'a> OriginFinder<'a> {
         match self.context(to) {
             Some(context) => !(is_from_context && self.usage.builder_calls.builders.contains_key(&context)),
             None if self.is_use(to) || self.is_method(to) => !is_from_context,
-            None => self.state(to).or(self.initialised(to)).is_some(),
+            None => self.state(to).or(self.initialised(to)).is_some() || self.usage.shared_work.contains_key(&to),
         }
     }
 
@@ -110,7 +110,9 @@ impl<'a> OriginFinder<'a> {
     fn name(&self, node: NodeId) -> Origin {
         let (usage, tested) = (self.usage, self.usage.tested);
         let class_name = |class: usize| tested.numbering.program.classes()[class].stable_name.to_string();
-        if let Some(context) = self.context(node) {
+        if let Some(origin) = usage.shared_work.get(&node) {
+            origin.clone()
+        } else if let Some(context) = self.context(node) {
             let builder = || usage.builder_calls.builders.get(&context).map(|&probe| self.builder(probe));
             self.names.get(&context).cloned().or_else(builder).unwrap_or(Origin::Unnamed)
         } else if let Some(state) = self.state(node).map(|state| &tested.shared_states.states[state]) {

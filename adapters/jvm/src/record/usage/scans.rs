@@ -141,7 +141,7 @@ impl GraphBuilder<'_, '_> {
 
     /// The nodes of the project's code that names a library, or another library that leads to it. A library may keep a
     /// scan's answer for these. That the runner has loaded it as an engine gives no other test the answer.
-    fn code_that_names(&self, library: LibraryId) -> Vec<NodeId> {
+    pub(super) fn code_that_names(&self, library: LibraryId) -> Vec<NodeId> {
         let (layout, nodes) = (self.layout, &self.usage.graph.nodes);
         let mut leading = vec![layout.library(library)];
         let leads = |node: NodeId, leading: &[NodeId]| nodes[node].next.iter().any(|next| leading.contains(next));

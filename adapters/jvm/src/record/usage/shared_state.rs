@@ -5,13 +5,17 @@ use rustc_hash::FxHashMap;
 
 use super::GraphBuilder;
 use super::graph::NodeId;
-use crate::program::numbering::ProbeId;
+use crate::program::numbering::{Probe, ProbeId};
 use crate::program::shared_state::Place;
 
 impl GraphBuilder<'_, '_> {
     pub(super) fn add_states(&mut self) {
         let (numbering, states) = (self.tested.numbering, &self.tested.shared_states.states);
-        let kept_by_library = self.kept_by_library();
+        let mut kept_by_library = self.kept_by_library();
+        for class in self.add_callbacks() {
+            kept_by_library[class] = true;
+        }
+        let mut is_shared = kept_by_library.clone();
         // For the first probe of each class, the methods that fill its instances on demand.
         let mut fillers: FxHashMap<ProbeId, Vec<ProbeId>> = FxHashMap::default();
         for state in states.iter().filter(|state| matches!(state.place, Place::InstanceField)) {
@@ -32,7 +36,11 @@ impl GraphBuilder<'_, '_> {
                     let prefix = format!("{field} reaches ");
                     for (name, changes) in self.trace.states.range(prefix.clone()..) {
                         let Some(reached) = name.strip_prefix(&prefix) else { break };
-                        if let Some(fillers) = reached.parse().ok().and_then(|class| fillers.get(&class)) {
+                        let Ok(reached) = reached.parse() else { continue };
+                        if let Some(Probe::LookUp(class)) = numbering.probe(reached) {
+                            is_shared[class] = true;
+                        }
+                        if let Some(fillers) = fillers.get(&reached) {
                             self.add_builders(node, fillers, Some(*changes));
                         }
                     }
@@ -41,6 +49,7 @@ impl GraphBuilder<'_, '_> {
                 Place::InstanceField | Place::Library => self.add_builders(node, &state.builders, None),
             }
         }
+        self.add_guards(&is_shared);
     }
 
     /// Links a state to its builder calls: those in the segments that `changes` lists, or else all.
@@ -59,14 +68,17 @@ impl GraphBuilder<'_, '_> {
     }
 
     /// For each class, whether one of its instances may be shared where the agent cannot watch it. That is an instance
-    /// made for a library's cache or store, between tests, or for all method units of a class.
+    /// made for a library's cache, store or handle, by a callback, between tests, or for all method units of a class.
     fn kept_by_library(&self) -> Vec<bool> {
         let tested = self.tested;
         let mut kept = vec![false; tested.numbering.classes()];
         let split = self.trace.units.iter().filter(|(name, _)| tested.units.is_split(name));
         let keepers = self.usage.builder_calls.caches.iter().copied().chain(split.map(|(_, class)| class.context));
         let stores = tested.shared_states.states.iter().filter(|state| matches!(state.place, Place::Library));
-        let stored = stores.flat_map(|state| &state.builders).flat_map(|&builder| self.usage.builder_calls.of(builder));
+        let callbacks = tested.shared_states.callbacks.iter().filter(|it| !it.may_forward).map(|it| &it.method);
+        let makers =
+            stores.flat_map(|state| &state.builders).chain(&tested.shared_states.handle_makers).chain(callbacks);
+        let stored = makers.flat_map(|&builder| self.usage.builder_calls.of(builder));
         let cached = self.trace.closure(keepers.chain(stored));
         let outside_units =
             self.trace.contexts[Trace::OUTSIDE_UNITS].code.iter().filter(|&&probe| !tested.is_discovery(probe));

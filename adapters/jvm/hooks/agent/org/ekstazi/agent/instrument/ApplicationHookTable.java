@@ -13,7 +13,6 @@ final class ApplicationHookTable {
     static void fill() {
         quarkus();
         requests();
-        keptWork();
     }
 
     private static void quarkus() {
@@ -36,17 +35,5 @@ final class ApplicationHookTable {
         add("io/vertx/ext/web/impl/RouteState", "handleContext", request);
         add("io/quarkus/resteasy/runtime/standalone/VertxRequestHandler", "dispatch", request);
         add("org/jboss/resteasy/reactive/common/core/AbstractResteasyReactiveContext", "run", request);
-    }
-
-    /** These run the project's code for the first request, and keep the result for later ones. */
-    private static void keptWork() {
-        String kept = "ApplicationHooks.enterKept" + EXIT;
-        add("org/hibernate/validator/internal/engine/constraintvalidation/AbstractConstraintValidatorManagerImpl",
-                "createAndInitializeValidator", kept);
-        add("com/fasterxml/jackson/databind/deser/DeserializerCache tools/jackson/databind/deser/DeserializerCache",
-                "_createAndCacheValueDeserializer", kept);
-        add("com/fasterxml/jackson/databind/SerializerProvider tools/jackson/databind/SerializationContext",
-                "_createAndCacheUntypedSerializer", kept);
-        add("org/springframework/web/method/support/HandlerMethodArgumentResolverComposite", "getArgumentResolver", kept);
     }
 }

@@ -75,7 +75,6 @@ final class JdkHookTable {
         add("java/lang/Package", "getImplementationVersion getImplementationTitle getImplementationVendor getSpecificationVersion", "FileHooks.manifest this");
         add("java/util/Properties", "load", "ParserHooks.properties 0");
         add("java/util/ResourceBundle", "getBundle" + STRING, "CacheHooks.enter 0" + CACHE_EXIT);
-        add("java/util/ListResourceBundle", "handleGetObject getKeys handleKeySet", "CacheHooks.enterBundle this" + CACHE_EXIT);
     }
 
     private static void values() {

@@ -10,8 +10,8 @@ import org.ekstazi.agent.runtime.Recorder;
 import org.ekstazi.agent.util.ClassNames;
 
 /**
- * Names the code that uses an input, for the message that says why tests cannot be skipped. Nothing is decided by these
- * names.
+ * Names the code that uses an input, for the message that says why tests cannot be skipped. The name also tells which
+ * library may keep a file.
  */
 final class Readers {
     private static final Set<String> NAMED = Collections.synchronizedSet(new HashSet<String>());

@@ -40,16 +40,7 @@ public final class ApplicationHooks {
         }
     }
 
-    /** A library makes something that it keeps. If it does so for a request, later requests get it too. */
-    public static void enterKept() {
-        ThreadState threadState = ThreadState.current();
-        Collector application = threadState.servedApplication();
-        if (threadState.entries.push(application != null)) {
-            CacheHooks.enterState(application.name);
-        }
-    }
-
-    /** Ends {@link #enterBean}, {@link #enterRequest} or {@link #enterKept}. */
+    /** Ends {@link #enterBean} or {@link #enterRequest}. */
     public static void exit() {
         if (ThreadState.current().entries.pop()) {
             CacheHooks.exit();

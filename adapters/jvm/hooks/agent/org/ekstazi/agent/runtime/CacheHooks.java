@@ -25,11 +25,6 @@ public final class CacheHooks {
         return CACHE + (key == null ? 0 : key.hashCode());
     }
 
-    /** A resource bundle that is a class builds its table on first use. */
-    public static void enterBundle(Object bundle) {
-        enter(bundle.getClass().getName());
-    }
-
     /**
      * A dependency injection container creates a singleton. A lazy one still belongs to the cache that holds the
      * container.

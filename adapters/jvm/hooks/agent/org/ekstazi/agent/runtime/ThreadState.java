@@ -224,11 +224,6 @@ public final class ThreadState {
         return top == 0 && !runsUnits && creator != null && creator.name.startsWith(CacheHooks.CACHE) ? creator : null;
     }
 
-    /** The application for which this thread is serving a request, or null. */
-    Collector servedApplication() {
-        return top > 0 ? collectorOf(stack[ENTRY + ROW]).application : null;
-    }
-
     /** The state builders that this thread is in. Another thread may call this, and gets a recent answer. */
     public synchronized List<Collector> builders() {
         List<Collector> builders = new ArrayList<>(0);

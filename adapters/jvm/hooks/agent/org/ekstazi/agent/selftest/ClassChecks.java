@@ -7,7 +7,6 @@ import java.lang.invoke.MethodHandles;
 import java.lang.invoke.MethodType;
 import java.net.URL;
 import java.net.URLClassLoader;
-import java.util.ListResourceBundle;
 import java.util.Locale;
 import java.util.MissingResourceException;
 import java.util.ResourceBundle;
@@ -166,19 +165,6 @@ final class ClassChecks {
             // Only the attempt matters.
         }
         expectCache(log, "ResourceBundle.getBundle", CacheHooks.stateOf(NAME));
-        ResourceBundle bundle = new ListResourceBundle() {
-            @Override
-            protected Object[][] getContents() {
-                return new Object[][] {{NAME, NAME}};
-            }
-        };
-        String state = CacheHooks.stateOf(bundle.getClass().getName());
-        bundle.getObject(NAME);
-        expectCache(log, "ListResourceBundle.getObject", state);
-        bundle.getKeys();
-        expectCache(log, "ListResourceBundle.getKeys", state);
-        bundle.keySet();
-        expectCache(log, "ListResourceBundle.keySet", state);
     }
 
     private static void expectCache(SelfTestLog log, String method, String state) {

@@ -1,0 +1,173 @@
+//! The state builders of one test, and the functions that it may have skipped below them.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::calls::{Calls, without_closures};
+use crate::program::code_map::{Function, FunctionId, StaticId};
+use crate::program::symbols::Effects;
+
+/// A test also depends on the users of a static that it did not enter itself, such as a setter, unless there are more
+/// than this. Alone it would not run them, but they can leave a value that breaks it.
+const MOST_OTHER_USERS: usize = 32;
+
+/// How far below a builder a test may have skipped work. Each case includes those before it.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+enum Depth {
+    /// Only in the functions that the test did not enter. A test's own body is the same each time, so a function that
+    /// it entered from there did not stand behind a check.
+    Skipped,
+    /// Also in those that it entered, perhaps for another key. An executor has statics of its own and runs all tasks, so
+    /// `async` bodies are left out.
+    Functions,
+    Tasks,
+}
+
+pub struct StateBuilders<'a> {
+    calls: &'a Calls<'a>,
+    /// The functions that the test entered, each with its callers among them.
+    own: FxHashMap<FunctionId, Vec<FunctionId>>,
+    /// When the test ended. No later work can have been of use to it.
+    end: u64,
+    /// Each builder, with whether it can fill state only in a once-cell's initialiser.
+    found: FxHashMap<FunctionId, (bool, Depth)>,
+}
+
+impl<'a> StateBuilders<'a> {
+    /// For a test that reaches these changed `statics`, and entered the functions in `own`.
+    pub fn of(calls: &'a Calls<'a>, statics: &FxHashSet<StaticId>, own: &FxHashSet<FunctionId>, end: u64) -> Self {
+        let mut callers: FxHashMap<_, Vec<_>> = own.iter().map(|&it| (it, Vec::new())).collect();
+        for &function in own {
+            for &callee in &calls.function(function).reach.functions {
+                callers.entry(callee).and_modify(|all| all.push(function));
+            }
+        }
+        let mut builders = Self { calls, own: callers, end, found: FxHashMap::default() };
+        let keepers = || statics.iter().copied().filter(|&it| calls.can_keep_work(it));
+        for id in keepers() {
+            builders.add_for_static(id);
+        }
+        let keeps_instances = keepers().any(|it| calls.state(it).is_own);
+        for &function in own {
+            for id in calls.changed_of(function).filter(|&it| calls.can_keep_work(it)) {
+                builders.add_for_user(function, id);
+            }
+            // An object that a static points to may have a cache of its own, which needs a lock or a once-cell.
+            if keeps_instances && calls.function(function).reach.effects.has(Effects::FILLS_ONCE | Effects::LOCKS) {
+                builders.add_with_callers(function, 1, Depth::Tasks);
+            }
+        }
+        builders
+    }
+
+    /// Each builder, with whether it can fill state only in a once-cell's initialiser.
+    pub fn all(&self) -> impl Iterator<Item = (FunctionId, bool)> {
+        self.found.iter().map(|(&function, &(only_once, _))| (function, only_once))
+    }
+
+    /// The functions that the test may have skipped because it found state built, and that another test entered.
+    pub fn skipped(&self) -> FxHashSet<FunctionId> {
+        let mut waiting: Vec<_> = self.found.iter().map(|(&function, &(_, depth))| (function, depth)).collect();
+        let (mut walked, mut skipped) = (FxHashSet::default(), FxHashSet::default());
+        while let Some((function, depth)) = waiting.pop() {
+            let is_own = self.own.contains_key(&function);
+            let depth = if is_own { depth } else { Depth::Tasks };
+            if self.calls.was_entered_by(function, self.end) && walked.insert((function, depth)) {
+                skipped.extend((!is_own).then_some(function));
+                let is_open = |callee: &FunctionId| match depth {
+                    _ if !self.own.contains_key(callee) => true,
+                    Depth::Skipped => self.calls.is_in_test(*callee),
+                    Depth::Functions => !self.calls.function(*callee).is_async,
+                    Depth::Tasks => true,
+                };
+                let callees = self.calls.function(function).reach.functions.iter().copied();
+                waiting.extend(callees.filter(is_open).map(|callee| (callee, depth)));
+            }
+        }
+        skipped
+    }
+
+    fn add_for_static(&mut self, id: StaticId) {
+        let (calls, state) = (self.calls, self.calls.state(id));
+        // A library's function that names the static may keep what it calls.
+        for &function in state.functions.iter().chain(&state.callbacks) {
+            let is_run_by_all = self.own.contains_key(&function) && calls.is_word(id) && !state.is_own;
+            if !is_run_by_all {
+                self.add(function, false, Depth::Tasks);
+            }
+        }
+        for &user in Some(calls.users(id)).filter(|all| all.len() <= MOST_OTHER_USERS).unwrap_or_default() {
+            let only_once = calls.only_fills_once(user);
+            let is_other = !self.own.contains_key(&user) && calls.was_entered_by(user, self.end);
+            if is_other && (state.functions.is_empty() || !only_once) {
+                self.add(user, only_once, Depth::Tasks);
+            }
+        }
+        let Some(leads) = calls.leads(id).filter(|leads| !leads.is_empty()) else { return };
+        // However many layers lie between, the way to the look-up and the way to the store part in some function.
+        let is_fork = |function: &FunctionId| {
+            let callees = calls.function(*function).reach.functions.iter();
+            let mut ways =
+                callees.filter(|&&it| calls.was_entered_by(it, self.end)).filter_map(|it| leads.get_key_value(it));
+            let Some((first, users)) = ways.next() else { return false };
+            let is_own = |way: &FunctionId| self.own.contains_key(way);
+            // Nearly all code may lead to a counter, so a way that was not taken says nothing there.
+            ways.any(|(way, others)| others != users || (is_own(way) != is_own(first) && !calls.is_word(id)))
+        };
+        let forks: Vec<FunctionId> =
+            self.own.keys().copied().filter(|it| leads.contains_key(it)).filter(is_fork).collect();
+        for fork in forks {
+            self.add_entered(fork, false, Depth::Tasks);
+        }
+    }
+
+    fn add_for_user(&mut self, user: FunctionId, id: StaticId) {
+        let calls = self.calls;
+        if calls.state(id).is_own {
+            self.add_with_callers(user, 1, Depth::Tasks);
+        } else if !calls.is_word(id) || !calls.state(id).functions.is_empty() {
+            self.add_with_callers(user, 0, Depth::Functions);
+        } else {
+            // Libraries have many counters and flags. Such a word can keep only the result of a closure that it is given.
+            let Function { name, reach, .. } = calls.function(user);
+            let is_written_here =
+                |it: &FunctionId| without_closures(&calls.function(*it).name) == without_closures(name);
+            for closure in reach.functions.iter().copied().filter(is_written_here) {
+                if !self.own.contains_key(&closure) && calls.was_entered_by(closure, self.end) {
+                    self.add(closure, false, Depth::Tasks);
+                }
+            }
+        }
+    }
+
+    /// Adds a function and `levels` levels of its callers. A caller may look a value up through one accessor, build it,
+    /// and store it through another. A function that only forwards does not count as a level.
+    fn add_with_callers(&mut self, first: FunctionId, levels: usize, depth: Depth) {
+        let (calls, only_once) = (self.calls, self.calls.only_fills_once(first));
+        let (mut waiting, mut seen) = (vec![(first, levels)], FxHashSet::default());
+        while let Some((function, levels)) = waiting.pop() {
+            if !seen.insert((function, levels)) {
+                continue;
+            }
+            self.add_entered(function, only_once, depth);
+            let Function { name, reach, .. } = calls.function(function);
+            let calls_only_closures = || reach.functions.iter().all(|&it| calls.function(it).name.ends_with('}'));
+            let returns_static = function == first
+                && !reach.statics.is_empty()
+                && !reach.effects.has(Effects::LOCKS)
+                && calls_only_closures();
+            let only_forwards = name.contains("Deref>::deref") || name.ends_with('}') || returns_static;
+            if let Some(levels) = levels.checked_sub(usize::from(!only_forwards)) {
+                waiting.extend(self.own[&function].iter().map(|&caller| (caller, levels)));
+            }
+        }
+    }
+
+    fn add_entered(&mut self, function: FunctionId, only_once: bool, depth: Depth) {
+        self.add(function, only_once, if self.calls.is_in_test(function) { Depth::Skipped } else { depth });
+    }
+
+    fn add(&mut self, function: FunctionId, only_once: bool, depth: Depth) {
+        let known = self.found.entry(function).or_insert((true, depth));
+        *known = (known.0 && only_once, known.1.max(depth));
+    }
+}

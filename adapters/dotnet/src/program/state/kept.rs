@@ -1,0 +1,184 @@
+//! Work whose result may be kept where no field of the project shows it: in a library, in the runtime or in a database.
+//!
+//! A test skips such work in two ways. A library does not call a *callback* again. Or a *guard*, a method that asks
+//! about the state and then changes it, finds that there is nothing to do.
+
+use ekstazi_formats::assembly::{Action, Flow, MethodRef, Origin, Step};
+use rayon::prelude::*;
+
+use super::known;
+use super::values::Members;
+use crate::program::{MethodId, Program, TypeId};
+
+/// Through how many layers of the project's methods a question or a change is followed.
+const LAYERS: usize = 6;
+
+const VIRTUAL: u16 = 0x40;
+const NEW_SLOT: u16 = 0x100;
+
+pub struct KeptWork {
+    /// For each type, the methods that a library may call once for all who use the type.
+    pub callbacks: Vec<Vec<MethodId>>,
+    /// For each method, the lambdas that it hands to a library. A guard also has itself, and the methods behind its check.
+    pub behind: Vec<Vec<MethodId>>,
+}
+
+/// Whether a method's result comes from a library's state, and whether the method may change such state.
+#[derive(Clone, Copy, Default)]
+struct Summary {
+    asks: bool,
+    changes: bool,
+}
+
+impl KeptWork {
+    /// `object_guards` has for each method the steps between a check of an object and a write to it, if there are any.
+    pub fn of(
+        program: &Program,
+        flows: &[Flow],
+        members: &Members<'_>,
+        object_guards: &[Option<std::ops::Range<usize>>],
+    ) -> Self {
+        let mut summaries = vec![Summary::default(); flows.len()];
+        for _ in 0..LAYERS {
+            summaries =
+                flows.par_iter().map(|flow| LibraryUse { flow, members, summaries: &summaries }.summary()).collect();
+        }
+        let behind = |(method, flow): (MethodId, &Flow)| {
+            let (library_use, mut behind) = (LibraryUse { flow, members, summaries: &summaries }, Vec::new());
+            for steps in library_use.guarded_steps().into_iter().chain(object_guards[method].clone()) {
+                let calls = flow.steps[steps.clone()].iter().filter_map(call_of).map(|(callee, _)| callee);
+                let lambdas =
+                    flow.pointers.iter().filter(|it| steps.contains(&(it.step as usize))).map(|it| &it.method);
+                behind.extend(calls.chain(lambdas).filter_map(|callee| members.method(callee)).chain([method]));
+            }
+            behind.extend(library_use.lambdas());
+            behind.sort_unstable();
+            behind.dedup();
+            behind
+        };
+        Self {
+            callbacks: (0..program.types.len()).into_par_iter().map(|type_| callbacks(program, type_)).collect(),
+            behind: flows.par_iter().enumerate().map(behind).collect(),
+        }
+    }
+
+    /// The methods whose calls are recorded like those of a state builder. What any other leads to is found by its calls.
+    pub fn recorded(&self, program: &Program, flows: &[Flow]) -> Vec<bool> {
+        let mut is_recorded = vec![false; flows.len()];
+        let own_parts = self.behind.iter().enumerate().flat_map(|(method, behind)| {
+            behind.iter().filter(move |&&it| it == method || program.method(it).raw_name.starts_with('<'))
+        });
+        for &method in self.callbacks.iter().flatten().chain(own_parts) {
+            let declared = program.method(method);
+            let does_work = flows[method].steps.iter().filter_map(call_of).any(|(callee, _)| &*callee.name != ".ctor")
+                || flows[method].steps.iter().any(|step| matches!(step.action, Action::Call { is_new: true, .. }));
+            let goes_on = known::is_pending(&declared.signature) || &*declared.raw_name == "MoveNext";
+            // Through a library's object it may pass a whole request on, as a middleware does.
+            let is_parameter = |name: &str| declared.signature.contains(name) && program.named(name).is_empty();
+            let may_forward = declared.mentions.iter().any(|it| is_parameter(it) && known::may_keep_state(it));
+            let is_guard = self.behind[method].contains(&method);
+            is_recorded[method] = does_work && !goes_on && (is_guard || !may_forward);
+        }
+        is_recorded
+    }
+}
+
+/// The constructors and the overrides of a type that extends a library's. A library also keeps attributes.
+fn callbacks(program: &Program, type_: TypeId) -> Vec<MethodId> {
+    let ancestors = || program.with_ancestors(type_).into_iter().map(|it| &program.types[it]);
+    let is_foreign = |name: &str| program.named(name).is_empty() && known::may_keep_state(name);
+    let has_base = ancestors().filter_map(|it| it.base.as_deref()).any(|it| is_foreign(it) || it == "System.Attribute");
+    let has_interface = ancestors().any(|it| it.interfaces.iter().any(|name| is_foreign(name)));
+    let is_callback = |method: &MethodId| {
+        let method = program.method(*method);
+        let fits = method.flags & VIRTUAL != 0 && if method.flags & NEW_SLOT == 0 { has_base } else { has_interface };
+        method.code_size > 0 && (fits || (&*method.raw_name == ".ctor" && (has_base || has_interface)))
+    };
+    program.methods_of(type_).filter(is_callback).collect()
+}
+
+/// How one method deals with libraries.
+struct LibraryUse<'a> {
+    flow: &'a Flow,
+    members: &'a Members<'a>,
+    summaries: &'a [Summary],
+}
+
+impl LibraryUse<'_> {
+    fn summary(&self) -> Summary {
+        // A method that only answers a question returns a comparison.
+        let results = if self.flow.returned.is_empty() { &self.flow.tested } else { &self.flow.returned };
+        Summary {
+            asks: self.first_question(results).is_some(),
+            changes: self.flow.steps.iter().any(|it| self.changes(it)),
+        }
+    }
+
+    /// The steps from a question whose answer is tested, up to the last change.
+    fn guarded_steps(&self) -> Option<std::ops::Range<usize>> {
+        let first = self.first_question(&self.flow.tested)? + 1;
+        let last = self.flow.steps.iter().rposition(|step| self.changes(step))?;
+        (first <= last).then_some(first..last + 1)
+    }
+
+    /// The lambdas with a result that go to a library.
+    fn lambdas(&self) -> impl Iterator<Item = MethodId> {
+        let calls = || self.flow.steps.iter().filter_map(call_of);
+        let takes = |callee: &MethodRef| {
+            callee.signature.contains("Func`") && (self.is_stateful(callee) || callee.owner.starts_with("System.Lazy`"))
+        };
+        let is_passed = move |step| {
+            calls().any(|(callee, arguments)| takes(callee) && arguments.concat().contains(&Origin::Step(step)))
+        };
+        self.flow.pointers.iter().filter(move |it| is_passed(it.step)).filter_map(|it| self.members.method(&it.method))
+    }
+
+    /// The first step that asks a library, among those from which these values come.
+    fn first_question(&self, origins: &[Origin]) -> Option<usize> {
+        let (mut waiting, mut seen, mut first) = (origins.to_vec(), vec![false; self.flow.steps.len()], None);
+        while let Some(origin) = waiting.pop() {
+            let Origin::Step(at) = origin else { continue };
+            let at = at as usize;
+            match &self.flow.steps[at].action {
+                _ if std::mem::replace(&mut seen[at], true) => {}
+                Action::Call { is_new: true, .. } => {}
+                Action::Call { method, arguments, .. } => {
+                    first = first.into_iter().chain(self.asks(method, arguments).then_some(at)).min();
+                    let passes_on = method.has_this || method.owner.starts_with("System.");
+                    waiting.extend(arguments.first().filter(|_| passes_on).into_iter().flatten());
+                }
+                Action::Load { object, .. } => waiting.extend(object),
+                _ => {}
+            }
+        }
+        first
+    }
+
+    /// Most static methods are functions of their arguments. One that consults a registry has none that vary, or extends
+    /// an interface, or has a sibling that fills the registry.
+    fn asks(&self, method: &MethodRef, arguments: &[Vec<Origin>]) -> bool {
+        let is_command = |(other, _): (&MethodRef, _)| other.owner == method.owner && other.returns.is_none();
+        let consults = || {
+            method.has_this
+                || method.owner.ends_with("Extensions")
+                || arguments.iter().all(Vec::is_empty)
+                || self.flow.steps.iter().filter_map(call_of).any(is_command)
+        };
+        self.members.method(method).map_or_else(|| self.is_stateful(method) && consults(), |it| self.summaries[it].asks)
+    }
+
+    fn changes(&self, step: &Step) -> bool {
+        let Action::Call { method, arguments, is_new: false, .. } = &step.action else { return false };
+        let is_command = method.returns.is_none() || arguments.len() > 1 || method.name.starts_with("Execute");
+        let is_own_change = || self.is_stateful(method) && is_command && &*method.name != ".ctor";
+        self.members.method(method).map_or_else(is_own_change, |it| self.summaries[it].changes)
+    }
+
+    fn is_stateful(&self, method: &MethodRef) -> bool {
+        self.members.is_library(method) && (known::may_keep_state(&method.owner) || known::uses_process_data(method))
+    }
+}
+
+fn call_of(step: &Step) -> Option<(&MethodRef, &[Vec<Origin>])> {
+    if let Action::Call { method, arguments, .. } = &step.action { Some((method, arguments)) } else { None }
+}

@@ -1,0 +1,164 @@
+//! Guards: the methods that ask about some state and, depending on the answer, go on to change it.
+//!
+//! That is the shape of every cache and of every set-up that is done once, whatever keeps the state. A test that finds
+//! the work done runs the guard, and skips what lies behind it.
+
+use ekstazi_formats::classfile::{Method, access};
+use rayon::prelude::*;
+
+use super::calls::{Calls, Step, Subject};
+use super::fields::{FieldId, Fields};
+use super::known_types as known;
+use crate::program::ClassId;
+use crate::program::numbering::{Numbering, ProbeId};
+
+/// Through how many layers of the project's methods a question or a change is followed.
+const LAYERS: usize = 6;
+
+/// Where state is kept.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Keeper {
+    Field(FieldId),
+    /// A library, a database or the JDK. Nothing shows which of them share what.
+    Library,
+}
+
+/// A guard of state that is in no static field.
+pub(crate) struct Guard {
+    pub method: ProbeId,
+    /// The classes whose instances keep the state. It is `None` if a library may.
+    pub classes: Option<Vec<ClassId>>,
+    /// The project's methods behind its check.
+    pub guarded: Vec<ProbeId>,
+}
+
+/// What a call of a method can learn of, and what it can change.
+#[derive(Clone, Default)]
+struct Summary {
+    asks: Vec<Keeper>,
+    changes: Vec<Keeper>,
+}
+
+pub(super) struct Guards<'a> {
+    numbering: &'a Numbering<'a>,
+    calls: &'a Calls,
+    fields: &'a Fields<'a>,
+    /// For each field, whether it can carry anything from test to test.
+    is_tracked: Vec<bool>,
+    summaries: Vec<Summary>,
+}
+
+impl<'a> Guards<'a> {
+    pub fn new(numbering: &'a Numbering<'a>, calls: &'a Calls, fields: &'a Fields<'a>) -> Self {
+        let may_be_shared = may_be_shared(numbering, fields);
+        let is_tracked = fields.all.iter().map(|used| {
+            (used.is_static() || may_be_shared[used.class]) && used.uses.iter().any(|it| fields.may_change(used, it.2))
+        });
+        let summaries = vec![Summary::default(); numbering.len()];
+        let mut guards = Self { numbering, calls, fields, is_tracked: is_tracked.collect(), summaries };
+        for _ in 0..LAYERS {
+            guards.summaries = (0..numbering.len()).into_par_iter().map(|method| guards.summary(method)).collect();
+        }
+        guards
+    }
+
+    /// The state that a method guards, and its first step behind the check.
+    pub fn of(&self, method: ProbeId) -> Option<(Vec<Keeper>, usize)> {
+        let (steps, mut keepers, mut first) = (self.calls.steps(method), Vec::new(), usize::MAX);
+        for (at, step) in steps.iter().enumerate() {
+            let count = keepers.len();
+            if matches!(step.subject, Subject::Library(call) if call.takes_function) {
+                // The lambda is made in the step before.
+                first = first.min(at.saturating_sub(1));
+                keepers.push(Keeper::Library);
+            } else if let Some(from) = step.guards_from.map(usize::from) {
+                let is_filled = step.filled_at.is_some_and(|at| usize::from(at) >= from);
+                let is_changed = |keeper: &Keeper| steps.iter().skip(from).any(|it| self.changes(it).contains(keeper));
+                keepers.extend(sorted(self.asks(step)).into_iter().filter(|keeper| is_filled || is_changed(keeper)));
+                first = if keepers.len() > count { first.min(from) } else { first };
+            }
+        }
+        (!keepers.is_empty()).then(|| (sorted(keepers), first))
+    }
+
+    /// Describes a guard, unless all that it guards is in static fields.
+    pub fn describe(&self, method: ProbeId, keepers: &[Keeper], first: usize) -> Option<Guard> {
+        let class = |keeper: &Keeper| match *keeper {
+            Keeper::Field(field) => Some(&self.fields.all[field]).filter(|it| !it.is_static()).map(|it| it.class),
+            Keeper::Library => None,
+        };
+        let classes =
+            (!keepers.contains(&Keeper::Library)).then(|| keepers.iter().filter_map(class).collect::<Vec<_>>());
+        let steps = self.calls.steps(method).iter().skip(first);
+        let mut guarded: Vec<ProbeId> = steps.flat_map(|step| self.calls.targets(step)).copied().collect();
+        // Several tests may each have a lambda or a private helper of their own around the same work.
+        let is_part =
+            |callee: &&ProbeId| self.numbering.method(**callee).is_some_and(|it| it.access & access::PRIVATE != 0);
+        guarded.extend(Vec::from_iter(guarded.iter().filter(is_part).flat_map(|&part| self.calls.callees(part))));
+        classes.as_ref().is_none_or(|it| !it.is_empty()).then(|| Guard { method, classes, guarded: sorted(guarded) })
+    }
+
+    fn summary(&self, method: ProbeId) -> Summary {
+        let steps = self.calls.steps(method);
+        let asks = steps.iter().filter(|step| step.is_returned).flat_map(|step| self.asks(step));
+        Summary {
+            asks: sorted(asks.collect()),
+            changes: sorted(steps.iter().flat_map(|it| self.changes(it)).collect()),
+        }
+    }
+
+    fn asks(&self, step: &Step) -> Vec<Keeper> {
+        match step.subject {
+            Subject::Load(field) if self.is_tracked[field] => vec![Keeper::Field(field)],
+            Subject::Library(call) if call.asks => vec![Keeper::Library],
+            _ => self.calls.targets(step).iter().flat_map(|&it| &self.summaries[it].asks).copied().collect(),
+        }
+    }
+
+    fn changes(&self, step: &Step) -> Vec<Keeper> {
+        let mut changes = if step.filled_at.is_some() { self.asks(step) } else { Vec::new() };
+        match step.subject {
+            Subject::Store(field) if self.is_tracked[field] => changes.push(Keeper::Field(field)),
+            Subject::Library(call) if call.changes => changes.push(Keeper::Library),
+            _ => changes.extend(self.calls.targets(step).iter().flat_map(|&it| &self.summaries[it].changes)),
+        }
+        changes
+    }
+}
+
+/// For each class, whether one of its instances may outlast a test: a container may make it or inject it, or a static
+/// field or such an instance may hold it. The trace then shows whether one did. The other classes' methods are not
+/// examined, since a parser's would all be guards of its own fields.
+fn may_be_shared(numbering: &Numbering, fields: &Fields) -> Vec<bool> {
+    let mut names: Vec<&str> = Vec::new();
+    for facts in (0..numbering.classes()).filter_map(|class| numbering.facts(class)) {
+        names.extend(known::has_library_annotation(facts).then_some(&*facts.name));
+        let injected = facts.fields.iter().filter(|field| known::is_for_library(&field.annotations));
+        names.extend(injected.flat_map(|field| &field.types).map(|name| &**name));
+        let provides = |method: &&Method| {
+            known::is_for_library(&method.annotations)
+                || method.signature_types.iter().any(|it| known::is_extension_context(it))
+        };
+        let providers = facts.methods.iter().filter(provides).filter(|method| !crate::program::is_test(method));
+        names.extend(providers.flat_map(|method| &method.body_types).map(|name| &**name));
+    }
+    let statics = fields.all.iter().filter(|used| used.is_static() && !used.uses.is_empty());
+    names.extend(statics.map(|used| used.type_name()));
+    let mut is_shared = vec![false; numbering.classes()];
+    while let Some(name) = names.pop() {
+        let Some(class) = numbering.program.find(name).filter(|&it| !std::mem::replace(&mut is_shared[it], true))
+        else {
+            continue;
+        };
+        let Some(facts) = numbering.facts(class) else { continue };
+        let parts = facts.methods.iter().filter(|it| &*it.name == "<init>").flat_map(|it| &it.calls);
+        names.extend(parts.filter(|call| &*call.name == "<init>").map(|call| &*call.owner));
+    }
+    is_shared
+}
+
+fn sorted<T: Ord>(mut items: Vec<T>) -> Vec<T> {
+    items.sort_unstable();
+    items.dedup();
+    items
+}

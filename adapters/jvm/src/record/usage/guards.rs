@@ -1,0 +1,54 @@
+//! A call of a guard depends on what earlier tests did behind the same check.
+
+use ekstazi_core::model::Origin;
+use rustc_hash::FxHashMap;
+
+use super::GraphBuilder;
+use super::graph::NodeId;
+use crate::program::numbering::{Probe, ProbeId};
+
+/// For each segment in which a method was called, a node for all its calls up to then.
+type History = Vec<(usize, NodeId)>;
+
+impl GraphBuilder<'_, '_> {
+    /// `is_shared` says for each class whether tests share one of its instances.
+    pub(super) fn add_guards(&mut self, is_shared: &[bool]) {
+        let (tested, trace, layout) = (self.tested, self.trace, self.layout);
+        let mut histories: FxHashMap<ProbeId, History> = FxHashMap::default();
+        for guard in &tested.shared_states.guards {
+            if guard.classes.as_ref().is_some_and(|classes| !classes.iter().any(|&class| is_shared[class])) {
+                continue;
+            }
+            for (segment, call) in self.usage.builder_calls.in_order(guard.method) {
+                let is_skipped = |callee: &ProbeId| trace.contexts[call].code.binary_search(callee).is_err();
+                for method in guard.guarded.iter().copied().filter(is_skipped).chain([guard.method]) {
+                    let history = histories.entry(method).or_insert_with(|| self.add_history(method));
+                    let earlier = history[..history.partition_point(|(at, _)| *at <= segment)].last();
+                    self.usage.graph.link(layout.context(call), earlier.map(|(_, node)| *node));
+                }
+            }
+        }
+    }
+
+    fn add_history(&mut self, method: ProbeId) -> History {
+        let (program, calls) = (self.tested.numbering.program, self.usage.builder_calls.in_order(method));
+        let Some(Probe::Method(class, index)) = self.tested.numbering.probe(method) else { return Vec::new() };
+        let key = program.method_key(class, index);
+        let origin = Origin::StateBuilder(key.to_string());
+        if calls.is_empty() {
+            // A method without an exit probe calls no other code. A test's own copy of the work has not run at all if
+            // another test's copy came first.
+            let node = self.add_shared_work(origin, self.ran[method].then_some(method));
+            if self.tested.is_test_type[class] {
+                self.add_key(node, key);
+            }
+            return vec![(0, node)];
+        }
+        let mut history = History::new();
+        for (segment, call) in calls {
+            let next = history.last().map(|(_, before)| *before).into_iter().chain([self.layout.context(call)]);
+            history.push((segment, self.add_shared_work(origin.clone(), next)));
+        }
+        history
+    }
+}
