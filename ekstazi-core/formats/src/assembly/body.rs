@@ -40,6 +40,7 @@ pub(super) struct Instruction<'a> {
 
 impl Handler {
     pub const CATCH: u32 = 0;
+    pub const FILTER: u32 = 1;
 }
 
 impl<'a> Body<'a> {

@@ -19,6 +19,8 @@ pub struct Flow {
     pub literals: Vec<String>,
     /// The methods whose address it takes, as for a delegate. Virtual ones are left out.
     pub pointers: Vec<Pointer>,
+    /// The offsets of the code whose exceptions it may catch.
+    pub tried: Vec<std::ops::Range<u32>>,
 }
 
 /// The address of a method, as code takes it.

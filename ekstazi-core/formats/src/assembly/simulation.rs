@@ -1,6 +1,6 @@
 //! Follows the values of a method through its instructions.
 
-use super::body::{Body, Instruction};
+use super::body::{Body, Handler, Instruction};
 use super::flow::{Action, Flow, Origin, Pointer, Step};
 use super::frame::{Frame, Origins, Variable};
 use super::malformed::{Malformed, Result};
@@ -32,6 +32,8 @@ pub(super) fn flow(operands: &mut Operands, method: Token) -> Result<Flow> {
         origins.sort_unstable();
         origins.dedup();
     }
+    let catching = body.handlers.iter().filter(|handler| matches!(handler.kind, Handler::CATCH | Handler::FILTER));
+    flow.tried = catching.map(|it| it.protected[0]..it.protected[0].saturating_add(it.protected[1])).collect();
     flow.steps.shrink_to_fit();
     Ok(flow)
 }

@@ -36,6 +36,8 @@ pub struct Step<'c> {
     pub kind: StepKind,
     /// The first step that may run or not, depending on this one's result or on whether it throws.
     pub guards_from: Option<usize>,
+    /// Whether the method goes on if this step throws.
+    pub is_tried: bool,
     /// The last step that adds to this one's result or sets a part of it, as far as that step's name tells.
     pub filled_at: Option<usize>,
     /// Whether the method's result comes from this step's.
@@ -94,12 +96,14 @@ impl ClassFile<'_> {
             if let Some((member, _)) = self.member_of(instruction) {
                 let kind = kind_of(instruction.opcode);
                 let next = instructions.get(at + 1).map(|next| next.opcode);
+                let is_tried = tried.iter().any(|it| it.contains(&instruction.offset));
                 flow.steps.push(Step {
                     owner: member.owner,
                     name: member.name,
                     descriptor: member.descriptor,
                     kind,
-                    guards_from: tried.iter().any(|it| it.contains(&instruction.offset)).then_some(count + 1),
+                    guards_from: is_tried.then_some(count + 1),
+                    is_tried,
                     filled_at: None,
                     is_returned: false,
                     is_dropped: member.descriptor.ends_with(")V") || matches!(next, Some(POP | POP2)),

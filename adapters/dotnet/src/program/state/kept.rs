@@ -45,7 +45,8 @@ impl KeptWork {
         }
         let behind = |(method, flow): (MethodId, &Flow)| {
             let (library_use, mut behind) = (LibraryUse { flow, members, summaries: &summaries }, Vec::new());
-            for steps in library_use.guarded_steps().into_iter().chain(object_guards[method].clone()) {
+            let is_resumed = &*program.method(method).raw_name == "MoveNext";
+            for steps in library_use.guarded_steps(is_resumed).into_iter().chain(object_guards[method].clone()) {
                 let calls = flow.steps[steps.clone()].iter().filter_map(call_of).map(|(callee, _)| callee);
                 let lambdas =
                     flow.pointers.iter().filter(|it| steps.contains(&(it.step as usize))).map(|it| &it.method);
@@ -115,8 +116,11 @@ impl LibraryUse<'_> {
     }
 
     /// The steps from a question whose answer is tested, up to the last change.
-    fn guarded_steps(&self) -> Option<std::ops::Range<usize>> {
-        let first = self.first_question(&self.flow.tested)? + 1;
+    fn guarded_steps(&self, is_resumed: bool) -> Option<std::ops::Range<usize>> {
+        // A change that fails tells about the state too. The state machine of an `async` method catches everything.
+        let is_tried = |step: &Step| !is_resumed && self.flow.tried.iter().any(|it| it.contains(&step.offset));
+        let refused = self.flow.steps.iter().position(|step| is_tried(step) && self.changes(step));
+        let first = self.first_question(&self.flow.tested).into_iter().chain(refused).min()? + 1;
         let last = self.flow.steps.iter().rposition(|step| self.changes(step))?;
         (first <= last).then_some(first..last + 1)
     }

@@ -26,6 +26,7 @@ pub(super) struct Step {
     pub guards_from: Option<u16>,
     pub filled_at: Option<u16>,
     pub is_returned: bool,
+    pub is_tried: bool,
     /// Whether it makes a lambda that has a result, for a library.
     pub is_for_library: bool,
 }
@@ -134,6 +135,7 @@ impl<'a> Resolver<'a> {
             guards_from: step.guards_from.map(position),
             filled_at: step.filled_at.map(position),
             is_returned: step.is_returned,
+            is_tried: step.is_tried,
             is_for_library: !step.is_dropped
                 && step.passed_to.is_some_and(|at| matches!(subjects[at], Subject::Library(_))),
         };

@@ -74,7 +74,10 @@ impl<'a> Guards<'a> {
             } else if let Some(from) = step.guards_from.map(usize::from) {
                 let is_filled = step.filled_at.is_some_and(|at| usize::from(at) >= from);
                 let is_changed = |keeper: &Keeper| steps.iter().skip(from).any(|it| self.changes(it).contains(keeper));
-                keepers.extend(sorted(self.asks(step)).into_iter().filter(|keeper| is_filled || is_changed(keeper)));
+                // A change that fails tells about the state too.
+                let is_refused = step.is_tried && self.changes(step).contains(&Keeper::Library);
+                let asked = self.asks(step).into_iter().chain(is_refused.then_some(Keeper::Library));
+                keepers.extend(sorted(asked.collect()).into_iter().filter(|keeper| is_filled || is_changed(keeper)));
                 first = if keepers.len() > count { first.min(from) } else { first };
             }
         }

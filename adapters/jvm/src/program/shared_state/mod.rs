@@ -15,9 +15,9 @@ use ekstazi_formats::classfile::{Method, Name, Use, access};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::ClassId;
 use super::ancestry::Ancestry;
 use super::numbering::{Numbering, ProbeId};
+use super::{ClassId, is_test};
 use callers::Callers;
 use calls::Calls;
 use fields::{Fields, UsedField};
@@ -47,6 +47,8 @@ pub(crate) enum Place {
     InstanceField,
     /// Inside a library.
     Library,
+    /// Behind a handle that tests guard in their own bodies. Only the files that they read count, and not their code.
+    InputsOfTests,
 }
 
 /// All shared state of a program.
@@ -86,6 +88,9 @@ impl SharedStates {
             // What is behind a handle is the library's own state, which only guards and callbacks fill for others.
             if is_handle(used, &fields) {
                 builders.retain(|(probe, _)| is_guard.contains(probe));
+                let tests: Vec<_> = builders.extract_if(.., |(_, method)| is_test(method)).collect();
+                builders.extend(shared_states.private_parts(&tests, numbering));
+                shared_states.add(used.class, Place::InputsOfTests, &tests, readers.clone());
                 let initialiser = numbering.methods(used.class).find(|(_, method)| &*method.name == "<clinit>");
                 shared_states.handle_makers.extend(initialiser.map(|(probe, _)| probe));
             }
@@ -114,6 +119,21 @@ impl SharedStates {
             guarded.chain(callbacks).chain(made).filter(|&it| numbering.method(it).is_some_and(runs_other_code));
         shared_states.exit_probed.extend(others.chain(is_guard));
         shared_states
+    }
+
+    /// The lambdas and the private methods behind the checks of these guards.
+    fn private_parts<'a>(
+        &self,
+        guards: &[(ProbeId, &Method)],
+        numbering: &Numbering<'a>,
+    ) -> Vec<(ProbeId, &'a Method)> {
+        let guarded = self
+            .guards
+            .iter()
+            .filter(|guard| guards.iter().any(|(it, _)| *it == guard.method))
+            .flat_map(|guard| &guard.guarded);
+        let methods = guarded.filter_map(|&probe| Some((probe, numbering.method(probe)?)));
+        methods.filter(|(_, method)| method.access & access::PRIVATE != 0).collect()
     }
 
     fn add_callbacks(&mut self, numbering: &Numbering) {

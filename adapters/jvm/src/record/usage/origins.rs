@@ -119,7 +119,7 @@ impl<'a> OriginFinder<'a> {
             match &state.place {
                 Place::StaticField(field) => Origin::StateField(format!("{}.{field}", class_name(state.class))),
                 Place::InstanceField => Origin::StateField(format!("of a {}", class_name(state.class))),
-                Place::Library => Origin::Fixture(class_name(state.class)),
+                Place::Library | Place::InputsOfTests => Origin::Fixture(class_name(state.class)),
             }
         } else if let Some(class) = self.initialised(node) {
             Origin::Initialiser(class_name(class))

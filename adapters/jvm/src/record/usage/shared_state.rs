@@ -1,6 +1,6 @@
 //! Code that can read shared state depends on the builder calls during which that state changed.
 
-use ekstazi_core::trace::{ContextId, Trace};
+use ekstazi_core::trace::{ContextId, Input, Trace};
 use rustc_hash::FxHashMap;
 
 use super::GraphBuilder;
@@ -44,6 +44,12 @@ impl GraphBuilder<'_, '_> {
                             self.add_builders(node, fillers, Some(*changes));
                         }
                     }
+                }
+                Place::InputsOfTests => {
+                    let calls = state.builders.iter().flat_map(|&builder| self.usage.builder_calls.of(builder));
+                    let uses = calls.flat_map(|call| &self.trace.contexts[call].uses);
+                    let files = uses.filter(|&&used| matches!(self.trace.uses[used].input, Input::File(_)));
+                    self.usage.graph.link(node, files.map(|used| self.layout.uses + used));
                 }
                 Place::InstanceField if !kept_by_library[state.class] => {}
                 Place::InstanceField | Place::Library => self.add_builders(node, &state.builders, None),

@@ -134,7 +134,8 @@ fn leads_to(users: &[FunctionId], callers: &FxHashMap<FunctionId, Vec<FunctionId
     leads
 }
 
-/// The name of the function in which a closure is written, or that of any other function itself.
+/// The name of the function in which a closure is written, also for a shim that calls the closure. Any other function
+/// gives its own name.
 pub fn without_closures(name: &str) -> &str {
-    name.split_once("::{").map_or(name, |(outer, _)| outer)
+    name.split_once("::{").map_or(name, |(outer, _)| outer.trim_start_matches('<'))
 }
