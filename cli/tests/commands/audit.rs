@@ -41,7 +41,7 @@ fn a_test_that_fails_alone_is_named_and_not_compared() {
     project.write("tests/First", ": > \"$pipes/ready\"");
     project.write("tests/Second", "[ -e \"$pipes/ready\" ]");
     project.ekstazi("audit -- sh runner.sh").exits(0).prints("  Second: it fails alone\n").prints("Compared 4 of 5");
-    project.ekstazi("audit --only Second -- sh runner.sh").exits(1).says("no test passed alone");
+    project.ekstazi("audit --only Second -- sh runner.sh").exits(1).says("no test could be compared");
 }
 
 #[test]

@@ -238,6 +238,12 @@ impl Program {
         self.jdk.identity
     }
 
+    /// Whether the JDK has a class, or has one of its internal packages. Nothing on the classpath can take its place.
+    pub fn is_in_jdk(&self, name: &str) -> bool {
+        let may_be = ["javax/", "sun/", "com/sun/", "org/w3c/", "org/xml/"].iter().any(|it| name.starts_with(it));
+        ["java/", "jdk/"].iter().any(|it| name.starts_with(it)) || (may_be && self.jdk.class(name).is_some())
+    }
+
     /// The JDK's version, such as `17.0.9`, or `unknown`.
     pub fn java_version(&self) -> &str {
         &self.jdk.version

@@ -49,12 +49,19 @@ pub(crate) fn describe(test_run: &TestRun, program: &Program, inputs: &mut Input
         let checksum = if path.exists() { inputs.files().content(path).ok() } else { Some(Checksum::ABSENT) };
         inputs.add_global(name, checksum);
     }
-    for (name, value) in &test_run.properties {
-        // Inside the build tool's JVM, these two hold the whole command line.
-        let is_command = matches!(name.as_str(), "sun.java.command" | "java.class.path");
-        if !is_command && PLATFORM_PROPERTIES.iter().any(|prefix| name.starts_with(prefix)) {
-            inputs.add_global_text(&format!("property {name}"), value);
-        }
+    for (name, value) in test_run.properties.iter().filter(|(name, _)| is_platforms(name)) {
+        inputs.add_global_text(&format!("property {name}"), value);
     }
     inputs.add_global_variables(&test_run.variables, |name| NATIVE_VARIABLES.contains(&name));
+}
+
+/// Whether a property can change only together with the global inputs, so that it needs no key.
+pub(crate) fn is_global_property(test_run: &TestRun, name: &str) -> bool {
+    is_platforms(name) && !test_run.default_properties.contains_key(name)
+}
+
+fn is_platforms(property: &str) -> bool {
+    // Inside the build tool's JVM, these two hold the whole command line.
+    let is_command = matches!(property, "sun.java.command" | "java.class.path");
+    !is_command && PLATFORM_PROPERTIES.iter().any(|prefix| property.starts_with(prefix))
 }

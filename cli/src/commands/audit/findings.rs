@@ -101,9 +101,8 @@ impl Verdict {
             _ => return not_compared("it did not run"),
         }
         let [held, used] = [together, alone].map(|it| Held::new(it.stored[scope].0.dependencies_of(unit)));
-        if let Some(outside) = held.keys().find(|key| key.kind == Kind::Outside) {
-            return Self::NotCompared { why: format!("it uses {outside}, which cannot be traced") };
-        }
+        // A test that uses what cannot be traced always runs.
+        let always_runs = held.keys().any(|key| key.kind == Kind::Outside);
         let grouped = |keys: Vec<&Key>, recording: &Recording| {
             let (records, origins) = &recording.stored[scope];
             let (origins, mut grouped) = (origins.of(unit, records).unwrap_or_default(), Grouped::new());
@@ -116,7 +115,7 @@ impl Verdict {
         Self::Compared {
             keys: held.keys().count(),
             code_keys: held.keys().filter(|key| is_body(key)).count(),
-            lacking: grouped(used.beyond(&held), alone),
+            lacking: if always_runs { Grouped::new() } else { grouped(used.beyond(&held), alone) },
             excess: grouped(held.beyond(&used), together),
         }
     }

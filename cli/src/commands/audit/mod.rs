@@ -42,6 +42,11 @@ pub fn execute(arguments: &AuditArguments, context: &Context) -> Result<Exit, Fa
             recorder.last_lines()
         )));
     }
+    let failed = together.reports.iter().flat_map(ScopeReport::tests).filter(|it| it.outcome == Some(Outcome::Failed));
+    if let count @ 1.. = failed.count() {
+        console
+            .warn(&format!("{} failed, so the build may not have come to all the others", counted(count, "test")));
+    }
     let mut findings = Findings::new(candidates.len());
     let sample = fastrand::Rng::with_seed(arguments.seed).choose_multiple(candidates, arguments.sample);
     let rounds = rounds(sample);
@@ -56,7 +61,9 @@ pub fn execute(arguments: &AuditArguments, context: &Context) -> Result<Exit, Fa
         result_file::save(file, json::versioned(&findings), console)?;
     }
     match findings.totals() {
-        totals if totals.tests == 0 => Err(Failure::new(format!("no test passed alone\n{}", recorder.last_lines()))),
+        totals if totals.tests == 0 => {
+            Err(Failure::new(format!("no test could be compared\n{}", recorder.last_lines())))
+        }
         totals if totals.lacking > 0 => Ok(Exit::FAILURE),
         _ => Ok(Exit::SUCCESS),
     }
@@ -106,8 +113,14 @@ fn compare(
             verdict.confirm(&Verdict::of(scope, unit, together, &again));
         }
     }
+    // A test that fails alone may end the build before it has come to the other scopes.
+    let was_cut_short = verdicts.iter().any(|verdict| matches!(verdict, Verdict::FailsAlone));
+    let mut unreached = Vec::new();
     for ((scope, unit), verdict) in round.iter().zip(verdicts) {
-        findings.add(scope, unit, verdict);
+        match verdict {
+            Verdict::NotCompared { .. } if was_cut_short => unreached.push((scope.clone(), unit.clone())),
+            verdict => findings.add(scope, unit, verdict),
+        }
     }
-    Ok(())
+    if unreached.is_empty() { Ok(()) } else { compare(&unreached, together, recorder, findings) }
 }

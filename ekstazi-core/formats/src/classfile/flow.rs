@@ -9,13 +9,45 @@ use super::opcode::{
     ALOAD, ARETURN, ASTORE, ATHROW, GETFIELD, GETSTATIC, GOTO, IF_ACMPNE, IFEQ, IFNONNULL, IFNULL, ILOAD,
     INVOKEDYNAMIC, INVOKESTATIC, IRETURN, ISTORE, LOOKUPSWITCH, PUTFIELD, PUTSTATIC, TABLESWITCH, transfers_control,
 };
+use super::pool::Constant;
 use super::structure::{ClassFile, Member};
 
 const POP: u8 = 87;
 const POP2: u8 = 88;
 
-/// How the names start of the methods that put something into their object.
-const FILLING: [&str; 9] = ["add", "put", "set", "compute", "merge", "offer", "push", "register", "compareAndSet"];
+/// The verbs with which the names begin of the methods that change their object, or what stands behind it.
+const CHANGING: [&str; 30] = [
+    "add",
+    "batch",
+    "bind",
+    "cache",
+    "compareAndSet",
+    "compute",
+    "create",
+    "define",
+    "execute",
+    "getAnd",
+    "getOrCreate",
+    "import",
+    "index",
+    "init",
+    "initialize",
+    "insert",
+    "install",
+    "load",
+    "merge",
+    "migrate",
+    "offer",
+    "persist",
+    "push",
+    "put",
+    "register",
+    "save",
+    "set",
+    "store",
+    "update",
+    "upsert",
+];
 
 /// The steps that a value comes from, a bit for each. Steps share a bit if there are more than that.
 type Sources = u128;
@@ -48,6 +80,16 @@ pub struct Step<'c> {
     pub takes_constants: bool,
     /// For a lambda, the step that gets it as an argument.
     pub passed_to: Option<usize>,
+    /// For a lambda, the interface that it implements.
+    pub implements: Option<&'c str>,
+}
+
+impl Step<'_> {
+    /// Whether it calls a method whose name says that it changes something.
+    pub fn names_a_change(&self) -> bool {
+        let is_word = |verb: &&str| self.name.strip_prefix(verb).is_some_and(|it| !it.starts_with(char::is_lowercase));
+        matches!(self.kind, StepKind::Call | StepKind::StaticCall) && CHANGING.iter().any(is_word)
+    }
 }
 
 /// What a step does with its member.
@@ -106,9 +148,11 @@ impl ClassFile<'_> {
                     is_tried,
                     filled_at: None,
                     is_returned: false,
-                    is_dropped: member.descriptor.ends_with(")V") || matches!(next, Some(POP | POP2)),
+                    is_dropped: (member.descriptor.ends_with(")V") && member.name != "<init>")
+                        || matches!(next, Some(POP | POP2)),
                     takes_constants: result == 0,
                     passed_to: None,
+                    implements: self.interface_of(instruction),
                 });
                 result = flow.add_call(&operands);
             }
@@ -119,6 +163,12 @@ impl ClassFile<'_> {
             flow.steps.iter_mut().for_each(|step| step.is_returned |= step.guards_from.is_some());
         }
         Some(flow.steps)
+    }
+
+    fn interface_of(&self, instruction: &Instruction) -> Option<&str> {
+        let Operand::Constant(index) = instruction.operand else { return None };
+        let Constant::Dynamic { name_and_type, .. } = self.pool.get(index) else { return None };
+        self.pool.name_and_type(*name_and_type).ok()?.1.rsplit_once(")L")?.1.strip_suffix(';')
     }
 }
 
@@ -152,11 +202,11 @@ impl<'c> Flow<'c> {
         self.stack.split_off(self.stack.len().saturating_sub(pops))
     }
 
-    /// Gives the sources of the last step's result. It comes from its object, and a function of the JDK passes on its
-    /// arguments too.
+    /// Gives the sources of the last step's result. It comes from its object, and a predicate or a function of the
+    /// language passes on its arguments too.
     fn add_call(&mut self, operands: &[Sources]) -> Sources {
         let (last, all) = (self.steps.len() - 1, operands.iter().fold(0, |all, it| all | it));
-        let Step { owner, name, kind, .. } = self.steps[last];
+        let Step { owner, name, descriptor, kind, .. } = self.steps[last];
         let object = operands.first().copied().filter(|_| matches!(kind, StepKind::Call | StepKind::Load)).unwrap_or(0);
         let mut first_lambda = None;
         for (at, step) in self.among(all & !object).filter(|(_, it)| it.kind == StepKind::Lambda) {
@@ -165,15 +215,17 @@ impl<'c> Flow<'c> {
                 first_lambda = first_lambda.or(Some(at));
             }
         }
-        if let Some(lambda) =
-            first_lambda.filter(|_| owner.starts_with("java/util/Optional") || name.ends_with("IfAbsent"))
-        {
-            self.check(object, lambda);
+        let is_optional = owner.starts_with("java/util/Optional") && name != "orElseThrow";
+        match first_lambda {
+            Some(lambda) if is_optional || name.starts_with("compute") => self.check(object, lambda),
+            None if name.starts_with("computeIf") => self.check(object, last),
+            _ => {}
         }
-        if kind == StepKind::Call && FILLING.iter().any(|start| name.starts_with(start)) {
+        if kind == StepKind::Call && self.steps[last].names_a_change() {
             self.among(object).for_each(|(_, step)| step.filled_at = Some(last));
         }
-        let passes_on = name == "equals" || (kind == StepKind::StaticCall && owner.starts_with("java/"));
+        let is_function = owner.starts_with("java/") || owner.starts_with("kotlin/") || descriptor.ends_with(")Z");
+        let passes_on = name == "equals" || (kind == StepKind::StaticCall && is_function);
         1 << (last % STEP_BITS) | if passes_on { all } else { object }
     }
 

@@ -6,8 +6,8 @@
 use ekstazi_formats::assembly::{Action, Flow, MethodRef, Origin, Step};
 use rayon::prelude::*;
 
-use super::known;
 use super::values::Members;
+use super::{dispatch, known};
 use crate::program::{MethodId, Program, TypeId};
 
 /// Through how many layers of the project's methods a question or a change is followed.
@@ -36,12 +36,27 @@ impl KeptWork {
         program: &Program,
         flows: &[Flow],
         members: &Members<'_>,
+        overrides: &[Vec<MethodId>],
         object_guards: &[Option<std::ops::Range<usize>>],
     ) -> Self {
+        let stand_ins = |method: MethodId| {
+            // Some class behind any interface uses a library, so a call that may go to many tells nothing.
+            let few = overrides[method].iter().copied().filter(|_| overrides[method].len() <= 2);
+            let machines = dispatch::machines(program, method).filter(|&it| it != program.owner(method));
+            few.chain(machines.flat_map(|it| dispatch::named(program, it, "MoveNext"))).collect()
+        };
+        let stand_ins: Vec<Vec<MethodId>> = (0..flows.len()).into_par_iter().map(stand_ins).collect();
         let mut summaries = vec![Summary::default(); flows.len()];
         for _ in 0..LAYERS {
             summaries =
                 flows.par_iter().map(|flow| LibraryUse { flow, members, summaries: &summaries }.summary()).collect();
+            // Twice, for the state machine of an override.
+            for (method, others) in [&stand_ins; 2].into_iter().flat_map(|all| all.iter().enumerate()) {
+                for &other in others {
+                    summaries[method].asks |= summaries[other].asks;
+                    summaries[method].changes |= summaries[other].changes;
+                }
+            }
         }
         let behind = |(method, flow): (MethodId, &Flow)| {
             let (library_use, mut behind) = (LibraryUse { flow, members, summaries: &summaries }, Vec::new());
@@ -70,18 +85,26 @@ impl KeptWork {
             behind.iter().filter(move |&&it| it == method || program.method(it).raw_name.starts_with('<'))
         });
         for &method in self.callbacks.iter().flatten().chain(own_parts) {
-            let declared = program.method(method);
             let does_work = flows[method].steps.iter().filter_map(call_of).any(|(callee, _)| &*callee.name != ".ctor")
                 || flows[method].steps.iter().any(|step| matches!(step.action, Action::Call { is_new: true, .. }));
-            let goes_on = known::is_pending(&declared.signature) || &*declared.raw_name == "MoveNext";
-            // Through a library's object it may pass a whole request on, as a middleware does.
-            let is_parameter = |name: &str| declared.signature.contains(name) && program.named(name).is_empty();
-            let may_forward = declared.mentions.iter().any(|it| is_parameter(it) && known::may_keep_state(it));
             let is_guard = self.behind[method].contains(&method);
-            is_recorded[method] = does_work && !goes_on && (is_guard || !may_forward);
+            is_recorded[method] = does_work && !goes_on(program, method) && (is_guard || !may_forward(program, method));
         }
         is_recorded
     }
+}
+
+/// Whether a method's work goes on after it has returned.
+pub fn goes_on(program: &Program, method: MethodId) -> bool {
+    let declared = program.method(method);
+    known::is_pending(&declared.signature) || &*declared.raw_name == "MoveNext"
+}
+
+/// Whether a method gets a library's object, through which it may pass a whole request on, as a middleware does.
+pub fn may_forward(program: &Program, method: MethodId) -> bool {
+    let declared = program.method(method);
+    let is_parameter = |name: &str| declared.signature.contains(name) && program.named(name).is_empty();
+    declared.mentions.iter().any(|it| is_parameter(it) && known::may_keep_state(it))
 }
 
 /// The constructors and the overrides of a type that extends a library's. A library also keeps attributes.
@@ -109,8 +132,11 @@ impl LibraryUse<'_> {
     fn summary(&self) -> Summary {
         // A method that only answers a question returns a comparison.
         let results = if self.flow.returned.is_empty() { &self.flow.tested } else { &self.flow.returned };
+        let calls = self.flow.steps.iter().filter_map(call_of);
+        let mut of_task =
+            calls.filter(|(it, _)| &*it.name == "SetResult").filter_map(|(_, arguments)| arguments.get(1));
         Summary {
-            asks: self.first_question(results).is_some(),
+            asks: self.first_question(results).is_some() || of_task.any(|it| self.first_question(it).is_some()),
             changes: self.flow.steps.iter().any(|it| self.changes(it)),
         }
     }
@@ -151,6 +177,14 @@ impl LibraryUse<'_> {
                     let passes_on = method.has_this || method.owner.starts_with("System.");
                     waiting.extend(arguments.first().filter(|_| passes_on).into_iter().flatten());
                 }
+                // A state machine keeps its locals in fields.
+                Action::Load { field, .. } if field.name.starts_with('<') && !field.name.contains("BackingField") => {
+                    let stored = self.flow.steps.iter().filter_map(|step| match &step.action {
+                        Action::Store { field: other, value, .. } if other.name == field.name => Some(value),
+                        _ => None,
+                    });
+                    waiting.extend(stored.flatten());
+                }
                 Action::Load { object, .. } => waiting.extend(object),
                 _ => {}
             }
@@ -168,12 +202,14 @@ impl LibraryUse<'_> {
                 || arguments.iter().all(Vec::is_empty)
                 || self.flow.steps.iter().filter_map(call_of).any(is_command)
         };
-        self.members.method(method).map_or_else(|| self.is_stateful(method) && consults(), |it| self.summaries[it].asks)
+        let asks_library = || (self.is_stateful(method) && consults()) || &*method.owner == "System.Linq.Queryable";
+        self.members.method(method).map_or_else(asks_library, |it| self.summaries[it].asks)
     }
 
     fn changes(&self, step: &Step) -> bool {
         let Action::Call { method, arguments, is_new: false, .. } = &step.action else { return false };
-        let is_command = method.returns.is_none() || arguments.len() > 1 || method.name.starts_with("Execute");
+        let has_verb = ["Create", "Ensure", "Execute", "Migrate", "Save"].iter().any(|it| method.name.starts_with(it));
+        let is_command = method.returns.is_none() || arguments.len() > 1 || has_verb;
         let is_own_change = || self.is_stateful(method) && is_command && &*method.name != ".ctor";
         self.members.method(method).map_or_else(is_own_change, |it| self.summaries[it].changes)
     }

@@ -100,7 +100,7 @@ pub fn effect(method: &MethodRef) -> Effect {
 /// Whether this type, which is not the project's, may belong to something that keeps state from one test to the next.
 /// That is any type but the base library's values and collections, and the tools for writing tests.
 pub fn may_keep_state(name: &str) -> bool {
-    const PLAIN: [&str; 24] = [
+    const PLAIN: [&str; 28] = [
         "!",
         "System.Buffers.",
         "System.CodeDom.",
@@ -113,11 +113,15 @@ pub fn may_keep_state(name: &str) -> bool {
         "System.Numerics.",
         "System.Reflection.",
         "System.Runtime.CompilerServices.",
+        "System.Resources.",
+        "System.Runtime.ExceptionServices.",
         "System.Runtime.InteropServices.",
+        "System.Text.Encod",
         "System.Text.RegularExpressions.",
         "System.Text.String",
         "System.Threading.",
         "Microsoft.CSharp.",
+        "Microsoft.Extensions.Logging.",
         "Microsoft.VisualStudio.TestTools.",
         "NUnit.",
         "Xunit.",
@@ -127,7 +131,9 @@ pub fn may_keep_state(name: &str) -> bool {
         "Shouldly.",
     ];
     let is_core = name.strip_prefix("System.").is_some_and(|rest| !rest.contains('.') && rest != "IServiceProvider");
-    name.contains('.') && !is_core && !PLAIN.iter().any(|start| name.starts_with(start)) && !name.ends_with("Exception")
+    let is_plain =
+        PLAIN.iter().any(|it| name.starts_with(it)) || ["Exception", "Logger"].iter().any(|it| name.ends_with(it));
+    name.contains('.') && !is_core && !is_plain
 }
 
 /// Whether a method reads or sets a named value of the process, which can keep a result like any static field.

@@ -6,6 +6,7 @@
 //! code between that check and the store needs recording.
 
 mod callbacks;
+pub mod dispatch;
 mod effects;
 mod kept;
 mod known;
@@ -18,6 +19,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 pub use self::callbacks::Callbacks;
 use self::effects::{Effects, Summary};
 use self::kept::KeptWork;
+pub use self::kept::{goes_on, may_forward};
 use self::values::Members;
 use crate::error::Error;
 use crate::program::{MethodId, Program, TypeId};
@@ -36,6 +38,8 @@ pub struct SharedState {
     pub loads: Vec<Vec<FieldId>>,
     /// For each method, the project's methods that its calls name.
     pub calls: Vec<Vec<MethodId>>,
+    /// For each method, those that override or implement it.
+    pub overrides: Vec<Vec<MethodId>>,
     /// For each method, what its calls of libraries and of delegates can lead to.
     pub callbacks: Vec<Callbacks>,
     /// For each method, the least kind of callback that can be a call of it.
@@ -106,7 +110,8 @@ impl SharedState {
             is_in_tests.then(|| Effects::of(flow, &members, &summaries).guard_of_object())?
         };
         let object_guards: Vec<_> = flows.par_iter().enumerate().map(guard_of_object).collect();
-        let kept = KeptWork::of(program, &flows, &members, &object_guards);
+        let overrides = dispatch::overrides(program);
+        let kept = KeptWork::of(program, &flows, &members, &overrides, &object_guards);
         let is_whole = kept.recorded(program, &flows);
         let builders_of = |(method, flow): (MethodId, &Flow)| {
             Effects::of(flow, &members, &summaries).builders(program, method, is_whole[method])
@@ -143,7 +148,7 @@ impl SharedState {
         };
         let calls = flows.par_iter().map(|flow| flow.steps.iter().filter_map(callee).collect()).collect();
         let (callbacks, called_by) = callbacks_of(program, &flows, &members);
-        Ok(Self { builders, fields, loads, calls, callbacks, called_by, initialisers, kept, whole_builders })
+        Ok(Self { builders, fields, loads, calls, overrides, callbacks, called_by, initialisers, kept, whole_builders })
     }
 }
 

@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 
 use super::{Consumer, Usage, fixtures, types_created_by};
 use crate::program::questions::Question;
-use crate::program::state::FieldId;
+use crate::program::state::{FieldId, goes_on, may_forward};
 use crate::program::{MethodId, TypeId};
 use crate::record::log::{AMBIENT, ContextId, ContextKind, GLOBAL};
 
@@ -87,9 +87,13 @@ impl Usage<'_> {
             closure.add_builders(self.state.initialisers.get(module.types.start).copied().flatten());
         }
 
-        for &type_ in &self.found_by_libraries {
-            self.follow_kept(&self.state.kept.callbacks[type_], &mut closure);
-        }
+        // A handler that a scan found works for one request, as a task or through a library's object.
+        let of_found = self.found_by_libraries.iter().flat_map(|&type_| &self.state.kept.callbacks[type_]);
+        let is_no_handler = |method: &MethodId| {
+            &*program.method(*method).raw_name == ".ctor"
+                || !(goes_on(program, *method) || may_forward(program, *method))
+        };
+        self.follow_kept(&Vec::from_iter(of_found.copied().filter(is_no_handler)), &mut closure);
 
         // The framework reads the class, its supertypes, and the classes that their attributes name as sources of data.
         for type_ in program.with_ancestors(class) {
@@ -149,6 +153,7 @@ impl Usage<'_> {
                 Item::Consumer(consumer) if closure.consumers.insert(consumer) => {
                     self.follow_consumer(consumer, closure)
                 }
+                Item::Method(method) if self.makes_holder_of_lambdas(method) => {}
                 Item::Method(method) if closure.methods.insert(method) => self.follow_method(method, closure),
                 Item::Type(type_) if closure.types.insert(type_) => self.follow_type(type_, closure),
                 Item::Inspected(type_) if closure.inspected.insert(type_) => self.follow_members(type_, closure),
@@ -158,6 +163,12 @@ impl Usage<'_> {
                 _ => {}
             }
         }
+    }
+
+    /// The compiler writes these constructors, always the same.
+    fn makes_holder_of_lambdas(&self, method: MethodId) -> bool {
+        self.program.method(method).raw_name.starts_with('.')
+            && holds_only_lambdas(&self.program.types[self.program.owner(method)].raw_name)
     }
 
     /// The methods that ran for a consumer, in two lists, and those that may have.
@@ -212,6 +223,10 @@ impl Usage<'_> {
             if closure.kept.insert(method) {
                 closure.add_builders(work.builder);
                 closure.waiting.extend(work.methods.iter().map(|&it| Item::Method(it)));
+                for &id in &work.readers {
+                    closure.partly_inherited.push(Consumer::Context(id));
+                    self.follow_inputs(Consumer::Context(id), self.log.contexts[id].name.as_str(), closure);
+                }
             }
         }
     }

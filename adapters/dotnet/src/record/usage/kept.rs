@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::calls::Calls;
 use crate::program::state::{BuilderId, SharedState};
 use crate::program::{MethodId, Program};
-use crate::record::log::Log;
+use crate::record::log::{ContextId, Log};
 
 /// What the calls of one callback, guard or guarded method did.
 #[derive(Default)]
@@ -14,6 +14,8 @@ pub struct Work {
     pub builder: Option<BuilderId>,
     /// Without one, the methods that ran and that its calls lead to.
     pub methods: Vec<MethodId>,
+    /// Without one, and if it may read a file behind a check, the first context that ran it. All its inputs count.
+    pub readers: Vec<ContextId>,
 }
 
 /// Has an entry for each such method that may have done anything.
@@ -27,16 +29,26 @@ pub fn work_of_methods(log: &Log, program: &Program, state: &SharedState) -> FxH
         return FxHashMap::default();
     }
     let calls = Calls::of(program, state, &FxHashSet::default());
+    let readers = |method: MethodId, reached: &[MethodId]| {
+        let reads = |it: &MethodId| program.method(*it).mentions.iter().any(|name| name.starts_with("System.IO."));
+        let reads_behind_check = !is_callback(method, program, state) && reached.iter().any(reads);
+        let contexts = (0..log.contexts.len()).filter(|_| reads_behind_check);
+        Vec::from_iter(contexts.filter(|&id| log.contexts[id].code.contains(&method)).take(1))
+    };
     let work = |method: MethodId| {
         let builder = state.whole_builders.get(&method).copied().filter(|_| ran.contains(&method));
+        if builder.is_some() {
+            return (method, Work { builder, ..Work::default() });
+        }
         // A guard's own code is the test's too, and the methods behind its check have entries of their own.
-        if builder.is_some() || (state.kept.behind[method].contains(&method) && !is_callback(method, program, state)) {
-            return (method, Work { builder, methods: Vec::new() });
+        if state.kept.behind[method].contains(&method) && !is_callback(method, program, state) {
+            return (method, Work { readers: readers(method, &[method]), ..Work::default() });
         }
         // A test's own copy of the work has not run at all if another test's copy came first.
         let is_tests = program.modules[0].types.contains(&program.owner(method));
         let reached = calls.reached(std::iter::once(method), |it| ran.contains(it)).into_iter();
-        (method, Work { builder, methods: reached.filter(|it| is_tests || ran.contains(it)).collect() })
+        let methods: Vec<MethodId> = reached.filter(|it| is_tests || ran.contains(it)).collect();
+        (method, Work { builder, readers: readers(method, &methods), methods })
     };
     wanted.into_iter().map(work).collect()
 }

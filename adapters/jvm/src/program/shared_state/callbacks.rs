@@ -24,6 +24,8 @@ pub(crate) enum Holder {
     Class(ClassId),
     /// The method that makes the lambda.
     Method(ProbeId),
+    /// Any method that calls it. A proxy stands between them.
+    Callers,
 }
 
 /// The callbacks of a class, and the library's type that it extends if it is a plug-in.
@@ -35,15 +37,15 @@ pub(super) fn of(
 ) -> (Vec<Callback>, Option<Name>) {
     let Some(facts) = numbering.facts(class) else { return (Vec::new(), None) };
     let is_foreign = |name: &&Name| numbering.program.find(name).is_none() && known::may_keep_state(name);
-    let own_ancestors = numbering.ancestors(class).into_iter().filter_map(|it| numbering.facts(it));
-    let bases: Vec<&Name> = own_ancestors.flat_map(supertypes).filter(is_foreign).collect();
+    let own_ancestors = || numbering.ancestors(class).into_iter().filter_map(|it| numbering.facts(it));
+    let bases: Vec<&Name> = own_ancestors().flat_map(supertypes).filter(is_foreign).collect();
     let relatives: Vec<Vec<Relative>> = bases.iter().map(|base| ancestry.ancestors(base)).collect();
     let overrides = |method: &Method| {
         let is_same = |it: &Method| it.name == method.name && it.descriptor == method.descriptor;
         // The JDK's classes are not read.
         relatives.iter().any(|all| all.is_empty() || all.iter().any(|it| it.facts().methods.iter().any(is_same)))
     };
-    let has_library_class = facts.superclass.as_ref().is_some_and(|name| bases.contains(&name));
+    let has_library_class = own_ancestors().filter_map(|it| it.superclass.as_ref()).any(|it| bases.contains(&it));
     let mut callbacks = Vec::new();
     for (probe, method) in numbering.methods(class).filter(|(_, it)| it.access & access::ABSTRACT == 0) {
         let is_virtual = method.access & (access::STATIC | access::PRIVATE) == 0 && &*method.name != "<init>";
@@ -59,8 +61,10 @@ pub(super) fn of(
                 may_forward: may_forward(numbering, method),
             });
         }
-        let lambdas = calls.steps(probe).iter().filter(|step| step.is_for_library).flat_map(|step| calls.targets(step));
-        callbacks.extend(lambdas.map(|&lambda| Callback {
+        if known::asks_for_caching(&method.annotations) && !method.descriptor.ends_with(")V") {
+            callbacks.push(Callback { method: probe, holder: Holder::Callers, may_forward: false });
+        }
+        callbacks.extend(calls.lambdas_for_libraries(probe).map(|lambda| Callback {
             method: lambda,
             holder: Holder::Method(probe),
             may_forward: numbering.method(lambda).is_some_and(|it| may_forward(numbering, it)),

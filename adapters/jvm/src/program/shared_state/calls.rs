@@ -1,6 +1,6 @@
 //! What each method of the project does, step by step, with its calls and fields resolved.
 
-use ekstazi_formats::classfile::{self, CallKind, Class, Method, StepKind, access};
+use ekstazi_formats::classfile::{self, CallKind, Name, StepKind, access};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -18,17 +18,30 @@ pub(crate) struct Calls {
     steps: Vec<Vec<Step>>,
     /// For each method that some call names, the methods that may run.
     targets: Vec<Vec<ProbeId>>,
+    /// For each method, the others that may call it.
+    callers: Vec<Vec<ProbeId>>,
 }
 
 /// See [`classfile::Step`].
 pub(super) struct Step {
     pub subject: Subject,
+    /// What it may do with a library's state. It may call a fake in the project instead.
+    pub library: Option<LibraryCall>,
     pub guards_from: Option<u16>,
     pub filled_at: Option<u16>,
     pub is_returned: bool,
     pub is_tried: bool,
-    /// Whether it makes a lambda that has a result, for a library.
-    pub is_for_library: bool,
+    pub lambda: Option<Lambda>,
+}
+
+/// Who gets a lambda.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Lambda {
+    /// A library, and the lambda has a result.
+    ForLibrary,
+    /// The project's method in this step, and the lambda has a result.
+    ForProject(usize),
+    Other,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -36,11 +49,9 @@ pub(super) enum Subject {
     Load(FieldId),
     Store(FieldId),
     Project(TargetsId),
-    Library(LibraryCall),
     /// It makes an instance of any class, by reflection.
     Instantiate,
-    /// Anything else, which keeps no state.
-    Plain,
+    Other,
 }
 
 /// What a call may do with state that a library, a database or the JDK keeps.
@@ -50,6 +61,8 @@ pub(super) struct LibraryCall {
     pub changes: bool,
     /// Whether it gets a function, which the library need not call if it has the result already.
     pub takes_function: bool,
+    /// Whether it has another argument, such as a key, and a result that is used.
+    pub looks_up: bool,
 }
 
 impl Calls {
@@ -64,7 +77,17 @@ impl Calls {
         for (probe, of_method) in (0..numbering.classes()).into_par_iter().flat_map_iter(of_class).collect::<Vec<_>>() {
             steps[probe] = of_method;
         }
-        Self { steps, targets: resolver.targets }
+        let mut calls = Self { steps, targets: resolver.targets, callers: Vec::new() };
+        let mut callers = vec![Vec::new(); numbering.len()];
+        for (method, steps) in calls.steps.iter().enumerate() {
+            let callees = steps.iter().filter(|step| step.lambda.is_none()).flat_map(|step| calls.targets(step));
+            for &callee in callees.filter(|&&callee| callee != method) {
+                let known: &mut Vec<ProbeId> = &mut callers[callee];
+                known.extend((known.last() != Some(&method)).then_some(method));
+            }
+        }
+        calls.callers = callers;
+        calls
     }
 
     pub(super) fn steps(&self, method: ProbeId) -> &[Step] {
@@ -80,16 +103,56 @@ impl Calls {
         self.steps[method].iter().flat_map(|step| self.targets(step)).copied()
     }
 
+    /// The project's other methods that may call this one, in order.
+    pub fn callers(&self, method: ProbeId) -> &[ProbeId] {
+        &self.callers[method]
+    }
+
+    /// The targets of a step, unless it may go to many classes. A fake in the tests makes a second one.
+    pub(super) fn few_targets(&self, step: &Step) -> &[ProbeId] {
+        Some(self.targets(step)).filter(|all| all.len() <= 2).unwrap_or_default()
+    }
+
+    /// The lambdas with a result that a method makes for a library, or for a helper that hands a function to one.
+    pub(super) fn lambdas_for_libraries(&self, method: ProbeId) -> impl Iterator<Item = ProbeId> {
+        let steps = &self.steps[method];
+        let hands_on = |helper: &ProbeId| {
+            let gives = |step: &Step| step.library.is_some_and(|call| call.takes_function);
+            self.steps[*helper].iter().any(gives) && self.steps[*helper].iter().all(|step| step.lambda.is_none())
+        };
+        let is_for_library = move |step: &&Step| match step.lambda {
+            Some(Lambda::ForLibrary) => true,
+            Some(Lambda::ForProject(at)) => self.few_targets(&steps[at]).iter().any(hands_on),
+            _ => false,
+        };
+        steps.iter().filter(is_for_library).flat_map(|step| self.targets(step)).copied()
+    }
+
     pub fn instantiates_by_reflection(&self, method: ProbeId) -> bool {
         self.steps[method].iter().any(|step| step.subject == Subject::Instantiate)
     }
 
     /// A method, and all to which it leads through the methods `within` some set.
     pub fn reached(&self, start: ProbeId, within: impl Fn(ProbeId) -> bool) -> FxHashSet<ProbeId> {
+        self.walk(start, within, Self::targets)
+    }
+
+    /// The same, without the calls that may go to many classes.
+    pub fn reached_directly(&self, start: ProbeId, within: impl Fn(ProbeId) -> bool) -> FxHashSet<ProbeId> {
+        self.walk(start, within, Self::few_targets)
+    }
+
+    fn walk(
+        &self,
+        start: ProbeId,
+        within: impl Fn(ProbeId) -> bool,
+        targets: for<'s> fn(&'s Self, &Step) -> &'s [ProbeId],
+    ) -> FxHashSet<ProbeId> {
         let (mut reached, mut waiting) = (FxHashSet::default(), vec![start]);
         while let Some(method) = waiting.pop() {
             if reached.insert(method) {
-                waiting.extend(self.callees(method).filter(|&callee| within(callee)));
+                let callees = self.steps[method].iter().flat_map(|step| targets(self, step));
+                waiting.extend(callees.filter(|&&callee| within(callee)));
             }
         }
         reached
@@ -102,6 +165,7 @@ struct Resolver<'a> {
     fields: &'a Fields<'a>,
     ids: FxHashMap<(ClassId, &'a str, &'a str), TargetsId>,
     targets: Vec<Vec<ProbeId>>,
+    private_types: FxHashSet<&'a str>,
 }
 
 impl<'a> Resolver<'a> {
@@ -124,71 +188,119 @@ impl<'a> Resolver<'a> {
                 (targets.len() - 1) as TargetsId
             });
         }
-        Self { numbering, ancestor_lists, fields, ids, targets }
+        Self { numbering, ancestor_lists, fields, ids, targets, private_types: private_types(numbering, fields) }
     }
 
     fn steps(&self, flow: &[classfile::Step]) -> Vec<Step> {
-        let subjects: Vec<Subject> = flow.iter().map(|step| self.subject(step, flow)).collect();
         let position = |at: usize| u16::try_from(at).unwrap_or(u16::MAX);
-        let step = |(step, &subject): (&classfile::Step, &Subject)| Step {
-            subject,
+        let is_library = |name: &str| self.numbering.program.find(name).is_none() && known::may_keep_state(name);
+        let lambda = |step: &classfile::Step| match step.passed_to {
+            _ if step.is_dropped => Lambda::Other,
+            _ if step.implements.is_some_and(is_library) => Lambda::ForLibrary,
+            Some(at) if self.calls_library(&flow[at]) => Lambda::ForLibrary,
+            at => at.map_or(Lambda::Other, Lambda::ForProject),
+        };
+        let is_shared = |step: &classfile::Step| self.calls_library(step) && !self.private_types.contains(step.owner);
+        let step = |step: &classfile::Step| Step {
+            subject: self.subject(step),
+            library: is_shared(step).then(|| library_call(step, flow)),
             guards_from: step.guards_from.map(position),
             filled_at: step.filled_at.map(position),
             is_returned: step.is_returned,
             is_tried: step.is_tried,
-            is_for_library: !step.is_dropped
-                && step.passed_to.is_some_and(|at| matches!(subjects[at], Subject::Library(_))),
+            lambda: (step.kind == StepKind::Lambda).then(|| lambda(step)),
         };
-        flow.iter().zip(&subjects).map(step).collect()
+        flow.iter().map(step).collect()
     }
 
-    fn subject(&self, step: &classfile::Step, flow: &[classfile::Step]) -> Subject {
-        let owner = self.numbering.program.find(step.owner);
-        let field = || self.fields.find(&self.ancestor_lists[owner?], step.name, step.descriptor);
-        let id = owner.and_then(|owner| self.ids.get(&(owner, step.name, step.descriptor)).copied());
-        let is_library = match (step.kind, owner) {
-            (StepKind::Load, _) => return field().map_or(Subject::Plain, Subject::Load),
-            (StepKind::Store, _) => return field().map_or(Subject::Plain, Subject::Store),
-            (_, Some(owner)) => match id.filter(|&id| !self.targets[id as usize].is_empty()) {
-                Some(id) => return Subject::Project(id),
-                None => self.is_implemented_by_library(owner),
-            },
-            (_, None) if step.name == "newInstance" && step.owner.starts_with("java/lang/") => {
-                return Subject::Instantiate;
-            }
-            (_, None) => known::may_keep_state(step.owner) || known::uses_property(step.owner, step.name),
+    fn subject(&self, step: &classfile::Step) -> Subject {
+        let Some(owner) = self.numbering.program.find(step.owner) else {
+            let reflects = step.name == "newInstance" && step.owner.starts_with("java/lang/");
+            return if reflects { Subject::Instantiate } else { Subject::Other };
         };
-        if is_library && step.kind != StepKind::Lambda {
-            Subject::Library(library_call(step, flow))
-        } else {
-            Subject::Plain
+        let field = || self.fields.find(&self.ancestor_lists[owner], step.name, step.descriptor);
+        let subject = match step.kind {
+            StepKind::Load => field().map(Subject::Load),
+            StepKind::Store => field().map(Subject::Store),
+            _ => self.ids.get(&(owner, step.name, step.descriptor)).copied().map(Subject::Project),
+        };
+        subject.unwrap_or(Subject::Other)
+    }
+
+    /// Whether a step may call a method of something that keeps state and is not the project's.
+    fn calls_library(&self, step: &classfile::Step) -> bool {
+        match self.numbering.program.find(step.owner) {
+            _ if !matches!(step.kind, StepKind::Call | StepKind::StaticCall) => false,
+            None => known::may_keep_state(step.owner) || known::uses_property(step.owner, step.name),
+            Some(owner) => {
+                let id = self.ids.get(&(owner, step.name, step.descriptor));
+                let bodies = id.map_or(0, |&id| self.targets[id as usize].len());
+                self.is_implemented_by_library(owner, bodies)
+            }
         }
     }
 
-    /// Whether a method that has no body in the project is a library's, like that of a repository or of a mapper.
-    fn is_implemented_by_library(&self, class: ClassId) -> bool {
-        let ancestors = || self.ancestor_lists[class].iter().filter_map(|&it| self.numbering.facts(it));
-        let is_foreign = |name: &&classfile::Name| self.numbering.program.find(name).is_none();
-        let is_abstract = |method: &&Method| method.access & access::ABSTRACT != 0;
-        let is_proxied = |facts: &Class| {
-            facts.access & (access::INTERFACE | access::ANNOTATION) == access::INTERFACE
-                && (known::has_library_annotation(facts) || facts.methods.iter().filter(is_abstract).count() > 1)
-        };
-        ancestors().flat_map(supertypes).filter(is_foreign).any(|name| known::may_keep_state(name))
-            || ancestors().take(1).any(is_proxied)
+    /// Whether a method of this class may be a library's, like that of a repository or of a mapper. An interface that a
+    /// library knows may also have one body in the project, as a fake.
+    fn is_implemented_by_library(&self, class: ClassId, bodies: usize) -> bool {
+        let Some(facts) = self.numbering.facts(class) else { return false };
+        let ancestors = self.ancestor_lists[class].iter().filter_map(|&it| self.numbering.facts(it));
+        let is_library = |name: &&Name| self.numbering.program.find(name).is_none() && known::may_keep_state(name);
+        let has_library_base = || ancestors.clone().flat_map(supertypes).any(|name| is_library(&name));
+        let is_interface = facts.access & (access::INTERFACE | access::ANNOTATION) == access::INTERFACE;
+        let is_known = || has_library_base() || (is_interface && known::has_library_annotation(facts));
+        let abstract_methods = || facts.methods.iter().filter(|it| it.access & access::ABSTRACT != 0).count();
+        match bodies {
+            0 => is_known() || (is_interface && abstract_methods() > 1),
+            1 => is_interface && is_known(),
+            _ => false,
+        }
     }
+}
+
+/// The libraries' classes whose instances are as private as the project's own: it makes them itself, from nothing that
+/// a library shares, and no static field or container holds one.
+fn private_types<'a>(numbering: &Numbering<'a>, fields: &Fields<'a>) -> FxHashSet<&'a str> {
+    let (mut made, mut shared) = (FxHashSet::default(), FxHashSet::default());
+    let is_library = |name: &str| numbering.program.find(name).is_none() && known::may_keep_state(name);
+    for (_, _, method) in numbering.all_methods() {
+        for call in method.calls.iter().filter(|call| is_library(&call.owner)) {
+            let (parameters, result) = call.descriptor.split_once(')').unwrap_or_default();
+            if &*call.name == "<init>" {
+                let is_wrapper = classes_in(parameters).any(is_library);
+                if is_wrapper { &mut shared } else { &mut made }.insert(&*call.owner);
+            } else if call.kind == CallKind::Static {
+                shared.insert(&*call.owner);
+            }
+            shared.extend(classes_in(result).filter(|it| **it != *call.owner));
+        }
+        if known::is_for_library(&method.annotations) {
+            shared.extend(classes_in(&method.descriptor));
+        }
+    }
+    let held = fields.all.iter().filter(|used| used.is_static() || known::is_for_library(&used.field.annotations));
+    shared.extend(held.flat_map(|used| &used.field.types).map(|name| &**name));
+    &made - &shared
+}
+
+/// The classes in a part of a descriptor.
+fn classes_in(descriptor: &str) -> impl Iterator<Item = &str> {
+    descriptor.split(';').filter_map(|part| Some(part.split_once('L')?.1))
 }
 
 fn library_call(step: &classfile::Step, flow: &[classfile::Step]) -> LibraryCall {
     let is_static = step.kind == StepKind::StaticCall;
     let is_command = |it: &classfile::Step| it.kind == StepKind::StaticCall && it.is_dropped && it.owner == step.owner;
     let gets_lambda = flow.iter().any(|it| it.passed_to.is_some_and(|at| std::ptr::eq(&flow[at], step)));
+    let parameters = || classes_in(step.descriptor.split(')').next().unwrap_or_default());
     let is_call = step.name != "<init>";
+    // Most static methods are functions of their arguments. One that consults a registry has none that vary, or one
+    // that is a library's object, or a sibling that fills the registry.
+    let consults = || step.takes_constants || parameters().any(known::may_keep_state) || flow.iter().any(is_command);
     LibraryCall {
-        // Most static methods are functions of their arguments. One that consults a registry has none that vary, or a
-        // sibling that fills the registry.
-        asks: is_call && (!is_static || step.takes_constants || flow.iter().any(is_command)),
-        changes: is_call && (step.is_dropped || (!is_static && !step.descriptor.starts_with("()"))),
+        asks: is_call && (!is_static || consults()),
+        changes: is_call && (step.is_dropped || step.names_a_change()),
         takes_function: is_call && (gets_lambda || known::takes_function(step.descriptor)),
+        looks_up: !step.is_dropped && parameters().count() > 1,
     }
 }

@@ -3,6 +3,8 @@
 //! That is the shape of every cache and of every set-up that is done once, whatever keeps the state. A test that finds
 //! the work done runs the guard, and skips what lies behind it.
 
+use std::collections::BTreeMap;
+
 use ekstazi_formats::classfile::{Method, access};
 use rayon::prelude::*;
 
@@ -26,8 +28,10 @@ pub(super) enum Keeper {
 /// A guard of state that is in no static field.
 pub(crate) struct Guard {
     pub method: ProbeId,
-    /// The classes whose instances keep the state. It is `None` if a library may.
-    pub classes: Option<Vec<ClassId>>,
+    /// Whether a library may keep the state.
+    pub is_of_library: bool,
+    /// The classes whose instances may keep it.
+    pub classes: Vec<ClassId>,
     /// The project's methods behind its check.
     pub guarded: Vec<ProbeId>,
 }
@@ -65,19 +69,23 @@ impl<'a> Guards<'a> {
     /// The state that a method guards, and its first step behind the check.
     pub fn of(&self, method: ProbeId) -> Option<(Vec<Keeper>, usize)> {
         let (steps, mut keepers, mut first) = (self.calls.steps(method), Vec::new(), usize::MAX);
+        let checks = steps.iter().any(|step| step.guards_from.is_some());
+        let changes = steps.iter().enumerate().filter(|_| checks);
+        let last_change: BTreeMap<Keeper, usize> =
+            changes.flat_map(|(at, step)| self.changes(step).into_iter().map(move |keeper| (keeper, at))).collect();
         for (at, step) in steps.iter().enumerate() {
             let count = keepers.len();
-            if matches!(step.subject, Subject::Library(call) if call.takes_function) {
+            if step.library.is_some_and(|call| call.takes_function && call.looks_up) {
                 // The lambda is made in the step before.
                 first = first.min(at.saturating_sub(1));
                 keepers.push(Keeper::Library);
             } else if let Some(from) = step.guards_from.map(usize::from) {
                 let is_filled = step.filled_at.is_some_and(|at| usize::from(at) >= from);
-                let is_changed = |keeper: &Keeper| steps.iter().skip(from).any(|it| self.changes(it).contains(keeper));
+                let is_changed = |keeper: &Keeper| last_change.get(keeper).is_some_and(|&at| at >= from);
                 // A change that fails tells about the state too.
                 let is_refused = step.is_tried && self.changes(step).contains(&Keeper::Library);
                 let asked = self.asks(step).into_iter().chain(is_refused.then_some(Keeper::Library));
-                keepers.extend(sorted(asked.collect()).into_iter().filter(|keeper| is_filled || is_changed(keeper)));
+                keepers.extend(asked.filter(|keeper| is_filled || is_changed(keeper)));
                 first = if keepers.len() > count { first.min(from) } else { first };
             }
         }
@@ -90,15 +98,20 @@ impl<'a> Guards<'a> {
             Keeper::Field(field) => Some(&self.fields.all[field]).filter(|it| !it.is_static()).map(|it| it.class),
             Keeper::Library => None,
         };
-        let classes =
-            (!keepers.contains(&Keeper::Library)).then(|| keepers.iter().filter_map(class).collect::<Vec<_>>());
+        let (classes, is_of_library) =
+            (sorted(keepers.iter().filter_map(class).collect()), keepers.contains(&Keeper::Library));
         let steps = self.calls.steps(method).iter().skip(first);
         let mut guarded: Vec<ProbeId> = steps.flat_map(|step| self.calls.targets(step)).copied().collect();
         // Several tests may each have a lambda or a private helper of their own around the same work.
         let is_part =
             |callee: &&ProbeId| self.numbering.method(**callee).is_some_and(|it| it.access & access::PRIVATE != 0);
         guarded.extend(Vec::from_iter(guarded.iter().filter(is_part).flat_map(|&part| self.calls.callees(part))));
-        classes.as_ref().is_none_or(|it| !it.is_empty()).then(|| Guard { method, classes, guarded: sorted(guarded) })
+        (is_of_library || !classes.is_empty()).then(|| Guard {
+            method,
+            is_of_library,
+            classes,
+            guarded: sorted(guarded),
+        })
     }
 
     fn summary(&self, method: ProbeId) -> Summary {
@@ -111,21 +124,29 @@ impl<'a> Guards<'a> {
     }
 
     fn asks(&self, step: &Step) -> Vec<Keeper> {
-        match step.subject {
-            Subject::Load(field) if self.is_tracked[field] => vec![Keeper::Field(field)],
-            Subject::Library(call) if call.asks => vec![Keeper::Library],
-            _ => self.calls.targets(step).iter().flat_map(|&it| &self.summaries[it].asks).copied().collect(),
+        let mut asks = self.of_callees(step, |summary| &summary.asks);
+        asks.extend(step.library.is_some_and(|call| call.asks).then_some(Keeper::Library));
+        if let Subject::Load(field) = step.subject {
+            asks.extend(self.is_tracked[field].then_some(Keeper::Field(field)));
         }
+        asks
     }
 
     fn changes(&self, step: &Step) -> Vec<Keeper> {
-        let mut changes = if step.filled_at.is_some() { self.asks(step) } else { Vec::new() };
-        match step.subject {
-            Subject::Store(field) if self.is_tracked[field] => changes.push(Keeper::Field(field)),
-            Subject::Library(call) if call.changes => changes.push(Keeper::Library),
-            _ => changes.extend(self.calls.targets(step).iter().flat_map(|&it| &self.summaries[it].changes)),
+        let mut changes = self.of_callees(step, |summary| &summary.changes);
+        changes.extend(step.filled_at.map(|_| self.asks(step)).unwrap_or_default());
+        changes.extend(step.library.is_some_and(|call| call.changes).then_some(Keeper::Library));
+        if let Subject::Store(field) = step.subject {
+            changes.extend(self.is_tracked[field].then_some(Keeper::Field(field)));
         }
         changes
+    }
+
+    /// Some class behind any interface uses a library. So a call that may go to many tells only about fields.
+    fn of_callees(&self, step: &Step, part: fn(&Summary) -> &Vec<Keeper>) -> Vec<Keeper> {
+        let keepers = self.calls.targets(step).iter().flat_map(|&it| part(&self.summaries[it]));
+        let is_direct = !self.calls.few_targets(step).is_empty();
+        keepers.copied().filter(|keeper| is_direct || *keeper != Keeper::Library).collect()
     }
 }
 

@@ -1,6 +1,6 @@
 //! What is known of the JDK's and of common libraries' types, without reading them.
 
-use ekstazi_formats::classfile::{Annotation, Call, Class};
+use ekstazi_formats::classfile::{Annotation, Call, Class, Method};
 
 /// Whether instances of this JDK or library type cannot keep anything that a test has computed.
 pub(super) fn is_immutable(name: &str) -> bool {
@@ -189,8 +189,20 @@ pub(crate) fn is_for_library(annotations: &[Annotation]) -> bool {
     annotations.iter().any(|annotation| is_acting(&annotation.type_name))
 }
 
-/// The same for a class, its fields and its methods.
-pub(super) fn has_library_annotation(class: &Class) -> bool {
+/// Whether the name of one of these annotations says that a library keeps a method's results.
+pub(super) fn asks_for_caching(annotations: &[Annotation]) -> bool {
+    let endings = ["Cache", "Cached", "Cacheable", "CacheResult", "Memoize", "Memoized", "Memoizable"];
+    annotations.iter().any(|annotation| endings.iter().any(|ending| annotation.type_name.ends_with(ending)))
+}
+
+/// Whether a container may call a method to set an instance up.
+pub(super) fn sets_up(method: &Method) -> bool {
+    let is_hook = |name: &str| ["Inject", "Autowired", "PostConstruct"].iter().any(|ending| name.ends_with(ending));
+    method.annotations.iter().any(|annotation| is_hook(&annotation.type_name))
+}
+
+/// Whether an annotation on a class, its fields or its methods may make a library act.
+pub(crate) fn has_library_annotation(class: &Class) -> bool {
     let members = class.fields.iter().map(|it| &it.annotations).chain(class.methods.iter().map(|it| &it.annotations));
     members.chain([&class.annotations]).any(|annotations| is_for_library(annotations))
 }

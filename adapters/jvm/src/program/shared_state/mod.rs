@@ -24,7 +24,7 @@ use fields::{Fields, UsedField};
 use guards::{Guard, Guards, Keeper};
 
 pub(crate) use callbacks::{Callback, Holder};
-pub(crate) use known_types::{is_for_library, is_library};
+pub(crate) use known_types::{has_library_annotation, is_for_library, is_library};
 
 /// Where a Jupiter extension keeps things between test classes.
 const EXTENSION_STORE: &str = "org/junit/jupiter/api/extension/ExtensionContext$Store";
@@ -114,9 +114,14 @@ impl SharedStates {
         shared_states.exit_probed.extend(initialisers.map(|(_, probe, _)| probe));
         let guarded = shared_states.guards.iter().flat_map(|guard| &guard.guarded).copied();
         let callbacks = shared_states.callbacks.iter().map(|callback| callback.method);
-        let made = shared_states.plug_ins.keys().flat_map(|&class| numbering.constructors(class));
-        let others =
-            guarded.chain(callbacks).chain(made).filter(|&it| numbering.method(it).is_some_and(runs_other_code));
+        let is_managed = |class: &ClassId| {
+            shared_states.plug_ins.contains_key(class)
+                || numbering.facts(*class).is_some_and(|facts| is_for_library(&facts.annotations))
+        };
+        let made = (0..numbering.classes()).filter(is_managed).flat_map(|class| numbering.constructors(class));
+        let set_ups = numbering.all_methods().filter(|(_, _, method)| known_types::sets_up(method));
+        let others = guarded.chain(callbacks).chain(made).chain(set_ups.map(|(_, probe, _)| probe));
+        let others = others.filter(|&it| numbering.method(it).is_some_and(runs_other_code));
         shared_states.exit_probed.extend(others.chain(is_guard));
         shared_states
     }

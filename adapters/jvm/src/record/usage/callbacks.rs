@@ -2,8 +2,8 @@
 
 use ekstazi_core::model::{Kind, Origin};
 use ekstazi_core::trace::{ContextId, Input};
-use ekstazi_formats::classfile::{Class, Method};
-use rustc_hash::FxHashSet;
+use ekstazi_formats::classfile::{Method, Name};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::GraphBuilder;
 use super::graph::NodeId;
@@ -15,42 +15,68 @@ impl GraphBuilder<'_, '_> {
     /// Gives the classes of which a library made an instance.
     pub(super) fn add_callbacks(&mut self) -> FxHashSet<ClassId> {
         let (tested, layout) = (self.tested, self.layout);
-        for callback in tested.shared_states.callbacks.iter().filter(|it| self.ran[it.method]).collect::<Vec<_>>() {
-            let holder = match callback.holder {
-                Holder::Class(class) => layout.touch(class),
-                Holder::Method(method) => method,
-            };
-            let work = self.work_of(callback);
-            let node = self.add_shared_work(Origin::Library, work);
-            self.usage.graph.link(holder, [node]);
+        let mut parents: FxHashMap<ContextId, Vec<ContextId>> = FxHashMap::default();
+        for (id, context) in self.trace.contexts.iter().enumerate().filter(|(_, it)| !it.code.is_empty()) {
+            context.inherits.iter().for_each(|&inner| parents.entry(inner).or_default().push(id));
         }
-        let mut made = FxHashSet::default();
+        for callback in tested.shared_states.callbacks.iter().filter(|it| self.ran[it.method]).collect::<Vec<_>>() {
+            let holders = match callback.holder {
+                Holder::Class(class) => vec![layout.touch(class)],
+                Holder::Method(method) => vec![method],
+                Holder::Callers => tested.shared_states.calls.callers(callback.method).to_vec(),
+            };
+            let work = self.work_of(callback, &parents);
+            let node = self.add_shared_work(Origin::Library, work);
+            holders.into_iter().for_each(|holder| self.usage.graph.link(holder, [node]));
+        }
+        let (mut made, mut namers) = (FxHashSet::default(), None);
         for (class, constructor, context) in self.constructed_by_libraries() {
             let work = self.work_of_making(class, constructor, context);
             let node = self.add_shared_work(Origin::Library, work);
             self.usage.graph.link(layout.touch(class), [node]);
-            if let Some(finder) = self.finder_of(class).filter(|_| !made.contains(&class)) {
-                self.usage.graph.link(finder, [layout.touch(class)]);
+            if let (true, Some(base)) = (made.insert(class), tested.shared_states.plug_ins.get(&class)) {
+                for finder in self.finders_of(class, base, namers.get_or_insert_with(|| self.namers())) {
+                    self.usage.graph.link(finder, [layout.touch(class)]);
+                }
             }
-            made.insert(class);
         }
         made
     }
 
-    fn work_of(&self, callback: &Callback) -> Vec<NodeId> {
-        let (trace, layout) = (self.trace, self.layout);
-        let calls = || self.usage.builder_calls.of(callback.method);
+    /// `parents` has for each context those in which it began.
+    fn work_of(&self, callback: &Callback, parents: &FxHashMap<ContextId, Vec<ContextId>>) -> Vec<NodeId> {
+        let (trace, layout, calls) = (self.trace, self.layout, &self.tested.shared_states.calls);
+        let builder_calls = &self.usage.builder_calls;
+        let callers = if matches!(callback.holder, Holder::Callers) { &[] } else { calls.callers(callback.method) };
+        let has_caller = |parent: &ContextId| {
+            let has = |caller: &ProbeId| trace.contexts[*parent].code.binary_search(caller).is_ok();
+            callers.iter().any(|caller| has(caller) || builder_calls.builders.get(parent) == Some(caller))
+        };
+        let is_by_project = |call: &ContextId| parents.get(call).is_some_and(|all| all.iter().any(has_caller));
+        let (by_project, by_library): (Vec<_>, Vec<_>) = builder_calls.of(callback.method).partition(is_by_project);
+        let code_in = |calls: &[ContextId]| -> FxHashSet<ProbeId> {
+            trace.closure(calls.iter().copied()).into_iter().flat_map(|it| &it.code).copied().collect()
+        };
+        // A library may have called it too, in a test that also did so itself.
+        let below = code_in(&by_project);
+        let mut work = Vec::from_iter(calls.reached_directly(callback.method, |method| below.contains(&method)));
         if !callback.may_forward {
-            return calls().map(|call| layout.context(call)).chain([callback.method]).collect();
+            let held = self.constructed_in(&trace.closure(by_library.iter().copied()));
+            work.extend(held.into_iter().map(|class| layout.hold(class)));
+            work.extend(by_library.into_iter().map(|call| layout.context(call)));
+            return work;
         }
         // What it passes on is the work for one request. Only the code that it calls itself can be kept.
-        let below: FxHashSet<ProbeId> = trace.closure(calls()).into_iter().flat_map(|it| &it.code).copied().collect();
-        let own = self.tested.shared_states.calls.reached(callback.method, |method| below.contains(&method));
+        let (below, contexts) = (code_in(&by_library), trace.closure(by_library.iter().copied()));
+        let own = calls.reached(callback.method, |method| below.contains(&method));
+        let inner: FxHashSet<ContextId> =
+            contexts.iter().flat_map(|it| &it.inherits).chain(&by_library).copied().collect();
         let is_kept =
             |used: &&usize| !matches!(&trace.uses[**used].input, Input::Key(key) if key.kind == Kind::Outside);
-        let contexts = own.iter().flat_map(|&method| self.usage.builder_calls.of(method));
+        let contexts = own.iter().flat_map(|&method| builder_calls.of(method)).filter(|it| inner.contains(it));
         let uses = contexts.flat_map(|it| &trace.contexts[it].uses).filter(is_kept).map(|used| layout.uses + used);
-        own.iter().copied().chain(uses).collect()
+        work.extend(own.iter().copied().chain(uses));
+        work
     }
 
     /// The constructors that ran where no method of the project called them, each with its class and its context. What a
@@ -98,21 +124,41 @@ impl GraphBuilder<'_, '_> {
         reached.flat_map(with_calls).collect()
     }
 
-    /// The node of the library that found a plug-in by itself, as by a service file or by a convention for names. The
-    /// JDK does so for all tests. If an annotation names the plug-in, only the users of that annotation get it.
-    fn finder_of(&self, class: ClassId) -> Option<NodeId> {
-        let (numbering, base) = (self.tested.numbering, self.tested.shared_states.plug_ins.get(&class)?);
-        let name = &numbering.facts(class)?.name;
-        let names_it = |other: &Class| {
-            let fields =
-                other.fields.iter().filter(|it| !it.annotations.is_empty() && !it.descriptor.contains(&**name));
-            let methods =
-                other.methods.iter().filter(|it| !it.annotations.is_empty() && !it.descriptor.contains(&**name));
-            let types = fields.flat_map(|it| &it.types).chain(methods.flat_map(|it| &it.signature_types));
-            let of_class = other.header_types.iter().filter(|_| !other.annotations.is_empty());
-            !other.name.starts_with(&**name) && types.chain(of_class).any(|it| it == name)
-        };
-        let is_named = (0..numbering.classes()).filter_map(|other| numbering.facts(other)).any(names_it);
-        (!is_named).then(|| self.loaded.get(&**base).map_or(self.layout.all, |&it| self.layout.library(it)))
+    /// The nodes of those who may get a plug-in. A library or the JDK finds it by itself through a service file, and by
+    /// a convention for names if nothing names it.
+    fn finders_of(&self, class: ClassId, base: &Name, namers: &FxHashMap<ClassId, Vec<NodeId>>) -> Vec<NodeId> {
+        let program = self.tested.numbering.program;
+        let files = program.read_resources(&format!("META-INF/services/{}", base.replace('/', ".")));
+        match namers.get(&class).filter(|_| files.is_empty()) {
+            Some(namers) => namers.clone(),
+            None => vec![self.loaded.get(&**base).map_or(self.layout.all, |&it| self.layout.library(it))],
+        }
+    }
+
+    /// For each plug-in, the other classes whose annotations name it, and their methods that have it as a literal.
+    fn namers(&self) -> FxHashMap<ClassId, Vec<NodeId>> {
+        let (numbering, mut namers) = (self.tested.numbering, FxHashMap::<_, Vec<_>>::default());
+        for (class, facts) in (0..numbering.classes()).filter_map(|class| Some((class, numbering.facts(class)?))) {
+            let mut add = |name: &str, node: Option<NodeId>| {
+                let named = numbering.program.find(name).filter(|_| !facts.name.starts_with(name));
+                if let Some(named) = named.filter(|it| self.tested.shared_states.plug_ins.contains_key(it)) {
+                    namers.entry(named).or_default().extend(node);
+                }
+            };
+            facts.header_types.iter().filter(|_| !facts.annotations.is_empty()).for_each(|name| add(name, None));
+            for field in facts.fields.iter().filter(|field| !field.annotations.is_empty()) {
+                field.types.iter().filter(|it| !field.descriptor.contains(&***it)).for_each(|name| add(name, None));
+            }
+            for (probe, method) in numbering.methods(class) {
+                let annotated = method.signature_types.iter().filter(|_| !method.annotations.is_empty());
+                annotated.filter(|it| !method.descriptor.contains(&***it)).for_each(|name| add(name, None));
+                if self.ran[probe] {
+                    let is_literal = |name: &&Name| !method.calls.iter().any(|call| call.owner == **name);
+                    method.body_types.iter().filter(is_literal).for_each(|name| add(name, None));
+                    method.strings.iter().for_each(|text| add(&text.replace('.', "/"), Some(probe)));
+                }
+            }
+        }
+        namers
     }
 }

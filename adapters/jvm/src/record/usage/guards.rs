@@ -1,7 +1,7 @@
 //! A call of a guard depends on what earlier tests did behind the same check.
 
 use ekstazi_core::model::Origin;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::GraphBuilder;
 use super::graph::NodeId;
@@ -11,20 +11,26 @@ use crate::program::numbering::{Probe, ProbeId};
 type History = Vec<(usize, NodeId)>;
 
 impl GraphBuilder<'_, '_> {
-    /// `is_shared` says for each class whether tests share one of its instances.
-    pub(super) fn add_guards(&mut self, is_shared: &[bool]) {
+    /// A guard of an instance's state counts for the units that share an instance. If they do so through a static
+    /// field, the guard is one of that field's builders.
+    pub(super) fn add_guards(&mut self) {
         let (tested, trace, layout) = (self.tested, self.trace, self.layout);
         let mut histories: FxHashMap<ProbeId, History> = FxHashMap::default();
+        // All of a request happens below a filter.
+        let forwarding = tested.shared_states.callbacks.iter().filter(|it| it.may_forward);
+        let forwarding: FxHashSet<ProbeId> = forwarding.map(|callback| callback.method).collect();
         for guard in &tested.shared_states.guards {
-            if guard.classes.as_ref().is_some_and(|classes| !classes.iter().any(|&class| is_shared[class])) {
-                continue;
-            }
+            let itself = Some(guard.method).filter(|method| !forwarding.contains(method));
             for (segment, call) in self.usage.builder_calls.in_order(guard.method) {
+                let gate = self.usage.graph.reserve(1);
+                self.usage.graph.link(layout.context(call), [gate]);
+                let holders = guard.classes.iter().filter(|_| !guard.is_of_library).map(|&class| layout.hold(class));
+                self.usage.graph.nodes[gate].needs.extend(holders);
                 let is_skipped = |callee: &ProbeId| trace.contexts[call].code.binary_search(callee).is_err();
-                for method in guard.guarded.iter().copied().filter(is_skipped).chain([guard.method]) {
+                for method in guard.guarded.iter().copied().filter(is_skipped).chain(itself) {
                     let history = histories.entry(method).or_insert_with(|| self.add_history(method));
                     let earlier = history[..history.partition_point(|(at, _)| *at <= segment)].last();
-                    self.usage.graph.link(layout.context(call), earlier.map(|(_, node)| *node));
+                    self.usage.graph.link(gate, earlier.map(|(_, node)| *node));
                 }
             }
         }

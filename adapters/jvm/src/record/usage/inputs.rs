@@ -10,6 +10,7 @@ use ekstazi_core::trace::{FileUse, Found, Input, Trace, Use};
 use super::temporary::TemporaryFolders;
 use crate::program::{Program, Role, stamps};
 use crate::record::TestRun;
+use crate::record::global_inputs::is_global_property;
 use crate::record::witnessed::NATIVE;
 
 /// Which units depend on an input, besides the unit that read it.
@@ -48,6 +49,10 @@ impl<'a> InputKeys<'a> {
     /// The keys of a use, or why its users cannot be recorded.
     pub(super) fn of(&self, used: &Use, trace: &Trace) -> Result<Vec<Key>, String> {
         let keys = match &used.input {
+            Input::Key(key) if key.kind == Kind::Property && is_global_property(self.test_run, &key.name) => Vec::new(),
+            Input::Key(key) if key.kind == Kind::Shape && self.program.is_in_jdk(&key.name.replace('.', "/")) => {
+                Vec::new()
+            }
             // A library may have made the stamps a source of properties.
             Input::Key(key) if key.kind == Kind::Property => {
                 let name = key.name.split(':').next().unwrap_or_default();

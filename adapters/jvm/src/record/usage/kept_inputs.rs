@@ -3,14 +3,15 @@
 use std::path::Path;
 
 use ekstazi_base::text;
-use ekstazi_core::model::{Key, Kind};
-use ekstazi_core::trace::{Input, Trace, Use};
+use ekstazi_core::model::{Key, Kind, Origin};
+use ekstazi_core::trace::{ContextId, Input, Trace, Use};
 use rustc_hash::FxHashMap;
 
 use super::GraphBuilder;
 use super::graph::NodeId;
 use super::inputs::last_part;
 use super::libraries::Loaded;
+use super::scans::Scans;
 use crate::program::LibraryId;
 
 /// A larger file is not searched for the names of other files.
@@ -91,6 +92,27 @@ impl GraphBuilder<'_, '_> {
                 self.usage.graph.link(layout.uses + used, named);
             }
         }
+    }
+
+    /// A library finds out once for a process what else is there: classes, services and the JDK's settings. What it found out
+    /// during one application's start counts for all applications.
+    pub(super) fn add_look_ups_of_starts(&mut self, scans: &Scans, is_loose: &[bool]) {
+        let (trace, layout, builder_calls) = (self.trace, self.layout, &self.usage.builder_calls);
+        let is_look_up = |used: &Use| match &used.input {
+            Input::Key(key) => {
+                matches!(key.kind, Kind::Shape | Kind::ResourcePresence) || key.name.starts_with("META-INF/services/")
+            }
+            Input::File(file) => file.path.starts_with(&self.tested.input_keys.test_run.java_home),
+        };
+        let has_code = |id: &&ContextId| !trace.contexts[**id].code.is_empty();
+        let starts: Vec<_> = builder_calls.caches.iter().chain(&builder_calls.containers).filter(has_code).collect();
+        let uses =
+            builder_calls.caches.iter().chain(&builder_calls.containers).flat_map(|&it| &trace.contexts[it].uses);
+        let is_kept = |id: &&usize| !is_loose[**id] && !scans.has(**id) && trace.uses[**id].note == "library";
+        let kept = uses.filter(is_kept).filter(|&&id| is_look_up(&trace.uses[id])).map(|id| layout.uses + id);
+        let (kept, starts) = (Vec::from_iter(kept), Vec::from_iter(starts.into_iter().copied()));
+        let node = self.add_shared_work(Origin::Library, kept);
+        starts.into_iter().for_each(|start| self.usage.graph.link(layout.context(start), [node]));
     }
 
     fn texts_of(&self, used: &Use, key: &Key) -> Vec<String> {

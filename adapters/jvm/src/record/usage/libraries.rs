@@ -74,6 +74,7 @@ impl GraphBuilder<'_, '_> {
                 self.add_key(node, Key::new(Kind::Library, ""));
             } else if key.kind == Kind::LibraryEntry
                 && used.note != UNASKED
+                && !key.name.strip_suffix(".class").is_some_and(|name| self.tested.numbering.program.is_in_jdk(name))
                 && (found.is_empty() || !key.name.ends_with(".class"))
             {
                 self.add_key(node, key.clone());

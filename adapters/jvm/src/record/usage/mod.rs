@@ -7,6 +7,7 @@ mod clues;
 mod code;
 mod graph;
 mod guards;
+mod holders;
 mod inputs;
 mod kept_inputs;
 mod libraries;
@@ -103,6 +104,7 @@ impl<'a> Usage<'a> {
         let mentions = graph_builder.mentions();
         let kept_files = graph_builder.add_uses(&scans, &is_loose, &mentions);
         graph_builder.add_libraries();
+        graph_builder.add_look_ups_of_starts(&scans, &is_loose);
         graph_builder.add_kept_files(&kept_files, &mentions);
         graph_builder.narrow_walks();
         graph_builder.add_reflection();
@@ -169,6 +171,7 @@ impl<'a> Usage<'a> {
 struct NodeLayout {
     touches: NodeId,
     initialisers: NodeId,
+    holders: NodeId,
     states: NodeId,
     contexts: NodeId,
     uses: NodeId,
@@ -188,6 +191,7 @@ impl NodeLayout {
             tested.numbering.len(),
             classes,
             classes,
+            classes,
             tested.shared_states.states.len(),
             trace.contexts.len(),
             trace.uses.len(),
@@ -196,9 +200,9 @@ impl NodeLayout {
             1,
             1,
         ];
-        let [_, touches, initialisers, states, contexts, uses, jars, all, libraries, everything] =
+        let [_, touches, initialisers, holders, states, contexts, uses, jars, all, libraries, everything] =
             sizes.map(|size| graph.reserve(size));
-        Self { touches, initialisers, states, contexts, uses, jars, all, libraries, everything }
+        Self { touches, initialisers, holders, states, contexts, uses, jars, all, libraries, everything }
     }
 
     /// The node of code that refers to a class in any way.
@@ -209,6 +213,11 @@ impl NodeLayout {
     /// The node of code that needs a class's static initialiser to have run.
     fn initialise(self, class: ClassId) -> NodeId {
         self.initialisers + class
+    }
+
+    /// The node of a unit that may have an instance of a class which other tests have too.
+    fn hold(self, class: ClassId) -> NodeId {
+        self.holders + class
     }
 
     fn library(self, library: LibraryId) -> NodeId {

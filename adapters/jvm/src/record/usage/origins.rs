@@ -48,10 +48,11 @@ impl<'a> OriginFinder<'a> {
             let theirs = &nodes[layout.context(usage.trace.units[name].context)].next;
             parallel.extend(theirs.iter().map(|&node| (node, name)));
         }
-        let (mut origins, mut seen, mut keys) = (Origins::default(), vec![false; nodes.len()], Vec::new());
+        let (mut origins, mut seen, mut keys) = (Origins::default(), vec![true; nodes.len()], Vec::new());
         let mut shared: VecDeque<(NodeId, Option<Origin>)> = VecDeque::new();
         let broad = [layout.libraries, layout.all, layout.everything];
         let mut waiting = usage.roots(class, parts.iter().map(|part| part.context));
+        usage.graph.reached(waiting.clone()).into_iter().for_each(|node| seen[node] = false);
         let mut last: BTreeSet<NodeId> = waiting.extract_if(.., |root| broad.contains(root)).collect();
         while let Some(node) = waiting.pop() {
             if std::mem::replace(&mut seen[node], true) {

@@ -1,25 +1,27 @@
 //! Code that can read shared state depends on the builder calls during which that state changed.
 
-use ekstazi_core::trace::{ContextId, Input, Trace};
+use ekstazi_core::trace::{ContextId, Input};
 use rustc_hash::FxHashMap;
 
 use super::GraphBuilder;
 use super::graph::NodeId;
-use crate::program::numbering::{Probe, ProbeId};
+use crate::program::numbering::ProbeId;
 use crate::program::shared_state::Place;
 
 impl GraphBuilder<'_, '_> {
     pub(super) fn add_states(&mut self) {
         let (numbering, states) = (self.tested.numbering, &self.tested.shared_states.states);
-        let mut kept_by_library = self.kept_by_library();
-        for class in self.add_callbacks() {
-            kept_by_library[class] = true;
-        }
-        let mut is_shared = kept_by_library.clone();
+        let made = self.add_callbacks();
+        let known = self.add_holders(&made);
         // For the first probe of each class, the methods that fill its instances on demand.
         let mut fillers: FxHashMap<ProbeId, Vec<ProbeId>> = FxHashMap::default();
         for state in states.iter().filter(|state| matches!(state.place, Place::InstanceField)) {
             fillers.entry(numbering.look_up(state.class)).or_default().extend(&state.builders);
+        }
+        for guard in &self.tested.shared_states.guards {
+            for &class in &guard.classes {
+                fillers.entry(numbering.look_up(class)).or_default().push(guard.method);
+            }
         }
         for (id, state) in states.iter().enumerate() {
             let (node, class) = (self.layout.state(id), numbering.look_up(state.class));
@@ -37,9 +39,6 @@ impl GraphBuilder<'_, '_> {
                     for (name, changes) in self.trace.states.range(prefix.clone()..) {
                         let Some(reached) = name.strip_prefix(&prefix) else { break };
                         let Ok(reached) = reached.parse() else { continue };
-                        if let Some(Probe::LookUp(class)) = numbering.probe(reached) {
-                            is_shared[class] = true;
-                        }
                         if let Some(fillers) = fillers.get(&reached) {
                             self.add_builders(node, fillers, Some(*changes));
                         }
@@ -51,11 +50,14 @@ impl GraphBuilder<'_, '_> {
                     let files = uses.filter(|&&used| matches!(self.trace.uses[used].input, Input::File(_)));
                     self.usage.graph.link(node, files.map(|used| self.layout.uses + used));
                 }
-                Place::InstanceField if !kept_by_library[state.class] => {}
+                Place::InstanceField if !known[state.class] => {
+                    self.usage.graph.nodes[node].needs.push(self.layout.hold(state.class));
+                    self.add_builders(node, &state.builders, None);
+                }
                 Place::InstanceField | Place::Library => self.add_builders(node, &state.builders, None),
             }
         }
-        self.add_guards(&is_shared);
+        self.add_guards();
     }
 
     /// Links a state to its builder calls: those in the segments that `changes` lists, or else all.
@@ -71,28 +73,5 @@ impl GraphBuilder<'_, '_> {
             let open = builder_calls.of(builder).filter(is_at_change).map(|call| self.layout.context(call));
             self.usage.graph.link(node, open.chain(plain));
         }
-    }
-
-    /// For each class, whether one of its instances may be shared where the agent cannot watch it. That is an instance
-    /// made for a library's cache, store or handle, by a callback, between tests, or for all method units of a class.
-    fn kept_by_library(&self) -> Vec<bool> {
-        let tested = self.tested;
-        let mut kept = vec![false; tested.numbering.classes()];
-        let split = self.trace.units.iter().filter(|(name, _)| tested.units.is_split(name));
-        let keepers = self.usage.builder_calls.caches.iter().copied().chain(split.map(|(_, class)| class.context));
-        let stores = tested.shared_states.states.iter().filter(|state| matches!(state.place, Place::Library));
-        let callbacks = tested.shared_states.callbacks.iter().filter(|it| !it.may_forward).map(|it| &it.method);
-        let makers =
-            stores.flat_map(|state| &state.builders).chain(&tested.shared_states.handle_makers).chain(callbacks);
-        let stored = makers.flat_map(|&builder| self.usage.builder_calls.of(builder));
-        let cached = self.trace.closure(keepers.chain(stored));
-        let outside_units =
-            self.trace.contexts[Trace::OUTSIDE_UNITS].code.iter().filter(|&&probe| !tested.is_discovery(probe));
-        for &probe in cached.iter().flat_map(|context| &context.code).chain(outside_units) {
-            if let Some((class, method)) = tested.method(probe) {
-                kept[class] |= &*method.name == "<init>";
-            }
-        }
-        kept
     }
 }

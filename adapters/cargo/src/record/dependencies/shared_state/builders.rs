@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::calls::{Calls, without_closures};
+use super::calls::{Calls, Leads};
 use crate::program::code_map::{Function, FunctionId, StaticId};
 use crate::program::symbols::Effects;
 
@@ -47,6 +47,9 @@ impl<'a> StateBuilders<'a> {
             builders.add_for_static(id);
         }
         let keeps_instances = keepers().any(|it| calls.state(it).is_own);
+        if keeps_instances {
+            builders.add_forks(calls.leads_to_locks(), true);
+        }
         for &function in own {
             for id in calls.changed_of(function).filter(|&it| calls.can_keep_work(it)) {
                 builders.add_for_user(function, id);
@@ -66,21 +69,38 @@ impl<'a> StateBuilders<'a> {
 
     /// The functions that the test may have skipped because it found state built, and that another test entered.
     pub fn skipped(&self) -> FxHashSet<FunctionId> {
-        let mut waiting: Vec<_> = self.found.iter().map(|(&function, &(_, depth))| (function, depth)).collect();
-        let (mut walked, mut skipped) = (FxHashSet::default(), FxHashSet::default());
-        while let Some((function, depth)) = waiting.pop() {
+        let mut waiting: Vec<_> = self
+            .found
+            .iter()
+            .map(|(&function, &(_, depth))| (function, depth, self.calls.is_closure(function)))
+            .collect();
+        let (calls, mut walked, mut skipped) = (self.calls, FxHashSet::default(), FxHashSet::default());
+        while let Some((function, depth, may_be_copy)) = waiting.pop() {
             let is_own = self.own.contains_key(&function);
+            // Each test may have its own copy of an initialiser, of which only the first has run.
+            let is_copy = may_be_copy && !calls.was_entered_by(function, self.end);
+            if !(is_copy || calls.was_entered_by(function, self.end)) || !walked.insert((function, depth)) {
+                continue;
+            }
+            skipped.extend((!is_own).then_some(function));
             let depth = if is_own { depth } else { Depth::Tasks };
-            if self.calls.was_entered_by(function, self.end) && walked.insert((function, depth)) {
-                skipped.extend((!is_own).then_some(function));
-                let is_open = |callee: &FunctionId| match depth {
-                    _ if !self.own.contains_key(callee) => true,
-                    Depth::Skipped => self.calls.is_in_test(*callee),
-                    Depth::Functions => !self.calls.function(*callee).is_async,
-                    Depth::Tasks => true,
+            let is_builder = self.found.contains_key(&function);
+            let names_static = || calls.changed_of(function).any(|it| calls.state(it).is_own);
+            for &callee in &calls.function(function).reach.functions {
+                let is_inside = calls.is_closure_of(callee, function);
+                let below = match depth {
+                    _ if !self.own.contains_key(&callee) => Some(depth),
+                    Depth::Skipped if is_inside && names_static() => Some(Depth::Tasks),
+                    Depth::Skipped => calls.is_in_test(callee).then_some(depth),
+                    Depth::Functions => (!calls.function(callee).is_async).then_some(depth),
+                    Depth::Tasks => Some(depth),
                 };
-                let callees = self.calls.function(function).reach.functions.iter().copied();
-                waiting.extend(callees.filter(is_open).map(|callee| (callee, depth)));
+                let may_be_copy = if is_copy {
+                    calls.is_closure(function) && calls.is_near(callee, function)
+                } else {
+                    is_builder && is_inside
+                };
+                waiting.extend(below.map(|depth| (callee, depth, may_be_copy)));
             }
         }
         skipped
@@ -91,7 +111,8 @@ impl<'a> StateBuilders<'a> {
         // A library's function that names the static may keep what it calls.
         for &function in state.functions.iter().chain(&state.callbacks) {
             let is_run_by_all = self.own.contains_key(&function) && calls.is_word(id) && !state.is_own;
-            if !is_run_by_all {
+            let is_of_other_test = calls.is_in_test(function) && !self.own.contains_key(&function);
+            if !is_run_by_all && !is_of_other_test {
                 self.add(function, false, Depth::Tasks);
             }
         }
@@ -102,16 +123,19 @@ impl<'a> StateBuilders<'a> {
                 self.add(user, only_once, Depth::Tasks);
             }
         }
-        let Some(leads) = calls.leads(id).filter(|leads| !leads.is_empty()) else { return };
-        // However many layers lie between, the way to the look-up and the way to the store part in some function.
+        if let Some(leads) = calls.leads(id) {
+            self.add_forks(leads, calls.is_word(id));
+        }
+    }
+
+    /// However many layers lie between, the way to the look-up and the way to the store part in some function. Nearly
+    /// all code may lead to a counter or to a lock, so for such `common` ends the ways must lead to different users.
+    fn add_forks(&mut self, leads: &Leads, common: bool) {
+        let calls = self.calls;
         let is_fork = |function: &FunctionId| {
             let callees = calls.function(*function).reach.functions.iter();
-            let mut ways =
-                callees.filter(|&&it| calls.was_entered_by(it, self.end)).filter_map(|it| leads.get_key_value(it));
-            let Some((first, users)) = ways.next() else { return false };
-            let is_own = |way: &FunctionId| self.own.contains_key(way);
-            // Nearly all code may lead to a counter, so a way that was not taken says nothing there.
-            ways.any(|(way, others)| others != users || (is_own(way) != is_own(first) && !calls.is_word(id)))
+            let mut ways = callees.filter(|&&it| calls.was_entered_by(it, self.end)).filter_map(|it| leads.get(it));
+            ways.next().is_some_and(|first| ways.any(|other| !common || other != first))
         };
         let forks: Vec<FunctionId> =
             self.own.keys().copied().filter(|it| leads.contains_key(it)).filter(is_fork).collect();
@@ -128,11 +152,8 @@ impl<'a> StateBuilders<'a> {
             self.add_with_callers(user, 0, Depth::Functions);
         } else {
             // Libraries have many counters and flags. Such a word can keep only the result of a closure that it is given.
-            let Function { name, reach, .. } = calls.function(user);
-            let is_written_here =
-                |it: &FunctionId| without_closures(&calls.function(*it).name) == without_closures(name);
-            for closure in reach.functions.iter().copied().filter(is_written_here) {
-                if !self.own.contains_key(&closure) && calls.was_entered_by(closure, self.end) {
+            for &closure in &calls.function(user).reach.functions {
+                if calls.is_closure_of(closure, user) && !self.own.contains_key(&closure) {
                     self.add(closure, false, Depth::Tasks);
                 }
             }

@@ -19,6 +19,8 @@ pub struct Calls<'a> {
     users: FxHashMap<StaticId, Vec<FunctionId>>,
     /// For each of those statics that is more than a cell which is filled once.
     leads: FxHashMap<StaticId, Leads>,
+    /// The same for all locks that are in no static, as if they were one.
+    leads_to_locks: Leads,
     /// The names of the tests' own functions.
     tests: FxHashSet<&'a str>,
 }
@@ -40,8 +42,8 @@ impl<'a> Calls<'a> {
         let starts = structure.tests.values().flatten().flat_map(|reach| &reach.functions);
         let tests = starts.map(|&it| without_closures(&structure.functions[it as usize].name)).collect();
         let changed = structure.statics.iter().map(has_changed).collect();
-        let mut calls =
-            Self { structure, changed, first_entered, users: Default::default(), leads: Default::default(), tests };
+        let (users, leads, leads_to_locks) = Default::default();
+        let mut calls = Self { structure, changed, first_entered, users, leads, leads_to_locks, tests };
         calls.follow_own_statics();
         calls
     }
@@ -83,6 +85,25 @@ impl<'a> Calls<'a> {
         self.leads.get(&id)
     }
 
+    pub fn leads_to_locks(&self) -> &Leads {
+        &self.leads_to_locks
+    }
+
+    pub fn is_closure(&self, function: FunctionId) -> bool {
+        self.function(function).name.contains("::{")
+    }
+
+    /// Whether a closure is written in the same function as another closure or function.
+    pub fn is_closure_of(&self, closure: FunctionId, other: FunctionId) -> bool {
+        self.is_closure(closure) && self.home(closure) == self.home(other)
+    }
+
+    /// Whether two functions are in the same module.
+    pub fn is_near(&self, one: FunctionId, other: FunctionId) -> bool {
+        let module = |function| self.home(function).rsplit_once("::").map(|(module, _)| module);
+        module(one) == module(other)
+    }
+
     /// Whether a thread that had started by this time entered the function.
     pub fn was_entered_by(&self, function: FunctionId, time: u64) -> bool {
         self.first_entered.get(&function).is_some_and(|start| *start <= time)
@@ -90,12 +111,16 @@ impl<'a> Calls<'a> {
 
     /// Whether a function is a test, or a closure that is written in one.
     pub fn is_in_test(&self, function: FunctionId) -> bool {
-        self.tests.contains(without_closures(&self.function(function).name))
+        self.tests.contains(self.home(function))
     }
 
     pub fn only_fills_once(&self, function: FunctionId) -> bool {
         let effects = self.function(function).reach.effects;
         effects.has(Effects::FILLS_ONCE) && !effects.has(Effects::LOCKS)
+    }
+
+    fn home(&self, function: FunctionId) -> &'a str {
+        without_closures(&self.function(function).name)
     }
 
     fn follow_own_statics(&mut self) {
@@ -107,6 +132,15 @@ impl<'a> Calls<'a> {
             for used in self.changed_of(function).filter(|&it| self.state(it).is_own) {
                 users.entry(used).or_default().push(function);
             }
+        }
+        if !users.is_empty() {
+            let locks = |function: &FunctionId| {
+                self.function(*function).reach.effects.has(Effects::LOCKS)
+                    && !self.changed_of(*function).any(|it| self.state(it).is_own)
+            };
+            let mut lockers: Vec<FunctionId> = self.first_entered.keys().copied().filter(locks).collect();
+            lockers.sort_unstable();
+            self.leads_to_locks = leads_to(&lockers, &callers);
         }
         for (id, mut users) in users {
             users.sort_unstable();
@@ -136,6 +170,6 @@ fn leads_to(users: &[FunctionId], callers: &FxHashMap<FunctionId, Vec<FunctionId
 
 /// The name of the function in which a closure is written, also for a shim that calls the closure. Any other function
 /// gives its own name.
-pub fn without_closures(name: &str) -> &str {
+fn without_closures(name: &str) -> &str {
     name.split_once("::{").map_or(name, |(outer, _)| outer.trim_start_matches('<'))
 }

@@ -70,7 +70,11 @@ impl<'a> SharedState<'a> {
         let happenings = uses.with_stacks().map(|(used, stack)| (Happening::Use(used), stack));
         for (happening, stack) in happenings.chain(uses.children().map(|(it, stack)| (Happening::Child(it), stack))) {
             let entry = (happening, stack.iter().any(|frame| frame.fills_once));
-            for site in stack.iter().flat_map(|frame| sites_of(frame)) {
+            // Whoever fills a once-cell does so for all its users, whose own initialisers then never run.
+            let fillers =
+                stack.iter().filter_map(|frame| frame.function).filter(|&it| entry.1 && calls.only_fills_once(it));
+            let cells = fillers.flat_map(|it| calls.changed_of(it)).filter(|&it| calls.state(it).is_own);
+            for site in stack.iter().flat_map(|frame| sites_of(frame)).chain(cells.map(Site::Static)) {
                 let known = below.entry(site).or_default();
                 known.extend((known.last() != Some(&entry)).then_some(entry));
             }
