@@ -103,6 +103,8 @@ internal static unsafe class Inputs
         "version" => Callers.Look() is { IsProjectNearest: true, InResources: false } ? "own" : null,
         "informational-version" or "file-version" => Callers.Look() is { HasProject: true } or { IsProjectNearest: true } ? "own" : null,
         "translation" => Callers.Look().IsProjectNearest ? "own" : "all",
+        // What a resource manager reads is a part of its translations, which count for each of its users.
+        "resource" => Callers.Look() is { InResources: false } callers ? UserOf(callers, kind) : null,
         _ => UserOf(Callers.Look(), kind),
     };
 

@@ -222,7 +222,9 @@ impl<'a> Session<'a> {
             };
             let observation =
                 witnessed::observe(&self.witness.finish(), test_run, self.run, self.execution.inputs(), &mut results);
-            let traces = Trace::read_all_with(self.execution.folder(), |bytes| witnessed::parse(bytes, &observation))?;
+            let traces = Trace::read_all_with(self.execution.folder(), |bytes| {
+                witnessed::parse(bytes, &observation, &test_run.java_home)
+            })?;
             outcomes::collect(&mut results, &tested, traces, ending, &selected, self.execution.unrecordable());
         } else if selected.is_empty()
             && let Some(coverage) = method_coverage::of(&numbering, test_run, &[])

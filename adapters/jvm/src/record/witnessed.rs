@@ -23,6 +23,9 @@ const CHILD: &str = "child";
 /// The state for uses that count only by their notes.
 const UNOWNED: &str = "native code";
 
+/// Our own files in a test's JVM.
+const HOOKS: [&str; 2] = ["ekstazi-agent.jar", "libekstazi_witness.so"];
+
 const READ: FileAction = FileAction::Look(Access::Read);
 const SEARCH: FileAction = FileAction::Look(Access::Search);
 
@@ -43,13 +46,13 @@ pub(crate) fn observe(
         runtime: Some("libjvm.so"),
         starter: Some("jspawnhelper"),
         has_hooks: &|_, _| false,
-        is_exempt: &|_| false,
+        is_exempt: &|path| HOOKS.iter().any(|name| path.ends_with(name)),
     };
     Observation::of(log, &surroundings, results)
 }
 
 /// Parses the trace of one JVM.
-pub(crate) fn parse(bytes: &[u8], observation: &Observation) -> Trace {
+pub(crate) fn parse(bytes: &[u8], observation: &Observation, java_home: &Path) -> Trace {
     let text = exact_text::of_bytes(bytes);
     let fields_after =
         |verb: &'static str| text.lines().filter_map(move |line| line.strip_prefix(verb)).map(lines::split);
@@ -65,7 +68,7 @@ pub(crate) fn parse(bytes: &[u8], observation: &Observation) -> Trace {
         sockets.add(&fields[0], None);
     }
     let mut sightings = observation.sightings.iter().filter(|sighting| is_own(&sighting.source)).peekable();
-    let mut splicer = Splicer { observation, process, sockets, notes: FxHashMap::default() };
+    let mut splicer = Splicer { observation, java_home, process, sockets, notes: FxHashMap::default() };
     Trace::parse_with(bytes, |trace, fields| match *fields {
         ["witness", _, position, state] => {
             let Ok(position) = position.parse::<u64>() else { return false };
@@ -80,6 +83,7 @@ pub(crate) fn parse(bytes: &[u8], observation: &Observation) -> Trace {
 
 struct Splicer<'a> {
     observation: &'a Observation,
+    java_home: &'a Path,
     process: u32,
     /// The owner of a socket is the child that bound it, if one did.
     sockets: Sockets<Option<ChildId>>,
@@ -143,8 +147,9 @@ impl Splicer<'_> {
         trace.meanwhile(state, |trace| match &sighting.seen {
             Seen::File(action, found, path) => {
                 trace.add(Event::File(*action, *found, path.clone()), note.to_owned());
-                // No hook sees the variables that a native library reads.
-                if (*action, *found) == (READ, Found::File) && is_shared_library(path) {
+                // No hook sees the variables that a native library reads. Those of the JVM's own are global inputs.
+                let is_jvms = matches!(sighting.source, Source::Host { .. }) && path.starts_with(self.java_home);
+                if (*action, *found) == (READ, Found::File) && is_shared_library(path) && !is_jvms {
                     trace.add(Event::File(SEARCH, *found, path.clone()), note.to_owned());
                 }
             }

@@ -44,8 +44,7 @@ pub fn execute(arguments: &AuditArguments, context: &Context) -> Result<Exit, Fa
     }
     let failed = together.reports.iter().flat_map(ScopeReport::tests).filter(|it| it.outcome == Some(Outcome::Failed));
     if let count @ 1.. = failed.count() {
-        console
-            .warn(&format!("{} failed, so the build may not have come to all the others", counted(count, "test")));
+        console.warn(&format!("{} failed, so the build may not have come to all the others", counted(count, "test")));
     }
     let mut findings = Findings::new(candidates.len());
     let sample = fastrand::Rng::with_seed(arguments.seed).choose_multiple(candidates, arguments.sample);

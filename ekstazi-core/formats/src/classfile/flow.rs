@@ -122,13 +122,13 @@ impl ClassFile<'_> {
             Ok(())
         };
         code.walk(add).ok()?;
-        let recovers = |start: u16| {
-            let block = &instructions[instructions.partition_point(|it| it.offset < start.into())..];
-            block.iter().find(|it| transfers_control(it.opcode)).is_some_and(|it| it.opcode != ATHROW)
+        let throws = |start: usize| {
+            let block = &instructions[instructions.partition_point(|it| it.offset < start)..];
+            block.iter().find(|it| transfers_control(it.opcode)).is_none_or(|it| it.opcode == ATHROW)
         };
         // The compiler's own handlers, for `finally` and for resources, catch everything.
         let is_written = |catches: u16| self.pool.class(catches).is_ok_and(|name| name != "java/lang/Throwable");
-        let handlers = code.handlers.iter().filter(|it| is_written(it.catches) && recovers(it.offsets[2]));
+        let handlers = code.handlers.iter().filter(|it| is_written(it.catches) && !throws(it.offsets[2].into()));
         let tried: Vec<_> = handlers.map(|it| usize::from(it.offsets[0])..it.offsets[1].into()).collect();
 
         let mut flow = Flow::default();
@@ -155,6 +155,13 @@ impl ClassFile<'_> {
                     implements: self.interface_of(instruction),
                 });
                 result = flow.add_call(&operands);
+            }
+            // No work is skipped where one of the two ways only throws.
+            if let Operand::Jump(distance) = instruction.operand
+                && (throws(instruction.offset + 1)
+                    || throws(instruction.offset.saturating_add_signed(distance as isize)))
+            {
+                result = 0;
             }
             flow.execute(instruction, result, effect(instruction, &self.pool).unwrap_or_default().1);
         }

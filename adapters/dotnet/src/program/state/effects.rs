@@ -18,6 +18,7 @@ pub struct Summary {
     /// The parameters into which it stores anything.
     fills: Vec<u16>,
     starts_thread: bool,
+    makes_only_ended_tasks: bool,
 }
 
 struct Write<'a> {
@@ -36,12 +37,16 @@ pub struct Effects<'a> {
     /// The calls that may fill something on demand.
     calls: Vec<(&'a Step, &'a MethodRef, Vec<Root>)>,
     starts_thread: bool,
+    /// Whether each task that a call gives it has ended already.
+    makes_only_ended_tasks: bool,
 }
 
 impl<'a> Effects<'a> {
     pub fn of(flow: &'a Flow, members: &Members<'_>, summaries: &[Summary]) -> Self {
         let values = Values::of(flow, members, |method| &summaries[method].returns);
-        let mut effects = Self { flow, values, writes: Vec::new(), calls: Vec::new(), starts_thread: false };
+        let (writes, calls, makes_only_ended_tasks) =
+            (Vec::new(), Vec::new(), has_only_ended_tasks(flow, members, summaries));
+        let mut effects = Self { flow, values, writes, calls, starts_thread: false, makes_only_ended_tasks };
         for step in &flow.steps {
             match &step.action {
                 Action::Store { field, object, value } => {
@@ -66,7 +71,11 @@ impl<'a> Effects<'a> {
     }
 
     pub fn summary(&self) -> Summary {
-        let mut summary = Summary { starts_thread: self.starts_thread, ..Summary::default() };
+        let mut summary = Summary {
+            starts_thread: self.starts_thread,
+            makes_only_ended_tasks: self.makes_only_ended_tasks,
+            ..Summary::default()
+        };
         let statics = |origins| self.values.roots(origins).into_iter().filter_map(static_field);
         summary.returns.extend(statics(&self.flow.returned));
         // A method that only answers a question, as `IsReady` does, returns a comparison.
@@ -124,7 +133,7 @@ impl<'a> Effects<'a> {
             }));
             if fields.len() > count {
                 offsets.push(write.step.offset);
-                continues |= write.is_pending;
+                continues |= write.is_pending && !(is_initialiser && self.makes_only_ended_tasks);
             }
         }
         // A thread that it starts may go on to work for every user of the state.
@@ -236,6 +245,25 @@ impl<'a> Effects<'a> {
             self.calls.push((step, method, filled));
         }
     }
+}
+
+fn has_only_ended_tasks(flow: &Flow, members: &Members<'_>, summaries: &[Summary]) -> bool {
+    let callees = || {
+        flow.steps
+            .iter()
+            .filter_map(|it| if let Action::Call { method, .. } = &it.action { Some(method) } else { None })
+    };
+    let has_ended = |callee: &MethodRef| match (members.method(callee), &*callee.name) {
+        (Some(method), _) => summaries[method].makes_only_ended_tasks,
+        (None, "get_Task") => callees().any(|other| other.owner == callee.owner && other.name.ends_with("SetResult")),
+        (None, name) => matches!(name, "FromResult" | "get_CompletedTask"),
+    };
+    // A constructor may start work too, as that of a lazy value does.
+    let gives_task = |callee: &&MethodRef| match &callee.returns {
+        Some(returns) => known::is_pending(returns),
+        None => &*callee.name == ".ctor" && known::is_pending(&callee.instance) && !callee.owner.contains("Source"),
+    };
+    callees().any(|callee| gives_task(&callee)) && callees().filter(gives_task).all(has_ended)
 }
 
 fn static_field(root: Root) -> Option<FieldId> {

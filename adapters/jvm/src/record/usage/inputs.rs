@@ -73,6 +73,7 @@ impl<'a> InputKeys<'a> {
                     (Some(name), Some(Kind::File | Kind::Size)) => vec![Key::new(Kind::Resource, name)],
                     (Some(name), Some(Kind::Presence)) => vec![Key::new(Kind::ResourcePresence, name)],
                     (Some(name), Some(Kind::Listing)) => vec![Key::new(Kind::ResourceListing, name)],
+                    (Some(name), Some(Kind::Link)) if name.is_empty() => Vec::new(),
                     _ => keys,
                 }
             }

@@ -56,7 +56,10 @@ impl<'a> TestedCode<'a> {
                 // Reading an annotation initialises the enums in its values.
                 let is_enum = self.numbering.facts(class).is_some_and(|facts| facts.access & access::ENUM != 0);
                 let is_test = || self.is_test_type[class] && !self.is_plugged_in(class);
-                (is_enum && &*method.name == "values") || (method.name.starts_with('<') && (is_enum || is_test()))
+                // A finaliser counts for the users of its class, as a callback.
+                &*method.name == "finalize"
+                    || (is_enum && &*method.name == "values")
+                    || (method.name.starts_with('<') && (is_enum || is_test()))
             }),
             Some(Probe::Reflection(_)) | None => true,
         }

@@ -99,7 +99,7 @@ final class JdkHookTable {
         String type = "java/lang/Class";
         add(type, "forName" + STRING, "TypeHooks.lookUp 0");
         add(type, "forName(Ljava/lang/Module;Ljava/lang/String;", "TypeHooks.lookUp 1");
-        add("java/lang/ClassLoader", "loadClass" + STRING + ")", "TypeHooks.lookUp 0");
+        add("java/lang/ClassLoader", "loadClass" + STRING + ")", "TypeHooks.load 0");
         add(type, "getField getFields getDeclaredField getDeclaredFields", "TypeHooks.fields this");
         add(type, "getConstructor getConstructors getDeclaredConstructor getDeclaredConstructors newInstance", "TypeHooks.constructors this");
         add(type, "getClasses getDeclaredClasses getNestMembers", "TypeHooks.memberClasses this");

@@ -1,6 +1,8 @@
 package org.ekstazi.agent.jdk;
 
+import org.ekstazi.agent.runtime.HidingHooks;
 import org.ekstazi.agent.runtime.Instructions;
+import org.ekstazi.agent.runtime.ThreadState;
 import org.ekstazi.agent.util.ClassNames;
 
 /** Finds on the stack who requests something from a library: the project, the JDK, or a library's class by its name. */
@@ -54,6 +56,30 @@ final class Requester {
             }
         }
         return PLATFORM;
+    }
+
+    /** Whether it is surely the JVM that calls {@code loadClass}. */
+    static boolean isJvm(Instructions instructions) {
+        ThreadState threadState = ThreadState.current();
+        boolean muted = threadState.muted;
+        long allocated = HidingHooks.allocations(threadState);
+        threadState.muted = true;
+        try {
+            for (StackTraceElement frame : new Throwable().getStackTrace()) {
+                String type = frame.getClassName();
+                String method = frame.getMethodName();
+                Instructions.ProjectClass own = instructions.type(type);
+                if (own != null) {
+                    return !own.loadsClasses;
+                } else if (!ClassNames.isAgent(type) && !method.equals("loadClass")) {
+                    return ClassNames.isJdk(type) && frame.isNativeMethod() && !method.equals("invoke0");
+                }
+            }
+            return false;
+        } finally {
+            threadState.muted = muted;
+            HidingHooks.hideAllocationsSince(threadState, allocated);
+        }
     }
 
     /**

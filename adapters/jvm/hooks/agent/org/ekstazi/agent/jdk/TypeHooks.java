@@ -41,6 +41,18 @@ public final class TypeHooks {
         }
     }
 
+    /**
+     * The JVM asks a loader for a class once, to verify or to run code that names it. That is no look-up by the test that
+     * happens to be running.
+     */
+    public static void load(Object className) {
+        Instructions instructions = Recorder.instructions;
+        Instructions.ProjectClass type = instructions == null || className == null ? null : instructions.type((String) className);
+        if (type == null || type.isDefined || !Requester.isJvm(instructions)) {
+            lookUp(className);
+        }
+    }
+
     /** Fields need no question, since they are part of a class's shape. */
     public static void fields(Object reflected) {
         reflect(reflected, null, "");

@@ -29,6 +29,10 @@ public final class Instructions {
         public final String methods;
         /** The static fields that some method may change. */
         public final List<String> staticFields;
+        /** Whether any loader has defined it. */
+        public volatile boolean isDefined;
+        /** Whether its code may call {@code loadClass}. It is known once the class is defined. */
+        public volatile boolean loadsClasses;
 
         ProjectClass(int first, List<String> staticFields, String methods) {
             this.first = first;
