@@ -23,11 +23,13 @@ const CHILD: &str = "child";
 /// The state for uses that count only by their notes.
 const UNOWNED: &str = "native code";
 
-/// Our own files in a test's JVM.
-const HOOKS: [&str; 2] = ["ekstazi-agent.jar", "libekstazi_witness.so"];
-
 const READ: FileAction = FileAction::Look(Access::Read);
 const SEARCH: FileAction = FileAction::Look(Access::Search);
+
+/// Whether a file is one of our own in a test's JVM.
+pub(crate) fn is_hook(path: &Path) -> bool {
+    ["ekstazi-agent.jar", "libekstazi_witness.so"].iter().any(|name| path.ends_with(name))
+}
 
 /// Reads the witness's log.
 pub(crate) fn observe(
@@ -46,7 +48,7 @@ pub(crate) fn observe(
         runtime: Some("libjvm.so"),
         starter: Some("jspawnhelper"),
         has_hooks: &|_, _| false,
-        is_exempt: &|path| HOOKS.iter().any(|name| path.ends_with(name)),
+        is_exempt: &is_hook,
     };
     Observation::of(log, &surroundings, results)
 }

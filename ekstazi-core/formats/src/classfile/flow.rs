@@ -7,11 +7,14 @@ use super::code::{Code, Instruction, Operand};
 use super::field_use::effect;
 use super::opcode::{
     ALOAD, ARETURN, ASTORE, ATHROW, GETFIELD, GETSTATIC, GOTO, IF_ACMPNE, IFEQ, IFNONNULL, IFNULL, ILOAD,
-    INVOKEDYNAMIC, INVOKESTATIC, IRETURN, ISTORE, LOOKUPSWITCH, PUTFIELD, PUTSTATIC, TABLESWITCH, transfers_control,
+    INVOKEDYNAMIC, INVOKEINTERFACE, INVOKESTATIC, INVOKEVIRTUAL, IRETURN, ISTORE, LOOKUPSWITCH, PUTFIELD, PUTSTATIC,
+    TABLESWITCH, transfers_control,
 };
 use super::pool::Constant;
 use super::structure::{ClassFile, Member};
 
+const IASTORE: u8 = 79;
+const SASTORE: u8 = 86;
 const POP: u8 = 87;
 const POP2: u8 = 88;
 
@@ -74,6 +77,10 @@ pub struct Step<'c> {
     pub filled_at: Option<usize>,
     /// Whether the method's result comes from this step's.
     pub is_returned: bool,
+    /// Whether its result, or a part of that, is an argument of a call or is given a value that is no constant.
+    pub is_mixed: bool,
+    /// How many calls are made on its result, or on a part of that.
+    pub receives: usize,
     /// Whether it has no result, or one that is dropped at once.
     pub is_dropped: bool,
     /// Whether all its arguments are constants.
@@ -135,6 +142,7 @@ impl ClassFile<'_> {
         for (at, instruction) in instructions.iter().enumerate() {
             let (count, operands) = (flow.steps.len(), flow.take_operands(instruction, self));
             let mut result = operands.iter().fold(0, |all, it| all | it);
+            flow.note_mixing(instruction.opcode, &operands);
             if let Some((member, _)) = self.member_of(instruction) {
                 let kind = kind_of(instruction.opcode);
                 let next = instructions.get(at + 1).map(|next| next.opcode);
@@ -148,6 +156,8 @@ impl ClassFile<'_> {
                     is_tried,
                     filled_at: None,
                     is_returned: false,
+                    is_mixed: false,
+                    receives: 0,
                     is_dropped: (member.descriptor.ends_with(")V") && member.name != "<init>")
                         || matches!(next, Some(POP | POP2)),
                     takes_constants: result == 0,
@@ -209,12 +219,26 @@ impl<'c> Flow<'c> {
         self.stack.split_off(self.stack.len().saturating_sub(pops))
     }
 
+    fn note_mixing(&mut self, opcode: u8, operands: &[Sources]) {
+        let Some((&first, others)) = operands.split_first() else { return };
+        let others = others.iter().fold(0, |all, it| all | it);
+        let target = if others == 0 { 0 } else { first };
+        let mixed = match opcode {
+            INVOKESTATIC | INVOKEDYNAMIC => first | others,
+            INVOKEVIRTUAL..=INVOKEINTERFACE | IASTORE..=SASTORE => target | others,
+            PUTFIELD => target,
+            _ => 0,
+        };
+        self.among(mixed).for_each(|(_, step)| step.is_mixed = true);
+    }
+
     /// Gives the sources of the last step's result. It comes from its object, and a predicate or a function of the
     /// language passes on its arguments too.
     fn add_call(&mut self, operands: &[Sources]) -> Sources {
         let (last, all) = (self.steps.len() - 1, operands.iter().fold(0, |all, it| all | it));
         let Step { owner, name, descriptor, kind, .. } = self.steps[last];
         let object = operands.first().copied().filter(|_| matches!(kind, StepKind::Call | StepKind::Load)).unwrap_or(0);
+        self.among(object).for_each(|(_, step)| step.receives += usize::from(kind == StepKind::Call));
         let mut first_lambda = None;
         for (at, step) in self.among(all & !object).filter(|(_, it)| it.kind == StepKind::Lambda) {
             if at < last && step.passed_to.is_none() {

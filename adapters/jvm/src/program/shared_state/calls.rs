@@ -30,6 +30,8 @@ pub(super) struct Step {
     pub guards_from: Option<u16>,
     pub filled_at: Option<u16>,
     pub is_returned: bool,
+    pub is_mixed: bool,
+    pub receives_one_call: bool,
     pub is_tried: bool,
     pub lambda: Option<Lambda>,
 }
@@ -128,6 +130,24 @@ impl Calls {
         steps.iter().filter(is_for_library).flat_map(|step| self.targets(step)).copied()
     }
 
+    /// Whether a method has a load of this field for which `holds` is true, or has uses of it that its steps do not show.
+    pub(super) fn has_load(&self, method: ProbeId, field: FieldId, holds: impl Fn(&Step) -> bool) -> bool {
+        let mut loads = self.steps[method].iter().filter(|step| step.subject == Subject::Load(field)).peekable();
+        loads.peek().is_none() || loads.any(holds)
+    }
+
+    /// The project's methods that a method calls on a field, if that is all it does with the field and it passes them
+    /// nothing that varies.
+    pub(super) fn only_calls_on(&self, method: ProbeId, field: FieldId) -> Option<Vec<ProbeId>> {
+        let (steps, mut callees) = (&self.steps[method], Vec::new());
+        for (at, load) in steps.iter().enumerate().filter(|(_, step)| step.subject == Subject::Load(field)) {
+            let is_plain = load.receives_one_call && !load.is_mixed && !load.is_returned && load.guards_from.is_none();
+            let targets = self.targets(steps.get(at + 1).filter(|_| is_plain)?);
+            callees.extend((!targets.is_empty()).then_some(targets)?);
+        }
+        (!callees.is_empty()).then_some(callees)
+    }
+
     pub fn instantiates_by_reflection(&self, method: ProbeId) -> bool {
         self.steps[method].iter().any(|step| step.subject == Subject::Instantiate)
     }
@@ -207,6 +227,8 @@ impl<'a> Resolver<'a> {
             guards_from: step.guards_from.map(position),
             filled_at: step.filled_at.map(position),
             is_returned: step.is_returned,
+            is_mixed: step.is_mixed,
+            receives_one_call: step.receives == 1,
             is_tried: step.is_tried,
             lambda: (step.kind == StepKind::Lambda).then(|| lambda(step)),
         };

@@ -10,7 +10,7 @@ use rayon::prelude::*;
 
 use super::calls::{Calls, Step, Subject};
 use super::fields::{FieldId, Fields};
-use super::known_types as known;
+use super::{SCRATCH, known_types as known, result_of};
 use crate::program::ClassId;
 use crate::program::numbering::{Numbering, ProbeId};
 
@@ -116,7 +116,8 @@ impl<'a> Guards<'a> {
 
     fn summary(&self, method: ProbeId) -> Summary {
         let steps = self.calls.steps(method);
-        let asks = steps.iter().filter(|step| step.is_returned).flat_map(|step| self.asks(step));
+        let gives_scratch = self.numbering.method(method).is_some_and(|it| result_of(it) == SCRATCH);
+        let asks = steps.iter().filter(|step| step.is_returned && !gives_scratch).flat_map(|step| self.asks(step));
         Summary {
             asks: sorted(asks.collect()),
             changes: sorted(steps.iter().flat_map(|it| self.changes(it)).collect()),

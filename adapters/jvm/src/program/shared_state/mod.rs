@@ -20,7 +20,7 @@ use super::numbering::{Numbering, ProbeId};
 use super::{ClassId, is_test};
 use callers::Callers;
 use calls::Calls;
-use fields::{Fields, UsedField};
+use fields::{FieldId, Fields, UsedField};
 use guards::{Guard, Guards, Keeper};
 
 pub(crate) use callbacks::{Callback, Holder};
@@ -28,6 +28,9 @@ pub(crate) use known_types::{has_library_annotation, is_for_library, is_library}
 
 /// Where a Jupiter extension keeps things between test classes.
 const EXTENSION_STORE: &str = "org/junit/jupiter/api/extension/ExtensionContext$Store";
+
+/// A text buffer that is handed out or back is scratch space, as from a pool.
+const SCRATCH: &str = "Ljava/lang/StringBuilder;";
 
 /// One place that can keep data from one test to the next.
 pub(crate) struct SharedState {
@@ -84,7 +87,7 @@ impl SharedStates {
                 shared_states.add(used.class, Place::InstanceField, &lazy_builders(used), readers);
                 continue;
             }
-            let mut builders = static_builders(used, &fields, &callers);
+            let mut builders = static_builders(id, numbering, &fields, &callers, &shared_states.calls);
             // What is behind a handle is the library's own state, which only guards and callbacks fill for others.
             if is_handle(used, &fields) {
                 builders.retain(|(probe, _)| is_guard.contains(probe));
@@ -96,6 +99,7 @@ impl SharedStates {
             }
             builders
                 .extend(guards_of.get(&id).into_iter().flatten().filter_map(|&it| Some((it, numbering.method(it)?))));
+            builders.extend(aliases(used, &fields).flat_map(lazy_builders));
             builders.sort_unstable_by_key(|(probe, _)| *probe);
             builders.dedup_by_key(|(probe, _)| *probe);
             shared_states.add(used.class, Place::StaticField(used.field.name.clone()), &builders, readers);
@@ -222,16 +226,31 @@ fn store_builders<'a>(users: &[(ProbeId, &'a Method)], callers: &Callers<'a>) ->
 
 /// The builders of a static field: the methods that may change it or an object reachable from it, directly or through
 /// an accessor.
-fn static_builders<'a>(used: &UsedField<'a>, fields: &Fields, callers: &Callers<'a>) -> Vec<(ProbeId, &'a Method)> {
-    let returns_mutable = |method: &Method| !fields.is_immutable(result_of(method));
+fn static_builders<'a>(
+    id: FieldId,
+    numbering: &Numbering<'a>,
+    fields: &Fields<'a>,
+    callers: &Callers<'a>,
+    calls: &Calls,
+) -> Vec<(ProbeId, &'a Method)> {
+    let used = &fields.all[id];
+    let returns_mutable = |method: &Method| !fields.is_immutable(result_of(method)) && result_of(method) != SCRATCH;
     let mut builders: FxHashMap<ProbeId, &Method> = FxHashMap::default();
     let mut accessors = Vec::new();
     for &(probe, method, how) in used.uses.iter().filter(|(_, _, how)| fields.may_change(used, how)) {
+        if let Some(callees) = calls.only_calls_on(probe, id).filter(|_| matches!(how, Use::Receiver(_))) {
+            builders.extend(callees.into_iter().filter_map(|callee| Some((callee, numbering.method(callee)?))));
+            continue;
+        }
         builders.insert(probe, method);
+        let mixes = matches!(how, Use::Write | Use::ResultOf(..)) || calls.has_load(probe, id, |load| load.is_mixed);
+        let returns = returns_mutable(method) && (mixes || calls.has_load(probe, id, |load| load.is_returned));
         // `computeIfAbsent` computes the value during the call, so the method's argument is only the key.
-        let stores_argument =
-            has_parameters(method) && !matches!(how, Use::Receiver(name) if &**name == "computeIfAbsent");
-        if returns_mutable(method) || stores_argument {
+        let stores_argument = mixes
+            && has_parameters(method)
+            && !method.descriptor.starts_with(&format!("({SCRATCH})"))
+            && !matches!(how, Use::Receiver(name) if &**name == "computeIfAbsent");
+        if returns || stores_argument {
             accessors.push((probe, method));
         }
     }
@@ -254,6 +273,18 @@ fn static_builders<'a>(used: &UsedField<'a>, fields: &Fields, callers: &Callers<
     });
     builders.extend(climbed);
     builders.into_iter().collect()
+}
+
+/// The instance fields that may hold the object in a static field, because code hands that object on.
+fn aliases<'a>(used: &'a UsedField, fields: &'a Fields<'a>) -> impl Iterator<Item = &'a UsedField<'a>> {
+    let hands_on = |how: &Use| matches!(how, Use::Argument(..) | Use::Returned | Use::Other);
+    let escapes = used.uses.iter().any(|(_, _, how)| hands_on(how) && fields.may_change(used, how));
+    let is_map =
+        |field: &UsedField| known_types::is_collection(field.type_name()) && field.type_name().ends_with("Map");
+    let fits =
+        move |other: &&UsedField| other.field.descriptor == used.field.descriptor || (is_map(used) && is_map(other));
+    let candidates = if escapes && !fields.is_own(used.type_name()) { &fields.all[..] } else { &[] };
+    candidates.iter().filter(|other| !other.is_static()).filter(fits)
 }
 
 /// Whether a static field holds a library's object that only its class's initialiser assigns.

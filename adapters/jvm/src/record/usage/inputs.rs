@@ -11,7 +11,7 @@ use super::temporary::TemporaryFolders;
 use crate::program::{Program, Role, stamps};
 use crate::record::TestRun;
 use crate::record::global_inputs::is_global_property;
-use crate::record::witnessed::NATIVE;
+use crate::record::witnessed::{NATIVE, is_hook};
 
 /// Which units depend on an input, besides the unit that read it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -50,9 +50,7 @@ impl<'a> InputKeys<'a> {
     pub(super) fn of(&self, used: &Use, trace: &Trace) -> Result<Vec<Key>, String> {
         let keys = match &used.input {
             Input::Key(key) if key.kind == Kind::Property && is_global_property(self.test_run, &key.name) => Vec::new(),
-            Input::Key(key) if key.kind == Kind::Shape && self.program.is_in_jdk(&key.name.replace('.', "/")) => {
-                Vec::new()
-            }
+            Input::Key(key) if key.kind == Kind::Shape && self.is_supplied(&key.name.replace('.', "/")) => Vec::new(),
             // A library may have made the stamps a source of properties.
             Input::Key(key) if key.kind == Kind::Property => {
                 let name = key.name.split(':').next().unwrap_or_default();
@@ -60,6 +58,7 @@ impl<'a> InputKeys<'a> {
                 [key.clone()].into_iter().chain(stamp).collect()
             }
             Input::Key(key) => vec![key.clone()],
+            Input::File(file) if is_hook(&file.path) => Vec::new(),
             Input::File(file) if self.temporary.are_listed_in_passing(file, &used.note) => Vec::new(),
             // Another process finds a file by its path, and is not covered by the keys of libraries.
             Input::File(file) if file.access.is_by_child() => self.inputs.file_keys(file, &trace.outputs)?,
@@ -95,6 +94,12 @@ impl<'a> InputKeys<'a> {
         };
         let file = file.filter(|file| used.note == "library" && is_generated(file));
         file.map_or(key, |file| Key::new(Kind::Stamp, format!("{file}#{}", stamps::FORM)))
+    }
+
+    /// Whether the JDK or a library has a class. If the project defines it later, a global input changes.
+    fn is_supplied(&self, class: &str) -> bool {
+        let is_in_library = || self.program.libraries().holding(&format!("{class}.class")).next().is_some();
+        self.program.find(class).is_none() && (self.program.is_in_jdk(class) || is_in_library())
     }
 
     /// Whether this is a released jar in the local repository, which never changes. Surefire downloads its launcher and

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use ekstazi_base::text;
 use ekstazi_core::model::{Key, Kind, Origin};
-use ekstazi_core::trace::{ContextId, Input, Trace, Use};
+use ekstazi_core::trace::{Input, Trace, Use};
 use rustc_hash::FxHashMap;
 
 use super::GraphBuilder;
@@ -95,7 +95,7 @@ impl GraphBuilder<'_, '_> {
     }
 
     /// A library finds out once for a process what else is there: classes, services and the JDK's settings. What it found out
-    /// during one application's start counts for all applications.
+    /// during one application's start counts for all applications, and a class for all users of libraries.
     pub(super) fn add_look_ups_of_starts(&mut self, scans: &Scans, is_loose: &[bool]) {
         let (trace, layout, builder_calls) = (self.trace, self.layout, &self.usage.builder_calls);
         let is_look_up = |used: &Use| match &used.input {
@@ -104,15 +104,16 @@ impl GraphBuilder<'_, '_> {
             }
             Input::File(file) => file.path.starts_with(&self.tested.input_keys.test_run.java_home),
         };
-        let has_code = |id: &&ContextId| !trace.contexts[**id].code.is_empty();
-        let starts: Vec<_> = builder_calls.caches.iter().chain(&builder_calls.containers).filter(has_code).collect();
-        let uses =
-            builder_calls.caches.iter().chain(&builder_calls.containers).flat_map(|&it| &trace.contexts[it].uses);
-        let is_kept = |id: &&usize| !is_loose[**id] && !scans.has(**id) && trace.uses[**id].note == "library";
-        let kept = uses.filter(is_kept).filter(|&&id| is_look_up(&trace.uses[id])).map(|id| layout.uses + id);
-        let (kept, starts) = (Vec::from_iter(kept), Vec::from_iter(starts.into_iter().copied()));
-        let node = self.add_shared_work(Origin::Library, kept);
-        starts.into_iter().for_each(|start| self.usage.graph.link(layout.context(start), [node]));
+        let caches = [&builder_calls.caches[..], &builder_calls.containers].concat();
+        let is_kept = |id: &usize| !is_loose[*id] && !scans.has(*id) && trace.uses[*id].note == "library";
+        let uses = caches.iter().flat_map(|&it| &trace.contexts[it].uses).copied().filter(is_kept);
+        let is_class = |id: &usize| matches!(&trace.uses[*id].input, Input::Key(key) if key.kind == Kind::Shape);
+        let (classes, others): (Vec<_>, Vec<_>) = uses.filter(|&id| is_look_up(&trace.uses[id])).partition(is_class);
+        self.usage.graph.link(layout.libraries, classes.into_iter().map(|id| layout.uses + id));
+        let node = self.add_shared_work(Origin::Library, others.into_iter().map(|id| layout.uses + id));
+        for start in caches.into_iter().filter(|&it| !trace.contexts[it].code.is_empty()) {
+            self.usage.graph.link(layout.context(start), [node]);
+        }
     }
 
     fn texts_of(&self, used: &Use, key: &Key) -> Vec<String> {

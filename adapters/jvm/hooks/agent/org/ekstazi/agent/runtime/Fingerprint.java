@@ -31,8 +31,8 @@ final class Fingerprint {
         "java.security.ProtectionDomain", "java.util.Locale", "java.util.regex.Pattern",
     };
     private static final String[] LEAF_PACKAGES = {"java.lang.invoke.", "java.math.", "java.time.", "sun.nio.fs.", "java.util.concurrent.locks."};
-    /** Fields of the JDK that are set by a mere read or by the garbage collector, and so are ignored. */
-    private static final List<String> INCIDENTAL = Arrays.asList("keySet", "values", "entrySet", "discovered", "timestamp");
+    /** Fields of the JDK that are set by a mere read, by a write that changes nothing or by the garbage collector, and so are ignored. */
+    private static final List<String> INCIDENTAL = Arrays.asList("keySet", "values", "entrySet", "modCount", "discovered", "timestamp");
 
     private static final WeakIdentityMap<Class<?>, UnsafeAccess.Slot[]> SLOTS = new WeakIdentityMap<>();
     /** The fields that lead from a thread to its locals. */
