@@ -53,7 +53,6 @@ pub(super) fn of(
         // A library calls the other annotated methods for each request or event.
         let is_kept = (is_marked && (has_library_class || has_no_state(facts, method)))
             || (is_virtual && overrides(method))
-            || (is_virtual && &*method.name == "finalize")
             || (facts.access & access::ENUM != 0 && &*method.name == "toString");
         if is_kept && !is_test(method) {
             callbacks.push(Callback {

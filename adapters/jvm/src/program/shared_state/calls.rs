@@ -56,6 +56,12 @@ pub(super) enum Subject {
     Other,
 }
 
+impl Subject {
+    pub fn is_of(self, field: FieldId) -> bool {
+        self == Self::Load(field) || self == Self::Store(field)
+    }
+}
+
 /// What a call may do with state that a library, a database or the JDK keeps.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) struct LibraryCall {

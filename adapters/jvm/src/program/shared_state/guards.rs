@@ -143,11 +143,16 @@ impl<'a> Guards<'a> {
         changes
     }
 
-    /// Some class behind any interface uses a library. So a call that may go to many tells only about fields.
+    /// Some class behind any interface leads to any state. So a call that may go to many tells only about the fields
+    /// that its targets use themselves.
     fn of_callees(&self, step: &Step, part: fn(&Summary) -> &Vec<Keeper>) -> Vec<Keeper> {
-        let keepers = self.calls.targets(step).iter().flat_map(|&it| part(&self.summaries[it]));
         let is_direct = !self.calls.few_targets(step).is_empty();
-        keepers.copied().filter(|keeper| is_direct || *keeper != Keeper::Library).collect()
+        let counts = |target: ProbeId, keeper: &Keeper| {
+            let is_targets = |field: FieldId| self.calls.steps(target).iter().any(|it| it.subject.is_of(field));
+            is_direct || matches!(*keeper, Keeper::Field(field) if is_targets(field))
+        };
+        let of_target = |&target: &ProbeId| part(&self.summaries[target]).iter().filter(move |it| counts(target, it));
+        self.calls.targets(step).iter().flat_map(of_target).copied().collect()
     }
 }
 

@@ -123,7 +123,10 @@ impl SharedStates {
                 || numbering.facts(*class).is_some_and(|facts| is_for_library(&facts.annotations))
         };
         let made = (0..numbering.classes()).filter(is_managed).flat_map(|class| numbering.constructors(class));
-        let set_ups = numbering.all_methods().filter(|(_, _, method)| known_types::sets_up(method));
+        // What a finaliser does between tests is told apart from the work that counts for all of them.
+        let set_ups = numbering
+            .all_methods()
+            .filter(|(_, _, method)| known_types::sets_up(method) || &*method.name == "finalize");
         let others = guarded.chain(callbacks).chain(made).chain(set_ups.map(|(_, probe, _)| probe));
         let others = others.filter(|&it| numbering.method(it).is_some_and(runs_other_code));
         shared_states.exit_probed.extend(others.chain(is_guard));

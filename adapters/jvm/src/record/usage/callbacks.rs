@@ -60,14 +60,16 @@ impl GraphBuilder<'_, '_> {
         // A library may have called it too, in a test that also did so itself.
         let below = code_in(&by_project);
         let mut work = Vec::from_iter(calls.reached_directly(callback.method, |method| below.contains(&method)));
+        let below = code_in(&by_library);
         if !callback.may_forward {
-            let held = self.constructed_in(&trace.closure(by_library.iter().copied()));
-            work.extend(held.into_iter().map(|class| layout.hold(class)));
+            // Its calls also have what other threads did meanwhile.
+            let own = calls.reached_directly(callback.method, |method| below.contains(&method));
+            work.extend(self.constructed_by(own.iter()).into_iter().map(|class| layout.hold(class)));
             work.extend(by_library.into_iter().map(|call| layout.context(call)));
             return work;
         }
         // What it passes on is the work for one request. Only the code that it calls itself can be kept.
-        let (below, contexts) = (code_in(&by_library), trace.closure(by_library.iter().copied()));
+        let contexts = trace.closure(by_library.iter().copied());
         let own = calls.reached(callback.method, |method| below.contains(&method));
         let inner: FxHashSet<ContextId> =
             contexts.iter().flat_map(|it| &it.inherits).chain(&by_library).copied().collect();

@@ -1,59 +1,61 @@
 //! Which units may share an instance of a class where the agent cannot watch it: inside a library.
 
-use ekstazi_core::trace::{Context, ContextId, Trace};
+use ekstazi_core::trace::{Context, Trace};
+use ekstazi_formats::classfile::access;
 use rustc_hash::FxHashSet;
 
 use super::GraphBuilder;
+use super::graph::NodeId;
 use crate::program::ClassId;
 use crate::program::shared_state::{Place, has_library_annotation};
 
 impl GraphBuilder<'_, '_> {
-    /// An instance is shared among those who inherit the work that made it. `made` has the classes of which a library
-    /// made one.
-    ///
-    /// Gives for each class whether any of its users may have a shared instance. That is one made for a library's cache
-    /// or store, between tests, or for all method units of a class.
-    pub(super) fn add_holders(&mut self, made: &FxHashSet<ClassId>) -> Vec<bool> {
+    /// An instance is shared among those who inherit the work that made it: for a library's cache, store or handle,
+    /// between tests, or for all method units of a class. `made` has the classes of which a library made one.
+    pub(super) fn add_holders(&mut self, made: &FxHashSet<ClassId>) {
         let (tested, trace, layout) = (self.tested, self.trace, self.layout);
         let (shared, builder_calls) = (tested.shared_states, &self.usage.builder_calls);
         let split = trace.units.iter().filter(|(name, _)| tested.units.is_split(name)).map(|(_, it)| it.context);
         let stores = shared.states.iter().filter(|state| matches!(state.place, Place::Library));
-        let stored = stores.flat_map(|state| &state.builders).flat_map(|&builder| builder_calls.of(builder));
-        let keepers: Vec<ContextId> = builder_calls.caches.iter().copied().chain(split).chain(stored).collect();
+        let makers = stores.flat_map(|state| &state.builders).chain(&shared.handle_makers);
+        let calls = makers.flat_map(|&maker| builder_calls.of(maker));
+        let caches = builder_calls.caches.iter().chain(&builder_calls.containers).copied();
+        for context in caches.chain(split).chain(calls).collect::<Vec<_>>() {
+            self.hold(layout.context(context), self.constructed_in(&trace.closure([context])));
+        }
         let outside = trace.contexts[Trace::OUTSIDE_UNITS].code.iter().filter(|&&probe| !tested.is_discovery(probe));
-        let mut is_shared = vec![false; tested.numbering.classes()];
-        for class in self.constructed_in(&trace.closure(keepers)).into_iter().chain(self.constructed_by(outside)) {
-            is_shared[class] = true;
-        }
-
-        let makers = shared.handle_makers.iter().flat_map(|&maker| builder_calls.of(maker));
-        for context in makers.chain(builder_calls.containers.iter().copied()).collect::<Vec<_>>() {
-            let held = self.constructed_in(&trace.closure([context]));
-            self.usage.graph.link(layout.context(context), held.into_iter().map(|class| layout.hold(class)));
-        }
+        self.hold(layout.all, self.constructed_by(outside));
 
         let is_managed = |class: &ClassId| {
             shared.plug_ins.contains_key(class) || tested.numbering.facts(*class).is_some_and(has_library_annotation)
         };
         let (managed, others): (Vec<ClassId>, Vec<ClassId>) = made.iter().partition(|class| is_managed(class));
-        managed.into_iter().for_each(|class| is_shared[class] = true);
-        // A library also makes plain objects for one test alone. A unit that made none has another's.
+        managed.into_iter().for_each(|class| self.hold(layout.touch(class), [class]));
+        // A library also makes plain objects for one test alone. A unit that uses such a class and made no instance has
+        // another's.
         for unit in trace.units.values().filter(|_| !others.is_empty()) {
-            let own = self.constructed_in(&trace.closure([unit.context]));
-            let borrowed = others.iter().filter(|class| !own.contains(class));
-            self.usage.graph.link(layout.context(unit.context), borrowed.map(|&class| layout.hold(class)));
+            let contexts = trace.closure([unit.context]);
+            let methods = contexts.iter().flat_map(|it| &it.code).filter_map(|&probe| tested.method(probe));
+            let used: FxHashSet<ClassId> =
+                methods.filter(|(_, method)| method.access & access::STATIC == 0).map(|(class, _)| class).collect();
+            let own = self.constructed_in(&contexts);
+            let borrowed = others.iter().copied().filter(|class| used.contains(class) && !own.contains(class));
+            self.hold(layout.context(unit.context), borrowed);
         }
-        let anyones = (0..is_shared.len()).filter(|&class| is_shared[class]);
-        self.usage.graph.link(layout.all, anyones.map(|class| layout.hold(class)));
-        is_shared
+    }
+
+    /// An instance is also one of each ancestor of its class.
+    fn hold(&mut self, holder: NodeId, classes: impl IntoIterator<Item = ClassId>) {
+        let all = classes.into_iter().flat_map(|class| self.tested.numbering.ancestors(class));
+        self.usage.graph.link(holder, all.map(|class| self.layout.hold(class)));
     }
 
     /// The classes of which a constructor ran in these contexts.
-    pub(super) fn constructed_in(&self, contexts: &[&Context]) -> FxHashSet<ClassId> {
+    fn constructed_in(&self, contexts: &[&Context]) -> FxHashSet<ClassId> {
         self.constructed_by(contexts.iter().flat_map(|context| &context.code))
     }
 
-    fn constructed_by<'p>(&self, probes: impl Iterator<Item = &'p usize>) -> FxHashSet<ClassId> {
+    pub(super) fn constructed_by<'p>(&self, probes: impl Iterator<Item = &'p usize>) -> FxHashSet<ClassId> {
         let methods = probes.filter_map(|&probe| self.tested.method(probe));
         methods.filter(|(_, method)| &*method.name == "<init>").map(|(class, _)| class).collect()
     }

@@ -12,7 +12,7 @@ impl GraphBuilder<'_, '_> {
     pub(super) fn add_states(&mut self) {
         let (numbering, states) = (self.tested.numbering, &self.tested.shared_states.states);
         let made = self.add_callbacks();
-        let known = self.add_holders(&made);
+        self.add_holders(&made);
         // For the first probe of each class, the methods that fill its instances on demand.
         let mut fillers: FxHashMap<ProbeId, Vec<ProbeId>> = FxHashMap::default();
         for state in states.iter().filter(|state| matches!(state.place, Place::InstanceField)) {
@@ -50,11 +50,11 @@ impl GraphBuilder<'_, '_> {
                     let files = uses.filter(|&&used| matches!(self.trace.uses[used].input, Input::File(_)));
                     self.usage.graph.link(node, files.map(|used| self.layout.uses + used));
                 }
-                Place::InstanceField if !known[state.class] => {
+                Place::InstanceField => {
                     self.usage.graph.nodes[node].needs.push(self.layout.hold(state.class));
                     self.add_builders(node, &state.builders, None);
                 }
-                Place::InstanceField | Place::Library => self.add_builders(node, &state.builders, None),
+                Place::Library => self.add_builders(node, &state.builders, None),
             }
         }
         self.add_guards();

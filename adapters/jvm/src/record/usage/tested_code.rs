@@ -48,7 +48,8 @@ impl<'a> TestedCode<'a> {
         supertypes.any(|name| PLUG_INS.iter().any(|start| name.starts_with(start)))
     }
 
-    /// Whether a runner hits this probe between tests only to discover and instantiate the test classes.
+    /// Whether a runner hits this probe between tests only to discover and instantiate the test classes, or the JVM
+    /// only to finalise an object.
     pub(super) fn is_discovery(&self, probe: ProbeId) -> bool {
         match self.numbering.probe(probe) {
             Some(Probe::LookUp(class)) => self.numbering.facts(class).is_some(),
@@ -56,7 +57,6 @@ impl<'a> TestedCode<'a> {
                 // Reading an annotation initialises the enums in its values.
                 let is_enum = self.numbering.facts(class).is_some_and(|facts| facts.access & access::ENUM != 0);
                 let is_test = || self.is_test_type[class] && !self.is_plugged_in(class);
-                // A finaliser counts for the users of its class, as a callback.
                 &*method.name == "finalize"
                     || (is_enum && &*method.name == "values")
                     || (method.name.starts_with('<') && (is_enum || is_test()))
