@@ -6,7 +6,7 @@ use super::attribute::{self, Kind};
 use super::code::{Code, Instruction, Operand};
 use super::field_use::effect;
 use super::opcode::{
-    ALOAD, ARETURN, ASTORE, ATHROW, GETFIELD, GETSTATIC, GOTO, IF_ACMPNE, IFEQ, IFNONNULL, IFNULL, ILOAD,
+    ALOAD, ANEWARRAY, ARETURN, ASTORE, ATHROW, GETFIELD, GETSTATIC, GOTO, IF_ACMPNE, IFEQ, IFNONNULL, IFNULL, ILOAD,
     INVOKEDYNAMIC, INVOKEINTERFACE, INVOKESTATIC, INVOKEVIRTUAL, IRETURN, ISTORE, LOOKUPSWITCH, PUTFIELD, PUTSTATIC,
     TABLESWITCH, transfers_control,
 };
@@ -17,6 +17,8 @@ const IASTORE: u8 = 79;
 const SASTORE: u8 = 86;
 const POP: u8 = 87;
 const POP2: u8 = 88;
+const NEW: u8 = 187;
+const NEWARRAY: u8 = 188;
 
 /// The verbs with which the names begin of the methods that change their object, or what stands behind it.
 const CHANGING: [&str; 30] = [
@@ -54,7 +56,7 @@ const CHANGING: [&str; 30] = [
 
 /// The steps that a value comes from, a bit for each. Steps share a bit if there are more than that.
 type Sources = u128;
-/// The bit of a value that comes from a parameter.
+/// The bit of a value that comes from a parameter, or is a new object.
 const PARAMETER: Sources = 1 << STEP_BITS;
 const STEP_BITS: usize = 127;
 
@@ -79,8 +81,8 @@ pub struct Step<'c> {
     pub is_returned: bool,
     /// Whether its result, or a part of that, is an argument of a call or is given a value that is no constant.
     pub is_mixed: bool,
-    /// How many calls are made on its result, or on a part of that.
-    pub receives: usize,
+    /// The calls that are made on its result, or on a part of that.
+    pub received_at: Vec<usize>,
     /// Whether it has no result, or one that is dropped at once.
     pub is_dropped: bool,
     /// Whether all its arguments are constants.
@@ -157,7 +159,7 @@ impl ClassFile<'_> {
                     filled_at: None,
                     is_returned: false,
                     is_mixed: false,
-                    receives: 0,
+                    received_at: Vec::new(),
                     is_dropped: (member.descriptor.ends_with(")V") && member.name != "<init>")
                         || matches!(next, Some(POP | POP2)),
                     takes_constants: result == 0,
@@ -238,7 +240,7 @@ impl<'c> Flow<'c> {
         let (last, all) = (self.steps.len() - 1, operands.iter().fold(0, |all, it| all | it));
         let Step { owner, name, descriptor, kind, .. } = self.steps[last];
         let object = operands.first().copied().filter(|_| matches!(kind, StepKind::Call | StepKind::Load)).unwrap_or(0);
-        self.among(object).for_each(|(_, step)| step.receives += usize::from(kind == StepKind::Call));
+        self.among(object).for_each(|(_, step)| step.received_at.extend((kind == StepKind::Call).then_some(last)));
         let mut first_lambda = None;
         for (at, step) in self.among(all & !object).filter(|(_, it)| it.kind == StepKind::Lambda) {
             if at < last && step.passed_to.is_none() {
@@ -263,6 +265,7 @@ impl<'c> Flow<'c> {
     fn execute(&mut self, instruction: &Instruction, mut value: Sources, pushes: usize) {
         match (instruction.opcode, instruction.operand) {
             (ILOAD..=ALOAD, Operand::Number(slot)) => value = self.locals.get(&slot).copied().unwrap_or(PARAMETER),
+            (NEW | NEWARRAY | ANEWARRAY, _) => value = PARAMETER,
             (ISTORE..=ASTORE, Operand::Number(slot)) => *self.locals.entry(slot).or_default() |= value,
             (IFEQ..=IF_ACMPNE | IFNULL | IFNONNULL | TABLESWITCH | LOOKUPSWITCH, _) => {
                 self.check(value, self.steps.len())

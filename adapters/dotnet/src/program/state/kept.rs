@@ -101,7 +101,7 @@ pub fn goes_on(program: &Program, method: MethodId) -> bool {
 }
 
 /// Whether a method gets a library's object, through which it may pass a whole request on, as a middleware does.
-pub fn may_forward(program: &Program, method: MethodId) -> bool {
+fn may_forward(program: &Program, method: MethodId) -> bool {
     let declared = program.method(method);
     let is_parameter = |name: &str| declared.signature.contains(name) && program.named(name).is_empty();
     declared.mentions.iter().any(|it| is_parameter(it) && known::may_keep_state(it))

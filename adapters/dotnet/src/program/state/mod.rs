@@ -19,7 +19,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 pub use self::callbacks::Callbacks;
 use self::effects::{Effects, Summary};
 use self::kept::KeptWork;
-pub use self::kept::{goes_on, may_forward};
+pub use self::kept::goes_on;
 use self::values::Members;
 use crate::error::Error;
 use crate::program::{MethodId, Program, TypeId};

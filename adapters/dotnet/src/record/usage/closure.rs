@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 
 use super::{Consumer, Usage, fixtures, types_created_by};
 use crate::program::questions::Question;
-use crate::program::state::{FieldId, goes_on, may_forward};
+use crate::program::state::{FieldId, goes_on};
 use crate::program::{MethodId, TypeId};
 use crate::record::log::{AMBIENT, ContextId, ContextKind, GLOBAL};
 
@@ -87,13 +87,9 @@ impl Usage<'_> {
             closure.add_builders(self.state.initialisers.get(module.types.start).copied().flatten());
         }
 
-        // A handler that a scan found works for one request, as a task or through a library's object.
+        // A handler that a scan found works for one request, as a task.
         let of_found = self.found_by_libraries.iter().flat_map(|&type_| &self.state.kept.callbacks[type_]);
-        let is_no_handler = |method: &MethodId| {
-            &*program.method(*method).raw_name == ".ctor"
-                || !(goes_on(program, *method) || may_forward(program, *method))
-        };
-        self.follow_kept(&Vec::from_iter(of_found.copied().filter(is_no_handler)), &mut closure);
+        self.follow_kept(&Vec::from_iter(of_found.copied().filter(|&it| !goes_on(program, it))), &mut closure);
 
         // The framework reads the class, its supertypes, and the classes that their attributes name as sources of data.
         for type_ in program.with_ancestors(class) {

@@ -164,14 +164,8 @@ impl<'a> Usage<'a> {
             if new.is_empty() {
                 return;
             }
-            // What a guard makes is shared only among those who run the guard.
-            let is_guard = |id: BuilderId| {
-                let builder = &self.state.builders[id];
-                builder.fields.is_empty() && self.state.kept.behind[builder.method].contains(&builder.method)
-            };
             shared.extend(
                 new.iter()
-                    .filter(|&&builder| !is_guard(builder))
                     .filter_map(|builder| self.built.get(builder))
                     .flat_map(|code| types_created_by(self.program, code)),
             );

@@ -31,7 +31,8 @@ pub(super) struct Step {
     pub filled_at: Option<u16>,
     pub is_returned: bool,
     pub is_mixed: bool,
-    pub receives_one_call: bool,
+    /// The step of the only call that is made on its result.
+    pub only_call: Option<u16>,
     pub is_tried: bool,
     pub lambda: Option<Lambda>,
 }
@@ -54,12 +55,6 @@ pub(super) enum Subject {
     /// It makes an instance of any class, by reflection.
     Instantiate,
     Other,
-}
-
-impl Subject {
-    pub fn is_of(self, field: FieldId) -> bool {
-        self == Self::Load(field) || self == Self::Store(field)
-    }
 }
 
 /// What a call may do with state that a library, a database or the JDK keeps.
@@ -146,9 +141,9 @@ impl Calls {
     /// nothing that varies.
     pub(super) fn only_calls_on(&self, method: ProbeId, field: FieldId) -> Option<Vec<ProbeId>> {
         let (steps, mut callees) = (&self.steps[method], Vec::new());
-        for (at, load) in steps.iter().enumerate().filter(|(_, step)| step.subject == Subject::Load(field)) {
-            let is_plain = load.receives_one_call && !load.is_mixed && !load.is_returned && load.guards_from.is_none();
-            let targets = self.targets(steps.get(at + 1).filter(|_| is_plain)?);
+        for load in steps.iter().filter(|step| step.subject == Subject::Load(field)) {
+            let is_plain = !load.is_mixed && !load.is_returned && load.guards_from.is_none();
+            let targets = self.targets(steps.get(usize::from(load.only_call?)).filter(|_| is_plain)?);
             callees.extend((!targets.is_empty()).then_some(targets)?);
         }
         (!callees.is_empty()).then_some(callees)
@@ -191,7 +186,6 @@ struct Resolver<'a> {
     fields: &'a Fields<'a>,
     ids: FxHashMap<(ClassId, &'a str, &'a str), TargetsId>,
     targets: Vec<Vec<ProbeId>>,
-    private_types: FxHashSet<&'a str>,
 }
 
 impl<'a> Resolver<'a> {
@@ -214,7 +208,7 @@ impl<'a> Resolver<'a> {
                 (targets.len() - 1) as TargetsId
             });
         }
-        Self { numbering, ancestor_lists, fields, ids, targets, private_types: private_types(numbering, fields) }
+        Self { numbering, ancestor_lists, fields, ids, targets }
     }
 
     fn steps(&self, flow: &[classfile::Step]) -> Vec<Step> {
@@ -226,15 +220,14 @@ impl<'a> Resolver<'a> {
             Some(at) if self.calls_library(&flow[at]) => Lambda::ForLibrary,
             at => at.map_or(Lambda::Other, Lambda::ForProject),
         };
-        let is_shared = |step: &classfile::Step| self.calls_library(step) && !self.private_types.contains(step.owner);
         let step = |step: &classfile::Step| Step {
             subject: self.subject(step),
-            library: is_shared(step).then(|| library_call(step, flow)),
+            library: self.calls_library(step).then(|| library_call(step, flow)),
             guards_from: step.guards_from.map(position),
             filled_at: step.filled_at.map(position),
             is_returned: step.is_returned,
             is_mixed: step.is_mixed,
-            receives_one_call: step.receives == 1,
+            only_call: if let [at] = step.received_at[..] { Some(position(at)) } else { None },
             is_tried: step.is_tried,
             lambda: (step.kind == StepKind::Lambda).then(|| lambda(step)),
         };
@@ -284,31 +277,6 @@ impl<'a> Resolver<'a> {
             _ => false,
         }
     }
-}
-
-/// The libraries' classes whose instances are as private as the project's own: it makes them itself, from nothing that
-/// a library shares, and no static field or container holds one.
-fn private_types<'a>(numbering: &Numbering<'a>, fields: &Fields<'a>) -> FxHashSet<&'a str> {
-    let (mut made, mut shared) = (FxHashSet::default(), FxHashSet::default());
-    let is_library = |name: &str| numbering.program.find(name).is_none() && known::may_keep_state(name);
-    for (_, _, method) in numbering.all_methods() {
-        for call in method.calls.iter().filter(|call| is_library(&call.owner)) {
-            let (parameters, result) = call.descriptor.split_once(')').unwrap_or_default();
-            if &*call.name == "<init>" {
-                let is_wrapper = classes_in(parameters).any(is_library);
-                if is_wrapper { &mut shared } else { &mut made }.insert(&*call.owner);
-            } else if call.kind == CallKind::Static {
-                shared.insert(&*call.owner);
-            }
-            shared.extend(classes_in(result).filter(|it| **it != *call.owner));
-        }
-        if known::is_for_library(&method.annotations) {
-            shared.extend(classes_in(&method.descriptor));
-        }
-    }
-    let held = fields.all.iter().filter(|used| used.is_static() || known::is_for_library(&used.field.annotations));
-    shared.extend(held.flat_map(|used| &used.field.types).map(|name| &**name));
-    &made - &shared
 }
 
 /// The classes in a part of a descriptor.

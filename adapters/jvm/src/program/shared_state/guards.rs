@@ -50,6 +50,8 @@ pub(super) struct Guards<'a> {
     /// For each field, whether it can carry anything from test to test.
     is_tracked: Vec<bool>,
     summaries: Vec<Summary>,
+    /// The same for the steps of each method alone.
+    own_summaries: Vec<Summary>,
 }
 
 impl<'a> Guards<'a> {
@@ -59,9 +61,13 @@ impl<'a> Guards<'a> {
             (used.is_static() || may_be_shared[used.class]) && used.uses.iter().any(|it| fields.may_change(used, it.2))
         });
         let summaries = vec![Summary::default(); numbering.len()];
-        let mut guards = Self { numbering, calls, fields, is_tracked: is_tracked.collect(), summaries };
-        for _ in 0..LAYERS {
+        let (is_tracked, own_summaries) = (is_tracked.collect(), summaries.clone());
+        let mut guards = Self { numbering, calls, fields, is_tracked, summaries, own_summaries };
+        for layer in 0..LAYERS {
             guards.summaries = (0..numbering.len()).into_par_iter().map(|method| guards.summary(method)).collect();
+            if layer == 0 {
+                guards.own_summaries = guards.summaries.clone();
+            }
         }
         guards
     }
@@ -143,16 +149,11 @@ impl<'a> Guards<'a> {
         changes
     }
 
-    /// Some class behind any interface leads to any state. So a call that may go to many tells only about the fields
-    /// that its targets use themselves.
+    /// Some class behind any interface leads to any state. So a call that may go to many tells only about what its
+    /// targets use themselves.
     fn of_callees(&self, step: &Step, part: fn(&Summary) -> &Vec<Keeper>) -> Vec<Keeper> {
-        let is_direct = !self.calls.few_targets(step).is_empty();
-        let counts = |target: ProbeId, keeper: &Keeper| {
-            let is_targets = |field: FieldId| self.calls.steps(target).iter().any(|it| it.subject.is_of(field));
-            is_direct || matches!(*keeper, Keeper::Field(field) if is_targets(field))
-        };
-        let of_target = |&target: &ProbeId| part(&self.summaries[target]).iter().filter(move |it| counts(target, it));
-        self.calls.targets(step).iter().flat_map(of_target).copied().collect()
+        let summaries = if self.calls.few_targets(step).is_empty() { &self.own_summaries } else { &self.summaries };
+        self.calls.targets(step).iter().flat_map(|&target| part(&summaries[target])).copied().collect()
     }
 }
 

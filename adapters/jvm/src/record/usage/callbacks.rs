@@ -1,8 +1,8 @@
 //! What a library or the JDK had the project's code do counts for all tests for which it may have kept the result.
 
 use ekstazi_core::model::{Kind, Origin};
-use ekstazi_core::trace::{ContextId, Input};
-use ekstazi_formats::classfile::{Method, Name};
+use ekstazi_core::trace::{Context, ContextId, Input};
+use ekstazi_formats::classfile::Method;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::GraphBuilder;
@@ -29,17 +29,14 @@ impl GraphBuilder<'_, '_> {
             let node = self.add_shared_work(Origin::Library, work);
             holders.into_iter().for_each(|holder| self.usage.graph.link(holder, [node]));
         }
-        let (mut made, mut namers) = (FxHashSet::default(), None);
+        let mut made = FxHashSet::default();
         for (class, constructor, context) in self.constructed_by_libraries() {
             let work = self.work_of_making(class, constructor, context);
             let node = self.add_shared_work(Origin::Library, work);
             self.usage.graph.link(layout.touch(class), [node]);
-            if let (true, Some(base)) = (made.insert(class), tested.shared_states.plug_ins.get(&class)) {
-                for finder in self.finders_of(class, base, namers.get_or_insert_with(|| self.namers())) {
-                    self.usage.graph.link(finder, [layout.touch(class)]);
-                }
-            }
+            made.insert(class);
         }
+        self.add_finders(&made);
         made
     }
 
@@ -53,32 +50,25 @@ impl GraphBuilder<'_, '_> {
             callers.iter().any(|caller| has(caller) || builder_calls.builders.get(parent) == Some(caller))
         };
         let is_by_project = |call: &ContextId| parents.get(call).is_some_and(|all| all.iter().any(has_caller));
-        let (by_project, by_library): (Vec<_>, Vec<_>) = builder_calls.of(callback.method).partition(is_by_project);
-        let code_in = |calls: &[ContextId]| -> FxHashSet<ProbeId> {
-            trace.closure(calls.iter().copied()).into_iter().flat_map(|it| &it.code).copied().collect()
-        };
-        // A library may have called it too, in a test that also did so itself.
-        let below = code_in(&by_project);
-        let mut work = Vec::from_iter(calls.reached_directly(callback.method, |method| below.contains(&method)));
-        let below = code_in(&by_library);
-        if !callback.may_forward {
-            // Its calls also have what other threads did meanwhile.
-            let own = calls.reached_directly(callback.method, |method| below.contains(&method));
-            work.extend(self.constructed_by(own.iter()).into_iter().map(|class| layout.hold(class)));
-            work.extend(by_library.into_iter().map(|call| layout.context(call)));
-            return work;
-        }
-        // What it passes on is the work for one request. Only the code that it calls itself can be kept.
-        let contexts = trace.closure(by_library.iter().copied());
+        // What it passes on is the work for one request, and what the project calls it for is that test's own. There only
+        // the code that it calls itself can be kept. A library may have called it in the same test.
+        let (whole, mixed): (Vec<_>, Vec<_>) =
+            builder_calls.of(callback.method).partition(|call| !callback.may_forward && !is_by_project(call));
+        let code_in = |contexts: &[&Context]| FxHashSet::from_iter(contexts.iter().flat_map(|it| &it.code).copied());
+        let contexts = trace.closure(mixed.iter().copied());
+        let below = code_in(&contexts);
         let own = calls.reached(callback.method, |method| below.contains(&method));
-        let inner: FxHashSet<ContextId> =
-            contexts.iter().flat_map(|it| &it.inherits).chain(&by_library).copied().collect();
+        let inner: FxHashSet<ContextId> = contexts.iter().flat_map(|it| &it.inherits).chain(&mixed).copied().collect();
         let is_kept =
             |used: &&usize| !matches!(&trace.uses[**used].input, Input::Key(key) if key.kind == Kind::Outside);
         let contexts = own.iter().flat_map(|&method| builder_calls.of(method)).filter(|it| inner.contains(it));
         let uses = contexts.flat_map(|it| &trace.contexts[it].uses).filter(is_kept).map(|used| layout.uses + used);
-        work.extend(own.iter().copied().chain(uses));
-        work
+
+        // Its calls also have what other threads did meanwhile, so only what it made itself is the library's to keep.
+        let below = code_in(&trace.closure(builder_calls.of(callback.method).filter(|_| !callback.may_forward)));
+        let made = self.constructed_by(calls.reached_directly(callback.method, |it| below.contains(&it)).iter());
+        let calls = whole.into_iter().map(|call| layout.context(call));
+        own.iter().copied().chain(uses).chain(calls).chain(made.into_iter().map(|class| layout.hold(class))).collect()
     }
 
     /// The constructors that ran where no method of the project called them, each with its class and its context. What a
@@ -124,43 +114,5 @@ impl GraphBuilder<'_, '_> {
         let reached = starts.chain([constructor]).flat_map(|it| self.tested.shared_states.calls.reached(it, has_run));
         let with_calls = |method| self.usage.builder_calls.of(method).map(|it| self.layout.context(it)).chain([method]);
         reached.flat_map(with_calls).collect()
-    }
-
-    /// The nodes of those who may get a plug-in. A library or the JDK finds it by itself through a service file, and by
-    /// a convention for names if nothing names it.
-    fn finders_of(&self, class: ClassId, base: &Name, namers: &FxHashMap<ClassId, Vec<NodeId>>) -> Vec<NodeId> {
-        let program = self.tested.numbering.program;
-        let files = program.read_resources(&format!("META-INF/services/{}", base.replace('/', ".")));
-        match namers.get(&class).filter(|_| files.is_empty()) {
-            Some(namers) => namers.clone(),
-            None => vec![self.loaded.get(&**base).map_or(self.layout.all, |&it| self.layout.library(it))],
-        }
-    }
-
-    /// For each plug-in, the other classes whose annotations name it, and their methods that have it as a literal.
-    fn namers(&self) -> FxHashMap<ClassId, Vec<NodeId>> {
-        let (numbering, mut namers) = (self.tested.numbering, FxHashMap::<_, Vec<_>>::default());
-        for (class, facts) in (0..numbering.classes()).filter_map(|class| Some((class, numbering.facts(class)?))) {
-            let mut add = |name: &str, node: Option<NodeId>| {
-                let named = numbering.program.find(name).filter(|_| !facts.name.starts_with(name));
-                if let Some(named) = named.filter(|it| self.tested.shared_states.plug_ins.contains_key(it)) {
-                    namers.entry(named).or_default().extend(node);
-                }
-            };
-            facts.header_types.iter().filter(|_| !facts.annotations.is_empty()).for_each(|name| add(name, None));
-            for field in facts.fields.iter().filter(|field| !field.annotations.is_empty()) {
-                field.types.iter().filter(|it| !field.descriptor.contains(&***it)).for_each(|name| add(name, None));
-            }
-            for (probe, method) in numbering.methods(class) {
-                let annotated = method.signature_types.iter().filter(|_| !method.annotations.is_empty());
-                annotated.filter(|it| !method.descriptor.contains(&***it)).for_each(|name| add(name, None));
-                if self.ran[probe] {
-                    let is_literal = |name: &&Name| !method.calls.iter().any(|call| call.owner == **name);
-                    method.body_types.iter().filter(is_literal).for_each(|name| add(name, None));
-                    method.strings.iter().for_each(|text| add(&text.replace('.', "/"), Some(probe)));
-                }
-            }
-        }
-        namers
     }
 }

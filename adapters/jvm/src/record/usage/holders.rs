@@ -23,8 +23,10 @@ impl GraphBuilder<'_, '_> {
         for context in caches.chain(split).chain(calls).collect::<Vec<_>>() {
             self.hold(layout.context(context), self.constructed_in(&trace.closure([context])));
         }
-        let outside = trace.contexts[Trace::OUTSIDE_UNITS].code.iter().filter(|&&probe| !tested.is_discovery(probe));
-        self.hold(layout.all, self.constructed_by(outside));
+        let (outside, counts) = (&trace.contexts[Trace::OUTSIDE_UNITS], |probe: &&usize| !tested.is_discovery(**probe));
+        let inner = outside.inherits.iter().filter(|it| self.usage.builder_calls.builders.get(it).iter().all(counts));
+        let inner = self.constructed_in(&trace.closure(inner.copied()));
+        self.hold(layout.all, self.constructed_by(outside.code.iter().filter(counts)).into_iter().chain(inner));
 
         let is_managed = |class: &ClassId| {
             shared.plug_ins.contains_key(class) || tested.numbering.facts(*class).is_some_and(has_library_annotation)

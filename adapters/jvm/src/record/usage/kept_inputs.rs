@@ -116,7 +116,7 @@ impl GraphBuilder<'_, '_> {
         }
     }
 
-    fn texts_of(&self, used: &Use, key: &Key) -> Vec<String> {
+    pub(super) fn texts_of(&self, used: &Use, key: &Key) -> Vec<String> {
         match (key.kind, &used.input) {
             (Kind::File, Input::File(file))
                 if file.path.metadata().is_ok_and(|it| it.is_file() && it.len() <= LARGEST_TEXT) =>

@@ -12,6 +12,7 @@ mod inputs;
 mod kept_inputs;
 mod libraries;
 mod origins;
+mod plug_ins;
 mod reflection;
 mod resolution;
 mod scans;
