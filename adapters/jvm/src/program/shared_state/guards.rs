@@ -17,6 +17,9 @@ use crate::program::numbering::{Numbering, ProbeId};
 /// Through how many layers of the project's methods a question or a change is followed.
 const LAYERS: usize = 6;
 
+/// An interface with more implementations than this is not taken for that of a store.
+const MOST_STORES: usize = 5;
+
 /// Where state is kept.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Keeper {
@@ -91,7 +94,7 @@ impl<'a> Guards<'a> {
                 // A change that fails tells about the state too.
                 let is_refused = step.is_tried && self.changes(step).contains(&Keeper::Library);
                 let asked = self.asks(step).into_iter().chain(is_refused.then_some(Keeper::Library));
-                keepers.extend(asked.filter(|keeper| is_filled || is_changed(keeper)));
+                keepers.extend(asked.filter(|it| (is_filled && self.is_filled_in_place(it)) || is_changed(it)));
                 first = if keepers.len() > count { first.min(from) } else { first };
             }
         }
@@ -141,7 +144,8 @@ impl<'a> Guards<'a> {
 
     fn changes(&self, step: &Step) -> Vec<Keeper> {
         let mut changes = self.of_callees(step, |summary| &summary.changes);
-        changes.extend(step.filled_at.map(|_| self.asks(step)).unwrap_or_default());
+        let filled = step.filled_at.map(|_| self.asks(step)).unwrap_or_default();
+        changes.extend(filled.into_iter().filter(|keeper| self.is_filled_in_place(keeper)));
         changes.extend(step.library.is_some_and(|call| call.changes).then_some(Keeper::Library));
         if let Subject::Store(field) = step.subject {
             changes.extend(self.is_tracked[field].then_some(Keeper::Field(field)));
@@ -149,11 +153,20 @@ impl<'a> Guards<'a> {
         changes
     }
 
-    /// Some class behind any interface leads to any state. So a call that may go to many tells only about what its
-    /// targets use themselves.
+    /// What a call changes in one of the project's objects is in that object's own fields, and not in the instance that
+    /// points to it.
+    fn is_filled_in_place(&self, keeper: &Keeper) -> bool {
+        let Keeper::Field(field) = *keeper else { return true };
+        self.fields.all[field].is_static() || !self.fields.is_own(self.fields.all[field].type_name())
+    }
+
+    /// Some class behind any wide interface leads to any state. So a call that may go to several classes tells only about
+    /// what its targets use themselves, and one that may go to many tells nothing about libraries.
     fn of_callees(&self, step: &Step, part: fn(&Summary) -> &Vec<Keeper>) -> Vec<Keeper> {
         let summaries = if self.calls.few_targets(step).is_empty() { &self.own_summaries } else { &self.summaries };
-        self.calls.targets(step).iter().flat_map(|&target| part(&summaries[target])).copied().collect()
+        let targets = self.calls.targets(step);
+        let keepers = targets.iter().flat_map(|&target| part(&summaries[target])).copied();
+        keepers.filter(|keeper| targets.len() <= MOST_STORES || *keeper != Keeper::Library).collect()
     }
 }
 

@@ -136,8 +136,9 @@ pub(crate) fn is_library(name: &str) -> bool {
 /// Whether this type, which is not the project's, may belong to something that keeps state from one test to the next.
 /// That is any type but the JDK's values and collections, the languages' runtimes, and the tools for writing tests.
 pub(super) fn may_keep_state(name: &str) -> bool {
-    const PLAIN: [&str; 17] = [
+    const PLAIN: [&str; 19] = [
         "[",
+        "io/mockk/",
         "java/io/",
         "java/lang/",
         "java/nio/",
@@ -149,6 +150,7 @@ pub(super) fn may_keep_state(name: &str) -> bool {
         "scala/",
         "org/assertj/",
         "org/codehaus/groovy/",
+        "org/easymock/",
         "org/jetbrains/annotations/",
         "org/jspecify/",
         "org/mockito/",

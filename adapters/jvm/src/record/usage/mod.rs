@@ -316,6 +316,7 @@ impl GraphBuilder<'_, '_> {
     /// Gives the files and resources that a library may have kept, each with its position and its key.
     fn add_uses(&mut self, scans: &Scans, is_loose: &[bool], mentions: &Mentions) -> Vec<(usize, Key)> {
         let (trace, layout, mut kept_files) = (self.trace, self.layout, Vec::new());
+        let java_home = &self.tested.input_keys.test_run.java_home;
         let (narrowed, native_users) = (self.add_narrowed_uses(), self.native_users());
         for (id, used) in trace.uses.iter().enumerate().filter(|(_, used)| libraries::key_of(used).is_none()) {
             if reflection::question_of(used).is_some() || narrowed.contains(&id) {
@@ -331,6 +332,12 @@ impl GraphBuilder<'_, '_> {
             let sharers = match inputs::reach(&used.note, &example) {
                 _ if scans.has(id) => &[][..],
                 Reach::All => &[layout.all][..],
+                // The JDK and the libraries look at its settings once.
+                Reach::User | Reach::Mentioners { .. }
+                    if matches!(&used.input, Input::File(file) if file.path.starts_with(java_home)) && is_loose[id] =>
+                {
+                    &[layout.libraries]
+                }
                 Reach::LibraryUsers if is_loose[id] || used.note != "library" => &[layout.libraries],
                 Reach::NativeUsers => {
                     let path = if let Input::File(file) = &used.input { Some(file.path.as_path()) } else { None };

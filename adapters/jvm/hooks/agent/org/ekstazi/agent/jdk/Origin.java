@@ -13,7 +13,9 @@ final class Origin {
     /** Like the JDK, the test frameworks only pass on the requests of other code. */
     private static final String[] FRAMEWORK = {"org.junit.", "junit.", "org.testng.", "org.opentest4j."};
     /** Parts of the JDK that read their configuration once, outside any static initialiser. */
-    private static final String[] READ_ONCE = {"java.util.logging.LogManager", "java.sql.DriverManager", "sun.security.ssl."};
+    private static final String[] READ_ONCE = {
+        "java.util.logging.LogManager", "java.sql.DriverManager", "sun.security.ssl.",
+        "com.sun.org.apache.xml.internal.serializer.OutputPropertiesFactory"};
     /** Test runners and JaCoCo. What they read for themselves is no test's input. */
     private static final String[] RUNNER = {
         "org.apache.maven.surefire.", "org.apache.maven.plugin.surefire.", "org.gradle.api.internal.tasks.testing.", "org.jacoco."};
