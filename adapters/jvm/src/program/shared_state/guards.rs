@@ -12,7 +12,7 @@ use super::calls::{Calls, Step, Subject};
 use super::fields::{FieldId, Fields};
 use super::{SCRATCH, known_types as known, result_of};
 use crate::program::ClassId;
-use crate::program::numbering::{Numbering, ProbeId};
+use crate::program::numbering::{Numbering, Probe, ProbeId};
 
 /// Through how many layers of the project's methods a question or a change is followed.
 const LAYERS: usize = 6;
@@ -98,6 +98,7 @@ impl<'a> Guards<'a> {
                 first = if keepers.len() > count { first.min(from) } else { first };
             }
         }
+        keepers.retain(|keeper| !self.is_being_made(keeper, method));
         (!keepers.is_empty()).then(|| (sorted(keepers), first))
     }
 
@@ -127,10 +128,8 @@ impl<'a> Guards<'a> {
         let steps = self.calls.steps(method);
         let gives_scratch = self.numbering.method(method).is_some_and(|it| result_of(it) == SCRATCH);
         let asks = steps.iter().filter(|step| step.is_returned && !gives_scratch).flat_map(|step| self.asks(step));
-        Summary {
-            asks: sorted(asks.collect()),
-            changes: sorted(steps.iter().flat_map(|it| self.changes(it)).collect()),
-        }
+        let changes = steps.iter().flat_map(|it| self.changes(it)).filter(|it| !self.is_being_made(it, method));
+        Summary { asks: sorted(asks.collect()), changes: sorted(changes.collect()) }
     }
 
     fn asks(&self, step: &Step) -> Vec<Keeper> {
@@ -151,6 +150,17 @@ impl<'a> Guards<'a> {
             changes.extend(self.is_tracked[field].then_some(Keeper::Field(field)));
         }
         changes
+    }
+
+    /// Whether a method is a constructor, and a keeper is a part of the new instance, which nobody shares yet.
+    fn is_being_made(&self, keeper: &Keeper, method: ProbeId) -> bool {
+        let (Keeper::Field(field), Some(Probe::Method(class, _))) = (*keeper, self.numbering.probe(method)) else {
+            return false;
+        };
+        let (used, constructs) = (&self.fields.all[field], |it: &Method| &*it.name == "<init>");
+        !used.is_static()
+            && self.numbering.method(method).is_some_and(constructs)
+            && self.numbering.ancestors(class).contains(&used.class)
     }
 
     /// What a call changes in one of the project's objects is in that object's own fields, and not in the instance that

@@ -16,7 +16,7 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::ancestry::Ancestry;
-use super::numbering::{Numbering, ProbeId};
+use super::numbering::{Numbering, Probe, ProbeId};
 use super::{ClassId, is_test};
 use callers::Callers;
 use calls::Calls;
@@ -75,7 +75,8 @@ impl SharedStates {
         let ancestor_lists = ancestor_lists(numbering);
         let (fields, callers) = (Fields::new(numbering, &ancestor_lists), Callers::new(numbering, &ancestor_lists));
         let calls = Calls::new(numbering, &ancestor_lists, &fields);
-        let (guards, guards_of) = find_guards(numbering, &calls, &fields);
+        let (mut guards, guards_of) = find_guards(numbering, &calls, &fields);
+        drop_needless_guarded(&mut guards, numbering);
         let (states, seen_by, exit_probed, callbacks, plug_ins, handle_makers) = Default::default();
         let mut shared_states =
             Self { states, seen_by, exit_probed, guards, callbacks, plug_ins, handle_makers, calls };
@@ -199,6 +200,18 @@ fn find_guards(numbering: &Numbering, calls: &Calls, fields: &Fields) -> (Vec<Gu
         found.iter().filter_map(|(method, (keepers, first))| guards.describe(*method, keepers, *first)).collect(),
         by_field,
     )
+}
+
+/// The methods behind a check matter where tests have guards of their own for the same work. A guard within the class
+/// that has the state is the only one for it. Each further exit probe blurs what the calls around it did, since all
+/// calls of a method in one test share a set.
+fn drop_needless_guarded(guards: &mut [Guard], numbering: &Numbering) {
+    for guard in guards.iter_mut().filter(|guard| !guard.is_of_library) {
+        let Some(Probe::Method(class, _)) = numbering.probe(guard.method) else { continue };
+        if numbering.ancestors(class).iter().any(|it| guard.classes.contains(it)) {
+            guard.guarded.clear();
+        }
+    }
 }
 
 /// For each class, the methods other than its initialiser that may change one of its static fields, or an object
