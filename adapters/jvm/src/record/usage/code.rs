@@ -98,6 +98,15 @@ impl GraphBuilder<'_, '_> {
             numbering.methods(class).enumerate().filter(|(_, (probe, _))| self.ran[*probe]).collect::<Vec<_>>()
         {
             self.add_method(class, index, probe, method);
+            // Reflection gives methods in no fixed order, so a library may take a bridge in one run and not in the next.
+            let is_bridge = |other: &Method| other.access & access::BRIDGE != 0 && other.name == method.name;
+            for (bridge, _) in facts.methods.iter().enumerate().filter(|(_, other)| is_reflected && is_bridge(other)) {
+                self.add_key(probe, numbering.program.method_key(class, bridge));
+            }
+            // The JDK calls it once, for `valueOf` and for sets and maps of the enum.
+            if facts.access & access::ENUM != 0 && &*method.name == "values" {
+                self.usage.graph.link(touch, [probe]);
+            }
             if &*method.name == "<clinit>" {
                 let builder_calls = self.usage.builder_calls.of(probe).map(|call| self.layout.context(call));
                 self.usage.graph.link(initialise, builder_calls.chain([probe]));

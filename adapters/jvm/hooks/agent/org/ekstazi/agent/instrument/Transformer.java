@@ -3,7 +3,6 @@ package org.ekstazi.agent.instrument;
 import java.lang.instrument.ClassFileTransformer;
 import java.lang.instrument.Instrumentation;
 import java.lang.instrument.UnmodifiableClassException;
-import java.nio.charset.StandardCharsets;
 import java.security.ProtectionDomain;
 import java.util.ArrayList;
 import java.util.List;
@@ -114,13 +113,13 @@ public final class Transformer implements ClassFileTransformer {
             Recorder.unrecordable("the agent cannot hook " + name.replace('/', '.'), e);
         }
         if (type != null) {
-            type.loadsClasses |= new String(bytes, StandardCharsets.ISO_8859_1).contains("loadClass");
             type.isDefined = true;
             if (redefined == null) {
                 StaticFields.watch(loader, name.replace('/', '.'), type);
                 BuildReaders.defined(name.replace('/', '.'), type);
             }
             try {
+                type.loadingMethods = LoadingMethods.in(bytes);
                 if (seesAgent(loader)) {
                     return ProbeInserter.insert(changed != null ? changed : bytes, type);
                 }

@@ -70,9 +70,9 @@ final class Requester {
                 String method = frame.getMethodName();
                 Instructions.ProjectClass own = instructions.type(type);
                 if (own != null) {
-                    return !own.loadsClasses;
+                    return own.loadingMethods != null && !own.loadingMethods.contains(method);
                 } else if (!ClassNames.isAgent(type) && !method.equals("loadClass")) {
-                    return ClassNames.isJdk(type) && frame.isNativeMethod() && !method.equals("invoke0");
+                    return isGenerated(type) || ClassNames.isJdk(type) && frame.isNativeMethod() && !method.equals("invoke0");
                 }
             }
             return false;

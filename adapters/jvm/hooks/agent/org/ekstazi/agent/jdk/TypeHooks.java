@@ -48,7 +48,7 @@ public final class TypeHooks {
     public static void load(Object className) {
         Instructions instructions = Recorder.instructions;
         Instructions.ProjectClass type = instructions == null || className == null ? null : instructions.type((String) className);
-        if (type == null || type.isDefined || !Requester.isJvm(instructions)) {
+        if (type == null || type.isDefined || instructions.loadsUnseen || !Requester.isJvm(instructions)) {
             lookUp(className);
         }
     }

@@ -31,8 +31,8 @@ public final class Instructions {
         public final List<String> staticFields;
         /** Whether any loader has defined it. */
         public volatile boolean isDefined;
-        /** Whether its code may call {@code loadClass}. It is known once the class is defined. */
-        public volatile boolean loadsClasses;
+        /** The names of its methods that may call {@code loadClass}, or null while that is unknown. */
+        public volatile Set<String> loadingMethods;
 
         ProjectClass(int first, List<String> staticFields, String methods) {
             this.first = first;
@@ -48,6 +48,8 @@ public final class Instructions {
     String witnessLibrary;
     /** Whether the witness watches all threads from the start. */
     public boolean isAudit;
+    /** Whether the project may call {@code loadClass} through a method reference or a handle, which leave no frame. */
+    public volatile boolean loadsUnseen;
     public final AdmissionCheck admission = new AdmissionCheck();
     public final Set<String> projectJars = new HashSet<>();
     public final Set<String> libraries = new HashSet<>();
