@@ -37,8 +37,10 @@ pub const STREAMS: usize = 64;
 pub const WITNESS_HOSTS: usize = 88;
 /// The path of the witness's file, as a C string. It is empty if there is no witness.
 pub const WITNESS_PATH: usize = 96;
+/// The room for that path.
+pub const WITNESS_PATH_SIZE: usize = 64;
 /// A C string that the path of a program must contain for the program to load the witness.
-pub const WITNESS_PROGRAM: usize = WITNESS_PATH + crate::witness::PATH_SIZE;
+pub const WITNESS_PROGRAM: usize = WITNESS_PATH + WITNESS_PATH_SIZE;
 /// The first entry.
 pub const RECORDS: usize = WITNESS_PROGRAM + 256;
 

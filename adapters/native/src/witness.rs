@@ -26,7 +26,7 @@ pub const HAS_LINKS: usize = CURSOR + 24;
 /// The path by which a process can open the file, as a C string.
 pub const PATH: usize = CURSOR + 32;
 /// The room for that path.
-pub const PATH_SIZE: usize = 64;
+pub const PATH_SIZE: usize = crate::format::WITNESS_PATH_SIZE;
 /// The first entry.
 pub const ENTRIES: usize = PATH + PATH_SIZE;
 

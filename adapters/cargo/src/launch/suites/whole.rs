@@ -30,6 +30,9 @@ pub fn run(program: &TestProgram, run: &Run, code: &CurrentCode) -> Result<ExitS
     let path = program.real_path();
     let tracing = match code.own {
         Some(_) => Tracing::Hooks(Hosts::Program(&path)),
+        None if program.configuration.why_untraceable(program.note.target.as_deref()).is_some() => {
+            Tracing::Nothing(program.why_unrecordable())
+        }
         None => Tracing::Witness(&path, program.why_unrecordable()),
     };
     let unit =

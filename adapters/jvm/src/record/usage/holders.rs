@@ -32,7 +32,11 @@ impl GraphBuilder<'_, '_> {
             shared.plug_ins.contains_key(class) || tested.numbering.facts(*class).is_some_and(has_library_annotation)
         };
         let (managed, others): (Vec<ClassId>, Vec<ClassId>) = made.iter().partition(|class| is_managed(class));
-        managed.into_iter().for_each(|class| self.hold(layout.touch(class), [class]));
+        for class in managed {
+            let calls = tested.numbering.constructors(class).flat_map(|it| self.usage.builder_calls.of(it));
+            let parts = self.constructed_in(&trace.closure(calls));
+            self.hold(layout.touch(class), parts.into_iter().chain([class]));
+        }
         // A library also makes plain objects for one test alone. A unit that uses such a class and made no instance has
         // another's.
         for unit in trace.units.values().filter(|_| !others.is_empty()) {

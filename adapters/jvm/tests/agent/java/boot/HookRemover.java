@@ -39,9 +39,9 @@ public final class HookRemover {
         }
         for (Map.Entry<String, List<Hook>> entry : HookTable.HOOKS.entrySet()) {
             for (Hook hook : entry.getValue()) {
-                // No record relies on the hiding hooks, which have tests of their own.
+                // No record relies on the hiding hooks, which have tests of their own. A required hook checks itself.
                 boolean isJdk = ClassNames.isJdk(entry.getKey().replace('/', '.')) && !entry.getKey().startsWith("javax/servlet/");
-                if (isJdk && !hook.target.startsWith("HidingHooks.")) {
+                if (isJdk && !hook.isRequired && !hook.target.startsWith("HidingHooks.")) {
                     OWNERS.put(hook, entry.getKey());
                 }
             }
