@@ -6,7 +6,7 @@
 use ekstazi_formats::classfile::{Class, Method, Name, access};
 
 use super::calls::Calls;
-use super::known_types as known;
+use super::{is_stateful_library, known_types as known};
 use crate::program::ancestry::{Ancestry, Relative, supertypes};
 use crate::program::numbering::{Numbering, ProbeId};
 use crate::program::{ClassId, is_test};
@@ -36,7 +36,7 @@ pub(super) fn of(
     class: ClassId,
 ) -> (Vec<Callback>, Option<Name>) {
     let Some(facts) = numbering.facts(class) else { return (Vec::new(), None) };
-    let is_foreign = |name: &&Name| numbering.program.find(name).is_none() && known::may_keep_state(name);
+    let is_foreign = |name: &&Name| is_stateful_library(numbering, name);
     let own_ancestors = || numbering.ancestors(class).into_iter().filter_map(|it| numbering.facts(it));
     let bases: Vec<&Name> = own_ancestors().flat_map(supertypes).filter(is_foreign).collect();
     let relatives: Vec<Vec<Relative>> = bases.iter().map(|base| ancestry.ancestors(base)).collect();
@@ -81,9 +81,5 @@ fn has_no_state(class: &Class, method: &Method) -> bool {
 fn may_forward(numbering: &Numbering, method: &Method) -> bool {
     let parameters = method.descriptor.split(')').next().unwrap_or_default();
     let is_parameter = |name: &&Name| parameters.contains(&format!("L{name};"));
-    method
-        .signature_types
-        .iter()
-        .filter(is_parameter)
-        .any(|it| numbering.program.find(it).is_none() && known::may_keep_state(it))
+    method.signature_types.iter().filter(is_parameter).any(|it| is_stateful_library(numbering, it))
 }

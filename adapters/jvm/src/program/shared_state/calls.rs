@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::fields::{FieldId, Fields};
-use super::known_types as known;
+use super::{is_stateful_library, known_types as known};
 use crate::program::ClassId;
 use crate::program::ancestry::supertypes;
 use crate::program::numbering::{Numbering, ProbeId};
@@ -213,7 +213,7 @@ impl<'a> Resolver<'a> {
 
     fn steps(&self, flow: &[classfile::Step]) -> Vec<Step> {
         let position = |at: usize| u16::try_from(at).unwrap_or(u16::MAX);
-        let is_library = |name: &str| self.numbering.program.find(name).is_none() && known::may_keep_state(name);
+        let is_library = |name: &str| is_stateful_library(self.numbering, name);
         let lambda = |step: &classfile::Step| match step.passed_to {
             _ if step.is_dropped => Lambda::Other,
             _ if step.implements.is_some_and(is_library) => Lambda::ForLibrary,
@@ -266,7 +266,7 @@ impl<'a> Resolver<'a> {
     fn is_implemented_by_library(&self, class: ClassId, bodies: usize) -> bool {
         let Some(facts) = self.numbering.facts(class) else { return false };
         let ancestors = self.ancestor_lists[class].iter().filter_map(|&it| self.numbering.facts(it));
-        let is_library = |name: &&Name| self.numbering.program.find(name).is_none() && known::may_keep_state(name);
+        let is_library = |name: &&Name| is_stateful_library(self.numbering, name);
         let has_library_base = || ancestors.clone().flat_map(supertypes).any(|name| is_library(&name));
         let is_interface = facts.access & (access::INTERFACE | access::ANNOTATION) == access::INTERFACE;
         let is_known = || has_library_base() || (is_interface && known::has_library_annotation(facts));

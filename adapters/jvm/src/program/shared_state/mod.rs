@@ -233,6 +233,11 @@ fn ancestor_lists(numbering: &Numbering) -> Vec<Vec<ClassId>> {
     (0..numbering.classes()).into_par_iter().map(|class| numbering.ancestors(class)).collect()
 }
 
+/// Whether a type is not the project's, and may keep state from one test to the next.
+fn is_stateful_library(numbering: &Numbering, name: &str) -> bool {
+    numbering.program.find(name).is_none() && known_types::may_keep_state(name)
+}
+
 fn result_of(method: &Method) -> &str {
     method.descriptor.rsplit(')').next().unwrap_or_default()
 }
