@@ -19,6 +19,12 @@ pub fn folder(name: &str) -> Result<PathBuf, Error> {
     Ok(user_cache()?.join("hooks").join(name))
 }
 
+/// Whether a file lies in the cache.
+pub fn holds(file: &Path) -> bool {
+    let cache = folder("").ok().and_then(|it| it.canonicalize().ok());
+    cache.zip(file.canonicalize().ok()).is_some_and(|(cache, file)| file.starts_with(cache))
+}
+
 /// Whether every file that was built for the folder is still there and unchanged.
 pub fn is_whole(folder: &Path) -> bool {
     fs::read_to_string(folder.join(MANIFEST)).is_ok_and(|manifest| {

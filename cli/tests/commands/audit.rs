@@ -15,7 +15,9 @@ fn with_hidden_cache() -> Project {
 fn it_names_what_a_record_lacks_and_fails() {
     let project = with_hidden_cache();
     let audit = project.ekstazi("audit --json ../audit.json -- sh runner.sh");
-    audit.exits(1).ran("First Idle Mode Second Tax First Idle Mode Second Second Tax");
+    audit
+        .exits(1)
+        .ran("First Idle Mode Second Tax First Idle Mode Second Second Second Second Second Second Second Tax");
     audit.prints("  used by the test itself (1)\n    file data/table.txt: Second\n");
     audit.prints("Compared 5 of 5 tests. Their records lack 1 key.").never_mentions("runner output");
     let json: serde_json::Value =
@@ -49,6 +51,15 @@ fn what_a_test_uses_by_chance_is_no_lack() {
     let project = Project::new();
     project.write("tests/Random", "text \"data/$$.txt\"");
     project.ekstazi("audit --only Random -- sh runner.sh").exits(0).prints("lack nothing");
+}
+
+#[test]
+fn what_a_test_uses_in_only_some_runs_is_no_lack() {
+    let project = Project::new();
+    // Its first run is the one beside the others. The next three read the file, and the fifth does not.
+    let body = "echo >> ../runs; case $(wc -l < ../runs) in *[234]) text data/table.txt ;; esac";
+    project.write("tests/Moody", body);
+    project.ekstazi("audit --only Moody -- sh runner.sh").exits(0).prints("lack nothing");
 }
 
 #[test]

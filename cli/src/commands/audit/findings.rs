@@ -66,6 +66,11 @@ impl Findings {
         self.tests.push(Test { scope: scope.clone(), name: name.to_owned(), verdict });
     }
 
+    /// Whether the record of any test so far lacks this key.
+    pub fn lacks(&self, key: &Key) -> bool {
+        self.tests.iter().flat_map(|test| test.verdict.lacking()).any(|it| it == key)
+    }
+
     pub fn totals(&self) -> Totals {
         let mut totals = Totals::default();
         for test in &self.tests {
@@ -120,8 +125,9 @@ impl Verdict {
         }
     }
 
-    pub fn lacks_something(&self) -> bool {
-        matches!(self, Self::Compared { lacking, .. } if !lacking.is_empty())
+    pub fn lacking(&self) -> impl Iterator<Item = &Key> {
+        let grouped = if let Self::Compared { lacking, .. } = self { Some(lacking) } else { None };
+        grouped.into_iter().flat_map(Grouped::values).flatten()
     }
 
     /// Drops what another comparison of the same record did not find lacking.

@@ -19,6 +19,9 @@ use crate::output::{json, result_file};
 use crate::session::build::Build;
 use crate::session::context::Context;
 
+/// How many more runs alone must use a key that a record lacks. A toss of a coin passes them once in 64 times.
+const CONFIRMATIONS: usize = 6;
+
 pub fn execute(arguments: &AuditArguments, context: &Context) -> Result<Exit, Failure> {
     let (flags, console) = (&arguments.build, context.console);
     let ci = &flags.ci;
@@ -94,7 +97,8 @@ fn rounds(mut sample: Vec<(Scope, String)>) -> Vec<Vec<(Scope, String)>> {
     rounds
 }
 
-/// A test may use something by chance. So what a record lacks counts only if a second run alone uses it too.
+/// A test may use something by chance, as when a library goes through a set whose order differs in each process. So what
+/// a record lacks counts only if every one of several runs alone uses it.
 fn compare(
     round: &[(Scope, String)],
     together: &Recording,
@@ -104,11 +108,15 @@ fn compare(
     let alone = recorder.alone(round)?;
     let mut verdicts: Vec<Verdict> =
         round.iter().map(|(scope, unit)| Verdict::of(scope, unit, together, &alone)).collect();
-    let doubtful = round.iter().zip(&verdicts).filter(|(_, verdict)| verdict.lacks_something());
-    let doubtful: Vec<(Scope, String)> = doubtful.map(|(test, _)| test.clone()).collect();
-    if !doubtful.is_empty() {
+    for _ in 0..CONFIRMATIONS {
+        // One test with a key is enough to show that it is no chance.
+        let doubtful = round.iter().zip(&verdicts).filter(|(_, it)| it.lacking().any(|key| !findings.lacks(key)));
+        let doubtful: Vec<(Scope, String)> = doubtful.map(|(test, _)| test.clone()).collect();
+        if doubtful.is_empty() {
+            break;
+        }
         let again = recorder.alone(&doubtful)?;
-        for (verdict, (scope, unit)) in verdicts.iter_mut().zip(round).filter(|(it, _)| it.lacks_something()) {
+        for (verdict, (scope, unit)) in verdicts.iter_mut().zip(round).filter(|(_, test)| doubtful.contains(test)) {
             verdict.confirm(&Verdict::of(scope, unit, together, &again));
         }
     }

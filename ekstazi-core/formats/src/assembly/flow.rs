@@ -23,6 +23,13 @@ pub struct Flow {
     pub tried: Vec<std::ops::Range<u32>>,
 }
 
+impl Flow {
+    /// The methods that it calls, in the order of the code.
+    pub fn callees(&self) -> impl Iterator<Item = &MethodRef> {
+        self.steps.iter().filter_map(Step::call).map(|(method, _)| method)
+    }
+}
+
 /// The address of a method, as code takes it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Pointer {
@@ -41,6 +48,13 @@ pub struct Step {
     pub next: u32,
     /// What it does.
     pub action: Action,
+}
+
+impl Step {
+    /// The method and the arguments, if this is a call.
+    pub fn call(&self) -> Option<(&MethodRef, &[Vec<Origin>])> {
+        if let Action::Call { method, arguments, .. } = &self.action { Some((method, arguments)) } else { None }
+    }
 }
 
 /// What a step does.

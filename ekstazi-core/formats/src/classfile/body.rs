@@ -40,12 +40,9 @@ impl<'c> Body<'c> {
             instructions.push(instruction);
             Ok(())
         })?;
-        method.has_branch |= !code.handlers.is_empty();
         let mut scan = Scan { body: self, collector, method };
         for (place, &Instruction { opcode, operand, .. }) in instructions.iter().enumerate() {
             scan.method.tests_null |= matches!(opcode, IFNULL | IFNONNULL);
-            scan.method.has_branch |=
-                matches!(opcode, IFEQ..=IF_ACMPNE | TABLESWITCH | LOOKUPSWITCH | IFNULL | IFNONNULL);
             let (Operand::Constant(index) | Operand::Dimensions { class: index, .. }) = operand else { continue };
             scan.constant(index, 0)?;
             match opcode {

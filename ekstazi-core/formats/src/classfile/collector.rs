@@ -158,7 +158,6 @@ impl<'c> Collector<'c> {
             field_uses: Vec::new(),
             strings: Vec::new(),
             tests_null: false,
-            has_branch: false,
         };
         if let Some(code) = code {
             let _ = Code::read(code, &self.class.pool).and_then(|code| body.collect(&code, self, &mut method));

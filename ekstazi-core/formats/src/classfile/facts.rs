@@ -81,8 +81,6 @@ pub struct Method {
     pub strings: Vec<Name>,
     /// Whether it has an `ifnull` or an `ifnonnull`.
     pub tests_null: bool,
-    /// Whether it has a conditional jump, a switch or an exception handler.
-    pub has_branch: bool,
 }
 
 /// A method that code names.

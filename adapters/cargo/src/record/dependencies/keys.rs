@@ -107,7 +107,7 @@ impl<'a> Keys<'a> {
 
     /// The code map of such a program.
     pub fn structure_of_child(&self, process: &Process) -> Option<&Structure> {
-        self.children.get(&process.program)?.as_ref().filter(|it| it.probes.len() as u64 == process.probes)
+        self.children.get(&process.program)?.as_ref().filter(|it| is_of(process, it))
     }
 
     /// The keys of what another program of the build executed, and who walked over the environment there.
@@ -121,7 +121,7 @@ impl<'a> Keys<'a> {
         let read = FileUse { path: process.program.clone(), access: Access::Read, found: Found::File };
         let as_file = self.inputs.file_keys(&read, &Outputs::default())?;
         let path = process.program.strip_prefix(&self.target).ok().and_then(Path::to_str);
-        let structure = self.children[&process.program].as_ref().filter(|it| it.probes.len() as u64 == process.probes);
+        let structure = self.children[&process.program].as_ref().filter(|it| is_of(process, it));
         let (Some(path), Some(structure)) = (path, structure) else {
             let walker = events.iter().any(|event| event.kind == format::WALK).then_some(Walker::Project);
             return Ok((as_file.into_iter().map(|key| results.id(key)).collect(), walker));
@@ -179,4 +179,9 @@ pub fn keys_of_effects(effects: Effects) -> impl Iterator<Item = Key> {
     let calls =
         effects.has(Effects::BYPASSES_HOOKS).then(|| Key::new(Kind::Outside, "system:calls past the C library"));
     variables.into_iter().chain(calls)
+}
+
+/// Whether a structure is that of the program which a process ran, and not of a later build.
+fn is_of(process: &Process, structure: &Structure) -> bool {
+    structure.probes.len() as u64 == process.probes
 }

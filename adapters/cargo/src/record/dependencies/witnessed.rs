@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use ekstazi_adapter::hook_cache;
 use ekstazi_base::os::is_system_file;
 use ekstazi_core::inputs::Inputs;
 use ekstazi_core::run::{Run, TestResults};
@@ -28,7 +29,7 @@ pub fn observe(
     let is_exempt = |path: &Path| {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         CARGOS_NOTES.iter().any(|note| name.starts_with(note))
-            || name.starts_with("libekstazi")
+            || (name.starts_with("libekstazi") && hook_cache::holds(path))
             || is_doctest_scratch(path)
     };
     let surroundings = Surroundings {

@@ -2,7 +2,8 @@
 
 use crate::program::{MethodId, Program, TypeId};
 
-const VIRTUAL: u16 = 0x40;
+/// The flag of a method that can be overridden.
+pub const VIRTUAL: u16 = 0x40;
 
 /// For each method, those that override or implement it.
 pub fn overrides(program: &Program) -> Vec<Vec<MethodId>> {

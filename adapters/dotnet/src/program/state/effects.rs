@@ -248,14 +248,11 @@ impl<'a> Effects<'a> {
 }
 
 fn has_only_ended_tasks(flow: &Flow, members: &Members<'_>, summaries: &[Summary]) -> bool {
-    let callees = || {
-        flow.steps
-            .iter()
-            .filter_map(|it| if let Action::Call { method, .. } = &it.action { Some(method) } else { None })
-    };
     let has_ended = |callee: &MethodRef| match (members.method(callee), &*callee.name) {
         (Some(method), _) => summaries[method].makes_only_ended_tasks,
-        (None, "get_Task") => callees().any(|other| other.owner == callee.owner && other.name.ends_with("SetResult")),
+        (None, "get_Task") => {
+            flow.callees().any(|other| other.owner == callee.owner && other.name.ends_with("SetResult"))
+        }
         (None, name) => matches!(name, "FromResult" | "get_CompletedTask"),
     };
     // A constructor may start work too, as that of a lazy value does.
@@ -263,7 +260,7 @@ fn has_only_ended_tasks(flow: &Flow, members: &Members<'_>, summaries: &[Summary
         Some(returns) => known::is_pending(returns),
         None => &*callee.name == ".ctor" && known::is_pending(&callee.instance) && !callee.owner.contains("Source"),
     };
-    callees().any(|callee| gives_task(&callee)) && callees().filter(gives_task).all(has_ended)
+    flow.callees().any(|callee| gives_task(&callee)) && flow.callees().filter(gives_task).all(has_ended)
 }
 
 fn static_field(root: Root) -> Option<FieldId> {

@@ -6,6 +6,7 @@
 use ekstazi_formats::assembly::{Action, Flow, MethodRef, Origin, Step};
 use rayon::prelude::*;
 
+use super::dispatch::VIRTUAL;
 use super::values::Members;
 use super::{dispatch, known};
 use crate::program::{MethodId, Program, TypeId};
@@ -13,7 +14,6 @@ use crate::program::{MethodId, Program, TypeId};
 /// Through how many layers of the project's methods a question or a change is followed.
 const LAYERS: usize = 6;
 
-const VIRTUAL: u16 = 0x40;
 const NEW_SLOT: u16 = 0x100;
 
 pub struct KeptWork {
@@ -62,7 +62,7 @@ impl KeptWork {
             let (library_use, mut behind) = (LibraryUse { flow, members, summaries: &summaries }, Vec::new());
             let is_resumed = &*program.method(method).raw_name == "MoveNext";
             for steps in library_use.guarded_steps(is_resumed).into_iter().chain(object_guards[method].clone()) {
-                let calls = flow.steps[steps.clone()].iter().filter_map(call_of).map(|(callee, _)| callee);
+                let calls = flow.steps[steps.clone()].iter().filter_map(Step::call).map(|(callee, _)| callee);
                 let lambdas =
                     flow.pointers.iter().filter(|it| steps.contains(&(it.step as usize))).map(|it| &it.method);
                 behind.extend(calls.chain(lambdas).filter_map(|callee| members.method(callee)).chain([method]));
@@ -85,8 +85,9 @@ impl KeptWork {
             behind.iter().filter(move |&&it| it == method || program.method(it).raw_name.starts_with('<'))
         });
         for &method in self.callbacks.iter().flatten().chain(own_parts) {
-            let does_work = flows[method].steps.iter().filter_map(call_of).any(|(callee, _)| &*callee.name != ".ctor")
-                || flows[method].steps.iter().any(|step| matches!(step.action, Action::Call { is_new: true, .. }));
+            let does_work =
+                flows[method].steps.iter().filter_map(Step::call).any(|(callee, _)| &*callee.name != ".ctor")
+                    || flows[method].steps.iter().any(|step| matches!(step.action, Action::Call { is_new: true, .. }));
             let is_guard = self.behind[method].contains(&method);
             is_recorded[method] = does_work && !goes_on(program, method) && (is_guard || !may_forward(program, method));
         }
@@ -132,7 +133,7 @@ impl LibraryUse<'_> {
     fn summary(&self) -> Summary {
         // A method that only answers a question returns a comparison.
         let results = if self.flow.returned.is_empty() { &self.flow.tested } else { &self.flow.returned };
-        let calls = self.flow.steps.iter().filter_map(call_of);
+        let calls = self.flow.steps.iter().filter_map(Step::call);
         let mut of_task =
             calls.filter(|(it, _)| &*it.name == "SetResult").filter_map(|(_, arguments)| arguments.get(1));
         Summary {
@@ -153,7 +154,7 @@ impl LibraryUse<'_> {
 
     /// The lambdas with a result that go to a library.
     fn lambdas(&self) -> impl Iterator<Item = MethodId> {
-        let calls = || self.flow.steps.iter().filter_map(call_of);
+        let calls = || self.flow.steps.iter().filter_map(Step::call);
         let takes = |callee: &MethodRef| {
             callee.signature.contains("Func`") && (self.is_stateful(callee) || callee.owner.starts_with("System.Lazy`"))
         };
@@ -200,7 +201,7 @@ impl LibraryUse<'_> {
             method.has_this
                 || method.owner.ends_with("Extensions")
                 || arguments.iter().all(Vec::is_empty)
-                || self.flow.steps.iter().filter_map(call_of).any(is_command)
+                || self.flow.steps.iter().filter_map(Step::call).any(is_command)
         };
         let asks_library = || (self.is_stateful(method) && consults()) || &*method.owner == "System.Linq.Queryable";
         self.members.method(method).map_or_else(asks_library, |it| self.summaries[it].asks)
@@ -217,8 +218,4 @@ impl LibraryUse<'_> {
     fn is_stateful(&self, method: &MethodRef) -> bool {
         self.members.is_library(method) && (known::may_keep_state(&method.owner) || known::uses_process_data(method))
     }
-}
-
-fn call_of(step: &Step) -> Option<(&MethodRef, &[Vec<Origin>])> {
-    if let Action::Call { method, arguments, .. } = &step.action { Some((method, arguments)) } else { None }
 }

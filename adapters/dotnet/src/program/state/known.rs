@@ -147,6 +147,23 @@ pub fn starts_thread(method: &MethodRef) -> bool {
     (&*method.owner, &*method.name) == ("System.Threading.Thread", "Start")
 }
 
+/// Whether a method has a function run beside its caller.
+pub fn schedules_work(method: &MethodRef) -> bool {
+    let Some(owner) = method.owner.strip_prefix("System.") else { return false };
+    let takes_function = ["Func`", "System.Action", "Callback"].iter().any(|it| method.signature.contains(it));
+    let is_scheduler =
+        ["Threading.Tasks.Task", "Threading.Timer", "Threading.ThreadPool"].iter().any(|it| owner.starts_with(it));
+    starts_thread(method) || owner == "Timers.Timer" || (is_scheduler && takes_function)
+}
+
+/// Whether a type of the base library is a lock, a signal or a queue between threads.
+pub fn synchronises(name: &str) -> bool {
+    let is_of_one_flow = ["Tasks.Task", "Tasks.ValueTask", "Cancellation", "AsyncLocal", "ThreadLocal"]
+        .iter()
+        .any(|it| name.contains(it));
+    (name.starts_with("System.Threading.") && !is_of_one_flow) || name.starts_with("System.Collections.Concurrent.")
+}
+
 /// Whether a method only counts or reads through the address that it is given.
 pub fn leaves_address_alone(method: &MethodRef) -> bool {
     method.owner.starts_with("System.Threading.") && matches!(&*method.name, "Increment" | "Decrement" | "Add" | "Read")

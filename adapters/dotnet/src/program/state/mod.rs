@@ -5,6 +5,7 @@
 //! all of it. A test that works in any order must itself run the check that would have built the state, so only the
 //! code between that check and the store needs recording.
 
+mod background;
 mod callbacks;
 pub mod dispatch;
 mod effects;
@@ -12,11 +13,13 @@ mod kept;
 mod known;
 mod values;
 
-use ekstazi_formats::assembly::{Action, Assembly, Flow, MethodRef, Step, Type};
+use ekstazi_formats::assembly::{Action, Assembly, Flow, MethodRef, Type};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+pub use self::background::{Background, MeetingPlace};
 pub use self::callbacks::Callbacks;
+use self::dispatch::VIRTUAL;
 use self::effects::{Effects, Summary};
 use self::kept::KeptWork;
 pub use self::kept::goes_on;
@@ -47,6 +50,8 @@ pub struct SharedState {
     /// For each type, the state builder that is its static constructor.
     pub initialisers: Vec<Option<BuilderId>>,
     pub kept: KeptWork,
+    /// For each method, its part in background work.
+    pub background: Vec<Background>,
     /// The state builders that cover every call of a callback or a guard.
     pub whole_builders: FxHashMap<MethodId, BuilderId>,
 }
@@ -142,33 +147,36 @@ impl SharedState {
             loads
         };
         let loads = flows.par_iter().map(loads_of).collect();
-        let callee = |step: &Step| match &step.action {
-            Action::Call { method, .. } => members.method(method),
-            _ => None,
-        };
-        let calls = flows.par_iter().map(|flow| flow.steps.iter().filter_map(callee).collect()).collect();
+        let calls = flows.par_iter().map(|flow| flow.callees().filter_map(|it| members.method(it)).collect()).collect();
         let (callbacks, called_by) = callbacks_of(program, &flows, &members);
-        Ok(Self { builders, fields, loads, calls, overrides, callbacks, called_by, initialisers, kept, whole_builders })
+        let background = background::of(program, &flows, &members, &fields);
+        Ok(Self {
+            builders,
+            fields,
+            loads,
+            calls,
+            overrides,
+            callbacks,
+            called_by,
+            initialisers,
+            kept,
+            background,
+            whole_builders,
+        })
     }
 }
 
 fn callbacks_of(program: &Program, flows: &[Flow], members: &Members<'_>) -> (Vec<Callbacks>, Vec<Callbacks>) {
-    const VIRTUAL: u16 = 0x40;
-    fn callees(flow: &Flow) -> impl Iterator<Item = &MethodRef> {
-        flow.steps
-            .iter()
-            .filter_map(|step| if let Action::Call { method, .. } = &step.action { Some(method) } else { None })
-    }
     let of_call = |callee: &MethodRef| match members.method(callee) {
         _ if members.is_library(callee) => Callbacks::of(callee),
         Some(_) if &*callee.name == "Invoke" => Callbacks::Indirect,
         Some(_) => Callbacks::OfValues,
         None => Callbacks::Any,
     };
-    let of_flow = |flow: &Flow| callees(flow).map(of_call).max().unwrap_or(Callbacks::OfValues);
+    let of_flow = |flow: &Flow| flow.callees().map(of_call).max().unwrap_or(Callbacks::OfValues);
     let pointed_to: FxHashSet<MethodId> =
         flows.iter().flat_map(|it| &it.pointers).filter_map(|it| members.method(&it.method)).collect();
-    let may_point_to_any = flows.iter().flat_map(callees).any(callbacks::makes_delegate);
+    let may_point_to_any = flows.iter().flat_map(Flow::callees).any(callbacks::makes_delegate);
     let reaching = |id: MethodId| {
         let method = program.method(id);
         Callbacks::reaching(

@@ -78,10 +78,7 @@ impl Usage<'_> {
         let inner = own.iter().copied().chain(contexts_of(&program.types[class].raw_name, ContextKind::Class));
         let enclosing: Vec<ContextId> = inner.flat_map(|id| successors(Some(id), parent)).collect();
         let runs = enclosing.iter().map(|&id| &self.log.contexts[id]).filter(|context| context.is_of_tests());
-        let concurrent = self.held.iter().copied().filter(|&id| {
-            let other = self.log.contexts[id].lines;
-            runs.clone().any(|own| own.lines.0 < other.1 && other.0 < own.lines.1)
-        });
+        let concurrent = runs.clone().flat_map(|own| self.workers.serving(own));
         closure.add_contexts(enclosing.iter().copied().chain(concurrent).chain([GLOBAL]));
         for module in &program.modules {
             closure.add_builders(self.state.initialisers.get(module.types.start).copied().flatten());
@@ -106,15 +103,22 @@ impl Usage<'_> {
             enclosing.iter().copied().filter(|&id| self.log.contexts[id].is_of_tests()).collect();
         let shares_application = |&id: &ContextId| {
             let theirs = &self.log.contexts[id].requests;
-            theirs.is_sender && runs.clone().any(|own| !own.requests.applications.is_disjoint(&theirs.applications))
+            runs.clone().any(|own| !own.requests.applications.is_disjoint(&theirs.applications))
         };
-        let earlier = fixture_users.flatten().copied().chain((0..self.log.contexts.len()).filter(shares_application));
+        let (senders, neighbours): (Vec<ContextId>, Vec<ContextId>) = (0..self.log.contexts.len())
+            .filter(shares_application)
+            .partition(|&id| self.log.contexts[id].requests.is_sender);
+        // A request with no known sender ran without a context, beside each class that may have sent it.
+        for id in neighbours.into_iter().filter(|id| came_before(id) && !enclosing.contains(id)) {
+            closure.waiting.extend(self.log.contexts[id].ambient_code.iter().map(|&it| Item::Method(it)));
+            self.inherit_inputs(id, &mut closure);
+        }
+        let earlier = fixture_users.flatten().copied().chain(senders);
         for id in FxHashSet::from_iter(earlier.filter(|id| came_before(id) && !own_runs.contains(id))) {
             match self.endpoints.inherited(id, &own_runs, self.log) {
                 Some(methods) => {
                     closure.waiting.extend(methods.into_iter().map(Item::Method));
-                    closure.partly_inherited.push(Consumer::Context(id));
-                    self.follow_inputs(Consumer::Context(id), self.log.contexts[id].name.as_str(), &mut closure);
+                    self.inherit_inputs(id, &mut closure);
                 }
                 None => closure.waiting.push(Item::Consumer(Consumer::Context(id))),
             }
@@ -187,6 +191,12 @@ impl Usage<'_> {
         self.follow_inputs(consumer, "", closure);
     }
 
+    /// Takes the inputs of another class, and none of its code.
+    fn inherit_inputs(&self, other: ContextId, closure: &mut Closure) {
+        closure.partly_inherited.push(Consumer::Context(other));
+        self.follow_inputs(Consumer::Context(other), self.log.contexts[other].name.as_str(), closure);
+    }
+
     /// Leaves out the questions about the test class `apart`, which its framework asked.
     fn follow_inputs(&self, consumer: Consumer, apart: &str, closure: &mut Closure) {
         if let Some(used) = self.used.get(&consumer) {
@@ -220,8 +230,7 @@ impl Usage<'_> {
                 closure.add_builders(work.builder);
                 closure.waiting.extend(work.methods.iter().map(|&it| Item::Method(it)));
                 for &id in &work.readers {
-                    closure.partly_inherited.push(Consumer::Context(id));
-                    self.follow_inputs(Consumer::Context(id), self.log.contexts[id].name.as_str(), closure);
+                    self.inherit_inputs(id, closure);
                 }
             }
         }

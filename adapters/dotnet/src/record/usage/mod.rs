@@ -13,6 +13,7 @@ mod keys;
 mod libraries;
 mod origins;
 pub mod witnessed;
+mod workers;
 
 use std::path::Path;
 
@@ -24,6 +25,7 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::endpoints::Endpoints;
+use self::workers::Workers;
 use crate::program::questions::Question;
 use crate::program::state::{BuilderId, SharedState};
 use crate::program::{MethodId, Program, TypeId};
@@ -76,8 +78,7 @@ pub struct Usage<'a> {
     fixture_users: FxHashMap<&'a str, Vec<ContextId>>,
     /// The project's types that each method names.
     mentions: Vec<Vec<TypeId>>,
-    /// The contexts that a background thread or task still had when the run ended.
-    held: Vec<ContextId>,
+    workers: Workers<'a>,
     /// The contexts, by name.
     pub named: FxHashMap<&'a str, Vec<ContextId>>,
 }
@@ -103,7 +104,6 @@ impl<'a> Usage<'a> {
         let mentions_of =
             |method| program.method(method).mentions.iter().flat_map(|name| program.named(name)).copied().collect();
         let mentions = (0..program.method_count()).into_par_iter().map(mentions_of).collect();
-        let held = (0..log.contexts.len()).filter(|&id| log.contexts[id].is_held).collect();
         let mut usage = Self {
             program,
             state,
@@ -119,7 +119,7 @@ impl<'a> Usage<'a> {
             creators,
             fixture_users,
             mentions,
-            held,
+            workers: Workers::of(log, state),
             named,
         };
         for (id, context) in log.contexts.iter().enumerate() {

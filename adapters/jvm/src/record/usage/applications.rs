@@ -118,8 +118,7 @@ impl GraphBuilder<'_, '_> {
             if !is_known(&id) && seen.insert(id) {
                 let context = &self.trace.contexts[id];
                 waiting.extend(&context.inherits);
-                let methods = context.code.iter().filter_map(|&probe| self.tested.method(probe));
-                made.extend(methods.filter(|(_, method)| &*method.name == "<init>").map(|(class, _)| class));
+                made.extend(self.constructed_by(context.code.iter()));
             }
         }
         made

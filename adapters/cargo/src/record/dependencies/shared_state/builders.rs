@@ -6,10 +6,6 @@ use super::calls::{Calls, Leads};
 use crate::program::code_map::{Function, FunctionId, StaticId};
 use crate::program::symbols::Effects;
 
-/// A test also depends on the users of a static that it did not enter itself, such as a setter, unless there are more
-/// than this. Alone it would not run them, but they can leave a value that breaks it.
-const MOST_OTHER_USERS: usize = 32;
-
 /// How far below a builder a test may have skipped work. Each case includes those before it.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 enum Depth {
@@ -116,7 +112,8 @@ impl<'a> StateBuilders<'a> {
                 self.add(function, false, Depth::Tasks);
             }
         }
-        for &user in Some(calls.users(id)).filter(|all| all.len() <= MOST_OTHER_USERS).unwrap_or_default() {
+        // Alone the test would not run the other users, such as a setter, but they can leave a value that breaks it.
+        for &user in calls.users(id) {
             let only_once = calls.only_fills_once(user);
             let is_other = !self.own.contains_key(&user) && calls.was_entered_by(user, self.end);
             if is_other && (state.functions.is_empty() || !only_once) {
