@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::values::Members;
-use super::{Field, FieldId, known};
+use super::{FieldId, known};
 use crate::program::Program;
 
 /// Where two threads can meet that share no object otherwise.
@@ -23,13 +23,20 @@ pub struct Background {
     pub meeting_places: Vec<MeetingPlace>,
 }
 
-/// Has an entry for each method.
-pub fn of(program: &Program, flows: &[Flow], members: &Members<'_>, fields: &[Field]) -> Vec<Background> {
+/// Has an entry for each method. `is_changed` tells the fields that a method other than a static constructor builds.
+pub fn of(
+    program: &Program,
+    flows: &[Flow],
+    members: &Members<'_>,
+    is_changed: impl Fn(FieldId) -> bool + Sync,
+) -> Vec<Background> {
     let of_flow = |flow: &Flow| {
         let place = |action: &Action| match action {
             Action::Load { field, .. } if field.is_static => {
-                let can_pass_jobs =
-                    |id: &FieldId| !fields[*id].builders.is_empty() || synchronises(program, &field.type_name);
+                let can_pass_jobs = |id: &FieldId| {
+                    (is_changed(*id) && known::can_hold_jobs(&field.type_name))
+                        || synchronises(program, &field.type_name)
+                };
                 members.field(field).filter(can_pass_jobs).map(MeetingPlace::Field)
             }
             Action::Call { method, is_new: false, .. } if !method.has_this && members.is_library(method) => {

@@ -164,6 +164,12 @@ pub fn synchronises(name: &str) -> bool {
     (name.starts_with("System.Threading.") && !is_of_one_flow) || name.starts_with("System.Collections.Concurrent.")
 }
 
+/// Whether a field of this type can hold a job: it is no plain value or service of the base library.
+pub fn can_hold_jobs(name: &str) -> bool {
+    let holders = ["Collections.", "Action", "Func", "EventHandler", "Object"];
+    name.strip_prefix("System.").is_none_or(|rest| holders.iter().any(|it| rest.starts_with(it)))
+}
+
 /// Whether a method only counts or reads through the address that it is given.
 pub fn leaves_address_alone(method: &MethodRef) -> bool {
     method.owner.starts_with("System.Threading.") && matches!(&*method.name, "Increment" | "Decrement" | "Add" | "Read")

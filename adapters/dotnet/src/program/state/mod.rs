@@ -149,7 +149,8 @@ impl SharedState {
         let loads = flows.par_iter().map(loads_of).collect();
         let calls = flows.par_iter().map(|flow| flow.callees().filter_map(|it| members.method(it)).collect()).collect();
         let (callbacks, called_by) = callbacks_of(program, &flows, &members);
-        let background = background::of(program, &flows, &members, &fields);
+        let is_changed = |id: FieldId| fields[id].builders.iter().any(|&it| initialisers[fields[id].owner] != Some(it));
+        let background = background::of(program, &flows, &members, is_changed);
         Ok(Self {
             builders,
             fields,

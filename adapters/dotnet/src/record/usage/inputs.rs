@@ -141,8 +141,14 @@ impl<'a> Reader<'a> {
         Some(match &used.operation {
             Operation::File { action, found, path } => {
                 let is_for_all = match action {
-                    // A library or a satellite can come and go with no change to the global inputs.
-                    FileAction::Look(Access::Probe | Access::Measure) if self.is_optional_assembly(path) => {
+                    // The runtime looks for a library once, for the first of its users.
+                    FileAction::Look(Access::Probe | Access::Measure) if self.program.libraries.is_tracked(path) => {
+                        return Some((key(Kind::Library, path.file_stem()?.to_str()?.trim_end_matches(".resources")), false));
+                    }
+                    // No test can run without this folder.
+                    FileAction::Look(Access::Probe | Access::Measure) if *path == self.output.folder => return None,
+                    // A satellite can come and go with no change to the global inputs.
+                    FileAction::Look(Access::Probe | Access::Measure) if self.output.satellites.contains(path) => {
                         return Some((vec![Event::File(FileAction::Look(Access::Probe), *found, path.clone())], false));
                     }
                     // The runtime loads it for a plug-in or a facade, and only once.
@@ -279,10 +285,6 @@ impl<'a> Reader<'a> {
             matches!(&used.operation, Operation::Runtime { input: RuntimeInput::Key(key), .. }
                 if key.kind == Kind::Library && key.name.eq_ignore_ascii_case(library))
         })
-    }
-
-    fn is_optional_assembly(&self, path: &Path) -> bool {
-        self.output.satellites.iter().any(|it| it == path) || self.program.libraries.is_tracked(path)
     }
 
     /// Whether this is an assembly, a library or a symbol file of the output folder. Other keys cover those.
