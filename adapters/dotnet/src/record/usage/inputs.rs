@@ -143,7 +143,10 @@ impl<'a> Reader<'a> {
                 let is_for_all = match action {
                     // The runtime looks for a library once, for the first of its users.
                     FileAction::Look(Access::Probe | Access::Measure) if self.program.libraries.is_tracked(path) => {
-                        return Some((key(Kind::Library, path.file_stem()?.to_str()?.trim_end_matches(".resources")), false));
+                        return Some((
+                            key(Kind::Library, path.file_stem()?.to_str()?.trim_end_matches(".resources")),
+                            false,
+                        ));
                     }
                     // No test can run without this folder.
                     FileAction::Look(Access::Probe | Access::Measure) if *path == self.output.folder => return None,

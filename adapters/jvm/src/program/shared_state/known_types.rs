@@ -104,6 +104,10 @@ pub(super) fn fills_on_demand(field_type: &str, method: &str) -> bool {
 pub(super) fn is_inert(call: &Call) -> bool {
     let parameters = call.descriptor.split(')').next().unwrap_or_default();
     let owner = &*call.owner;
+    let only_looks = matches!(
+        (owner, &*call.name),
+        ("java/lang/String", "equals") | ("java/lang/Class", "isInstance" | "cast") | ("java/lang/System", "arraycopy")
+    );
     let is_plain = match owner {
         "java/lang/String" | "java/lang/StringBuilder" | "java/lang/Math" => true,
         _ if &*call.name == "<init>" => {
@@ -114,7 +118,7 @@ pub(super) fn is_inert(call: &Call) -> bool {
         // `Integer.getInteger` and similar methods read a system property.
         _ => is_box(owner) && !call.name.starts_with("get"),
     };
-    is_plain && !parameters.replace("Ljava/lang/String;", "").contains('L')
+    only_looks || (is_plain && !parameters.replace("Ljava/lang/String;", "").contains('L'))
 }
 
 /// Whether code that names this type uses a library other than the JDK and the test framework.

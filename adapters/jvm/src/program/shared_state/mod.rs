@@ -11,6 +11,7 @@ mod calls;
 mod fields;
 mod guards;
 mod known_types;
+mod simple;
 
 use ekstazi_formats::classfile::{Method, Name, access};
 use rayon::prelude::*;
@@ -117,9 +118,12 @@ impl SharedStates {
                 users.iter().map(|(probe, _)| *probe),
             );
         }
+        let is_simple = simple::simple_methods(numbering, &shared_states.calls);
+        let guarded = shared_states.guards.iter().flat_map(|guard| &guard.guarded);
+        let builders = shared_states.states.iter().flat_map(|state| &state.builders);
+        shared_states.exit_probed.extend(guarded.chain(builders).filter(|&&it| !is_simple[it]));
         let initialisers = numbering.all_methods().filter(|(_, _, method)| &*method.name == "<clinit>");
         shared_states.exit_probed.extend(initialisers.map(|(_, probe, _)| probe));
-        let guarded = shared_states.guards.iter().flat_map(|guard| &guard.guarded).copied();
         let callbacks = shared_states.callbacks.iter().map(|callback| callback.method);
         let is_managed = |class: &ClassId| {
             shared_states.plug_ins.contains_key(class)
@@ -130,7 +134,7 @@ impl SharedStates {
         let set_ups = numbering
             .all_methods()
             .filter(|(_, _, method)| known_types::sets_up(method) || &*method.name == "finalize");
-        let others = guarded.chain(callbacks).chain(made).chain(set_ups.map(|(_, probe, _)| probe));
+        let others = callbacks.chain(made).chain(set_ups.map(|(_, probe, _)| probe));
         let others = others.filter(|&it| numbering.method(it).is_some_and(runs_other_code));
         shared_states.exit_probed.extend(others.chain(is_guard));
         shared_states
@@ -177,7 +181,6 @@ impl SharedStates {
                 seen.push(state);
             }
         }
-        self.exit_probed.extend(builders.iter().filter(|(_, method)| runs_other_code(method)).map(|(probe, _)| *probe));
         self.states.push(SharedState { class, place, builders: builders.iter().map(|(probe, _)| *probe).collect() });
     }
 }

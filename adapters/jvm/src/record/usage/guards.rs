@@ -42,9 +42,8 @@ impl GraphBuilder<'_, '_> {
         let key = program.method_key(class, index);
         let origin = Origin::StateBuilder(key.to_string());
         if calls.is_empty() {
-            // A method without an exit probe calls no other code. A test's own copy of the work has not run at all if
-            // another test's copy came first.
-            let node = self.add_shared_work(origin, self.ran[method].then_some(method));
+            let node = self.add_shared_work(origin, self.work_of_simple(method));
+            // A test's own copy of the work has not run at all if another test's copy came first.
             if self.tested.is_test_type[class] {
                 self.add_key(node, key);
             }

@@ -60,6 +60,12 @@ impl GraphBuilder<'_, '_> {
         self.add_guards();
     }
 
+    /// What a method without an exit probe did: its calls show that.
+    pub(super) fn work_of_simple(&self, method: ProbeId) -> Vec<ProbeId> {
+        let reached = self.tested.shared_states.calls.reached(method, |it| self.ran[it]);
+        reached.into_iter().filter(|&it| self.ran[it]).collect()
+    }
+
     /// Links a state to its builder calls: those in the segments that `changes` lists, or else all.
     fn add_builders(&mut self, node: NodeId, builders: &[ProbeId], changes: Option<ContextId>) {
         let (contexts, builder_calls) = (&self.trace.contexts, &self.usage.builder_calls);
@@ -68,8 +74,8 @@ impl GraphBuilder<'_, '_> {
             changes.is_none_or(|changes| contexts[changes].inherits.iter().any(has_call))
         };
         for &builder in builders.iter().filter(|&&builder| self.ran[builder]) {
-            // A builder without an exit probe calls no other code, so its own probe is enough.
-            let plain = builder_calls.of(builder).next().is_none().then_some(builder);
+            let plain =
+                if builder_calls.of(builder).next().is_none() { self.work_of_simple(builder) } else { Vec::new() };
             let open = builder_calls.of(builder).filter(is_at_change).map(|call| self.layout.context(call));
             self.usage.graph.link(node, open.chain(plain));
         }

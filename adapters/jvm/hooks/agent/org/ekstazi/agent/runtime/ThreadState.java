@@ -22,7 +22,7 @@ public final class ThreadState {
 
     /** How many calls of a state builder, in each segment, are watched for work that they hand to other threads. */
     private static final int WATCHED_ENTRIES = 4;
-    private static final int PAGE_BITS = 8;
+    private static final int[] NO_ROWS = {};
     private static final long[] NO_MARKS = {};
 
     // An entry of the stack is three ints: the builder's probe, the start of its row, and flags.
@@ -84,6 +84,8 @@ public final class ThreadState {
     /** Where the innermost entry starts. The entry at zero stands for being outside all builders. */
     private int top;
     private Rows rows = new Rows(0);
+    /** The rows of the builders whose calls are no longer watched, by probe. Entering such a builder takes no lock. */
+    private int[] unwatched = NO_ROWS;
     private int lookUps;
 
     private ThreadState(Collector creator) {
@@ -151,10 +153,10 @@ public final class ThreadState {
     }
 
     void enter(int probe, boolean mayMissExit) {
-        hit(probe);
-        int[][] pages = rows.unwatched;
-        int[] page = probe >> PAGE_BITS < pages.length ? pages[probe >> PAGE_BITS] : null;
-        int next = page == null ? 0 : page[probe & (1 << PAGE_BITS) - 1];
+        long[] known = marks;
+        int word = row + (probe >> 6);
+        int[] unwatched = this.unwatched;
+        int next = word < known.length && (known[word] & 1L << probe) != 0 && probe < unwatched.length ? unwatched[probe] : 0;
         if (next == 0 || top + ENTRY == stack.length) {
             enterSlowly(probe, mayMissExit ? MAY_MISS_EXIT : 0, null);
         } else {
@@ -171,6 +173,19 @@ public final class ThreadState {
      * behind.
      */
     void exit(int builder) {
+        int[] entries = stack;
+        int innermost = top;
+        if (innermost > 0 && entries[innermost + BUILDER] == builder && entries[innermost + FLAGS] == 0) {
+            top = innermost - ENTRY;
+            row = entries[innermost - ENTRY + ROW];
+        } else {
+            exitSlowly(builder);
+        }
+    }
+
+    @Inline.Never
+    @Inline.NeverOn8
+    private void exitSlowly(int builder) {
         int found = top;
         while (found > 0 && stack[found + BUILDER] != builder) {
             found -= ENTRY;
@@ -279,6 +294,7 @@ public final class ThreadState {
         long[] blank = new long[(fresh.collectors.size() + 1) * fresh.words];
         synchronized (this) {
             rows = fresh;
+            unwatched = NO_ROWS;
             stack = renumbered;
             row = renumbered[top + ROW];
             marks = blank;
@@ -295,6 +311,13 @@ public final class ThreadState {
     @Inline.Never
     @Inline.NeverOn8
     private void enterSlowly(int probe, int flags, Collector state) {
+        if (state == null) {
+            hit(probe);
+            if (probe < unwatched.length && unwatched[probe] != 0 && top + ENTRY < stack.length) {
+                push(probe, unwatched[probe], flags);
+                return;
+            }
+        }
         boolean wasMuted = muted;
         long allocated = HidingHooks.allocations(this);
         muted = true;
@@ -333,10 +356,11 @@ public final class ThreadState {
             push(probe, next, flags | WATCHED);
             return;
         }
-        int[][] pages = rows.unwatched;
-        if (probe >= 0 && probe >> PAGE_BITS < pages.length && collector.createdIn == segment) {
-            pages[probe >> PAGE_BITS] = pages[probe >> PAGE_BITS] != null ? pages[probe >> PAGE_BITS] : new int[1 << PAGE_BITS];
-            pages[probe >> PAGE_BITS][probe & (1 << PAGE_BITS) - 1] = next;
+        if (probe >= 0 && probe >> 6 < rows.words && collector.createdIn == segment) {
+            if (probe >= unwatched.length) {
+                unwatched = Arrays.copyOf(unwatched, Math.min(2 * probe + 1, rows.words << 6));
+            }
+            unwatched[probe] = next;
         }
         push(probe, next, flags);
     }
@@ -371,17 +395,11 @@ public final class ThreadState {
         /** The length of a row, in longs. */
         final int words;
         final List<Collector> collectors = new ArrayList<>();
-        /**
-         * The rows of the builders whose calls are no longer watched, by probe, in pages. Entering such a builder takes
-         * no lock.
-         */
-        final int[][] unwatched;
 
         private final Map<Collector, Integer> starts = new IdentityHashMap<>(4);
 
         Rows(int probes) {
             words = (probes >> 6) + 1;
-            unwatched = new int[(probes >> PAGE_BITS) + 1][];
             collectors.add(null);
         }
 
