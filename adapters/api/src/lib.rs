@@ -1,5 +1,5 @@
-//! What an adapter implements, and the parts that adapters share: the hook protocol, shims, file patches and the hook
-//! cache. This is not a stable API.
+//! What an adapter implements, and the parts that adapters share: the hook protocol, shims, file patches, the hook
+//! cache and reports in XML. This is not a stable API.
 
 mod adapter;
 mod code_reader;
@@ -8,9 +8,11 @@ mod file_patch;
 pub mod generic;
 mod generic_origins;
 pub mod hook_cache;
+pub mod junit;
 mod process;
 mod protocol;
 mod shim;
+pub mod xml;
 
 pub use adapter::{Adapter, BuildTool, Diagnosis, Diagnostics, Inspector, Installer, Launch, Launcher, Repeatable};
 pub use code_reader::CodeReader;

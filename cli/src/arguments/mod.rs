@@ -125,6 +125,12 @@ pub enum Command {
         /// The file to write
         #[arg(long, value_name = "FILE", value_parser = path())]
         html: PathBuf,
+        /// Show the uncovered lines that changed since this branch or commit [default: the uncommitted ones, or the last commit's]
+        #[arg(long, value_name = "REV")]
+        since: Option<String>,
+        /// A coverage report in JaCoCo's or Cobertura's XML, or in LCOV [default: those in the project]
+        #[arg(long, value_name = "FILE", value_parser = path())]
+        coverage: Vec<PathBuf>,
     },
     /// Share, merge and prune the records of test runs
     #[command(after_help = "Examples:\n  ekstazi store push\n  ekstazi store merge shards/*")]
@@ -195,7 +201,7 @@ pub struct RunArguments {
     /// Write each test's decision and outcome to this file as JSON [env: EKSTAZI_JSON]
     #[arg(long, value_name = "FILE", value_parser = path())]
     pub json: Option<PathBuf>,
-    /// Write a JUnit XML report of every test, with the reason for each skip, to this file
+    /// Write a JUnit XML report of every case, with the reason for each skip, to this file [env: EKSTAZI_JUNIT]
     #[arg(long, value_name = "FILE", value_parser = path())]
     pub junit: Option<PathBuf>,
 }

@@ -18,6 +18,7 @@ pub const DEPTH: &str = "EKSTAZI_DEPTH";
 pub const FAIL_FAST: &str = "EKSTAZI_FAIL_FAST";
 pub const GRANULARITY: &str = "EKSTAZI_GRANULARITY";
 pub const JSON: &str = "EKSTAZI_JSON";
+pub const JUNIT: &str = "EKSTAZI_JUNIT";
 pub const NO_ORDER: &str = "EKSTAZI_NO_ORDER";
 pub const NO_SMART_CHECKSUMS: &str = "EKSTAZI_NO_SMART_CHECKSUMS";
 pub const PLAN: &str = "EKSTAZI_PLAN";

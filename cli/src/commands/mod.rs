@@ -36,7 +36,7 @@ pub fn dispatch(command: Command, context: &Context) -> Result<Exit, Failure> {
         Command::Mutate(arguments) => mutate::execute(&arguments, context),
         Command::Audit(arguments) => audit::execute(&arguments, context),
         Command::Analyze(arguments) => analyze::execute(&arguments, context),
-        Command::Report { html } => report::execute(&html, context),
+        Command::Report { html, since, coverage } => report::execute(&html, since.as_deref(), &coverage, context),
         Command::Store(arguments) => store::execute(&arguments, context),
         Command::Graph { paths } => graph::execute(&paths),
         Command::Status => status::execute(context),

@@ -4,7 +4,8 @@ use std::io;
 use std::path::Path;
 
 use ekstazi_base::Error;
-use ekstazi_core::model::{Limit, Mode};
+use ekstazi_core::config::Options;
+use ekstazi_core::model::{Limit, Mode, ScopeReport};
 
 use crate::arguments::RunArguments;
 use crate::arguments::variables;
@@ -17,13 +18,17 @@ pub fn execute(arguments: &RunArguments, context: &Context) -> Result<Exit, Fail
     let (mode, console) = (mode(arguments)?, context.console);
     let build = Build::new(&arguments.build, context)?;
     let json_file = variables::path_unless(arguments.json.clone(), variables::JSON)?;
-    for (option, file) in [("--json", &json_file), ("--junit", &arguments.junit)] {
+    let junit_file = variables::path_unless(arguments.junit.clone(), variables::JUNIT)?;
+    for (option, file) in [("--json", &json_file), ("--junit", &junit_file)] {
         file.iter().try_for_each(|file| result_file::check(option, &context.folder.join(file)))?;
     }
     let hooks_are_off = variables::switch(variables::SKIP)? == Some(true);
-    let outputs = json_file.iter().chain(&arguments.junit).cloned().collect();
-    let Built { exit, reports } =
-        if hooks_are_off { build.run_plain()? } else { build.run(mode, arguments.fail_fast, outputs)? };
+    let outputs = json_file.iter().chain(&junit_file).cloned().collect();
+    let adjust = |options: &mut Options| {
+        options.fail_fast |= arguments.fail_fast;
+        (options.mode, options.reports_cases) = (mode, junit_file.is_some());
+    };
+    let Built { exit, reports } = if hooks_are_off { build.run_plain()? } else { build.run(adjust, outputs)? };
     // A build can be configured to ignore failures. It must still fail if `--fail-fast` deferred tests, which it cannot
     // know.
     let exit =
@@ -35,9 +40,12 @@ pub fn execute(arguments: &RunArguments, context: &Context) -> Result<Exit, Fail
             .unwrap_or_else(|error| console.warn(&Error::file("write", file)(error).to_string()));
     };
     if let Some(file) = &json_file {
-        save(file, Ok(json::render(exit, &reports)?.into()));
+        save(
+            file,
+            Ok(json::render(exit, &Vec::from_iter(reports.iter().cloned().map(ScopeReport::without_cases)))?.into()),
+        );
     }
-    if let Some(file) = &arguments.junit {
+    if let Some(file) = &junit_file {
         save(file, junit::render(&reports));
     }
     Ok(exit)

@@ -18,7 +18,7 @@ pub fn execute(arguments: &SelectArguments, context: &Context) -> Result<Exit, F
     let build = Build::new(&arguments.build, context)?;
     let plan = &arguments.build.ci.plan;
     plan.iter().try_for_each(|file| result_file::check("--plan", &context.folder.join(file)))?;
-    let Built { exit, reports } = build.run(Mode::DryRun, false, plan.iter().cloned().collect())?;
+    let Built { exit, reports } = build.run(|options| options.mode = Mode::DryRun, plan.iter().cloned().collect())?;
     if reports.is_empty() && !build.is_supported() && exit == Exit::SUCCESS {
         // An empty list would read as "no test needs to run".
         return Err(Failure::new(

@@ -1,10 +1,11 @@
 //! `ekstazi status`.
 
+use ekstazi_base::moment;
 use ekstazi_core::model::{Mode, ScopeReport};
 
 use crate::os::exit::{Exit, Failure};
 use crate::output::console::print_lines;
-use crate::output::phrases::{counted, moment, size};
+use crate::output::phrases::{counted, size};
 use crate::output::{obstacles, summary};
 use crate::session::context::Context;
 

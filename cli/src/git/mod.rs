@@ -3,6 +3,7 @@
 mod base;
 mod clone;
 pub mod diff;
+mod lines;
 
 use std::ffi::OsStr;
 use std::io::{Seek, Write};

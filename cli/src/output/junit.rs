@@ -1,94 +1,106 @@
-//! The JUnit XML report for CI dashboards, which `docs/guide/order.md` describes.
+//! The JUnit XML report for CI dashboards, which `docs/guide/reports.md` describes.
 
 use std::io;
 
-use ekstazi_core::model::{Outcome, ScopeReport, UnitReport, unit_name};
-use quick_xml::Writer;
-use quick_xml::events::{BytesDecl, BytesText, Event};
+use ekstazi_adapter::junit::{document, write_case, write_group};
+use ekstazi_adapter::xml::{self, Writer};
+use ekstazi_base::moment;
+use ekstazi_core::model::{CaseReport, CaseStatus, Outcome, ScopeReport, UnitReport, unit_name};
+use quick_xml::Reader;
+use quick_xml::events::{BytesStart, BytesText, Event};
 
-use super::console::printable;
-use super::phrases::{deferred_by, moment};
+use super::phrases::deferred_by;
 
-/// The document, with a suite for each scope and a case for each unit.
+/// A case, and what its output says of why it ran.
+type Entry = (CaseReport, String);
+
+/// The document, with a suite for each scope.
 pub fn render(reports: &[ScopeReport]) -> io::Result<Vec<u8>> {
-    let mut writer = Writer::new_with_indent(Vec::new(), b' ', 2);
-    writer.write_event(Event::Decl(BytesDecl::new("1.0", Some("UTF-8"), None)))?;
-    let all: Vec<&UnitReport> = reports.iter().flat_map(ScopeReport::own_units).collect();
-    element(&mut writer, "testsuites", totals("ekstazi", &all))
-        .write_inner_content(|writer| reports.iter().try_for_each(|report| suite(writer, report)))?;
-    Ok([writer.into_inner(), b"\n".into()].concat())
+    let all = Vec::from_iter(reports.iter().flat_map(entries));
+    let suites = |writer: &mut Writer| reports.iter().try_for_each(|report| suite(writer, report));
+    document(|writer| write_group(writer, ("testsuites", "ekstazi"), &[], all.iter().map(|(case, _)| case), suites))
 }
 
-type Xml = Writer<Vec<u8>>;
-type Attributes = Vec<(&'static str, String)>;
-
-fn suite(writer: &mut Xml, report: &ScopeReport) -> io::Result<()> {
-    let mut units: Vec<&UnitReport> = report.own_units().collect();
-    units.sort_by_key(|unit| unit.rank);
-    let mut attributes = totals(&report.scope.to_string(), &units);
-    attributes.push(("timestamp", moment(report.time).replace('Z', "")));
-    element(writer, "testsuite", attributes)
-        .write_inner_content(|writer| units.iter().try_for_each(|unit| case(writer, report, unit)))?;
-    Ok(())
-}
-
-fn case(writer: &mut Xml, report: &ScopeReport, unit: &UnitReport) -> io::Result<()> {
-    let (class, name) = unit_name::split(&unit.name).unwrap_or((&report.scope.module, &unit.name));
-    let attributes = vec![("classname", class.to_owned()), ("name", name.to_owned()), ("time", seconds(ms(unit)))];
-    element(writer, "testcase", attributes).write_inner_content(|writer| {
-        if let Some((tag, message)) = mark(unit) {
-            element(writer, tag, vec![("message", message)]).write_empty()?;
-        }
-        if unit.selected && !unit.is_deferred() {
-            let why = text(&format!("selected: {}", unit.reason));
-            writer.create_element("system-out").write_text_content(BytesText::new(&why))?;
-        }
+/// The document of a build that several processes write, with the suites of its `earlier` form.
+pub fn render_after(earlier: Option<&str>, reports: &[ScopeReport], build: &str) -> io::Result<Vec<u8>> {
+    let earlier = earlier.and_then(|it| it.get(it.find("\n  <testsuite ")?..it.rfind("\n</testsuites>")?));
+    document(|writer| {
+        let root = xml::element(writer, "testsuites", &[("name", "ekstazi"), ("id", build)]);
+        let content = |writer: &mut Writer| {
+            earlier.iter().try_for_each(|it| writer.write_event(Event::Text(BytesText::from_escaped(*it))))?;
+            reports.iter().try_for_each(|report| suite(writer, report))
+        };
+        root.write_inner_content(content).map(drop)?;
         Ok(())
-    })?;
-    Ok(())
-}
-
-/// The element and the message for a unit that is not known to have passed.
-fn mark(unit: &UnitReport) -> Option<(&'static str, String)> {
-    Some(match &unit.outcome {
-        Some(Outcome::Passed { .. } | Outcome::Retried) => return None,
-        Some(Outcome::Failed) => ("failure", "the test failed; see the build's output for details".to_owned()),
-        Some(Outcome::Deferred { by }) => {
-            ("skipped", format!("deferred {}, and will be selected again: {}", deferred_by(*by), unit.reason))
-        }
-        Some(Outcome::Unrecorded { why }) => ("skipped", format!("selected, but not recorded as a pass: {why}")),
-        _ if unit.selected => ("error", "selected, but the build ended before the test had a result".to_owned()),
-        _ => ("skipped", unit.reason.to_string()),
     })
 }
 
-fn totals(name: &str, units: &[&UnitReport]) -> Attributes {
-    let tags: Vec<&str> = units.iter().filter_map(|unit| Some(mark(unit)?.0)).collect();
-    let count = |wanted: &str| tags.iter().filter(|tag| **tag == wanted).count().to_string();
-    vec![
-        ("name", name.to_owned()),
-        ("tests", units.len().to_string()),
-        ("failures", count("failure")),
-        ("errors", count("error")),
-        ("skipped", count("skipped")),
-        ("time", seconds(units.iter().map(|unit| ms(unit)).fold(0, u64::saturating_add))),
-    ]
+/// The build that [`render_after`] wrote a document for.
+pub fn build_of(document: &str) -> Option<String> {
+    xml::attribute(&elements(document).next()?, "id").ok()
 }
 
-fn element<'w>(writer: &'w mut Xml, name: &'w str, attributes: Attributes) -> quick_xml::ElementWriter<'w, Vec<u8>> {
-    let start = writer.create_element(name);
-    attributes.iter().fold(start, |element, (key, value)| element.with_attribute((*key, text(value).as_str())))
+pub fn has_suite(document: &str, report: &ScopeReport) -> bool {
+    let (name, mut suites) =
+        (xml::text(&report.scope.to_string()), elements(document).filter(|it| it.name().0 == b"testsuite"));
+    suites.any(|suite| xml::attribute(&suite, "name").is_ok_and(|it| it == name))
 }
 
-/// Escapes control characters and replaces U+FFFE and U+FFFF, none of which XML can represent.
-fn text(text: &str) -> String {
-    printable(text).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}")
+fn elements(document: &str) -> impl Iterator<Item = BytesStart<'_>> {
+    let mut reader = Reader::from_str(document);
+    let events = std::iter::from_fn(move || reader.read_event().ok().filter(|it| *it != Event::Eof));
+    events.filter_map(|event| if let Event::Start(tag) = event { Some(tag) } else { None })
 }
 
-fn ms(unit: &UnitReport) -> u64 {
-    if let Some(Outcome::Passed { ms }) = unit.outcome { ms } else { 0 }
+fn suite(writer: &mut Writer, report: &ScopeReport) -> io::Result<()> {
+    let (entries, time) = (entries(report), moment(report.time).replace('Z', ""));
+    let content = |writer: &mut Writer| entries.iter().try_for_each(|(case, output)| write_case(writer, case, output));
+    let cases = entries.iter().map(|(case, _)| case);
+    write_group(writer, ("testsuite", &report.scope.to_string()), &[("timestamp", &time)], cases, content)
 }
 
-fn seconds(ms: u64) -> String {
-    format!("{}.{:03}", ms / 1000, ms % 1000)
+fn entries(report: &ScopeReport) -> Vec<Entry> {
+    let mut units: Vec<&UnitReport> = report.own_units().filter(|unit| !unit.empty).collect();
+    units.sort_by_key(|unit| unit.rank);
+    let of_unit = |unit: &UnitReport| {
+        let output =
+            if unit.selected && !unit.is_deferred() { format!("selected: {}", unit.reason) } else { String::new() };
+        cases(report, unit).into_iter().map(move |case| (case, output.clone()))
+    };
+    units.into_iter().flat_map(of_unit).collect()
+}
+
+/// A unit stands for itself where its cases are not known, or do not show what went wrong.
+fn cases(report: &ScopeReport, unit: &UnitReport) -> Vec<CaseReport> {
+    let (class, name) = unit_name::split(&unit.name).unwrap_or((&report.scope.module, &unit.name));
+    let ms = if let Some(Outcome::Passed { ms }) = unit.outcome { ms } else { 0 };
+    let (own, mut cases) = (CaseReport { ms, ..CaseReport::new(class, name, status(unit)) }, unit.cases.clone());
+    let is_failure = |case: &CaseReport| matches!(case.status, CaseStatus::Failed { .. });
+    if unit.outcome == Some(Outcome::Retried) {
+        cases.retain(|case| !is_failure(case));
+    }
+    let is_unexplained = matches!(own.status, CaseStatus::Unfinished { .. }) || is_failure(&own);
+    if cases.is_empty() || (is_unexplained && !cases.iter().any(is_failure)) {
+        cases.push(own);
+    }
+    cases
+}
+
+fn status(unit: &UnitReport) -> CaseStatus {
+    let skipped = |why| CaseStatus::Skipped { why };
+    match &unit.outcome {
+        Some(Outcome::Passed { .. } | Outcome::Retried) => CaseStatus::Passed,
+        Some(Outcome::Failed) => CaseStatus::Failed {
+            message: "the test failed; see the build's output for details".into(),
+            details: String::new(),
+        },
+        Some(Outcome::Deferred { by }) => {
+            skipped(format!("deferred {}, and will be selected again: {}", deferred_by(*by), unit.reason))
+        }
+        Some(Outcome::Unrecorded { why }) => skipped(format!("selected, but not recorded as a pass: {why}")),
+        _ if unit.selected => {
+            CaseStatus::Unfinished { why: "selected, but the build ended before the test had a result".into() }
+        }
+        _ => skipped(unit.why_skipped()),
+    }
 }

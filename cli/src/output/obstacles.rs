@@ -2,11 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use ekstazi_base::moment;
 use ekstazi_core::model::{Cause, FlakyUnit, Kind, Outcome, Reason, Scope, ScopeReport, UnitReport};
 use ekstazi_core::project::Project;
 
 use super::console::{Console, NEUTRAL, WARNING};
-use super::phrases::{counted, moment, short, some_of};
+use super::phrases::{counted, short, some_of};
 use super::remedies::{self, Remedies};
 
 /// How many causes a run's summary shows without `-v`.

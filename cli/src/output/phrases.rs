@@ -1,7 +1,5 @@
 //! Formats names, counts, times and sizes for people.
 
-use std::time::{Duration, UNIX_EPOCH};
-
 use bytesize::ByteSize;
 use ekstazi_core::model::Limit;
 
@@ -61,12 +59,6 @@ pub fn seconds(ms: u64) -> String {
 /// A part of a whole, in per cent.
 pub fn share(part: u64, whole: u64) -> String {
     format!("{:.1}%", 100.0 * part as f64 / whole.max(1) as f64)
-}
-
-/// A moment, given in seconds since 1970.
-pub fn moment(seconds: u64) -> String {
-    const END_OF_9999: u64 = 253_402_300_799;
-    humantime::format_rfc3339_seconds(UNIX_EPOCH + Duration::from_secs(seconds.min(END_OF_9999))).to_string()
 }
 
 /// A number of bytes.

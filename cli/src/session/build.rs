@@ -74,12 +74,12 @@ impl<'a> Build<'a> {
     }
 
     /// Runs the command with hooks. If they cannot be set up, a dry run fails and any other run goes on without them.
-    /// `outputs` are the files that the caller will write.
-    pub fn run(&self, mode: Mode, fail_fast: bool, mut outputs: Vec<PathBuf>) -> Result<Built, Failure> {
+    /// `adjust` sets the command's own options, and `outputs` are the files that the caller will write.
+    pub fn run(&self, adjust: impl FnOnce(&mut Options), mut outputs: Vec<PathBuf>) -> Result<Built, Failure> {
         let (console, project) = (self.context.console, self.project()?);
         let mut options = self.context.options_with(self.arguments, &project.settings)?;
-        options.mode = mode;
-        options.fail_fast |= fail_fast;
+        adjust(&mut options);
+        let mode = options.mode;
         let (flags, folder) = (&self.arguments.ci, self.context.folder.as_path());
         if mode != Mode::DryRun {
             outputs.extend(shard_plan::follow(flags.plan.as_deref(), &mut options, folder)?);
@@ -187,7 +187,11 @@ impl<'a> Build<'a> {
                 self.plain()
             }
         };
-        command.env(Run::BINARY_VARIABLE, binary).env(Run::FOLDER_VARIABLE, &run.folder).env_remove(variables::JSON);
+        command
+            .env(Run::BINARY_VARIABLE, binary)
+            .env(Run::FOLDER_VARIABLE, &run.folder)
+            .env_remove(variables::JSON)
+            .env_remove(variables::JUNIT);
         Ok((scratch, run, command))
     }
 

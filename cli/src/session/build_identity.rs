@@ -30,8 +30,14 @@ fn command() -> Option<Process> {
         return Some(parent);
     }
     // A worker may be left over from an earlier command, so the current command need not be our ancestor. Take the
-    // youngest command of this tool that writes the same JSON file.
-    let file = |process: Process| Some(Path::new(&process.variable(variables::JSON)?).file_name()?.to_owned());
+    // youngest command of this tool that writes the same file.
+    let file = |process: Process| {
+        Some(
+            Path::new(&process.variable(variables::JSON).or_else(|| process.variable(variables::JUNIT))?)
+                .file_name()?
+                .to_owned(),
+        )
+    };
     let commands = Process::all().filter(|process| is_same_tool(*process) && !process.ancestors().any(is_same_tool));
     let youngest = commands.filter(|process| file(*process) == file(own)).max_by_key(|process| process.start());
     youngest.or_else(|| parent.ancestors().take_while(|process| is_same_tool(*process)).last())

@@ -8,6 +8,6 @@ mod build_identity;
 mod ci_inputs;
 pub mod context;
 pub mod own_run;
-mod plain_json;
+mod plain_files;
 mod shard_plan;
 pub mod shim;

@@ -12,7 +12,7 @@ use ekstazi_core::run::{Observer, Run, settings_check};
 
 use super::ci_inputs::{CiInputs, FinalPush};
 use super::context::Context;
-use super::plain_json::PlainJson;
+use super::plain_files::{Format, PlainFile};
 use super::shard_plan;
 use crate::arguments::CiArguments;
 use crate::arguments::variables;
@@ -75,7 +75,7 @@ pub struct OwnRun<'a> {
 struct Started {
     scratch: Scratch,
     project: Project,
-    json: Option<PlainJson>,
+    files: Vec<PlainFile>,
 }
 
 impl<'a> OwnRun<'a> {
@@ -94,21 +94,24 @@ impl<'a> OwnRun<'a> {
         let project = self.context.project_from(&build_root, &build_root)?;
         let mut options = self.context.options(&project.settings)?;
         (options.mode, options.is_plain) = (self.mode.map_or_else(variables::mode, Ok)?, true);
-        let json = if options.mode == Mode::DryRun { Ok(None) } else { PlainJson::open(&build_root) };
-        let json = json.inspect_err(|failure| self.context.console.warn(&failure.message)).unwrap_or_default();
+        let formats = [Format::Json, Format::Junit].into_iter().filter(|_| options.mode != Mode::DryRun);
+        let open =
+            |format| PlainFile::open(format, &build_root).inspect_err(|it| self.context.console.warn(&it.message));
+        let files = Vec::from_iter(formats.flat_map(open).flatten());
+        options.reports_cases = files.iter().any(|file| file.format == Format::Junit);
         let mut own_files = Vec::from_iter(shard_plan::follow(None, &mut options, &build_root)?);
-        own_files.extend(json.as_ref().map(|json| json.path.clone()));
+        own_files.extend(files.iter().map(|file| file.path.clone()));
 
         let ci_inputs =
             CiInputs::gather(&CiArguments::default(), &project, &build_root, &own_files, self.context.console)?;
         let (scratch, run) = start(project, options, ci_inputs, observer)?;
-        _ = self.started.set(Started { scratch, project: run.project.clone(), json });
+        _ = self.started.set(Started { scratch, project: run.project.clone(), files });
         Ok(run)
     }
 
     /// If this process started the run: pushes, prints the summary, and removes the run's folder.
     pub fn end(self, exit: Exit) {
-        let (Some(Started { scratch, project, json }), console) = (self.started.get(), self.context.console) else {
+        let (Some(Started { scratch, project, files }), console) = (self.started.get(), self.context.console) else {
             return;
         };
         scratch.final_push.push(console);
@@ -118,7 +121,7 @@ impl<'a> OwnRun<'a> {
         };
         check_settings(project, &reports, console);
         summary::show_all(&reports, Some(project), exit == Exit::SUCCESS, console);
-        if let Some(Err(error)) = json.as_ref().map(|json| json.add(&reports, exit)) {
+        for error in files.iter().filter_map(|file| file.add(&reports, exit).err()) {
             console.warn(&error.to_string());
         }
     }

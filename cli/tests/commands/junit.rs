@@ -18,6 +18,7 @@ fn elements(text: &str) -> Vec<String> {
                     |raw: &[u8]| quick_xml::escape::unescape(str::from_utf8(raw).unwrap()).unwrap().into_owned();
                 let values: Vec<String> = attributes.map(|attribute| value(&attribute.value)).collect();
                 elements.push(format!("{} {}", String::from_utf8_lossy(tag.name().as_ref()), values.join("|")));
+                elements.last_mut().map(|it| it.truncate(it.find(" at 2").unwrap_or(it.len()))).unwrap();
             }
             Event::Eof => return elements,
             _ => {}
@@ -43,9 +44,9 @@ fn one_report_has_every_test_with_its_reason() {
             "testcase app|Tax|0.000",
             "skipped deferred after the failure, and will be selected again: file data/rate.txt changed",
             "testcase app|Idle|0.000",
-            "skipped nothing that it uses has changed",
+            "skipped ekstazi skipped it: nothing that it uses has changed since it passed",
             "testcase app|Mode|0.000",
-            "skipped nothing that it uses has changed",
+            "skipped ekstazi skipped it: nothing that it uses has changed since it passed",
         ]
     );
     project.run("--junit data").exits(2).ran("").says("give --junit the name of a file");

@@ -26,22 +26,42 @@ impl Format {
         Self { magic, version, oldest: version }
     }
 
-    /// Also reads the versions from `oldest` on. Each of their values must decode, and mean the same, in this version.
+    /// Also reads the versions from `oldest` on. Their values must decode, and mean the same, in this version, unless the
+    /// reader migrates them.
     pub const fn reading_from(self, oldest: u16) -> Self {
         Self { oldest, ..self }
     }
 
     /// Reads a file. Returns `None` if it does not exist.
     pub fn read<T: DeserializeOwned>(self, path: &Path) -> Result<Option<T>, Error> {
+        self.read_or_migrate(path, |same: T| same)
+    }
+
+    /// The same, where the earlier versions hold an `Old`.
+    pub fn read_or_migrate<T: DeserializeOwned, Old: DeserializeOwned>(
+        self,
+        path: &Path,
+        migrate: impl FnOnce(Old) -> T,
+    ) -> Result<Option<T>, Error> {
         let bytes = match fs::read(path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
             other => other.map_err(Error::file("read", path))?,
         };
-        self.decode(&bytes, path).map(Some)
+        self.decode_or_migrate(&bytes, path, migrate).map(Some)
     }
 
     /// Decodes a file's bytes. `path` is used only in errors.
     pub fn decode<T: DeserializeOwned>(self, bytes: &[u8], path: &Path) -> Result<T, Error> {
+        self.decode_or_migrate(bytes, path, |same: T| same)
+    }
+
+    /// The same, where the earlier versions hold an `Old`.
+    pub fn decode_or_migrate<T: DeserializeOwned, Old: DeserializeOwned>(
+        self,
+        bytes: &[u8],
+        path: &Path,
+        migrate: impl FnOnce(Old) -> T,
+    ) -> Result<T, Error> {
         let damaged = |detail: &str| Error::Damaged { path: path.to_owned(), detail: detail.to_owned() };
         let (checked, crc) = bytes.split_last_chunk::<4>().ok_or_else(|| damaged("it is too short"))?;
         if crc32c::crc32c(checked) != u32::from_le_bytes(*crc) {
@@ -57,12 +77,7 @@ impl Format {
         if found < self.oldest {
             return Err(damaged("its format is no longer read"));
         }
-        // A forged length must not cause a huge allocation, so the decoder's limit depends on the file's size.
-        let value = match body.len() {
-            ..0x1_0000 => value_in::<T, { 1 << 21 }>(body),
-            0x1_0000..0x40_0000 => value_in::<T, { 1 << 27 }>(body),
-            _ => value_in::<T, { 1 << 31 }>(body),
-        };
+        let value = if found == self.version { value_in(body) } else { value_in(body).map(migrate) };
         value.map_err(|error| damaged(&error.to_string()))
     }
 
@@ -104,7 +119,16 @@ impl Format {
     }
 }
 
-fn value_in<T: DeserializeOwned, const LIMIT: usize>(body: &[u8]) -> Result<T, bincode::error::DecodeError> {
+/// A forged length must not cause a huge allocation, so the decoder's limit depends on the file's size.
+fn value_in<T: DeserializeOwned>(body: &[u8]) -> Result<T, bincode::error::DecodeError> {
+    match body.len() {
+        ..0x1_0000 => value_within::<T, { 1 << 21 }>(body),
+        0x1_0000..0x40_0000 => value_within::<T, { 1 << 27 }>(body),
+        _ => value_within::<T, { 1 << 31 }>(body),
+    }
+}
+
+fn value_within<T: DeserializeOwned, const LIMIT: usize>(body: &[u8]) -> Result<T, bincode::error::DecodeError> {
     Ok(bincode::serde::decode_from_slice(body, bincode::config::standard().with_limit::<LIMIT>())?.0)
 }
 
@@ -134,8 +158,9 @@ mod tests {
     #[test]
     fn an_older_format_is_read_only_where_that_is_promised() {
         let bytes = Format::new(FORMAT.magic, 1).encode(&7).unwrap();
-        assert!(matches!(FORMAT.decode::<i32>(&bytes, Path::new("")), Err(Error::Damaged { .. })));
-        assert_eq!(FORMAT.reading_from(1).decode::<i32>(&bytes, Path::new("")).unwrap(), 7);
+        let decode = |format: Format| format.decode_or_migrate(&bytes, Path::new(""), |old: i32| (old, true));
+        assert!(matches!(decode(FORMAT), Err(Error::Damaged { .. })));
+        assert_eq!(decode(FORMAT.reading_from(1)).unwrap(), (7, true));
     }
 
     #[test]

@@ -25,5 +25,5 @@ pub use file_cache::{FileCache, changed_since};
 pub use home::{expand_home, user_cache};
 pub use paths::{normalised, paths_in, relative_to};
 pub use temporary_folder::TemporaryFolder;
-pub use time::{not_before, now};
+pub use time::{moment, not_before, now};
 pub use variables::own_variables;

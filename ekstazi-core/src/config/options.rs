@@ -29,6 +29,8 @@ pub struct Options {
     pub distrust: Option<Distrust>,
     /// Whether checksums leave out debug information.
     pub smart_checksums: bool,
+    /// Whether the run's report lists the cases of each unit.
+    pub reports_cases: bool,
     /// Whether the store is left as it is.
     pub read_only: bool,
     /// Whether `force.all` in `.ekstazirc` keeps every test from being skipped.
@@ -54,6 +56,7 @@ impl From<&Settings> for Options {
             alone: None,
             distrust: None,
             smart_checksums: settings.smart_checksums.unwrap_or(true),
+            reports_cases: false,
             read_only: settings.read_only.unwrap_or(false),
             force_all: settings.rc.force_all,
             is_plain: false,

@@ -24,9 +24,9 @@ pub enum Trigger {
         /// The cause.
         why: String,
     },
-    /// The build may fail if coverage is too low.
+    /// The build measures or checks coverage with a tool whose data cannot be filled in for skipped tests.
     CoverageGate {
-        /// The gate, as a phrase such as `the coverage gate jacoco:check`.
+        /// The tool or the gate, as a phrase such as `the coverage gate jacoco:check`.
         name: String,
     },
     /// Running only some tests would change the runner's result, or make it give none.

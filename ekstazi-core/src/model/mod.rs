@@ -1,7 +1,9 @@
 //! The plain data that all layers share: what a test can depend on, why it runs, and its outcome.
 
+mod case;
 mod clue_filter;
 mod full_run;
+mod hits;
 mod key;
 mod modes;
 mod obstacle;
@@ -13,7 +15,9 @@ pub mod unit_name;
 mod variable_clue;
 mod variable_group;
 
+pub use case::{CaseReport, CaseStatus};
 pub use full_run::{Policy, Trigger};
+pub use hits::{Hits, MethodDigest, UnitCoverage};
 pub use key::{CurrentChecksums, Key, Kind};
 pub use modes::{CoverageGate, Granularity, Mode, Track};
 pub use obstacle::{Cause, FlakyUnit, Obstacle};

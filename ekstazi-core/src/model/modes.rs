@@ -54,14 +54,14 @@ pub enum Granularity {
     Method,
 }
 
-/// What to do in a module whose build fails below some coverage.
+/// What to do where skipping would leave a build's coverage partial.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum CoverageGate {
-    /// Run every test, so that the gate sees the real coverage.
+    /// Run the tests whose coverage cannot be filled in, so that reports and gates see the truth.
     #[default]
     RunAll,
-    /// Select as usual, and leave out the gate when a test was skipped.
+    /// Select as usual, and leave out a gate if the coverage is partial.
     Ignore,
 }

@@ -1,8 +1,9 @@
 //! The decisions and the outcomes of a run. These types are also the JSON output, so fields are only ever added.
 
+use ekstazi_base::moment;
 use serde::{Deserialize, Serialize};
 
-use crate::model::{FlakyUnit, Key, Mode, Obstacle, Reason, Scope};
+use crate::model::{CaseReport, FlakyUnit, Key, Mode, Obstacle, Reason, Scope};
 
 /// The decisions and outcomes of one scope in one run.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -62,6 +63,12 @@ impl ScopeReport {
         }
     }
 
+    /// The report without its units' cases.
+    pub fn without_cases(mut self) -> Self {
+        self.units.iter_mut().for_each(|unit| unit.cases.clear());
+        self
+    }
+
     pub(crate) fn names(&self) -> Vec<String> {
         self.units.iter().map(|unit| unit.name.clone()).collect()
     }
@@ -106,9 +113,30 @@ pub struct UnitReport {
     /// only left out of counts.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub empty: bool,
+    /// When it passed with all that it uses as it is now, in seconds since 1970.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub passed_at: Option<u64>,
+    /// Its cases, in a run that writes a JUnit report. They are never stored, since a failure's text may hold a secret.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub cases: Vec<CaseReport>,
 }
 
 impl UnitReport {
+    pub(crate) fn new(name: String, reason: Reason) -> Self {
+        let (selected, unaffected) = (reason.runs(), matches!(reason, Reason::Unchanged | Reason::Unreached { .. }));
+        let (expected_ms, outcome, rank, empty, passed_at, cases) = Default::default();
+        Self { name, selected, reason, unaffected, expected_ms, outcome, rank, empty, passed_at, cases }
+    }
+
+    /// Why it did not run, for the build's own reports.
+    pub fn why_skipped(&self) -> String {
+        match self.passed_at {
+            _ if self.is_deferred() => format!("ekstazi deferred it to the next run: {}", self.reason),
+            Some(time) => format!("ekstazi skipped it: {} since it passed at {}", self.reason, moment(time)),
+            None => format!("ekstazi skipped it: {}", self.reason),
+        }
+    }
+
     /// Whether another shard decides on it.
     pub fn is_elsewhere(&self) -> bool {
         matches!(self.reason, Reason::OtherShard { .. })

@@ -11,7 +11,7 @@ use crate::select::Admission;
 /// The decisions before they are final. Each change can only select more units.
 #[must_use = "nothing runs until the choice is announced"]
 pub struct Choice<'a> {
-    execution: Execution<'a>,
+    pub(super) execution: Execution<'a>,
     /// Whether a trigger has forbidden skipping. Only the first such trigger is shown.
     is_full: bool,
 }

@@ -5,9 +5,12 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::Run;
+use super::coverage::Carrying;
 use crate::inputs::{InputSnapshot, Inputs, TestEnvironment};
 use crate::model::{Reason, ScopeReport, UnitReport};
+use crate::secrets::SecretValues;
 use crate::select::Admission;
+use crate::select::last_passes::LastPasses;
 
 /// An execution whose choice has been announced.
 #[must_use = "nothing is recorded until the execution is finished"]
@@ -21,10 +24,13 @@ pub struct Execution<'a> {
     pub(super) is_ordered: bool,
     pub(super) unrecordable: Option<String>,
     pub(super) code: Vec<PathBuf>,
+    pub(super) last_passes: LastPasses,
+    pub(super) carrying: Option<Carrying>,
+    pub(super) secret_values: SecretValues,
 }
 
 /// An execution that can be sent to another process, for a runner that lists its tests in one process and runs them in
-/// others.
+/// others. It keeps nothing of earlier passes' cases and coverage.
 #[derive(Serialize, Deserialize)]
 pub struct Suspended {
     snapshot: InputSnapshot,
@@ -102,7 +108,21 @@ impl<'a> Execution<'a> {
     pub fn resume(run: &'a Run, suspended: Suspended, environment: &TestEnvironment) -> Self {
         let Suspended { snapshot, recorder, folder, report, admission, is_ordered, unrecordable } = suspended;
         let inputs = run.inputs(&report.scope, environment).with_snapshot(snapshot);
-        Self { run, inputs, recorder, folder, report, admission, is_ordered, unrecordable, code: Vec::new() }
+        let (code, last_passes, carrying, secret_values) = Default::default();
+        Self {
+            run,
+            inputs,
+            recorder,
+            folder,
+            report,
+            admission,
+            is_ordered,
+            unrecordable,
+            code,
+            last_passes,
+            carrying,
+            secret_values,
+        }
     }
 
     pub(super) fn select(&mut self, reason: impl Fn(&str) -> Option<Reason>) {

@@ -9,7 +9,7 @@ use super::Execution;
 use crate::config::NamePatterns;
 use crate::model::{CurrentChecksums, Key, Kind, Limit, Mode, Outcome, ScopeReport};
 use crate::run::TestResults;
-use crate::store::{NonPass, Passes};
+use crate::store::{Fact, NonPass, Passes};
 
 impl Execution<'_> {
     /// Records the passes, and revokes the records that would have skipped a failed unit. A selected unit without a
@@ -60,9 +60,10 @@ impl Execution<'_> {
         let (coverage, tolerates_failures) = (results.coverage.take(), results.tolerates_failures);
         let (origins, readers) = (std::mem::take(&mut results.origins), std::mem::take(&mut results.readers));
         let (untraced, current) = (std::mem::take(&mut results.untraced), self.inputs.with_code(code));
-        let (passes, non_passes) = self.split_results(results, &current);
+        let (passes, non_passes) = self.split_results(&mut results, &current);
+        let facts = self.facts_of(&passes, &results);
         let flaky = self.find_flaky(&passes, &non_passes, coverage.as_ref(), &current);
-        let stored = self.save(&passes, &non_passes, &current);
+        let stored = self.save(&passes, &facts, &non_passes, &current);
         drop(current);
         self.save_origins(&passes, &origins);
         self.report_flaky(flaky);
@@ -75,20 +76,34 @@ impl Execution<'_> {
             unit.outcome = outcomes.remove(&unit.name).or(unit.outcome.take());
             unit.empty &= !matches!(unit.outcome, Some(Outcome::Failed | Outcome::Retried));
         }
+        self.report_coverage(&results);
+        self.report_cases(&mut results);
         self.report_time_and_failures(tolerates_failures);
         let named = coverage.map_or(Ok(()), |coverage| self.report_changed_methods(&coverage, code));
         self.publish();
         stored.and(named)
     }
 
+    /// The facts of each pass that has any.
+    fn facts_of(&self, passes: &Passes, results: &TestResults) -> Vec<(String, Vec<Fact>)> {
+        let company = self.report.units.iter().filter(|it| it.selected).map(|it| it.name.clone()).collect();
+        let of_pass = |(unit, _, used): &(String, u64, Vec<usize>)| {
+            let mut facts = self.coverage_facts(unit, results, &company);
+            let used = used.iter().map(|&id| &passes.dependencies[id]);
+            facts.extend(results.cases.get(unit).map(|cases| self.case_fact(cases, used)));
+            (!facts.is_empty()).then(|| (unit.clone(), facts))
+        };
+        passes.units.iter().filter_map(of_pass).collect()
+    }
+
     /// Splits the results into passes, with their checksums, and other outcomes. A unit is not recorded if one of its
     /// dependencies has no checksum.
     fn split_results(
         &self,
-        mut results: TestResults,
+        results: &mut TestResults,
         current: &dyn CurrentChecksums,
     ) -> (Passes, Vec<(String, NonPass)>) {
-        super::group_members::add(&mut results, current);
+        super::group_members::add(results, current);
         let globals: Vec<usize> =
             self.inputs.global_keys().chain(self.inputs.keys_of_unknown_tests()).map(|key| results.id(key)).collect();
         let ids = |(tests, keys): (_, Vec<Key>)| (tests, keys.into_iter().map(|key| results.id(key)).collect());
@@ -135,7 +150,7 @@ impl Execution<'_> {
             }
         }
         passes.dependencies =
-            results.keys.into_iter().zip(checksums).map(|(key, sum)| (key, sum.unwrap_or(Checksum::ABSENT))).collect();
+            results.keys.drain(..).zip(checksums).map(|(key, sum)| (key, sum.unwrap_or(Checksum::ABSENT))).collect();
         (passes, non_passes)
     }
 }

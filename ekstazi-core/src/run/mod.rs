@@ -7,7 +7,9 @@
 //! 2. [`Choice`] holds a decision for each unit. The adapter reports its triggers, and may select more units.
 //! 3. [`Execution`] is the announced choice. The adapter runs the tests, and finishes it with their [`TestResults`].
 
+mod cases;
 mod choice;
+mod coverage;
 mod execution;
 mod finishing;
 mod flaky;
@@ -23,6 +25,7 @@ pub mod settings_check;
 mod shared;
 
 pub use choice::Choice;
+pub use coverage::Measurement;
 pub use execution::{Execution, Suspended};
 pub use method_coverage::MethodCoverage;
 pub use preparation::{Preparation, Suite};

@@ -11,6 +11,8 @@ use super::{Choice, Execution, Run};
 use crate::diff::Layout;
 use crate::inputs::{Inputs, TestEnvironment};
 use crate::model::{CurrentChecksums, Key, Reason, Scope, ScopeReport, UnitReport};
+use crate::secrets::SecretValues;
+use crate::select::last_passes::LastPasses;
 use crate::select::order::{Candidate, order};
 use crate::select::{Admission, Selector};
 use crate::store::Records;
@@ -34,6 +36,7 @@ pub struct Preparation<'a> {
     pub inputs: Inputs,
     run: &'a Run,
     scope: Scope,
+    secret_values: SecretValues,
     /// A thread that reads the records while the adapter reads its code. It is `None` if no thread could be started.
     records: Option<JoinHandle<Result<Records, Error>>>,
 }
@@ -43,7 +46,8 @@ impl<'a> Preparation<'a> {
     pub fn new(run: &'a Run, scope: Scope, environment: &TestEnvironment) -> Self {
         let (store, folder, own_scope) = (run.project.store.clone(), run.folder.clone(), scope.clone());
         let records = thread::Builder::new().spawn(move || read_records(&store, &folder, &own_scope)).ok();
-        Self { inputs: run.inputs(&scope, environment), run, scope, records }
+        let secret_values = SecretValues::among(environment.variables.iter().chain(&environment.properties));
+        Self { inputs: run.inputs(&scope, environment), run, scope, secret_values, records }
     }
 
     /// Decides on each unit. `code` gives the checksums for the kinds of key that belong to the ecosystem.
@@ -56,7 +60,7 @@ impl<'a> Preparation<'a> {
         code: &dyn CurrentChecksums,
         layout: impl FnOnce(&Inputs, Option<usize>) -> Result<Layout, String>,
     ) -> Result<Choice<'a>, Error> {
-        let Self { mut inputs, run, scope, records } = self;
+        let Self { mut inputs, run, scope, secret_values, records } = self;
         let Suite { noun, units, recorder, workers } = suite;
         let time = now();
         let records = records.and_then(|reader| reader.join().ok()).unwrap_or_else(|| run.records(&scope));
@@ -78,12 +82,8 @@ impl<'a> Preparation<'a> {
         let reasons = reasons.of(&units, &inputs.keys_of_unknown_tests(), layout);
         let decide = |(name, reason): (String, Reason)| {
             let candidate = selector.candidate(&name, &reason, |key| code.is_part_of(key, &name));
-            let (selected, expected_ms) = (reason.runs(), selector.expected_ms(&name));
-            let unaffected = matches!(reason, Reason::Unchanged | Reason::Unreached { .. });
-            (
-                UnitReport { name, selected, reason, unaffected, expected_ms, outcome: None, rank: 0, empty: false },
-                candidate,
-            )
+            let (expected_ms, passed_at) = (selector.expected_ms(&name), selector.passed_at(&name));
+            (UnitReport { expected_ms, passed_at, ..UnitReport::new(name, reason) }, candidate)
         };
         let (mut units, candidates): (Vec<UnitReport>, Vec<Candidate>) =
             units.into_par_iter().zip(reasons).map(decide).unzip();
@@ -94,6 +94,10 @@ impl<'a> Preparation<'a> {
         let is_ordered = run.options.order && units_differ && units.iter().any(|unit| unit.selected);
         let mut report = ScopeReport::new(scope, noun, run.options.mode, time, units);
         report.notes.extend(records.note_on_other_key(&report.units, &|key: &Key| inputs.checksum(key, code)));
+        let past = |unit: &UnitReport| {
+            Some((unit.name.clone(), selector.past(&unit.name, |key| code.is_part_of(key, &unit.name))?))
+        };
+        let units = report.units.par_iter().filter(|_| !records.facts.is_empty()).filter_map(past).collect();
         let mut execution = Execution {
             run,
             inputs,
@@ -104,6 +108,9 @@ impl<'a> Preparation<'a> {
             is_ordered,
             unrecordable: None,
             code: Vec::new(),
+            last_passes: LastPasses { facts: records.facts, units },
+            carrying: None,
+            secret_values,
         };
         execution.apply_limits(workers);
         Ok(Choice::new(execution))

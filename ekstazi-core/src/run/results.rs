@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use rustc_hash::FxHashMap;
 
 use crate::inputs::Inputs;
-use crate::model::Key;
+use crate::model::{CaseReport, Key, UnitCoverage};
 use crate::run::MethodCoverage;
 use crate::secrets;
 use crate::store::{NonPass, Origins};
@@ -22,6 +22,10 @@ pub struct TestResults {
     pub(crate) units: BTreeMap<String, Result<(u64, Vec<KeyId>), NonPass>>,
     deferred: BTreeSet<String>,
     pub(crate) coverage: Option<MethodCoverage>,
+    pub(crate) cases: BTreeMap<String, Vec<CaseReport>>,
+    pub(crate) hits: BTreeMap<String, UnitCoverage>,
+    /// Why no unit's hits can be kept.
+    pub(crate) hits_are_lost: Option<String>,
     pub(crate) tolerates_failures: bool,
     pub(crate) origins: BTreeMap<String, Origins>,
     pub(crate) readers: Vec<(Key, String)>,
@@ -125,6 +129,21 @@ impl TestResults {
     /// may be missing.
     pub fn add_coverage(&mut self, coverage: MethodCoverage) {
         self.coverage = Some(coverage);
+    }
+
+    /// Adds a case that the build reported for a unit.
+    pub fn add_case(&mut self, unit: &str, case: CaseReport) {
+        self.cases.entry(unit.to_owned()).or_default().push(case);
+    }
+
+    /// Adds what a coverage tool saw of a unit in one process. Call it for each pass, even one without hits.
+    pub fn add_hits(&mut self, unit: &str, coverage: UnitCoverage) {
+        self.hits.entry(unit.to_owned()).or_default().join(coverage);
+    }
+
+    /// Notes that some hits may be missing, so that no pass of this execution can stand in for a measured run.
+    pub fn lose_hits(&mut self, why: String) {
+        self.hits_are_lost.get_or_insert(why);
     }
 
     /// Notes that the runner exited with success despite any failures. `--fail-fast` then does not stop later

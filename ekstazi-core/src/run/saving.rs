@@ -7,12 +7,13 @@ use ekstazi_base::{Error, not_before, now};
 use super::Execution;
 use crate::model::CurrentChecksums;
 use crate::run::Run;
-use crate::store::{MEMORY, NonPass, Origins, Passes, Records, Unsaved};
+use crate::store::{Fact, MEMORY, NonPass, Origins, Passes, Records, Unsaved};
 
 impl Execution<'_> {
     pub(super) fn save(
         &self,
         passes: &Passes,
+        facts: &[(String, Vec<Fact>)],
         non_passes: &[(String, NonPass)],
         current: &dyn CurrentChecksums,
     ) -> Result<(), Error> {
@@ -24,6 +25,7 @@ impl Execution<'_> {
         let recovered: Vec<&str> = passes.units.iter().map(|(unit, ..)| &**unit).filter(|it| unsaved.has(it)).collect();
         let change = |records: &mut Records, time: u64| {
             records.add(passes, time, self.recorder);
+            records.add_facts(facts);
             for (unit, non_pass) in self.with_overlapping(non_passes, records) {
                 records.add_outcome(&unit, non_pass.clone(), current, time);
             }

@@ -92,9 +92,13 @@ impl Run {
 
     /// What selection may still do in this run, given a trigger.
     pub fn policy(&self, trigger: &Trigger) -> Policy {
-        let gate =
-            if self.options.alone.is_some() { CoverageGate::Ignore } else { self.project.settings.coverage_gate };
-        trigger.policy(self.options.is_plain, gate)
+        trigger.policy(self.options.is_plain, self.coverage_gate())
+    }
+
+    /// An audit runs tests alone whatever becomes of the coverage.
+    /// What the settings ask for where skipping would leave the coverage partial.
+    pub fn coverage_gate(&self) -> CoverageGate {
+        if self.options.alone.is_some() { CoverageGate::Ignore } else { self.project.settings.coverage_gate }
     }
 
     /// Takes a snapshot of a scope's inputs.

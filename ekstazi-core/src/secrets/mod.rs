@@ -3,6 +3,7 @@
 //! Anyone who has the store could test guesses against a plain checksum. So every value that is not clearly harmless
 //! gets a checksum that is keyed with a secret key, which is never in the store.
 
+mod case_names;
 pub(crate) mod harmless;
 pub(crate) mod names;
 mod options;
@@ -15,6 +16,7 @@ use ekstazi_base::{Checksum, Hasher, user_cache};
 
 use crate::model::{Key, Kind};
 
+pub(crate) use case_names::SecretValues;
 pub(crate) use names::is_secret_file;
 
 /// The name of a global input that has no value, and that every record includes. A record without it comes from a

@@ -4,6 +4,8 @@ mod admission;
 mod audit;
 pub(crate) mod budget;
 mod changed_groups;
+pub(crate) mod coverage;
+pub(crate) mod last_passes;
 pub mod order;
 mod selector;
 pub mod shards;

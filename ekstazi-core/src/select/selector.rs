@@ -5,6 +5,7 @@ use rustc_hash::FxHashMap;
 
 use crate::model::{CurrentChecksums, Key, Kind, Reason};
 use crate::select::changed_groups::ChangedGroups;
+use crate::select::last_passes::Past;
 use crate::select::order::{Candidate, Urgency};
 use crate::store::{NonPass, Record, Records};
 
@@ -114,6 +115,20 @@ impl<'a> Selector<'a> {
         };
         let ms = self.expected_ms(unit).filter(|_| reason.runs()).unwrap_or(0);
         Candidate { urgency, ms, dependencies, changes }
+    }
+
+    /// When the unit last passed with its dependencies as they are now.
+    pub(crate) fn passed_at(&self, unit: &str) -> Option<u64> {
+        self.usable(unit).find(|record| self.still_matches(record)).map(|record| record.time)
+    }
+
+    /// The facts of a unit's passes. `is_own` recognises the keys of the unit's own code.
+    pub(crate) fn past(&self, unit: &str, is_own: impl Fn(&Key) -> bool) -> Option<Past> {
+        let (history, latest) = (self.records.units.get(unit)?, self.usable(unit).next()?);
+        let matching = self.usable(unit).filter(|record| history.non_pass.is_none() && self.still_matches(record));
+        let matching: Vec<_> = matching.map(|record| record.facts.clone()).collect();
+        let is_edited = matching.is_empty() && self.differences(latest).any(|(key, _)| is_own(key));
+        Some(Past { matching, latest: latest.facts.clone(), is_edited: is_edited || self.has_failed(unit) })
     }
 
     /// How long the unit took when it last passed, in milliseconds.

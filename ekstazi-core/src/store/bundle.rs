@@ -6,21 +6,28 @@ use std::path::Path;
 use ekstazi_base::envelope::Format;
 use ekstazi_base::{Checksum, Error};
 
+use super::migration::OldRecords;
 use super::{Records, Store};
 use crate::model::Scope;
 
 const FORMAT: Format = Format::new(*b"EKZ\0push", super::RECORDS.version).reading_from(1);
 
-/// Records by scope.
-#[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
-pub struct Bundle {
-    pub(super) scopes: BTreeMap<Scope, Records>,
+/// Records by scope. Only a migration gives them another `Layout`.
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
+pub struct Bundle<Layout = Records> {
+    pub(super) scopes: BTreeMap<Scope, Layout>,
     /// Passes up to this time are invalid in every store, because a revocation may have been lost. Zero means none.
     pub(super) void_until: u64,
     /// Set only by a prune: the time of the earliest object that this bundle replaces, directly or through earlier
     /// prunes.
     #[serde(skip_serializing_if = "Option::is_none", deserialize_with = "optional_last_field")]
     pub replaces_since: Option<u64>,
+}
+
+impl Default for Bundle {
+    fn default() -> Self {
+        Self { scopes: BTreeMap::new(), void_until: 0, replaces_since: None }
+    }
 }
 
 /// Reads an optional last field, which is `None` if the input ends before it. Older readers ignore the field.
@@ -153,7 +160,11 @@ impl Bundle {
         if ObjectName::of(name.time(), bytes) != *name {
             return Err(damaged("its content does not match its name"));
         }
-        let bundle: Self = FORMAT.decode(bytes, path)?;
+        let bundle = FORMAT.decode_or_migrate(bytes, path, |old: Bundle<OldRecords>| Self {
+            scopes: old.scopes.into_iter().map(|(scope, records)| (scope, records.into())).collect(),
+            void_until: old.void_until,
+            replaces_since: old.replaces_since,
+        })?;
         if bundle.scopes.values().all(Records::is_consistent) {
             Ok(bundle)
         } else {

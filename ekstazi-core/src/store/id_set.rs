@@ -22,6 +22,11 @@ impl IdSet {
         self.runs().flatten()
     }
 
+    /// Replaces each number by the one at its place in `positions`.
+    pub fn renumber(&mut self, positions: &[usize]) {
+        *self = self.iter().map(|index| positions[index]).collect();
+    }
+
     /// The numbers, as ranges of consecutive numbers.
     pub fn runs(&self) -> impl Iterator<Item = Range<usize>> + '_ {
         let (mut bytes, mut last) = (self.0.as_slice(), 0_usize);

@@ -3,9 +3,9 @@
 use std::cmp::Reverse;
 
 use ekstazi_base::Checksum;
-use rustc_hash::FxHashMap;
 
 use super::records::{Dependency, HISTORY, History, NonPass, REVOCATIONS, Records, identity};
+use super::table::Interner;
 
 /// A revocation with this identity revokes all records of its unit.
 const EVERY_RECORD: Checksum = Checksum::ABSENT;
@@ -17,18 +17,14 @@ impl Records {
         if others.peek().is_none() {
             return;
         }
-        let mut known: FxHashMap<Dependency, usize> = self.dependencies.iter().cloned().zip(0..).collect();
+        let (mut known, mut known_facts) = (Interner::of(&self.dependencies), Interner::of(&self.facts));
         for other in others {
-            let position = |dependency| {
-                *known.entry(dependency).or_insert_with_key(|new| {
-                    self.dependencies.push(new.clone());
-                    self.dependencies.len() - 1
-                })
-            };
-            let positions: Vec<usize> = other.dependencies.into_iter().map(position).collect();
+            let positions = known.add(&mut self.dependencies, other.dependencies);
+            let fact_positions = known_facts.add(&mut self.facts, other.facts);
             for (unit, mut theirs) in other.units {
                 for record in &mut theirs.records {
-                    record.dependencies = record.dependencies.iter().map(|index| positions[index]).collect();
+                    record.dependencies.renumber(&positions);
+                    record.facts.renumber(&fact_positions);
                 }
                 self.units.entry(unit).or_default().join(theirs, &self.dependencies);
             }
@@ -74,7 +70,7 @@ impl History {
         self.revoked.truncate(REVOCATIONS);
 
         let mut all: Vec<_> = self.records.drain(..).chain(other.records).collect();
-        all.sort_by_key(|record| Reverse((record.time, record.recorder, record.ms)));
+        all.sort_by_key(|record| Reverse((record.time, record.recorder, record.facts.len(), record.ms)));
         // A full list may have dropped revocations, all no later than its last entry. Records up to that time are
         // dropped too.
         let forgotten = self.revoked.get(REVOCATIONS - 1).map(|(_, time)| *time);

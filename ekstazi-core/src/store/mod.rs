@@ -4,15 +4,18 @@
 //! to and from a remote.
 
 mod bundle;
+mod facts;
 mod failures;
 mod id_set;
 mod merge;
+mod migration;
 mod origins;
 mod prune;
 mod records;
 mod run_history;
 mod secrets;
 mod sync_state;
+mod table;
 mod unsaved;
 
 use std::io::{self, Write};
@@ -22,10 +25,13 @@ use std::{fs, iter};
 use ekstazi_base::envelope::Format;
 use ekstazi_base::{Error, file_lock, paths_in};
 
+use self::migration::OldRecords;
 use crate::model::{Scope, ScopeReport};
 
 pub use bundle::{Bundle, ObjectName};
+pub(crate) use facts::{Fact, Share};
 pub(crate) use failures::Failures;
+pub(crate) use id_set::IdSet;
 pub use origins::{Origins, StoredOrigins};
 pub use prune::{Bounds, MEMORY};
 pub(crate) use records::Record;
@@ -34,8 +40,8 @@ pub use run_history::PastExecution;
 pub use sync_state::SyncState;
 pub(crate) use unsaved::Unsaved;
 
-/// Format 2 only adds kinds of keys, which a reader of format 1 would take for damage.
-const RECORDS: Format = Format::new(*b"EKZ\0recs", 2).reading_from(1);
+/// Format 2 adds kinds of keys to format 1, and format 3 the facts of a pass.
+const RECORDS: Format = Format::new(*b"EKZ\0recs", 3).reading_from(1);
 const REPORT: Format = Format::new(*b"EKZ\0last", 1);
 
 // Every name ends in `.dat`, which licence checkers such as Apache RAT skip as binary.
@@ -176,7 +182,9 @@ impl Store {
 
     pub(crate) fn save_report(&self, report: &ScopeReport) -> Result<(), Error> {
         let path = self.create(&report.scope)?.join(REPORT_FILE);
-        let json = serde_json::to_string(report).map_err(io::Error::from).map_err(Error::file("write", &path))?;
+        let json = serde_json::to_string(&report.clone().without_cases())
+            .map_err(io::Error::from)
+            .map_err(Error::file("write", &path))?;
         REPORT.write(&path, &json)
     }
 
@@ -237,7 +245,7 @@ fn read_records(folder: &Path) -> Result<Option<(Scope, Records)>, Error> {
 
 fn read_saved(folder: &Path) -> Result<Option<(Scope, Records)>, Error> {
     let path = folder.join(RECORDS_FILE);
-    match RECORDS.read::<(Scope, Records)>(&path)? {
+    match RECORDS.read_or_migrate(&path, |(scope, old): (Scope, OldRecords)| (scope, Records::from(old)))? {
         Some((scope, records)) if !folder.ends_with(folder_name(&scope)) || !records.is_consistent() => {
             Err(Error::Damaged { path, detail: "its records are inconsistent".to_owned() })
         }

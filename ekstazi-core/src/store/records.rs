@@ -6,7 +6,9 @@ use ekstazi_base::{Checksum, Hasher};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
+use super::facts::Fact;
 use super::id_set::IdSet;
+use super::table::{self, Interner};
 use crate::model::{CurrentChecksums, Key, unit_name};
 
 /// How many records a unit keeps, so that going back to a recent branch reruns nothing.
@@ -24,6 +26,8 @@ pub struct Records {
     /// Each dependency occurs once. Records refer to them by their positions in this list.
     pub(crate) dependencies: Vec<Dependency>,
     pub(crate) units: BTreeMap<String, History>,
+    /// The same for the facts of passes.
+    pub(crate) facts: Vec<Fact>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -44,6 +48,7 @@ pub(crate) struct Record {
     pub ms: u64,
     pub time: u64,
     pub recorder: u32,
+    pub facts: IdSet,
 }
 
 /// Why a run of a unit left no record. The store holds the variants' positions, so a new one goes at the end.
@@ -102,10 +107,20 @@ impl Records {
             // say.
             let time = time.max(history.time.saturating_add(history.non_pass.is_some().into()));
             history.records.retain(|record| record.dependencies != dependencies);
-            history.records.insert(0, Record { dependencies, ms: *ms, time, recorder });
+            history.records.insert(0, Record { dependencies, ms: *ms, time, recorder, facts: IdSet::default() });
             history.records.truncate(HISTORY);
             history.non_pass = None;
             history.time = time;
+        }
+    }
+
+    /// Gives each unit's newest record these facts.
+    pub(crate) fn add_facts(&mut self, facts: &[(String, Vec<Fact>)]) {
+        let mut interner = Interner::of(if facts.is_empty() { &[] } else { &self.facts });
+        for (unit, facts) in facts {
+            if let Some(record) = self.units.get_mut(unit).and_then(|history| history.records.first_mut()) {
+                record.facts = interner.add(&mut self.facts, facts.iter().cloned()).into_iter().collect();
+            }
         }
     }
 
@@ -187,38 +202,31 @@ impl Records {
         self.units.retain(|unit, history| keep(unit, history.time));
     }
 
-    /// Drops the unused dependencies once they are a quarter of all.
+    /// Drops the unused dependencies and facts, once they are a quarter of their list.
     pub(crate) fn compact(&mut self) {
-        let used = self.usage();
-        if used.iter().filter(|used| !**used).count() * 4 >= used.len() {
+        let is_sparse = |used: Vec<bool>| used.iter().filter(|used| !**used).count() * 4 >= used.len().max(1);
+        if is_sparse(self.usage()) || is_sparse(table::usage(self.facts.len(), self.all().map(|it| &it.facts))) {
             self.drop_unused();
         }
     }
 
-    /// Drops the dependencies that no record uses.
+    /// Drops the dependencies and the facts that no record uses.
     pub(super) fn drop_unused(&mut self) {
-        let used = self.usage();
-        let positions: Vec<usize> =
-            used.iter().scan(0, |next, &used| Some(std::mem::replace(next, *next + usize::from(used)))).collect();
-        let mut used = used.into_iter();
-        self.dependencies.retain(|_| used.next() == Some(true));
-        for record in self.units.values_mut().flat_map(|history| &mut history.records) {
-            record.dependencies = record.dependencies.iter().map(|index| positions[index]).collect();
-        }
+        let records = self.units.values_mut().flat_map(|history| &mut history.records);
+        let (dependencies, facts) = records.map(|record| (&mut record.dependencies, &mut record.facts)).unzip();
+        table::drop_unused(&mut self.dependencies, dependencies);
+        table::drop_unused(&mut self.facts, facts);
     }
 
     /// Whether every position is in range, which all other code relies on.
     pub(crate) fn is_consistent(&self) -> bool {
-        self.all().all(|record| record.dependencies.runs().all(|run| run.end <= self.dependencies.len()))
+        let fits = |set: &IdSet, length: usize| set.runs().all(|run| run.end <= length);
+        self.all().all(|it| fits(&it.dependencies, self.dependencies.len()) && fits(&it.facts, self.facts.len()))
     }
 
     /// For each dependency, whether some record uses it.
     fn usage(&self) -> Vec<bool> {
-        let mut used = vec![false; self.dependencies.len()];
-        for index in self.all().flat_map(|record| record.dependencies.iter()) {
-            used[index] = true;
-        }
-        used
+        table::usage(self.dependencies.len(), self.all().map(|record| &record.dependencies))
     }
 
     fn all(&self) -> impl Iterator<Item = &Record> {

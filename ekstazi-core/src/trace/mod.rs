@@ -173,8 +173,8 @@ impl Trace {
     }
 
     /// The same, by another way to parse each.
-    pub fn read_all_with(folder: &Path, parse: impl Fn(&[u8]) -> Self) -> Result<Vec<Self>, Error> {
-        let read = || -> io::Result<Vec<Self>> {
+    pub fn read_all_with(folder: &Path, mut parse: impl FnMut(&[u8]) -> Self) -> Result<Vec<Self>, Error> {
+        let mut read = || -> io::Result<Vec<Self>> {
             let mut traces = Vec::new();
             for entry in fs::read_dir(folder)? {
                 let path = entry?.path();

@@ -11,6 +11,7 @@ use ekstazi_core::run::Run;
 use serde::{Deserialize, Serialize};
 
 use super::command::harness_options::NameFilters;
+use super::command::workspace::NamedProgram;
 use crate::Error;
 use crate::program::optimised_packages::OptimisedPackages;
 use crate::toolchain::Hooks;
@@ -49,6 +50,7 @@ pub struct RunConfiguration {
     /// The project's settings file for nextest, and then the file of each tool. They need not exist.
     pub nextest_settings: Vec<PathBuf>,
     pub nextest_filters: NameFilters,
+    pub nextest_programs: Vec<NamedProgram>,
 }
 
 /// How nextest is made to skip a test.
@@ -74,6 +76,11 @@ impl RunConfiguration {
 
     pub fn write(&self) -> Result<(), Error> {
         Ok(json::write(&self.folder.join(FILE), self)?)
+    }
+
+    /// When the run started, by the clock of the file system.
+    pub fn written_at(&self) -> Option<std::time::SystemTime> {
+        self.folder.join(FILE).metadata().ok()?.modified().ok()
     }
 
     /// Why the hooks cannot trace a program for this target, or `None` if they can.

@@ -92,7 +92,7 @@ internal static unsafe class BuilderCalls
 
     private static void LogFound(string verb, int builder)
     {
-        if (!logged.TryGetValue((verb, builder), out var known)) logged[(verb, builder)] = known = new(Instructions.Methods);
+        if (!logged.TryGetValue((verb, builder), out var known)) logged[(verb, builder)] = known = new(Instructions.MethodsAndPoints);
         unlogged.Clear();
         foreach (var method in found)
         {

@@ -6,7 +6,8 @@ namespace Ekstazi;
 
 /// <summary>
 /// The time at which each method last ran in one context. The first word holds the latest time of all, and the next
-/// words the latest time of each block of methods, so that a search can skip the blocks that did not run.
+/// words the latest time of each block of methods, so that a search can skip the blocks that did not run. Coverlet's points
+/// are treated as further methods.
 /// </summary>
 internal readonly unsafe struct HitTimes
 {
@@ -24,7 +25,7 @@ internal readonly unsafe struct HitTimes
 
     public long Latest => blocks[-1];
 
-    private static int BlockCount => (Instructions.Methods >> BlockBits) + 1;
+    private static int BlockCount => (Instructions.MethodsAndPoints >> BlockBits) + 1;
 
     public static HitTimes Take() =>
         spare.TryPop(out var times) ? times : new((long*)NativeMemory.AllocZeroed((nuint)(1 + BlockCount + (BlockCount << BlockBits)), sizeof(long)));

@@ -37,6 +37,12 @@ internal static class Instructions
 
     public static int Methods { get; private set; }
 
+    /// <summary>The numbers of coverlet's points follow those of the methods.</summary>
+    public static int MethodsAndPoints { get; private set; }
+
+    /// <summary>Whether the texts of failures are logged.</summary>
+    public static bool ReportsFailures { get; private set; }
+
     /// <summary>The method of each state builder.</summary>
     public static List<int> StateBuilders { get; } = [];
 
@@ -65,7 +71,9 @@ internal static class Instructions
             var fields = line.Split('\t', 2);
             switch (fields[0])
             {
-                case "methods": Methods = int.Parse(fields[1], CultureInfo.InvariantCulture); break;
+                case "methods": MethodsAndPoints = Methods = int.Parse(fields[1], CultureInfo.InvariantCulture); break;
+                case "coverage": MethodsAndPoints += int.Parse(File.ReadAllLines(Path.Combine(folder, "points.txt"))[0], CultureInfo.InvariantCulture); break;
+                case "failures": ReportsFailures = true; break;
                 case "site": StateBuilders.Add(int.Parse(fields[1], CultureInfo.InvariantCulture)); break;
                 case "module": modules.Add(new Guid(Convert.FromHexString(fields[1]))); break;
                 case "skip": skipped.Add(fields[1]); break;

@@ -42,7 +42,7 @@ internal static class MSTest
             case Event.MSTestInstance: Construct(first!); break;
             case Event.MSTestInvoke when second != null: Invoke(second); break;
             case Event.MSTestInvoke: InvokeStatic((MethodInfo)first!); break;
-            case Event.MSTestResults: LogResults(NamesOfCase(first!), Items(second)); break;
+            case Event.MSTestResults: LogResults(first!, Items(second)); break;
             case Event.MSTestRetry: Native.Log("retried"); break;
             case Event.MSTestBatch when Admission.HasLimit && Items(first) is [var one, ..]:
                 adapter = second!.GetType().Assembly;
@@ -182,8 +182,9 @@ internal static class MSTest
         return names.Unit;
     }
 
-    private static void LogResults((string Class, string Unit) names, List<object> results)
+    private static void LogResults(object testCase, List<object> results)
     {
+        var names = NamesOfCase(testCase);
         foreach (var result in results)
         {
             // MSTest 4.4 also reports the attempts that a retry has replaced.
@@ -193,6 +194,11 @@ internal static class MSTest
                 continue;
             }
             var outcome = Text(result, "Outcome");
+            Cases.Log(
+                names.Unit,
+                outcome switch { "Passed" => "passed", "Ignored" or "Inconclusive" => "skipped", _ => "failed" },
+                () => (Text(result, "DisplayName") ?? DeclarationOf(testCase).Method, Get(result, "Duration")),
+                () => Get(result, "TestFailureException") is Exception thrown ? (thrown.Message, thrown.ToString()) : (outcome, ""));
             if (outcome == "Inconclusive") Native.Log("undecided", names.Unit);
             if (outcome == "Ignored") Native.Log("ignored", names.Unit);
             if (outcome is "Ignored" or "Inconclusive") continue;

@@ -174,6 +174,11 @@ internal static class NUnit
         Visit(item, leaf =>
         {
             var (status, unit) = (Text(leaf, "Result", "ResultState", "Status"), UnitOf(Get(leaf, "Test")));
+            Cases.Log(
+                unit,
+                status switch { "Passed" => "passed", "Failed" => "failed", _ => "skipped" },
+                () => (Text(leaf, "Test", "Name"), Get(leaf, "Result", "Duration")),
+                () => (Text(leaf, "Result", "Message"), Text(leaf, "Result", "StackTrace")));
             if (status != "Skipped") Native.Log(status switch { "Passed" => "pass", "Failed" => "fail", _ => "undecided" }, unit);
             else if (Text(leaf, "Test", "RunState") == "Runnable") Native.Log("ignored", unit);
             if (Get(leaf, "Context", "CurrentRepeatCount") is > 0) Native.Log("repeated", unit);

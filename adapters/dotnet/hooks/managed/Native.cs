@@ -14,6 +14,7 @@ internal unsafe struct Shared
     public long LastUse;
     public delegate*<int, void> Hit;
     public delegate*<int, void> Enter;
+    public delegate*<int, void> Point;
     public delegate*<int, long, void> Wrote;
     public delegate*<int, long, void> Commit;
     public delegate*<long> BeforeCall;

@@ -45,6 +45,10 @@ internal static unsafe class Probes
         if (++heat[method] % HotMethods.Warm == 0 && HotMethods.TryTurnOff(method, heat[method])) heat[method] = 0;
     }
 
+    /// <summary>One of coverlet's points. It is never turned off, since a point that only may have run cannot go into a report.</summary>
+    [MethodImpl(MethodImplOptions.AggressiveOptimization)]
+    public static void Point(int number) => (Current ?? ambient!).HitTimes.Set(number, Native.Shared->Clock);
+
     /// <summary>The probe of a state builder.</summary>
     public static void Enter(int method)
     {

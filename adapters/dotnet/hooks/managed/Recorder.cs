@@ -42,6 +42,7 @@ public sealed unsafe class Recorder
         var shared = Native.Shared;
         shared->Hit = &Probes.Hit;
         shared->Enter = &Probes.Enter;
+        shared->Point = &Probes.Point;
         shared->Wrote = &BuilderCalls.Wrote;
         shared->Commit = &BuilderCalls.Commit;
         shared->BeforeCall = &BuilderCalls.BeforeCall;

@@ -75,6 +75,7 @@ internal static class Xunit2
     {
         string Class() => NameOf(Get(message, "TestClass"));
         string Unit() => UnitOfCase(message);
+        Cases.LogOfXunit(message, Unit, () => Text(message, "Test", "DisplayName"));
         switch (message.GetType().Name)
         {
             case "TestPassed": Native.Log("pass", Unit()); break;

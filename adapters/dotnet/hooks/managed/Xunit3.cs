@@ -1,4 +1,5 @@
 using System;
+using System.Collections.Concurrent;
 using System.Collections.Generic;
 using static Ekstazi.Reflect;
 
@@ -13,6 +14,9 @@ internal static class Xunit3
     private static readonly Dictionary<string, (string Name, string Collection)> classes = [];
     private static readonly Dictionary<string, string> methods = [];
     private static readonly HashSet<string> leftOut = [];
+
+    /// <summary>The name of each running test, by its id.</summary>
+    private static readonly ConcurrentDictionary<string, string?> names = [];
 
     public static object? Handle(Event what, object subject, object? second)
     {
@@ -69,8 +73,10 @@ internal static class Xunit3
         string Class() => classes[Get<string>(message, "TestClassUniqueID")].Name;
         string Method() => Text(message, "TestMethodUniqueID") ?? "";
         string Unit() => methods.GetValueOrDefault(Method()) ?? Class();
+        Cases.LogOfXunit(message, Unit, () => names.TryRemove(Get<string>(message, "TestUniqueID"), out var name) ? name : null);
         switch (message.GetType().Name)
         {
+            case "TestStarting": names[Get<string>(message, "TestUniqueID")] = Text(message, "TestDisplayName"); break;
             case "TestPassed": Native.Log(Get(message, "Warnings") is string[] { Length: > 0 } ? "undecided" : "pass", Unit()); break;
             case "TestSkipped": Native.Log("undecided", Unit()); break;
             case "TestCaseFinished": Native.Log(Xunit2.EndVerbOf(bus), Unit()); break;

@@ -24,6 +24,7 @@ pub const SWITCH: u8 = 0x45;
 pub const LDIND_U1: u8 = 0x47;
 pub const LDIND_I8: u8 = 0x4C;
 pub const LDIND_I: u8 = 0x4D;
+pub const ADD: u8 = 0x58;
 pub const CALLVIRT: u8 = 0x6F;
 pub const LDSTR: u8 = 0x72;
 pub const ISINST: u8 = 0x75;

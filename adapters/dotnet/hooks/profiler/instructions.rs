@@ -11,6 +11,8 @@ pub struct Instructions {
     pub witness: Option<String>,
     /// Whether the witness watches all threads from the start.
     pub is_audit: bool,
+    /// Whether coverlet measures the tests.
+    pub has_coverlet: bool,
     pub modules: Vec<Module>,
     /// By method number.
     pub builders: HashMap<u32, StateBuilder>,
@@ -69,6 +71,7 @@ impl Instructions {
                 "witness" | "audit" => {
                     (instructions.witness, instructions.is_audit) = (Some(rest.to_owned()), verb == "audit")
                 }
+                "coverage" => instructions.has_coverlet = true,
                 "module" => {
                     let (id, path) = (fields.next()?.to_owned(), fields.next()?.to_owned());
                     instructions.modules.push(Module { path, id, types: HashMap::new() });

@@ -18,6 +18,7 @@ mod il;
 mod instructions;
 mod log;
 mod modules;
+mod points;
 mod probes;
 mod shared;
 mod signature;

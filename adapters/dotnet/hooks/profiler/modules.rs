@@ -10,13 +10,15 @@ use crate::clr::{Metadata, ModuleId, Runtime, Token};
 use crate::counters::{self, Counters};
 use crate::il::{self, word};
 use crate::instructions::Instructions;
-use crate::{hooks, log, probes, sys};
+use crate::{hooks, log, points, probes, sys};
 
 struct Session {
     runtime: Runtime,
     instructions: Instructions,
     /// The path of the managed recorder.
     managed: String,
+    /// The number of the first point of each assembly that coverlet measures, by its MVID.
+    first_points: HashMap<String, u32>,
 }
 
 /// What was done to a module.
@@ -97,12 +99,13 @@ pub fn start(runtime: Runtime) -> Option<()> {
         return None;
     }
     let managed = env::var("EKSTAZI_DOTNET_HOOKS").ok()?;
+    let first_points = if instructions.has_coverlet { points::ask(&folder)? } else { HashMap::new() };
     log::open(&folder).ok()?;
     // A panic goes to the log, because the host's standard error belongs to the tests.
     panic::set_hook(Box::new(|panic| log::unrecordable(&format!("the profiler failed: {panic}"))));
     log::line(b"ekstazi-log\t1");
     sys::start_witness(instructions.witness.as_deref(), instructions.is_audit);
-    SESSION.set(Session { runtime, instructions, managed }).ok()
+    SESSION.set(Session { runtime, instructions, managed, first_points }).ok()
 }
 
 pub fn loaded(module: ModuleId) {
@@ -142,7 +145,7 @@ fn with_changes<T>(function: usize, look: impl FnOnce(&Changes, Token) -> T) -> 
 }
 
 fn instrument(session: &Session, module: ModuleId) -> Result<(), String> {
-    let Session { runtime, instructions, managed } = session;
+    let Session { runtime, instructions, managed, first_points } = session;
     let Some(path) = runtime.module_path(module) else { return Ok(()) };
     let name = file_name(&path);
     let own = instructions.modules.iter().find(|own| file_name(&own.path) == name);
@@ -157,7 +160,8 @@ fn instrument(session: &Session, module: ModuleId) -> Result<(), String> {
     let changes = Changes { id: metadata.id(), ..Changes::default() };
     let mut patcher = Patcher { metadata, runtime: *runtime, module, changes };
     let result = match own {
-        Some(own) if own.id == metadata.id() => probes::place(&mut patcher, own, instructions),
+        Some(own) if own.id == metadata.id() => probes::place(&mut patcher, own, instructions)
+            .and_then(|()| first_points.get(&own.id).map_or(Ok(()), |&first| points::place(&mut patcher, first))),
         Some(own) if fs::canonicalize(&own.path).ok() == fs::canonicalize(&path).ok() => {
             Err(format!("{name} was rebuilt during the run"))
         }

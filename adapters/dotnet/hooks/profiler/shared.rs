@@ -15,6 +15,7 @@ pub struct Shared {
     // The entry points of the managed recorder. They are zero until it has started.
     pub hit: AtomicUsize,
     pub enter: AtomicUsize,
+    pub point: AtomicUsize,
     pub wrote: AtomicUsize,
     pub commit: AtomicUsize,
     pub before_call: AtomicUsize,
@@ -31,6 +32,7 @@ pub static SHARED: Shared = Shared {
     last_use: AtomicI64::new(0),
     hit: AtomicUsize::new(0),
     enter: AtomicUsize::new(0),
+    point: AtomicUsize::new(0),
     wrote: AtomicUsize::new(0),
     commit: AtomicUsize::new(0),
     before_call: AtomicUsize::new(0),

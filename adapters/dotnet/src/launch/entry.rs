@@ -21,7 +21,7 @@ use crate::error::Error;
 use crate::toolchain::projects;
 
 /// The variables whose paths are relative to the folder of the user's command. The launcher starts in another folder.
-const PATH_VARIABLES: [&str; 2] = ["EKSTAZI_STORE", "EKSTAZI_JSON"];
+const PATH_VARIABLES: [&str; 3] = ["EKSTAZI_STORE", "EKSTAZI_JSON", "EKSTAZI_JUNIT"];
 
 pub fn launch(platform: TestPlatform, call: &ShimCall<'_>) -> Result<ExitStatus, AdapterError> {
     let request = Request::read(call.arguments)?;

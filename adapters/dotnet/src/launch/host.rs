@@ -2,22 +2,40 @@
 
 use std::collections::BTreeSet;
 use std::process::{Command, ExitStatus};
+use std::time::SystemTime;
 
 use ekstazi_adapter::status_of;
-use ekstazi_core::model::Reason;
+use ekstazi_core::model::{CoverageGate, Reason};
 use ekstazi_core::run::{Execution, Run, TestResults};
 use ekstazi_witness::Witness;
 
 use super::project::{Invocation, Project};
-use super::{TestPlatform, pipe};
+use super::{TestPlatform, coverage, pipe};
 use crate::error::Error;
 use crate::program::CodeChecksums;
 use crate::program::state::SharedState;
+use crate::record::coverlet::Points;
 use crate::record::instructions::{self, Instructions, WithoutTests};
 use crate::record::log::{Counts, Log, files};
 use crate::record::method_coverage;
 use crate::record::results::HostRun;
-use crate::toolchain::hooks::Attachment;
+
+/// What a test host is started with.
+struct Host<'a> {
+    execution: &'a Execution<'a>,
+    state: &'a SharedState,
+    witness: &'a Witness,
+    skipped: &'a BTreeSet<String>,
+    idle: &'a BTreeSet<String>,
+}
+
+/// What was found once coverlet had instrumented the assemblies.
+#[derive(Default)]
+struct Coverage {
+    points: Option<Points>,
+    /// Why the hits of the skipped tests did not fit, so that all tests ran.
+    why_not_carried: Option<String>,
+}
 
 impl Project<'_> {
     pub(super) fn record(
@@ -29,25 +47,36 @@ impl Project<'_> {
     ) -> Result<ExitStatus, Error> {
         let Invocation { platform, arguments, .. } = self.invocation;
         let skipped = execution.units().iter().filter(|unit| !unit.selected);
-        let skipped: BTreeSet<String> = skipped.map(|unit| unit.name.clone()).collect();
+        let mut skipped: BTreeSet<String> = skipped.map(|unit| unit.name.clone()).collect();
+        let (admission, witness, start) = (self.admission(&execution), Witness::new(false), SystemTime::now());
         let mut command = self.invocation.original.command();
-        let admission = self.admission(&execution);
-        let witness = Witness::new(false);
-        let attached = self.attach(&mut command, &execution, &witness, &skipped, idle);
-        if attached.is_err() {
-            execution.ran_anyway(|_| Some(Reason::Forced { why: "the recorder could not be set up".into() }));
-        } else if platform == TestPlatform::TestingPlatform {
-            command.env(pipe::EXECUTION_VARIABLE, pipe::execution_id());
+        let host = SharedState::of(&self.program).and_then(|state| {
+            let host = Host { execution: &execution, state: &state, witness: &witness, skipped: &skipped, idle };
+            let (status, coverage) = self.run_host(&mut command, &host, run)?;
+            Ok((state, status, coverage))
+        });
+        let (state, status, Coverage { points, why_not_carried }) = match host {
+            Ok((state, status, coverage)) => (state, status?, coverage),
+            Err(error) => {
+                execution.ran_anyway(|_| Some(Reason::Forced { why: "the recorder could not be set up".into() }));
+                let status = self.invocation.original.run()?;
+                execution.finish(TestResults::default(), &error.to_string(), code);
+                return Ok(status);
+            }
+        };
+        if let Some(why) = &why_not_carried {
+            execution.ran_anyway(|_| Some(Reason::Forced { why: why.clone() }));
+            skipped.clear();
         }
-        let status = status_of::<Error>(&mut command)?;
-        let (state, texts) = match attached.and_then(|(state, _)| Ok((state, files::texts_in(execution.folder())?))) {
-            Ok(found) => found,
+        let texts = match files::texts_in(execution.folder()) {
+            Ok(texts) => texts,
             Err(error) => {
                 execution.finish(TestResults::default(), &error.to_string(), code);
                 return Ok(status);
             }
         };
-        let counts = Counts { methods: self.program.method_count(), builders: state.builders.len() };
+        let (methods, builders) = (self.program.method_count(), state.builders.len());
+        let counts = Counts { methods, points: points.as_ref().map_or(0, Points::count), builders };
         let mut logs: Vec<Log> = texts.iter().map(|text| Log::parse(text, counts)).collect();
         // The admission check's files are no inputs. Otherwise a unit that looked at one would inherit the dependencies
         // of the unit that created it.
@@ -68,6 +97,7 @@ impl Project<'_> {
             listing: &self.listing,
             logs,
             witness: witness.finish(),
+            points: points.as_ref(),
             has_own_main: platform == TestPlatform::TestingPlatform,
             runtimes: &self.frameworks[0].versions,
             is_filtered: arguments.is_filtered(),
@@ -83,6 +113,15 @@ impl Project<'_> {
         if host_run.is_complete() {
             test_results.add_coverage(method_coverage::of(&self.program, code, &host_run.logs));
         }
+        if let Some(why) = why_not_carried.filter(|_| points.is_none()) {
+            test_results.lose_hits(why);
+        }
+        if self.writes_trx()
+            && let cases @ [_, ..] = &execution.skipped_cases_or_units()[..]
+            && let Err(error) = self.add_to_trx(cases, start)
+        {
+            run.warn(error.to_string());
+        }
         if status.success() {
             test_results.tolerate_failures();
         }
@@ -90,16 +129,15 @@ impl Project<'_> {
         Ok(status)
     }
 
-    /// Writes the recorder's instructions, and adds the variables that load it to the command.
-    fn attach(
+    /// Runs the command with the recorder in it. After the outer error, nothing has been started.
+    fn run_host(
         &self,
         command: &mut Command,
-        execution: &Execution<'_>,
-        witness: &Witness,
-        skipped: &BTreeSet<String>,
-        idle: &BTreeSet<String>,
-    ) -> Result<(SharedState, Attachment), Error> {
-        let (state, attachment) = (SharedState::of(&self.program)?, self.hooks.attach(execution.folder())?);
+        host: &Host,
+        run: &Run,
+    ) -> Result<(Result<ExitStatus, Error>, Coverage), Error> {
+        let &Host { execution, state, witness, skipped, idle } = host;
+        let (folder, attachment) = (execution.folder(), self.hooks.attach(execution.folder())?);
         let name = self.invocation.request.assembly.file_stem().unwrap_or_default().to_string_lossy();
         // A unit of another shard is never run here, even if the filter names it.
         let own_skipped = execution.units().iter().filter(|unit| !unit.selected && !unit.is_elsewhere());
@@ -112,13 +150,36 @@ impl Project<'_> {
             idle: &Vec::from_iter(idle.iter().map(String::as_str)),
             without_tests: self.without_tests(),
             is_self_test: false,
+            has_coverlet: self.has_coverlet(),
+            reports_failures: run.options.reports_cases,
             split: &Vec::from_iter(self.listing.split_classes()),
             order: &self.order(execution),
             admission: self.admission(execution),
             replaced: &Vec::from_iter(attachment.variables.iter().map(|(name, _)| *name)),
         };
-        instructions::write(execution.folder(), &self.program, &state, &instructions)?;
+        let (program, output) = (&self.program, &self.output);
+        instructions::write(folder, program, state, &instructions)?;
         command.envs(attachment.variables.clone());
-        Ok((state, attachment))
+        if self.invocation.platform == TestPlatform::TestingPlatform {
+            command.env(pipe::EXECUTION_VARIABLE, pipe::execution_id());
+        }
+        if !instructions.has_coverlet {
+            return Ok((status_of(command), Coverage::default()));
+        }
+        let (carried, in_full) =
+            (execution.carried_hits(), Instructions { skipped: &[], run_if_named: &[], ..instructions.clone() });
+        let may_be_partial = run.coverage_gate() == CoverageGate::Ignore;
+        let prepare = || {
+            let points = Points::read(program, output);
+            let why_not_carried = points.as_ref().map_err(String::clone).and_then(|it| it.write(&carried)).err();
+            let why_not_carried = why_not_carried.filter(|_| !may_be_partial);
+            // A host that gets no points runs every test, without the recorder.
+            if why_not_carried.is_none() || instructions::write(folder, program, state, &in_full).is_ok() {
+                _ = instructions::write_points(folder, program, points.as_ref().ok());
+            }
+            Coverage { points: points.ok(), why_not_carried }
+        };
+        let (status, coverage) = coverage::at_start_of_host(folder, || status_of(command), prepare);
+        Ok((status, coverage.unwrap_or_default()))
     }
 }

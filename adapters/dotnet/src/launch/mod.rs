@@ -8,6 +8,7 @@ mod arguments;
 mod bypassed;
 mod callers;
 mod command;
+mod coverage;
 mod entry;
 mod global_inputs;
 mod host;
@@ -19,6 +20,7 @@ mod request;
 mod schedule;
 mod settings;
 mod triggers;
+mod trx;
 mod words;
 
 use std::process::ExitStatus;

@@ -108,17 +108,16 @@ impl<'a> Project<'a> {
         for trigger in self.triggers() {
             choice.apply(&trigger);
         }
-        if self.program.types.iter().any(|type_| type_.name.starts_with("Coverlet.Core.Instrumentation.Tracker.")) {
-            choice.note(
-                "coverlet.msbuild rewrites the assemblies differently in each run, so few tests are skipped; use coverlet.collector instead".into(),
-            );
-        }
+        self.prepare_coverage(&mut choice);
         let idle = self.find_idle(run, &mut choice);
         let execution = choice.announce();
 
         // Only the test platform knows whether a filter matches any test, and whether it fails the run if not.
         let has_work = arguments.is_filtered()
             || self.listing.may_lack_tests
+            // It also writes the reports.
+            || self.has_coverlet()
+            || self.writes_trx()
             || execution.units().iter().any(|unit| unit.selected);
         let is_dry_run = run.options.mode == Mode::DryRun;
         let skips_host = (is_dry_run || !has_work) && skip_host(request, arguments);

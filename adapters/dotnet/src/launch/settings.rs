@@ -5,9 +5,10 @@
 
 use std::collections::BTreeSet;
 use std::error::Error;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::{fs, io};
 
+use ekstazi_adapter::xml;
 use ekstazi_base::{exact_text, text};
 use quick_xml::events::Event;
 use quick_xml::{Reader, XmlVersion};
@@ -24,8 +25,9 @@ pub enum Format {
 pub struct Settings {
     /// The names of the elements, attributes, keys and options.
     names: BTreeSet<String>,
-    /// The `friendlyName` of each data collector in the run settings.
+    /// The `friendlyName` of each data collector and each logger in the run settings.
     collectors: BTreeSet<String>,
+    results_folder: Option<PathBuf>,
     /// The exact bytes of each file.
     files: Vec<String>,
     unreadable: Option<String>,
@@ -37,7 +39,9 @@ impl Settings {
         let parsed = match fs::read(path) {
             Ok(bytes) => {
                 self.files.push(exact_text::of_bytes(&bytes).into_owned());
-                self.parse(&text::decode(&bytes), format)
+                let parsed = self.parse(&text::decode(&bytes), format);
+                self.results_folder = self.results_folder.take().map(|folder| path.with_file_name(folder));
+                parsed
             }
             Err(error) => {
                 self.files.push(String::new());
@@ -73,6 +77,11 @@ impl Settings {
         self.collectors.contains(friendly_name)
     }
 
+    /// The run settings' `ResultsDirectory`.
+    pub fn results_folder(&self) -> Option<PathBuf> {
+        self.results_folder.clone()
+    }
+
     /// Text that changes with any byte of the files.
     pub fn content_of_files(&self) -> String {
         self.files.join("\n")
@@ -100,6 +109,10 @@ impl Settings {
         let (mut reader, mut open_elements) = (Reader::from_str(text), 0);
         loop {
             let tag = match reader.read_event()? {
+                Event::Start(tag) if tag.name().as_ref() == b"ResultsDirectory" => {
+                    self.results_folder = Some(xml::content(&mut reader)?.trim().replace('\\', "/").into());
+                    tag
+                }
                 Event::Start(tag) => {
                     open_elements += 1;
                     tag

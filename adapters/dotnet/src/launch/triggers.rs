@@ -35,7 +35,7 @@ const DEBUG_VARIABLES: [&str; 6] = [
 impl Project<'_> {
     /// The gravest comes first, since the user sees only the first trigger that forbids skipping.
     pub(super) fn triggers(&self) -> Vec<Trigger> {
-        let Invocation { request, arguments, release, .. } = self.invocation;
+        let Invocation { arguments, release, .. } = self.invocation;
         let mut triggers = Vec::new();
         if let Some(sign) = self.debugger() {
             triggers.push(Trigger::Debugger { sign });
@@ -44,9 +44,6 @@ impl Project<'_> {
         }
         if let Some(why) = self.why_all_tests_are_needed() {
             triggers.push(Trigger::NeedsAllTests { why: why.to_owned() });
-        }
-        if request.has_threshold || arguments.settings.has_name_with("threshold") {
-            triggers.push(Trigger::CoverageGate { name: "the coverage threshold".to_owned() });
         }
         if arguments.names_tests() {
             triggers.push(Trigger::NamedTests);

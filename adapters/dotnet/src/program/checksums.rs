@@ -161,7 +161,7 @@ fn bytes_of(module: &Module) -> Checksum {
 }
 
 fn symbols_of(module: &Module) -> Vec<u8> {
-    fs::read(module.path.with_extension("pdb")).unwrap_or_default()
+    fs::read(module.built.with_extension("pdb")).unwrap_or_default()
 }
 
 /// Combines checksums. A single checksum stays as it is, and none give [`Checksum::ABSENT`].

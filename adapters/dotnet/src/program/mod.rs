@@ -22,7 +22,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use ekstazi_core::model::{Key, Kind};
-use ekstazi_formats::assembly::{Assembly, Method, Name, Reading, Type};
+use ekstazi_formats::assembly::{Assembly, CoverletPoints, Method, Name, Reading, Type};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
@@ -53,6 +53,8 @@ pub struct Program {
 
 pub struct Module {
     pub path: PathBuf,
+    /// The file as the compiler wrote it. That is `path`, unless coverlet has instrumented that one and kept a copy.
+    pub built: PathBuf,
     pub bytes: Vec<u8>,
     /// Its types have moved to [`Program::types`].
     pub assembly: Assembly,
@@ -60,6 +62,27 @@ pub struct Module {
 }
 
 impl Module {
+    fn read(path: &Path, root: &Path) -> Result<Self, Error> {
+        let bytes = fs::read(path).map_err(Error::file("read", path))?;
+        let assembly = Assembly::read(&bytes, Reading { root: root.to_str(), skip_bodies: false });
+        let assembly = assembly.map_err(|source| Error::Assembly { path: path.into(), source })?;
+        Ok(Self { path: path.into(), built: path.into(), bytes, types: 0..assembly.types.len(), assembly })
+    }
+
+    /// The original in place of an assembly that coverlet has instrumented, whose code differs in each build.
+    fn or_original(self, root: &Path) -> Self {
+        let copy = self.tracker(&self.assembly.types).map(|name| std::env::temp_dir().join(format!("{name}.dll")));
+        match copy.and_then(|copy| Self::read(&copy, root).ok()).filter(|it| it.assembly.mvid == self.assembly.mvid) {
+            Some(original) => Self { path: self.path, ..original },
+            None => self,
+        }
+    }
+
+    /// The end of the name of coverlet's tracker, if that is among the module's part of these types.
+    pub fn tracker<'a>(&self, types: &'a [Type]) -> Option<&'a str> {
+        types[self.types.clone()].iter().find_map(|type_| type_.raw_name.strip_prefix(CoverletPoints::TRACKER))
+    }
+
     /// The MVID's bytes in hexadecimal.
     pub fn id(&self) -> String {
         format!("{:032x}", u128::from_be_bytes(self.assembly.mvid))
@@ -69,12 +92,7 @@ impl Module {
 impl Program {
     /// `root` is the project's folder, which the compiler may have written into the code.
     pub fn read(paths: &[PathBuf], root: &Path) -> Result<Self, Error> {
-        let read = |path: &PathBuf| -> Result<Module, Error> {
-            let bytes = fs::read(path).map_err(Error::file("read", path))?;
-            let assembly = Assembly::read(&bytes, Reading { root: root.to_str(), skip_bodies: false });
-            let assembly = assembly.map_err(|source| Error::Assembly { path: path.clone(), source })?;
-            Ok(Module { path: path.clone(), bytes, assembly, types: 0..0 })
-        };
+        let read = |path: &PathBuf| Module::read(path, root).map(|module| module.or_original(root));
         let mut modules: Vec<Module> = paths.par_iter().map(read).collect::<Result<_, _>>()?;
         let (mut types, mut first_methods, mut by_name) = (Vec::new(), vec![0], FxHashMap::<Name, Vec<_>>::default());
         for module in &mut modules {

@@ -8,6 +8,7 @@ use std::path::Path;
 use ekstazi_core::select::Admission;
 use ekstazi_witness::Witness;
 
+use super::coverlet::Points;
 use crate::error::Error;
 use crate::program::Program;
 use crate::program::state::{Place, SharedState};
@@ -22,7 +23,7 @@ pub enum WithoutTests {
     Fails,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Instructions<'a> {
     /// The file names of the programs that run tests.
     pub hosts: &'a [String],
@@ -34,6 +35,10 @@ pub struct Instructions<'a> {
     pub idle: &'a [&'a str],
     pub without_tests: WithoutTests,
     pub is_self_test: bool,
+    /// Whether the host waits for [`write_points`].
+    pub has_coverlet: bool,
+    /// Whether the log gets the texts of failures.
+    pub reports_failures: bool,
     /// The classes whose methods are units.
     pub split: &'a [&'a str],
     /// The units in the order in which they should start. If it is empty, the framework keeps its own order.
@@ -57,10 +62,23 @@ pub fn write(
     Ok(())
 }
 
+/// Says where coverlet's points are, and so lets the host go on.
+pub fn write_points(folder: &Path, program: &Program, points: Option<&Points>) -> Result<(), Error> {
+    let mut text = format!("{}\n", points.map_or(0, Points::count));
+    for (module, first) in points.iter().flat_map(|points| points.starts(program)) {
+        _ = writeln!(text, "{}\t{}", module.id(), program.method_count() + first);
+    }
+    let (draft, file) = (folder.join("points.new"), folder.join("points.txt"));
+    fs::write(&draft, text).and_then(|()| fs::rename(draft, file)).map_err(Error::file("write in", folder))
+}
+
 fn probes(program: &Program, state: &SharedState, instructions: &Instructions<'_>) -> String {
     let mut text: String = instructions.hosts.iter().map(|host| format!("host\t{host}\n")).collect();
     if let Some((witness, path)) = instructions.witness.and_then(|witness| Some((witness, witness.path()?))) {
         _ = writeln!(text, "{}\t{path}", if witness.is_audit() { "audit" } else { "witness" });
+    }
+    if instructions.has_coverlet {
+        text.push_str("coverage\tcoverlet\n");
     }
     for module in &program.modules {
         _ = writeln!(text, "module\t{}\t{}", module.id(), module.path.display());
@@ -96,9 +114,9 @@ impl Instructions<'_> {
             _ = writeln!(text, "module\t{}", module.id());
         }
         _ = writeln!(text, "without-tests\t{}", format!("{:?}", self.without_tests).to_lowercase());
-        if self.is_self_test {
-            text.push_str("self-test\n");
-        }
+        let flags =
+            [("self-test", self.is_self_test), ("coverage", self.has_coverlet), ("failures", self.reports_failures)];
+        text.extend(flags.iter().filter(|(_, is_on)| *is_on).map(|(verb, _)| format!("{verb}\n")));
         let lists = [
             ("skip", self.skipped),
             ("if-named", self.run_if_named),

@@ -3,13 +3,14 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use ekstazi_core::model::{Key, Kind, UnitReport};
+use ekstazi_core::model::{CaseReport, Key, Kind, UnitReport};
 use ekstazi_core::run::{Execution, Run, TestResults};
 use ekstazi_core::store::NonPass;
 use rayon::prelude::*;
 use semver::Version;
 
-use super::usage::{Keys, Process, Usage, witnessed};
+use super::coverlet::Points;
+use super::usage::{HitFinder, Keys, Process, Usage, witnessed};
 use crate::program::listing::{Class, Listing};
 use crate::program::output::Output;
 use crate::program::state::SharedState;
@@ -27,6 +28,8 @@ pub struct HostRun<'a> {
     pub listing: &'a Listing,
     pub logs: Vec<Log>,
     pub witness: ekstazi_witness::Log,
+    /// Coverlet's points, if the logs have their hits.
+    pub points: Option<&'a Points>,
     /// Whether the tests ran in the project's own program, whose `Main` may be written by hand.
     pub has_own_main: bool,
     /// The runtime versions that the global inputs name.
@@ -72,6 +75,10 @@ impl HostRun<'_> {
             let (name, class_name) = (unit.name.as_str(), self.listing.class_of(&unit.name));
             let class = &self.listing.classes[class_name];
             let unlisted_results = unlisted.get(class_name).map_or(&[][..], Vec::as_slice);
+            for case in self.logs.iter().filter_map(|log| log.results.get(name)).flat_map(|it| &it.cases) {
+                test_results
+                    .add_case(name, CaseReport { suite: class_name.into(), class: class_name.into(), ..case.clone() });
+            }
             match self.status(unit, class, unlisted_results, unrecordable.as_deref()) {
                 UnitStatus::Deferred => test_results.defer(name),
                 UnitStatus::NotPassed(non_pass) => test_results.add_outcome(name, non_pass),
@@ -89,7 +96,7 @@ impl HostRun<'_> {
             let process =
                 Process { log, observation: &observation, output: self.output, has_own_main: self.has_own_main };
             let usage = Usage::of(&process, self.program, self.state, execution.inputs(), &mut test_results);
-            let shares = shares_of_set_up(log);
+            let (shares, hits) = (shares_of_set_up(log), self.points.map(|points| HitFinder::new(&usage, points)));
             for batch in passed.chunks(BATCH) {
                 let closures: Vec<_> = batch.par_iter().map(|(name, class)| usage.closure(name, class.type_)).collect();
                 for (&(name, _), closure) in batch.iter().zip(closures) {
@@ -99,6 +106,7 @@ impl HostRun<'_> {
                         runs.iter().all(|context| context.code.is_empty() && context.possible_code.is_empty());
                     let found = keys.of(&closure, &mut test_results);
                     test_results.add_origins(name, usage.origins(name, &closure, &keys));
+                    hits.iter().for_each(|hits| test_results.add_hits(name, hits.of(name, &closure)));
                     match found {
                         Ok(_) if is_blind && log.results.get(name).is_some_and(|results| results.has_passed) => {
                             test_results

@@ -19,7 +19,7 @@ const ASSEMBLIES: [(&str, &[(&str, &str)]); 2] = [
     (
         "Ekstazi.Hooks.dll",
         sources! { "managed/":
-            "Admission.cs" "Allocations.cs" "Bodies.cs" "BuilderCalls.cs" "Callers.cs" "Configuration.cs" "Context.cs"
+            "Admission.cs" "Allocations.cs" "Bodies.cs" "BuilderCalls.cs" "Callers.cs" "Cases.cs" "Configuration.cs" "Context.cs"
             "Contexts.cs" "HeldContexts.cs" "HitTimes.cs" "HotMethods.cs" "Inputs.cs" "Instructions.cs" "MSTest.cs"
             "NUnit.cs" "Native.cs" "Probes.cs" "Questions.cs" "Recorder.cs" "Reflect.cs" "Requests.cs" "Selection.cs"
             "Session.cs" "Shim.cs" "Translations.cs" "Xunit2.cs" "Xunit3.cs"

@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 use crate::program::classpath::unversioned;
 
 const DEBUG_OPTIONS: [&str; 2] = ["-agentlib:jdwp", "-Xrunjdwp"];
+/// Parts of the file names of agents that measure coverage.
+const COVERAGE_AGENTS: [&str; 4] = ["jacoco", "kover", "coverage", "jcov"];
 
 /// A JVM's options, grouped by how they are tracked.
 #[derive(Default)]
@@ -18,6 +20,8 @@ pub struct JvmOptions {
     pub files: BTreeMap<String, PathBuf>,
     /// The files that agents write.
     pub outputs: Vec<PathBuf>,
+    /// The agents that measure coverage, each by its file's name, with its options.
+    pub coverage_agents: Vec<(String, BTreeMap<String, String>)>,
     /// The option that lets a debugger attach, without its arguments.
     pub debugger: Option<&'static str>,
 }
@@ -36,10 +40,7 @@ impl JvmOptions {
             if let Some(agent) = option.strip_prefix("-javaagent:").or_else(|| option.strip_prefix("-agentpath:")) {
                 let (file, arguments) = agent.split_once('=').unwrap_or((agent, ""));
                 sorted.add_file("agent", folder.join(file));
-                if unversioned(Path::new(file)).contains("jacoco") {
-                    let output = arguments.split(',').find_map(|argument| argument.strip_prefix("destfile="));
-                    sorted.outputs.push(folder.join(output.unwrap_or("jacoco.exec")));
-                }
+                sorted.add_coverage_agent(unversioned(Path::new(file)), arguments, folder);
             } else if let Some(file) =
                 ["@", "-XX:Flags=", "-XX:VMOptionsFile="].iter().find_map(|start| option.strip_prefix(start))
             {
@@ -54,6 +55,24 @@ impl JvmOptions {
             sorted.rest.push(option);
         }
         sorted
+    }
+
+    fn add_coverage_agent(&mut self, name: String, arguments: &str, folder: &Path) {
+        if !COVERAGE_AGENTS.iter().any(|part| name.contains(part)) {
+            return;
+        }
+        // A comma in a value is told from a separator by what follows it.
+        let (mut options, mut last) = (BTreeMap::<String, String>::new(), String::new());
+        for part in arguments.split(',') {
+            match part.split_once('=').filter(|(key, _)| key.chars().all(|it| it.is_ascii_alphanumeric())) {
+                Some((key, value)) => (_, last) = (options.insert(key.to_owned(), value.to_owned()), key.to_owned()),
+                None => _ = options.entry(last.clone()).and_modify(|value| *value += &format!(",{part}")),
+            }
+        }
+        if name.contains("jacoco") {
+            self.outputs.push(folder.join(options.get("destfile").map_or("jacoco.exec", String::as_str)));
+        }
+        self.coverage_agents.push((name, options));
     }
 
     fn add_file(&mut self, kind: &str, path: PathBuf) {
@@ -103,12 +122,12 @@ mod tests {
 
     #[test]
     fn options_are_sorted_by_how_they_are_tracked() {
-        let line = "-Da=1 -Xmx1g -javaagent:/m2/org.jacoco.agent-0.8.14-runtime.jar=destfile=t/j.exec,append=true -Da='2 3' @more";
+        let line = "-Da=1 -Xmx1g -javaagent:/m2/org.jacoco.agent-0.8.14-runtime.jar=destfile=t/j,1.exec,append=true -Da='2 3' @more";
         let options = JvmOptions::new(split(line), Path::new("/p"));
         assert_eq!(options.properties, [("a".into(), "2 3".into())].into());
         assert_eq!(options.rest.len(), 3);
         assert_eq!(options.files.keys().collect::<Vec<_>>(), ["agent org.jacoco.agent", "options file more"]);
-        assert_eq!(options.outputs, [Path::new("/p/t/j.exec")]);
+        assert_eq!(options.outputs, [Path::new("/p/t/j,1.exec")]);
         assert_eq!(options.debugger, None);
     }
 }

@@ -9,7 +9,8 @@ use ekstazi_core::run::Run;
 
 use super::request::Request;
 use crate::build_tool::jvm;
-use crate::record::{Ending, Session, TestRun};
+use crate::build_tool::jvm_options::JvmOptions;
+use crate::record::{CoverageAgent, Ending, Session, TestRun};
 use crate::toolchain::Hook;
 
 /// What the build tool's hook must do before the tests start. Each command is one line of fields.
@@ -38,6 +39,19 @@ pub fn leave_alone(why: &str, run: &Run) {
     if !run.options.is_plain {
         run.warn(format!("{why}, so no test is skipped or recorded"));
     }
+}
+
+/// The agent among a JVM's options that measures coverage.
+pub fn coverage_agent(options: &JvmOptions) -> Option<CoverageAgent> {
+    let (name, settings) = options.coverage_agents.last()?;
+    let is = |key: &str, usual: &str| settings.get(key).is_none_or(|value| value.eq_ignore_ascii_case(usual));
+    Some(match (&options.coverage_agents[..], &options.outputs[..]) {
+        ([_], [file]) if is("output", "file") && is("dumponexit", "true") => {
+            CoverageAgent::Jacoco { file: file.clone(), appends: is("append", "true") }
+        }
+        ([_], [_]) => CoverageAgent::Other("JaCoCo without a data file".to_owned()),
+        _ => CoverageAgent::Other(name.clone()),
+    })
 }
 
 /// The JVM option that starts the agent with these instructions.

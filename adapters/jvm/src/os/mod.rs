@@ -43,3 +43,11 @@ pub fn through_descriptor(file: &Path) -> Option<PathBuf> {
 pub fn through_descriptor(_file: &Path) -> Option<PathBuf> {
     None
 }
+
+/// Waits for the kind of lock that `FileChannel.lock` takes. It lasts until the file is closed.
+pub fn lock_as_java_does(file: &std::fs::File) -> std::io::Result<()> {
+    #[cfg(unix)]
+    return Ok(rustix::fs::fcntl_lock(file, rustix::fs::FlockOperation::LockExclusive)?);
+    #[cfg(not(unix))]
+    file.lock()
+}

@@ -42,6 +42,11 @@ pub struct Facts {
 }
 
 impl Facts {
+    /// The class file.
+    pub(crate) fn bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+
     /// What `convert` makes of the steps of each method, in their order.
     pub(super) fn with_flows<T>(&self, convert: impl Fn(&[Step]) -> T) -> Option<Vec<T>> {
         Some(ClassFile::parse(&self.bytes).ok()?.flows().iter().map(|flow| convert(flow)).collect())

@@ -6,6 +6,7 @@ pub(crate) mod checksums;
 mod classes;
 pub(crate) mod classpath;
 mod index;
+pub(crate) mod jacoco;
 mod jdk;
 mod jimage;
 mod libraries;

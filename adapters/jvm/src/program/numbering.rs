@@ -49,6 +49,11 @@ impl<'a> Numbering<'a> {
         self.first[class]
     }
 
+    /// The probe of the method at this index of a class's facts.
+    pub fn method_at(&self, class: ClassId, index: usize) -> ProbeId {
+        self.first[class] + Self::PROBES_BEFORE_METHODS + index
+    }
+
     pub fn probe(&self, id: ProbeId) -> Option<Probe> {
         let class = self.first.partition_point(|&first| first <= id) - 1;
         (class < self.classes()).then(|| match id - self.first[class] {

@@ -25,7 +25,7 @@ pub(crate) fn write(
     test_run: &TestRun,
     numbering: &Numbering,
     shared_states: &SharedStates,
-    witness: &Witness,
+    (witness, measures_coverage): (&Witness, bool),
 ) -> Result<PathBuf, Error> {
     let mut text = lines::join([numbering.len().to_string()]);
     for class in &test_run.classes {
@@ -33,6 +33,9 @@ pub(crate) fn write(
     }
     text += &methods(execution, units);
     text += &admission_lines(execution, test_run);
+    if measures_coverage {
+        text += &lines::join(["coverage", "jacoco"]);
+    }
     if let Some((path, library)) = witness.path().and_then(|path| Some((path, Witness::library().ok()?))) {
         text += &lines::join([if witness.is_audit() { "audit" } else { "witness" }, path, &library.to_string_lossy()]);
     }

@@ -3,6 +3,7 @@
 //! A [`Session`] is opened on a [`TestRun`]. It chooses among the `units` and writes the agent's `instructions`. After
 //! the tests, `outcomes` decides which units passed, and `usage` finds what each of them depends on.
 
+mod coverage;
 mod diff_layout;
 mod global_inputs;
 mod instructions;
@@ -16,6 +17,7 @@ mod usage;
 mod witnessed;
 pub mod workers;
 
+pub use coverage::{CoverageAgent, Gate};
 pub use session::Session;
-pub use test_run::{Case, Ending, TestRun};
+pub use test_run::{Case, Ending, ReportedCase, TestRun};
 pub use units::helpers::Helpers;

@@ -2,15 +2,18 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use ekstazi_core::model::UnitCoverage;
 use ekstazi_core::run::{KeyId, TestResults};
 use ekstazi_core::store::{NonPass, Origins};
 use ekstazi_core::trace::{Trace, UnitTrace};
 use rayon::prelude::*;
 
+use super::coverage::{Segment, Segments};
 use super::units::Units;
-use super::usage::{OriginFinder, TestedCode, Usage};
-use super::{Case, Ending, method_coverage};
+use super::usage::{HitFinder, OriginFinder, TestedCode, Usage};
+use super::{Case, Ending, ReportedCase, method_coverage};
 use crate::program::checksums::method_name;
+use crate::program::jacoco::ProbeMap;
 
 /// The trace that is assumed when no JVM started because no selected class contains a test.
 const NOTHING_RAN: &[u8] = b"ekstazi-trace\t1\nexit\n";
@@ -18,11 +21,14 @@ const NOTHING_RAN: &[u8] = b"ekstazi-trace\t1\nexit\n";
 /// The duration that marks a class with no test cases of its own. All other units are given at least a millisecond.
 pub(crate) const NO_CASES: u64 = 0;
 
+/// JaCoCo's probes, and what they saw in each trace.
+type Measured<'a> = (&'a ProbeMap, &'a [Segments]);
+
 /// Adds the results of the `selected` units. `trigger` is the reason of a trigger that forbids recording, if there is one.
 pub(crate) fn collect(
     results: &mut TestResults,
     tested: &TestedCode,
-    mut traces: Vec<Trace>,
+    (mut traces, measured): (Vec<Trace>, Option<Measured>),
     ending: &Ending,
     selected: &[&str],
     trigger: Option<&str>,
@@ -50,8 +56,20 @@ pub(crate) fn collect(
             results.add_outcome(unit, NonPass::Unrecorded(why.to_owned()));
         }
     } else {
-        for trace in &traces {
-            outcomes.add_passes(results, tested, trace, &started);
+        for (at, trace) in traces.iter().enumerate() {
+            let segments = measured.and_then(|(probes, all)| match all.get(at) {
+                Some(Err(why)) => {
+                    results.lose_hits((*why).to_owned());
+                    None
+                }
+                found => Some((probes, found.and_then(|it| it.as_deref().ok()).unwrap_or_default())),
+            });
+            outcomes.add_passes(results, tested, (trace, segments), &started);
+        }
+    }
+    for case in &ending.reported {
+        if let Some(unit) = outcomes.unit_of(case) {
+            results.add_case(unit, case.report.clone());
         }
     }
     for (unit, non_pass) in non_passes {
@@ -70,6 +88,7 @@ struct Pass {
     ms: u64,
     keys: Vec<KeyId>,
     origins: Origins,
+    coverage: Option<UnitCoverage>,
 }
 
 /// What all traces of an execution say together.
@@ -113,18 +132,25 @@ impl<'a> Outcomes<'a> {
             && (is_deferred(unit) || is_deferred(class) || self.host(class).is_none_or(is_deferred))
     }
 
-    fn add_passes(&self, results: &mut TestResults, tested: &TestedCode, trace: &Trace, started: &[&str]) {
+    fn add_passes(
+        &self,
+        results: &mut TestResults,
+        tested: &TestedCode,
+        (trace, segments): (&Trace, Option<(&ProbeMap, &[Segment])>),
+        started: &[&str],
+    ) {
         let usage = Usage::new(tested, trace, results);
-        let finder = OriginFinder::new(&usage);
+        let finders = (OriginFinder::new(&usage), segments.map(|(probes, all)| HitFinder::new(&usage, all, probes)));
         results.add_readers(trace.readers.iter().cloned());
         // In chunks, since the lists of keys take much memory.
         for names in started.chunks(256) {
-            let passes: Vec<_> = names.par_iter().map(|name| self.result(&usage, &finder, trace, name)).collect();
+            let passes: Vec<_> = names.par_iter().map(|name| self.result(&usage, &finders, trace, name)).collect();
             for (name, result) in names.iter().zip(passes) {
                 match result {
-                    Some(Ok(Pass { ms, keys, origins })) => {
+                    Some(Ok(Pass { ms, keys, origins, coverage })) => {
                         results.pass(name, ms, keys);
                         results.add_origins(name, origins);
+                        coverage.into_iter().for_each(|coverage| results.add_hits(name, coverage));
                     }
                     Some(Err(why)) => results.add_outcome(name, NonPass::Unrecorded(why)),
                     None => {}
@@ -135,7 +161,13 @@ impl<'a> Outcomes<'a> {
 
     /// A unit's pass in one process, or why it cannot be recorded. It is `None` if its class ran in
     /// another process.
-    fn result(&self, usage: &Usage, finder: &OriginFinder, trace: &Trace, name: &str) -> Option<Result<Pass, String>> {
+    fn result(
+        &self,
+        usage: &Usage,
+        (origins, hits): &(OriginFinder, Option<HitFinder>),
+        trace: &Trace,
+        name: &str,
+    ) -> Option<Result<Pass, String>> {
         let class = self.units.class_of(name);
         let host = self.host(class);
         let own = trace.units.get(host.unwrap_or(class));
@@ -166,7 +198,9 @@ impl<'a> Outcomes<'a> {
         let ms = |own: &UnitTrace| (own.ms / sharers + method.map_or(0, |method| method.ms)).max(1);
         let keys = usage.keys(class, parts().map(|part| part.context));
         let ms = own.filter(|_| has_cases).map_or(NO_CASES, ms);
-        Some(keys.map(|keys| Pass { ms, keys, origins: finder.of(class, &parts().collect::<Vec<_>>()) }))
+        let named = own.map(|own| (host.unwrap_or(class), own)).into_iter().chain(method.map(|method| (name, method)));
+        let coverage = hits.as_ref().map(|hits| hits.of(class, &Vec::from_iter(named)));
+        Some(keys.map(|keys| Pass { ms, keys, origins: origins.of(class, &Vec::from_iter(parts())), coverage }))
     }
 
     /// The units that failed or needed a retry. A traced failure is ignored if the build passed: it was retried, or
@@ -188,14 +222,24 @@ impl<'a> Outcomes<'a> {
     /// The units to blame for a reported case. That is a single method only if the traces show that it failed.
     /// Otherwise it is the whole class, including skipped methods, since skipping them may have caused the failure.
     fn blamed(&self, class: &'a str, case: &str) -> Vec<&'a str> {
-        let is_named = |unit: &str| {
-            let rest = method_name(unit).and_then(|method| case.strip_prefix(method));
-            rest.is_some_and(|rest| !rest.starts_with(|next: char| next.is_alphanumeric() || next == '_'))
-        };
         let mut methods = self.units.of(class);
-        methods.retain(|unit| self.failed.contains(unit) && is_named(unit));
+        methods.retain(|unit| self.failed.contains(unit) && is_case_of(case, unit));
         if methods.is_empty() { self.units.of(class) } else { methods }
     }
+
+    /// The selected unit that a reported case belongs to.
+    fn unit_of(&self, case: &ReportedCase) -> Option<&'a str> {
+        let names = [&case.runner, &case.report.class].map(|name| name.split(['(', '-']).next().unwrap_or_default());
+        let executed = names.into_iter().flat_map(enclosing).filter(|class| self.executed.contains(class));
+        let (class, units) = executed.filter_map(|class| self.selected.get_key_value(class)).next()?;
+        units.iter().copied().find(|unit| unit == class || is_case_of(&case.method, unit))
+    }
+}
+
+/// Whether a case's name starts with that of a unit's method.
+fn is_case_of(case: &str, unit: &str) -> bool {
+    let rest = method_name(unit).and_then(|method| case.strip_prefix(method));
+    rest.is_some_and(|rest| !rest.starts_with(|next: char| next.is_alphanumeric() || next == '_'))
 }
 
 /// A class's name, then the names of its enclosing classes from the inside out.

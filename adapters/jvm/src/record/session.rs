@@ -5,18 +5,19 @@ use std::path::{Path, PathBuf};
 
 use ekstazi_base::Error;
 use ekstazi_core::inputs::Inputs;
-use ekstazi_core::model::{Granularity, Mode, Reason, Scope, ScopeReport, UnitReport};
+use ekstazi_core::model::{CaseReport, Granularity, Mode, Reason, Scope, ScopeReport, UnitReport};
 use ekstazi_core::run::{Execution, Preparation, Run, Suite, TestResults};
 use ekstazi_core::trace::Trace;
 use ekstazi_formats::classfile::access;
 use ekstazi_witness::Witness;
 
+use super::coverage::{self, Jacoco, Segment};
 use super::units::testng::TestNgDependencies;
 use super::units::{Units, empty};
 use super::usage::{InputKeys, TestedCode};
 use super::{
-    Ending, Helpers, TestRun, diff_layout, global_inputs, instructions, method_coverage, outcomes, shards, witnessed,
-    workers,
+    Ending, Gate, Helpers, TestRun, diff_layout, global_inputs, instructions, method_coverage, outcomes, shards,
+    witnessed, workers,
 };
 use crate::program::ancestry::Ancestry;
 use crate::program::checksums::ProgramChecksums;
@@ -42,6 +43,7 @@ pub struct Session<'a> {
     /// The agent's instructions file, and the shared state that it watches. There is none if no test runs.
     instructions: Option<(PathBuf, SharedStates)>,
     witness: Witness,
+    jacoco: Option<Jacoco>,
 }
 
 impl<'a> Session<'a> {
@@ -95,6 +97,7 @@ impl<'a> Session<'a> {
         for trigger in &test_run.triggers {
             choice.apply(trigger);
         }
+        let jacoco = Jacoco::prepare(&test_run, &code.program, &mut choice);
         // A build accepts an execution without tests only if a real test was skipped. If only classes without tests
         // would be skipped, they run, so that the build gives its usual result. `shards.rs` does the same for shards.
         let is_empty = |unit: &UnitReport| unit.expected_ms == Some(outcomes::NO_CASES);
@@ -131,11 +134,18 @@ impl<'a> Session<'a> {
             let constructors = listed.filter(is_concrete).flat_map(|class| numbering.constructors(class));
             shared_states.exit_probed.extend(constructors.chain(testng.suite_hooks.iter().copied()));
             instructions = Some((
-                instructions::write(&execution, &units, &test_run, &numbering, &shared_states, &witness)?,
+                instructions::write(
+                    &execution,
+                    &units,
+                    &test_run,
+                    &numbering,
+                    &shared_states,
+                    (&witness, jacoco.is_some()),
+                )?,
                 shared_states,
             ));
         }
-        Ok(Self { run, test_run, code, testng, units, helpers, execution, instructions, witness })
+        Ok(Self { run, test_run, code, testng, units, helpers, execution, instructions, witness, jacoco })
     }
 
     /// The decisions, and the scope that they are for.
@@ -169,9 +179,16 @@ impl<'a> Session<'a> {
         self.instructions.is_some() && skipped.any(|unit| !unaffected.contains(self.units.class_of(&unit.name)))
     }
 
-    /// Whether some test is skipped, or may be deferred by the budget.
-    pub fn may_be_partial(&self) -> bool {
-        self.execution.units().iter().any(|unit| !unit.selected) || self.execution.admission().deadline.is_some()
+    /// Whether a gate would see less coverage than after a full run, which only `coverage-gate = "ignore"` allows.
+    pub fn lowers_coverage(&self, gate: &Gate) -> bool {
+        let (units, limits) = (self.execution.units(), self.execution.admission());
+        let may_be_partial = units.iter().any(|unit| !unit.selected) || limits.deadline.is_some();
+        may_be_partial && !(gate.is_jacoco && self.execution.has_whole_coverage())
+    }
+
+    /// The cases of the tests that are left out. A test whose cases are not known has one of its own name.
+    pub fn skipped_cases(&self) -> Vec<CaseReport> {
+        self.execution.skipped_cases_or_units()
     }
 
     /// The classes that run, in the order in which they should start. It is empty if the runner keeps its own order.
@@ -203,6 +220,11 @@ impl<'a> Session<'a> {
         let mut results = TestResults::default();
         let (test_run, program, selected) = (&self.test_run, &self.code.program, selected(&self.execution));
         let numbering = Numbering::new(program);
+        if let Some(jacoco) = self.jacoco.as_ref().filter(|_| self.run.options.mode != Mode::DryRun)
+            && let Err(error) = jacoco.fill_in(&self.execution, program, self.instructions.is_some())
+        {
+            self.run.warn(format!("{error}; the coverage lacks the skipped tests"));
+        }
         if let Some((_, shared_states)) = &self.instructions {
             let mut is_test_type = vec![false; numbering.classes()];
             let listed = test_run.classes.iter().filter_map(|name| numbering.find_binary(name));
@@ -222,10 +244,16 @@ impl<'a> Session<'a> {
             };
             let observation =
                 witnessed::observe(&self.witness.finish(), test_run, self.run, self.execution.inputs(), &mut results);
+            let mut segments = Vec::new();
             let traces = Trace::read_all_with(self.execution.folder(), |bytes| {
+                segments.extend(self.jacoco.as_ref().map(|_| Segment::all_in(bytes, program)));
                 witnessed::parse(bytes, &observation, &test_run.java_home)
             })?;
-            outcomes::collect(&mut results, &tested, traces, ending, &selected, self.execution.unrecordable());
+            if let Some(why) = coverage::in_children(&observation) {
+                results.lose_hits(why);
+            }
+            let hits = self.jacoco.as_ref().map(|jacoco| (&jacoco.probes, &segments[..]));
+            outcomes::collect(&mut results, &tested, (traces, hits), ending, &selected, self.execution.unrecordable());
         } else if selected.is_empty()
             && let Some(coverage) = method_coverage::of(&numbering, test_run, &[])
         {

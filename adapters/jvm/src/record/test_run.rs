@@ -3,8 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
-use ekstazi_core::model::Trigger;
+use ekstazi_core::model::{CaseReport, Trigger};
 
+use super::{CoverageAgent, Gate};
 use crate::program::ClasspathEntry;
 
 /// An execution of tests that is about to start.
@@ -57,6 +58,10 @@ pub struct TestRun {
     pub is_filtered: bool,
     /// Whether the filter comes from the command line. If it leaves one test class, that class always runs.
     pub runs_only_match: bool,
+    /// The agent that measures the tests' coverage.
+    pub coverage: Option<CoverageAgent>,
+    /// The gates that will check that coverage.
+    pub gates: Vec<Gate>,
     /// The facts that may limit skipping or recording. Of those that apply, the user is shown the first.
     pub triggers: Vec<Trigger>,
 }
@@ -76,12 +81,25 @@ impl Case {
     }
 }
 
+/// A case with its result, and the names by which its unit can be found.
+#[derive(Debug)]
+pub struct ReportedCase {
+    /// The class that the runner started for it, as far as the report tells.
+    pub runner: String,
+    /// A name that starts with its method's, as far as the report tells.
+    pub method: String,
+    /// What the report says.
+    pub report: CaseReport,
+}
+
 /// How an execution ended, according to the build tool and its reports. It can keep a traced pass from being recorded,
 /// but never adds one.
 #[derive(Debug, Default)]
 pub struct Ending {
     /// The cases that failed.
     pub failed: BTreeSet<Case>,
+    /// All cases. They are for reports, and decide nothing.
+    pub reported: Vec<ReportedCase>,
     /// The cases that passed only on a retry.
     pub retried: BTreeSet<Case>,
     /// How many cases this execution's reports contain, or `None` if it writes no reports.

@@ -72,6 +72,8 @@ pub(crate) fn parse(bytes: &[u8], observation: &Observation, java_home: &Path) -
     let mut sightings = observation.sightings.iter().filter(|sighting| is_own(&sighting.source)).peekable();
     let mut splicer = Splicer { observation, java_home, process, sockets, notes: FxHashMap::default() };
     Trace::parse_with(bytes, |trace, fields| match *fields {
+        // `Segment` reads these.
+        ["probes" | "covered", ..] => true,
         ["witness", _, position, state] => {
             let Ok(position) = position.parse::<u64>() else { return false };
             while let Some(sighting) = sightings.next_if(|sighting| sighting.position < position) {

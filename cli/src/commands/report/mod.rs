@@ -1,11 +1,14 @@
 //! `ekstazi report`: a single, self-contained HTML page.
 
 mod code;
+mod line_coverage;
+mod uncovered;
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use ekstazi_analysis::integration::{Merging, Method};
+use ekstazi_base::moment;
 use ekstazi_core::model::{Outcome, ScopeReport, UnitReport};
 use ekstazi_core::store::PastExecution;
 use serde::Serialize;
@@ -14,7 +17,7 @@ use crate::analysis::table::Table;
 use crate::analysis::{ProjectData, coupling, hubs, integration_order, smells};
 use crate::arguments::USUAL_COMMITS;
 use crate::os::exit::{Exit, Failure};
-use crate::output::phrases::{deferred_by, moment};
+use crate::output::phrases::deferred_by;
 use crate::output::{result_file, summary};
 use crate::session::context::Context;
 
@@ -36,7 +39,7 @@ struct Data {
     findings: Vec<(&'static str, Vec<Table>)>,
 }
 
-pub fn execute(file: &Path, context: &Context) -> Result<Exit, Failure> {
+pub fn execute(file: &Path, since: Option<&str>, coverage: &[PathBuf], context: &Context) -> Result<Exit, Failure> {
     result_file::check("--html", &context.folder.join(file))?;
     let data = ProjectData::of(context.project()?)?.recorded()?;
     let design = data.design(&[]).inspect_err(|failure| context.console.warn(&failure.message)).unwrap_or_default();
@@ -44,6 +47,15 @@ pub fn execute(file: &Path, context: &Context) -> Result<Exit, Failure> {
         "Types and files that cost the most test time",
         hubs::find(&data, USUAL_COMMITS, context.console).tables(),
     )];
+    match uncovered::table(&data.project.root, coverage, since) {
+        Ok(table) => {
+            findings.splice(..0, table.map(|it| ("Changed lines that no test covers", vec![it]))).for_each(drop)
+        }
+        Err(failure) if since.is_some() || !coverage.is_empty() => return Err(failure),
+        Err(failure) => {
+            context.console.warn(&format!("{failure}\nthe report does not show which changed lines are covered"))
+        }
+    }
     if !design.types().is_empty() {
         let solution = design.integration_problem().solve(Method::Best, Merging::Symmetric);
         findings.extend([

@@ -5,12 +5,13 @@ mod query;
 
 use std::collections::BTreeSet;
 
+use ekstazi_base::moment;
 use ekstazi_core::model::{Key, Kind, Mode, Outcome, Reason, ScopeReport, UnitReport, unit_name};
 use ekstazi_core::store::{Records, StoredOrigins};
 
 use crate::os::exit::{Exit, Failure};
 use crate::output::console::print_lines;
-use crate::output::phrases::{deferred_by, duration, moment, short};
+use crate::output::phrases::{deferred_by, duration, short};
 use crate::session::context::Context;
 use query::{Query, ends_with};
 

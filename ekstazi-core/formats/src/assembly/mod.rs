@@ -11,6 +11,7 @@ mod canonical_body;
 mod canonical_member;
 mod canonical_type;
 mod collector;
+mod coverlet;
 mod facts;
 mod flow;
 mod frame;
@@ -44,6 +45,7 @@ use operands::Operands;
 use schema::{METHOD_DEF, TYPE_DEF};
 use type_names::Renamed;
 
+pub use coverlet::CoverletPoints;
 pub use facts::{Assembly, Declaration, Field, Method, Name, Reading, Sort, Type};
 pub use flow::{Action, FieldRef, Flow, MethodRef, Origin, Pointer, Step};
 pub use lines::source_positions;

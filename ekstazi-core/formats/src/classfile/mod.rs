@@ -12,6 +12,7 @@ mod canonical_attribute;
 mod canonical_code;
 mod code;
 mod collector;
+mod coverage_probes;
 mod descriptor;
 mod digest;
 mod facts;
@@ -31,6 +32,7 @@ mod structure;
 mod written;
 
 pub use actions::{Action, Value, parameters_of, type_of};
+pub use coverage_probes::CoverageProbes;
 pub use digest::{Digest, MethodDigest};
 pub use facts::{Annotation, Call, CallKind, Class, Field, FieldUse, Method, Name, Use};
 pub use flow::{Step, StepKind};

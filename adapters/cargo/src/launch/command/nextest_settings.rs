@@ -1,4 +1,4 @@
-//! The settings of nextest that limit what can be skipped or recorded.
+//! The settings of nextest that limit what can be skipped or recorded, or say where its report goes.
 
 use std::path::{Path, PathBuf};
 
@@ -35,6 +35,17 @@ impl NextestSettings {
         };
         let mut features = self.0.iter().filter_map(|file| file.get("experimental"));
         features.any(|features| SCRIPT_FEATURES.iter().any(|feature| turns_on(features, feature)))
+    }
+
+    /// The folder that has a folder for each profile, relative to the workspace.
+    pub fn store_folder(&self) -> &str {
+        self.0.iter().find_map(|file| file.get("store")?.get("dir")?.as_str()).unwrap_or("target/nextest")
+    }
+
+    /// The path of each profile's JUnit file, relative to the folder of the profile that is used.
+    pub fn junit_paths(&self) -> impl Iterator<Item = &str> {
+        let profiles = self.0.iter().filter_map(|file| file.get("profile")?.as_table()).flat_map(Table::values);
+        profiles.filter_map(|profile| profile.get("junit")?.get("path")?.as_str())
     }
 
     /// Whether a profile or an override has a `leak-timeout`, by which nextest can fail a test that exits with 0.

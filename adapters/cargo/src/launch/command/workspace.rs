@@ -6,7 +6,9 @@ use std::process::Command;
 use std::sync::{Mutex, PoisonError};
 
 use cargo_metadata::CrateType::{CDyLib, DyLib};
-use cargo_metadata::{Metadata, MetadataCommand, Package};
+use cargo_metadata::{Metadata, MetadataCommand, Package, Target, TargetKind};
+use ekstazi_base::exact_text;
+use serde::{Deserialize, Serialize};
 
 use super::command_line::CommandLine;
 use super::shared_libraries::SharedLibrary;
@@ -21,6 +23,33 @@ pub struct Workspace {
     /// Where cargo puts all other files, test programs too. It is `target` unless `build-dir` is set.
     pub build: PathBuf,
     pub shared_libraries: Vec<SharedLibrary>,
+    pub programs: Vec<NamedProgram>,
+}
+
+/// A target that may be built as a test program.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct NamedProgram {
+    pub package: String,
+    /// The root source file, relative to the package's folder.
+    pub source: String,
+    /// What nextest calls it.
+    pub binary_id: String,
+}
+
+impl NamedProgram {
+    fn of(package: &Package, target: &Target) -> Self {
+        let (name, folder) = (&package.name, package.manifest_path.with_file_name(""));
+        let binary_id = match target.kind.first() {
+            Some(TargetKind::Test) => format!("{name}::{}", target.name),
+            Some(kind @ (TargetKind::Bin | TargetKind::Bench | TargetKind::Example)) => {
+                format!("{name}::{kind}/{}", target.name)
+            }
+            _ => name.to_string(),
+        };
+        let source =
+            exact_text::slashed(target.src_path.strip_prefix(folder).unwrap_or(&target.src_path).as_std_path());
+        Self { package: name.to_string(), source, binary_id }
+    }
 }
 
 impl Workspace {
@@ -53,6 +82,11 @@ impl Workspace {
             root: metadata.workspace_root.into(),
             build: apart.map_or_else(|| target.clone(), Into::into),
             shared_libraries: metadata.packages.iter().filter_map(shared).collect(),
+            programs: metadata
+                .packages
+                .iter()
+                .flat_map(|it| it.targets.iter().map(|target| NamedProgram::of(it, target)))
+                .collect(),
             target,
         })
     }

@@ -72,6 +72,7 @@ pub fn command(line: &CommandLine, launch: &Launch<'_>) -> Result<Command, Error
     RunConfiguration {
         nextest_settings: nextest_settings::files(line, &workspace.root),
         nextest_filters: if nextest.is_some() { line.nextest_filters() } else { NameFilters::default() },
+        nextest_programs: nextest.map(|_| workspace.programs.clone()).unwrap_or_default(),
         has_probes: probes.is_some(),
         optimised: OptimisedPackages::named_in(&files),
         streams: if is_captured { BTreeMap::new() } else { streams::properties() },

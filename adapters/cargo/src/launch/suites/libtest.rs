@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use std::process::ExitStatus;
 
 use ekstazi_adapter::status_of;
-use ekstazi_core::model::{Mode, Reason, Trigger};
+use ekstazi_core::model::{CaseReport, Mode, Reason, Trigger};
 use ekstazi_core::run::{Execution, Run, TestResults};
 use ekstazi_core::store::NonPass;
 
@@ -213,6 +213,9 @@ impl Tests<'_> {
         let summary = summary.filter(|it| it.passed + it.failures.len() == self.selected.len());
         for test in summary.iter().flat_map(|summary| &summary.failures) {
             results.add_outcome(test, NonPass::Failed);
+            if let Some(failure) = summary::failure_of(test, &log.output).filter(|_| self.run.options.reports_cases) {
+                results.add_case(test, CaseReport::new(&self.execution.report().scope.module, test, failure));
+            }
         }
 
         let (path, target) = (self.program.real_path(), &self.program.configuration.target);

@@ -100,6 +100,7 @@ fn run_configuration(
         nextest: None,
         nextest_filters: NameFilters::default(),
         has_probes: false,
+        nextest_programs: Vec::new(),
         nextest_settings: Vec::new(),
     })
 }

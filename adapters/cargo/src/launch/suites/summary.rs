@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::process::ExitStatus;
 
 use anstyle::AnsiColor;
+use ekstazi_core::model::CaseStatus;
 
 use crate::os;
 
@@ -28,6 +29,20 @@ impl Summary {
     }
 }
 
+/// What the harness shows of a failed test: its panic's message, and all its output.
+pub fn failure_of(test: &str, output: &[u8]) -> Option<CaseStatus> {
+    let text = String::from_utf8_lossy(output);
+    let (_, rest) = text.split_once(&format!("\n---- {test} stdout ----\n"))?;
+    let details = rest.rsplit_once("\nfailures:\n").map_or(rest, |it| it.0);
+    let end = details
+        .match_indices("\n---- ")
+        .find(|(at, _)| details[at + 1..].lines().next().is_some_and(|it| it.ends_with(" stdout ----")));
+    let details = details[..end.map_or(details.len(), |it| it.0)].trim();
+    let after_panic = details.lines().skip_while(|line| !line.contains(" panicked at ")).nth(1);
+    let message = after_panic.or(details.lines().next_back())?;
+    Some(CaseStatus::Failed { message: message.to_owned(), details: details.to_owned() })
+}
+
 /// Prints the harness's summary of a successful run, for a program that was not started or was stopped early.
 pub fn show(passed: usize, skipped: usize) -> ExitStatus {
     let (green, start) = (AnsiColor::Green.on_default(), if passed == 0 { "\nrunning 0 tests\n" } else { "" });
@@ -47,6 +62,19 @@ pub fn failure() -> ExitStatus {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_failure_has_its_own_output_alone() {
+        let a = "hello\n\nthread 'a' panicked at src/lib.rs:1:1:\nno tax";
+        let text = format!(
+            "\nfailures:\n\n---- a stdout ----\n{a}\n\n---- b stdout ----\nError: 7\n\nfailures:\n    a\n    b\n"
+        );
+        let failed = |message: &str, details: &str| {
+            Some(CaseStatus::Failed { message: message.into(), details: details.into() })
+        };
+        assert_eq!(failure_of("a", text.as_bytes()), failed("no tax", a));
+        assert_eq!(failure_of("b", text.as_bytes()), failed("Error: 7", "Error: 7"));
+    }
 
     #[test]
     fn only_the_last_list_and_the_last_result_count() {

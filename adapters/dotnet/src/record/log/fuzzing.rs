@@ -4,8 +4,8 @@ use ekstazi_base::lines;
 
 use super::{Counts, Log, files};
 
-/// The numbers of methods and state builders. They exceed the ids in the usual samples.
-const COUNTS: Counts = Counts { methods: 100_000, builders: 10_000 };
+/// The numbers of methods, points and state builders. They exceed the ids in the usual samples.
+const COUNTS: Counts = Counts { methods: 100_000, points: 100_000, builders: 10_000 };
 
 /// Parses bytes as a test host's log, once as they are and once with each line's checksum corrected.
 pub fn read_log(bytes: &[u8]) {

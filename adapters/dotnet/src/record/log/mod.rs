@@ -10,7 +10,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;
 
 use ekstazi_base::lines;
+use ekstazi_core::model::{CaseReport, CaseStatus};
 
+use super::coverlet::PointId;
 use crate::program::MethodId;
 use crate::program::state::BuilderId;
 
@@ -28,6 +30,8 @@ pub const GLOBAL: ContextId = 1;
 #[derive(Clone, Copy)]
 pub struct Counts {
     pub methods: usize,
+    /// Coverlet's points, whose numbers in a log follow those of the methods.
+    pub points: usize,
     pub builders: usize,
 }
 
@@ -41,6 +45,8 @@ pub struct Log {
     pub built: BTreeMap<BuilderId, Vec<MethodId>>,
     /// The methods that may have run during them: those whose probes were off, and all that ran around a busy builder.
     pub maybe_built: BTreeMap<BuilderId, Vec<MethodId>>,
+    /// Coverlet's points that were or may have been reached during them.
+    pub built_points: BTreeMap<BuilderId, Vec<PointId>>,
     /// The builder calls during which an input may have been used.
     pub builder_calls: Vec<BuilderCall>,
     pub uses: Vec<Use>,
@@ -88,6 +94,9 @@ pub struct Context {
     pub code: Vec<MethodId>,
     /// The methods that ran with no context while this context was open.
     pub ambient_code: Vec<MethodId>,
+    /// Coverlet's points that it reached, and those that were reached with no context while it was open.
+    pub points: Vec<PointId>,
+    pub ambient_points: Vec<PointId>,
     /// The hot methods whose probes were off for a while, and which therefore may have run.
     pub possible_code: Vec<MethodId>,
     /// Whether a background thread or task still had this context when the run ended.
@@ -136,6 +145,8 @@ pub struct Results {
     pub was_deferred: bool,
     pub was_repeated: bool,
     pub was_retried: bool,
+    /// Its cases, without their class.
+    pub cases: Vec<CaseReport>,
 }
 
 impl Log {
@@ -159,9 +170,14 @@ impl Log {
     }
 
     fn line(&mut self, line: usize, fields: &[&str], counts: Counts) -> Option<()> {
-        let Counts { methods, builders } = counts;
+        let Counts { methods, points, builders } = counts;
         let below = |text: &str, limit: usize| text.parse::<usize>().ok().filter(|number| *number < limit);
-        let method_list = |texts: &[&str]| texts.iter().map(|text| below(text, methods)).collect::<Option<Vec<_>>>();
+        let add = |texts: &[&str], code: &mut Vec<MethodId>, reached: &mut Vec<PointId>| {
+            texts.iter().try_for_each(|text| {
+                below(text, methods + points)
+                    .map(|it| if it < methods { code.push(it) } else { reached.push(it - methods) })
+            })
+        };
         let known = self.contexts.len();
         let [context, clock, ref fields @ ..] = *fields else { return None };
         let context = below(context, known)?;
@@ -184,21 +200,26 @@ impl Log {
                 let context = &mut self.contexts[self.open.take(&id.parse().ok()?)?];
                 (context.lines.1, context.ms) = (line, ms.parse::<u64>().ok()?.saturating_sub(context.ms));
             }
-            ["code", id, ref list @ ..] => self.contexts[below(id, known)?].code.extend(method_list(list)?),
+            ["code", id, ref list @ ..] => {
+                let context = &mut self.contexts[below(id, known)?];
+                add(list, &mut context.code, &mut context.points)?
+            }
             ["loose", id, ref list @ ..] => {
                 // During and after the discovery of one type, xUnit serialises and rebuilds the data rows of other
                 // types. So what ran outside any test at that time counts for all tests, and not for that type alone.
                 let id = Some(below(id, known)?).filter(|&id| self.contexts[id].kind != ContextKind::Type);
-                self.contexts[id.unwrap_or(GLOBAL)].ambient_code.extend(method_list(list)?)
+                let context = &mut self.contexts[id.unwrap_or(GLOBAL)];
+                add(list, &mut context.ambient_code, &mut context.ambient_points)?
             }
-            ["maybe", id, ref list @ ..] => self.contexts[below(id, known)?].possible_code.extend(method_list(list)?),
+            ["maybe", id, ref list @ ..] => {
+                add(list, &mut self.contexts[below(id, known)?].possible_code, &mut Vec::new())?
+            }
             ["held", id] => self.contexts[below(id, known)?].is_held = true,
             ["freed", id] => self.contexts[below(id, known)?].is_held = false,
-            ["built", builder, ref list @ ..] => {
-                self.built.entry(below(builder, builders)?).or_default().extend(method_list(list)?)
-            }
-            ["maybe-built", builder, ref list @ ..] => {
-                self.maybe_built.entry(below(builder, builders)?).or_default().extend(method_list(list)?)
+            [verb @ ("built" | "maybe-built"), builder, ref list @ ..] => {
+                let (builder, code) =
+                    (below(builder, builders)?, if verb == "built" { &mut self.built } else { &mut self.maybe_built });
+                add(list, code.entry(builder).or_default(), self.built_points.entry(builder).or_default())?
             }
             ["window", builder, context, start, end] => {
                 let time = start.parse().ok()?..=end.parse().ok()?;
@@ -229,6 +250,14 @@ impl Log {
             ["expect", unit, count] => {
                 let expected = &mut self.unit(unit).expected;
                 *expected = expected.checked_add(count.parse().ok()?)?;
+            }
+            ["case", unit, name, ms, result, message, details] => {
+                let status = match result {
+                    "passed" => CaseStatus::Passed,
+                    "skipped" => CaseStatus::Skipped { why: String::new() },
+                    _ => CaseStatus::Failed { message: message.to_owned(), details: details.to_owned() },
+                };
+                self.unit(unit).cases.push(CaseReport { ms: ms.parse().ok()?, ..CaseReport::new("", name, status) });
             }
             ["done", unit] => self.unit(unit).done += 1,
             ["pass", unit] => self.unit(unit).has_passed = true,
@@ -282,7 +311,7 @@ mod tests {
                          2 3 done A|2 4 close 2 17|2 4 spawn 7 sh|1 5 finished nunit";
 
     fn parse(text: &str) -> Log {
-        Log::parse(&text.replace(' ', "\t").replace('|', "\n"), Counts { methods: 5, builders: 1 })
+        Log::parse(&text.replace(' ', "\t").replace('|', "\n"), Counts { methods: 5, points: 0, builders: 1 })
     }
 
     #[test]

@@ -26,6 +26,8 @@ pub struct Closure {
     pub questions: FxHashSet<(TypeId, Question)>,
     pub inputs: Vec<KeyId>,
     pub unrecordable: Option<String>,
+    /// The contexts whose work is done whenever the unit runs: its own, those around them, and its class's set-up.
+    pub(super) own: Vec<ContextId>,
     pub(super) consumers: FxHashSet<Consumer>,
     /// The earlier users of its application, of whose code only a part counts.
     pub(super) partly_inherited: Vec<Consumer>,
@@ -80,6 +82,7 @@ impl Usage<'_> {
         let runs = enclosing.iter().map(|&id| &self.log.contexts[id]).filter(|context| context.is_of_tests());
         let concurrent = runs.clone().flat_map(|own| self.workers.serving(own));
         closure.add_contexts(enclosing.iter().copied().chain(concurrent).chain([GLOBAL]));
+        closure.own.extend(enclosing.iter().filter(|&&id| id != AMBIENT));
         for module in &program.modules {
             closure.add_builders(self.state.initialisers.get(module.types.start).copied().flatten());
         }
@@ -90,6 +93,7 @@ impl Usage<'_> {
 
         // The framework reads the class, its supertypes, and the classes that their attributes name as sources of data.
         for type_ in program.with_ancestors(class) {
+            closure.own.extend(contexts_of(&program.types[type_].raw_name, ContextKind::Type));
             closure.add_contexts(contexts_of(&program.types[type_].raw_name, ContextKind::Type));
             let named = program.types[type_].member_types.iter().chain(&program.types[type_].shape_types);
             let sources = named.flat_map(|name| program.named(name)).filter(|it| program.modules[0].types.contains(it));

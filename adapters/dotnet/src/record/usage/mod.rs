@@ -7,6 +7,7 @@ mod configuration;
 mod consumers;
 mod endpoints;
 mod fixtures;
+mod hits;
 mod inputs;
 mod kept;
 mod keys;
@@ -31,6 +32,7 @@ use crate::program::state::{BuilderId, SharedState};
 use crate::program::{MethodId, Program, TypeId};
 use crate::record::log::{ContextId, ContextKind, GLOBAL, Log, Operation};
 
+pub use hits::HitFinder;
 pub use inputs::Process;
 pub use keys::Keys;
 

@@ -9,6 +9,7 @@ use super::named::Named;
 use super::{classpath, triggers};
 use crate::build_tool::jvm::{default_properties, home_of};
 use crate::build_tool::jvm_options::{JvmOptions, with_variables};
+use crate::launch::common;
 use crate::launch::request::Request;
 use crate::program::classpath::unversioned;
 use crate::record::{Helpers, TestRun};
@@ -26,7 +27,7 @@ pub fn describe(request: &Request, project_root: &Path) -> TestRun {
     let variables = request.map("variable");
     let own_options = request.all("option").map(|[option]| option.to_owned()).collect();
     let options = JvmOptions::new(with_variables(own_options, &variables), &working_folder);
-    let named = Named::of(request);
+    let (named, coverage) = (Named::of(request), common::coverage_agent(&options));
     let triggers = triggers::all(request, options.debugger, named.is_partial);
 
     let default_properties = default_properties(request.map("daemon-property"), &working_folder);
@@ -56,6 +57,8 @@ pub fn describe(request: &Request, project_root: &Path) -> TestRun {
             (java_home.clone(), "${java.home}".into()),
         ],
         triggers,
+        coverage,
+        gates: triggers::gates(request).collect(),
         forks: request.one("forks").and_then(|count| count.parse().ok()).unwrap_or(1),
         threads: threads(request),
         retries: request.all("executer").any(|[executer]| executer.contains("Retry")),

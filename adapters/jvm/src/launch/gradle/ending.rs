@@ -2,8 +2,10 @@
 
 use std::collections::BTreeSet;
 
+use ekstazi_core::model::{CaseReport, CaseStatus};
+
 use crate::launch::request::Request;
-use crate::record::{Case, Ending};
+use crate::record::{Case, Ending, ReportedCase};
 
 /// Reads the request that the plugin sends after the tests.
 pub fn read(after: &Request, skipped_some: bool) -> Ending {
@@ -19,6 +21,7 @@ pub fn read(after: &Request, skipped_some: bool) -> Ending {
             ending.failed.insert(case);
         }
     }
+    ending.reported = after.all("case").map(reported).collect();
     let abnormal = after.has("thrown") || after.has("failed-outside");
     ending.is_failure = abnormal || !ending.failed.is_empty();
     let reason = (after.one("not-recorded"))
@@ -28,6 +31,16 @@ pub fn read(after: &Request, skipped_some: bool) -> Ending {
         .or((ending.cases == Some(0) && !skipped_some).then_some("no test ran"));
     ending.unrecordable = reason.map(String::from);
     ending
+}
+
+fn reported([runner, class, shown, method, ms, result, message, details]: [&str; 8]) -> ReportedCase {
+    let status = match result {
+        "SUCCESS" => CaseStatus::Passed,
+        "SKIPPED" => CaseStatus::Skipped { why: String::new() },
+        _ => CaseStatus::Failed { message: message.to_owned(), details: details.to_owned() },
+    };
+    let report = CaseReport { ms: ms.parse().unwrap_or(0), ..CaseReport::new(class, shown, status) };
+    ReportedCase { runner: runner.to_owned(), method: method.to_owned(), report }
 }
 
 #[cfg(test)]

@@ -1,13 +1,13 @@
 //! The binary's side of the hook protocol with the Gradle plugin, for one test task.
 
 use ekstazi_adapter::{AdapterError, HookConnection};
-use ekstazi_core::model::Mode;
+use ekstazi_core::model::{CaseStatus, Mode};
 use ekstazi_core::run::Run;
 
 use super::{description, ending, triggers};
 use crate::launch::common::{self, Commands};
 use crate::launch::request::Request;
-use crate::record::{Session, shards};
+use crate::record::{Gate, Session, shards};
 use crate::toolchain::Hook;
 
 /// Any other executer may choose tests by itself, or run them on another machine.
@@ -23,7 +23,7 @@ pub fn serve(connection: &mut HookConnection<'_>, run: &Run) -> Result<(), Adapt
     let (session, mut commands) = common::chosen_or_nothing(select(&request, run), task, run);
     if run.options.mode == Mode::DryRun {
         commands = each("skip", request.all("class").map(|[class]| class));
-        commands.extend(each("skip-gate", triggers::gates(&request)));
+        commands.extend(skip_gates(&request, |_| true));
         commands.extend([vec!["skip-definitions".into()], vec!["run-nothing".into()]]);
         for [folder] in request.all("definitions") {
             run.warn(format!("{task} would also run the tests that are defined in {folder}, which are never skipped"));
@@ -68,15 +68,21 @@ fn select<'a>(request: &Request, run: &'a Run) -> Result<(Option<Session<'a>>, C
     if shards::must_look_for_tests(session.report(), run) {
         commands.push(vec!["look-for-tests".into()]);
     }
-    // A partial run with a gate means `coverage-gate = "ignore"`, so the gate is skipped.
-    if session.may_be_partial() {
-        commands.extend(each("skip-gate", triggers::gates(request)));
+    commands.extend(skip_gates(request, |gate| session.lowers_coverage(gate)));
+    for case in session.skipped_cases() {
+        if let CaseStatus::Skipped { why } = case.status {
+            commands.push(vec!["skipped-case".into(), case.class, case.name, why]);
+        }
     }
     commands.extend(each("next", session.order().into_iter()));
     if let Some(instructions) = session.instructions_file() {
         commands.push(vec!["argument".into(), common::agent_option(Hook::GradleAgent, instructions)?]);
     }
     Ok((Some(session), commands))
+}
+
+fn skip_gates(request: &Request, is_skipped: impl Fn(&Gate) -> bool) -> Commands {
+    triggers::gates(request).filter(is_skipped).map(|gate| vec!["skip-gate".into(), gate.name]).collect()
 }
 
 fn each<'a>(command: &str, names: impl Iterator<Item = &'a str>) -> Commands {

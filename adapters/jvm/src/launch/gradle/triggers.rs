@@ -3,6 +3,7 @@
 use ekstazi_core::model::Trigger;
 
 use crate::launch::request::Request;
+use crate::record::Gate;
 
 /// A task's triggers, the most serious first. `is_partial` says that `--tests` names only a part of a class.
 pub fn all(request: &Request, debugger: Option<&str>, is_partial: bool) -> Vec<Trigger> {
@@ -34,20 +35,22 @@ pub fn all(request: &Request, debugger: Option<&str>, is_partial: bool) -> Vec<T
     if let Some([task]) = request.all("publishing").find(|[task]| !task.ends_with("ToMavenLocal")) {
         triggers.push(Trigger::Release { sign: task.into() });
     }
-    triggers.extend(gates(request).map(|gate| Trigger::CoverageGate { name: format!("the coverage gate {gate}") }));
     triggers
 }
 
-/// The coverage checks in this build that can fail if tests of this task are skipped.
-pub fn gates(request: &Request) -> impl Iterator<Item = &str> {
+/// The coverage checks in this build that can fail on this task's coverage, each under its task's path.
+pub fn gates(request: &Request) -> impl Iterator<Item = Gate> {
     fn project(task: &str) -> Option<&str> {
         Some(task.rsplit_once(':')?.0)
     }
     let own = request.one("task").and_then(project);
-    let counts = move |[gate, halts, aggregates]: &[&str; 3]| {
+    let counts = move |[gate, halts, aggregates, _]: &[&str; 4]| {
         *halts == "true" && (*aggregates == "true" || project(gate) == own)
     };
-    request.all("gate").filter(counts).map(|[gate, ..]| gate)
+    request
+        .all("gate")
+        .filter(counts)
+        .map(|[gate, .., tool]| Gate { name: gate.to_owned(), is_jacoco: tool == "jacoco" })
 }
 
 #[cfg(test)]
@@ -67,7 +70,7 @@ mod tests {
              gate|:core:verify|true|false
              gate|:verify|true|true",
         );
-        assert_eq!(gates(&request).collect::<Vec<_>>(), [":web:verify", ":verify"]);
+        assert_eq!(Vec::from_iter(gates(&request).map(|gate| gate.name)), [":web:verify", ":verify"]);
     }
 
     #[test]

@@ -1,30 +1,17 @@
 //! Coverage gates: the goals that fail a build whose coverage is too low.
 
-use ekstazi_core::model::Trigger;
-
 use crate::launch::request::Request;
+use crate::record::Gate;
 
-/// A coverage check that this build is going to run.
-pub struct Gate<'a> {
-    /// The module that it runs in.
-    pub module: &'a str,
-    goal: &'a str,
-}
-
-impl<'a> Gate<'a> {
-    /// The gates that can fail the build if tests of this execution are skipped.
-    pub fn all(request: &'a Request) -> Vec<Self> {
-        let gates = request.all("gate").filter(|&[module, _, halts, aggregates]| {
-            halts == "true" && (aggregates == "true" || request.one("module") == Some(module))
-        });
-        gates.map(|[module, goal, ..]| Self { module, goal }).collect()
-    }
-
-    /// The gate as a trigger, under a short name such as `jacoco:check`.
-    pub fn trigger(&self) -> Trigger {
-        let goal = self.goal.split_once(':').map_or(self.goal, |(_, goal)| goal).replace("-maven-plugin", "");
-        Trigger::CoverageGate { name: format!("the coverage gate {goal} of {}", self.module) }
-    }
+/// The gates that can fail the build on this execution's coverage, each with the module that it runs in.
+pub fn all(request: &Request) -> impl Iterator<Item = (&str, Gate)> {
+    let gates = request.all("gate").filter(|&[module, _, halts, aggregates]| {
+        halts == "true" && (aggregates == "true" || request.one("module") == Some(module))
+    });
+    gates.map(|[module, goal, ..]| {
+        let goal = goal.split_once(':').map_or(goal, |(_, goal)| goal).replace("-maven-plugin", "");
+        (module, Gate { name: format!("{goal} of {module}"), is_jacoco: goal == "jacoco:check" })
+    })
 }
 
 #[cfg(test)]
@@ -38,10 +25,9 @@ mod tests {
              gate|g:own|org.jacoco:jacoco-maven-plugin:check|true|false
              gate|g:own|org.jacoco:jacoco-maven-plugin:check|false|false
              gate|g:sibling|org.jacoco:jacoco-maven-plugin:check|true|false
-             gate|g:all|org.jacoco:jacoco-maven-plugin:check|true|true",
+             gate|g:all|org.openclover:clover-maven-plugin:check|true|true",
         );
-        let gates = Gate::all(&request);
-        assert_eq!(gates.iter().map(|gate| gate.module).collect::<Vec<_>>(), ["g:own", "g:all"]);
-        assert!(gates[1].trigger().to_string().starts_with("the coverage gate jacoco:check of g:all "));
+        let gates = Vec::from_iter(all(&request).map(|(_, gate)| (gate.name, gate.is_jacoco)));
+        assert_eq!(gates, [("jacoco:check of g:own".into(), true), ("clover:check of g:all".into(), false)]);
     }
 }

@@ -4,12 +4,13 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use super::injection::Injected;
-use super::reports::FORK_PLACEHOLDERS;
-use super::{classpath, global_inputs, triggers};
+use super::reports::{FORK_PLACEHOLDERS, of_first_fork};
+use super::{classpath, coverage_gate, global_inputs, triggers};
 use crate::build_tool::jvm::{default_properties, home_of};
 use crate::build_tool::jvm_options::{JvmOptions, split, with_variables};
+use crate::launch::common;
 use crate::launch::request::Request;
-use crate::record::{TestRun, workers};
+use crate::record::{CoverageAgent, TestRun, workers};
 
 /// Describes an execution, with the triggers in its own configuration. The caller adds those of the whole build.
 pub fn describe(request: &Request) -> TestRun {
@@ -26,6 +27,10 @@ pub fn describe(request: &Request) -> TestRun {
         options(request, &variables).into_iter().filter(|option| !injected.is_agent(option)),
         &working_folder,
     );
+    let mut coverage = common::coverage_agent(&options);
+    if let Some(CoverageAgent::Jacoco { file, .. }) = &mut coverage {
+        *file = of_first_fork(file);
+    }
     let mut global_inputs = global_inputs::of(request);
     if !options.rest.is_empty() {
         global_inputs.insert("JVM options".into(), options.rest.join("\n"));
@@ -54,6 +59,8 @@ pub fn describe(request: &Request) -> TestRun {
         runner_paths: runner_paths(request, &working_folder).into_iter().chain(options.outputs).collect(),
         properties: injected.users_properties(properties),
         triggers,
+        coverage,
+        gates: coverage_gate::all(request).map(|(_, gate)| gate).collect(),
         forks: forks(request),
         threads: threads(request),
         retries: request.parameter("rerunFailingTestsCount").is_some_and(|count| count != "0"),

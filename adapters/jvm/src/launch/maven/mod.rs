@@ -11,6 +11,7 @@ mod last_failed;
 mod protocol;
 mod reports;
 mod request;
+mod skipped_reports;
 mod stale_reports;
 mod surefire_output;
 mod triggers;

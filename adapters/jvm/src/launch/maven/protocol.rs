@@ -7,15 +7,14 @@ use ekstazi_adapter::{AdapterError, HookConnection};
 use ekstazi_core::model::Mode;
 use ekstazi_core::run::Run;
 
-use super::coverage_gate::Gate;
 use super::reports::Reports;
-use super::{description, ending, last_failed, stale_reports, triggers};
+use super::{coverage_gate, description, ending, last_failed, skipped_reports, stale_reports, triggers};
 use crate::Error;
 use crate::build_tool::jvm_options::quote;
 use crate::build_tool::maven::version;
 use crate::launch::common::{self, Commands};
 use crate::launch::request::Request;
-use crate::record::{Session, shards};
+use crate::record::{Gate, Session, shards};
 use crate::toolchain::Hook;
 
 /// Answers the extension. If ekstazi fails, the execution runs unchanged and the build goes on.
@@ -29,7 +28,7 @@ pub fn serve(connection: &mut HookConnection<'_>, run: &Run) -> Result<(), Adapt
         // nothing, since the tests may really run later in the same build.
         commands.retain(|command| command[0] == "remember" && !run.options.is_plain);
         commands.extend([command(["skip-execution"]), command(["skip-verification"])]);
-        commands.extend(skip_gates(&request));
+        commands.extend(skip_gates(&request, |_| true));
         commands.extend(session.iter().flat_map(Session::unaffected).map(|class| command(["unaffected", class])));
     }
     if let Some(session) = session.as_ref().filter(|_| run.options.mode != Mode::DryRun) {
@@ -51,6 +50,12 @@ pub fn serve(connection: &mut HookConnection<'_>, run: &Run) -> Result<(), Adapt
         let ran_none = || ending.cases.map_or_else(|| !session.has_executed(), |cases| cases == 0);
         if may_lack_tests && shards::must_look_for_tests(session.report(), run) && ran_none() {
             connection.send(["look-for-tests"])?;
+        }
+        if run.options.mode != Mode::DryRun
+            && ending.cases.is_some()
+            && let Err(error) = skipped_reports::write(&reports, &session.skipped_cases())
+        {
+            run.warn(error.to_string());
         }
         common::record(session, &ending, &label, run);
     } else if last_failed::is_on(&request) && run.options.mode != Mode::DryRun {
@@ -101,9 +106,7 @@ fn select<'a>(request: &Request, run: &'a Run) -> Result<(Option<Session<'a>>, C
     if session.skips_methods() {
         commands.push(command(["skip-methods"]));
     }
-    if session.may_be_partial() {
-        commands.extend(skip_gates(request));
-    }
+    commands.extend(skip_gates(request, |gate| session.lowers_coverage(gate)));
     // Any other `runOrder` is the user's choice. It may be derived from the order of the scan, so that stays unchanged.
     if request.parameter("runOrder").is_none_or(|it| it.trim().eq_ignore_ascii_case("filesystem")) {
         commands.extend(session.order().into_iter().map(|class| command(["next", class])));
@@ -127,8 +130,9 @@ fn command<const N: usize>(fields: [&str; N]) -> Vec<String> {
     fields.map(String::from).into()
 }
 
-fn skip_gates(request: &Request) -> Commands {
-    Gate::all(request).iter().map(|gate| command(["skip-gate", gate.module])).collect()
+fn skip_gates(request: &Request, is_skipped: impl Fn(&Gate) -> bool) -> Commands {
+    let skipped = coverage_gate::all(request).filter(|(_, gate)| is_skipped(gate));
+    skipped.map(|(module, _)| command(["skip-gate", module])).collect()
 }
 
 /// On the module path, Surefire opens only the packages of the classes that it finds. A running test may inherit from a

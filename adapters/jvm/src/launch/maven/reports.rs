@@ -5,12 +5,16 @@ use std::error::Error;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
+use ekstazi_adapter::junit;
+use ekstazi_adapter::xml::attribute;
+use ekstazi_base::text;
+use ekstazi_core::model::CaseReport;
+use quick_xml::Reader;
 use quick_xml::events::{BytesStart, Event};
-use quick_xml::{Reader, XmlVersion};
 use walkdir::WalkDir;
 
 use crate::launch::request::Request;
-use crate::record::{Case, Ending};
+use crate::record::{Case, Ending, ReportedCase};
 
 /// What Surefire replaces in a path by the number of a fork.
 pub const FORK_PLACEHOLDERS: [&str; 2] = ["${surefire.forkNumber}", "${surefire.threadNumber}"];
@@ -39,7 +43,18 @@ impl Reports {
             if let Err(error) = read(&path, ending) {
                 ending.unrecordable.get_or_insert(format!("cannot read {}: {error}", path.display()));
             }
+            ending.reported.extend(cases_in(&path).unwrap_or_default());
         }
+    }
+
+    /// The report whose name has this between `TEST-` and `.xml`.
+    pub fn path_of(&self, stem: &str) -> PathBuf {
+        of_first_fork(&self.folder).join(format!("TEST-{}.xml", stem.replace(['/', '\\', '\0'], "_")))
+    }
+
+    /// Whether the execution wrote this file.
+    pub fn is_fresh(&self, path: &Path) -> bool {
+        path.exists() && self.before.get(path) != Some(&stamp(path))
     }
 
     fn stamps(&self) -> BTreeMap<PathBuf, Stamp> {
@@ -48,9 +63,28 @@ impl Reports {
             name.starts_with("TEST-") && name.ends_with(".xml")
         });
         let paths = reports.chain(self.summary.clone().filter(|path| path.exists()));
-        let stamp = |path: &Path| path.metadata().and_then(|file| Ok((file.modified()?, file.len()))).ok();
         paths.map(|path| (path.clone(), stamp(&path))).collect()
     }
+}
+
+fn stamp(path: &Path) -> Stamp {
+    path.metadata().and_then(|file| Ok((file.modified()?, file.len()))).ok()
+}
+
+/// The path as the first fork sees it.
+pub fn of_first_fork(path: &Path) -> PathBuf {
+    FORK_PLACEHOLDERS.iter().fold(path.to_string_lossy().into_owned(), |text, it| text.replace(it, "1")).into()
+}
+
+/// The cases in a report. Their suite is what the file's name has between `TEST-` and `.xml`.
+fn cases_in(path: &Path) -> Option<Vec<ReportedCase>> {
+    let stem = path.file_stem()?.to_str()?.strip_prefix("TEST-")?;
+    let reported = |case: CaseReport| ReportedCase {
+        runner: stem.to_owned(),
+        method: case.name.clone(),
+        report: CaseReport { suite: stem.to_owned(), ..case },
+    };
+    Some(junit::read_cases(&text::read(path).ok()?).ok()?.into_iter().map(reported).collect())
 }
 
 /// The files in a folder of reports, or in each fork's where its path has a placeholder.
@@ -128,9 +162,4 @@ pub fn has_testng_failure(path: &Path) -> bool {
             Ok(_) => {}
         }
     }
-}
-
-fn attribute(element: &BytesStart, name: &str) -> Result<String, Box<dyn Error>> {
-    let Some(attribute) = element.try_get_attribute(name)? else { return Ok(String::new()) };
-    Ok(attribute.normalized_value(XmlVersion::Implicit1_0)?.into_owned())
 }

@@ -7,7 +7,6 @@ use ekstazi_base::os::Process;
 use ekstazi_core::config::Settings;
 use ekstazi_core::model::Trigger;
 
-use super::coverage_gate::Gate;
 use super::global_inputs;
 use crate::build_tool::jvm_options::JvmOptions;
 use crate::launch::request::Request;
@@ -77,7 +76,6 @@ pub fn of_build(request: &Request, root: &Path) -> Vec<Trigger> {
     if request.one("top-folder").is_some_and(|folder| Path::new(folder).join("release.properties").is_file()) {
         triggers.push(Trigger::Release { sign: "release.properties, which `mvn release:clean` removes".into() });
     }
-    triggers.extend(Gate::all(request).iter().map(Gate::trigger));
     if let Some(file) = unread_settings(request, root) {
         let why = format!("{} is not read; move its keys to the one in {}", file.display(), root.display());
         triggers.push(Trigger::NeedsAllTests { why });

@@ -7,6 +7,7 @@ mod clues;
 mod code;
 mod graph;
 mod guards;
+mod hits;
 mod holders;
 mod inputs;
 mod kept_inputs;
@@ -40,6 +41,7 @@ use kept_inputs::Mentions;
 use reflection::KeptAnswers;
 use scans::Scans;
 
+pub(crate) use hits::HitFinder;
 pub(crate) use inputs::InputKeys;
 pub(crate) use origins::OriginFinder;
 pub(crate) use tested_code::TestedCode;

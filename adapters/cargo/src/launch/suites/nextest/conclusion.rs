@@ -9,6 +9,7 @@ use ekstazi_core::run::{Execution, KeyId, Run, TestResults};
 use ekstazi_core::store::NonPass;
 
 use super::files::{ATTEMPT, Attempt, CHOICE, Marker, PROGRAMS, SavedChoice, WARNINGS, is_attempt};
+use super::junit_file::JunitFile;
 use crate::Error;
 use crate::launch::command::nextest_settings::NextestSettings;
 use crate::launch::run_configuration::{RunConfiguration, Skipping};
@@ -28,7 +29,7 @@ pub fn conclude(run: &Run, configuration: &RunConfiguration, succeeded: bool) ->
     let mut folders: Vec<PathBuf> = paths_in(&run.folder.join(PROGRAMS)).collect();
     folders.sort();
     let is_unexplained = !succeeded && !explains_failure(&folders, configuration);
-    let mut has_tests = folders.is_empty();
+    let (mut has_tests, mut junit) = (folders.is_empty(), JunitFile::find(configuration));
     for folder in folders {
         for warning in fs::read_to_string(folder.join(WARNINGS)).unwrap_or_default().lines() {
             run.warn(warning);
@@ -36,8 +37,11 @@ pub fn conclude(run: &Run, configuration: &RunConfiguration, succeeded: bool) ->
         }
         if folder.join(CHOICE).exists() {
             has_tests = true;
-            record(run, configuration, &folder, is_unexplained)?;
+            record(run, configuration, &folder, is_unexplained, junit.as_mut())?;
         }
+    }
+    if let Some(Err(error)) = junit.map(JunitFile::write) {
+        run.warn(error.to_string());
     }
     if has_tests || skipping == Skipping::Pass {
         return Ok(None);
@@ -53,7 +57,13 @@ fn explains_failure(folders: &[PathBuf], configuration: &RunConfiguration) -> bo
         && attempts.any(|path| matches!(ATTEMPT.read(&path), Ok(Some(Attempt { passed: false, .. }))))
 }
 
-fn record(run: &Run, configuration: &RunConfiguration, folder: &Path, is_unexplained: bool) -> Result<(), Error> {
+fn record(
+    run: &Run,
+    configuration: &RunConfiguration,
+    folder: &Path,
+    is_unexplained: bool,
+    junit: Option<&mut JunitFile>,
+) -> Result<(), Error> {
     let SavedChoice { program, whole, execution } = json::read(&folder.join(CHOICE))?;
     let mut execution = Execution::resume(run, execution, &global_inputs::test_environment(configuration));
     let files: io::Result<Vec<PathBuf>> = fs::read_dir(folder).and_then(|all| all.map(|it| Ok(it?.path())).collect());
@@ -104,6 +114,10 @@ fn record(run: &Run, configuration: &RunConfiguration, folder: &Path, is_unexpla
         if Marker::Deferred.path(folder, &unit.name).exists() || execution.admission().has_stopped() {
             results.defer(&unit.name);
         }
+    }
+    if let Some(junit) = junit {
+        junit.failures(&execution.report().scope).for_each(|case| results.add_case(&case.name, case.clone()));
+        junit.add_skipped(&execution, |test| Marker::Deferred.path(folder, test).exists());
     }
     if let Some(executed) = executed {
         executed.report(&program, &structure, &mut results);

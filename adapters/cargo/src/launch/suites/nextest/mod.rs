@@ -7,6 +7,7 @@ mod attempt;
 mod choosing;
 mod conclusion;
 mod files;
+mod junit_file;
 
 use std::process::ExitStatus;
 

@@ -45,9 +45,9 @@ final class BuildInfo {
                 if (task instanceof JacocoCoverageVerification) {
                     JacocoCoverageVerification gate = (JacocoCoverageVerification) task;
                     boolean halts = gate.getViolationRules().isFailOnViolation() && !gate.getViolationRules().getRules().isEmpty();
-                    noteGate(task, halts, aggregates(gate), gates);
+                    noteGate(task, "jacoco", halts, aggregates(gate), gates);
                 } else if (KOVER_GATE.matcher(task.getName()).matches()) {
-                    noteGate(task, true, true, gates);
+                    noteGate(task, "kover", true, true, gates);
                 } else if (task.getEnabled() && PUBLISHING.matcher(task.getName()).matches()) {
                     lines.add(new String[] {"publishing", task.getPath()});
                 }
@@ -57,8 +57,8 @@ final class BuildInfo {
         }
     }
 
-    private void noteGate(Task task, boolean halts, boolean aggregates, Provider<CoverageGates> gates) {
-        lines.add(new String[] {"gate", task.getPath(), String.valueOf(halts && task.getEnabled()), String.valueOf(aggregates)});
+    private void noteGate(Task task, String tool, boolean halts, boolean aggregates, Provider<CoverageGates> gates) {
+        lines.add(new String[] {"gate", task.getPath(), String.valueOf(halts && task.getEnabled()), String.valueOf(aggregates), tool});
         task.usesService(gates);
         task.onlyIf("ekstazi skipped no test whose coverage this task checks", new CoverageGates.NotSkipped(gates));
     }

@@ -30,6 +30,7 @@ final class Execution implements TestExecuter<JvmTestExecutionSpec> {
     private final TestExecuter<JvmTestExecutionSpec> executer;
     private final TestResults results = new TestResults();
     private final Map<String, List<String>> commands = new HashMap<>();
+    private final SkippedCases skippedCases = new SkippedCases();
     private final Set<String> hidden = new HashSet<>();
 
     private boolean begun;
@@ -68,7 +69,7 @@ final class Execution implements TestExecuter<JvmTestExecutionSpec> {
             if (!hidesTests && (commands.containsKey("run-nothing") || InstallAction.isSelect())) {
                 throw new StopExecutionException();
             }
-            executer.execute(spec, processor);
+            executer.execute(spec, hidesTests ? skippedCases.before(processor, results) : processor);
             if (search != null && hidesTests && results.isEmpty()) {
                 lookForTests(spec);
             }
@@ -107,7 +108,11 @@ final class Execution implements TestExecuter<JvmTestExecutionSpec> {
             Request request = new Request(process.connection, task, spec);
             request.send(install, outermost == this ? Arrays.asList(executer) : Arrays.asList(executer, outermost));
             for (String[] command : process.connection.ask("select", "go")) {
-                commands.computeIfAbsent(command[0], kind -> new ArrayList<>()).add(command[command.length - 1]);
+                if (command[0].equals("skipped-case")) {
+                    skippedCases.add(command[1], command[2], command[3]);
+                } else {
+                    commands.computeIfAbsent(command[0], kind -> new ArrayList<>()).add(command[command.length - 1]);
+                }
             }
             answered = true;
             applyCommands(spec);

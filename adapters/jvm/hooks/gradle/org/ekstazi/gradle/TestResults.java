@@ -1,6 +1,8 @@
 package org.ekstazi.gradle;
 
 import java.io.IOException;
+import java.io.PrintWriter;
+import java.io.StringWriter;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -19,6 +21,7 @@ final class TestResults implements TestListener {
     private final Set<String> failed = new HashSet<>();
     private final Set<String> reported = new HashSet<>();
     private long cases;
+    private boolean isMuted;
 
     @Override
     public void beforeSuite(TestDescriptor suite) {}
@@ -28,12 +31,18 @@ final class TestResults implements TestListener {
 
     @Override
     public synchronized void afterTest(TestDescriptor test, TestResult result) {
+        if (isMuted) {
+            return;
+        }
         cases++;
+        String outermost = "";
         for (TestDescriptor node = test; node != null; node = node.getParent()) {
+            outermost = node.getClassName() != null ? node.getClassName() : outermost;
             if (node.getClassName() != null && reported.add(node.getClassName())) {
                 note("reported", node.getClassName());
             }
         }
+        noteCase(test, outermost, result);
         String id = test.getClassName() + "#" + test.getName();
         if (result.getResultType() == TestResult.ResultType.FAILURE) {
             failed.add(id);
@@ -50,6 +59,11 @@ final class TestResults implements TestListener {
         }
     }
 
+    /** Ignores the events of cases that only stand in the reports. */
+    synchronized void mute(boolean mutes) {
+        isMuted = mutes;
+    }
+
     synchronized boolean isEmpty() {
         return cases == 0 && lines.isEmpty();
     }
@@ -63,6 +77,16 @@ final class TestResults implements TestListener {
         for (Object[] line : lines) {
             connection.send(line);
         }
+    }
+
+    private void noteCase(TestDescriptor test, String outermost, TestResult result) {
+        Throwable thrown = result.getResultType() == TestResult.ResultType.FAILURE ? result.getException() : null;
+        StringWriter details = new StringWriter();
+        if (thrown != null) {
+            thrown.printStackTrace(new PrintWriter(details));
+        }
+        note("case", outermost, test.getClassName() == null ? "" : test.getClassName(), test.getDisplayName(), test.getName(),
+                result.getEndTime() - result.getStartTime(), result.getResultType(), thrown == null ? "" : thrown, details);
     }
 
     /** A test belongs to its own class, and to each suite around it. */

@@ -152,6 +152,7 @@ final class HookInserter extends ClassVisitor {
                 String field = argument.substring(dot + 1);
                 load(argument.substring(0, dot));
                 mv.visitFieldInsn(Opcodes.GETFIELD, owner, field, java.util.Objects.requireNonNull(fields.get(field)));
+                return fields.get(field).length() == 1 ? fields.get(field) : OBJECT;
             } else if (argument.equals("name")) {
                 mv.visitLdcInsn(owner);
             } else if (argument.equals("this")) {

@@ -1,6 +1,7 @@
 package org.ekstazi.agent.instrument;
 
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -20,6 +21,7 @@ import org.ekstazi.agent.jdk.ValueHooks;
 import org.ekstazi.agent.jdk.WalkHooks;
 import org.ekstazi.agent.runtime.ApplicationHooks;
 import org.ekstazi.agent.runtime.CacheHooks;
+import org.ekstazi.agent.runtime.CoverageHooks;
 import org.ekstazi.agent.runtime.HidingHooks;
 
 /**
@@ -34,7 +36,7 @@ final class HookTable {
 
     /** The agent's classes that rows may call, which they name without a package. */
     private static final Class<?>[] TARGETS = {
-        ApplicationHooks.class, CacheHooks.class, HidingHooks.class, ParserHooks.class,
+        ApplicationHooks.class, CacheHooks.class, CoverageHooks.class, HidingHooks.class, ParserHooks.class,
         FileHooks.class, LineNumberHooks.class, NativeHooks.class, OutsideHooks.class, TypeHooks.class, ValueHooks.class,
         JUnitHooks.class, JUnitPlatformHooks.class, RunnerEvents.class, TestNgHooks.class,
         ClassReaderHooks.class, ScanHooks.class, WalkHooks.class,
@@ -57,6 +59,7 @@ final class HookTable {
     static List<Hook> of(String className) {
         List<Hook> hooks = HOOKS.get(className);
         hooks = hooks != null ? hooks : ScanHookTable.ofClassReader(className);
+        hooks = hooks != null ? hooks : ofJacoco(className);
         return hooks != null ? hooks : LibraryHookTable.ofNettySocket(className);
     }
 
@@ -80,6 +83,18 @@ final class HookTable {
      */
     static void require(String classes, String methods, String calls) {
         add(classes, methods, calls, true);
+    }
+
+    /** The package of JaCoCo's runtime has another name in each release. */
+    private static List<Hook> ofJacoco(String className) {
+        if (!className.startsWith("org/jacoco/agent/rt/")) {
+            return null;
+        } else if (className.endsWith("/ExecutionData")) {
+            return Arrays.asList(new Hook("getProbes()", "=CoverageHooks.probes this.name this.id", true));
+        } else if (className.endsWith("/RuntimeData")) {
+            return Arrays.asList(new Hook("collect", "CoverageHooks.collect", true), new Hook("reset()", "CoverageHooks.collect", true));
+        }
+        return null;
     }
 
     private static void hiding() {

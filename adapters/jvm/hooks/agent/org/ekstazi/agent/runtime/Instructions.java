@@ -48,6 +48,8 @@ public final class Instructions {
     String witnessLibrary;
     /** Whether the witness watches all threads from the start. */
     public boolean isAudit;
+    /** Whether JaCoCo measures the tests, and its hits are to be reported. */
+    boolean measuresCoverage;
     /** Whether the project may call {@code loadClass} through a method reference or a handle, which leave no frame. */
     public volatile boolean loadsUnseen;
     public final AdmissionCheck admission = new AdmissionCheck();
@@ -85,6 +87,9 @@ public final class Instructions {
                         break;
                     case "skip":
                         skipped.add(name);
+                        break;
+                    case "coverage":
+                        measuresCoverage = true;
                         break;
                     case "clock":
                         admission.clock = new File(name);

@@ -26,6 +26,9 @@ public final class Recorder {
     /** The collector of the units that are open. Each boundary starts a new one. */
     public static volatile Collector segment = new Collector(null, null);
 
+    /** The number of the current segment. */
+    static int segments;
+
     private static final String NATIVE = "native ";
     private static final Set<Event> KNOWN = ConcurrentHashMap.newKeySet();
     private static final Map<String, Collector> STATES = new HashMap<>();
@@ -39,7 +42,6 @@ public final class Recorder {
     private static final StringBuilder TEXT = new StringBuilder();
     private static OutputStream trace;
     private static String within;
-    private static int segments;
     /** How much the witness had logged at the last line that says so. */
     private static long witnessed;
     /** Whether that has happened in this segment. */
@@ -249,6 +251,13 @@ public final class Recorder {
         write();
     }
 
+    /** Writes whole lines at once, after the code that has run so far. */
+    static synchronized void writeLines(String lines) {
+        flush();
+        TEXT.append(lines);
+        write();
+    }
+
     /**
      * Marks the trace as unrecordable because of an exception. The exception's message may hold a secret, and is left
      * out.
@@ -344,6 +353,10 @@ public final class Recorder {
         }
         hasWitnessed = false;
         flush();
+        // The first boundary is the trace's header.
+        if (instructions.measuresCoverage && segments > 0) {
+            TEXT.append(CoverageHooks.take("segment"));
+        }
         if (hasChange) {
             CARRIED.addAll(BUILDERS.values());
             for (Collector builder : CARRIED) {
