@@ -18,7 +18,7 @@ pub fn element<'w>(writer: &'w mut Writer, name: &'w str, attributes: &[(&str, &
 /// Spells out the characters that XML cannot hold, and the bytes that are not UTF-8.
 pub fn text(text: &str) -> String {
     let mut plain = String::with_capacity(text.len());
-    for character in text.chars() {
+    for character in text.replace("\r\n", "\n").chars() {
         match (character, exact_text::byte_for(character)) {
             (_, Some(byte)) => plain += &format!("\\x{byte:02x}"),
             ('\n' | '\t', _) => plain.push(character),

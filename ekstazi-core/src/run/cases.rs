@@ -6,28 +6,34 @@ use crate::secrets::is_secret_file;
 use crate::store::{Dependency, Fact};
 
 impl Execution<'_> {
-    /// The units of this shard that are left out, each with the cases of its last pass, if that kept any. Each case is
-    /// marked as skipped, with [`UnitReport::why_skipped`].
-    pub fn skipped_cases(&self) -> impl Iterator<Item = (&UnitReport, Vec<CaseReport>)> {
-        let skipped = self.report.own_units().filter(|unit| !unit.selected || unit.is_deferred());
-        skipped.map(|unit| (unit, self.last_passes.cases(&unit.name, &unit.why_skipped())))
-    }
-
-    /// All those cases. A unit whose cases are not known has one of its own name.
-    pub fn skipped_cases_or_units(&self) -> Vec<CaseReport> {
-        let or_own = |(unit, cases): (&UnitReport, Vec<CaseReport>)| {
+    /// The cases of the units of this shard that did not run, as their last passes had them. Each is marked as skipped. A unit
+    /// whose cases are not known has one of its own name. Before the tests start, `results` are empty.
+    pub fn skipped_cases(&self, results: &TestResults) -> Vec<CaseReport> {
+        let or_own = |(unit, why): (&UnitReport, String)| {
             let (class, name) = unit_name::split(&unit.name).unwrap_or((&unit.name, &unit.name));
-            let own = || CaseReport::new(class, name, CaseStatus::Skipped { why: unit.why_skipped() });
-            if cases.is_empty() && !unit.empty { vec![own()] } else { cases }
+            let cases = self.last_passes.cases(&unit.name, &why);
+            if cases.is_empty() && !unit.empty {
+                vec![CaseReport::new(class, name, CaseStatus::Skipped { why })]
+            } else {
+                cases
+            }
         };
-        self.skipped_cases().flat_map(or_own).collect()
+        self.left_out(results).flat_map(or_own).collect()
     }
 
     /// The fact of the cases of a pass that has these dependencies.
-    pub(super) fn case_fact<'d>(&self, cases: &[CaseReport], mut used: impl Iterator<Item = &'d Dependency>) -> Fact {
-        let knows_any_secret = used.any(|(key, _)| is_secret_file(&key.name) && !key.kind.is_code());
+    pub(super) fn case_fact<'d>(
+        &self,
+        cases: &[CaseReport],
+        used: impl Iterator<Item = &'d Dependency> + Clone,
+    ) -> Fact {
+        let knows_any_secret = used.clone().any(|(key, _)| is_secret_file(&key.name) && !key.kind.is_code());
+        let is_method = |name: &str| {
+            let member = format!("#{}(", name.rsplit('.').next().unwrap_or(name));
+            used.clone().any(|(key, _)| key.kind.is_code() && key.name.contains(&member))
+        };
         let without_secrets = |(case, number): (&CaseReport, usize)| CaseReport {
-            name: self.secret_values.case_name(&case.name, number, knows_any_secret),
+            name: self.secret_values.case_name(&case.name, number, knows_any_secret.then_some(&is_method)),
             ..case.clone()
         };
         Fact::of_cases(cases.iter().zip(1..).map(without_secrets))
@@ -36,11 +42,23 @@ impl Execution<'_> {
     /// Puts the cases of all units into the report, if the run asks for that.
     pub(super) fn report_cases(&mut self, results: &mut TestResults) {
         if self.run.options.reports_cases {
-            let skipped = Vec::from_iter(self.skipped_cases().map(|(unit, cases)| (unit.name.clone(), cases)));
+            let skipped =
+                self.left_out(results).map(|(unit, why)| (unit.name.clone(), self.last_passes.cases(&unit.name, &why)));
+            let skipped = Vec::from_iter(skipped);
             results.cases.extend(skipped);
             for unit in &mut self.report.units {
                 unit.cases = results.cases.remove(&unit.name).unwrap_or_default();
             }
         }
+    }
+
+    /// The units of this shard that do not run, each with the reason.
+    fn left_out(&self, results: &TestResults) -> impl Iterator<Item = (&UnitReport, String)> {
+        self.report.own_units().filter_map(|unit| {
+            match results.was_deferred(&unit.name) && !results.cases.contains_key(&unit.name) {
+                true => Some((unit, format!("ekstazi deferred it to the next run: {}", unit.reason))),
+                false => (!unit.selected || unit.is_deferred()).then(|| (unit, unit.why_skipped())),
+            }
+        })
     }
 }

@@ -1,13 +1,13 @@
 //! Keeps a build's coverage whole although tests are skipped: their recorded hits are carried into this run's data.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use ekstazi_base::Checksum;
 
 use super::{Choice, Execution, TestResults};
 use crate::model::{CoverageGate, Hits, MethodDigest, Mode, UnitReport};
-use crate::select::coverage::{self, CARRIED};
+use crate::select::coverage::{self, CARRIED, OWN};
 use crate::store::{Fact, IdSet, Share};
 
 /// A coverage tool that measures an execution, and whose data the adapter can add to.
@@ -19,6 +19,9 @@ pub struct Measurement<'a> {
     /// Whether the build fails if the coverage is too low.
     pub has_gate: bool,
 }
+
+/// For a unit that ran, the skipped units that must run with it next time.
+pub(super) type Pairs = BTreeMap<String, BTreeSet<String>>;
 
 /// The recorded coverage that stands in for an execution's skipped units.
 pub(super) struct Carrying {
@@ -54,7 +57,7 @@ impl Choice<'_> {
 impl Execution<'_> {
     /// The hits to add to the coverage tool's data.
     pub fn carried_hits(&self) -> Hits {
-        self.carried_passes().flat_map(|pass| self.last_passes.hits(pass, CARRIED)).collect()
+        self.carried().flat_map(|(_, pass)| self.last_passes.hits(pass, CARRIED)).collect()
     }
 
     /// Whether the coverage will be that of a full run, as far as the choice goes.
@@ -63,13 +66,45 @@ impl Execution<'_> {
     }
 
     /// The facts of a unit's coverage, for its record.
-    pub(super) fn coverage_facts(&self, unit: &str, results: &TestResults, company: &Arc<[String]>) -> Vec<Fact> {
+    pub(super) fn coverage_facts(
+        &self,
+        unit: &str,
+        results: &TestResults,
+        company: &Arc<[String]>,
+        pairs: &Pairs,
+    ) -> Vec<Fact> {
         let measured = self.carrying.as_ref().zip(results.hits.get(unit)).filter(|_| results.hits_are_lost.is_none());
-        measured.map(|(carrying, coverage)| Fact::of_coverage(carrying.tool, coverage, company)).unwrap_or_default()
+        let mut facts =
+            measured.map(|(carrying, hits)| Fact::of_coverage(carrying.tool, hits, company)).unwrap_or_default();
+        facts.extend(pairs.get(unit).map(|others| Fact::Partners(Share::Sequel, others.iter().cloned().collect())));
+        facts
+    }
+
+    /// Finds the units that have become the second user of a guard whose first was skipped. In a full run one of the two would
+    /// have found the state filled, and no record shows the branch that it takes then.
+    pub(super) fn unpaired(&self, results: &TestResults) -> Pairs {
+        let mut users: BTreeMap<MethodDigest, Vec<&String>> = BTreeMap::new();
+        for (unit, coverage) in &results.hits {
+            coverage.guards.iter().for_each(|guard| users.entry(*guard).or_default().push(unit));
+        }
+        let was_user = |unit: &str, guard| {
+            let passes = self.last_passes.units.get(unit).into_iter();
+            passes.flat_map(|past| self.last_passes.hits(&past.latest, CARRIED)).any(|(method, _)| method == guard)
+        };
+        users.retain(|guard, units| matches!(units[..], [unit] if !was_user(unit, *guard)));
+        for (unit, pass) in self.carried() {
+            let own = self.last_passes.hits(pass, OWN).filter(|(method, _)| users.contains_key(method));
+            Vec::from_iter(own).into_iter().for_each(|(guard, _)| users.entry(guard).or_default().push(unit));
+        }
+        let mut pairs = Pairs::new();
+        for units in users.values().filter(|units| units.len() == 2) {
+            pairs.entry(units[0].clone()).or_default().insert(units[1].clone());
+        }
+        pairs
     }
 
     /// Tells the user if the coverage is not whole, or could not be kept. Call it once the outcomes are set.
-    pub(super) fn report_coverage(&self, results: &TestResults) {
+    pub(super) fn report_coverage(&self, results: &TestResults, pairs: &Pairs) {
         if self.carrying.is_none() || self.run.options.alone.is_some() || self.run.options.mode == Mode::DryRun {
             return;
         }
@@ -81,9 +116,9 @@ impl Execution<'_> {
         } else if lacking > 0 {
             self.run
                 .warn(format!("the coverage of {scope} is partial: it lacks the tests that did not run ({lacking})"));
-        } else if let count @ 1.. = self.count_orphans(results) {
+        } else if let count @ 1.. = self.count_orphans(results) + pairs.len() {
             self.run.warn(format!(
-                "the coverage of {scope} may be too low: some skipped tests ({count}) inherit work that none did this time\n\
+                "the coverage of {scope} may be too low: some skipped tests ({count}) share state with those that ran\n\
                  they run in the next build"
             ));
         }
@@ -98,12 +133,12 @@ impl Execution<'_> {
         let mut all = self.carried_hits();
         all.extend(results.hits.values().flat_map(|it| [&it.own, &it.parallel, &it.outside]).flat_map(Hits::iter));
         let lacks = |pass: &&IdSet| self.last_passes.hits(pass, &[Share::Inherited]).any(|it| !all.covers(it.0, it.1));
-        self.carried_passes().filter(lacks).count()
+        self.carried().map(|(_, pass)| pass).filter(lacks).count()
     }
 
-    fn carried_passes(&self) -> impl Iterator<Item = &IdSet> {
+    fn carried(&self) -> impl Iterator<Item = (&String, &IdSet)> {
         let skipped = self.report.units.iter().filter(|unit| !unit.selected);
-        skipped.filter_map(|unit| self.carrying.as_ref()?.passes.get(&unit.name))
+        skipped.filter_map(|unit| self.carrying.as_ref()?.passes.get_key_value(&unit.name))
     }
 
     fn uncarried(&self) -> impl Iterator<Item = &UnitReport> {

@@ -6,6 +6,7 @@ use ekstazi_base::{Checksum, Error};
 use rayon::prelude::*;
 
 use super::Execution;
+use super::coverage::Pairs;
 use crate::config::NamePatterns;
 use crate::model::{CurrentChecksums, Key, Kind, Limit, Mode, Outcome, ScopeReport};
 use crate::run::TestResults;
@@ -61,7 +62,8 @@ impl Execution<'_> {
         let (origins, readers) = (std::mem::take(&mut results.origins), std::mem::take(&mut results.readers));
         let (untraced, current) = (std::mem::take(&mut results.untraced), self.inputs.with_code(code));
         let (passes, non_passes) = self.split_results(&mut results, &current);
-        let facts = self.facts_of(&passes, &results);
+        let pairs = self.unpaired(&results);
+        let facts = self.facts_of(&passes, &results, &pairs);
         let flaky = self.find_flaky(&passes, &non_passes, coverage.as_ref(), &current);
         let stored = self.save(&passes, &facts, &non_passes, &current);
         drop(current);
@@ -76,7 +78,7 @@ impl Execution<'_> {
             unit.outcome = outcomes.remove(&unit.name).or(unit.outcome.take());
             unit.empty &= !matches!(unit.outcome, Some(Outcome::Failed | Outcome::Retried));
         }
-        self.report_coverage(&results);
+        self.report_coverage(&results, &pairs);
         self.report_cases(&mut results);
         self.report_time_and_failures(tolerates_failures);
         let named = coverage.map_or(Ok(()), |coverage| self.report_changed_methods(&coverage, code));
@@ -85,10 +87,10 @@ impl Execution<'_> {
     }
 
     /// The facts of each pass that has any.
-    fn facts_of(&self, passes: &Passes, results: &TestResults) -> Vec<(String, Vec<Fact>)> {
+    fn facts_of(&self, passes: &Passes, results: &TestResults, pairs: &Pairs) -> Vec<(String, Vec<Fact>)> {
         let company = self.report.units.iter().filter(|it| it.selected).map(|it| it.name.clone()).collect();
         let of_pass = |(unit, _, used): &(String, u64, Vec<usize>)| {
-            let mut facts = self.coverage_facts(unit, results, &company);
+            let mut facts = self.coverage_facts(unit, results, &company, pairs);
             let used = used.iter().map(|&id| &passes.dependencies[id]);
             facts.extend(results.cases.get(unit).map(|cases| self.case_fact(cases, used)));
             (!facts.is_empty()).then(|| (unit.clone(), facts))

@@ -37,6 +37,7 @@ pub(crate) fn plan(units: &[UnitReport], last: &LastPasses, tool: u64, exists: &
             None => plan.need(&unit.name, "the coverage probes have moved in code that it runs"),
         }
     }
+    plan.add_pairs(last);
     plan.check_shared_hits(units, last);
     plan.add_fillers(units, last);
     plan
@@ -46,6 +47,18 @@ impl Plan {
     fn need(&mut self, unit: &str, why: &str) {
         self.carried.remove(unit);
         self.needed.insert(unit.to_owned(), Reason::Forced { why: why.to_owned() });
+    }
+
+    /// Runs both units of each pair that filled the same state, each without the other.
+    fn add_pairs(&mut self, last: &LastPasses) {
+        let facts = self.carried.iter().flat_map(|(unit, pass)| last.facts_of(pass).map(move |fact| (unit, fact)));
+        let pairs = facts.flat_map(|(unit, fact)| match fact {
+            Fact::Partners(Share::Sequel, partners) => Vec::from_iter(partners.iter().chain([unit]).cloned()),
+            _ => Vec::new(),
+        });
+        for unit in Vec::from_iter(pairs.filter(|unit| self.carried.contains_key(unit))) {
+            self.need(&unit, "it has not yet been measured together with a test that uses the same shared state");
+        }
     }
 
     /// Runs each unit with hits that may have been due to a test which is now edited or gone.
@@ -60,7 +73,7 @@ impl Plan {
         let is_in_doubt = |pass: &IdSet| {
             let lacks = |share, known: &Hits| last.hits(pass, &[share]).any(|(it, probes)| !known.covers(it, probes));
             let lost_partner = |fact: &Fact| match fact {
-                Fact::Partners(share, partners) => {
+                Fact::Partners(share @ (Share::Parallel | Share::Outside), partners) => {
                     let is_lost = |it: &String| !listed.contains(&**it) || (*share == Share::Parallel && is_edited(it));
                     partners.iter().any(is_lost) && lacks(*share, &own)
                 }
@@ -151,6 +164,15 @@ mod tests {
         assert_eq!(needed(&[("A", &parallel), ("B", &outside), ("!Other", &idle)]), "A");
         assert_eq!(needed(&[("A", &parallel), ("B", &outside)]), "A B");
         assert_eq!(needed(&[("A", &parallel), ("B", &outside), ("C", &[hits(Share::Own, 1, 1)])]), "");
+    }
+
+    #[test]
+    fn two_tests_that_each_filled_a_cache_alone_run_together() {
+        let (old, new) = (
+            [hits(Share::Own, 1, 1)],
+            [hits(Share::Own, 1, 1), Fact::Partners(Share::Sequel, ["Old".to_owned()].into())],
+        );
+        assert_eq!(needed(&[("Old", &old), ("New", &new), ("Idle", &[hits(Share::Own, 2, 1)])]), "New Old");
     }
 
     #[test]

@@ -15,7 +15,7 @@ pub(crate) enum Fact {
     /// The pass has its whole coverage, as the tool with this digest of its name and settings measures it.
     Measured(u64),
     Hits(Share, MethodDigest, #[serde(with = "serde_bytes")] Vec<u8>),
-    /// The other units to which the hits of this share may be due.
+    /// The other units to which the hits of this share may be due. Those of [`Share::Sequel`] must still run with this one.
     Partners(Share, Arc<[String]>),
 }
 
@@ -85,5 +85,43 @@ impl Fact {
             ..CaseReport::new(&group.class, name, CaseStatus::Skipped { why: why.to_owned() })
         };
         Some(groups.iter().flat_map(|group| group.names.iter().map(|name| case(group, name))).collect())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::path::Path;
+
+    use ekstazi_base::paths_in;
+
+    use super::*;
+    use crate::model::Scope;
+    use crate::store::{Bundle, ObjectName, Store};
+
+    /// A fact of each kind and of each share.
+    fn sample() -> Vec<Fact> {
+        let hits = |method| Hits::from_iter([(method, &[0b101][..])]);
+        let coverage = UnitCoverage {
+            own: [(1, &[1][..]), (2, &[1][..])].into_iter().collect(),
+            inherited: hits(2),
+            guards: [2].into(),
+            parallel: hits(3),
+            neighbours: ["Till".to_owned()].into(),
+            outside: hits(4),
+        };
+        let cases = Fact::of_cases([CaseReport::new("Shop", "sells", CaseStatus::Passed)].into_iter());
+        [vec![cases], Fact::of_coverage(7, &coverage, &["Shop".to_owned()].into())].concat()
+    }
+
+    #[test]
+    fn format_3_keeps_the_facts_of_a_pass() {
+        let (formats, scope) = (Path::new(env!("CARGO_MANIFEST_DIR")).join("../testdata/formats"), Scope::new("jvm", "app", "test"));
+        let file = paths_in(&formats.join("remote-3")).next().unwrap();
+        let name = ObjectName::parse(file.file_name().unwrap().to_str().unwrap()).unwrap();
+        let mut bundle = Bundle::decode(&name, &std::fs::read(&file).unwrap()).unwrap();
+        for records in [Store::at(formats.join("store-3")).records(&scope).unwrap(), bundle.scopes.remove(&scope).unwrap()] {
+            let facts = records.units["Shop"].records[0].facts.iter().map(|at| records.facts[at].clone());
+            assert_eq!(Vec::from_iter(facts), sample());
+        }
     }
 }

@@ -198,7 +198,7 @@ internal static class MSTest
                 names.Unit,
                 outcome switch { "Passed" => "passed", "Ignored" or "Inconclusive" => "skipped", _ => "failed" },
                 () => (Text(result, "DisplayName") ?? DeclarationOf(testCase).Method, Get(result, "Duration")),
-                () => Get(result, "TestFailureException") is Exception thrown ? (thrown.Message, thrown.ToString()) : (outcome, ""));
+                () => FailureOf(result));
             if (outcome == "Inconclusive") Native.Log("undecided", names.Unit);
             if (outcome == "Ignored") Native.Log("ignored", names.Unit);
             if (outcome is "Ignored" or "Inconclusive") continue;
@@ -213,6 +213,11 @@ internal static class MSTest
         Native.Log("done", names.Unit);
         FinishTest(names);
     }
+
+    /// <summary>From MSTest 3.8 on, a result keeps its exception's texts, since it may have to leave an application domain.</summary>
+    private static (string?, string?) FailureOf(object result) => Field(result, "<ExceptionMessage>k__BackingField") is string message
+        ? (message, Text(result, "ExceptionStackTrace"))
+        : (Text(result, "TestFailureException", "Message"), Text(result, "TestFailureException"));
 
     /// <summary>Closes the contexts that end when this test has finished or is deferred.</summary>
     private static void FinishTest((string Class, string Unit) names)

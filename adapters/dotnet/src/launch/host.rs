@@ -33,7 +33,7 @@ struct Host<'a> {
 #[derive(Default)]
 struct Coverage {
     points: Option<Points>,
-    /// Why the hits of the skipped tests did not fit, so that all tests ran.
+    /// Why the hits of the skipped tests did not fit. All tests then ran, unless the settings allow partial coverage.
     why_not_carried: Option<String>,
 }
 
@@ -64,9 +64,15 @@ impl Project<'_> {
                 return Ok(status);
             }
         };
-        if let Some(why) = &why_not_carried {
-            execution.ran_anyway(|_| Some(Reason::Forced { why: why.clone() }));
-            skipped.clear();
+        match &why_not_carried {
+            Some(why) if run.coverage_gate() == CoverageGate::Ignore => {
+                run.warn(format!("{why}; the coverage lacks the skipped tests until a run with --all"))
+            }
+            Some(why) => {
+                execution.ran_anyway(|_| Some(Reason::Forced { why: why.clone() }));
+                skipped.clear();
+            }
+            None => {}
         }
         let texts = match files::texts_in(execution.folder()) {
             Ok(texts) => texts,
@@ -85,6 +91,9 @@ impl Project<'_> {
                 log.uses.retain(|used| used.operation.path() != Some(path));
             }
         }
+        for (log, points) in logs.iter_mut().filter_map(|log| Some((log, points.as_ref()?))) {
+            log.uses.retain(|used| !used.operation.path().is_some_and(|path| points.is_hits_file(path)));
+        }
         let status = self.allow_run_without_tests(status, &logs);
         let is_named = |unit: &str| logs.iter().any(|log| log.named.as_deref() == Some(unit));
         execution.ran_anyway(|unit| {
@@ -101,6 +110,7 @@ impl Project<'_> {
             has_own_main: platform == TestPlatform::TestingPlatform,
             runtimes: &self.frameworks[0].versions,
             is_filtered: arguments.is_filtered(),
+            hides_arguments: arguments.settings.has_name_with("testrunparameters") || arguments.has("test-parameter"),
             is_retried: arguments.retries(),
             marks_idle_units: self.without_tests() != WithoutTests::Passes,
             has_succeeded: status.success(),
@@ -117,7 +127,7 @@ impl Project<'_> {
             test_results.lose_hits(why);
         }
         if self.writes_trx()
-            && let cases @ [_, ..] = &execution.skipped_cases_or_units()[..]
+            && let cases @ [_, ..] = &execution.skipped_cases(&test_results)[..]
             && let Err(error) = self.add_to_trx(cases, start)
         {
             run.warn(error.to_string());
@@ -172,9 +182,11 @@ impl Project<'_> {
         let prepare = || {
             let points = Points::read(program, output);
             let why_not_carried = points.as_ref().map_err(String::clone).and_then(|it| it.write(&carried)).err();
-            let why_not_carried = why_not_carried.filter(|_| !may_be_partial);
             // A host that gets no points runs every test, without the recorder.
-            if why_not_carried.is_none() || instructions::write(folder, program, state, &in_full).is_ok() {
+            if why_not_carried.is_none()
+                || may_be_partial
+                || instructions::write(folder, program, state, &in_full).is_ok()
+            {
                 _ = instructions::write_points(folder, program, points.as_ref().ok());
             }
             Coverage { points: points.ok(), why_not_carried }

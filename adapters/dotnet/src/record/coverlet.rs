@@ -55,8 +55,11 @@ impl Points {
             let points = bytes.and_then(|bytes| CoverletPoints::read(&bytes).map_err(|error| error.to_string()));
             points.map_err(|error| format!("coverlet's points in {} cannot be read ({error})", path.display()))
         };
-        let mut with_symbols = output.libraries.iter().filter(|path| path.with_extension("pdb").exists());
-        if let Some(path) = with_symbols.find(|path| matches!(read(path), Ok(Some(_)))) {
+        // Coverlet also instruments a library that has symbols, and whose sources are on this machine.
+        let namespace = CoverletPoints::TRACKER.trim_end_matches('.').as_bytes();
+        let has_tracker =
+            |path: &&PathBuf| fs::read(path).is_ok_and(|it| memchr::memmem::find(&it, namespace).is_some());
+        if let Some(path) = output.libraries.iter().filter(has_tracker).find(|it| matches!(read(it), Ok(Some(_)))) {
             let name = path.file_name().unwrap_or_default().display();
             return Err(format!("coverlet also measures {name}, which no project builds (exclude it there)"));
         }
@@ -76,6 +79,11 @@ impl Points {
     /// The first point of each instrumented assembly.
     pub fn starts<'a>(&'a self, program: &'a Program) -> impl Iterator<Item = (&'a Module, PointId)> {
         program.modules.iter().zip(&self.modules).filter_map(|(module, it)| Some((module, it.as_ref()?.0.start)))
+    }
+
+    /// Whether this is a file that a tracker writes, which is no input of a test.
+    pub fn is_hits_file(&self, path: &Path) -> bool {
+        self.modules.iter().flatten().any(|(_, file)| file == path)
     }
 
     pub fn owner(&self, point: PointId) -> MethodId {

@@ -35,6 +35,8 @@ pub struct HostRun<'a> {
     /// The runtime versions that the global inputs name.
     pub runtimes: &'a [Version],
     pub is_filtered: bool,
+    /// Whether the tests get parameters, which may be secrets and may show in the names of cases.
+    pub hides_arguments: bool,
     /// Whether the platform runs failed tests again.
     pub is_retried: bool,
     /// Whether a record must say if its unit executed no test.
@@ -75,9 +77,13 @@ impl HostRun<'_> {
             let (name, class_name) = (unit.name.as_str(), self.listing.class_of(&unit.name));
             let class = &self.listing.classes[class_name];
             let unlisted_results = unlisted.get(class_name).map_or(&[][..], Vec::as_slice);
-            for case in self.logs.iter().filter_map(|log| log.results.get(name)).flat_map(|it| &it.cases) {
-                test_results
-                    .add_case(name, CaseReport { suite: class_name.into(), class: class_name.into(), ..case.clone() });
+            for (case, number) in
+                self.logs.iter().filter_map(|log| log.results.get(name)).flat_map(|it| &it.cases).zip(1..)
+            {
+                let method =
+                    case.name.split_once('(').filter(|_| self.hides_arguments).map(|(it, _)| format!("{it}[{number}]"));
+                let named = CaseReport::new(class_name, method.as_ref().unwrap_or(&case.name), case.status.clone());
+                test_results.add_case(name, CaseReport { ms: case.ms, ..named });
             }
             match self.status(unit, class, unlisted_results, unrecordable.as_deref()) {
                 UnitStatus::Deferred => test_results.defer(name),

@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use ekstazi_base::text;
+
 use crate::program::classpath::unversioned;
 
 const DEBUG_OPTIONS: [&str; 2] = ["-agentlib:jdwp", "-Xrunjdwp"];
@@ -45,6 +47,11 @@ impl JvmOptions {
                 ["@", "-XX:Flags=", "-XX:VMOptionsFile="].iter().find_map(|start| option.strip_prefix(start))
             {
                 sorted.add_file("options file", folder.join(file));
+                let inner = split(&text::read(&folder.join(file)).unwrap_or_default());
+                for agent in inner.iter().filter_map(|option| option.strip_prefix("-javaagent:")) {
+                    let (file, arguments) = agent.split_once('=').unwrap_or((agent, ""));
+                    sorted.add_coverage_agent(unversioned(Path::new(file)), arguments, folder);
+                }
             } else if let Some((_, paths)) =
                 option.strip_prefix("-Xbootclasspath").and_then(|rest| rest.split_once(':'))
             {

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use ekstazi_adapter::{AdapterError, HookConnection};
 use ekstazi_base::{Error, user_cache};
+use ekstazi_core::model::CaseReport;
 use ekstazi_core::model::Mode;
 use ekstazi_core::run::Run;
 
@@ -82,8 +83,11 @@ pub fn report_ignored_commands(session: &mut Session<'_>, after: &Request, runne
 }
 
 /// Records the execution, and warns if that fails.
-pub fn record(session: Session<'_>, ending: &Ending, label: &str, run: &Run) {
-    if let Err(error) = session.finish(ending) {
-        run.warn(format!("{label} was not recorded: {error}"));
-    }
+///
+/// Returns the cases of the tests that did not run.
+pub fn record(session: Session<'_>, ending: &Ending, label: &str, run: &Run) -> Vec<CaseReport> {
+    session
+        .finish(ending)
+        .inspect_err(|error| run.warn(format!("{label} was not recorded: {error}")))
+        .unwrap_or_default()
 }

@@ -186,9 +186,9 @@ impl<'a> Session<'a> {
         may_be_partial && !(gate.is_jacoco && self.execution.has_whole_coverage())
     }
 
-    /// The cases of the tests that are left out. A test whose cases are not known has one of its own name.
+    /// The cases of the tests that are known not to run before any has started.
     pub fn skipped_cases(&self) -> Vec<CaseReport> {
-        self.execution.skipped_cases_or_units()
+        self.execution.skipped_cases(&TestResults::default())
     }
 
     /// The classes that run, in the order in which they should start. It is empty if the runner keeps its own order.
@@ -216,7 +216,9 @@ impl<'a> Session<'a> {
     }
 
     /// Records the passes that the traces show and the build tool's results do not contradict.
-    pub fn finish(mut self, ending: &Ending) -> Result<(), Error> {
+    ///
+    /// Returns the cases of the tests that did not run.
+    pub fn finish(mut self, ending: &Ending) -> Result<Vec<CaseReport>, Error> {
         let mut results = TestResults::default();
         let (test_run, program, selected) = (&self.test_run, &self.code.program, selected(&self.execution));
         let numbering = Numbering::new(program);
@@ -249,7 +251,9 @@ impl<'a> Session<'a> {
                 segments.extend(self.jacoco.as_ref().map(|_| Segment::all_in(bytes, program)));
                 witnessed::parse(bytes, &observation, &test_run.java_home)
             })?;
-            if let Some(why) = coverage::in_children(&observation) {
+            if let Some(why) = coverage::in_children(&observation)
+                .or_else(|| coverage::off_the_classpath(&traces, test_run, &self.run.project.root))
+            {
                 results.lose_hits(why);
             }
             let hits = self.jacoco.as_ref().map(|jacoco| (&jacoco.probes, &segments[..]));
@@ -264,8 +268,9 @@ impl<'a> Session<'a> {
         }
         let is_empty = empty::after_run(&selected, &results, ending);
         self.execution.mark_empty(is_empty);
+        let skipped = self.execution.skipped_cases(&results);
         self.execution.finish(results, NO_TRACE, &self.code);
-        Ok(())
+        Ok(skipped)
     }
 }
 

@@ -24,7 +24,7 @@ pub fn record_failures(request: &Request, mut ending: Ending, label: &str, run: 
     }
     test_run.triggers = vec![Trigger::Untraceable { why: "runLastFailed has chosen the tests".into() }];
     match Session::open(test_run, run) {
-        Ok(session) => common::record(session, &ending, label, run),
+        Ok(session) => _ = common::record(session, &ending, label, run),
         Err(error) => run.warn(format!("the failures of {label} were not recorded: {error}")),
     }
 }

@@ -51,13 +51,13 @@ pub fn serve(connection: &mut HookConnection<'_>, run: &Run) -> Result<(), Adapt
         if may_lack_tests && shards::must_look_for_tests(session.report(), run) && ran_none() {
             connection.send(["look-for-tests"])?;
         }
+        let skipped = common::record(session, &ending, &label, run);
         if run.options.mode != Mode::DryRun
             && ending.cases.is_some()
-            && let Err(error) = skipped_reports::write(&reports, &session.skipped_cases())
+            && let Err(error) = skipped_reports::write(&reports, &skipped)
         {
             run.warn(error.to_string());
         }
-        common::record(session, &ending, &label, run);
     } else if last_failed::is_on(&request) && run.options.mode != Mode::DryRun {
         last_failed::record_failures(&request, ending::read(&request, &after, &reports, false), &label, run);
     }

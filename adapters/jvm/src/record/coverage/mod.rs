@@ -3,11 +3,12 @@
 mod data_file;
 mod segments;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use ekstazi_base::Error;
+use ekstazi_base::{Error, relative_to};
 use ekstazi_core::model::Trigger;
 use ekstazi_core::run::{Choice, Execution, Measurement};
+use ekstazi_core::trace::{Access, Found, Input, Trace};
 use ekstazi_witness::{Observation, Seen, Source};
 
 use super::TestRun;
@@ -100,6 +101,24 @@ pub(crate) fn in_children(observation: &Observation) -> Option<String> {
     by_children
         .any(|it| matches!(&it.seen, Seen::File(_, _, path) if is_agent(path) && path.extension() == Some("jar".as_ref())))
         .then(|| "JaCoCo also measures a JVM that a test starts".to_owned())
+}
+
+/// Why some hits are in no trace, if a test read a build's classes from outside its classpath.
+pub(crate) fn off_the_classpath(traces: &[Trace], test_run: &TestRun, root: &Path) -> Option<String> {
+    let is_built = |path: &Path| {
+        let mut folders = path.strip_prefix(root).into_iter().flat_map(Path::iter);
+        path.extension().is_some_and(|it| it == "class" || it == "jar")
+            && folders.any(|it| it == "target" || it == "build")
+    };
+    let known = || test_run.classpath.iter().map(|entry| &entry.path).chain(&test_run.runner_paths);
+    let is_known = |path: &Path| known().any(|known| path.starts_with(known));
+    let uses = traces.iter().flat_map(|trace| &trace.uses);
+    let mut files = uses.filter_map(|used| match &used.input {
+        Input::File(file) if file.access == Access::Read && file.found == Found::File => Some(&file.path),
+        _ => None,
+    });
+    let path = files.find(|path| is_built(path) && !is_known(path))?;
+    Some(format!("JaCoCo also measures {}, which is not on the classpath", relative_to(path, root)))
 }
 
 fn other_tool(test_run: &TestRun, program: &Program) -> Option<String> {

@@ -22,6 +22,8 @@ struct Entry {
     has_started: bool,
     /// The static initialiser's call or the known cache for which alone the method ran.
     root: Option<ContextId>,
+    /// The test classes in whose constructors it ran. TestNG calls those before any test starts.
+    constructed: Vec<ClassId>,
 }
 
 /// Finds the coverage of the units of one process.
@@ -57,6 +59,7 @@ impl<'a> HitFinder<'a> {
     /// The coverage of a listed class or a method of it, given the parts of the trace in which it ran, by their names.
     pub fn of(&self, class: &str, parts: &[(&str, &UnitTrace)]) -> UnitCoverage {
         let (usage, mut coverage) = (self.usage, UnitCoverage::default());
+        let classes = usage.tested.numbering.program.classes();
         let own = || parts.iter().map(|(_, part)| part.context);
         let (sure, methods) = self.sure_work(own());
         let reached = FxHashSet::from_iter(usage.graph.reached(usage.roots(class, own())));
@@ -70,13 +73,22 @@ impl<'a> HitFinder<'a> {
             let beside = segment.open.iter().filter(|it| parts.iter().any(|(_, part)| part.parallel.contains(*it)));
             let beside: BTreeSet<&str> = beside.flat_map(|name| usage.tested.units.of(name)).collect();
             for entry in entries {
-                let hits = match segment.open.is_empty() {
-                    _ if is_sure(entry) => &mut coverage.own,
-                    _ if !beside.is_empty() => &mut coverage.parallel,
-                    false if entry.has_started || methods.contains(&entry.method) => &mut coverage.own,
-                    _ if reached.contains(&entry.method) || !is_test_code(entry) => &mut coverage.outside,
-                    _ => continue,
-                };
+                let hits =
+                    match segment.open.is_empty() {
+                        _ if is_sure(entry) => &mut coverage.own,
+                        _ if !beside.is_empty() => &mut coverage.parallel,
+                        false if entry.has_started || methods.contains(&entry.method) => &mut coverage.own,
+                        _ if !entry.constructed.is_empty() && !reached.contains(&entry.method) => continue,
+                        _ if !entry.constructed.is_empty() => {
+                            let names = entry.constructed.iter().map(|&it| classes[it].name.replace('/', "."));
+                            coverage.neighbours.extend(names.flat_map(|it| {
+                                Vec::from_iter(usage.tested.units.of(&it).into_iter().map(String::from))
+                            }));
+                            &mut coverage.parallel
+                        }
+                        _ if reached.contains(&entry.method) || !is_test_code(entry) => &mut coverage.outside,
+                        _ => continue,
+                    };
                 hits.add(entry.digest, &entry.probes);
             }
             coverage.neighbours.extend(beside.into_iter().map(String::from));
@@ -134,7 +146,11 @@ impl<'a> HitFinder<'a> {
                 ran_in.iter().for_each(|&context| self.by_context.entry(context).or_default().push(place));
                 self.first.entry(method).or_insert(place);
                 let root = common(ran_in.iter().map(|&context| self.roots[context]));
-                entries.push(Entry { digest, probes, method, has_started: !ran_in.is_empty(), root });
+                let callers = ran_in.iter().filter_map(|it| self.usage.tested.method(*calls.builders.get(it)?));
+                let constructors =
+                    callers.filter(|(class, it)| &*it.name == "<init>" && self.usage.tested.is_test_type[*class]);
+                let constructed = constructors.map(|(class, _)| class).collect();
+                entries.push(Entry { digest, probes, method, has_started: !ran_in.is_empty(), root, constructed });
             }
         }
         self.entries.push(entries);

@@ -104,6 +104,7 @@ final class Execution implements TestExecuter<JvmTestExecutionSpec> {
             if (outermost == this && executer.getClass().getName().contains("Retry")) {
                 setExecuter(task, executer);
             }
+            skippedCases.goesToPlugin = outermost != this;
             process = new HookProcess(install);
             Request request = new Request(process.connection, task, spec);
             request.send(install, outermost == this ? Arrays.asList(executer) : Arrays.asList(executer, outermost));

@@ -30,6 +30,9 @@ final class SkippedCases {
     /** By class, the name of each case and why it was skipped. */
     private final Map<String, List<String[]>> classes = new LinkedHashMap<>();
 
+    /** Whether the events go to the test-retry plugin, which takes the reason for a skip for a failure. */
+    boolean goesToPlugin;
+
     void add(String className, String name, String why) {
         classes.computeIfAbsent(className, key -> new ArrayList<>()).add(new String[] {name, why});
     }
@@ -84,9 +87,9 @@ final class SkippedCases {
     }
 
     /** Before 8.14 a skipped test has no reason, so it becomes the test's output. */
-    private static void explain(TestResultProcessor processor, Object test, String why) throws ReflectiveOperationException {
+    private void explain(TestResultProcessor processor, Object test, String why) throws ReflectiveOperationException {
         for (Method factory : DefaultTestFailure.class.getMethods()) {
-            if (factory.getName().equals("fromTestAssumptionFailure")) {
+            if (!goesToPlugin && factory.getName().equals("fromTestAssumptionFailure")) {
                 processor.failure(test, (TestFailure) factory.invoke(null, new Reason(why)));
                 return;
             }
