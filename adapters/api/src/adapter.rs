@@ -107,6 +107,11 @@ pub trait Repeatable {
         &[]
     }
 
+    /// The same build without running any test, if the tool can do that.
+    fn without_tests(&self, _command: &[OsString]) -> Option<Vec<OsString>> {
+        None
+    }
+
     /// Whether this argument makes the build publish or install its output for other projects.
     fn publishes(&self, _word: &str) -> bool {
         false

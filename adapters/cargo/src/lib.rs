@@ -102,6 +102,12 @@ impl Inspector for Cargo {
 }
 
 impl Repeatable for Cargo {
+    fn without_tests(&self, command: &[OsString]) -> Option<Vec<OsString>> {
+        // nextest refuses the second together with `--no-run`.
+        let own = command.iter().take_while(|word| *word != "--").filter(|word| *word != "--no-fail-fast");
+        Some(own.cloned().chain(["--no-run".into()]).collect())
+    }
+
     fn confinement(&self, folder: &Path, top: &Path) -> Vec<(&'static str, PathBuf)> {
         let build = cargo_config2::Config::load_with_cwd(folder).map(|config| config.build).unwrap_or_default();
         let folders = [("CARGO_TARGET_DIR", build.target_dir), ("CARGO_BUILD_BUILD_DIR", build.build_dir)];

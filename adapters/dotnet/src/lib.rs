@@ -120,4 +120,28 @@ impl Inspector for Dotnet {
     }
 }
 
-impl Repeatable for Dotnet {}
+impl Repeatable for Dotnet {
+    /// Keeps the project and the options that `dotnet build` knows too.
+    fn without_tests(&self, command: &[OsString]) -> Option<Vec<OsString>> {
+        const WITH_VALUE: [&str; 8] =
+            ["-c", "--configuration", "-f", "--framework", "-r", "--runtime", "-p", "--property"];
+        let (mut build, mut words) = (vec![command.first()?.clone(), "build".into()], command.get(2..)?.iter());
+        let mut may_be_project = true;
+        while let Some(word) = words.next().filter(|word| *word != "--") {
+            match &*word.to_string_lossy() {
+                "--no-build" => return None,
+                "--project" | "--solution" => build.extend(words.next().cloned()),
+                option if WITH_VALUE.contains(&option) => build.extend([word.clone(), words.next()?.clone()]),
+                option
+                    if option == "--no-restore"
+                        || ["-p:", "/p:", "--property:"].iter().any(|it| option.starts_with(it)) =>
+                {
+                    build.push(word.clone())
+                }
+                option if option.starts_with('-') => may_be_project = false,
+                _ => build.extend(may_be_project.then(|| word.clone())),
+            }
+        }
+        Some(build)
+    }
+}

@@ -115,9 +115,12 @@ impl<'a> Trial<'a> {
 
     /// The build command with no selection.
     pub fn plain(&self) -> Command {
-        let mut command = Command::new(&self.words[0]);
-        command.args(&self.words[1..]).env(variables::SKIP, "1");
-        command
+        without_hooks(&self.words)
+    }
+
+    /// The same build without running any test, which no selection can undercut by skipping.
+    pub fn floor(&self) -> Option<Command> {
+        Some(without_hooks(&self.adapter?.without_tests(&self.words)?))
     }
 
     /// The build command under `ekstazi run` with the user's options.
@@ -240,6 +243,12 @@ impl<'a> Trial<'a> {
     fn file(&self, step: &str, ending: &str) -> PathBuf {
         self.folder.join("steps").join(format!("{step}.{ending}"))
     }
+}
+
+fn without_hooks(words: &[OsString]) -> Command {
+    let mut command = Command::new(&words[0]);
+    command.args(&words[1..]).env(variables::SKIP, "1");
+    command
 }
 
 fn own_binary() -> Result<Command, Failure> {

@@ -17,8 +17,8 @@ fn elements(text: &str) -> Vec<String> {
                 let value =
                     |raw: &[u8]| quick_xml::escape::unescape(str::from_utf8(raw).unwrap()).unwrap().into_owned();
                 let values: Vec<String> = attributes.map(|attribute| value(&attribute.value)).collect();
-                elements.push(format!("{} {}", String::from_utf8_lossy(tag.name().as_ref()), values.join("|")));
-                elements.last_mut().map(|it| it.truncate(it.find(" at 2").unwrap_or(it.len()))).unwrap();
+                let element = format!("{} {}", String::from_utf8_lossy(tag.name().as_ref()), values.join("|"));
+                elements.push(element.split(" at 2").next().unwrap().to_owned());
             }
             Event::Eof => return elements,
             _ => {}

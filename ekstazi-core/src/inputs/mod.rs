@@ -8,6 +8,7 @@ mod configuration;
 mod current;
 mod disk;
 mod file_keys;
+mod host_names;
 mod nameable;
 mod named_in;
 mod names;
@@ -66,6 +67,7 @@ pub struct Inputs {
     named_in: NamedIn,
     cache_folder: Option<PathBuf>,
     causes: causes::Causes,
+    pub(crate) host_names: host_names::HostNames,
     pub(crate) started: SystemTime,
 }
 
@@ -117,6 +119,7 @@ impl Inputs {
             named_in: NamedIn::new(project.store.scope_folder(scope).join("named.dat")),
             cache_folder,
             causes: causes::Causes::default(),
+            host_names: host_names::HostNames::default(),
             started,
         };
         let everything = DeclaredInputs { paths: settings.run_everything.clone(), ..DeclaredInputs::default() };
@@ -192,7 +195,7 @@ impl Inputs {
             }
             Kind::GlobalInput => self.globals.get(name).copied().unwrap_or(Some(Checksum::ABSENT)),
             Kind::Declared => self.declared_for(name),
-            Kind::Outside => self.stand_ins(key),
+            Kind::Outside => self.stand_ins(key).or_else(|| self.host_names.answer(&key.name)),
             _ => code.checksum(key),
         }
     }

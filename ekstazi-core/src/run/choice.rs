@@ -77,7 +77,8 @@ impl<'a> Choice<'a> {
     }
 
     /// Makes the choice final, and shows it to the user.
-    pub fn announce(self) -> Execution<'a> {
+    pub fn announce(mut self) -> Execution<'a> {
+        self.execution.inputs.host_names.is_closed = true;
         let before = self.execution.run.project.store.report(&self.execution.report.scope).ok().flatten();
         let changing = self.changing(before.as_ref());
         let mut execution = self.execution;

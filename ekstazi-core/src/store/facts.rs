@@ -115,11 +115,14 @@ mod tests {
 
     #[test]
     fn format_3_keeps_the_facts_of_a_pass() {
-        let (formats, scope) = (Path::new(env!("CARGO_MANIFEST_DIR")).join("../testdata/formats"), Scope::new("jvm", "app", "test"));
+        let (formats, scope) =
+            (Path::new(env!("CARGO_MANIFEST_DIR")).join("../testdata/formats"), Scope::new("jvm", "app", "test"));
         let file = paths_in(&formats.join("remote-3")).next().unwrap();
         let name = ObjectName::parse(file.file_name().unwrap().to_str().unwrap()).unwrap();
         let mut bundle = Bundle::decode(&name, &std::fs::read(&file).unwrap()).unwrap();
-        for records in [Store::at(formats.join("store-3")).records(&scope).unwrap(), bundle.scopes.remove(&scope).unwrap()] {
+        for records in
+            [Store::at(formats.join("store-3")).records(&scope).unwrap(), bundle.scopes.remove(&scope).unwrap()]
+        {
             let facts = records.units["Shop"].records[0].facts.iter().map(|at| records.facts[at].clone());
             assert_eq!(Vec::from_iter(facts), sample());
         }

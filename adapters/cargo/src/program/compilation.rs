@@ -6,7 +6,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use ekstazi_base::json;
+use ekstazi_base::{Checksum, json};
 use serde::{Deserialize, Serialize};
 
 const EXTENSION: &str = "ekstazi";
@@ -30,6 +30,9 @@ pub struct Compilation {
     /// Whether it is a test program with the standard harness.
     pub has_harness: bool,
     pub is_optimised: bool,
+    /// A checksum of the options that change its code. There is none if it bundles a C library.
+    #[serde(default)]
+    pub options: Option<Checksum>,
 }
 
 impl Compilation {

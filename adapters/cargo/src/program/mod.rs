@@ -10,6 +10,7 @@ pub mod current;
 pub mod executable;
 pub mod link;
 pub mod optimised_packages;
+pub mod outline;
 pub mod probes;
 pub mod profile;
 pub mod sources;

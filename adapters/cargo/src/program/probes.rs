@@ -27,3 +27,12 @@ pub fn link_through_shim(rustc: &mut Command, hooks: &Hooks, sysroot: &Path, not
     let values = [linker.unwrap_or("cc".as_ref()), &hooks.runtime(), sysroot, note].map(Path::to_owned);
     rustc.envs(LINKER_VARIABLES.into_iter().zip(values));
 }
+
+/// What starts each of the words that tell the linker shim of a doctest's link. A variable would reach the doctests too.
+pub const FOR_DOCTESTS: &str = "--ekstazi=";
+
+/// The same for rustdoc. `values` are the user's linker, the sysroot, a folder for the descriptions and the library's name.
+pub fn link_doctests_through_shim(rustdoc: &mut Command, hooks: &Hooks, values: [&Path; 4]) {
+    rustdoc.arg(format!("-Clinker={}", hooks.linker.display()));
+    rustdoc.args(values.map(|value| format!("-Clink-arg={FOR_DOCTESTS}{}", value.display())));
+}

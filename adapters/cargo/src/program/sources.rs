@@ -12,6 +12,13 @@ pub fn sources_of(output: &Path, folder: &Path) -> Vec<PathBuf> {
     sources.map(|source| folder.join(source.replace("\\ ", " "))).collect()
 }
 
+/// The variables that the compiler read for an output, as through `env!`.
+pub fn variables_of(output: &Path) -> Vec<String> {
+    let rules = text::read(output.with_extension("d")).unwrap_or_default();
+    let entries = rules.lines().filter_map(|line| line.strip_prefix("# env-dep:"));
+    entries.map(|entry| entry.split('=').next().unwrap_or(entry).to_owned()).collect()
+}
+
 /// The root source file of a test program that has no note, relative to its package's folder.
 pub fn root_source_of(program: &Path, workspace: &Path) -> String {
     let package = PathBuf::from(env::var_os("CARGO_MANIFEST_DIR").unwrap_or_default());

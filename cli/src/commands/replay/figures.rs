@@ -54,6 +54,8 @@ pub struct Cost {
     pub analysis_ms: u64,
     pub instrumentation_ms: u64,
     pub execution_ms: u64,
+    /// The time of the same build without tests. A total has none unless every commit has one.
+    pub floor_ms: Option<u64>,
 }
 
 /// How many tests there were and how many ran, with the sums of their durations.
@@ -89,6 +91,7 @@ pub struct Totals {
 impl Figures {
     pub fn new(baseline: Baseline, commits: Vec<Row>, skipped: Vec<Commit>) -> Self {
         let mut totals = Totals::default();
+        totals.cost.floor_ms = commits.iter().map(|row| row.cost.floor_ms).sum();
         for row in &commits {
             totals.cost += row.cost;
             totals.failures += row.failures.len();
@@ -139,7 +142,15 @@ impl Row {
             commit: commit.clone(),
             plain_end: plain.end,
             end: selected.end,
-            cost: Cost { tests, plain_ms: plain.ms, ms: selected.ms, analysis_ms, instrumentation_ms, execution_ms },
+            cost: Cost {
+                tests,
+                plain_ms: plain.ms,
+                ms: selected.ms,
+                analysis_ms,
+                instrumentation_ms,
+                execution_ms,
+                floor_ms: None,
+            },
             failures: failures.clone(),
             missed: selected.misses(failures),
             wrongly_green: selected.claims_success() && !is_green,

@@ -81,6 +81,7 @@ struct Replay<'a> {
     trial: Trial<'a>,
     plain: Checkout,
     selecting: Checkout,
+    floor: Checkout,
     others: Vec<(&'a str, Checkout)>,
 }
 
@@ -88,7 +89,13 @@ impl<'a> Replay<'a> {
     fn new(trial: Trial<'a>, against: &'a [String]) -> Self {
         let other = |(line, number): (&'a String, u32)| (line.as_str(), trial.checkout(&format!("other-{number}")));
         let others = against.iter().zip(1..).map(other).collect();
-        Self { plain: trial.checkout("plain"), selecting: trial.checkout("ekstazi"), others, trial }
+        Self {
+            plain: trial.checkout("plain"),
+            selecting: trial.checkout("ekstazi"),
+            floor: trial.checkout("floor"),
+            others,
+            trial,
+        }
     }
 
     /// Records the first commit that builds. Its first runs pay for downloads and compiling, and are not counted.
@@ -101,6 +108,7 @@ impl<'a> Replay<'a> {
         step(trial, &mut self.plain, commit, "plain", trial.plain())?;
         let plain = step(trial, &mut self.plain, commit, "plain-again", trial.repeating(trial.plain()))?;
         let recording = step(trial, selecting, commit, "ekstazi-again", trial.repeating(trial.running_all(&[])?))?;
+        self.time_floor(commit)?;
         self.run_others(commit)?;
         Ok(Some(Baseline::new(commit, &plain, &recording)))
     }
@@ -120,8 +128,17 @@ impl<'a> Replay<'a> {
         if (is_broken && failures.is_empty()) || (selected.scopes.is_empty() && plain.end == selected.end) {
             return Ok(None);
         }
-        let others = self.run_others(commit)?;
-        Ok(Some(Row::new(commit, baseline, &plain, &selected, &others, &failures)))
+        let (floor_ms, others) = (self.time_floor(commit)?, self.run_others(commit)?);
+        let mut row = Row::new(commit, baseline, &plain, &selected, &others, &failures);
+        row.cost.floor_ms = floor_ms;
+        Ok(Some(row))
+    }
+
+    /// How long the build takes without tests, if it can be run so.
+    fn time_floor(&mut self, commit: &Commit) -> Result<Option<u64>, Failure> {
+        let Some(command) = self.trial.floor() else { return Ok(None) };
+        let floor = step(&mut self.trial, &mut self.floor, commit, "floor", command)?;
+        Ok((floor.end == End::Green).then_some(floor.ms))
     }
 
     fn run_others(&mut self, commit: &Commit) -> Result<Vec<StepResult>, Failure> {

@@ -30,6 +30,13 @@ pub fn render(figures: &Figures) -> String {
     lines.push(format!(
         "  of the time without ekstazi, analysis took {analysis}, instrumentation {instrumentation} and execution {execution}"
     ));
+    if let Some(floor_ms) = cost.floor_ms {
+        let above = share(cost.ms.saturating_sub(floor_ms), cost.plain_ms.saturating_sub(floor_ms));
+        lines.push(format!(
+            "  the build without tests took {}; of the time above that, ekstazi spent {above}",
+            of_plain(floor_ms)
+        ));
+    }
     let ratio = baseline.recording_ms as f64 / baseline.plain_ms.max(1) as f64;
     lines.push(format!("  recording every test took {ratio:.2} times as long as a run without ekstazi"));
     for (other, number) in totals.against.iter().zip(1..) {

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
 
 use ekstazi_adapter::status_of;
-use ekstazi_base::{Hasher, exact_text, json};
+use ekstazi_base::{Checksum, Hasher, exact_text, json};
 
 use super::fallback::is_below_build_script;
 use crate::Error;
@@ -116,10 +116,19 @@ fn describe(arguments: &CompilerArguments, configuration: &RunConfiguration) -> 
         has_probes: false,
         has_harness: arguments.has("--test"),
         is_optimised: arguments.has("-O") || arguments.values("-Copt-level=").pop().is_some_and(|level| level != "0"),
+        options: arguments.values("-l").is_empty().then(|| code_options(arguments)),
         name,
         folder,
     };
     Some((note_path, note))
+}
+
+/// A checksum of the options that change a crate's code. Those that name its files differ between checkouts.
+fn code_options(arguments: &CompilerArguments) -> Checksum {
+    let names_file =
+        |it: &String| ["metadata=", "extra-filename=", "incremental="].iter().any(|name| it.starts_with(name));
+    let options = ["-C", "-Z", "--cfg", "--edition"].into_iter().flat_map(|option| arguments.values(option));
+    options.filter(|it| !names_file(it)).fold(&mut Hasher::new("options"), |all, option| all.part(option)).finish()
 }
 
 /// Whether to compile a crate with probes. Leaving them out is always safe: such code counts wherever it can be

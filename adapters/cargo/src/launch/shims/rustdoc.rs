@@ -41,7 +41,7 @@ pub fn run(call: &ShimCall<'_>) -> Result<ExitStatus, Error> {
         return plain();
     }
     with_run((call.join)().map(Some), plain, |run| {
-        doctests::run(run, &configuration, &arguments, target.as_deref(), command()?)
+        doctests::run(run, &configuration, &arguments, target.as_deref(), &command)
     })
 }
 

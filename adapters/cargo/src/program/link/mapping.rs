@@ -28,6 +28,9 @@ use crate::program::crates::Crates;
 use crate::program::executable::mapped;
 use crate::program::symbols::{self, Effects};
 
+/// The sections whose functions the loader calls.
+pub(super) const START_UP_LISTS: [&[u8]; 5] = [b".init_array", b".fini_array", b".preinit_array", b".ctors", b".dtors"];
+
 /// The function that each probe calls.
 const PROBE: &[u8] = b"__sanitizer_cov_trace_pc_guard";
 
@@ -196,8 +199,8 @@ impl<'a> Mapper<'a> {
     /// The start-up code, which the loader, the C library or the standard library can call: constructors, the allocator
     /// and functions with unmangled names.
     fn start_up(&self) -> Vec<NodeId> {
-        let lists = [&b".init_array"[..], b".fini_array", b".preinit_array", b".ctors", b".dtors"];
-        let is_list = |name: &[u8]| lists.iter().any(|list| name.starts_with(list)) && name != b".init_array.2";
+        let is_list =
+            |name: &[u8]| START_UP_LISTS.iter().any(|list| name.starts_with(list)) && name != b".init_array.2";
         let mut roots: Vec<NodeId> =
             (0..self.graph.nodes.len()).filter(|&id| is_list(self.graph.nodes[id].name)).collect();
         for (&name, &(node, ..)) in &self.graph.globals {

@@ -1,6 +1,7 @@
 //! Derives a program's code map from the objects of its link. [`add_code_map`] is the entry point.
 
 mod closures;
+mod doctest_programs;
 mod graph;
 mod harness;
 mod image;
@@ -14,5 +15,6 @@ mod probed_functions;
 
 #[cfg(any(fuzzing, test))]
 pub use self::{graph::Graph, image::Image};
+pub use doctest_programs::{DoctestProgram, Place};
 pub use link_line::LinkLine;
 pub use mapping::add_code_map;

@@ -43,31 +43,45 @@ pub fn check_all_reported(log: &Log, runner: Option<&String>) -> Result<(), &'st
     }
 }
 
+/// The programs of the doctests that ran.
+pub fn programs_in(log: &Log) -> impl Iterator<Item = &Path> {
+    log.processes.values().map(|process| process.program.as_path()).filter(|path| is_doctest_scratch(path))
+}
+
 /// The keys of all that rustdoc, the compiler, the linker and the doctests used. `is_source` tells the project's own
-/// files.
+/// files. What the tools read of files that are compared in another way does not count.
 pub fn keys(
     log: &Log,
     libraries: &[PathBuf],
     run: &Run,
     inputs: &Inputs,
-    is_source: impl Fn(&Path) -> bool,
+    (is_source, is_compared): (impl Fn(&Path) -> bool, impl Fn(&Path) -> bool),
     results: &mut TestResults,
 ) -> Result<Vec<KeyId>, String> {
     let temporary = std::env::temp_dir();
     let is_doctest = |event: &Event| is_doctest_scratch(&log.process_of(event).program);
-    let mut seen = FxHashSet::default();
+    let (mut seen, shim) = (FxHashSet::default(), std::env::current_exe().unwrap_or_default());
     let mut counts = |event: &Event| {
         let (path, [action, found]) = (&event.path(), event.details);
         match event.kind {
             format::FILE | format::SPAWN if is_doctest_scratch(path) => false,
             _ if is_doctest(event) => !is_debug_information(event, log),
+            _ if log.process_of(event).program == shim => false,
             // The tools look in many folders, but only the files that they read there affect their output.
             format::FILE => {
                 let is_source = is_source(path);
-                let is_read =
-                    ACTIONS.get(action as usize) == Some(&FileAction::Look(Access::Read)) && (found == 1 || is_source);
+                let is_read = match ACTIONS.get(action as usize) {
+                    Some(FileAction::Look(Access::Read)) => found == 1 || is_source,
+                    // A macro may take all the files of a folder.
+                    Some(FileAction::Look(Access::List)) => is_source,
+                    _ => false,
+                };
                 let is_own_scratch = path.starts_with(&temporary) && !path.exists() && !is_source;
-                is_read && !is_own_scratch && !is_for_output(event) && seen.insert(event.text.clone())
+                is_read
+                    && !is_own_scratch
+                    && !is_compared(path)
+                    && !is_for_output(event)
+                    && seen.insert(event.text.clone())
             }
             format::VARIABLE => !is_for_output(event) && seen.insert(event.text.clone()),
             _ => false,

@@ -133,6 +133,11 @@ impl Installer for Gradle {
 impl Inspector for Gradle {}
 
 impl Repeatable for Gradle {
+    /// Leaving out the task `test` also leaves out the compiling of its classes, so that is asked for.
+    fn without_tests(&self, command: &[OsString]) -> Option<Vec<OsString>> {
+        Some([command, &["testClasses".into(), "-x".into(), "test".into()]].concat())
+    }
+
     fn rerun_arguments(&self) -> &'static [&'static str] {
         &["--rerun-tasks"]
     }

@@ -145,6 +145,10 @@ impl Inspector for Maven {
 }
 
 impl Repeatable for Maven {
+    fn without_tests(&self, command: &[OsString]) -> Option<Vec<OsString>> {
+        Some([command, &["-DskipTests".into(), "-DskipITs".into()]].concat())
+    }
+
     fn publishes(&self, word: &str) -> bool {
         matches!(word, "install" | "deploy" | "install:install" | "deploy:deploy")
     }

@@ -109,7 +109,21 @@ public final class OutsideHooks {
         String name = (String) hostName;
         Witness.expect(NAME_SERVER);
         if (name != null && !SelfTestLog.captures("resolve", name) && !name.equalsIgnoreCase("localhost") && !isLiteral(name)) {
-            LOOK_UP.report("server:" + name + ":dns");
+            LOOK_UP.report("server:" + name + (hasOwnResolver() ? ":resolver" : ":dns"));
+        }
+    }
+
+    /** Whether this JVM may get other answers than the machine's resolver gives. */
+    private static boolean hasOwnResolver() {
+        ThreadState threadState = ThreadState.current();
+        boolean muted = threadState.muted;
+        threadState.muted = true;
+        try {
+            return System.getProperty("jdk.net.hosts.file") != null || System.getProperty("sun.net.spi.nameservice.provider.1") != null;
+        } catch (SecurityException e) {
+            return true;
+        } finally {
+            threadState.muted = muted;
         }
     }
 

@@ -1,0 +1,137 @@
+//! Which of a library's functions the program of a doctest can reach.
+
+use std::collections::BTreeSet;
+use std::env;
+use std::path::{Path, PathBuf};
+
+use ekstazi_base::text;
+use object::{Object, ObjectSymbol};
+use rustc_hash::{FxHashMap, FxHashSet};
+use serde::{Deserialize, Serialize};
+
+use super::LinkLine;
+use super::graph::{Graph, NodeId, Target};
+use super::mapping::START_UP_LISTS;
+use crate::program::executable::mapped;
+use crate::program::symbols;
+
+/// What rustdoc calls the module of a doctest in a merged program, before its number.
+const MERGED: &str = "__doctest_";
+/// How the name of a doctest's `main` starts, unless it has its own. The file, the line and a number follow.
+const MAIN: &str = "_doctest_main_";
+
+/// One link of doctests.
+#[derive(Serialize, Deserialize)]
+pub struct DoctestProgram {
+    pub path: PathBuf,
+    /// For each doctest in it, the words in the symbols of the library's functions that it can reach.
+    pub doctests: Vec<(Place, BTreeSet<String>)>,
+}
+
+/// What a link shows of the doctest that it is for.
+#[derive(Serialize, Deserialize)]
+pub enum Place {
+    /// The name under which rustdoc lists it.
+    Named(String),
+    /// It starts in this file, in one of these lines.
+    Within(String, usize, usize),
+    Unknown,
+}
+
+impl DoctestProgram {
+    /// Reads a program that has just been linked. It gives `None` if that has no symbols.
+    pub fn read(line: &LinkLine, library: &str) -> Option<Self> {
+        let bytes = mapped(&line.output).ok()?;
+        let program = object::File::parse(&*bytes).ok()?;
+        let linked = Vec::from_iter(program.symbols().filter_map(|symbol| symbol.name_bytes().ok()));
+        linked.iter().find(|name| symbols::is_mangled(name))?;
+        let whole = || vec![(place_of(&linked), words_in(linked.iter().copied(), library))];
+        Some(Self { path: line.output.clone(), doctests: merged(line, library).unwrap_or_else(whole) })
+    }
+}
+
+/// rustdoc tells the compiler the doctest's line, less the few lines that it has put before the code.
+fn place_of(linked: &[&[u8]]) -> Place {
+    const MOST_ADDED: usize = 64;
+    let line = env::var("UNSTABLE_RUSTDOC_TEST_LINE").ok().and_then(|it| it.parse::<isize>().ok());
+    let Some((file, line)) = env::var("UNSTABLE_RUSTDOC_TEST_PATH").ok().zip(line) else { return Place::Unknown };
+    let (first, last) = (line.max(0).unsigned_abs(), line.max(0).unsigned_abs() + MOST_ADDED);
+    let mains = words_in(linked.iter().copied(), MAIN);
+    let exact = mains.iter().find_map(|word| word.strip_prefix(MAIN)?.rsplit('_').nth(1)?.parse().ok());
+    let exact = exact.filter(|line| (first..=last).contains(line));
+    Place::Within(file, exact.unwrap_or(first), exact.unwrap_or(last))
+}
+
+/// From edition 2024 on, most doctests share one program. Its source, which lies beside it, names them.
+fn merged(line: &LinkLine, library: &str) -> Option<Vec<(Place, BTreeSet<String>)>> {
+    let is_runner =
+        |path: &PathBuf| path.file_name().is_some_and(|it| it.to_string_lossy().starts_with("doctest_runner"));
+    let mut sources = ekstazi_base::paths_in(line.output.parent()?)
+        .filter(|it| is_runner(it) && it.extension() == Some("rs".as_ref()));
+    let source =
+        sources.next().filter(|_| sources.next().is_none() && env::var_os("UNSTABLE_RUSTDOC_TEST_LINE").is_none())?;
+    let files: Vec<_> = line.inputs.iter().map(|path| mapped(path).ok()).collect::<Option<_>>()?;
+    let mut graph = Graph::default();
+    files.iter().enumerate().try_for_each(|(input, bytes)| graph.add_input(input, bytes)).ok()?;
+    let (mut own, mut shared): (FxHashMap<String, Vec<NodeId>>, Vec<NodeId>) = Default::default();
+    let is_numbered = |word: &String| word.strip_prefix(MERGED).is_some_and(|it| it.parse::<usize>().is_ok());
+    for (id, node) in graph.nodes.iter().enumerate() {
+        let is_called_unseen = |name: &&[u8]| {
+            !symbols::is_mangled(name) && *name != b"main" || symbols::defining_crate(name) == Some(b"__rustc")
+        };
+        if START_UP_LISTS.iter().any(|list| node.name.starts_with(list))
+            || (node.is_code && node.symbols.iter().any(is_called_unseen))
+        {
+            shared.push(id);
+        }
+        let modules = words_in(node.symbols.iter().copied(), MERGED).into_iter().filter(is_numbered);
+        modules.for_each(|module| own.entry(module).or_default().push(id));
+    }
+    let of_doctest = |(module, name): (String, String)| {
+        let roots = own.get(&module).into_iter().flatten().chain(&shared);
+        let symbols =
+            reached(&graph, roots.copied()).into_iter().flat_map(|id| graph.nodes[id].symbols.iter().copied());
+        (Place::Named(name), words_in(symbols, library))
+    };
+    let names = names_in(&source)?;
+    own.keys()
+        .all(|module| names.iter().any(|it| it.0 == *module))
+        .then(|| names.into_iter().map(of_doctest).collect())
+        .filter(|_| !own.is_empty())
+}
+
+/// Each doctest's module, with its name.
+fn names_in(source: &Path) -> Option<Vec<(String, String)>> {
+    let name = |rest: &str| {
+        let (number, rest) = rest.split_once(' ')?;
+        let (_, name) = rest.split_once("new_doctest(")?.1.split_once('"')?;
+        Some((format!("{MERGED}{number}"), name.split_once('"').filter(|(name, _)| !name.contains('\\'))?.0.to_owned()))
+    };
+    text::read(source)
+        .ok()?
+        .split(&format!("mod {MERGED}"))
+        .skip(1)
+        .filter(|it| it.contains("new_doctest("))
+        .map(name)
+        .collect()
+}
+
+fn reached(graph: &Graph, roots: impl Iterator<Item = NodeId>) -> FxHashSet<NodeId> {
+    let (mut seen, mut waiting) = (FxHashSet::default(), Vec::from_iter(roots));
+    while let Some(id) = waiting.pop() {
+        if seen.insert(id) {
+            waiting.extend(
+                graph.edges(id).iter().filter_map(|it| if let Target::Node(id) = it.target { Some(id) } else { None }),
+            );
+        }
+    }
+    seen
+}
+
+/// The identifiers in the symbols that have this part. A function's symbol names its crate, even in an `impl` for a foreign type.
+fn words_in<'a>(symbols: impl Iterator<Item = &'a [u8]>, part: &str) -> BTreeSet<String> {
+    let finder = memchr::memmem::Finder::new(part);
+    let words =
+        |name: String| Vec::from_iter(name.split(|it: char| !it.is_alphanumeric() && it != '_').map(String::from));
+    symbols.filter(|name| finder.find(name).is_some()).map(symbols::readable).flat_map(words).collect()
+}
