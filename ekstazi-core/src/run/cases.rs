@@ -27,7 +27,7 @@ impl Execution<'_> {
         cases: &[CaseReport],
         used: impl Iterator<Item = &'d Dependency> + Clone,
     ) -> Fact {
-        let knows_any_secret = used.clone().any(|(key, _)| is_secret_file(&key.name) && !key.kind.is_code());
+        let knows_any_secret = used.clone().any(|(key, _)| !key.kind.is_code() && is_secret_file(&key.name));
         let is_method = |name: &str| {
             let member = format!("#{}(", name.rsplit('.').next().unwrap_or(name));
             used.clone().any(|(key, _)| key.kind.is_code() && key.name.contains(&member))

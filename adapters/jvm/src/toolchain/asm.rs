@@ -23,6 +23,10 @@ const ANNOTATIONS: [(&str, &str); 4] = [
     ("Lorg/ekstazi/agent/runtime/Inline$NeverOn8;", "Ljava/lang/invoke/DontInline;"),
 ];
 
+/// The agent's placeholders for types of Java 8, which `Stack.java` explains, and the package that has the real ones.
+const SECRETS: ([&str; 2], &str) = (["JavaLangAccess", "SharedSecrets"], "sun/misc/");
+const SECRETS_OWNER: &str = "org/ekstazi/agent/util/Stack$";
+
 /// Where a Maven repository keeps the jar.
 pub fn in_repository(repository: &Path) -> PathBuf {
     repository.join(format!("org/ow2/asm/asm/{VERSION}/asm-{VERSION}.jar"))
@@ -43,6 +47,7 @@ pub(super) fn bundle(mut classes: Entries, jars: &[PathBuf]) -> Result<Entries, 
         classes.extend(jar::read_classes(path).map_err(Error::file("read", path))?);
     }
     let mut entries = Entries::from([("META-INF/ASM-LICENSE.txt".into(), include_bytes!("ASM-LICENSE.txt").to_vec())]);
+    classes.retain(|name, _| !SECRETS.0.iter().any(|it| *name == format!("{SECRETS_OWNER}{it}.class")));
     for (name, class) in classes {
         let malformed = || Error::HookInput { path: name.clone().into(), detail: "it is not a class file".into() };
         entries.insert(name.replace(ORIGINAL, RELOCATED), relocate(&class).ok_or_else(malformed)?);
@@ -50,7 +55,7 @@ pub(super) fn bundle(mut classes: Entries, jars: &[PathBuf]) -> Result<Entries, 
     Ok(entries)
 }
 
-/// Renames ASM's package and the JIT annotations in a class file. Rewriting the constant pool is enough: every name is
+/// Renames ASM's package and the agent's placeholders in a class file. Rewriting the constant pool is enough: every name is
 /// a text constant there, and a class file has no offsets from its start.
 fn relocate(class: &[u8]) -> Option<Vec<u8>> {
     let (header, mut rest) = class.split_first_chunk::<10>()?;
@@ -72,6 +77,10 @@ fn relocate(class: &[u8]) -> Option<Vec<u8>> {
             (1, Some(Ok(text))) => {
                 let annotation = ANNOTATIONS.iter().find(|(placeholder, _)| *placeholder == text);
                 let text = annotation.map_or(text, |(_, real)| real).replace(ORIGINAL, RELOCATED);
+                let real = |text: String, name| {
+                    text.replace(&format!("{SECRETS_OWNER}{name}"), &format!("{}{name}", SECRETS.1))
+                };
+                let text = SECRETS.0.into_iter().fold(text, real);
                 moved.push(tag);
                 moved.extend(u16::try_from(text.len()).ok()?.to_be_bytes());
                 moved.extend(text.bytes());

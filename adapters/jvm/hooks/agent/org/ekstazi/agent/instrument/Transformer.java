@@ -24,6 +24,7 @@ import org.ekstazi.agent.runtime.Probes;
 import org.ekstazi.agent.runtime.Recorder;
 import org.ekstazi.agent.runtime.StaticFields;
 import org.ekstazi.agent.runtime.ThreadState;
+import org.ekstazi.agent.util.Stack;
 import org.ekstazi.agent.util.WeakIdentityMap;
 
 /**
@@ -57,6 +58,7 @@ public final class Transformer implements ClassFileTransformer {
     private static void loadAgent() {
         LoadedClasses.contains("");
         HookTable.of("");
+        new Stack().iterator().next();
         FileHooks.probe(null);
         ParserHooks.position();
         NativeFiles.found(NativeFiles.absolute(""));

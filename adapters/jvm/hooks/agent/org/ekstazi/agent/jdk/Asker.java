@@ -3,6 +3,7 @@ package org.ekstazi.agent.jdk;
 import java.util.Locale;
 import org.ekstazi.agent.runtime.Instructions;
 import org.ekstazi.agent.util.ClassNames;
+import org.ekstazi.agent.util.Stack;
 
 /** Who reflects on a class of the project, as the stack shows down to the nearest code of the project or of a test. */
 final class Asker {
@@ -49,7 +50,7 @@ final class Asker {
         boolean isInvoked = false;
         // A framework may consume a lazy stream of the project's, whose method references leave no frame.
         boolean isStreamed = false;
-        for (StackTraceElement frame : new Throwable().getStackTrace()) {
+        for (StackTraceElement frame : new Stack()) {
             String type = frame.getClassName();
             if (instructions.type(type) != null) {
                 project = type;

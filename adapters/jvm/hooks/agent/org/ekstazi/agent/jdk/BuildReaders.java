@@ -10,6 +10,7 @@ import org.ekstazi.agent.runtime.Recorder;
 import org.ekstazi.agent.runtime.SelfTestLog;
 import org.ekstazi.agent.runtime.ThreadState;
 import org.ekstazi.agent.util.ClassNames;
+import org.ekstazi.agent.util.Stack;
 
 /**
  * Recognises the libraries that read the project's class folders to build an application from them. They index the
@@ -78,7 +79,7 @@ public final class BuildReaders {
         threadState.muted = true;
         try {
             boolean walks = false;
-            for (StackTraceElement frame : new Throwable().getStackTrace()) {
+            for (StackTraceElement frame : new Stack()) {
                 String type = frame.getClassName();
                 walks |= type.equals("java.nio.file.FileTreeWalker");
                 if (lists && type.startsWith(REFLECTIONS) && purposeOfRead(instructions) == Purpose.REFLECTIONS) {
@@ -125,7 +126,7 @@ public final class BuildReaders {
         boolean isFetching = true;
         boolean inLibrary = false;
         boolean onlyReflections = true;
-        for (StackTraceElement frame : new Throwable().getStackTrace()) {
+        for (StackTraceElement frame : new Stack()) {
             String type = frame.getClassName();
             // Libraries that only inspect bytecode have methods of these names too.
             boolean isLoader = ClassNames.isJdk(type) || type.endsWith("Loader");

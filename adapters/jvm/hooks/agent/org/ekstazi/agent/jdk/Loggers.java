@@ -2,6 +2,7 @@ package org.ekstazi.agent.jdk;
 
 import org.ekstazi.agent.runtime.Instructions;
 import org.ekstazi.agent.util.ClassNames;
+import org.ekstazi.agent.util.Stack;
 
 /**
  * Finds on the stack whether a logging library itself touches a file. Other libraries may ask for a file's size on a
@@ -17,7 +18,7 @@ final class Loggers {
     private Loggers() {}
 
     static boolean isCalling(Instructions instructions) {
-        for (StackTraceElement frame : new Throwable().getStackTrace()) {
+        for (StackTraceElement frame : new Stack()) {
             String type = frame.getClassName();
             if (ClassNames.isAgent(type)) {
                 continue;

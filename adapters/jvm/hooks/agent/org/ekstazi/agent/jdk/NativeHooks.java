@@ -10,6 +10,7 @@ import org.ekstazi.agent.runtime.SelfTestLog;
 import org.ekstazi.agent.runtime.ThreadState;
 import org.ekstazi.agent.runtime.Witness;
 import org.ekstazi.agent.util.ClassNames;
+import org.ekstazi.agent.util.Stack;
 
 /** The hooks that the JDK calls before work goes where no hook follows: into native code, or into another program. */
 public final class NativeHooks {
@@ -89,7 +90,7 @@ public final class NativeHooks {
             return;
         }
         String user = "";
-        for (StackTraceElement frame : new Throwable().getStackTrace()) {
+        for (StackTraceElement frame : new Stack()) {
             if (user.isEmpty() && !ClassNames.isJdk(frame.getClassName()) && !ClassNames.isAgent(frame.getClassName())) {
                 user = frame.getClassName();
             }

@@ -3,6 +3,7 @@ package org.ekstazi.agent.jdk;
 import org.ekstazi.agent.runtime.Instructions;
 import org.ekstazi.agent.runtime.Recorder;
 import org.ekstazi.agent.util.ClassNames;
+import org.ekstazi.agent.util.Stack;
 
 /** Who asked for an input, as the stack shows down to the nearest frame of the project. */
 final class Origin {
@@ -94,6 +95,7 @@ final class Origin {
      * none.
      */
     final String group;
+    final Stack stack = new Stack();
 
     Origin(Instructions instructions) {
         this(instructions, false);
@@ -121,7 +123,7 @@ final class Origin {
         boolean reachesProject = false;
         // JDK 8 copies the class path and other properties into its counters from native code.
         boolean byVm = false;
-        for (StackTraceElement frame : new Throwable().getStackTrace()) {
+        for (StackTraceElement frame : stack) {
             String type = frame.getClassName();
             String method = frame.getMethodName();
             inAgent &= ClassNames.isAgent(type);

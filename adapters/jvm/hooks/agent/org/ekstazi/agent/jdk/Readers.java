@@ -8,6 +8,7 @@ import org.ekstazi.agent.runtime.Collector;
 import org.ekstazi.agent.runtime.Instructions;
 import org.ekstazi.agent.runtime.Recorder;
 import org.ekstazi.agent.util.ClassNames;
+import org.ekstazi.agent.util.Stack;
 
 /**
  * Names the code that uses an input, for the message that says why tests cannot be skipped. The name also tells which
@@ -44,7 +45,7 @@ final class Readers {
     /** The nearest method outside the JDK. If that is a library's, the project's method that called it follows. */
     private static String reader(Instructions instructions) {
         String library = null;
-        for (StackTraceElement frame : new Throwable().getStackTrace()) {
+        for (StackTraceElement frame : new Stack()) {
             String type = frame.getClassName();
             if (instructions.type(type) != null) {
                 return (library == null ? "" : library + " for ") + type + "." + frame.getMethodName();

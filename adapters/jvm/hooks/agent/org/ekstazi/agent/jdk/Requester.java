@@ -4,6 +4,7 @@ import org.ekstazi.agent.runtime.HidingHooks;
 import org.ekstazi.agent.runtime.Instructions;
 import org.ekstazi.agent.runtime.ThreadState;
 import org.ekstazi.agent.util.ClassNames;
+import org.ekstazi.agent.util.Stack;
 
 /** Finds on the stack who requests something from a library: the project, the JDK, or a library's class by its name. */
 final class Requester {
@@ -32,7 +33,7 @@ final class Requester {
     /** Who requests a class or a resource, or null if the JVM only resolves a name in a class file. */
     static String ofEntry(Instructions instructions) {
         boolean isLoading = false;
-        for (StackTraceElement frame : new Throwable().getStackTrace()) {
+        for (StackTraceElement frame : new Stack()) {
             String type = frame.getClassName();
             String method = frame.getMethodName();
             if (ClassNames.isAgent(type)) {
@@ -65,7 +66,7 @@ final class Requester {
         long allocated = HidingHooks.allocations(threadState);
         threadState.muted = true;
         try {
-            for (StackTraceElement frame : new Throwable().getStackTrace()) {
+            for (StackTraceElement frame : new Stack()) {
                 String type = frame.getClassName();
                 String method = frame.getMethodName();
                 Instructions.ProjectClass own = instructions.type(type);
@@ -86,7 +87,7 @@ final class Requester {
      * Who reads a jar, or null if a class loader does. The loader's caller has then been reported by {@link #ofEntry}.
      */
     static String ofJar(Instructions instructions) {
-        for (StackTraceElement frame : new Throwable().getStackTrace()) {
+        for (StackTraceElement frame : new Stack()) {
             String type = frame.getClassName();
             if (instructions.type(type) != null) {
                 return PROJECT;

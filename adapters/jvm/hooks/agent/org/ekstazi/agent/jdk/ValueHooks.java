@@ -8,6 +8,7 @@ import org.ekstazi.agent.runtime.Instructions;
 import org.ekstazi.agent.runtime.Recorder;
 import org.ekstazi.agent.runtime.SelfTestLog;
 import org.ekstazi.agent.runtime.ThreadState;
+import org.ekstazi.agent.util.Stack;
 import org.ekstazi.agent.util.UnsafeAccess;
 
 /**
@@ -158,7 +159,7 @@ public final class ValueHooks {
             threadState.muted = true;
             try {
                 Walks.remember(table);
-                return Walks.classes(instructions);
+                return Walks.classes(instructions, new Stack());
             } catch (RuntimeException changedMeanwhile) {
                 return "";
             } finally {
@@ -196,7 +197,7 @@ public final class ValueHooks {
 
         @Override
         String[] describe(Instructions instructions, String name, Origin origin) {
-            String classes = Walks.classes(instructions);
+            String classes = Walks.classes(instructions, origin.stack);
             if (classes == null) {
                 return null;
             } else if (origin.group != null && !classes.isEmpty()) {

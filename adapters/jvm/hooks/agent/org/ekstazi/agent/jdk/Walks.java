@@ -8,6 +8,7 @@ import java.util.Map;
 import java.util.Set;
 import org.ekstazi.agent.runtime.Instructions;
 import org.ekstazi.agent.util.ClassNames;
+import org.ekstazi.agent.util.Stack;
 
 /** Tells who walks all variables or properties, and which names came out of such a walk. */
 final class Walks {
@@ -27,9 +28,9 @@ final class Walks {
      * The nearest classes on the stack, down to the project's first, with spaces between them. There are none if the
      * project or the JDK walks for itself. The result is null if the walk is no input.
      */
-    static String classes(Instructions instructions) {
+    static String classes(Instructions instructions, Stack stack) {
         List<String> classes = new ArrayList<>();
-        for (StackTraceElement frame : new Throwable().getStackTrace()) {
+        for (StackTraceElement frame : stack) {
             String type = frame.getClassName();
             boolean isJdk = ClassNames.startsWithAny(type, JDK);
             boolean isJdkSetUp = isJdk && classes.isEmpty() && frame.getMethodName().equals("<clinit>");

@@ -6,13 +6,10 @@ import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Collections;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import org.ekstazi.agent.util.ClassNames;
 import org.ekstazi.agent.util.UnsafeAccess;
 import org.ekstazi.agent.util.WeakIdentityMap;
@@ -41,18 +38,21 @@ final class Fingerprint {
     long hash;
     /** False if the walk stopped early, so that an equal hash does not show that nothing changed. */
     boolean isComplete = true;
-    /** The classes of the objects that were reached. */
-    final Set<Class<?>> classes = new HashSet<>();
+    /** The classes of the objects that were reached, with their fields. */
+    final Map<Class<?>, UnsafeAccess.Slot[]> classes = new IdentityHashMap<>(8);
+    /** The objects that were reached, in that order. */
+    final List<Object> waiting;
 
-    private final Set<Object> seen = Collections.newSetFromMap(new IdentityHashMap<Object, Boolean>());
-    private final List<Object> waiting = new ArrayList<>();
+    private final Map<Object, Object> seen;
     private int work;
 
     /**
      * Walks from a static field, whose {@link UnsafeAccess.Slot#base} is given. The caller holds the lock of
-     * {@link StaticFields}.
+     * {@link StaticFields}. It expects about that many objects.
      */
-    Fingerprint(UnsafeAccess.Slot field, Object base) {
+    Fingerprint(UnsafeAccess.Slot field, Object base, int expected) {
+        seen = new IdentityHashMap<>(expected + 1);
+        waiting = new ArrayList<>(expected + 1);
         try {
             read(field, base);
             for (int next = 0; next < waiting.size() && isComplete; next++) {
@@ -74,8 +74,12 @@ final class Fingerprint {
             work += Array.getLength(object) / 64;
             mix(work > LIMIT ? 0 : hashOf(object));
         } else {
-            classes.add(type);
-            for (UnsafeAccess.Slot slot : slotsOf(type)) {
+            UnsafeAccess.Slot[] slots = classes.get(type);
+            if (slots == null) {
+                slots = slotsOf(type);
+                classes.put(type, slots);
+            }
+            for (UnsafeAccess.Slot slot : slots) {
                 read(slot, object);
             }
             if (object instanceof ThreadLocal) {
@@ -108,7 +112,7 @@ final class Fingerprint {
 
     private void reach(Object object) {
         mix(System.identityHashCode(object));
-        if (object != null && !(object instanceof String) && seen.add(object)) {
+        if (object != null && !(object instanceof String) && seen.put(object, object) == null) {
             waiting.add(object);
         }
     }

@@ -90,6 +90,7 @@ public final class StaticFields {
         private final String field;
         private UnsafeAccess.Slot slot;
         private long hash;
+        private int objects;
         /**
          * Set once a fingerprint has failed or met too many objects. The field then counts as changed in every segment.
          */
@@ -120,10 +121,11 @@ public final class StaticFields {
                 if (base == null) {
                     return true;
                 }
-                Fingerprint now = new Fingerprint(slot, base);
+                Fingerprint now = new Fingerprint(slot, base, objects);
                 boolean same = now.hash == hash;
                 hash = now.hash;
-                reached = projectTypes(now.classes);
+                objects = now.waiting.size();
+                reached = same && now.isComplete ? reached : projectTypes(now.classes.keySet());
                 isOpaque = !now.isComplete;
                 return isOpaque || !same;
             } catch (ReflectiveOperationException | RuntimeException | LinkageError e) {
