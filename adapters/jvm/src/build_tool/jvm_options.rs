@@ -47,7 +47,7 @@ impl JvmOptions {
                 ["@", "-XX:Flags=", "-XX:VMOptionsFile="].iter().find_map(|start| option.strip_prefix(start))
             {
                 sorted.add_file("options file", folder.join(file));
-                let inner = split(&text::read(&folder.join(file)).unwrap_or_default());
+                let inner = split(&text::read(folder.join(file)).unwrap_or_default());
                 for agent in inner.iter().filter_map(|option| option.strip_prefix("-javaagent:")) {
                     let (file, arguments) = agent.split_once('=').unwrap_or((agent, ""));
                     sorted.add_coverage_agent(unversioned(Path::new(file)), arguments, folder);

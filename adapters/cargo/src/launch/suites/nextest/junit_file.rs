@@ -53,9 +53,9 @@ impl<'a> JunitFile<'a> {
             return Ok(());
         }
         let whole = junit::with_skipped(&self.content, &Vec::from_iter(&self.skipped), true);
-        Ok(whole
+        whole
             .and_then(|whole| fs::write(&self.path, whole))
-            .map_err(Error::file("report the skipped tests in", &self.path))?)
+            .map_err(Error::file("report the skipped tests in", &self.path))
     }
 
     /// A scope's execution starts with the program's root source file.
