@@ -12,9 +12,11 @@ use ekstazi_core::model::{CurrentChecksums, Key, Kind, Reason};
 use ekstazi_core::run::{Execution, TestResults};
 use ekstazi_core::store::NonPass;
 
+use super::call::{Doctests, is_outlined};
+use super::filters;
 use super::listing::{Doctest, Listing};
-use super::{Doctests, filters, is_outlined};
 use crate::Error;
+use crate::launch::command::shared_libraries;
 use crate::launch::suites::single_unit::starts;
 use crate::program::compilation::Compilation;
 use crate::program::current::CurrentCode;
@@ -41,7 +43,7 @@ impl Library {
         let arguments = doctests.arguments;
         let name = format!("{}=", arguments.values("--crate-name").pop()?);
         let path = PathBuf::from(arguments.values("--extern").iter().find_map(|it| it.strip_prefix(&name))?);
-        let note_path = Compilation::path_for_library(&crate::launch::command::shared_libraries::original(&path));
+        let note_path = Compilation::path_for_library(&shared_libraries::original(&path));
         let note =
             Compilation::read(&note_path).filter(|it| it.has_probes && !it.is_optimised && it.options.is_some())?;
         let is_optimised = arguments.has("-O")

@@ -7,7 +7,7 @@ use ekstazi_base::envelope::Format;
 use ekstazi_base::{Checksum, Hasher, text};
 use serde::{Deserialize, Serialize};
 
-use super::Doctests;
+use super::call::{Doctests, WHOLE, is_outlined};
 use crate::launch::suites::listing::names;
 use crate::program::outline::Outline;
 use crate::record::log::{Recording, format};
@@ -42,7 +42,7 @@ impl Doctest {
 
     /// The doctests of one item are one unit, which is a part of the crate's whole unit.
     pub fn unit(&self) -> String {
-        format!("{}#{}", super::WHOLE, self.without_line().trim_end_matches([' ', '-']))
+        format!("{}#{}", WHOLE, self.without_line().trim_end_matches([' ', '-']))
     }
 
     pub fn without_line(&self) -> String {
@@ -86,8 +86,7 @@ impl Listing {
         let log = recording.log().ok().filter(|log| !log.processes.is_empty())?;
         let read = log.events.iter().filter(|event| event.kind == format::FILE).map(|event| event.path());
         let is_input = |path: &PathBuf| path.starts_with(&doctests.run.project.root) && !path.is_dir();
-        let mut files =
-            Vec::from_iter(read.filter(|path| is_input(path) && !super::is_outlined(path, library, outline)));
+        let mut files = Vec::from_iter(read.filter(|path| is_input(path) && !is_outlined(path, library, outline)));
         files.sort();
         files.dedup();
         let files = files.into_iter().map(|path| (path.clone(), stamp(&path))).collect();
