@@ -6,12 +6,17 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use ekstazi_base::envelope::Format;
 use ekstazi_base::{Checksum, Hasher, text};
 use ekstazi_core::model::{Key, Kind};
 use quote::ToTokens;
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 use syn::ext::IdentExt;
 use syn::punctuated::Punctuated;
 use syn::{Attribute, Block, Fields, Ident, ImplItem, Item, Meta, Signature, Token, TraitItem};
+
+const FORMAT: Format = Format::new(*b"EKZ\0outl", 1);
 
 const DECLARATIONS: &str = "the declarations";
 const ALL_BODIES: &str = "the body of some function";
@@ -50,12 +55,14 @@ pub struct Outline {
 }
 
 /// All the texts that have one key. Functions and items of the same name share theirs.
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 struct Part(Vec<String>);
 
 impl Outline {
     /// `sources` are the files that the compiler read, the root first. Those that are no modules are left out.
-    pub fn of(sources: &[PathBuf]) -> Option<Self> {
+    ///
+    /// The folder `cache` keeps the parts of each file, since parsing is slow.
+    pub fn of(sources: &[PathBuf], cache: &Path) -> Option<Self> {
         let is_rust = |path: &&PathBuf| path.extension().is_some_and(|it| it == "rs");
         let texts: Vec<_> =
             sources.iter().filter(is_rust).map(|it| Some((it, text::read(it).ok()?))).collect::<Option<_>>()?;
@@ -66,24 +73,13 @@ impl Outline {
                 path.starts_with(root.with_file_name("")) && mentions(&format!("mod {}", module_of(path)));
             (path == root || is_declared) && !mentions(&format!("{name}\""))
         };
-        let (mut this, mut exact) = (
-            Self {
-                files: Vec::new(),
-                exact: Checksum::ABSENT,
-                parts: BTreeMap::new(),
-                documented: 0,
-                has_other_compile_fail: false,
-                reads_source: false,
-            },
-            Hasher::new("sources"),
-        );
-        for (path, text) in texts.iter().filter(|(path, _)| is_module(path)) {
-            let Ok(mut file) = syn::parse_file(text) else { continue };
-            let name = path.file_name().unwrap_or_default().to_string_lossy();
-            let module = if *path == root { String::new() } else { module_of(path) };
-            this.take_docs(&mut file.attrs, &docs_of(&module));
-            this.take_from(&mut file.items, &name);
-            this.add(DECLARATIONS, format!("{module} {}", file.to_token_stream()));
+        let modules = Vec::from_iter(texts.iter().filter(|(path, _)| is_module(path)));
+        let parsed: Vec<_> =
+            modules.par_iter().map(|(path, text)| Self::cached(path, *path == root, text, cache)).collect();
+        let (mut this, mut exact) = (Self::empty(), Hasher::new("sources"));
+        for ((path, text), parts) in modules.into_iter().zip(parsed) {
+            let Some(parts) = parts else { continue };
+            parts.into_iter().for_each(|(name, part)| this.parts.entry(name).or_default().0.extend(part.0));
             this.files.push((*path).clone());
             exact.part(text);
         }
@@ -142,6 +138,37 @@ impl Outline {
             .collect()
     }
 
+    fn empty() -> Self {
+        let (files, parts) = Default::default();
+        Self {
+            files,
+            exact: Checksum::ABSENT,
+            parts,
+            documented: 0,
+            has_other_compile_fail: false,
+            reads_source: false,
+        }
+    }
+
+    /// The parts of one file, unless it cannot be parsed.
+    fn cached(path: &Path, is_root: bool, text: &str, cache: &Path) -> Option<BTreeMap<String, Part>> {
+        let saved = cache.join(Checksum::of(path.as_os_str().as_encoded_bytes()).to_string());
+        // The rules may differ in another release.
+        let identity = Hasher::new(env!("CARGO_PKG_VERSION")).part(text).part([u8::from(is_root)]).finish();
+        if let Ok(Some((_, parts))) =
+            FORMAT.read::<(Checksum, _)>(&saved).map(|found| found.filter(|it| it.0 == identity))
+        {
+            return Some(parts);
+        }
+        let (mut file, mut this) = (syn::parse_file(text).ok()?, Self::empty());
+        let module = if is_root { String::new() } else { module_of(path) };
+        this.take_docs(&mut file.attrs, &docs_of(&module));
+        this.take_from(&mut file.items, &path.file_name().unwrap_or_default().to_string_lossy());
+        this.add(DECLARATIONS, format!("{module} {}", file.to_token_stream()));
+        _ = std::fs::create_dir_all(cache).map(|()| FORMAT.write(&saved, &(identity, &this.parts)));
+        Some(this.parts)
+    }
+
     fn has<'a>(&self, parts: impl IntoIterator<Item = &'a str>, words: &[&str]) -> bool {
         let mut texts = parts.into_iter().filter_map(|name| self.parts.get(name)).flat_map(|part| &part.0);
         texts.any(|text| words.iter().any(|word| text.contains(word)))
@@ -155,7 +182,7 @@ impl Outline {
 
     /// Takes the documentation and the bodies out of these items.
     fn take_from(&mut self, items: &mut Vec<Item>, file: &str) {
-        items.retain(|item| !item.to_token_stream().to_string().starts_with("# [cfg (test)]"));
+        items.retain(|item| !is_for_tests(item));
         for item in items {
             match item {
                 Item::Fn(it) => self.take_function(&mut it.attrs, &it.sig, Some(&mut it.block)),
@@ -249,6 +276,17 @@ impl Outline {
     }
 }
 
+fn is_for_tests(item: &Item) -> bool {
+    let attributes = match item {
+        Item::Mod(it) => &it.attrs,
+        Item::Fn(it) => &it.attrs,
+        Item::Impl(it) => &it.attrs,
+        Item::Use(it) => &it.attrs,
+        _ => return false,
+    };
+    attributes.iter().any(|it| it.path().is_ident("cfg") && it.parse_args::<Ident>().is_ok_and(|name| name == "test"))
+}
+
 fn is_plain(attributes: &[Attribute]) -> bool {
     attributes.iter().all(|attribute| is_plain_meta(&attribute.meta))
 }
@@ -295,7 +333,7 @@ mod tests {
             (folder.path().join("lib.rs"), format!("/// ```\n/// shown();\n/// ```\npub fn shown() {{ 1; }}\n{other}"));
         let [before, after] = [source.clone(), source.replace(from, to)].map(|text| {
             std::fs::write(&file, text).unwrap();
-            Outline::of(std::slice::from_ref(&file)).unwrap()
+            Outline::of(std::slice::from_ref(&file), &folder.path().join("cache")).unwrap()
         });
         assert_ne!(before.exact, after.exact);
         let keys = before.keys(&file, "shown", Some(["shown".to_owned()].iter()));

@@ -1,5 +1,6 @@
 //! Which of a library's functions the program of a doctest can reach.
 
+use std::cell::OnceCell;
 use std::collections::BTreeSet;
 use std::env;
 use std::path::{Path, PathBuf};
@@ -87,16 +88,25 @@ fn merged(line: &LinkLine, library: &str) -> Option<Vec<(Place, BTreeSet<String>
         let modules = words_in(node.symbols.iter().copied(), MERGED).into_iter().filter(is_numbered);
         modules.for_each(|module| own.entry(module).or_default().push(id));
     }
-    let of_doctest = |(module, name): (String, String)| {
-        let roots = own.get(&module).into_iter().flatten().chain(&shared);
-        let symbols =
-            reached(&graph, roots.copied()).into_iter().flat_map(|id| graph.nodes[id].symbols.iter().copied());
-        (Place::Named(name), words_in(symbols, library))
+    // All doctests reach much the same code, so each node's edges and words are found once.
+    let nodes: Vec<OnceCell<Visited>> = graph.nodes.iter().map(|_| OnceCell::new()).collect();
+    let mut words = Words::default();
+    let mut of_doctest = |(module, name): (String, String)| {
+        let (mut seen, mut found) = (vec![false; nodes.len()], FxHashSet::default());
+        let mut waiting = Vec::from_iter(own.get(&module).into_iter().flatten().chain(&shared).copied());
+        while let Some(id) = waiting.pop() {
+            if !std::mem::replace(&mut seen[id], true) {
+                let node = nodes[id].get_or_init(|| Visited::of(&graph, id, library, &mut words));
+                waiting.extend(node.targets.iter().filter(|&&target| !seen[target]));
+                found.extend(node.words.iter().copied());
+            }
+        }
+        (Place::Named(name), found.into_iter().map(|at| words.all[at].clone()).collect())
     };
     let names = names_in(&source)?;
     own.keys()
         .all(|module| names.iter().any(|it| it.0 == *module))
-        .then(|| names.into_iter().map(of_doctest).collect())
+        .then(|| names.into_iter().map(&mut of_doctest).collect())
         .filter(|_| !own.is_empty())
 }
 
@@ -116,16 +126,31 @@ fn names_in(source: &Path) -> Option<Vec<(String, String)>> {
         .collect()
 }
 
-fn reached(graph: &Graph, roots: impl Iterator<Item = NodeId>) -> FxHashSet<NodeId> {
-    let (mut seen, mut waiting) = (FxHashSet::default(), Vec::from_iter(roots));
-    while let Some(id) = waiting.pop() {
-        if seen.insert(id) {
-            waiting.extend(
-                graph.edges(id).iter().filter_map(|it| if let Target::Node(id) = it.target { Some(id) } else { None }),
-            );
-        }
+/// The nodes that one node refers to, and the numbers of the words in its symbols.
+struct Visited {
+    targets: Vec<NodeId>,
+    words: Vec<usize>,
+}
+
+#[derive(Default)]
+struct Words {
+    all: Vec<String>,
+    numbers: FxHashMap<String, usize>,
+}
+
+impl Visited {
+    fn of(graph: &Graph, id: NodeId, library: &str, words: &mut Words) -> Self {
+        let targets =
+            graph.edges(id).into_iter().filter_map(|it| if let Target::Node(id) = it.target { Some(id) } else { None });
+        let number = |word: String| {
+            *words.numbers.entry(word).or_insert_with_key(|word| {
+                words.all.push(word.clone());
+                words.all.len() - 1
+            })
+        };
+        let own = words_in(graph.nodes[id].symbols.iter().copied(), library);
+        Self { targets: targets.collect(), words: own.into_iter().map(number).collect() }
     }
-    seen
 }
 
 /// The identifiers in the symbols that have this part. A function's symbol names its crate, even in an `impl` for a foreign type.

@@ -52,8 +52,8 @@ impl Library {
         let (sources, built) = (sources_of(&note_path, &note.folder), modified(&note_path));
         // The library must be made of the sources as they are now.
         let is_current = || sources.iter().all(|source| modified(source) <= built);
-        let outline =
-            Outline::of(&sources).filter(|_| !is_optimised && is_current() && !has_macro_that_walks(&note))?;
+        let outline = Outline::of(&sources, &note_path.with_extension("outline"))
+            .filter(|_| !is_optimised && is_current() && !has_macro_that_walks(&note))?;
         let listing = Listing::of(doctests, &path, &outline)?;
         // Cargo does not rebuild the library when a macro's unannounced file changes, so only the library shows what is in it.
         let is_announced = |file: &Path| {
