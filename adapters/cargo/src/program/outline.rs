@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use ekstazi_base::envelope::Format;
 use ekstazi_base::{Checksum, Hasher, text};
 use ekstazi_core::model::{Key, Kind};
+use proc_macro2::{TokenStream, TokenTree};
 use quote::ToTokens;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -31,6 +32,11 @@ const PLAIN_DERIVES: &str = "Clone Copy Debug Default Eq Hash Ord PartialEq Part
 /// What makes a body matter beyond its callers, as its tokens are printed.
 const REACHES_OUT: [&str; 7] =
     ["impl ", "# [doc", "const {", "macro_export", "no_mangle", "export_name", "link_section"];
+
+/// The macros that declare nothing. Any other may expand to an `impl` or a constructor, even inside a body.
+const PLAIN_MACROS: &str = "assert assert_eq assert_ne debug_assert debug_assert_eq debug_assert_ne cfg concat dbg eprint \
+                            eprintln format format_args matches panic print println stringify todo unimplemented \
+                            unreachable vec write writeln trace debug info warn error anyhow bail ensure";
 
 /// What lets code see where it stands in its file.
 const SEES_LINES: [&str; 7] =
@@ -239,9 +245,26 @@ impl Outline {
         let Some(body) = body.filter(|_| is_plain) else { return };
         let (name, text) = (signature.ident.unraw().to_string(), body.to_token_stream().to_string());
         if !REACHES_OUT.iter().any(|words| text.contains(words)) {
+            self.add_macro_calls(body.to_token_stream());
             self.add(ALL_BODIES, text.clone());
             self.add(&body_of(&name), text);
             body.stmts.clear();
+        }
+    }
+
+    fn add_macro_calls(&mut self, tokens: TokenStream) {
+        let tokens = Vec::from_iter(tokens);
+        for (at, token) in tokens.iter().enumerate() {
+            let TokenTree::Group(group) = token else { continue };
+            // A keyword before `!(` does not parse as a name.
+            if let [.., TokenTree::Ident(name), TokenTree::Punct(mark)] = &tokens[..at]
+                && mark.as_char() == '!'
+                && syn::parse2::<Ident>(name.to_token_stream()).is_ok()
+                && !PLAIN_MACROS.split_whitespace().any(|plain| name == plain)
+            {
+                self.add(DECLARATIONS, format!("{name}!{group}"));
+            }
+            self.add_macro_calls(group.stream());
         }
     }
 
@@ -349,7 +372,7 @@ mod tests {
         );
         assert!(!reruns("", "pub fn", "// A comment.\npub fn"));
         for other in [
-            "fn f() { 7; }",
+            "fn f() { if !(7 > 1) { panic!(\"7\") } }",
             "impl A { #[inline] fn f() { 7; } }",
             "/// ```7\nstruct A;",
             "#[cfg(test)] mod tests { fn f7() {} }",
@@ -366,6 +389,7 @@ mod tests {
             "fn f() -> impl Sized { 7 }",
             "#[inline(always)] fn f() { 7; }",
             "#[cfg_attr(unix, traced)] fn f() { 7; }",
+            "fn f() { if true { plugins::submit!(7); } }",
             "#[service] impl A { fn f() { 7; } }",
             "fn f() { impl A { const N: u8 = 7; } }",
             "fn f<T>() { const { assert!(size_of::<T>() < 7) } }",
