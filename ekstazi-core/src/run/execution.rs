@@ -103,12 +103,13 @@ impl<'a> Execution<'a> {
         Suspended { snapshot: inputs.into_snapshot(), recorder, folder, report, admission, is_ordered, unrecordable }
     }
 
-    /// Continues a suspended execution. Only the aliases and exempt paths of `environment` are used: variables and
-    /// properties come from the snapshot.
+    /// Continues a suspended execution. The checksums of variables and properties come from the snapshot. Their values
+    /// in `environment` only keep secrets out of the names of cases.
     pub fn resume(run: &'a Run, suspended: Suspended, environment: &TestEnvironment) -> Self {
         let Suspended { snapshot, recorder, folder, report, admission, is_ordered, unrecordable } = suspended;
         let inputs = run.inputs(&report.scope, environment).with_snapshot(snapshot);
-        let (code, last_passes, carrying, secret_values) = Default::default();
+        let secret_values = SecretValues::among(environment.variables.iter().chain(&environment.properties));
+        let (code, last_passes, carrying) = Default::default();
         Self {
             run,
             inputs,

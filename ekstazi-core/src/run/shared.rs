@@ -95,8 +95,8 @@ impl Run {
         trigger.policy(self.options.is_plain, self.coverage_gate())
     }
 
-    /// An audit runs tests alone whatever becomes of the coverage.
-    /// What the settings ask for where skipping would leave the coverage partial.
+    /// What the settings ask for where skipping would leave the coverage partial. An audit runs tests alone whatever
+    /// becomes of the coverage.
     pub fn coverage_gate(&self) -> CoverageGate {
         if self.options.alone.is_some() { CoverageGate::Ignore } else { self.project.settings.coverage_gate }
     }

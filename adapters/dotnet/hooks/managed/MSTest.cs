@@ -214,7 +214,7 @@ internal static class MSTest
         FinishTest(names);
     }
 
-    /// <summary>From MSTest 3.8 on, a result keeps its exception's texts, since it may have to leave an application domain.</summary>
+    /// <summary>A result of MSTest 4 keeps its exception's texts, since it may have to leave an application domain.</summary>
     private static (string?, string?) FailureOf(object result) => Field(result, "<ExceptionMessage>k__BackingField") is string message
         ? (message, Text(result, "ExceptionStackTrace"))
         : (Text(result, "TestFailureException", "Message"), Text(result, "TestFailureException"));

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use ekstazi_base::Error;
 use ekstazi_core::inputs::Inputs;
-use ekstazi_core::model::{CaseReport, Granularity, Mode, Reason, Scope, ScopeReport, UnitReport};
+use ekstazi_core::model::{CaseReport, CoverageGate, Granularity, Mode, Reason, Scope, ScopeReport, UnitReport};
 use ekstazi_core::run::{Execution, Preparation, Run, Suite, TestResults};
 use ekstazi_core::trace::Trace;
 use ekstazi_formats::classfile::access;
@@ -114,6 +114,7 @@ impl<'a> Session<'a> {
         let running = running.map(|unit| units.class_of(&unit.name)).collect();
         let needed = testng.needed(&running, &test_run.classes);
         choice.add(|unit| needed.get(units.class_of(unit)).map(|by| Reason::Needed { by: by.clone() }));
+        let jacoco = jacoco.filter(|jacoco| run.options.mode == Mode::DryRun || jacoco.reserve_file(&mut choice));
         choice.mark_empty(|unit| empty::before_run(unit, &numbering, &code));
         let execution = choice.announce();
 
@@ -179,11 +180,14 @@ impl<'a> Session<'a> {
         self.instructions.is_some() && skipped.any(|unit| !unaffected.contains(self.units.class_of(&unit.name)))
     }
 
-    /// Whether a gate would see less coverage than after a full run, which only `coverage-gate = "ignore"` allows.
+    /// Whether to leave out a gate that would see less coverage than after a full run. Only `coverage-gate = "ignore"`
+    /// allows that.
     pub fn lowers_coverage(&self, gate: &Gate) -> bool {
         let (units, limits) = (self.execution.units(), self.execution.admission());
         let may_be_partial = units.iter().any(|unit| !unit.selected) || limits.deadline.is_some();
-        may_be_partial && !(gate.is_jacoco && self.execution.has_whole_coverage())
+        self.run.coverage_gate() == CoverageGate::Ignore
+            && may_be_partial
+            && !(gate.is_jacoco && self.execution.has_whole_coverage())
     }
 
     /// The cases of the tests that are known not to run before any has started.

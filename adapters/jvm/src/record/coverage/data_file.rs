@@ -17,6 +17,12 @@ const CLASS: u8 = 0x11;
 /// The name under which reports list the session.
 const SESSION_NAME: &str = "tests that ekstazi skipped";
 
+/// Opens the file to append to it, and creates it if need be.
+pub(super) fn open(path: &Path) -> io::Result<File> {
+    path.parent().map_or(Ok(()), fs::create_dir_all)?;
+    File::options().create(true).append(true).open(path)
+}
+
 /// Takes each class with its internal name. Without `appends`, the file loses what it held.
 pub(super) fn write<'a>(
     path: &Path,
@@ -28,8 +34,7 @@ pub(super) fn write<'a>(
     for (name, hits) in classes {
         bytes.extend([&[CLASS][..], &hits.id.to_be_bytes(), &text(name), &number(hits.count), &hits.bits].concat());
     }
-    path.parent().map_or(Ok(()), fs::create_dir_all)?;
-    let mut file = File::options().create(true).append(true).open(path)?;
+    let mut file = open(path)?;
     // Another module's tests may be writing to the same file.
     os::lock_as_java_does(&file)?;
     if !appends {

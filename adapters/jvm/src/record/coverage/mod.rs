@@ -82,8 +82,17 @@ impl Jacoco {
         jacoco
     }
 
-    /// Adds the hits of the skipped tests to JaCoCo's data. A gate passes where the file is missing, so it is written even
-    /// if they have none.
+    /// Creates the data file before any test is skipped, since a gate passes where the file is missing. If the hits cannot
+    /// be added later, the gate then sees too little and fails. Returns false if the file cannot be written.
+    pub fn reserve_file(&self, choice: &mut Choice) -> bool {
+        let skips = choice.units().iter().any(|unit| !unit.selected);
+        let Some(Err(error)) = skips.then(|| data_file::open(&self.file)) else { return true };
+        let why = format!("JaCoCo's data cannot be written to {}: {error}", self.file.display());
+        choice.apply(&Trigger::NeedsAllTests { why });
+        false
+    }
+
+    /// Adds the hits of the skipped tests to JaCoCo's data.
     pub fn fill_in(&self, execution: &Execution, program: &Program, has_run: bool) -> Result<(), Error> {
         if execution.units().iter().all(|unit| unit.selected) {
             return Ok(());
