@@ -68,6 +68,11 @@ impl Hasher {
         hasher
     }
 
+    /// Like [`Self::default`], with room for this many bytes of parts.
+    pub fn with_capacity(bytes: usize) -> Self {
+        Self(Vec::with_capacity(bytes))
+    }
+
     /// Adds text or bytes.
     pub fn part(&mut self, bytes: impl AsRef<[u8]>) -> &mut Self {
         let bytes = bytes.as_ref();

@@ -23,7 +23,7 @@ pub use checksum::{Checksum, Hasher};
 pub use error::Error;
 pub use file_cache::{FileCache, changed_since};
 pub use home::{expand_home, user_cache};
-pub use paths::{normalised, paths_in, relative_to};
+pub use paths::{modified, normalised, paths_in, relative_to, stamp};
 pub use temporary_folder::TemporaryFolder;
 pub use time::{moment, not_before, now};
 pub use variables::own_variables;

@@ -2,12 +2,23 @@
 
 use std::fs;
 use std::path::{Component, Path, PathBuf};
+use std::time::SystemTime;
 
 use crate::exact_text;
 
 /// The paths in a folder, in no order. What cannot be read is left out, so a missing folder is an empty one.
 pub fn paths_in(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
+}
+
+/// When a file was last written, unless it is missing.
+pub fn modified(path: &Path) -> Option<SystemTime> {
+    stamp(path).map(|(time, _)| time)
+}
+
+/// The same with the file's size. A file that is written again gets another stamp, as far as the clock can show.
+pub fn stamp(path: &Path) -> Option<(SystemTime, u64)> {
+    path.metadata().and_then(|file| Ok((file.modified()?, file.len()))).ok()
 }
 
 /// The path without `.` and `..`. A `..` after a symbolic link goes up from the link's target.

@@ -8,8 +8,8 @@ use ekstazi_base::{Error, lines};
 use ekstazi_core::run::Execution;
 use ekstazi_witness::Witness;
 
-use super::TestRun;
 use super::units::Units;
+use super::{TestRun, rewritten_classes};
 use crate::program::Role;
 use crate::program::numbering::Numbering;
 use crate::program::shared_state::{Place, SharedStates};
@@ -38,6 +38,9 @@ pub(crate) fn write(
     }
     if let Some((path, library)) = witness.path().and_then(|path| Some((path, Witness::library().ok()?))) {
         text += &lines::join([if witness.is_audit() { "audit" } else { "witness" }, path, &library.to_string_lossy()]);
+    }
+    if let Some(file) = rewritten_classes::file(test_run) {
+        text += &lines::join(["rewritten", &file.to_string_lossy()]);
     }
     for entry in &test_run.classpath {
         let kind = match entry.role {

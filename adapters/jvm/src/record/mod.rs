@@ -9,6 +9,7 @@ mod global_inputs;
 mod instructions;
 mod method_coverage;
 mod outcomes;
+mod rewritten_classes;
 mod session;
 pub mod shards;
 mod test_run;

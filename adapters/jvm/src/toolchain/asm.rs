@@ -23,9 +23,13 @@ const ANNOTATIONS: [(&str, &str); 4] = [
     ("Lorg/ekstazi/agent/runtime/Inline$NeverOn8;", "Ljava/lang/invoke/DontInline;"),
 ];
 
-/// The agent's placeholders for types of Java 8, which `Stack.java` explains, and the package that has the real ones.
-const SECRETS: ([&str; 2], &str) = (["JavaLangAccess", "SharedSecrets"], "sun/misc/");
-const SECRETS_OWNER: &str = "org/ekstazi/agent/util/Stack$";
+/// The agent's placeholders for the types that only some releases of Java have, with their real names. Their nested types are
+/// renamed with them.
+const TYPES: [(&str, &str); 3] = [
+    ("org/ekstazi/agent/util/Stack$JavaLangAccess", "sun/misc/JavaLangAccess"),
+    ("org/ekstazi/agent/util/Stack$SharedSecrets", "sun/misc/SharedSecrets"),
+    ("org/ekstazi/agent/util/StackSearch$StackWalker", "java/lang/StackWalker"),
+];
 
 /// Where a Maven repository keeps the jar.
 pub fn in_repository(repository: &Path) -> PathBuf {
@@ -47,7 +51,7 @@ pub(super) fn bundle(mut classes: Entries, jars: &[PathBuf]) -> Result<Entries, 
         classes.extend(jar::read_classes(path).map_err(Error::file("read", path))?);
     }
     let mut entries = Entries::from([("META-INF/ASM-LICENSE.txt".into(), include_bytes!("ASM-LICENSE.txt").to_vec())]);
-    classes.retain(|name, _| !SECRETS.0.iter().any(|it| *name == format!("{SECRETS_OWNER}{it}.class")));
+    classes.retain(|name, _| !TYPES.iter().any(|(placeholder, _)| name.starts_with(placeholder)));
     for (name, class) in classes {
         let malformed = || Error::HookInput { path: name.clone().into(), detail: "it is not a class file".into() };
         entries.insert(name.replace(ORIGINAL, RELOCATED), relocate(&class).ok_or_else(malformed)?);
@@ -77,10 +81,7 @@ fn relocate(class: &[u8]) -> Option<Vec<u8>> {
             (1, Some(Ok(text))) => {
                 let annotation = ANNOTATIONS.iter().find(|(placeholder, _)| *placeholder == text);
                 let text = annotation.map_or(text, |(_, real)| real).replace(ORIGINAL, RELOCATED);
-                let real = |text: String, name| {
-                    text.replace(&format!("{SECRETS_OWNER}{name}"), &format!("{}{name}", SECRETS.1))
-                };
-                let text = SECRETS.0.into_iter().fold(text, real);
+                let text = TYPES.iter().fold(text, |text, (placeholder, real)| text.replace(placeholder, real));
                 moved.push(tag);
                 moved.extend(u16::try_from(text.len()).ok()?.to_be_bytes());
                 moved.extend(text.bytes());

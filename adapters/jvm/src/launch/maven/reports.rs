@@ -7,7 +7,7 @@ use std::time::SystemTime;
 
 use ekstazi_adapter::junit;
 use ekstazi_adapter::xml::attribute;
-use ekstazi_base::text;
+use ekstazi_base::{stamp, text};
 use ekstazi_core::model::CaseReport;
 use quick_xml::Reader;
 use quick_xml::events::{BytesStart, Event};
@@ -65,10 +65,6 @@ impl Reports {
         let paths = reports.chain(self.summary.clone().filter(|path| path.exists()));
         paths.map(|path| (path.clone(), stamp(&path))).collect()
     }
-}
-
-fn stamp(path: &Path) -> Stamp {
-    path.metadata().and_then(|file| Ok((file.modified()?, file.len()))).ok()
 }
 
 /// The path as the first fork sees it.

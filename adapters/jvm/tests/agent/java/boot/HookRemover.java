@@ -111,8 +111,8 @@ public final class HookRemover {
                 bytes.write(buffer, 0, length);
             }
         }
-        byte[] plain = HookInserter.insert(bytes.toByteArray(), Collections.<Hook>emptyList());
-        return !Arrays.equals(plain, HookInserter.insert(bytes.toByteArray(), Collections.singletonList(hook)));
+        byte[] plain = HookInserter.insert(bytes.toByteArray(), Collections.<Hook>emptyList(), 0);
+        return !Arrays.equals(plain, HookInserter.insert(bytes.toByteArray(), Collections.singletonList(hook), 0));
     }
 
     private static Class<?> find(String name) {

@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.lang.instrument.Instrumentation;
 import java.lang.instrument.UnmodifiableClassException;
 import org.ekstazi.agent.frameworks.RunnerEvents;
+import org.ekstazi.agent.instrument.RewrittenClasses;
 import org.ekstazi.agent.instrument.Transformer;
 import org.ekstazi.agent.jdk.NativeHooks;
 import org.ekstazi.agent.jdk.ValueHooks;
@@ -32,6 +33,7 @@ public final class Agent {
                 public void run() {
                     SelfTest.run();
                     Recorder.exiting();
+                    RewrittenClasses.save();
                 }
             });
         }
@@ -49,6 +51,7 @@ public final class Agent {
     public static synchronized void stop() {
         SelfTest.run();
         Recorder.close();
+        RewrittenClasses.save();
     }
 
     private static boolean begin(String instructionsFile) {

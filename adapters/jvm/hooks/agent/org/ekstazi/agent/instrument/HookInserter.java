@@ -27,17 +27,24 @@ final class HookInserter extends ClassVisitor {
     private final List<Hook> placed = new ArrayList<>();
     private String owner;
     private int version;
+    private boolean hasReported;
 
     private HookInserter(ClassVisitor next, List<Hook> hooks) {
         super(Opcodes.ASM9, next);
         this.hooks = hooks;
     }
 
-    static byte[] insert(byte[] bytes, List<Hook> hooks) {
+    /** {@code key} is that of the result among the {@link RewrittenClasses}. */
+    static byte[] insert(byte[] bytes, List<Hook> hooks, long key) {
         ClassReader reader = ClassReaders.of(bytes);
         ClassWriter writer = new ClassWriter(reader, 0);
-        reader.accept(new HookInserter(writer, hooks), 0);
-        return writer.toByteArray();
+        HookInserter inserter = new HookInserter(writer, hooks);
+        reader.accept(inserter, 0);
+        byte[] rewritten = writer.toByteArray();
+        if (!inserter.hasReported) {
+            RewrittenClasses.put(key, rewritten);
+        }
+        return rewritten;
     }
 
     @Override
@@ -54,6 +61,7 @@ final class HookInserter extends ClassVisitor {
         for (Hook hook : hooks) {
             if (hook.isRequired && !isReplacement && !placed.contains(hook)) {
                 RequiredHooks.lacks(owner, hook);
+                hasReported = true;
             }
         }
         super.visitEnd();

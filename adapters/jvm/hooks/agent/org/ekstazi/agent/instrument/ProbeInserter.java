@@ -47,7 +47,8 @@ final class ProbeInserter extends ClassVisitor {
         this.probes = probes;
     }
 
-    static byte[] insert(byte[] bytes, Instructions.ProjectClass type) {
+    /** {@code key} is that of the result among the {@link RewrittenClasses}. */
+    static byte[] insert(byte[] bytes, Instructions.ProjectClass type, long key) {
         Map<String, Integer> probes = new HashMap<>();
         List<String> methods = LineFormat.split(type.methods);
         for (int i = 0; i < methods.size(); i++) {
@@ -73,7 +74,11 @@ final class ProbeInserter extends ClassVisitor {
                 continue;
             }
             try {
-                return writer.toByteArray();
+                byte[] rewritten = writer.toByteArray();
+                if (isFirst) {
+                    RewrittenClasses.put(key, rewritten);
+                }
+                return rewritten;
             } catch (MethodTooLargeException e) {
                 Integer probe = probes.remove(e.getMethodName() + e.getDescriptor());
                 if (probe == null) {

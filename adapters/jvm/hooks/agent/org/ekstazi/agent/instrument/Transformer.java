@@ -56,6 +56,7 @@ public final class Transformer implements ClassFileTransformer {
      * transformer causes to load, and a class whose initialiser overflows the stack stays unusable.
      */
     private static void loadAgent() {
+        RewrittenClasses.open(Recorder.instructions.rewritten);
         LoadedClasses.contains("");
         HookTable.of("");
         new Stack().iterator().next();
@@ -109,7 +110,7 @@ public final class Transformer implements ClassFileTransformer {
         byte[] changed = null;
         try {
             if (hooks != null && seesAgent(loader)) {
-                changed = HookInserter.insert(bytes, hooks);
+                changed = withHooks(bytes, hooks);
             }
         } catch (RuntimeException | Error e) {
             Recorder.unrecordable("the agent cannot hook " + name.replace('/', '.'), e);
@@ -123,7 +124,7 @@ public final class Transformer implements ClassFileTransformer {
             try {
                 type.loadingMethods = LoadingMethods.in(bytes);
                 if (seesAgent(loader)) {
-                    return ProbeInserter.insert(changed != null ? changed : bytes, type);
+                    return withProbes(changed != null ? changed : bytes, type);
                 }
             } catch (RuntimeException | Error e) {
                 // The class is reported as unprobed, which makes every test depend on all code.
@@ -131,6 +132,18 @@ public final class Transformer implements ClassFileTransformer {
             Recorder.code(Recorder.state(ProbeInserter.UNPROBED), type.first);
         }
         return changed;
+    }
+
+    private static byte[] withHooks(byte[] bytes, List<Hook> hooks) {
+        long key = RewrittenClasses.key(bytes, "hooks");
+        byte[] kept = RewrittenClasses.get(key);
+        return kept != null ? kept : HookInserter.insert(bytes, hooks, key);
+    }
+
+    private static byte[] withProbes(byte[] bytes, Instructions.ProjectClass type) {
+        long key = RewrittenClasses.key(bytes, type.first + " " + type.staticFields.isEmpty() + type.methods);
+        byte[] kept = RewrittenClasses.get(key);
+        return kept != null ? kept : ProbeInserter.insert(bytes, type, key);
     }
 
     /**

@@ -56,7 +56,7 @@ final class Asker {
                 project = type;
                 isCalledByTest = true;
                 return;
-            } else if (ClassNames.isAgent(type) || containsAny(type, GENERATED)) {
+            } else if (ClassNames.isAgent(type) || ClassNames.containsAny(type, GENERATED)) {
                 continue;
             } else if (ClassNames.isJdk(type)) {
                 isInvoked |= type.equals("java.lang.reflect.Method");
@@ -86,15 +86,6 @@ final class Asker {
     }
 
     private static boolean isUtility(String type) {
-        return ClassNames.startsWithAny(type, UTILITY_PACKAGES) || containsAny(type.toLowerCase(Locale.ROOT), UTILITY_WORDS);
-    }
-
-    private static boolean containsAny(String type, String[] parts) {
-        for (String part : parts) {
-            if (type.contains(part)) {
-                return true;
-            }
-        }
-        return false;
+        return ClassNames.startsWithAny(type, UTILITY_PACKAGES) || ClassNames.containsAny(type.toLowerCase(Locale.ROOT), UTILITY_WORDS);
     }
 }

@@ -320,6 +320,11 @@ public final class FileHooks {
         }
 
         @Override
+        boolean isPlainlyNoInput(Instructions instructions, String path) {
+            return instructions.inProjectFolder(path) && Origin.isLoading(instructions);
+        }
+
+        @Override
         boolean coversOnlyPart(Origin origin) {
             // A library's listing may be dropped, and must not hide a later one by the project.
             return isOnlyProbe(origin) || this == LIST && !origin.note.equals(Origin.PROJECT) || super.coversOnlyPart(origin);

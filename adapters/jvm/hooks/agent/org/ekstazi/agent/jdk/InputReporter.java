@@ -22,6 +22,11 @@ abstract class InputReporter {
     /** The trace line for a use of this thing, or null if the use is no test's input. */
     abstract String[] describe(Instructions instructions, String thing, Origin origin);
 
+    /** A quick test for some of the uses for which {@link #describe} gives null. */
+    boolean isPlainlyNoInput(Instructions instructions, String thing) {
+        return false;
+    }
+
     /**
      * Whether a line from this origin covers only part of the thing, so that a later use from elsewhere must still be
      * reported.
@@ -71,7 +76,9 @@ abstract class InputReporter {
             Collector[] collectors = collectors(threadState);
             for (Collector collector : collectors) {
                 if (!Recorder.isKnown(collector, name, thing)) {
-                    write(instructions, collectors, thing, new Origin(instructions, isForCaller));
+                    if (!isPlainlyNoInput(instructions, thing)) {
+                        write(instructions, collectors, thing, new Origin(instructions, isForCaller));
+                    }
                     break;
                 }
             }

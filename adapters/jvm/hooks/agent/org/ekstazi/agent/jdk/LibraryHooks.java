@@ -26,7 +26,11 @@ public final class LibraryHooks {
     /** Initialises this class and those that tell who asks for an input, which must happen before any hook is in place. */
     public static void loadStackReaders(Instructions instructions) {
         new Origin(instructions);
+        Origin.isLoading(instructions);
         Requester.ofJar(instructions);
+        Requester.ofEntry(instructions);
+        Requester.isJvm(instructions);
+        Loggers.isCalling(instructions);
         ScanHooks.coversClass("");
         ClassReaderHooks.stream(null);
         WalkHooks.size(null);

@@ -2,7 +2,7 @@ package org.ekstazi.agent.jdk;
 
 import org.ekstazi.agent.runtime.Instructions;
 import org.ekstazi.agent.util.ClassNames;
-import org.ekstazi.agent.util.Stack;
+import org.ekstazi.agent.util.StackSearch;
 
 /**
  * Finds on the stack whether a logging library itself touches a file. Other libraries may ask for a file's size on a
@@ -18,22 +18,15 @@ final class Loggers {
     private Loggers() {}
 
     static boolean isCalling(Instructions instructions) {
-        for (StackTraceElement frame : new Stack()) {
-            String type = frame.getClassName();
-            if (ClassNames.isAgent(type)) {
-                continue;
-            } else if (instructions.type(type) != null) {
-                return false;
-            }
-            for (String word : PACKAGES) {
-                if (type.contains(word)) {
-                    return true;
+        return new StackSearch<Boolean>(false) {
+            @Override
+            protected void read(String type) {
+                boolean isOwn = instructions.type(type) != null;
+                boolean isLogger = !isOwn && ClassNames.containsAny(type, PACKAGES);
+                if (isOwn || isLogger || !ClassNames.isJdk(type)) {
+                    answer(isLogger);
                 }
             }
-            if (!ClassNames.isJdk(type)) {
-                return false;
-            }
-        }
-        return false;
+        }.run();
     }
 }

@@ -4,6 +4,7 @@ import org.ekstazi.agent.runtime.Instructions;
 import org.ekstazi.agent.runtime.Recorder;
 import org.ekstazi.agent.util.ClassNames;
 import org.ekstazi.agent.util.Stack;
+import org.ekstazi.agent.util.StackSearch;
 
 /** Who asked for an input, as the stack shows down to the nearest frame of the project. */
 final class Origin {
@@ -66,6 +67,8 @@ final class Origin {
         {"org.springframework.core.LocalVariableTableParameterNameDiscoverer", "debug-information"},
         {"org.springframework.boot.autoconfigure.info.", "stamps"},
     };
+    /** The packages of those rows. Most frames are in none, and are spared the search. */
+    private static final String[] HAVE_PARTIAL_READERS = {"org.springframework.core.", "org.springframework.boot.autoconfigure.info.", "org.aspectj."};
 
     /** The last field of the trace line, which tells the binary what kind of code asked. */
     final String note;
@@ -140,7 +143,7 @@ final class Origin {
             boolean jdk = ClassNames.isJdk(type);
             boolean framework = !jdk && ClassNames.startsWithAny(type, FRAMEWORK);
             if (nearest == null && !throughFramework) {
-                loading |= method.equals("defineClass") || ClassNames.startsWithAny(type, CLASS_PATH);
+                loading |= loads(type, method);
                 zip |= type.startsWith("java.util.zip.ZipFile");
                 kind |= type.equals("java.nio.file.Files") && (method.startsWith("is") || method.endsWith("xists"));
                 // WalkHooks reports it if the walk's caller goes on to ask for a size.
@@ -155,7 +158,9 @@ final class Origin {
             if (method.equals("<clinit>") || ClassNames.startsWithAny(type, READ_ONCE)) {
                 initialiser = jdk || framework ? PLATFORM_SET_UP : initialiser != null ? initialiser : "library-set-up";
             }
-            reader = reader != null ? reader : rowFor(type.concat("#").concat(method), PARTIAL_READERS);
+            if (reader == null && ClassNames.startsWithAny(type, HAVE_PARTIAL_READERS)) {
+                reader = rowFor(type.concat("#").concat(method), PARTIAL_READERS);
+            }
             discovering |= framework && ClassNames.startsWithAny(type, DISCOVERY);
             resolving |= type.startsWith(RESOLVER);
             attaching |= ClassNames.startsWithAny(type, ATTACHER);
@@ -179,6 +184,23 @@ final class Origin {
         asksForKind = kind;
         isPartial = reader != null;
         group = copier == null ? "" : copier[1];
+    }
+
+    /** Whether the JDK's own frames show {@link #isLoading}. This spares reading the whole stack. */
+    static boolean isLoading(Instructions instructions) {
+        return new StackSearch<Boolean>(false) {
+            @Override
+            protected void read(String type) {
+                boolean isJdk = instructions.type(type) == null && ClassNames.isJdk(type);
+                if (!isJdk || loads(type, method())) {
+                    answer(isJdk);
+                }
+            }
+        }.run();
+    }
+
+    private static boolean loads(String type, String method) {
+        return method.equals("defineClass") || ClassNames.startsWithAny(type, CLASS_PATH);
     }
 
     private static String[] rowFor(String type, String[][] rows) {

@@ -4,7 +4,7 @@ import org.ekstazi.agent.runtime.HidingHooks;
 import org.ekstazi.agent.runtime.Instructions;
 import org.ekstazi.agent.runtime.ThreadState;
 import org.ekstazi.agent.util.ClassNames;
-import org.ekstazi.agent.util.Stack;
+import org.ekstazi.agent.util.StackSearch;
 
 /** Finds on the stack who requests something from a library: the project, the JDK, or a library's class by its name. */
 final class Requester {
@@ -32,31 +32,31 @@ final class Requester {
 
     /** Who requests a class or a resource, or null if the JVM only resolves a name in a class file. */
     static String ofEntry(Instructions instructions) {
-        boolean isLoading = false;
-        for (StackTraceElement frame : new Stack()) {
-            String type = frame.getClassName();
-            String method = frame.getMethodName();
-            if (ClassNames.isAgent(type)) {
-                continue;
-            } else if (instructions.type(type) != null) {
-                return PROJECT;
+        return new StackSearch<String>(PLATFORM) {
+            private boolean isLoading;
+
+            @Override
+            protected void read(String type) {
+                if (instructions.type(type) != null) {
+                    answer(PROJECT);
+                    return;
+                }
+                boolean isJdk = ClassNames.isJdk(type);
+                String method = method();
+                boolean isLinking = isLoading && (isJdk && isNative() && !method.equals("invoke0") || ClassNames.startsWithAny(type, ACCESSORS));
+                isLoading = method.equals("loadClass");
+                if (isLinking || ClassNames.startsWithAny(type, RESOLVERS)) {
+                    answer(null);
+                } else if (isLoading || method.equals("findClass") || isGenerated(type)) {
+                    return;
+                } else if (!isJdk) {
+                    answer(type);
+                } else if (method.equals("<clinit>") || !ClassNames.startsWithAny(type, PASS_THROUGH)) {
+                    // Outside `java.`, a library may use the JDK's prefixes too, as javax.servlet does.
+                    answer(type.startsWith("java.") ? PLATFORM : type);
+                }
             }
-            boolean isJdk = ClassNames.isJdk(type);
-            boolean isLinking = isJdk && frame.isNativeMethod() && !method.equals("invoke0") || ClassNames.startsWithAny(type, ACCESSORS);
-            if (isLoading && isLinking || ClassNames.startsWithAny(type, RESOLVERS)) {
-                return null;
-            }
-            isLoading = method.equals("loadClass");
-            if (isLoading || method.equals("findClass") || isGenerated(type)) {
-                continue;
-            } else if (!isJdk) {
-                return type;
-            } else if (method.equals("<clinit>") || !ClassNames.startsWithAny(type, PASS_THROUGH)) {
-                // Outside `java.`, a library may use the JDK's prefixes too, as javax.servlet does.
-                return type.startsWith("java.") ? PLATFORM : type;
-            }
-        }
-        return PLATFORM;
+        }.run();
     }
 
     /** Whether it is surely the JVM that calls {@code loadClass}. */
@@ -66,17 +66,17 @@ final class Requester {
         long allocated = HidingHooks.allocations(threadState);
         threadState.muted = true;
         try {
-            for (StackTraceElement frame : new Stack()) {
-                String type = frame.getClassName();
-                String method = frame.getMethodName();
-                Instructions.ProjectClass own = instructions.type(type);
-                if (own != null) {
-                    return own.loadingMethods != null && !own.loadingMethods.contains(method);
-                } else if (!ClassNames.isAgent(type) && !method.equals("loadClass")) {
-                    return isGenerated(type) || ClassNames.isJdk(type) && frame.isNativeMethod() && !method.equals("invoke0");
+            return new StackSearch<Boolean>(false) {
+                @Override
+                protected void read(String type) {
+                    Instructions.ProjectClass own = instructions.type(type);
+                    if (own != null) {
+                        answer(own.loadingMethods != null && !own.loadingMethods.contains(method()));
+                    } else if (!method().equals("loadClass")) {
+                        answer(isGenerated(type) || ClassNames.isJdk(type) && isNative() && !method().equals("invoke0"));
+                    }
                 }
-            }
-            return false;
+            }.run();
         } finally {
             threadState.muted = muted;
             HidingHooks.hideAllocationsSince(threadState, allocated);
@@ -87,25 +87,21 @@ final class Requester {
      * Who reads a jar, or null if a class loader does. The loader's caller has then been reported by {@link #ofEntry}.
      */
     static String ofJar(Instructions instructions) {
-        for (StackTraceElement frame : new Stack()) {
-            String type = frame.getClassName();
-            if (instructions.type(type) != null) {
-                return PROJECT;
-            } else if (ClassNames.startsWithAny(type, LOADERS) || type.startsWith("sun.net.www.protocol.jar.URLJarFile")) {
-                return null;
-            } else if (!ClassNames.isAgent(type) && !ClassNames.isJdk(type) && !isGenerated(type)) {
-                return type;
+        return new StackSearch<String>(PLATFORM) {
+            @Override
+            protected void read(String type) {
+                if (instructions.type(type) != null) {
+                    answer(PROJECT);
+                } else if (ClassNames.startsWithAny(type, LOADERS) || type.startsWith("sun.net.www.protocol.jar.URLJarFile")) {
+                    answer(null);
+                } else if (!ClassNames.isJdk(type) && !isGenerated(type)) {
+                    answer(type);
+                }
             }
-        }
-        return PLATFORM;
+        }.run();
     }
 
     private static boolean isGenerated(String type) {
-        for (String mark : GENERATED) {
-            if (type.contains(mark)) {
-                return true;
-            }
-        }
-        return false;
+        return ClassNames.containsAny(type, GENERATED);
     }
 }

@@ -43,6 +43,8 @@ public final class Instructions {
 
     final int probes;
     public final File traces;
+    /** The file that keeps rewritten classes between runs, or null. */
+    public File rewritten;
     /** The path of the witness's file and that of its library, or null if there is no witness. */
     String witnessPath;
     String witnessLibrary;
@@ -106,6 +108,9 @@ public final class Instructions {
                         witnessPath = name;
                         witnessLibrary = fields.get(2);
                         isAudit = fields.get(0).equals("audit");
+                        break;
+                    case "rewritten":
+                        rewritten = new File(name);
                         break;
                     case "folder":
                         projectFolders.add(name + File.separator);

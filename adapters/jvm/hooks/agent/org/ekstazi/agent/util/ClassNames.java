@@ -14,6 +14,15 @@ public final class ClassNames {
         return startsWithAny(type, JDK);
     }
 
+    public static boolean containsAny(String type, String[] parts) {
+        for (String part : parts) {
+            if (type.contains(part)) {
+                return true;
+            }
+        }
+        return false;
+    }
+
     public static boolean startsWithAny(String type, String[] prefixes) {
         for (String prefix : prefixes) {
             if (type.startsWith(prefix)) {

@@ -5,13 +5,14 @@ import java.util.Iterator;
 /**
  * The frames of the thread that creates it, the innermost first. Most readers need only the first few, and describing a
  * frame costs far more than capturing it. So on Java 8, which describes them one by one, that waits until it is read.
+ * Later releases use {@link KnownFrames}. A frame has no line number that can be trusted.
  */
 public final class Stack implements Iterable<StackTraceElement> {
     private static final JavaLangAccess ON_JAVA_8 = onJava8();
 
     private final Throwable captured = new Throwable();
     private final StackTraceElement[] frames =
-            ON_JAVA_8 == null ? captured.getStackTrace() : new StackTraceElement[ON_JAVA_8.getStackTraceDepth(captured)];
+            ON_JAVA_8 == null ? KnownFrames.describe(captured) : new StackTraceElement[ON_JAVA_8.getStackTraceDepth(captured)];
 
     @Override
     public Iterator<StackTraceElement> iterator() {
