@@ -131,10 +131,15 @@ impl UnitReport {
     /// Why it did not run, for the build's own reports.
     pub fn why_skipped(&self) -> String {
         match self.passed_at {
-            _ if self.is_deferred() => format!("ekstazi deferred it to the next run: {}", self.reason),
+            _ if self.is_deferred() => self.why_deferred(),
             Some(time) => format!("ekstazi skipped it: {} since it passed at {}", self.reason, moment(time)),
             None => format!("ekstazi skipped it: {}", self.reason),
         }
+    }
+
+    /// The same for a unit that was selected, and that a limit kept from starting.
+    pub fn why_deferred(&self) -> String {
+        format!("ekstazi deferred it to the next run: {}", self.reason)
     }
 
     /// Whether another shard decides on it.

@@ -56,7 +56,7 @@ impl Execution<'_> {
     fn left_out(&self, results: &TestResults) -> impl Iterator<Item = (&UnitReport, String)> {
         self.report.own_units().filter_map(|unit| {
             match results.was_deferred(&unit.name) && !results.cases.contains_key(&unit.name) {
-                true => Some((unit, format!("ekstazi deferred it to the next run: {}", unit.reason))),
+                true => Some((unit, unit.why_deferred())),
                 false => (!unit.selected || unit.is_deferred()).then(|| (unit, unit.why_skipped())),
             }
         })

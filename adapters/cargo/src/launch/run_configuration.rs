@@ -34,6 +34,8 @@ pub struct RunConfiguration {
     pub hooks: Result<Hooks, String>,
     /// Whether the workspace's crates are compiled through the compiler shim.
     pub has_probes: bool,
+    /// Whether those crates' debug information may leave out types and variables.
+    pub limits_debug_information: bool,
     /// The user's own programs, which the shims replace and call.
     pub wrapper: Option<PathBuf>,
     pub workspace_wrapper: Option<PathBuf>,
@@ -80,7 +82,7 @@ impl RunConfiguration {
 
     /// When the run started, by the clock of the file system.
     pub fn written_at(&self) -> Option<std::time::SystemTime> {
-        self.folder.join(FILE).metadata().ok()?.modified().ok()
+        ekstazi_base::modified(&self.folder.join(FILE))
     }
 
     /// Why the hooks cannot trace a program for this target, or `None` if they can.

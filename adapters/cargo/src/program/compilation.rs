@@ -31,7 +31,6 @@ pub struct Compilation {
     pub has_harness: bool,
     pub is_optimised: bool,
     /// A checksum of the options that change its code. There is none if it bundles a C library.
-    #[serde(default)]
     pub options: Option<Checksum>,
 }
 

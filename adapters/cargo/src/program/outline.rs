@@ -3,11 +3,11 @@
 //! Doctests are compiled only when they run, so their code cannot be compared as machine code is. Whatever might matter
 //! to a doctest that does not link a function stays in the rest.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use ekstazi_base::envelope::Format;
-use ekstazi_base::{Checksum, Hasher, text};
+use ekstazi_base::{Checksum, Hasher, normalised, text};
 use ekstazi_core::model::{Key, Kind};
 use proc_macro2::{TokenStream, TokenTree};
 use quote::ToTokens;
@@ -23,6 +23,8 @@ const DECLARATIONS: &str = "the declarations";
 const ALL_BODIES: &str = "the body of some function";
 const EXACT: &str = "the source";
 const ALL_DOCS: &str = "the documentation";
+
+const COMPILE_FAIL: &str = "compile_fail";
 
 /// The attributes that neither move an item's body or documentation elsewhere, nor hide its symbol.
 const PLAIN: &str = "doc cfg must_use allow warn deny forbid expect deprecated track_caller cold non_exhaustive repr \
@@ -48,14 +50,14 @@ const READS_SOURCE: [&str; 7] =
 
 /// The checksums of a library's parts.
 pub struct Outline {
-    /// The files that these parts cover.
-    pub files: Vec<PathBuf>,
+    /// The files that these parts cover, normalised.
+    files: BTreeSet<PathBuf>,
     /// Of the bytes of those files.
     pub exact: Checksum,
     parts: BTreeMap<String, Part>,
     /// How many items have been seen that may have documentation.
     documented: usize,
-    /// What the doctests of other files may do.
+    /// What the doctests may do that are in no part of their own.
     has_other_compile_fail: bool,
     reads_source: bool,
 }
@@ -86,17 +88,18 @@ impl Outline {
         for ((path, text), parts) in modules.into_iter().zip(parsed) {
             let Some(parts) = parts else { continue };
             parts.into_iter().for_each(|(name, part)| this.parts.entry(name).or_default().0.extend(part.0));
-            this.files.push((*path).clone());
+            this.files.insert(normalised(path));
             exact.part(text);
         }
         this.exact = exact.finish();
         // rustdoc may not read these, as under `#[cfg(not(doc))]`.
-        for path in Vec::from_iter(sources.iter().filter(|path| !this.files.contains(path))) {
+        for path in Vec::from_iter(sources.iter().filter(|path| !this.covers(path))) {
             this.add(DECLARATIONS, Checksum::of(std::fs::read(path).ok()?).to_string());
         }
         if this.has([DECLARATIONS, ALL_BODIES], &SEES_LINES) || this.has([ALL_DOCS], &READS_SOURCE) {
             this.add(DECLARATIONS, this.exact.to_string());
         }
+        this.has_other_compile_fail = this.has([DECLARATIONS], &[COMPILE_FAIL]);
         // The objects of such a C library are in no file but the library's own.
         (!this.has([DECLARATIONS], &["kind = \"static\""])).then_some(this)
     }
@@ -104,10 +107,15 @@ impl Outline {
     /// Takes note of the texts of other files that may have doctests.
     pub fn with_other_docs(mut self, texts: impl Iterator<Item = String>) -> Self {
         for text in texts {
-            self.has_other_compile_fail |= text.contains("compile_fail");
+            self.has_other_compile_fail |= text.contains(COMPILE_FAIL);
             self.reads_source |= READS_SOURCE.iter().any(|words| text.contains(words));
         }
         self
+    }
+
+    /// Whether the parts cover this file.
+    pub fn covers(&self, file: &Path) -> bool {
+        self.files.contains(&normalised(file))
     }
 
     /// The current checksum of one of the keys below.
@@ -125,23 +133,21 @@ impl Outline {
         [DECLARATIONS, ALL_DOCS].map(|name| self.checksum(&Key::new(Kind::Code, name)))
     }
 
-    /// The keys of the doctests of one item. `linked` are the words in the symbols of their programs, if those are known.
-    pub fn keys<'a>(&self, file: &Path, item: &str, linked: Option<impl Iterator<Item = &'a String>>) -> Vec<Key> {
+    /// The keys of the doctests of one item. Unless `knows_links`, or if those do not suffice, they cover all bodies.
+    pub fn keys(&self, file: &Path, item: &str, knows_links: bool) -> Vec<Key> {
         let last = item.rsplit("::").next().unwrap_or(item);
         let name = last.trim_start_matches("r#").split('<').next().unwrap_or(last);
         let docs = [docs_of(name), docs_in(&file.file_name().unwrap_or_default().to_string_lossy())];
         // Such a doctest has no program, and may fail only when the compiler instantiates some body.
-        let may_fail_late = self.has_other_compile_fail
-            || self.has(docs.iter().map(String::as_str).chain([DECLARATIONS]), &["compile_fail"]);
-        let bodies = match linked.filter(|_| !may_fail_late) {
-            Some(words) => words.map(|word| body_of(word)).filter(|name| self.parts.contains_key(name)).collect(),
-            None => vec![ALL_BODIES.to_owned()],
-        };
-        docs.into_iter()
-            .chain([if self.reads_source { EXACT } else { DECLARATIONS }.to_owned(), DECLARATIONS.to_owned()])
-            .chain(bodies)
-            .map(|name| Key::new(Kind::Code, name))
-            .collect()
+        let may_fail_late = self.has_other_compile_fail || self.has(docs.iter().map(String::as_str), &[COMPILE_FAIL]);
+        let shared = [(DECLARATIONS, true), (EXACT, self.reads_source), (ALL_BODIES, may_fail_late || !knows_links)];
+        let shared = shared.into_iter().filter(|(_, counts)| *counts).map(|(name, _)| name.to_owned());
+        docs.into_iter().chain(shared).map(|name| Key::new(Kind::Code, name)).collect()
+    }
+
+    /// The key for a word in a symbol that a doctest links, if some function has that name.
+    pub fn body(&self, word: &str) -> Option<Key> {
+        Some(body_of(word)).filter(|name| self.parts.contains_key(name)).map(|name| Key::new(Kind::Code, name))
     }
 
     fn empty() -> Self {
@@ -359,8 +365,8 @@ mod tests {
             Outline::of(std::slice::from_ref(&file), &folder.path().join("cache")).unwrap()
         });
         assert_ne!(before.exact, after.exact);
-        let keys = before.keys(&file, "shown", Some(["shown".to_owned()].iter()));
-        keys.iter().any(|key| before.checksum(key) != after.checksum(key))
+        let mut keys = before.keys(&file, "shown", true).into_iter().chain(before.body("shown"));
+        keys.any(|key| before.checksum(&key) != after.checksum(&key))
     }
 
     #[test]

@@ -1,7 +1,9 @@
 //! What a symbol's name tells: its readable form, its crate, and the effects of well-known library functions.
 
 use std::ops::BitOr;
+use std::sync::LazyLock;
 
+use aho_corasick::AhoCorasick;
 use serde::{Deserialize, Serialize};
 
 /// What a function may do, itself or through code that has no probe.
@@ -90,7 +92,13 @@ pub fn may_have_effects(symbol: &[u8]) -> bool {
         "_hook", "Location", "Panic", "vars", "environ", "syscalls", "io_uring", "Once", "Lazy", "Mutex", "RwLock",
         "DashMap", "ArcSwap", "3env", "5stdin",
     ];
-    str::from_utf8(symbol).is_ok_and(|symbol| HINTS.iter().any(|hint| symbol.contains(hint)) || is_unhooked(symbol))
+    static FINDER: LazyLock<AhoCorasick> = LazyLock::new(|| finder(&HINTS));
+    FINDER.is_match(symbol) || (!is_mangled(symbol) && str::from_utf8(symbol).is_ok_and(is_unhooked))
+}
+
+/// Finds any of these parts in a symbol.
+pub fn finder(parts: &[&str]) -> AhoCorasick {
+    AhoCorasick::new(parts).expect("a few short parts are within the limits")
 }
 
 /// Whether a function of the C library reaches files or programs by calls inside that library, which no hook sees.
@@ -113,10 +121,9 @@ fn is_unhooked(symbol: &str) -> bool {
     .contains(&name)
 }
 
-/// Whether a symbol is one of the standard library's functions that tell only whether a path exists, and as what.
-pub fn asks_for_kind(symbol: &[u8]) -> bool {
-    let is_in_std = str::from_utf8(symbol).is_ok_and(|it| it.contains("3std4path") || it.contains("3std3sys2fs"));
-    let name = if is_in_std { readable(symbol).replace(['<', '>'], "") } else { String::new() };
+/// Whether a function is one of the standard library's that tell only whether a path exists, and as what.
+pub fn asks_for_kind(function: &str) -> bool {
+    let name = function.replace(['<', '>'], "");
     let (owner, function) = name.rsplit_once("::").unwrap_or_default();
     (owner == "std::path::Path" || owner.starts_with("std::sys::fs"))
         && ["exists", "try_exists", "is_file", "is_dir", "is_symlink"].contains(&function)

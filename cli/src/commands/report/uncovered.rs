@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use ekstazi_base::{Error, relative_to, text};
+use ekstazi_base::{Error, modified, relative_to, text};
 use walkdir::WalkDir;
 
 use super::line_coverage::{self, Covered, LineCoverage};
@@ -14,7 +14,7 @@ use crate::output::phrases::counted;
 
 /// Gives `None` if there is no coverage report. `named` are the reports that the user gave, in place of those below `root`.
 pub fn table(root: &Path, named: &[PathBuf], base: Option<&str>) -> Result<Option<Table>, Failure> {
-    let read = |path: &Path| -> Result<(SystemTime, LineCoverage), Error> {
+    let read = |path: &Path| -> Result<(Option<SystemTime>, LineCoverage), Error> {
         let coverage = text::read(path).and_then(|it| line_coverage::parse(&it)).map_err(Error::file("read", path))?;
         Ok((modified(path), coverage))
     };
@@ -63,8 +63,4 @@ fn usual_reports(root: &Path) -> impl Iterator<Item = PathBuf> {
 fn lines_of<'a>(coverage: &'a LineCoverage, file: &Path) -> Option<&'a std::collections::BTreeMap<usize, Covered>> {
     let parts = Vec::from_iter(file.components());
     (0..parts.len()).find_map(|start| coverage.get(&PathBuf::from_iter(&parts[start..])))
-}
-
-fn modified(path: &Path) -> SystemTime {
-    path.metadata().and_then(|it| it.modified()).unwrap_or(SystemTime::UNIX_EPOCH)
 }

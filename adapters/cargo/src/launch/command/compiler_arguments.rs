@@ -50,6 +50,10 @@ impl CompilerArguments {
         self.values("-L").iter().filter_map(|folder| Some(folder.strip_prefix("dependency=")?.into())).collect()
     }
 
+    pub fn is_optimised(&self) -> bool {
+        self.has("-O") || self.values("-Copt-level=").pop().is_some_and(|level| level != "0")
+    }
+
     pub fn has(&self, flag: &str) -> bool {
         self.words.iter().any(|word| word == flag)
     }

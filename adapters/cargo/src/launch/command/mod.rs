@@ -3,6 +3,7 @@
 pub mod cargo_config;
 pub mod command_line;
 pub mod compiler_arguments;
+pub mod debug_information;
 pub mod harness_options;
 pub mod init_runner;
 pub mod nextest_settings;

@@ -12,7 +12,7 @@ use ekstazi_adapter::Launch;
 use super::command::command_line::{CommandLine, Tool};
 use super::command::harness_options::NameFilters;
 use super::command::workspace::Workspace;
-use super::command::{cargo_config, init_runner, nextest_settings, unsupported};
+use super::command::{cargo_config, debug_information, init_runner, nextest_settings, unsupported};
 use super::hooks::{self, EVERY_TEST_RUNS};
 use super::run_configuration::{RunConfiguration, Skipping};
 use super::shim_names::Shim;
@@ -42,14 +42,16 @@ pub fn command(line: &CommandLine, launch: &Launch<'_>) -> Result<Command, Error
     let targets = toolchain.config.build_target_for_config(line.values("--target").map(|(target, _)| target))?;
     let targets: Vec<&str> = targets.iter().map(|target| target.triple()).collect();
     let probes = hooks.as_ref().ok().filter(|_| targets.contains(&toolchain.host.as_str()));
-    if let Some(hooks) = probes {
-        probed_build::configure(&mut changes, hooks, &toolchain, &workspace, &files)?;
-    }
-    changes.replace_program("rustdoc", Shim::Rustdoc.path()?);
     let mut runners = BTreeMap::new();
     for target in targets.into_iter().chain([toolchain.host.as_str()]) {
         runners.insert(target.to_owned(), users_runner(&toolchain, target)?);
     }
+    // The user's runner may be a debugger.
+    let limits_debug_information = debug_information::is_left_to_cargo(&files) && runners.values().all(Vec::is_empty);
+    if let Some(hooks) = probes {
+        probed_build::configure(&mut changes, (hooks, limits_debug_information), &toolchain, &workspace, &files)?;
+    }
+    changes.replace_program("rustdoc", Shim::Rustdoc.path()?);
     changes.replace_runners(runners.keys())?;
     let sees_true_list = line.filters_tests() || env::var_os("NEXTEST_NO_TESTS").is_some();
     let nextest = (tool == Tool::Nextest).then_some(if sees_true_list { Skipping::Pass } else { Skipping::Hide });
@@ -82,6 +84,7 @@ pub fn command(line: &CommandLine, launch: &Launch<'_>) -> Result<Command, Error
         build: workspace.build,
         rustdoc: config.build.rustdoc.unwrap_or(if installed.is_file() { installed } else { "rustdoc".into() }),
         replaced: changes.variables.into_keys().map(|name| (name.clone(), env::var_os(name))).collect(),
+        limits_debug_information,
         wrapper,
         workspace_wrapper,
         version,

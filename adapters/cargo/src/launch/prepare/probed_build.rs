@@ -16,15 +16,17 @@ use crate::toolchain::{Hooks, Toolchain};
 /// Adds the compiler shims to the command. `files` are the manifest and cargo's configuration.
 pub fn configure(
     changes: &mut Changes,
-    hooks: &Hooks,
+    (hooks, limits_debug_information): (&Hooks, bool),
     toolchain: &Toolchain,
     workspace: &Workspace,
     files: &[Table],
 ) -> Result<(), Error> {
     let build = &toolchain.config.build;
-    // Cargo notices only a wrapper's path, so the shim's name changes with the hooks and with the user's own wrapper.
+    // Cargo notices only a wrapper's path, so the shim's name changes with all that changes its work.
     let users = build.rustc_workspace_wrapper.clone().unwrap_or_default();
-    let version = Hasher::new(&hooks.version).part(users.as_os_str().as_encoded_bytes()).finish();
+    let mut version = Hasher::new(&hooks.version);
+    let version =
+        version.part(users.as_os_str().as_encoded_bytes()).part([u8::from(limits_debug_information)]).finish();
     let wrapper = ShimCall::link(&format!("{}-{:.16}", Shim::MemberCompiler.name(), version.to_string()))?;
     for library in &workspace.shared_libraries {
         for marker in library.markers(&wrapper, files)? {

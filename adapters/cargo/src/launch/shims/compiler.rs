@@ -11,7 +11,7 @@ use ekstazi_base::{Checksum, Hasher, exact_text, json};
 use super::fallback::is_below_build_script;
 use crate::Error;
 use crate::launch::command::compiler_arguments::CompilerArguments;
-use crate::launch::command::shared_libraries;
+use crate::launch::command::{debug_information, shared_libraries};
 use crate::launch::run_configuration::RunConfiguration;
 use crate::launch::shim_names::Shim;
 use crate::program::compilation::Compilation;
@@ -47,6 +47,10 @@ pub fn compile_member(given: &[OsString]) -> Result<ExitStatus, Error> {
     let metadata = stable_metadata(&arguments, &note, configuration);
     if hooks.is_some() {
         arguments.remove("-Cmetadata=");
+        separate_incremental_cache(&mut arguments, &note.name);
+        if configuration.limits_debug_information {
+            debug_information::limit(&mut arguments);
+        }
     }
     arguments.add_to(&mut command, &configuration.folder)?;
     if let Some(hooks) = hooks {
@@ -115,7 +119,7 @@ fn describe(arguments: &CompilerArguments, configuration: &RunConfiguration) -> 
         optimised_packages: configuration.optimised.in_folder(&profile),
         has_probes: false,
         has_harness: arguments.has("--test"),
-        is_optimised: arguments.has("-O") || arguments.values("-Copt-level=").pop().is_some_and(|level| level != "0"),
+        is_optimised: arguments.is_optimised(),
         options: arguments.values("-l").is_empty().then(|| code_options(arguments)),
         name,
         folder,
@@ -139,6 +143,17 @@ fn takes_probes(arguments: &CompilerArguments, note: &Compilation, configuration
     // A sanitizer intercepts the same functions as the runtime, and only the LLVM back end has the probes.
     let is_unusual = ["-Zsanitizer", "-Zcodegen-backend"].iter().any(|option| !arguments.values(option).is_empty());
     !runs_in_build && !is_unusual && note.target.as_ref().is_none_or(|target| *target == configuration.host)
+}
+
+/// The compiler finds a crate's incremental cache by its metadata. Ours is the same for builds that differ only in their
+/// dependencies or options, such as those for the host and for the tests, and each would discard the other's cache.
+fn separate_incremental_cache(arguments: &mut CompilerArguments, name: &str) {
+    if let Some(folder) = arguments.values("-Cincremental=").pop() {
+        // `cargo clean -p` removes the folders whose names start like this.
+        let own = Path::new(&folder).join(format!("{name}-probed{}", arguments.values("-Cextra-filename=").concat()));
+        arguments.remove("-Cincremental=");
+        arguments.words.push(["-Cincremental=".as_ref(), own.as_os_str()].into_iter().collect());
+    }
 }
 
 /// A value for `-Cmetadata` that survives a version bump. Cargo's own includes the package's version, and changes every

@@ -1,10 +1,9 @@
 //! Asks a program of the standard harness for its tests.
 
 use std::collections::BTreeSet;
-use std::fs;
 
 use ekstazi_base::envelope::Format;
-use ekstazi_base::{Checksum, Hasher};
+use ekstazi_base::{Checksum, Hasher, stamp};
 
 use super::test_program::TestProgram;
 use crate::Error;
@@ -16,8 +15,8 @@ const FORMAT: Format = Format::new(*b"EKZ\0list", 1);
 /// The tests that the arguments pick: those that would run, and those that would be shown as ignored.
 pub fn list(program: &TestProgram, options: &HarnessOptions) -> Result<(Vec<String>, Vec<String>), Error> {
     // Listing starts the program twice, so the result is cached. It depends only on the program and the arguments.
-    let (cache, file) = (program.path.with_extension("list"), fs::metadata(&program.path).ok());
-    let mut identity = Hasher::new(&format!("{:?}", file.map(|file| (file.len(), file.modified().ok()))));
+    let (cache, mut identity) =
+        (program.path.with_extension("list"), Hasher::new(&format!("{:?}", stamp(&program.path))));
     let identity = program.arguments.iter().fold(&mut identity, |all, word| all.part(word.as_encoded_bytes())).finish();
     if let Ok(Some((cached, lists))) = FORMAT.read::<(Checksum, _)>(&cache)
         && cached == identity

@@ -100,6 +100,7 @@ fn run_configuration(
         nextest: None,
         nextest_filters: NameFilters::default(),
         has_probes: false,
+        limits_debug_information: false,
         nextest_programs: Vec::new(),
         nextest_settings: Vec::new(),
     })

@@ -37,66 +37,89 @@ pub struct Rules<'a> {
 pub struct TransitiveClosures<'a> {
     graph: &'a Graph<'a>,
     rules: &'a Rules<'a>,
-    edges: FxHashMap<NodeId, Vec<Edge<'a>>>,
-    closures: FxHashMap<NodeId, TransitiveClosure>,
+    /// For each node of the graph, whether a closure stops before it.
+    stops: Vec<bool>,
+    /// For each node of the graph, its position in `reached`.
+    positions: Vec<Option<u32>>,
+    reached: Vec<Reached<'a>>,
     external_effects: FxHashMap<&'a [u8], Effects>,
+}
+
+struct Reached<'a> {
+    node: NodeId,
+    edges: Vec<Edge<'a>>,
+    closure: Option<TransitiveClosure>,
 }
 
 impl<'a> TransitiveClosures<'a> {
     /// Computes the closures of `roots`, and of all nodes inside them.
     pub fn of(graph: &'a Graph<'a>, rules: &'a Rules<'a>, roots: impl Iterator<Item = NodeId>) -> Self {
-        let mut this = Self {
-            graph,
-            rules,
-            edges: Default::default(),
-            closures: Default::default(),
-            external_effects: Default::default(),
-        };
-        let mut inner: DiGraph<NodeId, ()> = DiGraph::new();
-        let mut indices: FxHashMap<NodeId, NodeIndex> = FxHashMap::default();
-        for root in roots {
-            indices.entry(root).or_insert_with(|| inner.add_node(root));
-        }
+        let mut stops = Vec::from_iter(graph.nodes.iter().map(|node| node.is_for_probes));
+        rules.probed.keys().for_each(|&node| stops[node] = true);
+        // Room that is never used costs nothing, whereas growing copies.
+        let (positions, reached) = (vec![None; stops.len()], Vec::with_capacity(stops.len()));
+        let mut inner: DiGraph<(), ()> = DiGraph::with_capacity(stops.len(), 4 * stops.len());
+        let mut this = Self { graph, rules, stops, positions, reached, external_effects: Default::default() };
+        roots.for_each(|root| _ = this.position(root, &mut inner));
         let mut next = 0;
-        while let Some(&node) = inner.node_weight(NodeIndex::new(next)) {
-            let edges = graph.edges(node);
-            for target in edges.iter().filter_map(|edge| this.inner_target(edge)) {
-                let index = *indices.entry(target).or_insert_with(|| inner.add_node(target));
-                inner.add_edge(NodeIndex::new(next), index, ());
+        while let Some(edges) = this.reached.get(next).map(|it| graph.edges(it.node)) {
+            for edge in &edges {
+                if let Some(target) = this.inner_target(edge) {
+                    let position = this.position(target, &mut inner);
+                    inner.add_edge(NodeIndex::new(next), position, ());
+                }
             }
-            this.edges.insert(node, edges);
+            this.reached[next].edges = edges;
             next += 1;
         }
         // Each strongly connected component comes after all components that it reaches.
         for component in petgraph::algo::kosaraju_scc(&inner) {
-            this.add_component(&component.into_iter().map(|index| inner[index]).collect::<Vec<_>>());
+            this.add_component(&Vec::from_iter(component.into_iter().map(|it| this.reached[it.index()].node)));
         }
         this
     }
 
+    /// The closure of a node that was reached.
     pub fn get(&self, node: NodeId) -> &TransitiveClosure {
-        &self.closures[&node]
+        self.finished(node).expect("the node was reached")
     }
 
-    /// Each node that was reached, with its edges.
-    pub fn edges(&self) -> &FxHashMap<NodeId, Vec<Edge<'a>>> {
-        &self.edges
+    /// The nodes that were reached.
+    pub fn nodes(&self) -> impl Iterator<Item = NodeId> + Clone {
+        self.reached.iter().map(|it| it.node)
+    }
+
+    /// The edges of a node, or none if it was not reached.
+    pub fn edges(&self, node: NodeId) -> &[Edge<'a>] {
+        self.positions[node].map_or(&[], |position| &self.reached[position as usize].edges)
     }
 
     /// Each function that was reached, with the statics that it names itself.
     pub fn uses_of_statics(&self) -> impl Iterator<Item = (NodeId, NodeId)> {
-        let functions = self.edges.iter().filter(|(node, _)| self.graph.nodes[**node].is_code);
-        functions.flat_map(move |(&function, edges)| {
-            let targets = edges.iter().filter_map(|edge| self.inner_target(edge));
-            targets.filter(|&target| self.graph.nodes[target].is_static).map(move |target| (function, target))
+        let functions = self.reached.iter().filter(|it| self.graph.nodes[it.node].is_code);
+        functions.flat_map(move |function| {
+            let targets = function.edges.iter().filter_map(|edge| self.inner_target(edge));
+            targets.filter(|&target| self.graph.nodes[target].is_static).map(move |target| (function.node, target))
         })
+    }
+
+    /// A node's position among the reached ones and in `inner`. A new node is added to both.
+    fn position(&mut self, node: NodeId, inner: &mut DiGraph<(), ()>) -> NodeIndex {
+        let add = || {
+            self.reached.push(Reached { node, edges: Vec::new(), closure: None });
+            inner.add_node(()).index() as u32
+        };
+        NodeIndex::from(*self.positions[node].get_or_insert_with(add))
+    }
+
+    fn finished(&self, node: NodeId) -> Option<&TransitiveClosure> {
+        self.reached[self.positions[node]? as usize].closure.as_ref()
     }
 
     /// The node that an edge leads to, unless a closure stops there.
     fn inner_target(&self, edge: &Edge) -> Option<NodeId> {
         let Target::Node(target) = edge.target else { return None };
-        let is_probe = self.graph.nodes[target].name.starts_with(b"__sancov");
-        (!is_probe && !self.rules.probed.contains_key(&target)).then_some(target)
+        (!self.stops[target]).then_some(target)
     }
 
     fn add_component(&mut self, members: &[NodeId]) {
@@ -106,14 +129,17 @@ impl<'a> TransitiveClosures<'a> {
             sums = self.refined(members, sums);
         }
         for (&member, sums) in members.iter().zip(sums) {
-            self.closures.insert(member, TransitiveClosure { sums, effects, marks: marks.clone() });
+            if let Some(position) = self.positions[member] {
+                self.reached[position as usize].closure =
+                    Some(TransitiveClosure { sums, effects, marks: marks.clone() });
+            }
         }
     }
 
     /// The sums of a node and of its successors, except for successors in its own component.
     fn own_sums(&self, id: NodeId) -> Sums {
-        let (node, edges) = (&self.graph.nodes[id], &self.edges[&id]);
-        let (mut code, mut lines) = (Hasher::default(), None::<Hasher>);
+        let (node, edges) = (&self.graph.nodes[id], self.edges(id));
+        let (mut code, mut lines) = (Hasher::with_capacity(node.bytes.len() + 64 * (edges.len() + 1)), None::<Hasher>);
         if let Some(file) = self.file_of_location(id) {
             return Sums { code: Checksum::of("a location"), lines: code.part(file).part(node.bytes).finish() };
         }
@@ -138,8 +164,7 @@ impl<'a> TransitiveClosures<'a> {
                 code.part(name);
                 continue;
             }
-            let is_probe =
-                matches!(edge.target, Target::Node(it) if self.graph.nodes[it].name.starts_with(b"__sancov"));
+            let is_probe = matches!(edge.target, Target::Node(it) if self.graph.nodes[it].is_for_probes);
             let mut place = [0; 20];
             place[..8].copy_from_slice(&edge.offset.to_le_bytes());
             place[8..12].copy_from_slice(&edge.kind.to_le_bytes());
@@ -154,7 +179,7 @@ impl<'a> TransitiveClosures<'a> {
             }
             match edge.target {
                 Target::Piece(bytes) | Target::External(bytes) => _ = code.part(bytes),
-                Target::Node(target) => match (self.rules.probed.get(&target), self.closures.get(&target)) {
+                Target::Node(target) => match (self.rules.probed.get(&target), self.finished(target)) {
                     (Some(name), _) => _ = code.checksum(*name),
                     (None, Some(TransitiveClosure { sums, .. })) => {
                         code.checksum(sums.code);
@@ -173,8 +198,8 @@ impl<'a> TransitiveClosures<'a> {
     /// then describe the whole cycle, whatever the order of its members.
     fn refined(&self, members: &[NodeId], own: Vec<Sums>) -> Vec<Sums> {
         let places: FxHashMap<NodeId, usize> = members.iter().copied().zip(0..).collect();
-        let successors = |member| self.edges[member].iter().filter_map(|edge| places.get(&self.inner_target(edge)?));
-        let successors: Vec<Vec<usize>> = members.iter().map(|member| successors(member).copied().collect()).collect();
+        let successors = |member| self.edges(member).iter().filter_map(|edge| places.get(&self.inner_target(edge)?));
+        let successors: Vec<Vec<usize>> = members.iter().map(|&member| successors(member).copied().collect()).collect();
         let (mut codes, mut kinds): (Vec<Checksum>, usize) = (own.iter().map(|sums| sums.code).collect(), 0);
         loop {
             let mix = |(code, next): (&Checksum, &Vec<usize>)| {
@@ -195,6 +220,7 @@ impl<'a> TransitiveClosures<'a> {
         let effects_of = |name| {
             if symbols::may_have_effects(name) { Effects::of(&symbols::readable(name)) } else { Effects::default() }
         };
+        let mut external_effects = std::mem::take(&mut self.external_effects);
         let (mut effects, mut marks, mut largest) = (Effects::default(), Vec::new(), None::<&Rc<[NodeId]>>);
         for &member in members {
             let node = &self.graph.nodes[member];
@@ -206,17 +232,19 @@ impl<'a> TransitiveClosures<'a> {
                 effects =
                     if self.rules.hides_line_reads[node.input] { effects | Effects::READS_LINES } else { effects };
             }
-            for edge in &self.edges[&member] {
+            for edge in self.edges(member) {
                 match edge.target {
                     Target::External(name) => {
-                        effects = effects | *self.external_effects.entry(name).or_insert_with(|| effects_of(name));
+                        effects = effects | *external_effects.entry(name).or_insert_with(|| effects_of(name));
                     }
                     Target::Node(target) if self.rules.probed.contains_key(&target) => marks.push(target),
                     Target::Node(target) => {
-                        let Some(closure) = self.closures.get(&target) else { continue };
+                        let Some(closure) = self.finished(target) else { continue };
                         effects = effects | closure.effects;
-                        marks.extend(closure.marks.iter());
-                        largest = largest.filter(|it| it.len() >= closure.marks.len()).or(Some(&closure.marks));
+                        if largest.is_none_or(|it| !Rc::ptr_eq(it, &closure.marks)) {
+                            marks.extend(closure.marks.iter());
+                            largest = largest.filter(|it| it.len() >= closure.marks.len()).or(Some(&closure.marks));
+                        }
                     }
                     Target::Piece(_) => {}
                 }
@@ -229,16 +257,19 @@ impl<'a> TransitiveClosures<'a> {
             // A library that logs reads only the line of its own message, which no test depends on.
             effects = effects.without(Effects::READS_LINES);
         }
-        marks.sort_unstable();
+        // This sort merges runs that are in order already.
+        marks.sort();
         marks.dedup();
-        (effects, largest.filter(|it| it.len() == marks.len()).cloned().unwrap_or_else(|| marks.into()))
+        let marks = largest.filter(|it| it.len() == marks.len()).cloned().unwrap_or_else(|| marks.into());
+        self.external_effects = external_effects;
+        (effects, marks)
     }
 
     /// The file that a `core::panic::Location` names, if the node is one. Only the compiler ends a file's name with a
     /// zero byte.
     fn file_of_location(&self, id: NodeId) -> Option<&'a [u8]> {
         let node = &self.graph.nodes[id];
-        let ([edge @ Edge { offset: 0, .. }], 24, []) = (&self.edges[&id][..], node.size, &node.symbols[..]) else {
+        let ([edge @ Edge { offset: 0, .. }], 24, []) = (self.edges(id), node.size, &node.symbols[..]) else {
             return None;
         };
         let length = usize::try_from(u64::from_le_bytes(*node.bytes.get(8..)?.first_chunk()?)).ok()?;

@@ -6,8 +6,9 @@ use std::env;
 use std::path::{Path, PathBuf};
 
 use ekstazi_base::text;
+use memchr::memmem::Finder;
 use object::{Object, ObjectSymbol};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::LinkLine;
@@ -25,8 +26,10 @@ const MAIN: &str = "_doctest_main_";
 #[derive(Serialize, Deserialize)]
 pub struct DoctestProgram {
     pub path: PathBuf,
-    /// For each doctest in it, the words in the symbols of the library's functions that it can reach.
-    pub doctests: Vec<(Place, BTreeSet<String>)>,
+    /// The words in the symbols of the library's functions.
+    pub words: Vec<String>,
+    /// For each doctest in it, the positions of the words of the functions that it can reach.
+    pub doctests: Vec<(Place, Vec<usize>)>,
 }
 
 /// What a link shows of the doctest that it is for.
@@ -46,8 +49,11 @@ impl DoctestProgram {
         let program = object::File::parse(&*bytes).ok()?;
         let linked = Vec::from_iter(program.symbols().filter_map(|symbol| symbol.name_bytes().ok()));
         linked.iter().find(|name| symbols::is_mangled(name))?;
-        let whole = || vec![(place_of(&linked), words_in(linked.iter().copied(), library))];
-        Some(Self { path: line.output.clone(), doctests: merged(line, library).unwrap_or_else(whole) })
+        merged(line, library).or_else(|| {
+            let words = Vec::from_iter(words_in(linked.iter().copied(), &Finder::new(library)));
+            let doctests = vec![(place_of(&linked), Vec::from_iter(0..words.len()))];
+            Some(Self { path: line.output.clone(), words, doctests })
+        })
     }
 }
 
@@ -57,14 +63,14 @@ fn place_of(linked: &[&[u8]]) -> Place {
     let line = env::var("UNSTABLE_RUSTDOC_TEST_LINE").ok().and_then(|it| it.parse::<isize>().ok());
     let Some((file, line)) = env::var("UNSTABLE_RUSTDOC_TEST_PATH").ok().zip(line) else { return Place::Unknown };
     let (first, last) = (line.max(0).unsigned_abs(), line.max(0).unsigned_abs() + MOST_ADDED);
-    let mains = words_in(linked.iter().copied(), MAIN);
+    let mains = words_in(linked.iter().copied(), &Finder::new(MAIN));
     let exact = mains.iter().find_map(|word| word.strip_prefix(MAIN)?.rsplit('_').nth(1)?.parse().ok());
     let exact = exact.filter(|line| (first..=last).contains(line));
     Place::Within(file, exact.unwrap_or(first), exact.unwrap_or(last))
 }
 
 /// From edition 2024 on, most doctests share one program. Its source, which lies beside it, names them.
-fn merged(line: &LinkLine, library: &str) -> Option<Vec<(Place, BTreeSet<String>)>> {
+fn merged(line: &LinkLine, library: &str) -> Option<DoctestProgram> {
     let is_runner =
         |path: &PathBuf| path.file_name().is_some_and(|it| it.to_string_lossy().starts_with("doctest_runner"));
     let mut sources = ekstazi_base::paths_in(line.output.parent()?)
@@ -76,6 +82,7 @@ fn merged(line: &LinkLine, library: &str) -> Option<Vec<(Place, BTreeSet<String>
     files.iter().enumerate().try_for_each(|(input, bytes)| graph.add_input(input, bytes)).ok()?;
     let (mut own, mut shared): (FxHashMap<String, Vec<NodeId>>, Vec<NodeId>) = Default::default();
     let is_numbered = |word: &String| word.strip_prefix(MERGED).is_some_and(|it| it.parse::<usize>().is_ok());
+    let (module_mark, library) = (Finder::new(MERGED), Finder::new(library));
     for (id, node) in graph.nodes.iter().enumerate() {
         let is_called_unseen = |name: &&[u8]| {
             !symbols::is_mangled(name) && *name != b"main" || symbols::defining_crate(name) == Some(b"__rustc")
@@ -85,29 +92,31 @@ fn merged(line: &LinkLine, library: &str) -> Option<Vec<(Place, BTreeSet<String>
         {
             shared.push(id);
         }
-        let modules = words_in(node.symbols.iter().copied(), MERGED).into_iter().filter(is_numbered);
+        let modules = words_in(node.symbols.iter().copied(), &module_mark).into_iter().filter(is_numbered);
         modules.for_each(|module| own.entry(module).or_default().push(id));
+    }
+    let names = names_in(&source)?;
+    if own.is_empty() || !own.keys().all(|module| names.iter().any(|it| it.0 == *module)) {
+        return None;
     }
     // All doctests reach much the same code, so each node's edges and words are found once.
     let nodes: Vec<OnceCell<Visited>> = graph.nodes.iter().map(|_| OnceCell::new()).collect();
-    let mut words = Words::default();
-    let mut of_doctest = |(module, name): (String, String)| {
-        let (mut seen, mut found) = (vec![false; nodes.len()], FxHashSet::default());
+    let (mut words, mut seen_by) = (Words::default(), vec![usize::MAX; nodes.len()]);
+    let of_doctest = |(number, (module, name)): (usize, (String, String))| {
+        let mut is_found = Vec::new();
         let mut waiting = Vec::from_iter(own.get(&module).into_iter().flatten().chain(&shared).copied());
         while let Some(id) = waiting.pop() {
-            if !std::mem::replace(&mut seen[id], true) {
-                let node = nodes[id].get_or_init(|| Visited::of(&graph, id, library, &mut words));
-                waiting.extend(node.targets.iter().filter(|&&target| !seen[target]));
-                found.extend(node.words.iter().copied());
+            if std::mem::replace(&mut seen_by[id], number) != number {
+                let node = nodes[id].get_or_init(|| Visited::of(&graph, id, &library, &mut words));
+                waiting.extend(node.targets.iter().filter(|&&target| seen_by[target] != number));
+                is_found.resize(words.all.len(), false);
+                node.words.iter().for_each(|&word| is_found[word] = true);
             }
         }
-        (Place::Named(name), found.into_iter().map(|at| words.all[at].clone()).collect())
+        (Place::Named(name), (0..is_found.len()).filter(|&word| is_found[word]).collect())
     };
-    let names = names_in(&source)?;
-    own.keys()
-        .all(|module| names.iter().any(|it| it.0 == *module))
-        .then(|| names.into_iter().map(&mut of_doctest).collect())
-        .filter(|_| !own.is_empty())
+    let doctests = names.into_iter().enumerate().map(of_doctest).collect();
+    Some(DoctestProgram { path: line.output.clone(), words: words.all, doctests })
 }
 
 /// Each doctest's module, with its name.
@@ -139,7 +148,7 @@ struct Words {
 }
 
 impl Visited {
-    fn of(graph: &Graph, id: NodeId, library: &str, words: &mut Words) -> Self {
+    fn of(graph: &Graph, id: NodeId, library: &Finder, words: &mut Words) -> Self {
         let targets =
             graph.edges(id).into_iter().filter_map(|it| if let Target::Node(id) = it.target { Some(id) } else { None });
         let number = |word: String| {
@@ -149,14 +158,16 @@ impl Visited {
             })
         };
         let own = words_in(graph.nodes[id].symbols.iter().copied(), library);
-        Self { targets: targets.collect(), words: own.into_iter().map(number).collect() }
+        let mut targets = Vec::from_iter(targets.filter(|&id| !graph.nodes[id].is_for_probes));
+        targets.sort_unstable();
+        targets.dedup();
+        Self { targets, words: own.into_iter().map(number).collect() }
     }
 }
 
 /// The identifiers in the symbols that have this part. A function's symbol names its crate, even in an `impl` for a foreign type.
-fn words_in<'a>(symbols: impl Iterator<Item = &'a [u8]>, part: &str) -> BTreeSet<String> {
-    let finder = memchr::memmem::Finder::new(part);
+fn words_in<'a>(symbols: impl Iterator<Item = &'a [u8]>, part: &Finder) -> BTreeSet<String> {
     let words =
         |name: String| Vec::from_iter(name.split(|it: char| !it.is_alphanumeric() && it != '_').map(String::from));
-    symbols.filter(|name| finder.find(name).is_some()).map(symbols::readable).flat_map(words).collect()
+    symbols.filter(|name| part.find(name).is_some()).map(symbols::readable).flat_map(words).collect()
 }

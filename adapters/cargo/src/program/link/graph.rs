@@ -2,6 +2,8 @@
 //!
 //! The linked program cannot serve for this, since anonymous data has no boundaries there.
 
+use std::cell::OnceCell;
+
 use object::elf::{self, FileHeader64, Rela64};
 use object::read::archive::ArchiveFile;
 use object::read::elf::{FileHeader, Rela, SectionHeader, Sym, SymbolTable};
@@ -25,6 +27,8 @@ pub struct Node<'a> {
     pub is_static: bool,
     /// Whether it is one function, with a probe at its entry.
     pub has_probe: bool,
+    /// Whether it holds the probes' own data.
+    pub is_for_probes: bool,
     /// The position of its file among the link's inputs.
     pub input: usize,
     pieces: Pieces,
@@ -75,7 +79,12 @@ struct Object<'a> {
     symbols: SymbolTable<'a, FileHeader64<LE>>,
     /// The node of each section that is loaded.
     nodes: Vec<Option<NodeId>>,
+    /// Where each symbol is defined. A symbol is looked up at its first use, since names are long.
+    definitions: OnceCell<Vec<OnceCell<Definition>>>,
 }
+
+/// A node and an offset in it, or none for a symbol that no input defines.
+type Definition = Option<(NodeId, u64)>;
 
 impl<'a> Graph<'a> {
     pub fn add_input(&mut self, input: usize, bytes: &'a [u8]) -> object::Result<()> {
@@ -93,7 +102,7 @@ impl<'a> Graph<'a> {
         Ok(())
     }
 
-    /// The edges of a node, in the order of its relocations.
+    /// The edges of a node, in the order of its relocations. All inputs must have been added.
     pub fn edges(&self, node: NodeId) -> Vec<Edge<'a>> {
         let node = &self.nodes[node];
         let mut edges = Vec::with_capacity(node.relocations.len());
@@ -140,7 +149,8 @@ impl<'a> Graph<'a> {
         let name = || object.symbols.symbol_name(LE, symbol).unwrap_or_default();
         let place = match symbol.is_local() {
             true => object.node_of(index).map(|node| (node, symbol.st_value(LE))),
-            false => self.globals.get(name()).map(|&(node, offset, _)| (node, offset)),
+            false => *object.definitions.get_or_init(|| vec![OnceCell::new(); object.symbols.len()])[index.0]
+                .get_or_init(|| self.globals.get(name()).map(|&(node, offset, _)| (node, offset))),
         };
         let Some((id, offset)) = place else {
             return (Target::External(name()), addend.wrapping_add(symbol.st_value(LE) as i64));
@@ -171,7 +181,8 @@ impl<'a> Graph<'a> {
             return Ok(());
         };
         let sections = header.sections(LE, bytes)?;
-        let mut object = Object { symbols: sections.symbols(LE, bytes, elf::SHT_SYMTAB)?, nodes: Vec::new() };
+        let symbols = sections.symbols(LE, bytes, elf::SHT_SYMTAB)?;
+        let mut object = Object { symbols, nodes: Vec::with_capacity(sections.len()), definitions: OnceCell::new() };
         let first = self.nodes.len();
         for section in sections.iter() {
             let has = |flag| section.sh_flags(LE).contains(flag);
@@ -180,8 +191,9 @@ impl<'a> Graph<'a> {
                 continue;
             }
             let name = sections.section_name(LE, section)?;
-            let is_fixed = [&b".data.rel.ro"[..], b".data.DW.ref.", b"__sancov"].iter().any(|it| name.starts_with(it));
-            if !name.starts_with(b".") && !name.starts_with(b"__sancov") {
+            let is_for_probes = name.starts_with(b"__sancov");
+            let is_fixed = is_for_probes || name.starts_with(b".data.rel.ro") || name.starts_with(b".data.DW.ref.");
+            if !name.starts_with(b".") && !is_for_probes {
                 self.lists.entry(name).or_default().push(self.nodes.len());
             }
             self.nodes.push(Node {
@@ -195,6 +207,7 @@ impl<'a> Graph<'a> {
                     (true, false, size @ 1..) => Pieces::OfSize(size as usize),
                     _ => Pieces::None,
                 },
+                is_for_probes,
                 input,
                 object: self.objects.len(),
                 ..Node::default()

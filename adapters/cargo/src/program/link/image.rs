@@ -35,6 +35,7 @@ impl<'a> Image<'a> {
 
         let sections = header.sections(LE, bytes)?;
         let table = sections.symbols(LE, bytes, elf::SHT_SYMTAB)?;
+        image.symbols.reserve(table.len());
         for symbol in table.iter().filter(|symbol| !symbol.is_undefined(LE)) {
             let places = image.symbols.entry(table.symbol_name(LE, symbol)?).or_default();
             places.push(span(symbol.st_value(LE), symbol.st_size(LE)));

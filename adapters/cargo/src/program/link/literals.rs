@@ -24,7 +24,7 @@ impl Literals<'_> {
         let (mut waiting, mut seen) = (Vec::from_iter(functions), FxHashSet::default());
         let mut constants = BTreeSet::new();
         while let Some(node) = waiting.pop() {
-            for edge in self.closures.edges().get(&node).into_iter().flatten().filter(|it| it.offset != u64::MAX) {
+            for edge in self.closures.edges(node).iter().filter(|it| it.offset != u64::MAX) {
                 match edge.target {
                     Target::Piece(bytes) => _ = constants.insert(bytes),
                     Target::Node(data) if !self.graph.nodes[data].is_code && seen.insert(data) => {
@@ -41,8 +41,7 @@ impl Literals<'_> {
     /// The libraries' functions that call for a walk themselves, and the constants of all code without probes if there
     /// is such a function.
     pub fn of_libraries(&self, crates: &Crates, is_probed: impl Fn(NodeId) -> bool) -> (Vec<NodeId>, LibraryLiterals) {
-        let unprobed =
-            self.closures.edges().keys().copied().filter(|&it| self.graph.nodes[it].is_code && !is_probed(it));
+        let unprobed = self.closures.nodes().filter(|&it| self.graph.nodes[it].is_code && !is_probed(it));
         let library_of = |node: NodeId| {
             let name = symbols::readable(self.graph.nodes[node].symbols.first()?);
             let name = name.trim_start_matches(['<', '&']).split_once("::")?.0;
@@ -52,7 +51,7 @@ impl Literals<'_> {
         let can_walk: Vec<(NodeId, String)> = can_walk.filter_map(|node| Some((node, library_of(node)?))).collect();
         let is_walk = |name| Effects::of(&symbols::readable(name)).has(Effects::WALKS_VARIABLES);
         let walks = |node: &NodeId| {
-            self.closures.edges()[node].iter().any(|it| matches!(it.target, Target::External(name) if is_walk(name)))
+            self.closures.edges(*node).iter().any(|it| matches!(it.target, Target::External(name) if is_walk(name)))
         };
         // A library's `vars`, such as dotenvy's, hands the whole list to its caller.
         let lends = |node: &NodeId| {

@@ -16,6 +16,8 @@ use crate::program::crates::Crates;
 use crate::program::symbols;
 
 const DESCRIPTION: &str = "tracing_core::metadata::Metadata";
+/// The type of a message of `log`.
+const RECORD: &str = "log::Record";
 /// The methods of a description that cannot show its line. Any other may.
 const HARMLESS: [&str; 10] = [
     "new",
@@ -61,8 +63,10 @@ impl<'a> LogMessages<'a> {
         let patches = detours(image).filter(|_| !libraries.has_optimised_code());
         let Some(patches) = patches else { return Self::default() };
         let mut this = Self { patches, ..Self::default() };
-        let is_function = |reader| graph.globals.keys().any(|symbol| reader_of(symbol, DESCRIPTION) == Some(reader));
-        if !is_function(Reader::Name) || !is_function(Reader::Line) {
+        let owner = symbols::finder(&[last_part(DESCRIPTION)]);
+        let methods = graph.globals.keys().filter(|symbol| owner.is_match(symbol));
+        let readers = Vec::from_iter(methods.filter_map(|symbol| reader_of(symbol, DESCRIPTION)));
+        if !readers.contains(&Reader::Name) || !readers.contains(&Reader::Line) {
             return this;
         }
         for (id, node) in graph.nodes.iter().enumerate().filter(|(_, node)| !node.is_code && !node.is_static) {
@@ -121,8 +125,10 @@ impl<'a> Description<'a> {
 fn detours(image: &Image) -> Option<Vec<(usize, Vec<u8>)>> {
     let place_of = |symbol: &str| image.symbols.get(symbol.as_bytes())?.first().cloned();
     let (mut room, callee) = (place_of("ekstazi_detours")?, place_of("ekstazi_report_line")?.start);
-    let reader = |symbol| reader_of(symbol, DESCRIPTION).or_else(|| reader_of(symbol, "log::Record"));
-    let readers = image.symbols.iter().filter_map(|(symbol, places)| Some((places, reader(symbol)?)));
+    let reader = |symbol| reader_of(symbol, DESCRIPTION).or_else(|| reader_of(symbol, RECORD));
+    let owners = symbols::finder(&[last_part(DESCRIPTION), last_part(RECORD)]);
+    let readers = image.symbols.iter().filter(|(symbol, _)| owners.is_match(symbol));
+    let readers = readers.filter_map(|(symbol, places)| Some((places, reader(symbol)?)));
     let mut readers: Vec<_> = readers.flat_map(|(places, it)| places.iter().map(move |place| (place, it))).collect();
     readers.sort_by_key(|(place, _)| place.start);
     let mut patches = Vec::new();
@@ -137,7 +143,7 @@ fn detours(image: &Image) -> Option<Vec<(usize, Vec<u8>)>> {
 
 /// What a function tells, if it is a method of `owner` that can show a line.
 fn reader_of(symbol: &[u8], owner: &str) -> Option<Reader> {
-    let name = contains(symbol, owner.rsplit("::").next()?).then(|| symbols::readable(symbol))?;
+    let name = contains(symbol, last_part(owner)).then(|| symbols::readable(symbol))?;
     let rest = name.trim_start_matches('<').strip_prefix(owner).filter(|rest| rest.starts_with([':', '>', ' ']))?;
     match rest.rsplit("::").next()? {
         "line" | "fmt" => Some(Reader::Line),
@@ -149,4 +155,8 @@ fn reader_of(symbol: &[u8], owner: &str) -> Option<Reader> {
 
 fn contains(symbol: &[u8], text: &str) -> bool {
     str::from_utf8(symbol).is_ok_and(|symbol| symbol.contains(text))
+}
+
+fn last_part(path: &str) -> &str {
+    path.rsplit("::").next().unwrap_or(path)
 }

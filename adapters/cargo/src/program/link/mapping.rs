@@ -6,6 +6,7 @@ use std::io::Write;
 use std::path::Path;
 
 use ekstazi_base::{Checksum, Hasher};
+use memchr::memmem;
 use memmap2::{Mmap, MmapMut};
 use object::{Object, ObjectSymbol};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -71,7 +72,10 @@ pub fn add_code_map(line: &LinkLine, crates: &Crates, runtime: &Path) -> Result<
         }
         file.write_all(&code_map::trailer(&checksums, &structure)?)
     };
-    finish().map_err(Error::file("write", &line.output))
+    let finished = finish().map_err(Error::file("write", &line.output));
+    // The shim is about to exit, and freeing the graph node by node is slow.
+    std::mem::forget(graph);
+    finished
 }
 
 /// Finds a function that both an archive and the runtime define. The linker silently takes the runtime's.
@@ -87,6 +91,8 @@ fn shadowed_function(graph: &Graph, line: &LinkLine, runtime: &[u8]) -> object::
     };
     Ok(names.filter(|name| !symbols::is_mangled(name.as_bytes())).find(is_shadowed).map(str::to_owned))
 }
+
+type Change<'a> = &'a dyn Fn(&mut Frame);
 
 struct Mapper<'a> {
     graph: &'a Graph<'a>,
@@ -224,7 +230,7 @@ impl<'a> Mapper<'a> {
         walkers: &[NodeId],
     ) -> Vec<(std::ops::Range<u64>, Frame)> {
         let mut frames: BTreeMap<(u64, u64), Frame> = BTreeMap::new();
-        let mut mark = |symbols: &[&[u8]], change: &dyn Fn(&mut Frame)| {
+        let mut mark = |symbols: &[&[u8]], change: Change| {
             let places = symbols.iter().filter_map(|symbol| self.image.symbols.get(symbol)).flatten();
             for place in places {
                 change(frames.entry((place.start, place.end)).or_default());
@@ -237,33 +243,22 @@ impl<'a> Mapper<'a> {
         for (function, used) in closures.uses_of_statics() {
             mark(&self.graph.nodes[function].symbols, &|frame| frame.statics.extend(ids.statics.get(&used)));
         }
-        let is_reader = |name: &&[u8]| str::from_utf8(name).is_ok_and(|name| name.contains("3std12backtrace_rs"));
-        let readers: Vec<&[u8]> = self.image.symbols.keys().copied().filter(is_reader).collect();
-        mark(&readers, &|frame| frame.prints_backtrace = true);
-        let formats = |name: &&[u8]| {
-            str::from_utf8(name).is_ok_and(|name| name.contains("backtrace"))
-                && symbols::readable(name).starts_with("<std::backtrace::")
-        };
-        let formatters: Vec<&[u8]> = self.image.symbols.keys().copied().filter(formats).collect();
-        mark(&formatters, &|frame| frame.formats_backtrace = true);
-        let askers: Vec<&[u8]> =
-            self.image.symbols.keys().copied().filter(|name| symbols::asks_for_kind(name)).collect();
-        mark(&askers, &|frame| frame.asks_for_kind = true);
-        let fills = |name: &&[u8]| {
-            str::from_utf8(name).is_ok_and(|name| name.contains("Once"))
-                && Effects::of(&symbols::readable(name)).has(Effects::FILLS_ONCE)
-        };
-        let fillers: Vec<&[u8]> = self.image.symbols.keys().copied().filter(fills).collect();
-        mark(&fillers, &|frame| frame.fills_once = true);
         for &walker in walkers {
             mark(&self.graph.nodes[walker].symbols, &|frame| frame.walker = Some(Walker::Library));
         }
-        let starts = |name: &&[u8]| {
-            str::from_utf8(name).is_ok_and(|name| name.contains("process"))
-                && symbols::starts_processes(&symbols::readable(name))
-        };
-        let starters: Vec<&[u8]> = self.image.symbols.keys().copied().filter(starts).collect();
-        mark(&starters, &|frame| frame.walker = Some(Walker::Command));
+        // Demangling is slow, so only the symbols that may be of interest are read.
+        let hints = symbols::finder(&["backtrace", "3std4path", "3std3sys2fs", "Once", "process"]);
+        for &symbol in self.image.symbols.keys().filter(|symbol| hints.is_match(symbol)) {
+            let (name, has) = (symbols::readable(symbol), |part: &str| memmem::find(symbol, part.as_bytes()).is_some());
+            let roles: [(bool, Change); 5] = [
+                (has("3std12backtrace_rs"), &|frame| frame.prints_backtrace = true),
+                (name.starts_with("<std::backtrace::"), &|frame| frame.formats_backtrace = true),
+                (symbols::asks_for_kind(&name), &|frame| frame.asks_for_kind = true),
+                (has("Once") && Effects::of(&name).has(Effects::FILLS_ONCE), &|frame| frame.fills_once = true),
+                (symbols::starts_processes(&name), &|frame| frame.walker = Some(Walker::Command)),
+            ];
+            roles.into_iter().filter(|(applies, _)| *applies).for_each(|(_, change)| mark(&[symbol], change));
+        }
         frames.into_iter().map(|((start, end), frame)| (start..end, frame)).collect()
     }
 

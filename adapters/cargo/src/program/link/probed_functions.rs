@@ -1,7 +1,9 @@
 //! Decides which functions of a linked program keep their probe, and names them.
 
 use std::collections::BTreeMap;
+use std::sync::LazyLock;
 
+use aho_corasick::AhoCorasick;
 use ekstazi_base::Checksum;
 use rustc_hash::FxHashSet;
 
@@ -53,7 +55,9 @@ pub fn shortened(name: String) -> String {
 /// function that reads a source location does since it is rarely called.
 fn is_worth_a_probe(symbol: &[u8], crates: &Crates) -> bool {
     let is_own_path = |path: &str| path.split("::").next().is_some_and(|name| crates.is_own(name.as_bytes()));
-    let text = String::from_utf8_lossy(symbol);
+    static HINTS: LazyLock<AhoCorasick> =
+        LazyLock::new(|| symbols::finder(&["13drop_in_place", "9drop_glue", "8Location"]));
+    let text = if HINTS.is_match(symbol) { String::from_utf8_lossy(symbol) } else { "".into() };
     match symbols::defining_crate(symbol) {
         Some(name) if crates.is_own(name) => true,
         Some(_) if text.contains("13drop_in_place") || text.contains("9drop_glue") => {

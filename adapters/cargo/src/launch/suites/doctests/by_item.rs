@@ -5,26 +5,24 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, IsTerminal, Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus, Stdio};
-use std::time::{Instant, SystemTime};
+use std::time::Instant;
 
-use ekstazi_base::{json, normalised, paths_in, text};
+use ekstazi_base::{modified, normalised, text};
 use ekstazi_core::model::{CurrentChecksums, Key, Kind, Reason};
 use ekstazi_core::run::{Execution, TestResults};
 use ekstazi_core::store::NonPass;
 
 use super::call::{Doctests, is_outlined};
-use super::filters;
 use super::listing::{Doctest, Listing};
+use super::{filters, links};
 use crate::Error;
 use crate::launch::command::shared_libraries;
 use crate::launch::suites::single_unit::starts;
 use crate::program::compilation::Compilation;
 use crate::program::current::CurrentCode;
-use crate::program::link::{DoctestProgram, Place};
 use crate::program::outline::Outline;
 use crate::program::probes;
 use crate::program::sources::{sources_of, variables_of};
-use crate::record::dependencies::doctests::programs_in;
 use crate::record::log::{Hosts, Log, Recording};
 
 /// The documented library, if its doctests can be told apart.
@@ -46,14 +44,13 @@ impl Library {
         let note_path = Compilation::path_for_library(&shared_libraries::original(&path));
         let note =
             Compilation::read(&note_path).filter(|it| it.has_probes && !it.is_optimised && it.options.is_some())?;
-        let is_optimised = arguments.has("-O")
-            || !arguments.values("-Copt-level=").is_empty()
-            || !arguments.values("-Clto").is_empty();
         let (sources, built) = (sources_of(&note_path, &note.folder), modified(&note_path));
         // The library must be made of the sources as they are now.
         let is_current = || sources.iter().all(|source| modified(source) <= built);
-        let outline = Outline::of(&sources, &note_path.with_extension("outline"))
-            .filter(|_| !is_optimised && is_current() && !has_macro_that_walks(&note))?;
+        if arguments.is_optimised() || !arguments.values("-Clto").is_empty() || has_macro_that_walks(&note) {
+            return None;
+        }
+        let outline = Outline::of(&sources, &note_path.with_extension("outline")).filter(|_| is_current())?;
         let listing = Listing::of(doctests, &path, &outline)?;
         // Cargo does not rebuild the library when a macro's unannounced file changes, so only the library shows what is in it.
         let is_announced = |file: &Path| {
@@ -71,7 +68,7 @@ impl Library {
         Some(Self { variables: variables_of(&note_path), listing, path, note, outline })
     }
 
-    pub fn run(mut self, doctests: &Doctests) -> Result<ExitStatus, Error> {
+    pub fn run(self, doctests: &Doctests) -> Result<ExitStatus, Error> {
         let units = BTreeSet::from_iter(self.listing.doctests.iter().map(Doctest::unit));
         if units.is_empty() {
             return Ok(ExitStatus::default());
@@ -91,9 +88,6 @@ impl Library {
             execution.finish(results, "", &code);
             return Ok(ExitStatus::default());
         }
-        if self.listing.sources != self.outline.exact {
-            self.listing = Listing::ask(doctests, &self.path, &self.outline).unwrap_or(self.listing);
-        }
         let (filters, picked) = filters::picking(&self.listing.doctests, |unit| running.contains(unit));
         execution.ran_anyway(|unit| picked.contains(unit).then(|| Reason::Forced { why: why.to_owned() }));
         execution.admission().admits();
@@ -110,7 +104,8 @@ impl Library {
             Listing::forget(&self.path);
         }
         let log = if is_complete { log } else { Err("rustdoc did not run the doctests that it had listed".to_owned()) };
-        let recorded = log.and_then(|log| self.add_passes(&log, doctests, &execution, (&picked, ms), &mut results));
+        let ran = Ran { units: &picked, ms, shown: shown(&output).filter(|all| all.len() == expected) };
+        let recorded = log.and_then(|log| self.add_passes(&log, doctests, &execution, ran, &mut results));
         execution.finish(results, &recorded.err().unwrap_or_default(), &code);
         Ok(status)
     }
@@ -120,49 +115,39 @@ impl Library {
         log: &Log,
         doctests: &Doctests,
         execution: &Execution,
-        (units, ms): (&BTreeSet<String>, u64),
+        ran: Ran,
         results: &mut TestResults,
     ) -> Result<(), String> {
-        let inputs =
+        let mut shared =
             doctests.input_keys(log, execution, |path| is_outlined(path, &self.path, &self.outline), results)?;
-        let linked = self.linked(log, execution.folder());
+        shared.extend(self.variables.iter().map(|name| results.id(Key::new(Kind::Variable, name))));
+        let programs = links::described(log, &execution.folder().join(LINKS));
+        // Bodies may have grown since rustdoc listed the doctests. Its output has their present lines, unless it is quiet.
+        let with_lines = || match ran.shown {
+            None if self.listing.sources == self.outline.exact => Some(self.listing.doctests.clone()),
+            None => Some(Listing::ask(doctests, &self.path, &self.outline)?.doctests),
+            shown => shown,
+        };
+        let key_of = |word: &str| self.outline.body(word).map(|key| results.id(key));
+        let linked = programs.and_then(|all| links::by_unit(&all, &self.listing.doctests, with_lines, key_of));
         let items = BTreeMap::from_iter(self.listing.doctests.iter().map(|doctest| (doctest.unit(), doctest)));
-        for (unit, doctest) in items.iter().filter(|(unit, _)| units.contains(*unit)) {
-            let words = linked.as_ref().map(|all| all.get(unit).into_iter().flatten());
-            let keys = self.outline.keys(doctest.file.as_ref(), &doctest.item, words);
-            let variables = self.variables.iter().map(|name| Key::new(Kind::Variable, name));
-            let keys =
-                keys.into_iter().chain(variables).map(|key| results.id(key)).chain(inputs.iter().copied()).collect();
-            results.pass(unit, ms, keys);
+        for (unit, doctest) in items.iter().filter(|(unit, _)| ran.units.contains(*unit)) {
+            let own = self.outline.keys(doctest.file.as_ref(), &doctest.item, linked.is_some());
+            let bodies = linked.iter().filter_map(|all| all.get(unit)).flatten();
+            let keys = own.into_iter().map(|key| results.id(key)).chain(bodies.chain(&shared).copied()).collect();
+            results.pass(unit, ran.ms, keys);
         }
         Ok(())
     }
+}
 
-    /// The words in the symbols that each unit's programs can reach, unless some program is not accounted for.
-    fn linked(&self, log: &Log, folder: &Path) -> Option<BTreeMap<String, BTreeSet<String>>> {
-        let links: Vec<DoctestProgram> =
-            paths_in(&folder.join(LINKS)).map(|it| json::read(&it).ok()).collect::<Option<_>>()?;
-        let scratch = |path: &Path| path.parent().and_then(Path::file_name).map(ToOwned::to_owned);
-        if !programs_in(log).all(|program| links.iter().any(|link| scratch(&link.path) == scratch(program))) {
-            return None;
-        }
-        let mut linked: BTreeMap<String, BTreeSet<String>> = BTreeMap::new();
-        for (place, words) in links.iter().flat_map(|link| &link.doctests) {
-            let is_there = |doctest: &&Doctest| match place {
-                Place::Named(name) => Doctest::named(name).is_some_and(|it| it.unit() == doctest.unit()),
-                Place::Within(file, first, last) if self.listing.sources == self.outline.exact => {
-                    *file == doctest.file && (first..=last).contains(&&doctest.line)
-                }
-                _ => true,
-            };
-            let owners = Vec::from_iter(self.listing.doctests.iter().filter(is_there));
-            owners.first()?;
-            owners
-                .into_iter()
-                .for_each(|doctest| linked.entry(doctest.unit()).or_default().extend(words.iter().cloned()));
-        }
-        Some(linked)
-    }
+/// What a run of rustdoc has done.
+struct Ran<'a> {
+    units: &'a BTreeSet<String>,
+    /// The time of each.
+    ms: u64,
+    /// All its doctests, if its output names them.
+    shown: Option<Vec<Doctest>>,
 }
 
 /// The folder in which the linker shim describes each program.
@@ -225,6 +210,12 @@ fn failed_units(output: &str, units: &BTreeSet<String>, expected: usize) -> BTre
     if failed.is_empty() || finished(output) != expected { units.clone() } else { failed }
 }
 
+/// The doctests that the harness named as it ran them. A mode such as `compile fail` may follow a name.
+fn shown(output: &str) -> Option<Vec<Doctest>> {
+    let names = output.lines().filter_map(|line| Some(line.strip_prefix("test ")?.rsplit_once(" ... ")?.0));
+    names.map(|name| Doctest::named(&name[..=name.rfind(')')?])).collect()
+}
+
 /// How many tests the harness's summaries count as passed, failed or ignored.
 fn finished(output: &str) -> usize {
     let parts =
@@ -237,8 +228,4 @@ fn has_macro_that_walks(library: &Compilation) -> bool {
     let walks = |source: &PathBuf| text::read(source).is_ok_and(|it| it.contains("vars()") || it.contains("vars_os()"));
     let notes = library.dependencies.iter().filter_map(|path| Some((path, Compilation::read(path)?)));
     notes.filter(|(_, note)| !note.has_probes).any(|(path, note)| sources_of(path, &note.folder).iter().any(walks))
-}
-
-fn modified(path: &Path) -> Option<SystemTime> {
-    path.metadata().ok()?.modified().ok()
 }

@@ -87,5 +87,5 @@ impl<'a> Doctests<'a> {
 pub fn is_outlined(path: &Path, library: &Path, outline: &Outline) -> bool {
     let is_output =
         path.file_stem() == library.file_stem() && path.extension().is_some_and(|it| it == "rlib" || it == "rmeta");
-    is_output || outline.files.iter().any(|file| ekstazi_base::normalised(file) == ekstazi_base::normalised(path))
+    is_output || outline.covers(path)
 }

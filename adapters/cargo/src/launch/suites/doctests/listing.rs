@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::Stdio;
 
 use ekstazi_base::envelope::Format;
-use ekstazi_base::{Checksum, Hasher, text};
+use ekstazi_base::{Checksum, Hasher, stamp, text};
 use serde::{Deserialize, Serialize};
 
 use super::call::{Doctests, WHOLE, is_outlined};
@@ -12,7 +12,7 @@ use crate::launch::suites::listing::names;
 use crate::program::outline::Outline;
 use crate::record::log::{Recording, format};
 
-const FORMAT: Format = Format::new(*b"EKZ\0docs", 1);
+const FORMAT: Format = Format::new(*b"EKZ\0docs", 2);
 
 /// One doctest, from a name such as `src/lib.rs - Cart::total (line 7)`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -30,7 +30,7 @@ pub struct Listing {
     pub sources: Checksum,
     identity: Checksum,
     /// What else rustdoc read in the project or among the libraries, such as a README file.
-    files: Vec<(PathBuf, Option<(u64, std::time::SystemTime)>)>,
+    files: Vec<(PathBuf, Option<Checksum>)>,
 }
 
 impl Doctest {
@@ -55,14 +55,14 @@ impl Listing {
     pub fn of(doctests: &Doctests, library: &Path, outline: &Outline) -> Option<Self> {
         let cached = FORMAT.read::<Self>(&library.with_extension("doctests")).ok().flatten();
         let holds = |it: &Self| {
-            it.identity == identity(doctests, outline) && it.files.iter().all(|(path, was)| stamp(path) == *was)
+            it.identity == identity(doctests, outline) && it.files.iter().all(|(path, was)| version_of(path) == *was)
         };
         cached.filter(holds).or_else(|| Self::ask(doctests, library, outline))
     }
 
     /// The other files of the project that rustdoc read.
     pub fn files(&self) -> impl Iterator<Item = &Path> {
-        self.files.iter().filter(|(_, stamp)| stamp.is_some()).map(|(path, _)| path.as_path())
+        self.files.iter().filter(|(_, version)| version.is_some()).map(|(path, _)| path.as_path())
     }
 
     pub fn forget(library: &Path) {
@@ -89,7 +89,7 @@ impl Listing {
         let mut files = Vec::from_iter(read.filter(|path| is_input(path) && !is_outlined(path, library, outline)));
         files.sort();
         files.dedup();
-        let files = files.into_iter().map(|path| (path.clone(), stamp(&path))).collect();
+        let files = files.into_iter().map(|path| (path.clone(), version_of(&path))).collect();
         let listing = Self { doctests: listed, sources: outline.exact, identity: identity(doctests, outline), files };
         _ = FORMAT.write(&library.with_extension("doctests"), &listing);
         Some(listing)
@@ -102,8 +102,12 @@ fn identity(doctests: &Doctests, outline: &Outline) -> Checksum {
     doctests.options.iter().fold(&mut hasher, |all, word| all.part(word.as_encoded_bytes())).finish()
 }
 
-fn stamp(path: &Path) -> Option<(u64, std::time::SystemTime)> {
-    path.metadata().and_then(|file| Ok((file.len(), file.modified()?))).ok()
+/// A build script writes its output anew after each edit, so a source counts by its content. A library is too large for that.
+fn version_of(path: &Path) -> Option<Checksum> {
+    match path.extension().is_some_and(|it| it == "rlib" || it == "rmeta" || it == "so") {
+        true => stamp(path).map(|stamp| Checksum::of(format!("{stamp:?}"))),
+        false => std::fs::read(path).ok().map(Checksum::of),
+    }
 }
 
 #[cfg(test)]

@@ -5,6 +5,7 @@
 mod by_item;
 mod call;
 mod filters;
+mod links;
 mod listing;
 
 use std::ffi::OsString;

@@ -43,7 +43,7 @@ impl<'a> JunitFile<'a> {
     pub fn add_skipped(&mut self, execution: &Execution, is_deferred: impl Fn(&str) -> bool) {
         let suite = self.suite(&execution.report().scope);
         for unit in execution.report().own_units().filter(|unit| !unit.selected || is_deferred(&unit.name)) {
-            let why = if unit.selected { "ekstazi deferred it to the next run".to_owned() } else { unit.why_skipped() };
+            let why = if unit.selected { unit.why_deferred() } else { unit.why_skipped() };
             self.skipped.push(CaseReport::new(&suite, &unit.name, CaseStatus::Skipped { why }));
         }
     }
