@@ -34,7 +34,7 @@ pub struct RunConfiguration {
     pub hooks: Result<Hooks, String>,
     /// Whether the workspace's crates are compiled through the compiler shim.
     pub has_probes: bool,
-    /// Whether those crates' debug information may leave out types and variables.
+    /// Whether the test programs' own debug information may leave out types and variables.
     pub limits_debug_information: bool,
     /// The user's own programs, which the shims replace and call.
     pub wrapper: Option<PathBuf>,

@@ -255,8 +255,9 @@ impl<'a> Session<'a> {
                 segments.extend(self.jacoco.as_ref().map(|_| Segment::all_in(bytes, program)));
                 witnessed::parse(bytes, &observation, &test_run.java_home)
             })?;
-            if let Some(why) = coverage::in_children(&observation)
-                .or_else(|| coverage::off_the_classpath(&traces, test_run, &self.run.project.root))
+            if self.jacoco.is_some()
+                && let Some(why) = coverage::in_children(&observation)
+                    .or_else(|| coverage::off_the_classpath(&traces, test_run, &self.run.project.root))
             {
                 results.lose_hits(why);
             }

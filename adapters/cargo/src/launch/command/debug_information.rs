@@ -1,24 +1,32 @@
-//! Whether the probed build may leave types and variables out of its debug information.
+//! Whether a test program's own code may do without types and variables in its debug information.
 //!
-//! Only a debugger reads those, and it is started on the plain build. Backtraces keep their names and lines. What the
-//! compiler and the linker save by this pays for the probes.
+//! Backtraces keep their names and lines, and a debugger is started on the plain build. What the compiler saves by this pays
+//! for the probes. Libraries and programs keep all of theirs, since a test may start a debugger on one.
 
 use std::env;
 
 use toml::{Table, Value};
 
 use super::compiler_arguments::CompilerArguments;
+use super::workspace::Workspace;
 use crate::program::toml_file::tables_in;
 
-/// Whether the user has left the level to cargo. `files` are the manifest and cargo's configuration.
-pub fn is_left_to_cargo(files: &[Table]) -> bool {
+/// Parts of the names of the packages through which a test can read its own debug information.
+const READERS: [&str; 8] = ["addr2line", "blazesym", "ddbug", "debugger", "dwarf", "gimli", "symbolic", "wholesym"];
+
+/// Whether nothing shows a need for it. `files` are the manifest and cargo's configuration, and `flags` the user's for the
+/// compiler.
+pub fn may_be_limited(workspace: &Workspace, files: &[Table], flags: &[String]) -> bool {
     let is_setting = |name: &str| name.starts_with("CARGO_PROFILE_") && name.ends_with("_DEBUG");
-    !env::vars_os().any(|(name, _)| name.to_str().is_some_and(is_setting)) && !files.iter().any(asks_for_all)
+    !env::vars_os().any(|(name, _)| name.to_str().is_some_and(is_setting))
+        && !files.iter().any(asks_for_all)
+        && !flags.iter().any(|flag| flag == "-g" || flag.contains("debuginfo"))
+        && !workspace.packages.iter().any(|package| READERS.iter().any(|reader| package.contains(reader)))
 }
 
-/// Lowers cargo's level for code that is not optimised. A second option comes from the user's own flags.
+/// Lowers cargo's level for a test program that is not optimised.
 pub fn limit(arguments: &mut CompilerArguments) {
-    if arguments.values("-Cdebuginfo=") == ["2"] && !arguments.has("-g") && !arguments.is_optimised() {
+    if arguments.has("--test") && arguments.values("-Cdebuginfo=") == ["2"] && !arguments.is_optimised() {
         arguments.remove("-Cdebuginfo=");
         arguments.words.push("-Cdebuginfo=1".into());
     }
@@ -55,13 +63,12 @@ mod tests {
     }
 
     #[test]
-    fn only_the_level_that_cargo_chose_is_lowered() {
+    fn only_a_test_program_at_the_usual_level_is_lowered() {
         for (given, expected) in [
-            ("-C debuginfo=2", "-Cdebuginfo=1"),
-            ("-C debuginfo=2 -Cdebuginfo=2", "-C debuginfo=2 -Cdebuginfo=2"),
-            ("-C debuginfo=2 -g", "-C debuginfo=2 -g"),
-            ("-C debuginfo=2 -C opt-level=3", "-C debuginfo=2 -C opt-level=3"),
-            ("-C debuginfo=line-tables-only", "-C debuginfo=line-tables-only"),
+            ("--test -C debuginfo=2", "--test -Cdebuginfo=1"),
+            ("--crate-type lib -C debuginfo=2", "--crate-type lib -C debuginfo=2"),
+            ("--test -C debuginfo=2 -C opt-level=3", "--test -C debuginfo=2 -C opt-level=3"),
+            ("--test -C debuginfo=line-tables-only", "--test -C debuginfo=line-tables-only"),
         ] {
             let words = Vec::from_iter(given.split(' ').map(OsString::from));
             let mut arguments = CompilerArguments::expand(&words, str::to_owned);

@@ -1,5 +1,6 @@
 //! Cargo's model of a project.
 
+use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::Command;
@@ -24,6 +25,8 @@ pub struct Workspace {
     pub build: PathBuf,
     pub shared_libraries: Vec<SharedLibrary>,
     pub programs: Vec<NamedProgram>,
+    /// The names of the members, and of the packages that they depend on directly.
+    pub packages: BTreeSet<String>,
 }
 
 /// A target that may be built as a test program.
@@ -78,7 +81,9 @@ impl Workspace {
                 is_for_rust: has(DyLib),
             })
         };
+        let dependencies = metadata.packages.iter().flat_map(|it| &it.dependencies).map(|it| it.name.clone());
         Ok(Self {
+            packages: metadata.packages.iter().map(|it| it.name.to_string()).chain(dependencies).collect(),
             root: metadata.workspace_root.into(),
             build: apart.map_or_else(|| target.clone(), Into::into),
             shared_libraries: metadata.packages.iter().filter_map(shared).collect(),

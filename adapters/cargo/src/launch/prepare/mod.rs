@@ -47,7 +47,9 @@ pub fn command(line: &CommandLine, launch: &Launch<'_>) -> Result<Command, Error
         runners.insert(target.to_owned(), users_runner(&toolchain, target)?);
     }
     // The user's runner may be a debugger.
-    let limits_debug_information = debug_information::is_left_to_cargo(&files) && runners.values().all(Vec::is_empty);
+    let flags = toolchain.config.rustflags(&toolchain.host)?.unwrap_or_default().flags;
+    let limits_debug_information =
+        runners.values().all(Vec::is_empty) && debug_information::may_be_limited(&workspace, &files, &flags);
     if let Some(hooks) = probes {
         probed_build::configure(&mut changes, (hooks, limits_debug_information), &toolchain, &workspace, &files)?;
     }

@@ -105,6 +105,11 @@ pub struct Context {
 }
 
 impl Context {
+    /// Whether the two were open at the same time.
+    pub fn overlaps(&self, other: &Self) -> bool {
+        self.lines.0 < other.lines.1 && other.lines.0 < self.lines.1
+    }
+
     pub fn is_of_tests(&self) -> bool {
         matches!(self.kind, ContextKind::Unit | ContextKind::Class)
     }

@@ -65,8 +65,8 @@ impl<'a> HitFinder<'a> {
 
     /// The other units that were open at some time with this context.
     fn beside(&self, id: ContextId, unit: &str) -> Vec<&'a str> {
-        let (contexts, (start, end)) = (&self.usage.log.contexts, self.usage.log.contexts[id].lines);
+        let contexts = &self.usage.log.contexts;
         let others = contexts.iter().filter(|it| it.kind == ContextKind::Unit && it.name != unit);
-        others.filter(|it| it.lines.0 < end && start < it.lines.1).map(|it| it.name.as_str()).collect()
+        others.filter(|it| it.overlaps(&contexts[id])).map(|it| it.name.as_str()).collect()
     }
 }

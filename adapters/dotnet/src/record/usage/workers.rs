@@ -26,8 +26,7 @@ impl<'a> Workers<'a> {
     pub fn serving(&self, own: &'a Context) -> impl Iterator<Item = ContextId> {
         let serves = move |(id, places): &&(ContextId, FxHashSet<&MeetingPlace>)| {
             let other = &self.log.contexts[*id];
-            let overlaps = own.lines.0 < other.lines.1 && other.lines.0 < own.lines.1;
-            overlaps && (other.is_held || meeting_places(own, self.state).any(|it| places.contains(it)))
+            own.overlaps(other) && (other.is_held || meeting_places(own, self.state).any(|it| places.contains(it)))
         };
         self.starters.iter().filter(serves).map(|(id, _)| *id)
     }

@@ -107,10 +107,25 @@ impl GraphBuilder<'_, '_> {
             if facts.access & access::ENUM != 0 && &*method.name == "values" {
                 self.usage.graph.link(touch, [probe]);
             }
+            if &*method.name == "finalize" && &*method.descriptor == "()V" && method.access & access::STATIC == 0 {
+                self.add_finaliser(class, probe);
+            }
             if &*method.name == "<clinit>" {
                 let builder_calls = self.usage.builder_calls.of(probe).map(|call| self.layout.context(call));
                 self.usage.graph.link(initialise, builder_calls.chain([probe]));
             }
+        }
+    }
+
+    /// The garbage collector runs a finaliser beside whatever test it likes. That counts only for a unit that may have made
+    /// the object, by a constructor or by the class's name, or that may call the method itself.
+    fn add_finaliser(&mut self, class: ClassId, probe: ProbeId) {
+        let (numbering, layout) = (self.tested.numbering, self.layout);
+        let (by_name, callers) = (numbering.look_up(class), self.tested.shared_states.calls.callers(probe));
+        let needs =
+            Vec::from_iter(numbering.constructors(class).chain([by_name, by_name + 1]).chain(callers.iter().copied()));
+        for node in self.usage.builder_calls.of(probe).map(|call| layout.context(call)).chain([probe]) {
+            self.usage.graph.nodes[node].needs.extend(&needs);
         }
     }
 

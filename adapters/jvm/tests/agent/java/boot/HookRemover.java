@@ -111,8 +111,9 @@ public final class HookRemover {
                 bytes.write(buffer, 0, length);
             }
         }
-        byte[] plain = HookInserter.insert(bytes.toByteArray(), Collections.<Hook>emptyList(), 0);
-        return !Arrays.equals(plain, HookInserter.insert(bytes.toByteArray(), Collections.singletonList(hook), 0));
+        RewrittenClasses.Key unused = new RewrittenClasses.Key("", new byte[0], "");
+        byte[] plain = HookInserter.insert(bytes.toByteArray(), Collections.<Hook>emptyList(), unused);
+        return !Arrays.equals(plain, HookInserter.insert(bytes.toByteArray(), Collections.singletonList(hook), unused));
     }
 
     private static Class<?> find(String name) {

@@ -34,15 +34,15 @@ final class HookInserter extends ClassVisitor {
         this.hooks = hooks;
     }
 
-    /** {@code key} is that of the result among the {@link RewrittenClasses}. */
-    static byte[] insert(byte[] bytes, List<Hook> hooks, long key) {
+    /** Keeps the result under {@code key}, unless the rewriting had something to report. */
+    static byte[] insert(byte[] bytes, List<Hook> hooks, RewrittenClasses.Key key) {
         ClassReader reader = ClassReaders.of(bytes);
         ClassWriter writer = new ClassWriter(reader, 0);
         HookInserter inserter = new HookInserter(writer, hooks);
         reader.accept(inserter, 0);
         byte[] rewritten = writer.toByteArray();
         if (!inserter.hasReported) {
-            RewrittenClasses.put(key, rewritten);
+            key.put(rewritten);
         }
         return rewritten;
     }

@@ -47,8 +47,8 @@ final class ProbeInserter extends ClassVisitor {
         this.probes = probes;
     }
 
-    /** {@code key} is that of the result among the {@link RewrittenClasses}. */
-    static byte[] insert(byte[] bytes, Instructions.ProjectClass type, long key) {
+    /** Keeps the result under {@code key}, unless the rewriting had something to report. */
+    static byte[] insert(byte[] bytes, Instructions.ProjectClass type, RewrittenClasses.Key key) {
         Map<String, Integer> probes = new HashMap<>();
         List<String> methods = LineFormat.split(type.methods);
         for (int i = 0; i < methods.size(); i++) {
@@ -76,7 +76,7 @@ final class ProbeInserter extends ClassVisitor {
             try {
                 byte[] rewritten = writer.toByteArray();
                 if (isFirst) {
-                    RewrittenClasses.put(key, rewritten);
+                    key.put(rewritten);
                 }
                 return rewritten;
             } catch (MethodTooLargeException e) {

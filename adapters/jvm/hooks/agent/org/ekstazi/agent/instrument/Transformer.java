@@ -107,10 +107,12 @@ public final class Transformer implements ClassFileTransformer {
             }
         }
         List<Hook> hooks = HookTable.of(name);
+        // A mock library's version of a class must not displace the class as it is loaded.
+        String place = redefined == null ? name : name.concat(" redefined");
         byte[] changed = null;
         try {
             if (hooks != null && seesAgent(loader)) {
-                changed = withHooks(bytes, hooks);
+                changed = withHooks(place, bytes, hooks);
             }
         } catch (RuntimeException | Error e) {
             Recorder.unrecordable("the agent cannot hook " + name.replace('/', '.'), e);
@@ -124,7 +126,7 @@ public final class Transformer implements ClassFileTransformer {
             try {
                 type.loadingMethods = LoadingMethods.in(bytes);
                 if (seesAgent(loader)) {
-                    return withProbes(changed != null ? changed : bytes, type);
+                    return withProbes(place, changed != null ? changed : bytes, type);
                 }
             } catch (RuntimeException | Error e) {
                 // The class is reported as unprobed, which makes every test depend on all code.
@@ -134,15 +136,15 @@ public final class Transformer implements ClassFileTransformer {
         return changed;
     }
 
-    private static byte[] withHooks(byte[] bytes, List<Hook> hooks) {
-        long key = RewrittenClasses.key(bytes, "hooks");
-        byte[] kept = RewrittenClasses.get(key);
+    private static byte[] withHooks(String place, byte[] bytes, List<Hook> hooks) {
+        RewrittenClasses.Key key = new RewrittenClasses.Key("hooks ".concat(place), bytes, "");
+        byte[] kept = key.get();
         return kept != null ? kept : HookInserter.insert(bytes, hooks, key);
     }
 
-    private static byte[] withProbes(byte[] bytes, Instructions.ProjectClass type) {
-        long key = RewrittenClasses.key(bytes, type.first + " " + type.staticFields.isEmpty() + type.methods);
-        byte[] kept = RewrittenClasses.get(key);
+    private static byte[] withProbes(String place, byte[] bytes, Instructions.ProjectClass type) {
+        RewrittenClasses.Key key = new RewrittenClasses.Key(place, bytes, type.first + " " + type.staticFields.isEmpty() + type.methods);
+        byte[] kept = key.get();
         return kept != null ? kept : ProbeInserter.insert(bytes, type, key);
     }
 

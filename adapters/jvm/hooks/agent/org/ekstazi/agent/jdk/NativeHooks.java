@@ -10,7 +10,7 @@ import org.ekstazi.agent.runtime.SelfTestLog;
 import org.ekstazi.agent.runtime.ThreadState;
 import org.ekstazi.agent.runtime.Witness;
 import org.ekstazi.agent.util.ClassNames;
-import org.ekstazi.agent.util.Stack;
+import org.ekstazi.agent.util.StackSearch;
 
 /** The hooks that the JDK calls before work goes where no hook follows: into native code, or into another program. */
 public final class NativeHooks {
@@ -89,13 +89,21 @@ public final class NativeHooks {
         if (instructions == null) {
             return;
         }
-        String user = "";
-        for (StackTraceElement frame : new Stack()) {
-            if (user.isEmpty() && !ClassNames.isJdk(frame.getClassName()) && !ClassNames.isAgent(frame.getClassName())) {
-                user = frame.getClassName();
-            }
+        ThreadState threadState = ThreadState.current();
+        boolean muted = threadState.muted;
+        threadState.muted = true;
+        try {
+            watch(instructions, new StackSearch<String>("") {
+                @Override
+                protected void read(String type) {
+                    if (!ClassNames.isJdk(type)) {
+                        answer(type);
+                    }
+                }
+            }.run(), "");
+        } finally {
+            threadState.muted = muted;
         }
-        watch(instructions, user, "");
     }
 
     /** {@code user} is the class that brings native code in, empty for the JDK, or null for none. */

@@ -80,8 +80,6 @@ public final class ThreadState {
     final ApplicationHooks.Entries entries = new ApplicationHooks.Entries();
 
     private final Collector creator;
-    /** The garbage collector gives such a thread its work, and no state builder does. */
-    private final boolean runsFinalisers = Thread.currentThread().getClass().getName().equals("java.lang.ref.Finalizer$FinalizerThread");
     private int[] stack = new int[8 * ENTRY];
     /** Where the innermost entry starts. The entry at zero stands for being outside all builders. */
     private int top;
@@ -209,7 +207,7 @@ public final class ThreadState {
         if (top > 0 || runsUnits) {
             return new Collector[] {top > 0 ? collectorOf(row) : Recorder.segment};
         }
-        Collector[] waiting = runsFinalisers ? Threads.NONE : Threads.waiting;
+        Collector[] waiting = Threads.waiting;
         Collector[] collectors = Arrays.copyOf(waiting, waiting.length + 2);
         collectors[waiting.length] = helpsCache(waiting) ? creator : Recorder.segment;
         collectors[waiting.length + 1] = creator != null ? creator : Recorder.segment;

@@ -33,7 +33,7 @@ public abstract class StackSearch<T> {
 
     public final T run() {
         if (WALKER != null) {
-            ((StackWalker) WALKER).walk(new Walk());
+            walk();
             return answer;
         }
         for (StackTraceElement next : new Stack()) {
@@ -59,6 +59,16 @@ public abstract class StackSearch<T> {
 
     protected final boolean isNative() {
         return element != null ? element.isNativeMethod() : ((StackWalker.StackFrame) frame).isNativeMethod();
+    }
+
+    private void walk() {
+        try {
+            ((StackWalker) WALKER).walk(new Walk());
+        } catch (InternalError e) {
+            // The walker makes its frames by reflection, and wraps what that throws. A test may expect to overflow its stack.
+            Throwable cause = e.getCause() == null ? null : e.getCause().getCause();
+            throw cause instanceof VirtualMachineError ? (VirtualMachineError) cause : e;
+        }
     }
 
     private void offer(String type) {
