@@ -166,7 +166,7 @@ impl Row {
 impl Tests {
     fn of(ran: &StepResult) -> Self {
         let mut sum = Self::default();
-        for unit in ran.scopes.iter().flat_map(|report| &report.units) {
+        for unit in ran.scopes.iter().flat_map(|report| report.tests()) {
             let (ms, count) = (time_of(unit), u64::from(unit.selected && !unit.is_deferred()));
             sum += Self { tests: 1, tests_run: count, test_ms: ms, test_ms_run: count * ms };
         }

@@ -142,7 +142,13 @@ fn takes_probes(arguments: &CompilerArguments, note: &Compilation, configuration
         note.name.starts_with("build_script_") || arguments.values("--crate-type").iter().any(|it| it == "proc-macro");
     // A sanitizer intercepts the same functions as the runtime, and only the LLVM back end has the probes.
     let is_unusual = ["-Zsanitizer", "-Zcodegen-backend"].iter().any(|option| !arguments.values(option).is_empty());
-    !runs_in_build && !is_unusual && note.target.as_ref().is_none_or(|target| *target == configuration.host)
+    // `cargo test` builds examples only to see that they compile, so their code maps would hardly ever be read.
+    let is_test = arguments.has("--test") || arguments.values("--cfg").iter().any(|it| it == "test");
+    let is_example = !is_test && arguments.values("--out-dir").iter().any(|it| Path::new(it).ends_with("examples"));
+    !runs_in_build
+        && !is_example
+        && !is_unusual
+        && note.target.as_ref().is_none_or(|target| *target == configuration.host)
 }
 
 /// The compiler finds a crate's incremental cache by its metadata. Ours is the same for builds that differ only in their

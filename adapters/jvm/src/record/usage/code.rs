@@ -122,8 +122,9 @@ impl GraphBuilder<'_, '_> {
     fn add_finaliser(&mut self, class: ClassId, probe: ProbeId) {
         let (numbering, layout) = (self.tested.numbering, self.layout);
         let (by_name, callers) = (numbering.look_up(class), self.tested.shared_states.calls.callers(probe));
-        let needs =
-            Vec::from_iter(numbering.constructors(class).chain([by_name, by_name + 1]).chain(callers.iter().copied()));
+        // Another finaliser calls this one only as its superclass's, and then a constructor has run.
+        let callers = callers.iter().filter(|&&it| numbering.method(it).is_none_or(|it| &*it.name != "finalize"));
+        let needs = Vec::from_iter(numbering.constructors(class).chain([by_name, by_name + 1]).chain(callers.copied()));
         for node in self.usage.builder_calls.of(probe).map(|call| layout.context(call)).chain([probe]) {
             self.usage.graph.nodes[node].needs.extend(&needs);
         }
