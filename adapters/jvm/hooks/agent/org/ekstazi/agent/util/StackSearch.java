@@ -87,17 +87,20 @@ public abstract class StackSearch<T> {
         }
     }
 
-    private final class Walk implements Function<Stream<Object>, Object>, Consumer<Object> {
+    private final class Walk implements Function<Stream<Object>, Object> {
         @Override
         public Object apply(Stream<Object> stream) {
             Spliterator<Object> frames = stream.spliterator();
+            Step step = new Step();
             boolean hasMore = true;
             while (hasMore && !isAnswered) {
-                hasMore = frames.tryAdvance(this);
+                hasMore = frames.tryAdvance(step);
             }
             return null;
         }
+    }
 
+    private final class Step implements Consumer<Object> {
         @Override
         public void accept(Object next) {
             frame = next;
