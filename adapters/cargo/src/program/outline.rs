@@ -378,6 +378,7 @@ mod tests {
         );
         assert!(!reruns("", "pub fn", "// A comment.\npub fn"));
         for other in [
+            "fn f() { 7; }",
             "fn f() { if !(7 > 1) { panic!(\"7\") } }",
             "impl A { #[inline] fn f() { 7; } }",
             "/// ```7\nstruct A;",

@@ -46,8 +46,8 @@ pub fn command(line: &CommandLine, launch: &Launch<'_>) -> Result<Command, Error
     for target in targets.into_iter().chain([toolchain.host.as_str()]) {
         runners.insert(target.to_owned(), users_runner(&toolchain, target)?);
     }
-    // The user's runner may be a debugger.
     let flags = toolchain.config.rustflags(&toolchain.host)?.unwrap_or_default().flags;
+    // The user's runner may be a debugger.
     let limits_debug_information =
         runners.values().all(Vec::is_empty) && debug_information::may_be_limited(&workspace, &files, &flags);
     if let Some(hooks) = probes {
