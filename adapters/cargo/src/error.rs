@@ -26,6 +26,10 @@ impl Error {
         move |source| ekstazi_base::Error::file(action, path)(source).into()
     }
 
+    pub fn object(path: &Path) -> impl FnOnce(object::Error) -> Self {
+        move |source| Self::Object { path: path.to_owned(), source }
+    }
+
     pub fn start(command: &Command) -> impl FnOnce(io::Error) -> Self + use<> {
         ekstazi_base::Error::start(command)
     }

@@ -8,7 +8,7 @@ pub fn read_object(bytes: &[u8]) {
     let mut graph = Graph::default();
     if graph.add_input(0, bytes).is_ok() {
         for edge in (0..graph.nodes.len()).flat_map(|node| graph.edges(node)) {
-            _ = graph.bytes_at(&edge);
+            _ = graph.bytes_at(edge);
         }
     }
     if let Ok(image) = Image::parse(bytes) {

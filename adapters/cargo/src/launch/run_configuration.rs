@@ -36,6 +36,8 @@ pub struct RunConfiguration {
     pub has_probes: bool,
     /// Whether the test programs' own debug information may leave out types and variables.
     pub limits_debug_information: bool,
+    /// Whether a test program may stay unlinked while none of its tests has to run.
+    pub defers_links: bool,
     /// The user's own programs, which the shims replace and call.
     pub wrapper: Option<PathBuf>,
     pub workspace_wrapper: Option<PathBuf>,

@@ -2,6 +2,9 @@
 
 mod descriptors;
 
+use std::fs;
+use std::io::{self, Write};
+use std::path::Path;
 use std::process::ExitStatus;
 
 pub use descriptors::{inherit_memory, inherit_socket};
@@ -11,7 +14,7 @@ pub const STANDARD_INPUT_PATHS: [&str; 3] = ["/dev/stdin", "/dev/fd/0", "/proc/s
 
 /// Whether this process's standard input is known to be `/dev/null`.
 pub fn is_standard_input_empty() -> bool {
-    std::fs::read_link("/proc/self/fd/0").is_ok_and(|path| path.as_os_str() == "/dev/null")
+    fs::read_link("/proc/self/fd/0").is_ok_and(|path| path.as_os_str() == "/dev/null")
 }
 
 /// The status of a process that exited with this code.
@@ -20,4 +23,13 @@ pub fn exit_status(code: u8) -> ExitStatus {
     return std::os::unix::process::ExitStatusExt::from_raw(i32::from(code) << 8);
     #[cfg(windows)]
     return std::os::windows::process::ExitStatusExt::from_raw(code.into());
+}
+
+/// Replaces a file with one that can be executed.
+pub fn write_program(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    _ = fs::remove_file(path);
+    let mut options = fs::File::options();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o777);
+    options.write(true).create_new(true).open(path)?.write_all(bytes)
 }

@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 
 use super::symbols::Effects;
 
-const FORMAT: Format = Format::new(*b"EKZ\0code", 6);
+const FORMAT: Format = Format::new(*b"EKZ\0code", 7);
 
 /// A static of at most this many bytes is a bare lock, a counter, a flag or a single value.
 pub const WORD: u64 = 8;
@@ -45,6 +45,8 @@ pub struct Checksums {
     /// Covers the start-up code, which runs although no function of the project calls it.
     pub start_up: Sums,
     pub whole: Sums,
+    /// Covers the names and the attributes of all tests, if the standard harness's table was found.
+    pub tests: Option<Checksum>,
 }
 
 /// The part of the map that recording needs.
@@ -96,7 +98,7 @@ pub struct Function {
     pub reach: Reach,
     /// Whether it is the body of an `async` function or block.
     pub is_async: bool,
-    /// The string constants that it uses itself.
+    /// The string constants that it uses itself, if a library can walk over the environment.
     pub literals: Vec<String>,
 }
 
@@ -177,13 +179,13 @@ impl Sums {
 }
 
 impl Checksums {
-    pub(super) fn new(by_name: BTreeMap<String, Sums>, start_up: Sums, whole: Sums) -> Self {
+    pub(super) fn new(by_name: BTreeMap<String, Sums>, start_up: Sums, whole: Sums, tests: Option<Checksum>) -> Self {
         let (mut names, mut parts) = (String::new(), Vec::new());
         for (name, sums) in by_name {
             parts.push((names.len()..names.len() + name.len(), sums));
             names += &name;
         }
-        Self { names, parts, start_up, whole }
+        Self { names, parts, start_up, whole, tests }
     }
 
     pub fn parts(&self) -> impl Iterator<Item = (&str, Sums)> {

@@ -30,6 +30,9 @@ pub struct Compilation {
     /// Whether it is a test program with the standard harness.
     pub has_harness: bool,
     pub is_optimised: bool,
+    /// Whether its link may be [deferred](super::deferred).
+    #[serde(default)]
+    pub may_defer_link: bool,
     /// A checksum of the options that change its code. There is none if it bundles a C library.
     pub options: Option<Checksum>,
 }

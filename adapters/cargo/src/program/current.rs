@@ -34,12 +34,15 @@ pub struct CurrentCode {
     prefix: String,
     /// The checksums of other programs, by their paths in the target folder. Each is read on first use.
     others: Mutex<FxHashMap<String, Option<Checksums>>>,
+    /// The keys of the test program's own code that were asked for.
+    asked: Mutex<Vec<Key>>,
 }
 
 impl CurrentCode {
     /// For tests that have no program with a code map, such as doctests. `target` is cargo's target folder.
     pub fn new(target: &Path) -> Self {
-        Self { own: None, program: None, target: target.to_owned(), prefix: String::new(), others: Mutex::default() }
+        let (prefix, others, asked) = Default::default();
+        Self { own: None, program: None, target: target.to_owned(), prefix, others, asked }
     }
 
     pub fn of_program(program: &Path, target: &Path) -> Self {
@@ -49,31 +52,31 @@ impl CurrentCode {
     pub fn of_crate(self, name: &str) -> Self {
         Self { prefix: format!("{name}::"), ..self }
     }
+
+    /// The keys of the test program's own code whose checksums were asked for so far, sorted.
+    pub fn asked(&self) -> Vec<Key> {
+        let mut keys = self.asked.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        keys.sort_unstable();
+        keys.dedup();
+        keys
+    }
 }
 
 impl CurrentChecksums for CurrentCode {
     fn checksum(&self, key: &Key) -> Option<Checksum> {
-        let with_lines = match key.kind {
-            Kind::TypeBytes if key.name == DEBUG_INFORMATION => {
-                return Checksum::of_reader(File::open(self.program.as_ref()?).ok()?).ok();
-            }
-            Kind::Code | Kind::Module => false,
-            Kind::TypeBytes => true,
-            _ => return None,
-        };
-        let of = |program: &Option<Checksums>, part: &str| {
-            let program = program.as_ref()?;
-            let sums = match part {
-                "" | ALL => Some(program.whole),
-                START_UP => Some(program.start_up),
-                part => program.part(part),
-            };
-            Some(sums.map_or(Checksum::ABSENT, |sums| sums.checksum(with_lines)))
-        };
-        let Some((part, path)) = key.name.split_once(IN_PROGRAM) else { return of(&self.own, &key.name) };
-        let mut others = self.others.lock().unwrap_or_else(PoisonError::into_inner);
-        let other = others.entry(path.to_owned()).or_insert_with(|| Checksums::read(&self.target.join(path)));
-        of(other, part)
+        if !matches!(key.kind, Kind::Code | Kind::Module | Kind::TypeBytes) {
+            return None;
+        }
+        if let Some((part, path)) = key.name.split_once(IN_PROGRAM) {
+            let mut others = self.others.lock().unwrap_or_else(PoisonError::into_inner);
+            let other = others.entry(path.to_owned()).or_insert_with(|| Checksums::read(&self.target.join(path)));
+            return checksum_in(other.as_ref()?, key.kind, part);
+        }
+        self.asked.lock().unwrap_or_else(PoisonError::into_inner).push(key.clone());
+        if key.kind == Kind::TypeBytes && key.name == DEBUG_INFORMATION {
+            return Checksum::of_reader(File::open(self.program.as_ref()?).ok()?).ok();
+        }
+        checksum_in(self.own.as_ref()?, key.kind, &key.name)
     }
 
     fn is_part_of(&self, key: &Key, unit: &str) -> bool {
@@ -81,4 +84,15 @@ impl CurrentChecksums for CurrentCode {
         rest.is_some_and(|rest| rest.is_empty() || rest.starts_with("::"))
             || (key.name.ends_with(unit) && key.name == Checksums::attributes_of(unit))
     }
+}
+
+/// The checksum for a key's kind and name, if the code map has it.
+pub fn checksum_in(program: &Checksums, kind: Kind, part: &str) -> Option<Checksum> {
+    let sums = match part {
+        DEBUG_INFORMATION => return None,
+        "" | ALL => Some(program.whole),
+        START_UP => Some(program.start_up),
+        part => program.part(part),
+    };
+    Some(sums.map_or(Checksum::ABSENT, |sums| sums.checksum(kind == Kind::TypeBytes)))
 }

@@ -10,7 +10,7 @@ use object::{LittleEndian as LE, Object, ObjectSymbol};
 use crate::Error;
 
 /// The section in which `-C instrument-coverage` keeps its counters. The second name is that on Windows.
-const COVERAGE_SECTIONS: [&str; 2] = ["__llvm_prf_cnts", ".lprfc"];
+pub const COVERAGE_SECTIONS: [&str; 2] = ["__llvm_prf_cnts", ".lprfc"];
 
 /// Whether a program was built with `-C instrument-coverage`.
 pub fn measures_coverage(program: &Path) -> Result<bool, Error> {
@@ -47,7 +47,7 @@ impl LinkedParts {
 /// Parses a program as ELF, and returns what `look` finds in it.
 pub fn inspect<T>(program: &Path, look: impl FnOnce(&ElfFile64<LE>) -> T) -> Result<T, Error> {
     let bytes = mapped(program)?;
-    Ok(look(&ElfFile64::parse(&*bytes).map_err(|source| Error::Object { path: program.to_owned(), source })?))
+    Ok(look(&ElfFile64::parse(&*bytes).map_err(Error::object(program))?))
 }
 
 /// Maps a file into memory.

@@ -149,6 +149,14 @@ pub fn is_mangled(symbol: &[u8]) -> bool {
     symbol.starts_with(b"_R") || symbol.starts_with(b"_Z")
 }
 
+/// Whether rustc chose a symbol's name, so that no other library can mean it.
+pub fn is_rusts(symbol: &[u8]) -> bool {
+    // In the legacy scheme a hash comes last. Link-time optimisation appends a number.
+    let has_hash = |name: &[u8]| name.last_chunk::<20>().is_some_and(|end| end.starts_with(b"17h") && end[19] == b'E');
+    let is_legacy = || symbol.starts_with(b"_ZN") && symbol.rsplit(|byte| *byte == b'.').any(has_hash);
+    symbol.starts_with(b"_R") || symbol.starts_with(b"anon.") || is_legacy()
+}
+
 /// The crate that defines a symbol of the `v0` scheme. Returns `None` for a trait's provided method.
 pub fn defining_crate(symbol: &[u8]) -> Option<&[u8]> {
     fn past_disambiguator(rest: &[u8]) -> Option<&[u8]> {
@@ -184,6 +192,19 @@ mod tests {
             ("_ZN3app3one17h0123456789abcdefE", None),
         ] {
             assert_eq!(defining_crate(symbol.as_bytes()), expected.map(str::as_bytes), "{symbol}");
+        }
+    }
+
+    #[test]
+    fn a_name_of_c_or_cpp_is_not_rusts() {
+        for (symbol, expected) in [
+            ("_RNvNtCs1234_3app4idle3one", true),
+            ("_ZN3app3one17h0123456789abcdefE", true),
+            ("_ZN40_$LT$app..A$u20$as$u20$app..B$GT$3one17h0123456789abcdefE.llvm.42", true),
+            ("_ZNSt6vectorIiSaIiEE9push_backERKi", false),
+            ("malloc", false),
+        ] {
+            assert_eq!(is_rusts(symbol.as_bytes()), expected, "{symbol}");
         }
     }
 

@@ -20,7 +20,7 @@ use crate::tool::output_of;
 pub const COVERED_HOST: &str = ekstazi_native::TARGET;
 
 /// Raise this whenever the compiler flags or the format of the code map change, so that users' crates are rebuilt.
-const BUILD_VERSION: u8 = 7;
+const BUILD_VERSION: u8 = 8;
 
 pub struct Toolchain {
     pub version: String,

@@ -8,6 +8,7 @@ use std::env;
 use std::process::Command;
 
 use ekstazi_adapter::Launch;
+use ekstazi_core::model::Mode;
 
 use super::command::command_line::{CommandLine, Tool};
 use super::command::harness_options::NameFilters;
@@ -18,7 +19,7 @@ use super::run_configuration::{RunConfiguration, Skipping};
 use super::shim_names::Shim;
 use crate::Error;
 use crate::program::optimised_packages::OptimisedPackages;
-use crate::program::toml_file;
+use crate::program::{deferred, toml_file};
 use crate::record::streams;
 use crate::toolchain::Toolchain;
 use changes::Changes;
@@ -53,6 +54,13 @@ pub fn command(line: &CommandLine, launch: &Launch<'_>) -> Result<Command, Error
     if let Some(hooks) = probes {
         probed_build::configure(&mut changes, (hooks, limits_debug_information), &toolchain, &workspace, &files)?;
     }
+    // Whoever asks for the programs' paths may copy or read the files.
+    let names_programs = line.has("--no-run") || line.has("--message-format");
+    if names_programs {
+        deferred::discard_all(&workspace.build);
+    }
+    let may_skip = matches!(launch.run.options.mode, Mode::Select | Mode::DryRun);
+    let defers_links = tool == Tool::CargoTest && may_skip && !names_programs;
     changes.replace_program("rustdoc", Shim::Rustdoc.path()?);
     changes.replace_runners(runners.keys())?;
     let sees_true_list = line.filters_tests() || env::var_os("NEXTEST_NO_TESTS").is_some();
@@ -87,6 +95,7 @@ pub fn command(line: &CommandLine, launch: &Launch<'_>) -> Result<Command, Error
         rustdoc: config.build.rustdoc.unwrap_or(if installed.is_file() { installed } else { "rustdoc".into() }),
         replaced: changes.variables.into_keys().map(|name| (name.clone(), env::var_os(name))).collect(),
         limits_debug_information,
+        defers_links,
         wrapper,
         workspace_wrapper,
         version,

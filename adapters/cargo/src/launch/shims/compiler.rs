@@ -120,6 +120,9 @@ fn describe(arguments: &CompilerArguments, configuration: &RunConfiguration) -> 
         has_probes: false,
         has_harness: arguments.has("--test"),
         is_optimised: arguments.is_optimised(),
+        // The compiler reads the linked program to pack its debug information.
+        may_defer_link: configuration.defers_links
+            && arguments.values("-Csplit-debuginfo=").iter().all(|it| it == "off"),
         options: arguments.values("-l").is_empty().then(|| code_options(arguments)),
         name,
         folder,

@@ -4,16 +4,17 @@ use std::path::Path;
 use std::process::ExitStatus;
 
 use ekstazi_adapter::ShimCall;
+use ekstazi_core::run::Run;
 
 use super::fallback::{is_below_build_script, with_run};
 use crate::Error;
 use crate::launch::command::harness_options::runs_tests;
 use crate::launch::run_configuration::RunConfiguration;
-use crate::launch::suites::test_program::TestProgram;
+use crate::launch::suites::test_program::{Ended, TestProgram};
 use crate::launch::suites::{libtest, nextest, whole};
 use crate::program::compilation::Compilation;
-use crate::program::profile;
 use crate::program::sources::root_source_of;
+use crate::program::{linking, profile};
 
 /// The call's arguments are a program and the program's own arguments.
 pub fn run(call: &ShimCall<'_>) -> Result<ExitStatus, Error> {
@@ -33,20 +34,29 @@ pub fn run(call: &ShimCall<'_>) -> Result<ExitStatus, Error> {
     };
     match (note, configuration.nextest) {
         (None, _) => program.run_plain(),
-        (Some(_), Some(skipping)) => nextest::serve(&program, skipping, call),
+        (Some(_), Some(skipping)) => {
+            linking::catch_up(&program.path)?;
+            nextest::serve(&program, skipping, call)
+        }
         (Some(_), None) if !runs_tests(arguments) => program.run_plain(),
-        (Some(note), None) => with_run(
-            (call.join)().map(Some),
-            || program.run_plain(),
-            |run| {
-                let code = program.code();
-                if note.has_harness && code.own.is_some() {
-                    libtest::run(&program, run, &code)
-                } else {
-                    whole::run(&program, run, &code)
-                }
-            },
-        ),
+        (Some(_), None) => {
+            with_run((call.join)().map(Some), || program.run_plain(), |run| select_and_run(&program, run))
+        }
+    }
+}
+
+/// A placeholder's checksums serve only to show that nothing runs. Otherwise the choice is made anew for the linked program.
+fn select_and_run(program: &TestProgram, run: &Run) -> Result<ExitStatus, Error> {
+    loop {
+        let code = program.code();
+        let ended = match program.note.has_harness && code.own.is_some() {
+            true => libtest::run(program, run, &code)?,
+            false => whole::run(program, run, &code)?,
+        };
+        match ended {
+            Ended::With(status) => return Ok(status),
+            Ended::NeedsLink => linking::catch_up(&program.path)?,
+        }
     }
 }
 

@@ -12,7 +12,7 @@ use ekstazi_core::store::NonPass;
 use super::admission::{self, Progress};
 use super::single_unit::starts;
 use super::summary::{self, Summary};
-use super::test_program::TestProgram;
+use super::test_program::{Ended, TestProgram};
 use super::{listing, named, ordering};
 use crate::Error;
 use crate::launch::command::harness_options::HarnessOptions;
@@ -25,11 +25,12 @@ use crate::record::log::{Hosts, Log, Order, Recording};
 /// Linux limits a command's arguments and variables to a quarter of the stack size, which usually makes 2 MiB.
 const LONGEST_COMMAND: usize = 1 << 20;
 
-pub fn run(program: &TestProgram, run: &Run, code: &CurrentCode) -> Result<ExitStatus, Error> {
+pub fn run(program: &TestProgram, run: &Run, code: &CurrentCode) -> Result<Ended, Error> {
     let options = HarnessOptions::parse(program.arguments);
-    let (units, ignored) = listing::list(program, &options)?;
+    let Some((units, ignored)) = listing::list(program, &options, code)? else { return Ok(Ended::NeedsLink) };
     if units.is_empty() {
-        return if run.options.mode == Mode::DryRun { Ok(ExitStatus::default()) } else { program.run_plain() };
+        let is_dry = run.options.mode == Mode::DryRun;
+        return Ok(Ended::With(if is_dry { ExitStatus::default() } else { program.run_plain()? }));
     }
     let mut choice = program.choose(run, code, "tests", units, &options.effective)?;
     named::select(&mut choice, &options.names, |_| true);
@@ -52,6 +53,10 @@ pub fn run(program: &TestProgram, run: &Run, code: &CurrentCode) -> Result<ExitS
     if let Some(why) = unstoppable.filter(|_| choice.admission().can_close()) {
         choice.note(format!("no limit can stop these tests once they have started, since {why}"));
     }
+    if program.needs_link(&choice, run) || (options.chooses_output() && !program.is_linked()) {
+        return Ok(Ended::NeedsLink);
+    }
+    let chosen = choice.units().to_vec();
     let can_stop = choice.admission().can_close() && unstoppable.is_none();
     let execution = choice.announce();
     let selected = execution.selected().into_iter().filter(|it| starts(run, it)).map(|it| it.name.clone()).collect();
@@ -63,7 +68,8 @@ pub fn run(program: &TestProgram, run: &Run, code: &CurrentCode) -> Result<ExitS
         _ => tests.execute(&mut results)?,
     };
     execution.finish(results, &recorded.err().unwrap_or_default(), code);
-    Ok(status)
+    program.note_needs(&chosen, code, status);
+    Ok(Ended::With(status))
 }
 
 /// The failed tests and the tests that may have made them fail, with their reasons. It is empty unless both exist.

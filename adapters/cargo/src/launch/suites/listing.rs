@@ -8,20 +8,28 @@ use ekstazi_base::{Checksum, Hasher, stamp};
 use super::test_program::TestProgram;
 use crate::Error;
 use crate::launch::command::harness_options::HarnessOptions;
+use crate::program::current::CurrentCode;
 use crate::tool::output_of;
 
 const FORMAT: Format = Format::new(*b"EKZ\0list", 1);
 
-/// The tests that the arguments pick: those that would run, and those that would be shown as ignored.
-pub fn list(program: &TestProgram, options: &HarnessOptions) -> Result<(Vec<String>, Vec<String>), Error> {
-    // Listing starts the program twice, so the result is cached. It depends only on the program and the arguments.
-    let (cache, mut identity) =
-        (program.path.with_extension("list"), Hasher::new(&format!("{:?}", stamp(&program.path))));
+/// The tests that would run, and those that would be shown as ignored.
+type Lists = (Vec<String>, Vec<String>);
+
+/// The tests that the arguments pick. `None` if only the program can tell, and it is not linked.
+pub fn list(program: &TestProgram, options: &HarnessOptions, code: &CurrentCode) -> Result<Option<Lists>, Error> {
+    // Listing starts the program twice, so the result is cached. It depends only on the table of tests and the arguments.
+    let table = code.own.as_ref().and_then(|own| own.tests);
+    let source = table.map_or_else(|| format!("{:?}", stamp(&program.path)), |table| table.to_string());
+    let (cache, mut identity) = (program.path.with_extension("list"), Hasher::new(&source));
     let identity = program.arguments.iter().fold(&mut identity, |all, word| all.part(word.as_encoded_bytes())).finish();
     if let Ok(Some((cached, lists))) = FORMAT.read::<(Checksum, _)>(&cache)
         && cached == identity
     {
-        return Ok(lists);
+        return Ok(Some(lists));
+    }
+    if !program.is_linked() {
+        return Ok(None);
     }
     let ask = |extra: &[&str]| {
         let mut command = program.command();
@@ -31,7 +39,7 @@ pub fn list(program: &TestProgram, options: &HarnessOptions) -> Result<(Vec<Stri
     let (all, ignored) = (ask(&[])?, if options.runs_ignored() { BTreeSet::new() } else { ask(&["--ignored"])? });
     let lists = (all.difference(&ignored).cloned().collect(), ignored.into_iter().collect());
     _ = FORMAT.write(&cache, &(identity, &lists));
-    Ok(lists)
+    Ok(Some(lists))
 }
 
 /// The names in the output of `--list --format=terse`.

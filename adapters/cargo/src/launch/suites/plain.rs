@@ -101,6 +101,7 @@ fn run_configuration(
         nextest_filters: NameFilters::default(),
         has_probes: false,
         limits_debug_information: false,
+        defers_links: false,
         nextest_programs: Vec::new(),
         nextest_settings: Vec::new(),
     })

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use std::process::{Command, ExitStatus};
 
 use ekstazi_adapter::status_of;
+use ekstazi_core::model::{Mode, Reason, UnitReport};
 use ekstazi_core::run::{Choice, Run, Suite};
 
 use super::scope::{self, RECORDER};
@@ -18,6 +19,8 @@ use crate::launch::optimised_warning;
 use crate::launch::run_configuration::RunConfiguration;
 use crate::program::compilation::Compilation;
 use crate::program::current::CurrentCode;
+use crate::program::needs::Needs;
+use crate::program::{deferred, linking};
 
 /// A test program that cargo or nextest is about to start.
 pub struct TestProgram<'a> {
@@ -25,6 +28,13 @@ pub struct TestProgram<'a> {
     pub arguments: &'a [OsString],
     pub note: Compilation,
     pub configuration: &'a RunConfiguration,
+}
+
+/// How the execution of a program's suite has ended.
+pub enum Ended {
+    With(ExitStatus),
+    /// It has not begun, since the program has to start and its link was deferred.
+    NeedsLink,
 }
 
 impl TestProgram<'_> {
@@ -35,7 +45,29 @@ impl TestProgram<'_> {
 
     /// Runs the program as plain cargo would.
     pub fn run_plain(&self) -> Result<ExitStatus, Error> {
+        linking::catch_up(&self.path)?;
         status_of(self.command().args(self.arguments))
+    }
+
+    pub fn is_linked(&self) -> bool {
+        !deferred::is_placeholder(&self.path)
+    }
+
+    /// Whether a placeholder cannot serve for this choice. `--all` and `--verify` select only when it is announced.
+    pub fn needs_link(&self, choice: &Choice, run: &Run) -> bool {
+        let runs_all = matches!(run.options.mode, Mode::All | Mode::Verify);
+        !self.is_linked() && (runs_all || choice.units().iter().any(|unit| unit.selected || unit.reason.runs()))
+    }
+
+    /// Leaves the next link a guess of whether it is needed. `units` are those of the choice, and `code` has served it.
+    pub fn note_needs(&self, units: &[UnitReport], code: &CurrentCode, status: ExitStatus) {
+        let runs_anyway = |unit: &UnitReport| {
+            matches!(unit.reason, Reason::Unrecorded { .. } | Reason::AlwaysRun | Reason::Outside { .. })
+        };
+        match status.success() && !units.iter().any(runs_anyway) {
+            true => Needs::note(&self.path, code, units.iter().any(|unit| unit.reason.runs())),
+            false => Needs::forget(&self.path),
+        }
     }
 
     pub fn code(&self) -> CurrentCode {

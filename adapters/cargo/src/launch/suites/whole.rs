@@ -1,13 +1,11 @@
 //! A test program that is one unit under `ekstazi run`: it has a harness of its own, or no code map.
 
-use std::process::ExitStatus;
-
 use ekstazi_core::model::Trigger;
 use ekstazi_core::run::Run;
 
 use super::named;
 use super::single_unit::{SingleUnit, Tracing};
-use super::test_program::TestProgram;
+use super::test_program::{Ended, TestProgram};
 use crate::Error;
 use crate::launch::command::harness_options::HarnessOptions;
 use crate::program::code_map::Structure;
@@ -16,7 +14,7 @@ use crate::record::coverage::ExecutedFunctions;
 use crate::record::dependencies::{Keys, Usage};
 use crate::record::log::Hosts;
 
-pub fn run(program: &TestProgram, run: &Run, code: &CurrentCode) -> Result<ExitStatus, Error> {
+pub fn run(program: &TestProgram, run: &Run, code: &CurrentCode) -> Result<Ended, Error> {
     let mut choice = program.choose(run, code, "programs", vec![program.note.source.clone()], program.arguments)?;
     if run.options.shard.is_some() && program.note.has_harness {
         choice.apply(&Trigger::NeedsAllTests {
@@ -25,6 +23,10 @@ pub fn run(program: &TestProgram, run: &Run, code: &CurrentCode) -> Result<ExitS
     }
     let options = HarnessOptions::parse(program.arguments);
     named::select_whole(&mut choice, &options.names);
+    if program.needs_link(&choice, run) {
+        return Ok(Ended::NeedsLink);
+    }
+    let chosen = choice.units().to_vec();
     let mut command = program.command();
     command.args(program.arguments);
     let path = program.real_path();
@@ -37,7 +39,7 @@ pub fn run(program: &TestProgram, run: &Run, code: &CurrentCode) -> Result<ExitS
     };
     let unit =
         SingleUnit { run, tracing, preload: None, has_summary: program.note.has_harness && options.chooses_format() };
-    unit.execute(choice, command, code, |log, execution, results| {
+    let status = unit.execute(choice, command, code, |log, execution, results| {
         let structure = Structure::read(&path).ok_or("its program changed during the run")?;
         let mut keys = Keys::new(&structure, &path, &program.configuration.target, execution.inputs(), run);
         let found = Usage::new(log, &mut keys, results)?.keys_of_all(None, &mut keys, results);
@@ -45,5 +47,7 @@ pub fn run(program: &TestProgram, run: &Run, code: &CurrentCode) -> Result<ExitS
         executed.add(log);
         executed.report(&path, &structure, results);
         found
-    })
+    })?;
+    program.note_needs(&chosen, code, status);
+    Ok(Ended::With(status))
 }

@@ -10,7 +10,7 @@ use petgraph::graph::{DiGraph, NodeIndex};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::graph::{Edge, Graph, NodeId, Target};
-use super::log_messages::Description;
+use super::log_messages::LogMessages;
 use crate::program::code_map::Sums;
 use crate::program::symbols::{self, Effects};
 
@@ -25,35 +25,34 @@ pub struct TransitiveClosure {
 /// Where closures stop, and what their checksums leave out.
 pub struct Rules<'a> {
     /// The probed functions, each with the checksum of its name.
-    pub probed: &'a FxHashMap<NodeId, Checksum>,
+    pub probed: FxHashMap<NodeId, Checksum>,
     /// For the descriptors of tests, the bytes that hold only a source location.
-    pub locations: &'a FxHashMap<NodeId, std::ops::Range<usize>>,
+    pub locations: FxHashMap<NodeId, std::ops::Range<usize>>,
     /// The descriptions of log messages, whose lines are source locations too.
-    pub descriptions: &'a FxHashMap<NodeId, Description<'a>>,
+    pub messages: LogMessages<'a>,
     /// For each input of the link, whether its code may read a source location with no call that shows it.
-    pub hides_line_reads: &'a [bool],
+    pub hides_line_reads: Vec<bool>,
 }
 
 pub struct TransitiveClosures<'a> {
     graph: &'a Graph<'a>,
-    rules: &'a Rules<'a>,
+    rules: Rules<'a>,
     /// For each node of the graph, whether a closure stops before it.
     stops: Vec<bool>,
     /// For each node of the graph, its position in `reached`.
     positions: Vec<Option<u32>>,
-    reached: Vec<Reached<'a>>,
+    reached: Vec<Reached>,
     external_effects: FxHashMap<&'a [u8], Effects>,
 }
 
-struct Reached<'a> {
+struct Reached {
     node: NodeId,
-    edges: Vec<Edge<'a>>,
     closure: Option<TransitiveClosure>,
 }
 
 impl<'a> TransitiveClosures<'a> {
     /// Computes the closures of `roots`, and of all nodes inside them.
-    pub fn of(graph: &'a Graph<'a>, rules: &'a Rules<'a>, roots: impl Iterator<Item = NodeId>) -> Self {
+    pub fn of(graph: &'a Graph<'a>, rules: Rules<'a>, roots: impl Iterator<Item = NodeId>) -> Self {
         let mut stops = Vec::from_iter(graph.nodes.iter().map(|node| node.is_for_probes));
         rules.probed.keys().for_each(|&node| stops[node] = true);
         // Room that is never used costs nothing, whereas growing copies.
@@ -63,13 +62,12 @@ impl<'a> TransitiveClosures<'a> {
         roots.for_each(|root| _ = this.position(root, &mut inner));
         let mut next = 0;
         while let Some(edges) = this.reached.get(next).map(|it| graph.edges(it.node)) {
-            for edge in &edges {
+            for edge in edges {
                 if let Some(target) = this.inner_target(edge) {
                     let position = this.position(target, &mut inner);
                     inner.add_edge(NodeIndex::new(next), position, ());
                 }
             }
-            this.reached[next].edges = edges;
             next += 1;
         }
         // Each strongly connected component comes after all components that it reaches.
@@ -89,16 +87,20 @@ impl<'a> TransitiveClosures<'a> {
         self.reached.iter().map(|it| it.node)
     }
 
-    /// The edges of a node, or none if it was not reached.
-    pub fn edges(&self, node: NodeId) -> &[Edge<'a>] {
-        self.positions[node].map_or(&[], |position| &self.reached[position as usize].edges)
+    /// The symbols that those nodes use and no object defines.
+    pub fn externals(&self) -> impl Iterator<Item = &'a [u8]> {
+        self.external_effects.keys().copied()
+    }
+
+    pub fn messages(&self) -> &LogMessages<'a> {
+        &self.rules.messages
     }
 
     /// Each function that was reached, with the statics that it names itself.
     pub fn uses_of_statics(&self) -> impl Iterator<Item = (NodeId, NodeId)> {
         let functions = self.reached.iter().filter(|it| self.graph.nodes[it.node].is_code);
         functions.flat_map(move |function| {
-            let targets = function.edges.iter().filter_map(|edge| self.inner_target(edge));
+            let targets = self.graph.edges(function.node).iter().filter_map(|edge| self.inner_target(edge));
             targets.filter(|&target| self.graph.nodes[target].is_static).map(move |target| (function.node, target))
         })
     }
@@ -106,7 +108,7 @@ impl<'a> TransitiveClosures<'a> {
     /// A node's position among the reached ones and in `inner`. A new node is added to both.
     fn position(&mut self, node: NodeId, inner: &mut DiGraph<(), ()>) -> NodeIndex {
         let add = || {
-            self.reached.push(Reached { node, edges: Vec::new(), closure: None });
+            self.reached.push(Reached { node, closure: None });
             inner.add_node(()).index() as u32
         };
         NodeIndex::from(*self.positions[node].get_or_insert_with(add))
@@ -138,12 +140,12 @@ impl<'a> TransitiveClosures<'a> {
 
     /// The sums of a node and of its successors, except for successors in its own component.
     fn own_sums(&self, id: NodeId) -> Sums {
-        let (node, edges) = (&self.graph.nodes[id], self.edges(id));
+        let (node, edges) = (&self.graph.nodes[id], self.graph.edges(id));
         let (mut code, mut lines) = (Hasher::with_capacity(node.bytes.len() + 64 * (edges.len() + 1)), None::<Hasher>);
         if let Some(file) = self.file_of_location(id) {
             return Sums { code: Checksum::of("a location"), lines: code.part(file).part(node.bytes).finish() };
         }
-        let description = self.rules.descriptions.get(&id);
+        let description = self.rules.messages.descriptions.get(&id);
         match (self.rules.locations.get(&id), description) {
             (Some(location), _) => code.part(&node.bytes[..location.start]).part(&node.bytes[location.end..]),
             (None, Some(description)) => {
@@ -198,7 +200,8 @@ impl<'a> TransitiveClosures<'a> {
     /// then describe the whole cycle, whatever the order of its members.
     fn refined(&self, members: &[NodeId], own: Vec<Sums>) -> Vec<Sums> {
         let places: FxHashMap<NodeId, usize> = members.iter().copied().zip(0..).collect();
-        let successors = |member| self.edges(member).iter().filter_map(|edge| places.get(&self.inner_target(edge)?));
+        let successors =
+            |member| self.graph.edges(member).iter().filter_map(|edge| places.get(&self.inner_target(edge)?));
         let successors: Vec<Vec<usize>> = members.iter().map(|&member| successors(member).copied().collect()).collect();
         let (mut codes, mut kinds): (Vec<Checksum>, usize) = (own.iter().map(|sums| sums.code).collect(), 0);
         loop {
@@ -232,7 +235,7 @@ impl<'a> TransitiveClosures<'a> {
                 effects =
                     if self.rules.hides_line_reads[node.input] { effects | Effects::READS_LINES } else { effects };
             }
-            for edge in self.edges(member) {
+            for edge in self.graph.edges(member) {
                 match edge.target {
                     Target::External(name) => {
                         effects = effects | *external_effects.entry(name).or_insert_with(|| effects_of(name));
@@ -269,7 +272,7 @@ impl<'a> TransitiveClosures<'a> {
     /// zero byte.
     fn file_of_location(&self, id: NodeId) -> Option<&'a [u8]> {
         let node = &self.graph.nodes[id];
-        let ([edge @ Edge { offset: 0, .. }], 24, []) = (self.edges(id), node.size, &node.symbols[..]) else {
+        let ([edge @ Edge { offset: 0, .. }], 24, []) = (self.graph.edges(id), node.size, &node.symbols[..]) else {
             return None;
         };
         let length = usize::try_from(u64::from_le_bytes(*node.bytes.get(8..)?.first_chunk()?)).ok()?;

@@ -8,12 +8,11 @@ use std::path::{Path, PathBuf};
 use ekstazi_base::text;
 use memchr::memmem::Finder;
 use object::{Object, ObjectSymbol};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
 use super::LinkLine;
-use super::graph::{Graph, NodeId, Target};
-use super::mapping::START_UP_LISTS;
+use super::graph::{Edge, Graph, NodeId};
 use crate::program::executable::mapped;
 use crate::program::symbols;
 
@@ -87,9 +86,7 @@ fn merged(line: &LinkLine, library: &str) -> Option<DoctestProgram> {
         let is_called_unseen = |name: &&[u8]| {
             !symbols::is_mangled(name) && *name != b"main" || symbols::defining_crate(name) == Some(b"__rustc")
         };
-        if START_UP_LISTS.iter().any(|list| node.name.starts_with(list))
-            || (node.is_code && node.symbols.iter().any(is_called_unseen))
-        {
+        if node.is_start_up_list || (node.is_code && node.symbols.iter().any(is_called_unseen)) {
             shared.push(id);
         }
         let modules = words_in(node.symbols.iter().copied(), &module_mark).into_iter().filter(is_numbered);
@@ -149,8 +146,7 @@ struct Words {
 
 impl Visited {
     fn of(graph: &Graph, id: NodeId, library: &Finder, words: &mut Words) -> Self {
-        let targets =
-            graph.edges(id).into_iter().filter_map(|it| if let Target::Node(id) = it.target { Some(id) } else { None });
+        let targets = graph.edges(id).iter().filter_map(Edge::node);
         let number = |word: String| {
             *words.numbers.entry(word).or_insert_with_key(|word| {
                 words.all.push(word.clone());
@@ -167,7 +163,14 @@ impl Visited {
 
 /// The identifiers in the symbols that have this part. A function's symbol names its crate, even in an `impl` for a foreign type.
 fn words_in<'a>(symbols: impl Iterator<Item = &'a [u8]>, part: &Finder) -> BTreeSet<String> {
-    let words =
-        |name: String| Vec::from_iter(name.split(|it: char| !it.is_alphanumeric() && it != '_').map(String::from));
-    symbols.filter(|name| part.find(name).is_some()).map(symbols::readable).flat_map(words).collect()
+    // A program has a million words, of which a few thousand differ.
+    let mut words = FxHashSet::default();
+    for name in symbols.filter(|name| part.find(name).is_some()).map(symbols::readable) {
+        for word in name.split(|it: char| !it.is_alphanumeric() && it != '_') {
+            if !word.is_empty() && !words.contains(word) {
+                words.insert(word.to_owned());
+            }
+        }
+    }
+    words.into_iter().collect()
 }

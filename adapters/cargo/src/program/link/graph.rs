@@ -11,6 +11,7 @@ use object::{LittleEndian as LE, SectionIndex, SymbolIndex};
 use rustc_hash::FxHashMap;
 
 use crate::arch;
+use crate::program::symbols;
 
 pub type NodeId = usize;
 
@@ -29,6 +30,10 @@ pub struct Node<'a> {
     pub has_probe: bool,
     /// Whether it holds the probes' own data.
     pub is_for_probes: bool,
+    /// Whether the loader calls the functions that it lists.
+    pub is_start_up_list: bool,
+    /// Whether the linker keeps it even if nothing refers to it.
+    pub is_retained: bool,
     /// The position of its file among the link's inputs.
     pub input: usize,
     pieces: Pieces,
@@ -36,6 +41,22 @@ pub struct Node<'a> {
     object: usize,
     relocations: &'a [Rela64<LE>],
     exception_table: Option<NodeId>,
+    edges: OnceCell<Vec<Edge<'a>>>,
+    readable: OnceCell<String>,
+}
+
+impl Edge<'_> {
+    /// The node that it leads to, if any.
+    pub fn node(&self) -> Option<NodeId> {
+        if let Target::Node(node) = self.target { Some(node) } else { None }
+    }
+}
+
+impl Node<'_> {
+    /// The least of its symbols as people write it. It is kept, since demangling is slow.
+    pub fn readable(&self) -> &str {
+        self.readable.get_or_init(|| self.symbols.iter().min().map(|it| symbols::readable(it)).unwrap_or_default())
+    }
 }
 
 /// How the linker may cut up a section to merge equal parts.
@@ -70,6 +91,8 @@ pub struct Graph<'a> {
     pub opaque: Vec<&'a [u8]>,
     /// The global symbols, each with its node, its offset there and whether it is weak.
     pub globals: FxHashMap<&'a [u8], (NodeId, u64, bool)>,
+    /// Whether two objects define one symbol, which is an error if the linker takes both.
+    pub has_duplicates: bool,
     /// The sections that a program can walk from `__start_NAME` to `__stop_NAME`.
     lists: FxHashMap<&'a [u8], Vec<NodeId>>,
     objects: Vec<Object<'a>>,
@@ -103,9 +126,12 @@ impl<'a> Graph<'a> {
     }
 
     /// The edges of a node, in the order of its relocations. All inputs must have been added.
-    pub fn edges(&self, node: NodeId) -> Vec<Edge<'a>> {
-        let node = &self.nodes[node];
-        let mut edges = Vec::with_capacity(node.relocations.len());
+    pub fn edges(&self, node: NodeId) -> &[Edge<'a>] {
+        self.nodes[node].edges.get_or_init(|| self.find_edges(&self.nodes[node]))
+    }
+
+    fn find_edges(&self, node: &Node) -> Vec<Edge<'a>> {
+        let mut edges = Vec::with_capacity(node.relocations.len() + 1);
         for relocation in node.relocations {
             let (offset, kind) = (relocation.r_offset(LE), relocation.r_type(LE, false).0);
             let symbol = SymbolIndex(relocation.r_sym(LE, false) as usize);
@@ -120,6 +146,11 @@ impl<'a> Graph<'a> {
         let table = node.exception_table.map(Target::Node);
         edges.extend(table.map(|target| Edge { offset: u64::MAX, kind: 0, addend: 0, target }));
         edges
+    }
+
+    /// Whether an object has a section of this name, which must not start with a dot.
+    pub fn has_list(&self, name: &[u8]) -> bool {
+        self.lists.contains_key(name)
     }
 
     /// The bytes that an edge points at.
@@ -208,6 +239,9 @@ impl<'a> Graph<'a> {
                     _ => Pieces::None,
                 },
                 is_for_probes,
+                // The probes' own constructor has a list of its own.
+                is_start_up_list: is_start_up_list(name) && name != b".init_array.2",
+                is_retained: has(elf::SHF_GNU_RETAIN),
                 input,
                 object: self.objects.len(),
                 ..Node::default()
@@ -238,6 +272,8 @@ impl<'a> Graph<'a> {
                 if definition.2 && !symbol.is_weak() {
                     *definition = (id, offset, false);
                 }
+                // Each library with probes carries their empty callbacks.
+                self.has_duplicates |= definition.0 != id && !symbol.is_weak() && !name.starts_with(b"__sanitizer");
             }
         }
         Ok(())
@@ -262,6 +298,11 @@ impl<'a> Graph<'a> {
             }
         }
     }
+}
+
+fn is_start_up_list(section: &[u8]) -> bool {
+    let is_of = |list: &[u8]| section.get(1) == list.get(1) && section.starts_with(list);
+    [&b".init_array"[..], b".fini_array", b".preinit_array", b".ctors", b".dtors"].into_iter().any(is_of)
 }
 
 impl Object<'_> {

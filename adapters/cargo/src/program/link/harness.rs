@@ -36,7 +36,7 @@ impl Harness {
             Target::Node(node) => graph.nodes[node].symbols.iter().any(|name| is_start(name)),
             Target::Piece(_) => false,
         };
-        let targets = |node| graph.edges(node).into_iter().filter_map(|edge| node_of(&edge));
+        let targets = |node| graph.edges(node).iter().filter_map(Edge::node);
         // The C-level `main` passes the generated one to the standard library, or has inlined it.
         let &(entry, ..) = graph.globals.get(&b"main"[..])?;
         let main = targets(entry).chain([entry]).find(|&node| graph.edges(node).iter().any(starts))?;
@@ -52,35 +52,44 @@ impl Harness {
         Some(Self { main, descriptors })
     }
 
+    /// The instruction of `main` that names the table, and the table's entries. `None` unless those are exactly the
+    /// descriptors that were found.
+    pub fn slots(&self, graph: &Graph) -> Option<(u64, Vec<&Descriptor>)> {
+        let found: FxHashMap<NodeId, &Descriptor> = self.descriptors.iter().map(|it| (it.node, it)).collect();
+        graph.edges(self.main).iter().filter(|edge| edge.kind == arch::PC_RELATIVE).find_map(|edge| {
+            let node = edge.node().filter(|&node| graph.nodes[node].size == 8 * found.len() as u64)?;
+            let slot = |edge: &Edge| found.get(&edge.node()?).copied();
+            let slots: Vec<_> = graph.edges(node).iter().map(slot).collect::<Option<_>>()?;
+            (slots.len() == found.len()).then_some((edge.offset, slots))
+        })
+    }
+
     /// The table has no symbol, so its address is read from the instruction that names it.
     pub fn table(&self, graph: &Graph, image: &Image) -> Option<Table> {
-        let texts: FxHashMap<NodeId, &Vec<String>> = self.descriptors.iter().map(|it| (it.node, &it.texts)).collect();
         let main = image.symbols.get(graph.nodes[self.main].symbols.first()?)?.first()?.start;
-        graph.edges(self.main).iter().filter(|edge| edge.kind == arch::PC_RELATIVE).find_map(|edge| {
-            let node = node_of(edge).filter(|&node| graph.nodes[node].size == 8 * texts.len() as u64)?;
-            let slot = |edge: &Edge| Some((*texts.get(&node_of(edge)?)?).clone());
-            let slots: Vec<_> = graph.edges(node).iter().map(slot).collect::<Option<_>>()?;
-            (slots.len() == texts.len())
-                .then_some(Table { address: image.relative_at(main + edge.offset)?, texts: slots })
+        let (offset, slots) = self.slots(graph)?;
+        Some(Table {
+            address: image.relative_at(main + offset)?,
+            texts: slots.iter().map(|it| it.texts.clone()).collect(),
         })
     }
 }
 
 impl Descriptor {
-    fn at(graph: &Graph, node: NodeId) -> Option<Self> {
+    fn at<'a>(graph: &Graph<'a>, node: NodeId) -> Option<Self> {
         let (edges, (words, _)) = (graph.edges(node), graph.nodes[node].bytes.as_chunks::<8>());
         let words: Vec<u64> = words.iter().copied().map(u64::from_le_bytes).collect();
-        let function = edges.iter().filter_map(node_of).find(|&target| graph.nodes[target].is_code)?;
-        let text = |edge: &Edge| {
+        let function = edges.iter().filter_map(Edge::node).find(|&target| graph.nodes[target].is_code)?;
+        let text = |edge: &Edge<'a>| {
             let length = usize::try_from(*words.get(edge.offset as usize / 8 + 1)?).ok()?;
-            let bytes = graph.bytes_at(edge).filter(|_| node_of(edge) != Some(function))?;
+            let bytes = graph.bytes_at(edge).filter(|_| edge.node() != Some(function))?;
             Some(str::from_utf8(bytes.get(..length)?).ok()?.to_owned())
         };
         // A pointer takes a word, and a string's length the next.
         let is_free = |word: usize| {
             edges.iter().all(|edge| {
                 let pointer = edge.offset as usize / 8;
-                word != pointer && (word != pointer + 1 || node_of(edge) == Some(function))
+                word != pointer && (word != pointer + 1 || edge.node() == Some(function))
             })
         };
         let is_location = |start: &usize| {
@@ -92,8 +101,4 @@ impl Descriptor {
         let location = locations.next().filter(|_| locations.next().is_none()).map(|word| 8 * word..8 * word + 32);
         Some(Self { node, function, texts: edges.iter().filter_map(text).collect(), location })
     }
-}
-
-fn node_of(edge: &Edge) -> Option<NodeId> {
-    if let Target::Node(node) = edge.target { Some(node) } else { None }
 }

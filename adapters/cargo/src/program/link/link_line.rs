@@ -11,6 +11,10 @@ pub struct LinkLine {
     pub inputs: Vec<PathBuf>,
     /// The options that can change what the program does.
     pub options: Vec<String>,
+    /// The names that follow `-l`.
+    pub libraries: Vec<String>,
+    /// Whether the linker reads a file of the build that is no word of its own: a script, or a library that it looks for.
+    pub names_files_indirectly: bool,
     /// Whether the C library is linked statically, so that the runtime cannot intercept its functions.
     pub is_static: bool,
 }
@@ -37,17 +41,21 @@ impl LinkLine {
                     if files.is_empty() {
                         line.options.push(text.to_owned());
                     }
+                    line.names_files_indirectly |= !files.is_empty();
                     wanted.extend(files.into_iter().map(Ok));
                 }
                 _ => wanted.extend(Some(PathBuf::from(word)).filter(|path| path.is_file()).map(Ok)),
             }
         }
-        let find = |name: OsString| {
-            let name = name.to_string_lossy();
-            let file = name.strip_prefix(':').map_or_else(|| format!("lib{name}.a"), str::to_owned);
+        line.libraries = wanted.iter().filter_map(|it| Some(it.as_ref().err()?.to_string_lossy().into())).collect();
+        let find = |name: &str, extension: &str| {
+            let file = name.strip_prefix(':').map_or_else(|| format!("lib{name}.{extension}"), str::to_owned);
             folders.iter().map(|folder| folder.join(&file)).find(|path| path.is_file())
         };
-        let inputs = wanted.into_iter().filter_map(|input| input.map_or_else(find, Some));
+        let mut searched = line.libraries.iter().filter_map(|name| find(name, "a").or_else(|| find(name, "so")));
+        line.names_files_indirectly |= searched.any(|path| !path.starts_with(sysroot));
+        let inputs =
+            wanted.into_iter().filter_map(|it| it.map_or_else(|name| find(&name.to_string_lossy(), "a"), Some));
         line.inputs = inputs.filter(|path| !path.starts_with(sysroot)).collect();
         line
     }
@@ -76,6 +84,7 @@ mod tests {
             "out".into(),
         ];
         let line = LinkLine::parse(&words, &folder.path().join("sys"));
+        assert!(line.names_files_indirectly);
         assert_eq!((line.inputs, line.output), (vec![own, archive], "out".into()));
     }
 }

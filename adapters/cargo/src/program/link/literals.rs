@@ -13,18 +13,18 @@ use crate::program::symbols::{self, Effects};
 /// Stands for the part of a text that is computed.
 const COMPUTED: char = '\u{1}';
 
-pub struct Literals<'a> {
-    pub graph: &'a Graph<'a>,
-    pub closures: &'a TransitiveClosures<'a>,
+pub struct Literals<'l, 'a> {
+    pub graph: &'l Graph<'a>,
+    pub closures: &'l TransitiveClosures<'a>,
 }
 
-impl Literals<'_> {
+impl Literals<'_, '_> {
     /// The constants that these functions use, directly or through other data.
     pub fn of(&self, functions: impl IntoIterator<Item = NodeId>) -> Vec<String> {
         let (mut waiting, mut seen) = (Vec::from_iter(functions), FxHashSet::default());
         let mut constants = BTreeSet::new();
         while let Some(node) = waiting.pop() {
-            for edge in self.closures.edges(node).iter().filter(|it| it.offset != u64::MAX) {
+            for edge in self.graph.edges(node).iter().filter(|it| it.offset != u64::MAX) {
                 match edge.target {
                     Target::Piece(bytes) => _ = constants.insert(bytes),
                     Target::Node(data) if !self.graph.nodes[data].is_code && seen.insert(data) => {
@@ -51,7 +51,7 @@ impl Literals<'_> {
         let can_walk: Vec<(NodeId, String)> = can_walk.filter_map(|node| Some((node, library_of(node)?))).collect();
         let is_walk = |name| Effects::of(&symbols::readable(name)).has(Effects::WALKS_VARIABLES);
         let walks = |node: &NodeId| {
-            self.closures.edges(*node).iter().any(|it| matches!(it.target, Target::External(name) if is_walk(name)))
+            self.graph.edges(*node).iter().any(|it| matches!(it.target, Target::External(name) if is_walk(name)))
         };
         // A library's `vars`, such as dotenvy's, hands the whole list to its caller.
         let lends = |node: &NodeId| {

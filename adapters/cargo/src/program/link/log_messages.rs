@@ -8,9 +8,8 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
-use super::graph::{Edge, Graph, NodeId, Target};
+use super::graph::{Edge, Graph, NodeId};
 use super::image::Image;
-use super::libraries::Libraries;
 use crate::arch;
 use crate::program::crates::Crates;
 use crate::program::symbols;
@@ -36,10 +35,8 @@ const HARMLESS: [&str; 10] = [
 pub struct LogMessages<'a> {
     /// The descriptions of the project's messages.
     pub descriptions: FxHashMap<NodeId, Description<'a>>,
-    /// The addresses of all descriptions whose names have no line, sorted.
-    pub plainly_named: Vec<u64>,
-    /// What to write into the program, with each offset in its file.
-    pub patches: Vec<(usize, Vec<u8>)>,
+    /// The symbols of all descriptions whose names have no line.
+    pub plainly_named: Vec<&'a [u8]>,
 }
 
 /// Where a description has its line.
@@ -58,11 +55,9 @@ enum Reader {
 }
 
 impl<'a> LogMessages<'a> {
-    pub fn find(graph: &Graph<'a>, image: &Image, crates: &Crates, libraries: &Libraries) -> Self {
-        // An inlined method has no entry at which a detour could start.
-        let patches = detours(image).filter(|_| !libraries.has_optimised_code());
-        let Some(patches) = patches else { return Self::default() };
-        let mut this = Self { patches, ..Self::default() };
+    /// Call it only for a program that has the [detours].
+    pub fn find(graph: &Graph<'a>, crates: &Crates) -> Self {
+        let mut this = Self::default();
         let owner = symbols::finder(&[last_part(DESCRIPTION)]);
         let methods = graph.globals.keys().filter(|symbol| owner.is_match(symbol));
         let readers = Vec::from_iter(methods.filter_map(|symbol| reader_of(symbol, DESCRIPTION)));
@@ -75,13 +70,12 @@ impl<'a> LogMessages<'a> {
                 continue;
             };
             if description.name.is_none() {
-                this.plainly_named.extend(image.symbols.get(symbol).into_iter().flatten().map(|place| place.start));
+                this.plainly_named.push(symbol);
             }
             if symbols::defining_crate(symbol).is_some_and(|name| crates.is_own(name)) {
                 this.descriptions.insert(id, description);
             }
         }
-        this.plainly_named.sort_unstable();
         this
     }
 }
@@ -90,9 +84,8 @@ impl<'a> Description<'a> {
     /// The order of the fields is the compiler's choice, so they are recognised by their shape.
     fn at(graph: &Graph<'a>, id: NodeId) -> Option<Self> {
         let (edges, (words, _)) = (graph.edges(id), graph.nodes[id].bytes.as_chunks::<8>());
-        let node_of = |edge: &Edge| if let Target::Node(node) = edge.target { Some(node) } else { None };
-        let tables = edges.iter().filter_map(node_of).filter(|&it| !graph.nodes[it].is_static);
-        let methods = tables.flat_map(|table| graph.edges(table)).filter_map(|edge| node_of(&edge));
+        let tables = edges.iter().filter_map(Edge::node).filter(|&it| !graph.nodes[it].is_static);
+        let methods = tables.flat_map(|table| graph.edges(table)).filter_map(Edge::node);
         let mut names = methods.flat_map(|method| &graph.nodes[method].symbols).map(|it| symbols::readable(it));
         names.find(|name| name.contains(" as tracing_core::callsite::Callsite>::"))?;
 
@@ -121,8 +114,9 @@ impl<'a> Description<'a> {
     }
 }
 
-/// The patches that lead each linked reader through the runtime, or `None` if one cannot have a detour.
-fn detours(image: &Image) -> Option<Vec<(usize, Vec<u8>)>> {
+/// The patches that lead each linked reader through the runtime, each with its offset in the program's file. `None` if a
+/// reader cannot have a detour.
+pub fn detours(image: &Image) -> Option<Vec<(usize, Vec<u8>)>> {
     let place_of = |symbol: &str| image.symbols.get(symbol.as_bytes())?.first().cloned();
     let (mut room, callee) = (place_of("ekstazi_detours")?, place_of("ekstazi_report_line")?.start);
     let reader = |symbol| reader_of(symbol, DESCRIPTION).or_else(|| reader_of(symbol, RECORD));

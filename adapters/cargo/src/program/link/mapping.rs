@@ -5,196 +5,116 @@ use std::fs::File;
 use std::io::Write;
 use std::path::Path;
 
-use ekstazi_base::{Checksum, Hasher};
 use memchr::memmem;
-use memmap2::{Mmap, MmapMut};
-use object::{Object, ObjectSymbol};
+use memmap2::MmapMut;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::closures::{Rules, TransitiveClosure, TransitiveClosures};
+use super::analysis::{self, Analysis};
+use super::closures::{TransitiveClosure, TransitiveClosures};
+use super::contents::Contents;
 use super::graph::{Graph, NodeId, Target};
-use super::harness::Harness;
 use super::image::Image;
-use super::libraries::Libraries;
-use super::link_line::LinkLine;
 use super::literals::Literals;
-use super::log_messages::LogMessages;
-use super::{methods, probed_functions};
+use super::log_messages;
+use super::objects::{Objects, PROBE};
 use crate::Error;
 use crate::arch::NO_CALL;
-use crate::program::code_map::{
-    self, Checksums, Frame, Function, FunctionId, Reach, Static, StaticId, Structure, Sums, WORD, Walker,
-};
-use crate::program::crates::Crates;
+use crate::program::code_map::{self, Frame, Function, FunctionId, Reach, Static, StaticId, Structure, WORD, Walker};
 use crate::program::executable::mapped;
 use crate::program::symbols::{self, Effects};
 
-/// The sections whose functions the loader calls.
-pub(super) const START_UP_LISTS: [&[u8]; 5] = [b".init_array", b".fini_array", b".preinit_array", b".ctors", b".dtors"];
-
-/// The function that each probe calls.
-const PROBE: &[u8] = b"__sanitizer_cov_trace_pc_guard";
-
-/// Appends the code map to the program that the linker has just written. `runtime` is the object that was linked in.
-pub fn add_code_map(line: &LinkLine, crates: &Crates, runtime: &Path) -> Result<(), Error> {
-    let unreadable = |path: &Path| {
-        let path = path.to_owned();
-        move |source| Error::Object { path, source }
-    };
-    let files: Vec<Mmap> = line.inputs.iter().map(|path| mapped(path)).collect::<Result<_, _>>()?;
-    let mut graph = Graph::default();
-    for (input, (path, bytes)) in line.inputs.iter().zip(&files).enumerate() {
-        graph.add_input(input, bytes).map_err(unreadable(path))?;
-    }
-    // Otherwise the probes' callback would count as code of whichever library carries its stub.
-    graph.globals.remove(PROBE);
-    if let Some(name) = shadowed_function(&graph, line, &mapped(runtime)?).map_err(unreadable(runtime))? {
-        return Err(Error::Unsupported(format!("it defines a function of the C library, `{name}`")));
-    }
-    let program = mapped(&line.output)?;
-    let image = Image::parse(&program).map_err(unreadable(&line.output))?;
-    let mapper = Mapper::new(&graph, &image, crates);
-    let libraries = Libraries::new(&line.inputs, crates);
-    let messages = LogMessages::find(&graph, &image, crates, &libraries);
-    let (checksums, structure) = mapper.map(line, &libraries, &messages)?;
+/// Appends the code map to the program that the linker has just written. An analysis that was `foreseen` is used if the
+/// linker has kept what it expected.
+pub fn add_code_map<'a>(
+    objects: &'a Objects<'a>,
+    program: &Path,
+    foreseen: Option<Analysis<'a>>,
+) -> Result<Analysis<'a>, Error> {
+    let bytes = mapped(program)?;
+    let image = Image::parse(&bytes).map_err(Error::object(program))?;
+    // An inlined method has no entry at which a detour could start.
+    let patches = log_messages::detours(&image).filter(|_| !objects.libraries.has_optimised_code());
+    let contents = Contents::of_program(objects, &image, patches.is_some());
+    let analysis = foreseen.filter(|it| it.contents == contents).unwrap_or_else(|| Analysis::of(objects, contents));
+    let mapper = Mapper { objects, graph: &objects.graph, image: &image, closures: &analysis.closures };
+    let structure = mapper.structure(&analysis.contents)?;
     let calls = mapper.needless_probes(&structure);
 
     let finish = || {
-        let mut file = File::options().read(true).append(true).open(&line.output)?;
+        let mut file = File::options().read(true).append(true).open(program)?;
         #[expect(unsafe_code, reason = "thousands of small writes to a large file")]
         // SAFETY: the linker has just written this file for us alone.
-        let mut bytes = unsafe { MmapMut::map_mut(&File::options().read(true).write(true).open(&line.output)?)? };
+        let mut bytes = unsafe { MmapMut::map_mut(&File::options().read(true).write(true).open(program)?)? };
         for &call in &calls {
             bytes[call..][..NO_CALL.len()].copy_from_slice(&NO_CALL);
         }
-        for (offset, patch) in &messages.patches {
+        for (offset, patch) in patches.iter().flatten() {
             bytes[*offset..][..patch.len()].copy_from_slice(patch);
         }
-        file.write_all(&code_map::trailer(&checksums, &structure)?)
+        file.write_all(&code_map::trailer(&analysis.checksums, &structure)?)
     };
-    let finished = finish().map_err(Error::file("write", &line.output));
-    // The shim is about to exit, and freeing the graph node by node is slow.
-    std::mem::forget(graph);
-    finished
-}
-
-/// Finds a function that both an archive and the runtime define. The linker silently takes the runtime's.
-fn shadowed_function(graph: &Graph, line: &LinkLine, runtime: &[u8]) -> object::Result<Option<String>> {
-    // The link uses the shared form of a library that has one, such as the C library itself.
-    let is_linked = |input: &Path| input.extension().is_none_or(|it| it != "a") || !input.with_extension("so").exists();
-    let runtime = object::File::parse(runtime)?;
-    let defined = runtime.symbols().filter(|symbol| symbol.is_definition() && symbol.is_global());
-    let names = defined.filter_map(|symbol| symbol.name().ok()).filter(|name| !name.starts_with("__sanitizer"));
-    let is_shadowed = |name: &&str| {
-        let found = graph.globals.get(name.as_bytes());
-        found.is_some_and(|&(node, ..)| is_linked(&line.inputs[graph.nodes[node].input]))
-    };
-    Ok(names.filter(|name| !symbols::is_mangled(name.as_bytes())).find(is_shadowed).map(str::to_owned))
+    finish().map_err(Error::file("write", program))?;
+    // The process is about to end or to wait, and freeing these piece by piece is slow.
+    std::mem::forget((structure, image));
+    Ok(analysis)
 }
 
 type Change<'a> = &'a dyn Fn(&mut Frame);
 
-struct Mapper<'a> {
-    graph: &'a Graph<'a>,
-    image: &'a Image<'a>,
-    crates: &'a Crates,
-    harness: Option<Harness>,
-    /// The nodes of each probed function, by its name.
-    functions: BTreeMap<String, Vec<NodeId>>,
+struct Mapper<'m, 'a> {
+    objects: &'m Objects<'a>,
+    graph: &'m Graph<'a>,
+    image: &'m Image<'m>,
+    closures: &'m TransitiveClosures<'a>,
 }
 
-impl<'a> Mapper<'a> {
-    fn new(graph: &'a Graph<'a>, image: &'a Image<'a>, crates: &'a Crates) -> Self {
-        let harness = Harness::find(graph);
-        let functions = probed_functions::find(graph, image, harness.as_ref(), crates);
-        Self { graph, image, crates, harness, functions }
-    }
+impl Mapper<'_, '_> {
+    fn structure(&self, contents: &Contents) -> Result<Structure, Error> {
+        let (Objects { harness, crates, libraries, .. }, closures) = (self.objects, self.closures);
+        let numbered =
+            contents.functions.values().zip(0..).flat_map(|(nodes, id)| nodes.iter().map(move |&it| (it, id)));
+        let mut ids = Ids { functions: numbered.collect(), statics: FxHashMap::default() };
 
-    fn map(
-        &self,
-        line: &LinkLine,
-        libraries: &Libraries,
-        messages: &LogMessages,
-    ) -> Result<(Checksums, Structure), Error> {
-        let named = || {
-            self.functions.iter().zip(0..).flat_map(|((name, nodes), id)| nodes.iter().map(move |&it| (it, name, id)))
-        };
-        let descriptors = || self.harness.iter().flat_map(|harness| &harness.descriptors);
-        let rules = Rules {
-            probed: &named().map(|(node, name, _)| (node, Checksum::of(name))).collect(),
-            locations: &descriptors().filter_map(|it| Some((it.node, it.location.clone()?))).collect(),
-            descriptions: &messages.descriptions,
-            hides_line_reads: &libraries.hide_line_reads(),
-        };
-        let start_up = self.start_up();
-        let roots = rules.probed.keys().copied().chain(descriptors().map(|it| it.node)).chain(start_up.iter().copied());
-        let closures = TransitiveClosures::of(self.graph, &rules, roots);
-        let mut ids =
-            Ids { functions: named().map(|(node, _, id)| (node, id)).collect(), statics: FxHashMap::default() };
-
-        let (mut parts, mut structure) = (BTreeMap::new(), Structure::default());
-        let literals = Literals { graph: self.graph, closures: &closures };
+        let mut structure = self.objects.unlinked_structure();
+        let literals = Literals { graph: self.graph, closures };
         // Optimised code may compare a name with no constant that shows it, and may hide who walks.
         structure.has_all_literals = !libraries.has_optimised_code();
         let walkers;
         (walkers, structure.library_literals) = match structure.has_all_literals {
-            true => literals.of_libraries(self.crates, |node| rules.probed.contains_key(&node)),
+            true => literals.of_libraries(crates, |node| ids.functions.contains_key(&node)),
             false => Default::default(),
         };
-        for (name, nodes) in &self.functions {
-            let copies = || nodes.iter().map(|&node| closures.get(node));
-            parts.insert(name.clone(), Sums::together(copies().map(|closure| closure.sums)));
+        for (name, nodes) in &contents.functions {
             let is_async = name.ends_with('}') && nodes.iter().all(|&node| self.is_async(node));
-            let (reach, literals) = (ids.reach(copies()), literals.of(nodes.iter().copied()));
+            let reach = ids.reach(nodes.iter().map(|&node| closures.get(node)));
+            let literals = if walkers.is_empty() { Vec::new() } else { literals.of(nodes.iter().copied()) };
             structure.functions.push(Function { name: name.clone(), reach, is_async, literals });
         }
-        let mut tests: BTreeMap<&String, Vec<&TransitiveClosure>> = BTreeMap::new();
-        for descriptor in descriptors() {
-            for text in &descriptor.texts {
-                tests.entry(text).or_default().push(closures.get(descriptor.node));
-            }
-        }
-        for (text, closures) in tests.into_iter().filter(|(text, _)| !text.ends_with(".rs")) {
-            parts.insert(Checksums::attributes_of(text), Sums::together(closures.iter().map(|closure| closure.sums)));
+        for (text, closures) in analysis::tests(self.objects, closures) {
             structure.tests.insert(text.clone(), closures.into_iter().map(|closure| ids.reach([closure])).collect());
         }
-        structure.harness = self.harness.as_ref().and_then(|harness| ids.functions.get(&harness.main).copied());
-        parts.retain(|name, _| structure.harness.is_none_or(|main| structure.functions[main as usize].name != *name));
-        structure.table = self.harness.as_ref().and_then(|harness| harness.table(self.graph, self.image));
-        structure.methods = methods::find(self.graph, self.harness.as_ref(), self.crates);
-        structure.start_up = ids.reach(start_up.iter().map(|&node| closures.get(node)));
-        structure.frames = self.frames(&closures, &ids, &walkers);
+        structure.harness = harness.as_ref().and_then(|harness| ids.functions.get(&harness.main).copied());
+        structure.table = harness.as_ref().and_then(|harness| harness.table(self.graph, self.image));
+        structure.start_up = ids.reach(contents.start_up.iter().map(|&node| closures.get(node)));
+        structure.frames = self.frames(&ids, &walkers);
         structure.probes = self.image.probes.iter().map(|&address| structure.frame(address)?.function).collect();
-        structure.statics = self.statics(&closures, &ids, libraries, messages);
-        structure.plainly_named = messages.plainly_named.clone();
+        structure.statics = self.statics(&ids);
+        let plainly_named =
+            closures.messages().plainly_named.iter().filter_map(|symbol| self.image.symbols.get(symbol));
+        structure.plainly_named = plainly_named.flatten().map(|place| place.start).collect();
+        structure.plainly_named.sort_unstable();
         let probed: FxHashSet<FunctionId> = structure.probes.iter().flatten().copied().collect();
         if probed.len() != structure.functions.len() || !self.image.symbols.contains_key(&b"main"[..]) {
             return Err(Error::Unsupported("the linked program's symbols do not match its objects".into()));
         }
-
-        let mut rest = Hasher::new("link");
-        for option in &line.options {
-            rest.part(option);
-        }
-        for bytes in &self.graph.opaque {
-            rest.checksum(Checksum::of(bytes));
-        }
-        let named_sums = |name: &str, sums: Sums| Sums { code: Hasher::new(name).checksum(sums.code).finish(), ..sums };
-        let start_up = start_up.iter().map(|&id| {
-            let node = &self.graph.nodes[id];
-            let name = if node.is_code { node.symbols.iter().min() } else { Some(&node.name) };
-            named_sums(&name.map(|name| symbols::readable(name)).unwrap_or_default(), closures.get(id).sums)
-        });
-        let start_up = Sums::together(start_up.chain([Sums { code: rest.finish(), lines: Checksum::ABSENT }]));
-        let whole = Sums::together(parts.iter().map(|(name, sums)| named_sums(name, *sums)).chain([start_up]));
-        Ok((Checksums::new(parts, start_up, whole), structure))
+        Ok(structure)
     }
 
     /// Only the body of an `async` function or block has the panic for being resumed after its end, unless it is
     /// inlined.
     fn is_async(&self, function: NodeId) -> bool {
         let is_resumed = |name| str::from_utf8(name).is_ok_and(|name| name.contains("async_fn_resumed"));
-        !self.crates.is_optimised
+        !self.objects.crates.is_optimised
             && self
                 .graph
                 .edges(function)
@@ -202,33 +122,7 @@ impl<'a> Mapper<'a> {
                 .any(|it| matches!(it.target, Target::External(name) if is_resumed(name)))
     }
 
-    /// The start-up code, which the loader, the C library or the standard library can call: constructors, the allocator
-    /// and functions with unmangled names.
-    fn start_up(&self) -> Vec<NodeId> {
-        let is_list =
-            |name: &[u8]| START_UP_LISTS.iter().any(|list| name.starts_with(list)) && name != b".init_array.2";
-        let mut roots: Vec<NodeId> =
-            (0..self.graph.nodes.len()).filter(|&id| is_list(self.graph.nodes[id].name)).collect();
-        for (&name, &(node, ..)) in &self.graph.globals {
-            let is_called = match symbols::is_mangled(name) {
-                true => symbols::defining_crate(name) == Some(b"__rustc"),
-                false if name == b"main" => self.harness.is_none(),
-                false => self.graph.nodes[node].has_probe || name.starts_with(b"__rust_"),
-            };
-            if is_called && self.image.symbols.contains_key(name) {
-                roots.push(node);
-            }
-        }
-        roots.extend(self.image.exported.iter().filter_map(|name| Some(self.graph.globals.get(name)?.0)));
-        roots
-    }
-
-    fn frames(
-        &self,
-        closures: &TransitiveClosures,
-        ids: &Ids,
-        walkers: &[NodeId],
-    ) -> Vec<(std::ops::Range<u64>, Frame)> {
+    fn frames(&self, ids: &Ids, walkers: &[NodeId]) -> Vec<(std::ops::Range<u64>, Frame)> {
         let mut frames: BTreeMap<(u64, u64), Frame> = BTreeMap::new();
         let mut mark = |symbols: &[&[u8]], change: Change| {
             let places = symbols.iter().filter_map(|symbol| self.image.symbols.get(symbol)).flatten();
@@ -240,7 +134,7 @@ impl<'a> Mapper<'a> {
             let symbol = self.graph.nodes[node].symbols.iter().min().copied();
             mark(symbol.as_slice(), &|frame| frame.function = Some(id));
         }
-        for (function, used) in closures.uses_of_statics() {
+        for (function, used) in self.closures.uses_of_statics() {
             mark(&self.graph.nodes[function].symbols, &|frame| frame.statics.extend(ids.statics.get(&used)));
         }
         for &walker in walkers {
@@ -262,13 +156,8 @@ impl<'a> Mapper<'a> {
         frames.into_iter().map(|((start, end), frame)| (start..end, frame)).collect()
     }
 
-    fn statics(
-        &self,
-        closures: &TransitiveClosures,
-        ids: &Ids,
-        libraries: &Libraries,
-        messages: &LogMessages,
-    ) -> Vec<Static> {
+    fn statics(&self, ids: &Ids) -> Vec<Static> {
+        let (closures, libraries, messages) = (self.closures, &self.objects.libraries, self.closures.messages());
         let in_order: BTreeMap<StaticId, NodeId> = ids.statics.iter().map(|(&node, &id)| (id, node)).collect();
         let mut is_local: FxHashMap<usize, bool> = FxHashMap::default();
         let mut keepers: FxHashMap<NodeId, FxHashSet<FunctionId>> = FxHashMap::default();
@@ -287,7 +176,7 @@ impl<'a> Mapper<'a> {
             let places = node.symbols.iter().map(|symbol| self.image.symbols.get(symbol).cloned());
             Static {
                 name: symbols::readable(symbol),
-                is_own: symbols::defining_crate(symbol).is_some_and(|name| self.crates.is_own(name))
+                is_own: symbols::defining_crate(symbol).is_some_and(|name| self.objects.crates.is_own(name))
                     || *is_local.entry(node.input).or_insert_with(|| libraries.is_local(node.input)),
                 is_for_a_message: self
                     .graph

@@ -30,8 +30,8 @@ pub fn find(graph: &Graph, harness: Option<&Harness>, crates: &Crates) -> Vec<(S
         {
             continue;
         }
-        let name = symbols::readable(symbol);
-        if !tests.contains(outermost(&name)) && !DERIVED.iter().chain(&["::tests::"]).any(|it| name.contains(it)) {
+        let name = node.readable();
+        if !tests.contains(outermost(name)) && !DERIVED.iter().chain(&["::tests::"]).any(|it| name.contains(it)) {
             let body = body(graph, id);
             methods.entry(probed_functions::shortened(name)).and_modify(|it| *it = body.min(*it)).or_insert(body);
         }

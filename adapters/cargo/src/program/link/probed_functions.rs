@@ -5,24 +5,22 @@ use std::sync::LazyLock;
 
 use aho_corasick::AhoCorasick;
 use ekstazi_base::Checksum;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::graph::{Graph, NodeId};
-use super::harness::Harness;
-use super::image::Image;
+use super::graph::{Node, NodeId};
+use super::objects::Objects;
 use crate::program::crates::Crates;
 use crate::program::symbols::{self, Effects};
 
 /// The nodes of each probed function, by its name. Several objects may have a private copy.
-pub fn find(graph: &Graph, image: &Image, harness: Option<&Harness>, crates: &Crates) -> BTreeMap<String, Vec<NodeId>> {
+pub fn find(objects: &Objects, is_linked: impl Fn(NodeId, &[u8]) -> bool) -> BTreeMap<String, Vec<NodeId>> {
+    let Objects { graph, harness, crates, .. } = objects;
     let entries: FxHashSet<NodeId> = harness.iter().flat_map(|it| &it.descriptors).map(|it| it.function).collect();
-    let probed: FxHashSet<u64> = image.probes.iter().copied().collect();
-    let mut by_name: BTreeMap<String, BTreeMap<&[u8], Vec<NodeId>>> = BTreeMap::new();
+    let mut by_name: FxHashMap<&str, BTreeMap<&[u8], Vec<NodeId>>> = FxHashMap::default();
     for (id, node) in graph.nodes.iter().enumerate().filter(|(_, node)| node.has_probe) {
         let Some(&symbol) = node.symbols.iter().min() else { continue };
-        let is_linked = image.symbols.get(symbol).is_some_and(|it| it.iter().all(|it| probed.contains(&it.start)));
-        if is_linked && (entries.contains(&id) || is_worth_a_probe(symbol, crates)) {
-            by_name.entry(symbols::readable(symbol)).or_default().entry(symbol).or_default().push(id);
+        if is_linked(id, symbol) && (entries.contains(&id) || is_worth_a_probe(node, symbol, crates)) {
+            by_name.entry(node.readable()).or_default().entry(symbol).or_default().push(id);
         }
     }
     let mut functions = BTreeMap::new();
@@ -40,20 +38,20 @@ pub fn find(graph: &Graph, image: &Image, harness: Option<&Harness>, crates: &Cr
 }
 
 /// Shortens a long name. A closure in nested generics has thousands of characters, and every run reads every name.
-pub fn shortened(name: String) -> String {
+pub fn shortened(name: &str) -> String {
     const KEPT: usize = 60;
-    let letters: Vec<char> = name.chars().collect();
-    if letters.len() <= 2 * KEPT + 20 {
-        return name;
+    if name.chars().count() <= 2 * KEPT + 20 {
+        return name.to_owned();
     }
+    let letters: Vec<char> = name.chars().collect();
     let [start, end] = [&letters[..KEPT], &letters[letters.len() - KEPT..]].map(String::from_iter);
-    format!("{start}..{:.16}..{end}", Checksum::of(&name).to_string())
+    format!("{start}..{:.16}..{end}", Checksum::of(name).to_string())
 }
 
 /// Most functions in a crate's objects are instances of other crates' generics. They run most often and change only
 /// with their callers, so they lose their probe. Drop glue keeps its probe since it covers whole trees of types, and a
 /// function that reads a source location does since it is rarely called.
-fn is_worth_a_probe(symbol: &[u8], crates: &Crates) -> bool {
+fn is_worth_a_probe(node: &Node, symbol: &[u8], crates: &Crates) -> bool {
     let is_own_path = |path: &str| path.split("::").next().is_some_and(|name| crates.is_own(name.as_bytes()));
     static HINTS: LazyLock<AhoCorasick> =
         LazyLock::new(|| symbols::finder(&["13drop_in_place", "9drop_glue", "8Location"]));
@@ -61,10 +59,10 @@ fn is_worth_a_probe(symbol: &[u8], crates: &Crates) -> bool {
     match symbols::defining_crate(symbol) {
         Some(name) if crates.is_own(name) => true,
         Some(_) if text.contains("13drop_in_place") || text.contains("9drop_glue") => {
-            symbols::readable(symbol).split_once("::<").is_some_and(|(_, dropped)| is_own_path(dropped))
+            node.readable().split_once("::<").is_some_and(|(_, dropped)| is_own_path(dropped))
         }
-        Some(_) => text.contains("8Location") && Effects::of(&symbols::readable(symbol)).has(Effects::READS_LINES),
-        None if symbols::is_mangled(symbol) => symbols::readable(symbol).split(" as ").skip(1).any(is_own_path),
+        Some(_) => text.contains("8Location") && Effects::of(node.readable()).has(Effects::READS_LINES),
+        None if symbols::is_mangled(symbol) => node.readable().split(" as ").skip(1).any(is_own_path),
         None => symbol != b"main",
     }
 }

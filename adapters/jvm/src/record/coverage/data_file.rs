@@ -24,6 +24,8 @@ pub(super) fn open(path: &Path) -> io::Result<File> {
 }
 
 /// Takes each class with its internal name. Without `appends`, the file loses what it held.
+///
+/// After a failure the file is empty, so that no gate can pass by the data of an earlier build.
 pub(super) fn write<'a>(
     path: &Path,
     classes: impl Iterator<Item = (&'a str, &'a ClassHits)>,
@@ -35,12 +37,15 @@ pub(super) fn write<'a>(
         bytes.extend([&[CLASS][..], &hits.id.to_be_bytes(), &text(name), &number(hits.count), &hits.bits].concat());
     }
     let mut file = open(path)?;
-    // Another module's tests may be writing to the same file.
-    os::lock_as_java_does(&file)?;
-    if !appends {
-        file.set_len(0)?;
-    }
-    file.write_all(&bytes)
+    let mut append = || {
+        // Another module's tests may be writing to the same file.
+        os::lock_as_java_does(&file)?;
+        if !appends {
+            file.set_len(0)?;
+        }
+        file.write_all(&bytes)
+    };
+    append().inspect_err(|_| _ = file.set_len(0))
 }
 
 /// As `DataOutput.writeUTF` writes it: each half of a surrogate pair by itself, after the length.

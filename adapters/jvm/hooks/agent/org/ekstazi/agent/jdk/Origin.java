@@ -67,8 +67,8 @@ final class Origin {
         {"org.springframework.core.LocalVariableTableParameterNameDiscoverer", "debug-information"},
         {"org.springframework.boot.autoconfigure.info.", "stamps"},
     };
-    /** The packages of those rows. Most frames are in none, and are spared the search. */
-    private static final String[] HAVE_PARTIAL_READERS = {"org.springframework.core.", "org.springframework.boot.autoconfigure.info.", "org.aspectj."};
+    /** The classes of those rows. Most frames are in none, and are spared the search. */
+    private static final String[] HAVE_PARTIAL_READERS = classesIn(PARTIAL_READERS);
 
     /** The last field of the trace line, which tells the binary what kind of code asked. */
     final String note;
@@ -210,5 +210,14 @@ final class Origin {
             }
         }
         return null;
+    }
+
+    private static String[] classesIn(String[][] rows) {
+        String[] classes = new String[rows.length];
+        for (int i = 0; i < rows.length; i++) {
+            int end = rows[i][0].indexOf('#');
+            classes[i] = end < 0 ? rows[i][0] : rows[i][0].substring(0, end);
+        }
+        return classes;
     }
 }

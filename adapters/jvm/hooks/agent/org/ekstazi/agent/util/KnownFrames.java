@@ -19,7 +19,8 @@ final class KnownFrames {
     private static final int CLASSES = 2;
     private static final int NAMES = 3;
 
-    private static final int MOST_FRAMES = 100_000;
+    /** A frame takes about 256 bytes, so they fill at most a 64th of the heap. */
+    private static final long MOST_FRAMES = Math.min(100_000, Runtime.getRuntime().maxMemory() / 64 / 256);
     /** By a frame's key, which keeps no class alive. */
     private static final Map<Key, StackTraceElement> KNOWN = new ConcurrentHashMap<>();
 
