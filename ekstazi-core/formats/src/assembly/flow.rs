@@ -19,6 +19,8 @@ pub struct Flow {
     pub literals: Vec<String>,
     /// The methods whose address it takes, as for a delegate. Virtual ones are left out.
     pub pointers: Vec<Pointer>,
+    /// Whether it calls through a function pointer, which is no step.
+    pub calls_pointer: bool,
     /// The offsets of the code whose exceptions it may catch.
     pub tried: Vec<std::ops::Range<u32>>,
 }

@@ -101,6 +101,7 @@ impl Simulation<'_, '_> {
             Effect::LoadLocal(fixed) => frame.load(Variable::Local(number(fixed)))?,
             Effect::StoreLocal(fixed) => frame.store(Variable::Local(number(fixed)))?,
             Effect::CallIndirect => {
+                self.flow.calls_pointer = true;
                 let signature = self.operands.call_site(operand)?;
                 frame.pop_many(signature.parameters.len() + usize::from(signature.has_implicit_this()) + 1)?;
                 if signature.returns_value() {

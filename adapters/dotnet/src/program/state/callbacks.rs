@@ -5,6 +5,8 @@ use ekstazi_formats::assembly::MethodRef;
 /// The code that can be called, other than by an instruction that names it. Each kind includes those before it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Callbacks {
+    /// No method.
+    None,
     /// The methods that format and compare values.
     OfValues,
     /// Virtual methods, and those whose address is taken.
@@ -13,8 +15,35 @@ pub enum Callbacks {
     Any,
 }
 
-/// The base library's types that hold no delegate and use no reflection, by the start of their names.
-const PLAIN: [&str; 30] = [
+/// The base library's types whose methods only move or compute what they are given.
+const INERT: [&str; 5] = [
+    "System.Math",
+    "System.Threading.Monitor",
+    "System.Threading.Interlocked",
+    "System.Threading.Volatile",
+    "System.Runtime.CompilerServices.Unsafe",
+];
+
+/// The base library's sequences, and their methods that neither compare nor format an element.
+const SEQUENCES: [&str; 4] =
+    ["System.Array", "System.Collections.Generic.List`1", "System.Span`1", "System.ReadOnlySpan`1"];
+const MOVING: [&str; 12] = [
+    "Add",
+    "Clear",
+    "Copy",
+    "CopyTo",
+    "Empty",
+    "RemoveAt",
+    "Resize",
+    "Slice",
+    "get_Count",
+    "get_Item",
+    "get_Length",
+    "set_Item",
+];
+
+/// The base library's other types that hold no delegate and use no reflection, by the start of their names.
+const PLAIN: [&str; 25] = [
     "System.Object",
     "System.String",
     "System.Char",
@@ -24,7 +53,6 @@ const PLAIN: [&str; 30] = [
     "System.UInt",
     "System.Double",
     "System.Decimal",
-    "System.Math",
     "System.Numerics.",
     "System.DateTime",
     "System.TimeSpan",
@@ -36,12 +64,8 @@ const PLAIN: [&str; 30] = [
     "System.FormattableString",
     "System.Globalization.",
     "System.Text.StringBuilder",
-    "System.Threading.Monitor",
-    "System.Threading.Interlocked",
-    "System.Threading.Volatile",
     "System.Runtime.CompilerServices.DefaultInterpolatedStringHandler",
     "System.Runtime.CompilerServices.FormattableStringFactory",
-    "System.Runtime.CompilerServices.Unsafe",
     "System.Collections.Generic.List",
     "System.Collections.Generic.Dictionary",
     "System.Collections.Generic.HashSet",
@@ -76,8 +100,13 @@ impl Callbacks {
             || (is_reflection && RUNNING.iter().any(|part| name.contains(part)))
         {
             Self::Any
+        } else if is_among(&INERT)
+            || (SEQUENCES.contains(&owner) && MOVING.contains(&name))
+            // An assertion that does not hold ends the test.
+            || matches!((owner, name), ("System.Object", ".ctor") | ("System.Diagnostics.Debug", "Assert"))
+        {
+            Self::None
         } else if (owner.ends_with("Exception") && name == ".ctor")
-            || (owner, name) == ("System.Array", "Empty")
             || (is_among(&PLAIN) && !takes_code.iter().any(|word| method.signature.contains(word)))
         {
             Self::OfValues

@@ -171,10 +171,13 @@ fn callbacks_of(program: &Program, flows: &[Flow], members: &Members<'_>) -> (Ve
     let of_call = |callee: &MethodRef| match members.method(callee) {
         _ if members.is_library(callee) => Callbacks::of(callee),
         Some(_) if &*callee.name == "Invoke" => Callbacks::Indirect,
-        Some(_) => Callbacks::OfValues,
+        Some(_) => Callbacks::None,
         None => Callbacks::Any,
     };
-    let of_flow = |flow: &Flow| flow.callees().map(of_call).max().unwrap_or(Callbacks::OfValues);
+    let of_flow = |flow: &Flow| {
+        let of_pointer = if flow.calls_pointer { Callbacks::Indirect } else { Callbacks::None };
+        flow.callees().map(of_call).fold(of_pointer, Callbacks::max)
+    };
     let pointed_to: FxHashSet<MethodId> =
         flows.iter().flat_map(|it| &it.pointers).filter_map(|it| members.method(&it.method)).collect();
     let may_point_to_any = flows.iter().flat_map(Flow::callees).any(callbacks::makes_delegate);

@@ -21,8 +21,7 @@ pub fn code_of_builders(log: &Log, program: &Program, state: &SharedState) -> Fx
         let (builder, code) = (&state.builders[id], built.entry(id).or_default());
         let doubtful: FxHashSet<MethodId> = doubtful.iter().copied().collect();
         // Work that begins earlier or goes on afterwards is not below the builder's method.
-        let mut callbacks =
-            if builder.began_earlier || builder.continues { Callbacks::Any } else { Callbacks::OfValues };
+        let mut callbacks = if builder.began_earlier || builder.continues { Callbacks::Any } else { Callbacks::None };
         let reached = loop {
             let called_back = doubtful.iter().filter(|&&method| state.called_by[method] <= callbacks);
             let starts = code.iter().chain([&builder.method]).chain(called_back);
