@@ -82,6 +82,11 @@ impl TestResults {
         self.untraced.insert(start.to_owned(), why.to_owned());
     }
 
+    /// All keys that have an id.
+    pub fn keys(&self) -> &[Key] {
+        &self.keys
+    }
+
     /// How long a unit took, if it has only passed so far.
     pub fn passed_ms(&self, unit: &str) -> Option<u64> {
         Some(self.units.get(unit)?.as_ref().ok()?.0)

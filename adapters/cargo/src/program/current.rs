@@ -53,9 +53,10 @@ impl CurrentCode {
         Self { prefix: format!("{name}::"), ..self }
     }
 
-    /// The keys of the test program's own code whose checksums were asked for so far, sorted.
-    pub fn asked(&self) -> Vec<Key> {
+    /// The keys of the test program's own code that are among `used`, or whose checksums were asked for so far.
+    pub fn needed(&self, used: &[Key]) -> Vec<Key> {
         let mut keys = self.asked.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        keys.extend(used.iter().filter(|key| is_machine_code(key) && !key.name.contains(IN_PROGRAM)).cloned());
         keys.sort_unstable();
         keys.dedup();
         keys
@@ -64,7 +65,7 @@ impl CurrentCode {
 
 impl CurrentChecksums for CurrentCode {
     fn checksum(&self, key: &Key) -> Option<Checksum> {
-        if !matches!(key.kind, Kind::Code | Kind::Module | Kind::TypeBytes) {
+        if !is_machine_code(key) {
             return None;
         }
         if let Some((part, path)) = key.name.split_once(IN_PROGRAM) {
@@ -95,4 +96,8 @@ pub fn checksum_in(program: &Checksums, kind: Kind, part: &str) -> Option<Checks
         part => program.part(part),
     };
     Some(sums.map_or(Checksum::ABSENT, |sums| sums.checksum(kind == Kind::TypeBytes)))
+}
+
+fn is_machine_code(key: &Key) -> bool {
+    matches!(key.kind, Kind::Code | Kind::Module | Kind::TypeBytes)
 }

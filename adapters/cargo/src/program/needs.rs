@@ -23,11 +23,11 @@ pub struct Needs {
 }
 
 impl Needs {
-    /// Notes what the core has asked of `code` in an execution, unless that has been done for this build of the program.
-    pub fn note(program: &Path, code: &CurrentCode, has_run_tests: bool) {
+    /// Notes the keys that the core has asked `code` for, and those that new passes have `used`.
+    pub fn note(program: &Path, code: &CurrentCode, used: &[Key]) {
         let path = path_for(program);
-        if has_run_tests || modified(&path) <= modified(program) {
-            let keys = code.asked();
+        if !used.is_empty() || modified(&path) <= modified(program) {
+            let keys = code.needed(used);
             match code.own.as_ref().and_then(|own| together(&keys, own)) {
                 Some(checksum) => _ = FORMAT.write(&path, &Self { keys, checksum }),
                 None => Self::forget(program),

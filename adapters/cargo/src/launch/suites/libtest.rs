@@ -56,7 +56,6 @@ pub fn run(program: &TestProgram, run: &Run, code: &CurrentCode) -> Result<Ended
     if program.needs_link(&choice, run) || (options.chooses_output() && !program.is_linked()) {
         return Ok(Ended::NeedsLink);
     }
-    let chosen = choice.units().to_vec();
     let can_stop = choice.admission().can_close() && unstoppable.is_none();
     let execution = choice.announce();
     let selected = execution.selected().into_iter().filter(|it| starts(run, it)).map(|it| it.name.clone()).collect();
@@ -67,9 +66,9 @@ pub fn run(program: &TestProgram, run: &Run, code: &CurrentCode) -> Result<Ended
         Mode::DryRun => (ExitStatus::default(), Ok(())),
         _ => tests.execute(&mut results)?,
     };
+    program.note_needs(execution.units(), code, &results);
     execution.finish(results, &recorded.err().unwrap_or_default(), code);
-    program.note_needs(&chosen, code, status);
-    Ok(Ended::With(status))
+    Ok(program.end(status))
 }
 
 /// The failed tests and the tests that may have made them fail, with their reasons. It is empty unless both exist.

@@ -7,7 +7,7 @@ use std::process::{Command, ExitStatus};
 
 use ekstazi_adapter::status_of;
 use ekstazi_core::model::{Mode, Reason, UnitReport};
-use ekstazi_core::run::{Choice, Run, Suite};
+use ekstazi_core::run::{Choice, Run, Suite, TestResults};
 
 use super::scope::{self, RECORDER};
 use super::single_unit::always_runs;
@@ -59,15 +59,23 @@ impl TestProgram<'_> {
         !self.is_linked() && (runs_all || choice.units().iter().any(|unit| unit.selected || unit.reason.runs()))
     }
 
-    /// Leaves the next link a guess of whether it is needed. `units` are those of the choice, and `code` has served it.
-    pub fn note_needs(&self, units: &[UnitReport], code: &CurrentCode, status: ExitStatus) {
+    /// Leaves the next link a guess of whether it is needed. `code` must have served to choose these units.
+    pub fn note_needs(&self, units: &[UnitReport], code: &CurrentCode, results: &TestResults) {
         let runs_anyway = |unit: &UnitReport| {
             matches!(unit.reason, Reason::Unrecorded { .. } | Reason::AlwaysRun | Reason::Outside { .. })
         };
-        match status.success() && !units.iter().any(runs_anyway) {
-            true => Needs::note(&self.path, code, units.iter().any(|unit| unit.reason.runs())),
-            false => Needs::forget(&self.path),
+        match units.iter().any(runs_anyway) {
+            true => Needs::forget(&self.path),
+            false => Needs::note(&self.path, code, results.keys()),
         }
+    }
+
+    /// The end of an execution with this status. A failed test will run again.
+    pub fn end(&self, status: ExitStatus) -> Ended {
+        if !status.success() {
+            Needs::forget(&self.path);
+        }
+        Ended::With(status)
     }
 
     pub fn code(&self) -> CurrentCode {

@@ -1,7 +1,7 @@
 //! A test program that is one unit under `ekstazi run`: it has a harness of its own, or no code map.
 
 use ekstazi_core::model::Trigger;
-use ekstazi_core::run::Run;
+use ekstazi_core::run::{Run, TestResults};
 
 use super::named;
 use super::single_unit::{SingleUnit, Tracing};
@@ -26,7 +26,7 @@ pub fn run(program: &TestProgram, run: &Run, code: &CurrentCode) -> Result<Ended
     if program.needs_link(&choice, run) {
         return Ok(Ended::NeedsLink);
     }
-    let chosen = choice.units().to_vec();
+    program.note_needs(choice.units(), code, &TestResults::default());
     let mut command = program.command();
     command.args(program.arguments);
     let path = program.real_path();
@@ -46,8 +46,8 @@ pub fn run(program: &TestProgram, run: &Run, code: &CurrentCode) -> Result<Ended
         let mut executed = ExecutedFunctions::default();
         executed.add(log);
         executed.report(&path, &structure, results);
+        program.note_needs(execution.units(), code, results);
         found
     })?;
-    program.note_needs(&chosen, code, status);
-    Ok(Ended::With(status))
+    Ok(program.end(status))
 }
