@@ -47,6 +47,8 @@ pub struct Checksums {
     pub whole: Sums,
     /// Covers the names and the attributes of all tests, if the standard harness's table was found.
     pub tests: Option<Checksum>,
+    /// Whether these are a placeholder's, which must never be recorded.
+    pub is_foreseen: bool,
 }
 
 /// The part of the map that recording needs.
@@ -98,7 +100,7 @@ pub struct Function {
     pub reach: Reach,
     /// Whether it is the body of an `async` function or block.
     pub is_async: bool,
-    /// The string constants that it uses itself, if a library can walk over the environment.
+    /// The string constants that it uses itself. A library may look for those in the environment, also in a child process.
     pub literals: Vec<String>,
 }
 
@@ -185,7 +187,7 @@ impl Checksums {
             parts.push((names.len()..names.len() + name.len(), sums));
             names += &name;
         }
-        Self { names, parts, start_up, whole, tests }
+        Self { names, parts, start_up, whole, tests, is_foreseen: false }
     }
 
     pub fn parts(&self) -> impl Iterator<Item = (&str, Sums)> {

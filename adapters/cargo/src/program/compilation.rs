@@ -16,6 +16,9 @@ pub struct Compilation {
     pub name: String,
     /// The root source file, relative to its package's folder.
     pub source: String,
+    /// Where this note was written.
+    #[serde(default)]
+    pub path: PathBuf,
     /// The folder that the compiler ran in.
     pub folder: PathBuf,
     pub target: Option<String>,
@@ -54,6 +57,20 @@ impl Compilation {
     }
 
     pub fn read(path: &Path) -> Option<Self> {
-        json::read(path).ok()
+        json::read::<Self>(path).ok().map(|note| note.moved_to(path))
+    }
+
+    /// Cargo compiles nothing anew after its target folder has moved, so the paths in a note must move along.
+    fn moved_to(mut self, path: &Path) -> Self {
+        let same = self.path.iter().rev().zip(path.iter().rev()).take_while(|(old, new)| old == new).count();
+        let (Some(old), Some(new)) = (self.path.ancestors().nth(same), path.ancestors().nth(same)) else { return self };
+        let moved = |path: &Path| path.strip_prefix(old).ok().filter(|_| same > 0).map(|rest| new.join(rest));
+        for path in self.dependencies.iter_mut().chain(&mut self.searched) {
+            *path = moved(path).unwrap_or_else(|| path.clone());
+        }
+        if let Some(folder) = moved(&self.folder).filter(|it| it.join("Cargo.toml").is_file()) {
+            self.folder = folder;
+        }
+        self
     }
 }

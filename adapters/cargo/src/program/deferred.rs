@@ -34,6 +34,12 @@ pub fn folder_of(program: &Path) -> PathBuf {
     program.with_extension(EXTENSION)
 }
 
+/// Keeps other processes from linking this program. Cargo's own lock ends before the tests start.
+pub fn lock(program: &Path) -> Result<File, Error> {
+    let path = program.with_extension("lock");
+    File::create(&path).and_then(|file| file.lock().map(|()| file)).map_err(Error::file("lock", &path))
+}
+
 /// Keeps the `inputs` and the linker's `command`, and writes the placeholder with the code map's `trailer`.
 pub fn put_off(
     program: &Path,
@@ -61,8 +67,7 @@ pub fn carry_out<C: DeserializeOwned>(
     program: &Path,
     link: impl FnOnce(C, &Path) -> Result<bool, Error>,
 ) -> Result<bool, Error> {
-    let placeholder = File::open(program).map_err(Error::file("read", program))?;
-    placeholder.lock().map_err(Error::file("lock", program))?;
+    let _lock = lock(program)?;
     if !is_placeholder(program) {
         return Ok(program.exists());
     }
@@ -91,12 +96,10 @@ pub fn discard(program: &Path) {
     _ = fs::remove_dir_all(folder_of(program));
 }
 
-/// Makes cargo build anew each program in its `build` folder whose link is deferred.
-pub fn discard_all(build: &Path) {
+/// The programs in cargo's `build` folder whose links are deferred.
+pub fn all_in(build: &Path) -> Vec<PathBuf> {
     let folders =
         WalkDir::new(build).into_iter().filter_entry(|it| it.file_type().is_dir() && it.file_name() != "incremental");
     let is_ours = |path: &PathBuf| path.extension() == Some(EXTENSION.as_ref()) && path.join(COMMAND).is_file();
-    for folder in Vec::from_iter(folders.flatten().map(walkdir::DirEntry::into_path).filter(is_ours)) {
-        discard(&folder.with_extension(""));
-    }
+    folders.flatten().map(walkdir::DirEntry::into_path).filter(is_ours).map(|it| it.with_extension("")).collect()
 }

@@ -7,14 +7,15 @@ use std::process::{Command, ExitStatus};
 use std::{env, fs};
 
 use ekstazi_adapter::status_of;
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::code_map;
+use super::code_map::{self, Checksums};
 use super::compilation::Compilation;
 use super::crates::Crates;
 use super::deferred;
 use super::executable::mapped;
-use super::link::{Analysis, LastLink, LinkLine, Objects, add_code_map};
+use super::link::{LastLink, LinkLine, Objects, add_code_map};
 use super::needs::Needs;
 use crate::Error;
 
@@ -77,12 +78,13 @@ impl Link<'_> {
         let files: Vec<_> = line.inputs.iter().map(|path| mapped(path)).collect::<Result<_, _>>()?;
         // The process is about to end or to wait, and freeing these piece by piece is slow.
         let objects = std::mem::ManuallyDrop::new(Objects::read(line, &files, &crates, &self.linker.runtime)?);
-        let shim = self.shim.filter(|_| crates.root().may_defer_link);
+        // A command that needs a response file is too long to be repeated without it.
+        let shim = self.shim.filter(|_| crates.root().may_defer_link && self.given == self.expanded);
         let mut foreseen = None;
         if let Some(((shim, last), needs)) = shim.zip(LastLink::read(self.note)).zip(Needs::read(self.note)) {
             foreseen = last.foresee(&objects, linker);
-            let idle = foreseen.as_ref().filter(|it| last.vouches_for(it) && needs.are_met_by(&it.checksums));
-            if idle.is_some_and(|analysis| self.defer(line, &objects, analysis, shim)) {
+            let idle = foreseen.as_mut().filter(|it| needs.are_met_by(&it.checksums) && last.vouches_for(&objects, it));
+            if idle.is_some_and(|analysis| self.defer(line, &objects, &mut analysis.checksums, shim)) {
                 std::mem::forget(foreseen);
                 return Ok(());
             }
@@ -106,14 +108,16 @@ impl Link<'_> {
     }
 
     /// Leaves a placeholder, and returns whether it could.
-    fn defer(&self, line: &LinkLine, objects: &Objects, analysis: &Analysis, shim: &Path) -> bool {
+    fn defer(&self, line: &LinkLine, objects: &Objects, checksums: &mut Checksums, shim: &Path) -> bool {
         let word = |word: &OsString| match Path::new(word) {
             path if path == line.output => Word::Output,
             path if line.inputs.iter().any(|it| it == path) => Word::Input(path.file_name().unwrap_or(word).into()),
             _ => Word::Plain(word.clone()),
         };
         let kept = Kept { linker: self.linker.clone(), words: self.expanded.iter().map(word).collect() };
-        let trailer = code_map::trailer(&analysis.checksums, &objects.unlinked_structure());
+        checksums.is_foreseen = true;
+        let trailer = code_map::trailer(checksums, &objects.unlinked_structure());
+        checksums.is_foreseen = false;
         let done = trailer.and_then(|trailer| deferred::put_off(&line.output, &line.inputs, &kept, shim, &trailer));
         done.inspect_err(|_| deferred::discard(&line.output)).is_ok()
     }
@@ -140,6 +144,11 @@ pub fn catch_up(program: &Path) -> Result<(), Error> {
         return Err(Error::Unsupported(format!("cannot link {}; the next run builds it anew", program.display())));
     }
     Ok(())
+}
+
+/// Links each program in cargo's `build` folder whose link was deferred. One that fails is left for cargo to build anew.
+pub fn catch_up_all(build: &Path) {
+    deferred::all_in(build).par_iter().for_each(|program| _ = catch_up(program));
 }
 
 impl Linker {

@@ -19,7 +19,7 @@ use super::run_configuration::{RunConfiguration, Skipping};
 use super::shim_names::Shim;
 use crate::Error;
 use crate::program::optimised_packages::OptimisedPackages;
-use crate::program::{deferred, toml_file};
+use crate::program::{linking, toml_file};
 use crate::record::streams;
 use crate::toolchain::Toolchain;
 use changes::Changes;
@@ -57,7 +57,7 @@ pub fn command(line: &CommandLine, launch: &Launch<'_>) -> Result<Command, Error
     // Whoever asks for the programs' paths may copy or read the files.
     let names_programs = line.has("--no-run") || line.has("--message-format");
     if names_programs {
-        deferred::discard_all(&workspace.build);
+        linking::catch_up_all(&workspace.build);
     }
     let may_skip = matches!(launch.run.options.mode, Mode::Select | Mode::DryRun);
     let defers_links = tool == Tool::CargoTest && may_skip && !names_programs;

@@ -124,6 +124,7 @@ fn describe(arguments: &CompilerArguments, configuration: &RunConfiguration) -> 
         may_defer_link: configuration.defers_links
             && arguments.values("-Csplit-debuginfo=").iter().all(|it| it == "off"),
         options: arguments.values("-l").is_empty().then(|| code_options(arguments)),
+        path: note_path.clone(),
         name,
         folder,
     };

@@ -49,7 +49,10 @@ pub fn link(given: &[OsString]) -> Result<ExitStatus, Error> {
             "the linker shim works only when the compiler starts it under `ekstazi run`".into(),
         ));
     };
-    deferred::discard(&note.with_extension(""));
-    let (linker, shim) = (Linker::new(linker, runtime, sysroot), Shim::Linker.path().ok());
+    // On a file system without locks, a deferred link could not be carried out.
+    let (program, shim) = (note.with_extension(""), Shim::Linker.path().ok());
+    let lock = deferred::lock(&program);
+    deferred::discard(&program);
+    let (linker, shim) = (Linker::new(linker, runtime, sysroot), shim.filter(|_| lock.is_ok()));
     Link { linker: &linker, given, expanded: &expanded, note: &note, shim: shim.as_deref() }.run()
 }

@@ -53,7 +53,7 @@ pub fn run(program: &TestProgram, run: &Run, code: &CurrentCode) -> Result<Ended
     if let Some(why) = unstoppable.filter(|_| choice.admission().can_close()) {
         choice.note(format!("no limit can stop these tests once they have started, since {why}"));
     }
-    if program.needs_link(&choice, run) || (options.chooses_output() && !program.is_linked()) {
+    if program.needs_link(&choice, code, run) || (options.chooses_output() && !program.is_linked(code)) {
         return Ok(Ended::NeedsLink);
     }
     let can_stop = choice.admission().can_close() && unstoppable.is_none();

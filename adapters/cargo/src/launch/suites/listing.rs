@@ -28,7 +28,7 @@ pub fn list(program: &TestProgram, options: &HarnessOptions, code: &CurrentCode)
     {
         return Ok(Some(lists));
     }
-    if !program.is_linked() {
+    if !program.is_linked(code) {
         return Ok(None);
     }
     let ask = |extra: &[&str]| {

@@ -49,14 +49,15 @@ impl TestProgram<'_> {
         status_of(self.command().args(self.arguments))
     }
 
-    pub fn is_linked(&self) -> bool {
-        !deferred::is_placeholder(&self.path)
+    /// Whether `code` is that of a linked program. Another process may have replaced a placeholder since.
+    pub fn is_linked(&self, code: &CurrentCode) -> bool {
+        code.own.as_ref().map_or_else(|| !deferred::is_placeholder(&self.path), |own| !own.is_foreseen)
     }
 
     /// Whether a placeholder cannot serve for this choice. `--all` and `--verify` select only when it is announced.
-    pub fn needs_link(&self, choice: &Choice, run: &Run) -> bool {
+    pub fn needs_link(&self, choice: &Choice, code: &CurrentCode, run: &Run) -> bool {
         let runs_all = matches!(run.options.mode, Mode::All | Mode::Verify);
-        !self.is_linked() && (runs_all || choice.units().iter().any(|unit| unit.selected || unit.reason.runs()))
+        !self.is_linked(code) && (runs_all || choice.units().iter().any(|unit| unit.selected || unit.reason.runs()))
     }
 
     /// Leaves the next link a guess of whether it is needed. `code` must have served to choose these units.

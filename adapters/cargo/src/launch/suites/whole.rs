@@ -23,7 +23,7 @@ pub fn run(program: &TestProgram, run: &Run, code: &CurrentCode) -> Result<Ended
     }
     let options = HarnessOptions::parse(program.arguments);
     named::select_whole(&mut choice, &options.names);
-    if program.needs_link(&choice, run) {
+    if program.needs_link(&choice, code, run) {
         return Ok(Ended::NeedsLink);
     }
     program.note_needs(choice.units(), code, &TestResults::default());

@@ -1,17 +1,19 @@
 //! What the last link of a program has shown, from which the outcome of the next can be foreseen.
 //!
-//! A link fails for a symbol that is missing or defined twice, or for a bad option or script. None of that can happen if
-//! the options and the scripts are those of a link that succeeded, and the objects need no further symbol.
+//! A link fails for a symbol that is missing or defined twice, for a relocation that the program cannot have, or for a bad
+//! option. None of that happens if the options are those of a link that succeeded, and the objects ask for nothing new.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use ekstazi_base::envelope::Format;
 use ekstazi_base::{Checksum, Hasher};
+use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
 use super::analysis::Analysis;
 use super::contents::Contents;
+use super::graph::Target;
 use super::objects::Objects;
 use crate::program::executable::COVERAGE_SECTIONS;
 use crate::program::symbols;
@@ -25,8 +27,12 @@ pub struct LastLink {
     entries: Vec<Vec<u8>>,
     /// The symbols that the linker found outside the objects.
     externals: BTreeSet<Vec<u8>>,
+    relocations: BTreeSet<Relocation>,
     has_detours: bool,
 }
+
+/// A relocation's type, and whether its symbol is outside the objects.
+type Relocation = (u32, bool);
 
 impl LastLink {
     /// Describes a link that succeeded. `None` if it says too little about the next.
@@ -37,6 +43,7 @@ impl LastLink {
             setting: setting(objects, linker)?,
             entries: entries.map(|(name, _)| name.to_vec()).collect(),
             externals: analysis.closures.externals().map(<[u8]>::to_vec).collect(),
+            relocations: relocations(objects, analysis),
             has_detours: analysis.contents.has_detours,
         })
     }
@@ -51,8 +58,9 @@ impl LastLink {
     }
 
     /// Whether the link for which this analysis was foreseen will succeed.
-    pub fn vouches_for(&self, foreseen: &Analysis) -> bool {
+    pub fn vouches_for(&self, objects: &Objects, foreseen: &Analysis) -> bool {
         foreseen.closures.externals().all(|name| self.externals.contains(name))
+            && relocations(objects, foreseen).is_subset(&self.relocations)
     }
 
     pub fn read(program: &Path) -> Option<Self> {
@@ -68,6 +76,13 @@ impl LastLink {
     }
 }
 
+fn relocations(objects: &Objects, analysis: &Analysis) -> BTreeSet<Relocation> {
+    let edges = analysis.closures.nodes().flat_map(|node| objects.graph.edges(node));
+    let mut found = FxHashSet::default();
+    edges.for_each(|edge| _ = found.insert((edge.kind, matches!(edge.target, Target::External(_)))));
+    found.into_iter().collect()
+}
+
 fn path_for(program: &Path) -> PathBuf {
     program.with_extension("linked")
 }
@@ -78,7 +93,7 @@ fn setting(objects: &Objects, linker: &Path) -> Option<Checksum> {
     let (line, graph) = (objects.line, &objects.graph);
     let measures_coverage = COVERAGE_SECTIONS.iter().any(|name| graph.has_list(name.as_bytes()));
     let drops_unused = line.options.iter().any(|it| it == "-Wl,--gc-sections");
-    if measures_coverage || !drops_unused || graph.has_duplicates || line.names_files_indirectly {
+    if measures_coverage || !drops_unused || graph.has_duplicates || line.has_other_files {
         return None;
     }
     let is_special = |name| !symbols::is_rusts(name) || symbols::defining_crate(name) == Some(b"__rustc");

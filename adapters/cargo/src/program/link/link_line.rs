@@ -13,8 +13,8 @@ pub struct LinkLine {
     pub options: Vec<String>,
     /// The names that follow `-l`.
     pub libraries: Vec<String>,
-    /// Whether the linker reads a file of the build that is no word of its own: a script, or a library that it looks for.
-    pub names_files_indirectly: bool,
+    /// Whether the linker reads more of the build than objects and archives that the line names by their paths.
+    pub has_other_files: bool,
     /// Whether the C library is linked statically, so that the runtime cannot intercept its functions.
     pub is_static: bool,
 }
@@ -41,10 +41,12 @@ impl LinkLine {
                     if files.is_empty() {
                         line.options.push(text.to_owned());
                     }
-                    line.names_files_indirectly |= !files.is_empty();
+                    line.has_other_files |= !files.is_empty();
                     wanted.extend(files.into_iter().map(Ok));
                 }
-                _ => wanted.extend(Some(PathBuf::from(word)).filter(|path| path.is_file()).map(Ok)),
+                _ if Path::new(word).is_file() => wanted.push(Ok(word.into())),
+                // The value of the option before it, or a file that is missing.
+                text => line.options.push(text.to_owned()),
             }
         }
         line.libraries = wanted.iter().filter_map(|it| Some(it.as_ref().err()?.to_string_lossy().into())).collect();
@@ -53,10 +55,12 @@ impl LinkLine {
             folders.iter().map(|folder| folder.join(&file)).find(|path| path.is_file())
         };
         let mut searched = line.libraries.iter().filter_map(|name| find(name, "a").or_else(|| find(name, "so")));
-        line.names_files_indirectly |= searched.any(|path| !path.starts_with(sysroot));
+        line.has_other_files |= searched.any(|path| !path.starts_with(sysroot));
         let inputs =
             wanted.into_iter().filter_map(|it| it.map_or_else(|name| find(&name.to_string_lossy(), "a"), Some));
         line.inputs = inputs.filter(|path| !path.starts_with(sysroot)).collect();
+        let is_plain = |path: &PathBuf| path.extension().is_some_and(|it| it == "o" || it == "a" || it == "rlib");
+        line.has_other_files |= line.inputs.iter().any(|path| !is_plain(path) || path.is_symlink());
         line
     }
 }
@@ -84,7 +88,7 @@ mod tests {
             "out".into(),
         ];
         let line = LinkLine::parse(&words, &folder.path().join("sys"));
-        assert!(line.names_files_indirectly);
+        assert!(line.has_other_files);
         assert_eq!((line.inputs, line.output), (vec![own, archive], "out".into()));
     }
 }

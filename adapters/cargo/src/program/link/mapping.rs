@@ -87,7 +87,7 @@ impl Mapper<'_, '_> {
         for (name, nodes) in &contents.functions {
             let is_async = name.ends_with('}') && nodes.iter().all(|&node| self.is_async(node));
             let reach = ids.reach(nodes.iter().map(|&node| closures.get(node)));
-            let literals = if walkers.is_empty() { Vec::new() } else { literals.of(nodes.iter().copied()) };
+            let literals = literals.of(nodes.iter().copied());
             structure.functions.push(Function { name: name.clone(), reach, is_async, literals });
         }
         for (text, closures) in analysis::tests(self.objects, closures) {

@@ -20,7 +20,6 @@ mod probed_functions;
 
 #[cfg(any(fuzzing, test))]
 pub use self::{graph::Graph, image::Image};
-pub use analysis::Analysis;
 pub use doctest_programs::{DoctestProgram, Place};
 pub use last_link::LastLink;
 pub use link_line::LinkLine;

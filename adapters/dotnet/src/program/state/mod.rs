@@ -171,6 +171,8 @@ fn callbacks_of(program: &Program, flows: &[Flow], members: &Members<'_>) -> (Ve
     let of_call = |callee: &MethodRef| match members.method(callee) {
         _ if members.is_library(callee) => Callbacks::of(callee),
         Some(_) if &*callee.name == "Invoke" => Callbacks::Indirect,
+        // A library's class may implement a method that has no body, as a set does `Add`.
+        Some(id) if program.method(id).code_size == 0 => Callbacks::OfValues,
         Some(_) => Callbacks::None,
         None => Callbacks::Any,
     };
