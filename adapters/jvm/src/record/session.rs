@@ -26,7 +26,7 @@ use crate::program::shared_state::SharedStates;
 use crate::program::{ClassId, Program};
 
 /// The recorder's version. Raise it with every fix of a dependency that earlier records may lack.
-const RECORDER: u32 = 7;
+const RECORDER: u32 = 8;
 
 const NO_TRACE: &str = "the agent wrote no trace; check that nothing replaces the options of the tests' JVM";
 

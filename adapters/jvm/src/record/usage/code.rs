@@ -117,14 +117,11 @@ impl GraphBuilder<'_, '_> {
         }
     }
 
-    /// The garbage collector runs a finaliser beside whatever test it likes. That counts only for a unit that may have made
-    /// the object, by a constructor or by the class's name, or that may call the method itself.
+    /// The garbage collector runs a finaliser beside whatever test it likes. That counts only for a unit that uses the class
+    /// in some other way. Running a constructor is too narrow a test, since a library can make an object without one.
     fn add_finaliser(&mut self, class: ClassId, probe: ProbeId) {
-        let (numbering, layout) = (self.tested.numbering, self.layout);
-        let (by_name, callers) = (numbering.look_up(class), self.tested.shared_states.calls.callers(probe));
-        // Another finaliser calls this one only as its superclass's, and then a constructor has run.
-        let callers = callers.iter().filter(|&&it| numbering.method(it).is_none_or(|it| &*it.name != "finalize"));
-        let needs = Vec::from_iter(numbering.constructors(class).chain([by_name, by_name + 1]).chain(callers.copied()));
+        let (layout, by_name) = (self.layout, self.tested.numbering.look_up(class));
+        let needs = [layout.touch(class), by_name, by_name + 1];
         for node in self.usage.builder_calls.of(probe).map(|call| layout.context(call)).chain([probe]) {
             self.usage.graph.nodes[node].needs.extend(&needs);
         }
