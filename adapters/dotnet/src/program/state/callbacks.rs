@@ -2,6 +2,8 @@
 
 use ekstazi_formats::assembly::MethodRef;
 
+use super::known;
+
 /// The code that can be called, other than by an instruction that names it. Each kind includes those before it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Callbacks {
@@ -94,11 +96,9 @@ impl Callbacks {
         let (owner, name) = (&*method.owner, &*method.name);
         let is_among = |starts: &[&str]| starts.iter().any(|start| owner.starts_with(start));
         let takes_code = ["Func", "Action", "Predicate", "Comparison`", "Converter", "IEnumerable"];
-        let is_reflection = is_among(&["System.Reflection.", "System.Type", "System.Attribute"]);
-        if !owner.starts_with("System.")
-            || is_among(&REFLECTING)
-            || (is_reflection && RUNNING.iter().any(|part| name.contains(part)))
-        {
+        if known::is_array(owner) {
+            Self::None
+        } else if !owner.starts_with("System.") || is_among(&REFLECTING) || runs_by_reflection(method) {
             Self::Any
         } else if is_among(&INERT)
             || (SEQUENCES.contains(&owner) && MOVING.contains(&name))
@@ -126,6 +126,12 @@ impl Callbacks {
             _ => Self::Any,
         }
     }
+}
+
+/// Whether a library's method runs code that its caller does not name.
+pub fn runs_by_reflection(method: &MethodRef) -> bool {
+    ["System.Reflection.", "System.Type", "System.Attribute"].iter().any(|start| method.owner.starts_with(start))
+        && RUNNING.iter().any(|part| method.name.contains(part))
 }
 
 /// Whether a library's method makes a delegate of a method whose address no instruction takes.

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use super::dispatch::VIRTUAL;
 use super::values::Members;
-use super::{dispatch, known};
+use super::{callbacks, dispatch, known};
 use crate::program::{MethodId, Program, TypeId};
 
 /// Through how many layers of the project's methods a question or a change is followed.
@@ -21,6 +21,8 @@ pub struct KeptWork {
     pub callbacks: Vec<Vec<MethodId>>,
     /// For each method, the lambdas that it hands to a library. A guard also has itself, and the methods behind its check.
     pub behind: Vec<Vec<MethodId>>,
+    /// For each method, whether it may call a library that keeps state, and so get the result of an earlier callback.
+    pub consults_library: Vec<bool>,
 }
 
 /// Whether a method's result comes from a library's state, and whether the method may change such state.
@@ -75,6 +77,7 @@ impl KeptWork {
         Self {
             callbacks: (0..program.types.len()).into_par_iter().map(|type_| callbacks(program, type_)).collect(),
             behind: flows.par_iter().enumerate().map(behind).collect(),
+            consults_library: flows.par_iter().map(|flow| consults_library(flow, members)).collect(),
         }
     }
 
@@ -108,6 +111,28 @@ fn may_forward(program: &Program, method: MethodId) -> bool {
     declared.mentions.iter().any(|it| is_parameter(it) && known::may_keep_state(it))
 }
 
+fn consults_library(flow: &Flow, members: &Members<'_>) -> bool {
+    // A constructor's call of its base class only sets up the new object.
+    let is_set_up =
+        |step: &&Step| matches!(&step.action, Action::Call { method, is_new: false, .. } if &*method.name == ".ctor");
+    let called = flow.steps.iter().filter(|step| !is_set_up(step)).filter_map(Step::call).map(|(callee, _)| callee);
+    let calls_unnamed = |callee: &MethodRef| {
+        callbacks::runs_by_reflection(callee)
+            || callbacks::makes_delegate(callee)
+            || ["System.Activator", "System.Runtime.CompilerServices.CallSite"]
+                .iter()
+                .any(|it| callee.owner.starts_with(it))
+    };
+    let mut named = called.chain(flow.pointers.iter().map(|it| &it.method));
+    named.any(|callee| members.is_library(callee) && (known::may_keep_state(&callee.owner) || calls_unnamed(callee)))
+}
+
+/// Whether a type is an attribute. The runtime and the test framework keep those, whatever a test calls.
+pub fn is_attribute(program: &Program, type_: TypeId) -> bool {
+    let mut bases = program.with_ancestors(type_).into_iter().filter_map(|it| program.types[it].base.as_deref());
+    bases.any(|name| name.ends_with("Attribute"))
+}
+
 /// The constructors and the overrides of a type that extends a library's. A library also keeps attributes.
 fn callbacks(program: &Program, type_: TypeId) -> Vec<MethodId> {
     let ancestors = || program.with_ancestors(type_).into_iter().map(|it| &program.types[it]);
@@ -116,8 +141,16 @@ fn callbacks(program: &Program, type_: TypeId) -> Vec<MethodId> {
     let has_interface = ancestors().any(|it| it.interfaces.iter().any(|name| is_foreign(name)));
     let is_callback = |method: &MethodId| {
         let method = program.method(*method);
-        let fits = method.flags & VIRTUAL != 0 && if method.flags & NEW_SLOT == 0 { has_base } else { has_interface };
-        method.code_size > 0 && (fits || (&*method.raw_name == ".ctor" && (has_base || has_interface)))
+        let fits = if &*method.raw_name == ".ctor" {
+            // A library makes a structure of its own accord only without arguments.
+            (has_base || has_interface) && (!program.is_value_type(type_) || method.name.contains("()"))
+        } else if method.flags & NEW_SLOT == 0 {
+            method.flags & VIRTUAL != 0 && has_base
+        } else {
+            let is_plain = ancestors().flat_map(|it| &it.interfaces).any(|it| known::declares(it, &method.raw_name));
+            method.flags & VIRTUAL != 0 && has_interface && !is_plain
+        };
+        fits && method.code_size > 0
     };
     program.methods_of(type_).filter(is_callback).collect()
 }

@@ -92,7 +92,7 @@ pub fn effect(method: &MethodRef) -> Effect {
         _ if starts_with_any(owner, &ASSERTIONS) => Effect::None,
         _ if starts_with_any(owner, &STATELESS) && !owner.ends_with("+Builder") => Effect::None,
         _ if method.has_this && starts_with_any(name, &ADDERS) => Effect::Stores,
-        _ if owner.starts_with("System.") && !starts_with_any(owner, &CACHING) => Effect::None,
+        _ if is_array(owner) || (owner.starts_with("System.") && !starts_with_any(owner, &CACHING)) => Effect::None,
         _ => Effect::Unknown,
     }
 }
@@ -133,7 +133,24 @@ pub fn may_keep_state(name: &str) -> bool {
     let is_core = name.strip_prefix("System.").is_some_and(|rest| !rest.contains('.') && rest != "IServiceProvider");
     let is_plain =
         PLAIN.iter().any(|it| name.starts_with(it)) || ["Exception", "Logger"].iter().any(|it| name.ends_with(it));
-    name.contains('.') && !is_core && !is_plain
+    name.contains('.') && !is_core && !is_plain && !is_array(name)
+}
+
+/// The elements of an array with several dimensions are read and written by calls, whose owner is the array's type.
+pub fn is_array(name: &str) -> bool {
+    name.ends_with(']')
+}
+
+/// Whether this is one of the base library's interfaces for comparing and formatting values, and `method` implements it.
+pub fn declares(interface: &str, method: &str) -> bool {
+    // An explicit implementation has its interface's name before its own.
+    let (interface, method) = (interface.split(['`', '<']).next(), method.rsplit('.').next());
+    matches!(
+        interface.zip(method),
+        Some(
+            ("System.IEquatable", "Equals") | ("System.IComparable", "CompareTo") | ("System.IFormattable", "ToString")
+        )
+    )
 }
 
 /// Whether a method reads or sets a named value of the process, which can keep a result like any static field.

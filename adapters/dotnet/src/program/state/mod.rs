@@ -22,7 +22,7 @@ pub use self::callbacks::Callbacks;
 use self::dispatch::VIRTUAL;
 use self::effects::{Effects, Summary};
 use self::kept::KeptWork;
-pub use self::kept::goes_on;
+pub use self::kept::{goes_on, is_attribute};
 use self::values::Members;
 use crate::error::Error;
 use crate::program::{MethodId, Program, TypeId};

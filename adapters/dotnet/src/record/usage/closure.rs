@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 
 use super::{Consumer, Usage, fixtures, types_created_by};
 use crate::program::questions::Question;
-use crate::program::state::{FieldId, goes_on};
+use crate::program::state::{FieldId, goes_on, is_attribute};
 use crate::program::{MethodId, TypeId};
 use crate::record::log::{AMBIENT, ContextId, ContextKind, GLOBAL};
 
@@ -33,6 +33,10 @@ pub struct Closure {
     pub(super) partly_inherited: Vec<Consumer>,
     /// The callbacks, guards and guarded methods whose work it inherits.
     pub(super) kept: FxHashSet<MethodId>,
+    /// Whether any of its methods may call a library that keeps state.
+    consults_library: bool,
+    /// The callbacks whose work counts once that is so.
+    kept_by_library: Vec<MethodId>,
     waiting: Vec<Item>,
 }
 
@@ -89,7 +93,7 @@ impl Usage<'_> {
 
         // A handler that a scan found works for one request, as a task.
         let of_found = self.found_by_libraries.iter().flat_map(|&type_| &self.state.kept.callbacks[type_]);
-        self.follow_kept(&Vec::from_iter(of_found.copied().filter(|&it| !goes_on(program, it))), &mut closure);
+        self.follow_callbacks(of_found.copied().filter(|&it| !goes_on(program, it)), &mut closure);
 
         // The framework reads the class, its supertypes, and the classes that their attributes name as sources of data.
         for type_ in program.with_ancestors(class) {
@@ -226,6 +230,24 @@ impl Usage<'_> {
             self.follow_field(field, closure);
         }
         self.follow_kept(&self.state.kept.behind[method], closure);
+        // A library that calls one of a type's callbacks for this unit may have kept the results of the others.
+        let is_callback =
+            self.state.kept.callbacks[owner].contains(&method) && &*self.program.method(method).raw_name != ".ctor";
+        if self.state.kept.consults_library[method] || is_callback {
+            closure.consults_library = true;
+            self.follow_kept(&std::mem::take(&mut closure.kept_by_library), closure);
+        }
+    }
+
+    /// A unit can get what a library kept of a callback only by dealing with some library.
+    fn follow_callbacks(&self, callbacks: impl Iterator<Item = MethodId>, closure: &mut Closure) {
+        for method in callbacks {
+            if closure.consults_library || is_attribute(self.program, self.program.owner(method)) {
+                self.follow_kept(&[method], closure);
+            } else {
+                closure.kept_by_library.push(method);
+            }
+        }
     }
 
     fn follow_kept(&self, methods: &[MethodId], closure: &mut Closure) {
@@ -255,7 +277,7 @@ impl Usage<'_> {
         closure.waiting.extend(program.supertypes(id).chain(parts.chain(attributes).copied()).map(Item::Type));
         let remembered = self.remembered.get(&id).into_iter().flatten();
         closure.waiting.extend(remembered.map(|question| Item::Question(id, question.clone())));
-        self.follow_kept(&self.state.kept.callbacks[id], closure);
+        self.follow_callbacks(self.state.kept.callbacks[id].iter().copied(), closure);
     }
 
     fn follow_question(&self, id: TypeId, question: &Question, closure: &mut Closure) {
