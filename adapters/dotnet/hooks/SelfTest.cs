@@ -125,16 +125,17 @@ internal static class Uses
         Check(real(true) > GC.GetTotalAllocatedBytes(true), "the total counts the probes' allocations");
     }
 
-    /// <summary>The socket has an abstract name, so it needs neither a network nor a short path.</summary>
+    /// <summary>On Linux the socket has an abstract name, so it needs neither a network nor a short path.</summary>
     public static void Outside()
     {
-        using var child = Process.Start("/bin/sh", ["-c", ""]);
+        var isWindows = OperatingSystem.IsWindows();
+        using var child = isWindows ? Process.Start(Path.Combine(Environment.SystemDirectory, "cmd.exe"), "/D /C exit") : Process.Start("/bin/sh", ["-c", ""]);
         child.WaitForExit();
-        var address = new UnixDomainSocketEndPoint("\0ekstazi-" + Guid.NewGuid().ToString());
-        using Socket server = new(AddressFamily.Unix, SocketType.Stream, 0), client = new(AddressFamily.Unix, SocketType.Stream, 0);
+        EndPoint address = isWindows ? new IPEndPoint(IPAddress.Loopback, 0) : new UnixDomainSocketEndPoint("\0ekstazi-" + Guid.NewGuid().ToString());
+        using Socket server = new(address.AddressFamily, SocketType.Stream, 0), client = new(address.AddressFamily, SocketType.Stream, 0);
         server.Bind(address);
         server.Listen();
-        client.Connect(address);
+        client.ConnectAsync(isWindows ? server.LocalEndPoint! : address).Wait();
         client.Send(new byte[1]);
     }
 

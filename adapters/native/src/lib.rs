@@ -4,15 +4,18 @@
 //! - A recorder implements [`Recorder`] and expands `libc_hooks!` once. That defines functions such as `open` and
 //!   `getenv`, which report an event of [`format`](mod@format) and call the C library's function of the same name.
 //! - `hooks!` defines further hooks of a recorder's own, and [`sys`] has the calls that hooks need.
+//! - On Windows it calls `sys::windows::install` instead, and `windows_hooks!` defines its own hooks.
 //! - An adapter builds its recorder by calling `rustc` directly. It first compiles [`SOURCES`] into a library.
 //!
 //! Only the macros export C symbols, so a program that merely depends on this crate gets no hooks.
 //!
-//! The user's compiler builds this crate too, and may be older than ours. So the code uses only `core`, and must also
+//! The user's compiler builds this crate too, and may be older than ours. So the code for Linux uses only `core`, and all must
 //! be valid in edition 2021.
 
-#![no_std]
+#![cfg_attr(not(windows), no_std)]
 
+#[cfg(not(standalone))]
+mod compile;
 pub mod format;
 mod recorder;
 #[cfg(not(standalone))]
@@ -20,7 +23,9 @@ mod sources;
 pub mod sys;
 pub mod witness;
 
+#[cfg(not(standalone))]
+pub use compile::Compiler;
 pub use recorder::Recorder;
 #[cfg(not(standalone))]
 pub use sources::{RUSTC_OPTIONS, SOURCES};
-pub use sys::TARGET;
+pub use sys::{TARGET, WINDOWS_TARGET};

@@ -10,6 +10,8 @@ pub const SOURCES: &[(&str, &str)] = sources! {
     "sys/linux/mod.rs" "sys/linux/c.rs" "sys/linux/interpose.rs" "sys/linux/paths.rs" "sys/linux/witness.rs"
     "sys/linux/x86_64.rs"
     "sys/linux/hooks/mod.rs" "sys/linux/hooks/files.rs" "sys/linux/hooks/processes.rs" "sys/linux/hooks/sockets.rs"
+    "sys/windows/mod.rs" "sys/windows/api.rs" "sys/windows/files.rs" "sys/windows/libraries.rs" "sys/windows/paths.rs"
+    "sys/windows/processes.rs" "sys/windows/redirect.rs" "sys/windows/registry.rs" "sys/windows/sockets.rs"
 };
 
 /// The options with which `rustc` turns [`SOURCES`] into `libekstazi_native.rlib`.

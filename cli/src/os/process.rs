@@ -17,9 +17,12 @@ pub use super::windows::{Supervisor, end_group, kill_descendants};
 
 /// A command line for the system's shell.
 pub fn shell(line: &str) -> Command {
-    let (program, flag) = if cfg!(windows) { ("cmd", "/C") } else { ("sh", "-c") };
-    let mut command = Command::new(program);
-    command.args([flag, line]);
+    let mut command = Command::new(if cfg!(windows) { "cmd" } else { "sh" });
+    #[cfg(unix)]
+    command.args(["-c", line]);
+    // `cmd` does not know the escapes that other programs use for quotes.
+    #[cfg(windows)]
+    std::os::windows::process::CommandExt::raw_arg(&mut command, format!("/D /S /C \"{line}\""));
     command
 }
 

@@ -196,7 +196,8 @@ impl<'a> Build<'a> {
     }
 
     fn plain(&self) -> Command {
-        let mut command = Command::new(&self.words[0]);
+        let mut command =
+            Command::new(ekstazi_base::os::program(&self.words[0], &std::env::current_dir().unwrap_or_default()));
         command.args(&self.words[1..]);
         command
     }

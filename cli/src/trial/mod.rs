@@ -246,7 +246,10 @@ impl<'a> Trial<'a> {
 }
 
 fn without_hooks(words: &[OsString]) -> Command {
-    let mut command = Command::new(&words[0]);
+    // A word with a folder in it is left to the system, since it names a file of the clone.
+    let is_name = Path::new(&words[0]).components().count() == 1;
+    let mut command =
+        Command::new(if is_name { ekstazi_base::os::program(&words[0], Path::new(".")) } else { words[0].clone() });
     command.args(&words[1..]).env(variables::SKIP, "1");
     command
 }

@@ -9,13 +9,15 @@ use std::str::FromStr;
 
 use ekstazi_toolchains::{Dotnet, Missing};
 
+use crate::wine;
+
 /// A scenario's Maven runs for seconds, so the optimising compiler and a concurrent collector only cost time. Resuming
 /// downloads is off because Maven 3.8 uses a fixed file name for it, on which two concurrent builds would collide.
 const MAVEN_OPTIONS: &str = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Daether.connector.resumeDownloads=false ";
 
 /// The same JVM options for Gradle's launcher and daemon. The idle timeout ends the daemon if a scenario is killed.
 const GRADLE_OPTIONS: &str = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Dorg.gradle.daemon.idletimeout=120000 \
-                              '-Dorg.gradle.jvmargs=-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xmx1g' ";
+                              \"-Dorg.gradle.jvmargs=-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xmx1g\" ";
 
 /// Prefixes of the variables that are not inherited. They would make all scenarios share a store, a target folder or
 /// this build's flags.
@@ -34,11 +36,14 @@ pub enum Toolchain {
     Glibc228,
     Dotnet,
     S3,
+    /// Windows' own build tools and ekstazi's Windows build, under Wine. It replaces the tools before it.
+    Windows,
 }
 
 pub struct Environment {
     variables: BTreeMap<OsString, OsString>,
     has_gradle: bool,
+    is_windows: bool,
 }
 
 impl Environment {
@@ -46,7 +51,7 @@ impl Environment {
     pub fn new() -> Self {
         let is_ours = |name: &OsString| OWN_VARIABLES.iter().any(|start| name.to_string_lossy().starts_with(start));
         let variables = env::vars_os().filter(|(name, _)| !is_ours(name)).collect();
-        let mut environment = Self { variables, has_gradle: false };
+        let mut environment = Self { variables, has_gradle: false, is_windows: false };
         environment.set("EKSTAZI_CACHE_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join("hook-cache"));
         environment.set("SCENARIO_CHECKOUT", Path::new(env!("CARGO_MANIFEST_DIR")).join(".."));
         environment.put_on_path(Path::new(env!("CARGO_BIN_EXE_ekstazi")));
@@ -69,6 +74,7 @@ impl Environment {
                 Toolchain::Nextest => environment.put_on_path(&ekstazi_toolchains::nextest()?),
                 Toolchain::Glibc228 => environment.use_old_glibc(&ekstazi_toolchains::glibc228()?),
                 Toolchain::S3 => environment.put_on_path(&ekstazi_toolchains::seaweedfs()?),
+                Toolchain::Windows => environment.use_windows(&ekstazi_toolchains::windows()?),
                 Toolchain::Dotnet => environment.use_dotnet(&ekstazi_toolchains::dotnet()?),
             }
         }
@@ -79,10 +85,21 @@ impl Environment {
         self.variables.insert(name.into(), value.into());
     }
 
+    /// The program that stands for `ekstazi`. The Windows build is made on first use.
+    pub fn binary(&mut self) -> Result<String, String> {
+        if !self.is_windows {
+            return Ok(env!("CARGO_BIN_EXE_ekstazi").into());
+        }
+        let script = wine::script_for_binary()?;
+        self.put_on_path(&script);
+        Ok(script.display().to_string())
+    }
+
     /// Makes this the machine of a colleague who does not have ekstazi.
     pub fn uninstall(&mut self, empty_cache: &Path) {
         let path = self.variables.remove(&OsString::from("PATH")).unwrap_or_default();
-        let others = env::split_paths(&path).filter(|folder| !folder.join("ekstazi").is_file());
+        let others = env::split_paths(&path)
+            .filter(|folder| !["ekstazi", "ekstazi.exe"].iter().any(|it| folder.join(it).is_file()));
         self.set("PATH", env::join_paths(others).expect("they were joined before"));
         self.set("EKSTAZI_CACHE_DIR", empty_cache);
     }
@@ -90,7 +107,7 @@ impl Environment {
     /// Gives a scenario its own registry of Gradle daemons, so that it can stop them and no others.
     pub fn register_daemons_in(&mut self, folder: &Path) {
         if self.has_gradle {
-            self.prepend("GRADLE_OPTS", format!("'-Dorg.gradle.daemon.registry.base={}' ", folder.display()).into());
+            self.prepend("GRADLE_OPTS", format!("\"-Dorg.gradle.daemon.registry.base={}\" ", folder.display()).into());
         }
     }
 
@@ -135,6 +152,12 @@ impl Environment {
         }
     }
 
+    fn use_windows(&mut self, tools: &Path) {
+        self.put_on_path(&tools.join("wine/mvn"));
+        self.set("EKSTAZI_CACHE_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join("hook-cache").join("windows"));
+        self.is_windows = true;
+    }
+
     fn put_on_path(&mut self, program: &Path) {
         // A link to the program may stand in a shared `bin`, whose other programs would shadow the chosen JDK.
         let mut folder = program.canonicalize().unwrap_or_else(|_| program.into());
@@ -174,6 +197,7 @@ impl FromStr for Toolchain {
             ("gradle-8", _) => Ok(Self::Gradle(8)),
             ("nextest", _) => Ok(Self::Nextest),
             ("glibc-2.28", _) => Ok(Self::Glibc228),
+            ("windows", _) => Ok(Self::Windows),
             ("s3", _) => Ok(Self::S3),
             ("dotnet", _) => Ok(Self::Dotnet),
             _ => Err(format!("`{name}` is not a toolchain; docs/design/testing.md lists them")),

@@ -14,6 +14,7 @@ mod self_checks;
 #[cfg(unix)]
 #[path = "../signals/mod.rs"]
 mod signals;
+mod wine;
 
 use std::env;
 use std::path::Path;
@@ -21,7 +22,7 @@ use std::process::ExitCode;
 
 use libtest_mimic::{Arguments, Trial};
 
-use crate::environment::Environment;
+use crate::environment::{Environment, Toolchain};
 use crate::matrix::Case;
 use crate::play::Player;
 
@@ -40,9 +41,13 @@ fn main() -> ExitCode {
     }
 }
 
-fn trial(case: Case) -> Trial {
-    ekstazi_toolchains::trial(case.name, Environment::with_toolchains(&case.toolchains), move |environment| {
-        let selector = (!is_on("EKSTAZI_TEST_PLAIN")).then_some(&[env!("CARGO_BIN_EXE_ekstazi"), "run"][..]);
+fn trial(mut case: Case) -> Trial {
+    if is_on("EKSTAZI_TEST_WINDOWS") {
+        case.toolchains.push(Toolchain::Windows);
+    }
+    ekstazi_toolchains::trial(case.name, Environment::with_toolchains(&case.toolchains), move |mut environment| {
+        let words = [&environment.binary()?, "run"];
+        let selector = (!is_on("EKSTAZI_TEST_PLAIN")).then_some(&words[..]);
         let mut play = Player::new(selector, environment)?;
         if is_on("EKSTAZI_TEST_KEEP") {
             eprintln!("keeping {}", play.keep().display());

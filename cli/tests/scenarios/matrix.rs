@@ -48,6 +48,9 @@ struct Ecosystem {
     extra_folder: Option<String>,
     #[serde(default)]
     other_toolchains: Vec<String>,
+    /// The scenarios that are played under Wine too, by their names without a folder.
+    #[serde(default)]
+    under_wine: Vec<String>,
     /// The toolchains that each base needs.
     bases: BTreeMap<String, Vec<String>>,
 }
@@ -68,6 +71,13 @@ impl Ecosystem {
                 **base != scenario.base && scenario.base_prefix.split(',').any(|it| base.starts_with(it))
             };
             cases.extend(self.bases.keys().filter(suits).map(|base| case(format!("{name}@{base}"), base, &needs)));
+            if self.under_wine.iter().any(|it| name.split_once('/').is_some_and(|(_, own)| own == it)) {
+                cases.push(case(
+                    format!("{name}@windows"),
+                    &scenario.base,
+                    &[&needs[..], &[Toolchain::Windows]].concat(),
+                ));
+            }
             for label in &self.other_toolchains {
                 let mut others = label.split('+').map(str::parse).collect::<Result<Vec<Toolchain>, _>>()?;
                 let is_pinned = |other: &Toolchain| needs.iter().any(|need| need.is_same_tool(*other));

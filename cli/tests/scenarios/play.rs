@@ -238,7 +238,7 @@ impl<'a> Player<'a> {
 
     fn prepare(&self, words: &[&str]) -> Result<Command, Fault> {
         let (program, arguments) = words.split_first().ok_or_else(|| Fault::broke("`run` needs a `command`"))?;
-        let mut command = Command::new(program);
+        let mut command = Command::new(ekstazi_base::os::program(program.as_ref(), &self.project));
         command.args(arguments).current_dir(&self.project);
         self.environment.apply_to(&mut command);
         Ok(command)

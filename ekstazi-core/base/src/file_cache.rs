@@ -34,7 +34,7 @@ impl FileCache {
 
     /// The checksum of a file's bytes.
     pub fn content(&self, path: &Path) -> io::Result<Checksum> {
-        let stamp = Stamp::of(&fs::metadata(path)?).filter(Stamp::is_settled);
+        let stamp = Stamp::of(path, &fs::metadata(path)?).filter(Stamp::is_settled);
         let (Some(name), Some(stamp)) = (path.to_str(), stamp) else {
             return Checksum::of_reader(File::open(path)?);
         };
@@ -74,8 +74,8 @@ struct Stamp {
 
 impl Stamp {
     /// Returns `None` on a system without such a time. Every file is then read.
-    fn of(metadata: &Metadata) -> Option<Self> {
-        Some(Self { size: metadata.len(), inode: inode(metadata)?, changed: changed_at(metadata)? })
+    fn of(path: &Path, metadata: &Metadata) -> Option<Self> {
+        Some(Self { size: metadata.len(), inode: inode(metadata)?, changed: changed_at(path, metadata)? })
     }
 
     /// Whether the stamp is old enough to trust. A second write within one tick of the file system's clock would not
@@ -86,10 +86,10 @@ impl Stamp {
 }
 
 /// Whether a file may have changed at or after `start`.
-pub fn changed_since(metadata: &Metadata, start: SystemTime) -> bool {
+pub fn changed_since(path: &Path, metadata: &Metadata, start: SystemTime) -> bool {
     // A fine-grained clock needs no margin: it lags by less than a test process needs to start.
     let rounding = |time| Some(tick_of(time)).filter(|tick| tick.as_secs() > 0).unwrap_or_default();
-    changed_at(metadata).is_none_or(|time| time + rounding(time) >= start)
+    changed_at(path, metadata).is_none_or(|time| time + rounding(time) >= start)
 }
 
 /// How coarse the clock that gave this time may be. Whole seconds suggest a file system like FAT.

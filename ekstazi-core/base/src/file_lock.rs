@@ -22,7 +22,7 @@ pub fn on_wait(listener: fn(&Path)) {
 /// Locks the file at `path` until the result is dropped. The file is created if needed.
 pub fn hold(path: &Path) -> Result<File, Error> {
     let locked = || -> io::Result<File> {
-        let file = File::create(path)?;
+        let file = File::options().write(true).create(true).truncate(false).open(path)?;
         match file.try_lock() {
             Ok(()) => {}
             Err(TryLockError::WouldBlock) => wait(path, || file.lock())?,

@@ -21,10 +21,10 @@ pub fn stamp(path: &Path) -> Option<(SystemTime, u64)> {
     path.metadata().and_then(|file| Ok((file.modified()?, file.len()))).ok()
 }
 
-/// The path without `.` and `..`. A `..` after a symbolic link goes up from the link's target.
+/// The path without `.`, `..` and Windows' `\\?\`. A `..` after a symbolic link goes up from the link's target.
 pub fn normalised(path: &Path) -> PathBuf {
     let mut plain = PathBuf::new();
-    for component in path.components() {
+    for component in dunce::simplified(path).components() {
         if component != Component::ParentDir {
             plain.push(component);
             continue;

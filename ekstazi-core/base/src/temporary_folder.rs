@@ -21,7 +21,7 @@ const LONGEST_RUN: Duration = Duration::from_secs(7 * 24 * 60 * 60);
 pub struct TemporaryFolder {
     path: PathBuf,
     /// The system releases the lock even after a kill. It is `None` on a file system without locks.
-    _lock: Option<File>,
+    lock: Option<File>,
 }
 
 impl TemporaryFolder {
@@ -41,10 +41,12 @@ impl TemporaryFolder {
         }
         let folder = builder.prefix(PREFIX).rand_bytes(RANDOM_LETTERS).tempdir_in(parent);
         let path = folder.map_err(Error::file("make a temporary folder in", parent))?.keep();
-        let folder = Self { _lock: lock(&path).ok(), path };
+        let folder = Self { lock: lock(&path).ok(), path };
         for other in paths_in(parent).filter(|other| has_our_name(other) && have_one_owner(other, &folder.path)) {
-            if let Some(_held) = lock_if_abandoned(&other) {
-                remove(&other);
+            if let Some(held) = lock_if_abandoned(&other) {
+                empty(&other);
+                drop(held);
+                _ = fs::remove_dir_all(&other);
             }
         }
         Ok(folder)
@@ -58,7 +60,10 @@ impl TemporaryFolder {
 
 impl Drop for TemporaryFolder {
     fn drop(&mut self) {
-        remove(&self.path);
+        empty(&self.path);
+        // Windows may keep a folder for as long as a file in it is open.
+        self.lock = None;
+        _ = fs::remove_dir_all(&self.path);
     }
 }
 
@@ -98,12 +103,11 @@ fn lock_if_abandoned(folder: &Path) -> Option<File> {
     is_abandoned.then_some(file)
 }
 
-/// Removes the lock file last, so that a later run completes an interrupted removal.
-fn remove(folder: &Path) {
+/// Removes all but the lock file, so that a later run completes an interrupted removal.
+fn empty(folder: &Path) {
     for entry in paths_in(folder).filter(|entry| !entry.ends_with(TemporaryFolder::LOCK)) {
         _ = fs::remove_file(&entry).or_else(|_| fs::remove_dir_all(&entry));
     }
-    _ = fs::remove_dir_all(folder);
 }
 
 #[cfg(all(test, unix))]

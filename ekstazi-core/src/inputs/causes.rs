@@ -91,7 +91,9 @@ impl Inputs {
 
     /// Whether the key names a path that has been written since the input snapshot was taken.
     pub(crate) fn was_written(&self, key: &Key) -> bool {
-        self.path_of(key).and_then(|path| metadata(&path).ok()?).is_some_and(|now| changed_since(&now, self.started))
+        let is_new =
+            |path: PathBuf| metadata(&path).ok().flatten().is_some_and(|now| changed_since(&path, &now, self.started));
+        self.path_of(key).is_some_and(is_new)
     }
 
     fn reason_for(&self, why: String, cause: Cause) -> String {

@@ -49,7 +49,7 @@ impl Inputs {
 
     /// Whether a file may have changed since the input snapshot was taken.
     pub fn has_changed_since_start(&self, path: &Path) -> bool {
-        metadata(path).ok().flatten().is_none_or(|now| changed_since(&now, self.started))
+        metadata(path).ok().flatten().is_none_or(|now| changed_since(path, &now, self.started))
     }
 
     /// Whether this is a listing of the temporary folder itself, where any program may make a file at any time. If the
@@ -88,7 +88,7 @@ fn kind_of(
     };
     let now = metadata(&used.path).map_err(|_| ChangedDuringRun)?;
     let found_now = now.as_ref().map_or(Found::Absent, |now| if now.is_dir() { Found::Folder } else { Found::File });
-    let touched = now.as_ref().is_some_and(|now| changed_since(now, started));
+    let touched = now.as_ref().is_some_and(|now| changed_since(&used.path, now, started));
     let saw_content = (access, used.found) == (Access::Read, Found::File);
 
     if outputs.contains(&used.path) && !saw_content {

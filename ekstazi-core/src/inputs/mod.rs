@@ -22,7 +22,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use ekstazi_base::{Checksum, Error, FileCache, Hasher, normalised};
+use ekstazi_base::{Checksum, Error, FileCache, Hasher, normalised, os};
 use serde::{Deserialize, Serialize};
 
 use crate::config::{DeclaredInputs, NamePatterns, Options, Unmatched};
@@ -156,7 +156,9 @@ impl Inputs {
         variables: &BTreeMap<String, String>,
         is_read_unseen: impl Fn(&str) -> bool,
     ) {
-        for (name, value) in variables.iter().filter(|(name, _)| is_read_unseen(name)) {
+        let counts =
+            |name: &str| is_read_unseen(name) || (os::VARIABLES_IGNORE_CASE && is_read_unseen(&name.to_uppercase()));
+        for (name, value) in variables.iter().filter(|(name, _)| counts(name)) {
             self.add_global_text(&format!("variable {name}"), value);
         }
     }
@@ -164,7 +166,10 @@ impl Inputs {
     /// Whether a key's name is that of a file inside the project which is no usual place for secrets. An adapter may
     /// compute a checksum of its own for such a file.
     pub fn is_plain_project_file(&self, name: &str) -> bool {
-        !name.starts_with(['/', '~', '$']) && !name.starts_with("../") && !secrets::is_secret_file(name)
+        !name.starts_with(['/', '~', '$'])
+            && !Path::new(name).is_absolute()
+            && !name.starts_with("../")
+            && !secrets::is_secret_file(name)
     }
 
     /// This scope's cache of file checksums.
@@ -215,7 +220,10 @@ impl Inputs {
             let mut keys: Vec<Key> = files.into_iter().map(|name| Key::new(Kind::File, name)).collect();
             for (kind, values) in [(Kind::Variable, &self.variables), (Kind::Property, &self.properties)] {
                 keys.extend(
-                    values.names().filter(|name| table.variables.matches(name)).map(|name| Key::new(kind, name)),
+                    values
+                        .names()
+                        .filter(|name| table.variables.matches_variable(name))
+                        .map(|name| Key::new(kind, name)),
                 );
             }
             (&table.tests, keys)
@@ -254,7 +262,7 @@ impl Inputs {
     }
 
     fn table(&self, table: &DeclaredInputs) -> Option<Checksum> {
-        let of = |values: &Values, patterns: &NamePatterns| values.matching(|name| patterns.matches(name));
+        let of = |values: &Values, patterns: &NamePatterns| values.matching(|name| patterns.matches_variable(name));
         let parts = [
             self.disk.matching(&table.paths)?,
             of(&self.variables, &table.variables)?,

@@ -34,7 +34,7 @@ impl Names {
             self.aliases.iter().find_map(|(folder, alias)| Some((folder, alias, path.strip_prefix(folder).ok()?)));
         let mut names = vec![match alias {
             Some((_, alias, inside)) => format!("{alias}/{}", relative_name(inside)),
-            None => exact_text::of(&path).into_owned(),
+            None => exact_text::slashed(&path),
         }];
         let is_near = |folder: &Path| {
             folder.parent().is_some()

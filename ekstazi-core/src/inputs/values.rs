@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use ekstazi_base::os::VARIABLES_IGNORE_CASE;
 use ekstazi_base::{Checksum, Hasher};
 use serde::{Deserialize, Serialize};
 
@@ -19,7 +20,10 @@ impl Values {
         // `EKSTAZI_` variables differ in every run, or contain credentials. A build may repeat them as `env.`
         // properties.
         let is_ours = |name: &str| name.strip_prefix("env.").unwrap_or(name).starts_with("EKSTAZI_");
-        let counted = values.iter().filter(|(name, _)| !is_ours(name) && !ignored.matches(name));
+        // `cmd` keeps each drive's current folder and its last exit status in variables such as `=C:`.
+        let is_of_shell = |name: &str| name.strip_prefix("env.").unwrap_or(name).starts_with('=');
+        let counted =
+            values.iter().filter(|(name, _)| !is_ours(name) && !is_of_shell(name) && !ignored.matches_variable(name));
         Self(counted.map(|(name, value)| (name.clone(), checksum(name, value, names))).collect())
     }
 
@@ -28,6 +32,11 @@ impl Values {
     }
 
     pub fn one(&self, name: &str) -> Option<Checksum> {
+        // Java's map of the variables minds the case even there, so the spelling counts too.
+        let is_same = |other: &str| other.to_uppercase() == name.to_uppercase();
+        if VARIABLES_IGNORE_CASE && self.names().any(is_same) {
+            return self.matching(is_same);
+        }
         self.0.get(name).copied().unwrap_or(Some(Checksum::ABSENT))
     }
 

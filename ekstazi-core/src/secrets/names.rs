@@ -62,7 +62,7 @@ pub fn is_secret(name: &str) -> bool {
 pub(crate) fn is_secret_file(path: &str) -> bool {
     let path = path.to_lowercase();
     let file = path.rsplit(['/', '\\']).next().unwrap_or_default();
-    let is_outside = path.starts_with(['/', '~']) || path.starts_with("../");
+    let is_outside = path.starts_with(['/', '~']) || path.starts_with("../") || path.get(1..3) == Some(":/");
     let is_named_so = |part: &str| {
         let stem = part.trim_start_matches('.').split('.').next().unwrap_or_default();
         let last = stem.rsplit(['_', '-']).next().unwrap_or_default();

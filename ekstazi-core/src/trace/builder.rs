@@ -4,12 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::hash::Hash;
 use std::path::{Path, PathBuf};
 
-use ekstazi_base::normalised;
+use ekstazi_base::{normalised, os};
 use rustc_hash::FxHashMap;
 
 use super::logs::{Loggers, Look};
 use super::{Access, Context, ContextId, FileUse, Found, Input, Outputs, Trace, UnitTrace, Use};
-use crate::model::Key;
+use crate::model::{Key, Kind};
 
 /// Something that a test process did.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -178,6 +178,9 @@ impl<State: Ord, Note: Clone + Eq + Hash> TraceBuilder<State, Note> {
     pub(super) fn add_file(&mut self, action: FileAction, found: Found, path: &Path, caller: Caller, note: Note) {
         if !path.is_absolute() {
             return self.mark_unrecordable("it used a path whose absolute name is not known");
+        }
+        if os::is_named_pipe(path) {
+            return self.add(Event::Use(Key::new(Kind::Outside, format!("server:{}", path.display()))), note);
         }
         let (path, current) = (normalised(path), self.current());
         let outputs = &mut self.trace.outputs;

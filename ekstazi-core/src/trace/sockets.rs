@@ -94,7 +94,8 @@ fn address(bytes: &[u8]) -> Option<Address> {
         0 | 16 => return None,
         1 => return Some(Address::Local(exact_text::of_bytes(rest).trim_end_matches('\0').replace('\0', "@"))),
         2 => Ipv4Addr::from(*rest.get(2..)?.first_chunk::<4>()?).into(),
-        10 => Ipv6Addr::from(*rest.get(6..)?.first_chunk::<16>()?).to_canonical(),
+        // Linux and Windows have different numbers for IPv6.
+        10 | 23 => Ipv6Addr::from(*rest.get(6..)?.first_chunk::<16>()?).to_canonical(),
         other => return Some(Address::Local(format!("a socket of family {other}"))),
     };
     Some(Address::Internet(SocketAddr::new(ip, port()?)))

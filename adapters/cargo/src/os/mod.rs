@@ -1,6 +1,9 @@
 //! The code of this adapter that differs between operating systems.
 
 mod descriptors;
+#[cfg(windows)]
+#[expect(unsafe_code, reason = "the standard library cannot write into another process")]
+mod injection;
 
 use std::fs;
 use std::io::{self, Write};
@@ -8,6 +11,14 @@ use std::path::Path;
 use std::process::ExitStatus;
 
 pub use descriptors::{inherit_memory, inherit_socket};
+#[cfg(windows)]
+pub use injection::spawn_with_library;
+
+/// Other systems preload a library by a variable.
+#[cfg(not(windows))]
+pub fn spawn_with_library(_: &mut std::process::Command, _: &Path) -> io::Result<std::process::Child> {
+    Err(io::ErrorKind::Unsupported.into())
+}
 
 /// The paths by which a process can open its standard input.
 pub const STANDARD_INPUT_PATHS: [&str; 3] = ["/dev/stdin", "/dev/fd/0", "/proc/self/fd/0"];

@@ -1,5 +1,6 @@
 //! The user's compiler, and the hooks that it builds for us on first use.
 
+pub mod observer;
 mod os;
 mod sources;
 

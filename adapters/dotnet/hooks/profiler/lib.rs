@@ -1,5 +1,5 @@
 //! A CLR profiler that rewrites IL in memory. It puts probes into the project's methods, and hooks into the base
-//! library and the test frameworks. It is also preloaded, to hook the C library.
+//! library and the test frameworks. It also hooks the C library on Linux, and the system's libraries on Windows.
 //!
 //! It decides nothing. The adapter's instructions say what gets a probe, and the probes and hooks call the managed
 //! recorder in `../managed`.

@@ -6,7 +6,7 @@
 use std::cell::Cell;
 use std::fs::File;
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process;
 use std::sync::OnceLock;
 use std::sync::atomic::Ordering::Relaxed;
@@ -17,7 +17,7 @@ use ekstazi_native::format::{self, action, found};
 use crate::shared::SHARED;
 use crate::sys;
 
-static LOG: OnceLock<File> = OnceLock::new();
+static LOG: OnceLock<(File, PathBuf)> = OnceLock::new();
 
 thread_local! {
     pub static CONTEXT: Cell<i32> = const { Cell::new(0) };
@@ -32,14 +32,15 @@ thread_local! {
 }
 
 pub fn open(folder: &Path) -> io::Result<()> {
-    let file = File::options().append(true).create_new(true).open(folder.join(format!("{}.log", process::id())))?;
-    LOG.get_or_init(|| file);
+    let path = folder.join(format!("{}.log", process::id()));
+    let file = File::options().append(true).create_new(true).open(&path)?;
+    LOG.get_or_init(|| (file, path));
     Ok(())
 }
 
 /// Writes fields that are already escaped and joined. If the witness has logged something since, a line says how much.
 pub fn line(fields: &[u8]) {
-    let position = sys::witness::position();
+    let position = sys::witness_position();
     if POSITION.replace(position) != position {
         write(format!("witness\t{position}").as_bytes());
     }
@@ -54,14 +55,17 @@ pub extern "C" fn attribution() -> u64 {
 }
 
 fn write(fields: &[u8]) {
-    let Some(mut file) = LOG.get() else { return };
+    let Some((mut file, path)) = LOG.get().map(|(file, path)| (file, path)) else { return };
     let mut line = format!("{}\t{}\t", CONTEXT.get(), SHARED.clock.load(Relaxed)).into_bytes();
     line.extend(fields);
     let sum = line.iter().fold(0x811c_9dc5_u32, |sum, byte| (sum ^ u32::from(*byte)).wrapping_mul(0x0100_0193));
     line.extend(format!("\t{sum}\n").bytes());
     if !file.write(&line).is_ok_and(|length| length == line.len()) {
         // No test may be recorded from a log that lacks a line, so empty the log.
-        _ = file.set_len(0);
+        // Windows does not let a handle for appending do that.
+        let was_quiet = IS_QUIET.replace(true);
+        _ = file.set_len(0).or_else(|_| File::create(path).map(drop));
+        IS_QUIET.set(was_quiet);
     }
 }
 
@@ -92,6 +96,7 @@ impl Recorder for Log {
             format::VARIABLE => ("getenv".into(), escaped(text)),
             format::SPAWN => (format!("spawn\t{}", details[0]), escaped(text)),
             format::RESOLVE => ("resolve".into(), escaped(text)),
+            format::UNSEEN => ("native".into(), escaped(text)),
             format::BIND => ("bind".into(), numbers(text)),
             _ => ("connect".into(), numbers(text)),
         };

@@ -4,8 +4,8 @@
 //! The names given to `add_global` are stored in records. Rewording one reruns every test of every user.
 
 use std::collections::BTreeSet;
+use std::env;
 use std::path::{Path, PathBuf};
-use std::{env, fs};
 
 use ekstazi_base::{Checksum, Hasher, own_variables, paths_in};
 use ekstazi_core::inputs::{Inputs, TestEnvironment};
@@ -86,7 +86,7 @@ impl Project<'_> {
         inputs.add_global_text("the list of packages", &packages.collect::<String>());
         inputs.add_global_text("the test platform's arguments", &arguments.global_inputs().join("\n"));
         inputs.add_global_text("the run settings", &arguments.settings.content_of_files());
-        inputs.add_global("the time zone", Some(Checksum::of(fs::read(os::TIME_ZONE_FILE).unwrap_or_default())));
+        inputs.add_global("the time zone", Some(Checksum::of(os::regional_settings())));
         inputs.add_global_variables(&environment.variables, |name| {
             (starts_with_any(name, &RUNTIME_VARIABLES) && !starts_with_any(name, &SDK_VARIABLES))
                 || SECTIONS.iter().any(|section| sets_key_of(name, section))

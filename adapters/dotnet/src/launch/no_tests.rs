@@ -69,7 +69,7 @@ impl Project<'_> {
         }
         if let Some(pipe) = self.invocation.arguments.pipe() {
             let runtime =
-                logs.iter().find(|log| !log.frameworks.is_empty()).and_then(|it| it.runtime.rsplit('/').next());
+                logs.iter().find(|log| !log.frameworks.is_empty()).and_then(|it| it.runtime.rsplit(['/', '\\']).next());
             // An error is ignored: the host has done its own handshake, so up to SDK 10 the exit code is enough.
             _ = pipe::report_all_skipped(pipe, self.invocation.request, runtime);
         }

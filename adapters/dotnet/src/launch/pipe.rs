@@ -40,7 +40,7 @@ fn talk(socket: &mut (impl Read + Write), request: &Request, runtime: Option<&st
         (0, &process::id().to_string()),
         (1, "X64"),
         (2, &framework),
-        (3, "Linux"),
+        (3, os::NAME),
         (4, VERSION),
         (5, "TestHost"),
         (6, &request.assembly.to_string_lossy()),

@@ -9,6 +9,7 @@ use semver::Version;
 use super::instructions::{self, Instructions};
 use super::log::files;
 use crate::error::Error;
+use crate::os;
 use crate::program::Program;
 use crate::program::state::SharedState;
 use crate::toolchain::{Hooks, Installation};
@@ -73,7 +74,7 @@ fn run(hooks: &Hooks, installation: &Installation, version: &Version, folder: &P
     dotnet.arg(hooks.managed().with_extension("runtimeconfig.json")).arg(assembly).arg(folder);
     // The result is cached for the runtime, so it must not depend on this run's environment.
     dotnet.env_clear().env("DOTNET_SYSTEM_GLOBALIZATION_INVARIANT", "1").env("DOTNET_LTTNG", "0");
-    dotnet.envs(std::env::var_os("LD_LIBRARY_PATH").map(|path| ("LD_LIBRARY_PATH", path)));
+    dotnet.envs(os::NEEDED_VARIABLES.iter().filter_map(|name| Some((name, std::env::var_os(name)?))));
     let output = dotnet.envs(attachment.variables.clone()).output().map_err(Error::start(&dotnet))?;
     if !output.status.success() {
         return Ok(format!(
@@ -86,8 +87,9 @@ fn run(hooks: &Hooks, installation: &Installation, version: &Version, folder: &P
     if let Some(why) = text.lines().find_map(|line| line.split_once("\tdoubt\t")) {
         return Ok(why.1.to_owned());
     }
-    let escaped = ekstazi_base::lines::join([folder.to_string_lossy()]);
-    let has = |end: &&str| text.contains(&(end.replace("{}", escaped.trim_end()) + "\n"));
+    let escaped = |path: &Path| ekstazi_base::lines::join([path.to_string_lossy()]).trim_end().to_owned();
+    let (inside, folder) = (escaped(&folder.join("")), escaped(folder));
+    let has = |end: &&str| text.contains(&(end.replace("{}/", &inside).replace("{}", &folder) + "\n"));
     if let Some(method) = unreached_hook(&text) {
         return Ok(format!("the hook in {method} is never reached"));
     }
@@ -102,7 +104,11 @@ fn unreached_hook(log: &str) -> Option<&'static str> {
     let section = TABLE.lines().zip(1..).skip_while(|(line, _)| *line != "[System.Private.CoreLib]").skip(1);
     let hooks = section.take_while(|(line, _)| !line.starts_with('['));
     let mut hooks = hooks.filter(|(line, _)| line.starts_with(|first: char| first.is_ascii_digit()));
-    let (line, _) = hooks.find(|(_, number)| !log.contains(&format!("\thook\t{number}\n")))?;
+    let is_reached = |number: usize| log.contains(&format!("\thook\t{number}\n"));
+    let alternatives =
+        |number: usize| TABLE.lines().zip(1..).skip(number).take_while(|(line, _)| line.starts_with("or "));
+    let (line, _) =
+        hooks.find(|&(_, number)| !is_reached(number) && !alternatives(number).any(|it| is_reached(it.1)))?;
     line.split(' ').nth(1)
 }
 

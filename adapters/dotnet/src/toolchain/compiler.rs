@@ -58,10 +58,12 @@ pub fn compile(installation: &Installation, folder: &Path, options: &[OsString])
     let runtime = installation.framework(CORE).join(oldest);
     let files = fs::read_dir(&runtime).map_err(Error::file("list", &runtime))?.flatten().map(|entry| entry.file_name());
     let is_managed = |name: &OsString| {
-        name.to_str()
-            .is_some_and(|it| (it.starts_with("System.") || it.starts_with("Microsoft.Win32.")) && it.ends_with(".dll"))
+        let name = name.to_str().filter(|it| it.ends_with(".dll") && !it.ends_with(".Native.dll")).unwrap_or_default();
+        name.starts_with("System.") || name.starts_with("Microsoft.Win32.")
     };
-    let references: Vec<OsString> = files.filter(is_managed).map(|name| option("-r:", &runtime.join(name))).collect();
+    // Their full paths might not fit on a command line of Windows.
+    let names = files.filter(is_managed).map(|name| option("-r:", name.as_ref()));
+    let references: Vec<OsString> = names.chain([option("-lib:", &runtime)]).collect();
     for (assembly, files) in ASSEMBLIES {
         for (name, text) in files {
             fs::write(folder.join(name), text).map_err(Error::file("write in", folder))?;

@@ -40,7 +40,9 @@ impl Hooks {
     /// Builds the hooks, unless they are already in the cache.
     pub fn of(installation: &Installation) -> Result<Self, Error> {
         if PROFILER.is_empty() {
-            return Err(Error::Unsupported("the recorder for .NET supports only Linux on x86-64, with glibc".into()));
+            return Err(Error::Unsupported(
+                "the recorder for .NET supports only Windows, and Linux with glibc, on x86-64".into(),
+            ));
         }
         let mut hasher = Hasher::new(env!("CARGO_PKG_VERSION"));
         hasher.part(PROFILER).part(TARGETS).part(IMPORT);
@@ -49,9 +51,7 @@ impl Hooks {
             hasher.part(source);
         }
         let hooks = Self { folder: hook_cache::folder(&format!("dotnet-{:.16}", hasher.finish().to_string()))? };
-        // The runtime splits its list of assemblies at colons. MSBuild cannot put a quote or a backslash on a command
-        // line.
-        if let Some(sign) = hooks.folder.to_string_lossy().chars().find(|sign| [':', '"', '\\'].contains(sign)) {
+        if let Some(sign) = hooks.folder.to_string_lossy().chars().find(|sign| os::RESERVED_IN_PATHS.contains(sign)) {
             return Err(Error::Unsupported(format!(
                 ".NET cannot start a program in {}, as the path contains `{sign}`; set EKSTAZI_CACHE_DIR to another folder",
                 hooks.folder.display()
@@ -82,18 +82,14 @@ impl Hooks {
     pub fn attach(&self, folder: &Path) -> Result<Attachment, Error> {
         let profiler = self.profiler();
         let library = File::open(&profiler).map_err(Error::file("open", &profiler))?;
-        // The loader splits LD_PRELOAD at spaces and colons, which the cache's path may contain.
-        let mut preload = os::path_of_open_file(&library).into_os_string();
-        preload.push(" ");
-        preload.push(env::var_os("LD_PRELOAD").unwrap_or_default());
-        let variables = vec![
+        let mut variables = vec![
             ("CORECLR_ENABLE_PROFILING", "1".into()),
             ("CORECLR_PROFILER", PROFILER_ID.into()),
             ("CORECLR_PROFILER_PATH", profiler.into()),
-            ("LD_PRELOAD", preload),
             ("EKSTAZI_DOTNET_PLAN", folder.into()),
             ("EKSTAZI_DOTNET_HOOKS", self.managed().into()),
         ];
+        variables.extend(os::variables_to_preload(&library));
         Ok(Attachment { variables, _library: library })
     }
 
@@ -103,7 +99,7 @@ impl Hooks {
     }
 
     fn profiler(&self) -> PathBuf {
-        self.folder.join("libekstazi_profiler.so")
+        self.folder.join("libekstazi_profiler").with_extension(env::consts::DLL_EXTENSION)
     }
 
     fn write_files(&self) -> io::Result<()> {

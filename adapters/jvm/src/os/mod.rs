@@ -1,6 +1,7 @@
 //! All that this adapter does differently on different operating systems.
 
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 /// What separates the entries of a classpath.
 pub const CLASSPATH_SEPARATOR: &str = if cfg!(windows) { ";" } else { ":" };
@@ -11,18 +12,20 @@ pub const PATHS_FOLLOW_LOCALE: bool = cfg!(target_os = "linux");
 /// Whether Maven's launcher respects double quotes in `MAVEN_OPTS`.
 pub const MAVEN_OPTS_HAS_QUOTES: bool = cfg!(windows);
 
-/// Whether Maven 3 finds the loader in the list that `init` writes, whose entries are separated by `:`.
-pub const MAVEN_3_FINDS_LOADER: bool = !cfg!(windows);
-
 /// The file that starts a build tool. On Windows it is a script with this extension.
 pub fn script(program: &Path, windows_extension: &str) -> PathBuf {
     if cfg!(windows) { program.with_extension(windows_extension) } else { program.to_owned() }
 }
 
-/// The executable behind links such as `/usr/bin/java`. On Windows the path stays, since its canonical form has a
-/// prefix that a JVM does not use.
+/// A command for the launcher that this word names in `folder`.
+pub fn launcher(word: &Path, folder: &Path) -> Command {
+    let program = if word.components().count() > 1 { folder.join(word) } else { word.to_owned() };
+    Command::new(ekstazi_base::os::program(program.as_os_str(), folder))
+}
+
+/// The executable behind links such as `/usr/bin/java`.
 pub fn real_executable(path: &Path) -> PathBuf {
-    if cfg!(windows) { path.to_owned() } else { path.canonicalize().unwrap_or_else(|_| path.to_owned()) }
+    dunce::canonicalize(path).unwrap_or_else(|_| path.to_owned())
 }
 
 /// Another path to a file, without the names of its folders. It leads through a descriptor of the file's folder, which

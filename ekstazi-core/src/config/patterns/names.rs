@@ -1,6 +1,6 @@
 //! Patterns for the names of tests, variables, processes and servers.
 
-use globset::{Glob, GlobSet, GlobSetBuilder};
+use globset::{Glob, GlobBuilder, GlobSet, GlobSetBuilder};
 use serde::{Deserialize, Deserializer};
 
 use super::loose::LoosePattern;
@@ -36,6 +36,14 @@ impl NamePatterns {
     /// Whether any pattern matches the whole of `name`.
     pub fn matches(&self, name: &str) -> bool {
         self.set.is_match(name)
+    }
+
+    /// The same for a variable's name, whose case does not matter on Windows.
+    pub(crate) fn matches_variable(&self, name: &str) -> bool {
+        let in_any_case = |text: &String| GlobBuilder::new(text).case_insensitive(true).build();
+        self.matches(name)
+            || (ekstazi_base::os::VARIABLES_IGNORE_CASE
+                && self.texts.iter().flat_map(in_any_case).any(|glob| glob.compile_matcher().is_match(name)))
     }
 
     /// Whether any pattern matches a unit or its class, by the full name or by the one without package or module.

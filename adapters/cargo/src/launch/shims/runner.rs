@@ -11,7 +11,7 @@ use crate::Error;
 use crate::launch::command::harness_options::runs_tests;
 use crate::launch::run_configuration::RunConfiguration;
 use crate::launch::suites::test_program::{Ended, TestProgram};
-use crate::launch::suites::{libtest, nextest, whole};
+use crate::launch::suites::{libtest, nextest, observed, whole};
 use crate::program::compilation::Compilation;
 use crate::program::sources::root_source_of;
 use crate::program::{linking, profile};
@@ -47,6 +47,9 @@ pub fn run(call: &ShimCall<'_>) -> Result<ExitStatus, Error> {
 
 /// A placeholder's checksums serve only to show that nothing runs. Otherwise the choice is made anew for the linked program.
 fn select_and_run(program: &TestProgram, run: &Run) -> Result<ExitStatus, Error> {
+    if program.is_observable() {
+        return observed::run(program, run);
+    }
     loop {
         let code = program.code();
         let ended = match program.note.has_harness && code.own.is_some() {

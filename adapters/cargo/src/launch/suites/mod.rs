@@ -1,6 +1,6 @@
 //! Chooses, runs and records the tests of one program, or the doctests of one crate.
 //!
-//! Each kind of suite has a public module: [`libtest`], [`nextest`], [`whole`], [`doctests`] and [`plain`].
+//! Each kind of suite has a public module: [`libtest`], [`nextest`], [`whole`], [`observed`], [`doctests`] and [`plain`].
 
 mod admission;
 mod diff_layout;
@@ -10,6 +10,7 @@ pub mod libtest;
 mod listing;
 mod named;
 pub mod nextest;
+pub mod observed;
 mod ordering;
 pub mod plain;
 mod scope;

@@ -14,7 +14,7 @@ use ekstazi_witness::Witness;
 use super::summary;
 use crate::Error;
 use crate::record::dependencies::foreign;
-use crate::record::log::{Hosts, Log, Recording};
+use crate::record::log::{Hosts, Log, Recording, observer};
 
 /// How a command's inputs are seen.
 pub enum Tracing<'a> {
@@ -22,6 +22,8 @@ pub enum Tracing<'a> {
     Hooks(Hosts<'a>),
     /// By the witness alone, as a foreign program is. The text says why the runtime is not in this program.
     Witness(&'a Path, String),
+    /// By the observer, on Windows.
+    Observer,
     /// Not at all, for this reason. Unlike a trigger, this still lets `--since` skip the unit.
     Nothing(String),
 }
@@ -57,6 +59,7 @@ impl SingleUnit<'_> {
             let log;
             (status, log) = match unrecordable {
                 Some(why) => (status_of::<Error>(&mut command)?, Err(why.to_owned())),
+                None if matches!(self.tracing, Tracing::Observer) => observer::run(&mut command, execution.folder())?,
                 None => self.traced(command)?,
             };
             let ms = start.elapsed().as_millis() as u64;

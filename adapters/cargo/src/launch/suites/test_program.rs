@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::process::{Command, ExitStatus};
 
 use ekstazi_adapter::status_of;
-use ekstazi_core::model::{Mode, Reason, UnitReport};
+use ekstazi_core::model::{CurrentChecksums, Mode, Reason, UnitReport};
 use ekstazi_core::run::{Choice, Run, Suite, TestResults};
 
 use super::scope::{self, RECORDER};
@@ -21,6 +21,7 @@ use crate::program::compilation::Compilation;
 use crate::program::current::CurrentCode;
 use crate::program::needs::Needs;
 use crate::program::{deferred, linking};
+use crate::toolchain::observer;
 
 /// A test program that cargo or nextest is about to start.
 pub struct TestProgram<'a> {
@@ -83,6 +84,12 @@ impl TestProgram<'_> {
         CurrentCode::of_program(&self.path, &self.configuration.target).of_crate(&self.note.name)
     }
 
+    /// Whether the observer can be loaded into it. A runner of the user's would get it in the program's place.
+    pub fn is_observable(&self) -> bool {
+        let target = self.note.target.as_deref();
+        observer::covers(target.unwrap_or(&self.configuration.host)) && self.configuration.runner(target).is_empty()
+    }
+
     /// Why the program cannot be recorded, given that it has no code map.
     pub fn why_unrecordable(&self) -> String {
         let from_link = fs::read_to_string(Compilation::path_of_link_failure(&self.path)).ok();
@@ -101,7 +108,7 @@ impl TestProgram<'_> {
     pub fn choose<'r>(
         &self,
         run: &'r Run,
-        code: &CurrentCode,
+        code: &dyn CurrentChecksums,
         noun: &str,
         units: Vec<String>,
         options: &[OsString],

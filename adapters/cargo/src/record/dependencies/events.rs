@@ -62,9 +62,12 @@ pub fn trace<'e, Note: Clone + Eq + Hash>(
             }
         }
     };
+    // The observer's log on Windows names no process.
+    let is_watched =
+        |event: &Event| !log.processes.is_empty() && observation.has_watched(log.process_of(event).id as u32);
     for (event, note) in events {
         add_sightings(&mut builder, event.position);
-        if event.kind == format::SPAWN && observation.has_watched(log.process_of(event).id as u32) {
+        if event.kind == format::SPAWN && is_watched(event) {
             // The witness sees the search for a program, but not the variable that says where to look.
             if !event.text.contains(&b'/') {
                 builder.within(Some(event.thread));

@@ -10,6 +10,7 @@ pub mod foreign;
 mod inputs;
 mod keys;
 mod nameable;
+pub mod observed;
 mod shared_state;
 mod threads;
 pub mod unprobed;

@@ -1,5 +1,6 @@
 //! The log in shared memory, to which the runtime in each process of an execution appends what it sees.
 
+pub mod observer;
 mod reader;
 mod recording;
 

@@ -233,7 +233,7 @@ impl<'a> Reader<'a> {
 
     /// Whether a use outside all tests is one that no runner makes, so that a `Main` of the project must have.
     fn is_by_main(&self, used: &Use) -> bool {
-        const INTERNET: [u8; 2] = [2, 10];
+        const INTERNET: [u8; 3] = [2, 10, 23];
         let is_runners = |path: &Path| {
             path.starts_with(&self.output.folder) || path.starts_with(&self.log.runtime) || is_system_file(path)
         };

@@ -49,9 +49,7 @@ impl CommandLine {
 
     /// Starts a command for the launcher, in the folder.
     pub fn launcher(&self) -> Command {
-        let program = os::script(&self.program, "bat");
-        let mut command =
-            Command::new(if program.components().count() > 1 { self.folder.join(program) } else { program });
+        let mut command = os::launcher(&self.program, &self.folder);
         command.current_dir(&self.folder);
         command
     }

@@ -54,11 +54,7 @@ impl CommandLine {
     /// Starts a command for the launcher, in the folder.
     pub fn launcher(&self) -> std::process::Command {
         let program = Path::new(&self.program);
-        let mut command = if program.components().count() > 1 {
-            std::process::Command::new(self.folder.join(program))
-        } else {
-            std::process::Command::new(os::script(program, "cmd"))
-        };
+        let mut command = os::launcher(program, &self.folder);
         command.current_dir(&self.folder);
         command
     }

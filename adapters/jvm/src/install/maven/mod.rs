@@ -12,11 +12,11 @@ use std::path::{Path, PathBuf};
 use ekstazi_adapter::{AdapterError, FilePatch};
 use ekstazi_base::{text, user_cache};
 
+use crate::Error;
 use crate::build_tool::maven::command_line::CommandLine;
 use crate::build_tool::maven::installation::ensure_hook;
 use crate::build_tool::maven::reactor;
 use crate::toolchain::Hook;
-use crate::{Error, os};
 
 /// The property that lists Maven's extensions.
 pub const EXTENSIONS: &str = "maven.ext.class.path";
@@ -27,6 +27,9 @@ pub const EXTENSIONS: &str = "maven.ext.class.path";
 ///
 /// Maven resolves it from the current folder. An entry with `..` would load code from outside the checkout.
 pub const LOADERS: &str = "#:.ekstazi-maven/loader.jar";
+
+/// The end of ekstazi's line. On Windows the list is split at `;`, so all before this is one entry that does not exist.
+const WINDOWS_LOADER: &str = ";.ekstazi-maven/loader.jar";
 
 const FOLDER: &str = ".ekstazi-maven";
 const JAR: &str = "loader.jar";
@@ -143,9 +146,9 @@ fn found(root: &Path) -> Option<(PathBuf, String)> {
 fn wanted(root: &Path) -> (PathBuf, String) {
     let own_in = |name: &&str| {
         let own = defined_in(root, name)?;
-        Some((root.join(name), format!("-D{EXTENSIONS}={own}:{LOADERS}:;{own}")))
+        Some((root.join(name), format!("-D{EXTENSIONS}={own}:{LOADERS}:;{own}{WINDOWS_LOADER}")))
     };
-    let alone = || (root.join(CONFIGURATIONS[0]), format!("-D{EXTENSIONS}={LOADERS}"));
+    let alone = || (root.join(CONFIGURATIONS[0]), format!("-D{EXTENSIONS}={LOADERS}:{WINDOWS_LOADER}"));
     CONFIGURATIONS.iter().rev().find_map(own_in).unwrap_or_else(alone)
 }
 
@@ -174,15 +177,15 @@ fn check_nothing_is_hidden(root: &Path) -> Result<(), String> {
 fn caveats(command: &CommandLine) -> Vec<String> {
     let (root, mut caveats) = (&command.start, Vec::new());
     let is_maven_3 = properties::wanted(root).is_none();
-    if !os::MAVEN_3_FINDS_LOADER && is_maven_3 {
-        caveats.push("on Windows a plain `mvn` runs every test; use `ekstazi run` or the Maven plugin".to_owned());
-    }
-    if let Some((path, _)) = found(root).filter(|found| *found != wanted(root)) {
-        caveats.push(format!(
-            "the project's own {EXTENSIONS} has changed since ekstazi's line in {} was written; run `ekstazi init \
-             --remove`, then `ekstazi init`",
-            path.display()
-        ));
+    if let Some((path, line)) = found(root).filter(|found| *found != wanted(root)) {
+        let problem = match line.ends_with(WINDOWS_LOADER) {
+            true => format!(
+                "the project's own {EXTENSIONS} has changed since ekstazi's line in {} was written",
+                path.display()
+            ),
+            false => format!("ekstazi's line in {} has no effect on Windows", path.display()),
+        };
+        caveats.push(format!("{problem}; run `ekstazi init --remove`, then `ekstazi init`"));
     }
     let defines = |name: &&str| {
         (is_maven_3 || *name == "MAVEN_ARGS") && std::env::var(name).is_ok_and(|value| value.contains(EXTENSIONS))

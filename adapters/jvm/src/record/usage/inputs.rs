@@ -1,6 +1,6 @@
 //! The keys of the inputs in a trace, and which units depend on an input besides the unit that read it.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use ekstazi_base::exact_text;
 use ekstazi_core::inputs::Inputs;
@@ -58,7 +58,7 @@ impl<'a> InputKeys<'a> {
                 [key.clone()].into_iter().chain(stamp).collect()
             }
             Input::Key(key) => vec![key.clone()],
-            Input::File(file) if is_hook(&file.path) => Vec::new(),
+            Input::File(file) if is_hook(&file.path) || self.is_of_surefire(&file.path) => Vec::new(),
             Input::File(file) if self.temporary.are_listed_in_passing(file, &used.note) => Vec::new(),
             // Another process finds a file by its path, and is not covered by the keys of libraries.
             Input::File(file) if file.access.is_by_child() => self.inputs.file_keys(file, &trace.outputs)?,
@@ -100,6 +100,12 @@ impl<'a> InputKeys<'a> {
     fn is_supplied(&self, class: &str) -> bool {
         let is_in_library = || self.program.libraries().holding(&format!("{class}.class")).next().is_some();
         self.program.find(class).is_none() && (self.program.is_in_jdk(class) || is_in_library())
+    }
+
+    /// On Windows, Surefire starts a JVM from files in a temporary folder of its own, and not in the build's.
+    fn is_of_surefire(&self, path: &Path) -> bool {
+        let number = path.parent().and_then(|folder| folder.file_name()?.to_str()?.strip_prefix("surefire"));
+        number.is_some_and(|it| it.parse::<u64>().is_ok()) && self.inputs.is_temporary(path)
     }
 
     /// Whether this is a released jar in the local repository, which never changes. Surefire downloads its launcher and

@@ -9,6 +9,8 @@ import static org.ekstazi.agent.instrument.HookTable.add;
  * one hook at a time.
  */
 final class JdkHookTable {
+    private static final boolean IS_WINDOWS = java.io.File.separatorChar == '\\';
+
     private JdkHookTable() {}
 
     static void fill() {
@@ -43,6 +45,7 @@ final class JdkHookTable {
         String providers = "sun/nio/fs/UnixFileSystemProvider sun/nio/fs/WindowsFileSystemProvider";
         add(providers, "newByteChannel newFileChannel newAsynchronousFileChannel", "FileHooks.channel 0 1");
         add(providers, "checkAccess exists isDirectory isRegularFile isReadable isWritable isExecutable readSymbolicLink", "FileHooks.probe 0");
+        add("sun/nio/fs/WindowsFileSystemProvider", "isHidden", "FileHooks.probe 0");
         add(providers, "getFileStore(Ljava/nio/file/Path;", "FileHooks.probe 0");
         add(providers, "isSameFile", "FileHooks.compare 0 1");
         add(providers, "readAttributes readAttributesIfExists getFileAttributeView", "FileHooks.measure 0");
@@ -81,12 +84,21 @@ final class JdkHookTable {
         add("java/lang/System", "getenv" + STRING, "ValueHooks.variableOfSystem 0");
         add("java/lang/System", "getenv()", "ValueHooks.environment result");
         add("java/lang/ProcessBuilder", "environment()", "ValueHooks.environment result");
-        add("java/lang/ProcessEnvironment$StringEnvironment", "get containsKey", "ValueHooks.variable 0");
-        add("java/lang/ProcessEnvironment$StringEnvironment", "size containsValue", "ValueHooks.allVariables");
-        add("java/lang/ProcessEnvironment$StringKeySet", "contains", "ValueHooks.variable 0");
-        add("java/lang/ProcessEnvironment$StringKeySet java/lang/ProcessEnvironment$StringEntrySet java/lang/ProcessEnvironment$StringValues",
-                "iterator size", "ValueHooks.allVariables");
-        add("java/lang/ProcessEnvironment$StringEntrySet java/lang/ProcessEnvironment$StringValues", "contains", "ValueHooks.allVariables");
+        String map = "java/lang/ProcessEnvironment$StringEnvironment";
+        String view = "java/lang/ProcessEnvironment$String";
+        if (IS_WINDOWS) {
+            // There the map is a HashMap, whose inherited methods call none of its own.
+            map = "java/lang/ProcessEnvironment";
+            view = "java/lang/ProcessEnvironment$Checked";
+            String wrapper = "java/util/Collections$UnmodifiableMap";
+            add(wrapper, "getOrDefault", "ValueHooks.variableIn this.m 0");
+            add(wrapper, "size forEach", "ValueHooks.allVariablesIn this.m");
+        }
+        add(map, "get containsKey", "ValueHooks.variable 0");
+        add(map, "size containsValue", "ValueHooks.allVariables");
+        add(view + "KeySet", "contains", "ValueHooks.variable 0");
+        add(view + "KeySet " + view + "EntrySet " + view + "Values", "iterator size", "ValueHooks.allVariables");
+        add(view + "EntrySet " + view + "Values", "contains", "ValueHooks.allVariables");
         add("java/lang/System", "setProperties", "- / ValueHooks.propertiesReplaced");
         String tables = "java/util/Properties java/util/Hashtable";
         add(tables, "getProperty get getOrDefault containsKey putIfAbsent computeIfAbsent remove", "ValueHooks.property this 0");
@@ -121,6 +133,8 @@ final class JdkHookTable {
         add("java/net/ServerSocket java/net/DatagramSocket sun/nio/ch/ServerSocketChannelImpl sun/nio/ch/DatagramChannelImpl "
                 + "sun/nio/ch/AsynchronousServerSocketChannelImpl", "bind", "OutsideHooks.bind this / OutsideHooks.reportBindings");
         add("sun/nio/ch/Net", "connect(Ljava/net/ProtocolFamily;Ljava/io/FileDescriptor;Ljava/net/InetAddress;I", "OutsideHooks.connect 1 2 3");
+        add("sun/nio/ch/WindowsAsynchronousSocketChannelImpl", "implConnect", "OutsideHooks.address this 0");
+        add("sun/nio/ch/WindowsAsynchronousSocketChannelImpl", "implWrite", "OutsideHooks.send this");
         add("java/net/AbstractPlainSocketImpl", "doConnect", "OutsideHooks.connect this 0 1");
         add("sun/nio/ch/UnixDomainSockets", "connect(Ljava/io/FileDescriptor;", "OutsideHooks.address 0 1");
         add("java/net/DatagramSocket", "send", "OutsideHooks.address this 0");

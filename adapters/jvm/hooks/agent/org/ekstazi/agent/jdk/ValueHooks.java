@@ -26,7 +26,9 @@ public final class ValueHooks {
     private static final InputReporter WALKED_VARIABLE = new WalkedNameReporter("variable", ALL_VARIABLES);
     private static final InputReporter WALKED_PROPERTY = new WalkedNameReporter("property", ALL_PROPERTIES);
 
-    private static final String HOOKED_ENVIRONMENT = "java.lang.ProcessEnvironment$StringEnvironment";
+    private static final String UNIX_ENVIRONMENT = "java.lang.ProcessEnvironment$StringEnvironment";
+    /** Its hooks are whole only behind the wrapper that {@code System.getenv()} puts around it. */
+    private static final String WINDOWS_ENVIRONMENT = "java.lang.ProcessEnvironment";
     private static final Class<?> UNMODIFIABLE_MAP = Collections.unmodifiableMap(new java.util.HashMap<String, String>()).getClass();
     private static final UnsafeAccess.Slot WRAPPED_MAP = UnsafeAccess.slot(UNMODIFIABLE_MAP, "m");
 
@@ -66,8 +68,10 @@ public final class ValueHooks {
     public static void environment(Object variables) {
         Object map = variables != null && variables.getClass() == UNMODIFIABLE_MAP ? WRAPPED_MAP.reference(variables) : variables;
         SelfTestLog.captures("environment", "");
-        if (map != null && map.getClass().getName().equals(HOOKED_ENVIRONMENT)) {
+        if (map != null && map.getClass().getName().equals(UNIX_ENVIRONMENT)) {
             hookedEnvironment = (Map<?, ?>) map;
+        } else if (map != variables && isWindowsEnvironment(map)) {
+            hookedEnvironment = (Map<?, ?>) variables;
         } else if (map != null) {
             unwatchedVariables();
         }
@@ -80,6 +84,23 @@ public final class ValueHooks {
 
     public static void allVariables() {
         ALL_VARIABLES.walk(hookedEnvironment);
+    }
+
+    /** An unmodifiable map is asked for a key. */
+    public static void variableIn(Object wrapped, Object name) {
+        if (isWindowsEnvironment(wrapped)) {
+            variable(name);
+        }
+    }
+
+    public static void allVariablesIn(Object wrapped) {
+        if (isWindowsEnvironment(wrapped)) {
+            allVariables();
+        }
+    }
+
+    private static boolean isWindowsEnvironment(Object map) {
+        return map != null && map.getClass().getName().equals(WINDOWS_ENVIRONMENT);
     }
 
     public static void property(Object table, Object name) {

@@ -48,6 +48,10 @@ final class ValueChecks implements BiConsumer<Object, Object>, Consumer<Object> 
         }
         map.get(NAME);
         log.expect("System.getenv().get", "variable", NAME);
+        map.getOrDefault(NAME, null);
+        log.expect("System.getenv().getOrDefault", "variable", NAME);
+        map.forEach(new ValueChecks());
+        log.expect("System.getenv().forEach", "all variables", "");
         map.containsKey(NAME);
         log.expect("System.getenv().containsKey", "variable", NAME);
         map.keySet().contains(NAME);
