@@ -107,7 +107,9 @@ impl Environment {
     /// Gives a scenario its own registry of Gradle daemons, so that it can stop them and no others.
     pub fn register_daemons_in(&mut self, folder: &Path) {
         if self.has_gradle {
-            self.prepend("GRADLE_OPTS", format!("\"-Dorg.gradle.daemon.registry.base={}\" ", folder.display()).into());
+            let drive = if self.is_windows { "Z:" } else { "" };
+            let option = format!("\"-Dorg.gradle.daemon.registry.base={drive}{}\" ", folder.display());
+            self.prepend("GRADLE_OPTS", option.into());
         }
     }
 

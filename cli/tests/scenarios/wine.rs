@@ -20,8 +20,12 @@ fn place() -> Result<PathBuf, Box<dyn std::error::Error>> {
         None => build(&tools)?,
     };
     let script = binary.with_file_name("ekstazi");
-    if !script.exists() {
-        fs::copy(tools.join("ekstazi"), &script)?;
+    let runner = tools.join("run-wine");
+    let words = shlex::try_join([&runner, &binary].map(|path| path.to_str().unwrap_or_default()))?;
+    let text = format!("#!/usr/bin/env bash\nexec {words} \"$@\"\n");
+    if fs::read_to_string(&script).ok().as_ref() != Some(&text) {
+        fs::write(&script, text)?;
+        fs::set_permissions(&script, runner.metadata()?.permissions())?;
     }
     Ok(script)
 }

@@ -1,13 +1,12 @@
-//! Appends to the log. An entry is one write, so it survives a kill and needs no lock.
+//! Appends to the log. An entry is one write, so it survives a kill.
 
 use std::cell::Cell;
 use std::fs::File;
-use std::io::Write;
 use std::path::PathBuf;
 use std::sync::OnceLock;
 
 use ekstazi_native::Recorder;
-use ekstazi_native::sys::windows::api::keeping_errno;
+use ekstazi_native::sys::windows::api::{append, keeping_errno};
 
 static LOG: OnceLock<(File, PathBuf)> = OnceLock::new();
 
@@ -37,7 +36,7 @@ impl Recorder for Log {
         let Some((file, path)) = LOG.get() else { return };
         let header = [kind, first as u32 | (second as u32) << 16, text.len() as u32].map(u32::to_le_bytes);
         let entry = [header.as_flattened(), text].concat();
-        if !(&*file).write(&entry).is_ok_and(|length| length == entry.len()) {
+        if !append(file, &entry).is_ok_and(|length| length == entry.len()) {
             // Nothing may be recorded from a log that lacks an entry, so it loses the one that shows the start too.
             _ = File::create(path);
         }

@@ -1,11 +1,11 @@
-//! Appends to this process's log. A line is one write, so it survives a kill and needs no lock.
+//! Appends to this process's log. A line is one write, so it survives a kill.
 //!
 //! A line has these fields, with tabs between them: the thread's context, the clock, a verb, the verb's own fields, and
 //! the FNV-1a hash of all that came before.
 
 use std::cell::Cell;
 use std::fs::File;
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::process;
 use std::sync::OnceLock;
@@ -55,12 +55,12 @@ pub extern "C" fn attribution() -> u64 {
 }
 
 fn write(fields: &[u8]) {
-    let Some((mut file, path)) = LOG.get().map(|(file, path)| (file, path)) else { return };
+    let Some((file, path)) = LOG.get() else { return };
     let mut line = format!("{}\t{}\t", CONTEXT.get(), SHARED.clock.load(Relaxed)).into_bytes();
     line.extend(fields);
     let sum = line.iter().fold(0x811c_9dc5_u32, |sum, byte| (sum ^ u32::from(*byte)).wrapping_mul(0x0100_0193));
     line.extend(format!("\t{sum}\n").bytes());
-    if !file.write(&line).is_ok_and(|length| length == line.len()) {
+    if !sys::append(file, &line).is_ok_and(|length| length == line.len()) {
         // No test may be recorded from a log that lacks a line, so empty the log.
         // Windows does not let a handle for appending do that.
         let was_quiet = IS_QUIET.replace(true);

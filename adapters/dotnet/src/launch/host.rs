@@ -1,6 +1,7 @@
 //! Runs the test host with the recorder in it, and finishes the execution from its logs.
 
 use std::collections::BTreeSet;
+use std::env::consts::EXE_SUFFIX;
 use std::process::{Command, ExitStatus};
 use std::time::SystemTime;
 
@@ -153,7 +154,7 @@ impl Project<'_> {
         let own_skipped = execution.units().iter().filter(|unit| !unit.selected && !unit.is_elsewhere());
         let run_if_named = own_skipped.filter(|_| self.invocation.arguments.names_tests());
         let instructions = Instructions {
-            hosts: &["testhost.dll".to_owned(), format!("{name}.dll"), name.into_owned()],
+            hosts: &["testhost", &name].map(|name| [format!("{name}.dll"), format!("{name}{EXE_SUFFIX}")]).concat(),
             witness: Some(witness),
             skipped: &Vec::from_iter(skipped.iter().map(String::as_str)),
             run_if_named: &Vec::from_iter(run_if_named.map(|unit| unit.name.as_str())),

@@ -6,6 +6,6 @@ mod linux;
 mod windows;
 
 #[cfg(unix)]
-pub use linux::{command_line, is_kernel_file, keeping_errno, start_watching, witness_position};
+pub use linux::{append, command_line, is_kernel_file, keeping_errno, start_watching, witness_position};
 #[cfg(windows)]
-pub use windows::{command_line, is_kernel_file, keeping_errno, start_watching, witness_position};
+pub use windows::{append, command_line, is_kernel_file, keeping_errno, start_watching, witness_position};

@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::{env, io};
 
-pub use ekstazi_native::sys::windows::api::keeping_errno;
 use ekstazi_native::sys::windows::api::{self, Word};
+pub use ekstazi_native::sys::windows::api::{append, keeping_errno};
 use ekstazi_native::sys::windows::{self, Importer, libraries};
 use ekstazi_native::{Recorder, format, windows_hooks};
 

@@ -21,15 +21,11 @@ use crate::toolchain::Hook;
 /// The property that lists Maven's extensions.
 pub const EXTENSIONS: &str = "maven.ext.class.path";
 
-/// The entry that `init` adds to the list of extensions. Users commit it, so it never changes. Maven 3 ignores entries
-/// that do not exist, such as `#`. Maven 4 reads `#` as the start of a comment, which hides the colons that it would
-/// reject on Windows.
+/// How the loader stands in a list with the project's own extensions. Maven 3 ignores entries that do not exist, such as
+/// `#`. Maven 4 reads `#` as the start of a comment, which hides the colons that it would reject on Windows.
 ///
-/// Maven resolves it from the current folder. An entry with `..` would load code from outside the checkout.
+/// Maven resolves the loader from the current folder. An entry with `..` would load code from outside the checkout.
 pub const LOADERS: &str = "#:.ekstazi-maven/loader.jar";
-
-/// The end of ekstazi's line. On Windows the list is split at `;`, so all before this is one entry that does not exist.
-const WINDOWS_LOADER: &str = ";.ekstazi-maven/loader.jar";
 
 const FOLDER: &str = ".ekstazi-maven";
 const JAR: &str = "loader.jar";
@@ -68,7 +64,10 @@ pub fn lacks_line(root: &Path) -> bool {
 /// The patch for ekstazi's `-D` option: the existing one, or else the one to add.
 fn file_patch(root: &Path) -> FilePatch {
     let (path, line) = found(root).unwrap_or_else(|| wanted(root));
-    FilePatch::lines(path, line + "\n").framed(LICENCE, "")
+    match line == former_line() {
+        true => FilePatch::lines(path, line_alone() + "\n").formerly(line + "\n").framed(LICENCE, ""),
+        false => FilePatch::lines(path, line + "\n").framed(LICENCE, ""),
+    }
 }
 
 /// Builds the hooks and copies the loader into the project. Returns warnings for the user.
@@ -130,7 +129,17 @@ fn read(path: &Path) -> String {
 }
 
 fn is_ours(line: &str) -> bool {
-    line.starts_with(&format!("-D{EXTENSIONS}=")) && line.contains(LOADERS)
+    line == line_alone() || (line.starts_with(&format!("-D{EXTENSIONS}=")) && line.contains(LOADERS))
+}
+
+/// The line for a project without extensions of its own. It has no separator, so it is the same on every system.
+fn line_alone() -> String {
+    format!("-D{EXTENSIONS}={}", properties::LOADER)
+}
+
+/// What release 0.1.0 wrote in its place. On Windows, Maven 3.9 fails on the colon.
+fn former_line() -> String {
+    format!("-D{EXTENSIONS}={LOADERS}")
 }
 
 fn found(root: &Path) -> Option<(PathBuf, String)> {
@@ -146,9 +155,9 @@ fn found(root: &Path) -> Option<(PathBuf, String)> {
 fn wanted(root: &Path) -> (PathBuf, String) {
     let own_in = |name: &&str| {
         let own = defined_in(root, name)?;
-        Some((root.join(name), format!("-D{EXTENSIONS}={own}:{LOADERS}:;{own}{WINDOWS_LOADER}")))
+        Some((root.join(name), format!("-D{EXTENSIONS}={own}:{LOADERS}:;{own}")))
     };
-    let alone = || (root.join(CONFIGURATIONS[0]), format!("-D{EXTENSIONS}={LOADERS}:{WINDOWS_LOADER}"));
+    let alone = || (root.join(CONFIGURATIONS[0]), line_alone());
     CONFIGURATIONS.iter().rev().find_map(own_in).unwrap_or_else(alone)
 }
 
@@ -177,15 +186,18 @@ fn check_nothing_is_hidden(root: &Path) -> Result<(), String> {
 fn caveats(command: &CommandLine) -> Vec<String> {
     let (root, mut caveats) = (&command.start, Vec::new());
     let is_maven_3 = properties::wanted(root).is_none();
-    if let Some((path, line)) = found(root).filter(|found| *found != wanted(root)) {
-        let problem = match line.ends_with(WINDOWS_LOADER) {
-            true => format!(
-                "the project's own {EXTENSIONS} has changed since ekstazi's line in {} was written",
-                path.display()
-            ),
-            false => format!("ekstazi's line in {} has no effect on Windows", path.display()),
-        };
-        caveats.push(format!("{problem}; run `ekstazi init --remove`, then `ekstazi init`"));
+    if let Some((path, _)) = found(root).filter(|found| *found != wanted(root) && found.1 != former_line()) {
+        caveats.push(format!(
+            "the project's own {EXTENSIONS} has changed since ekstazi's line in {} was written; run `ekstazi init \
+             --remove`, then `ekstazi init`",
+            path.display()
+        ));
+    }
+    if is_maven_3 && wanted(root).1 != line_alone() {
+        caveats.push(format!(
+            "no list in {EXTENSIONS} suits every system, and Maven 3.9 on Windows rejects this one; if anyone builds \
+             there, run `ekstazi init --remove` and use the Maven plugin"
+        ));
     }
     let defines = |name: &&str| {
         (is_maven_3 || *name == "MAVEN_ARGS") && std::env::var(name).is_ok_and(|value| value.contains(EXTENSIONS))
@@ -194,7 +206,8 @@ fn caveats(command: &CommandLine) -> Vec<String> {
     caveats.extend(variables.into_iter().filter(defines).map(|name| {
         format!(
             "{name} sets {EXTENSIONS} too, and Maven takes only one definition; put it in MAVEN_OPTS, and add \
-             `:{LOADERS}` to its value"
+             {} to its list",
+            properties::LOADER
         )
     }));
     let modules = reactor::all_modules(root);
@@ -230,6 +243,18 @@ mod tests {
             file_patch(root).taken_from(edited.as_bytes()).unwrap().unwrap(),
             old.replace("a.", "b.").as_bytes()
         );
+    }
+
+    #[test]
+    fn the_line_of_the_first_release_is_replaced_by_one_that_windows_accepts() {
+        let root = tempfile::tempdir().unwrap();
+        let (root, file) = (root.path(), root.path().join(CONFIGURATIONS[0]));
+        let old = "-Xmx1g\n-Dmaven.ext.class.path=#:.ekstazi-maven/loader.jar\n";
+        fs::create_dir(root.join(".mvn")).unwrap();
+        fs::write(&file, old).unwrap();
+        let new = file_patch(root).added_to(Some(old.as_bytes())).unwrap();
+        assert_eq!(new, b"-Xmx1g\n-Dmaven.ext.class.path=.ekstazi-maven/loader.jar\n");
+        assert_eq!(file_patch(root).taken_from(old.as_bytes()).unwrap().unwrap(), b"-Xmx1g\n");
     }
 
     #[test]

@@ -55,6 +55,11 @@ fn with_folders(list: String, root: &Path, start: &Path) -> String {
 /// A list of extensions without what `init` or `run` has added.
 fn users_extensions(list: &str) -> &str {
     let list = list.strip_prefix(properties::LOADER).map_or(list, |rest| rest.trim_start_matches(CLASSPATH_SEPARATOR));
+    let list = list
+        .strip_suffix(properties::LOADER)
+        .and_then(|rest| rest.strip_suffix(CLASSPATH_SEPARATOR))
+        .filter(|_| !list.contains(LOADERS))
+        .unwrap_or(list);
     match list.split_once(LOADERS) {
         Some((before, after)) if after.is_empty() || after.starts_with(":;") => before.trim_end_matches(':'),
         _ if list.ends_with(EXTENSION) => list.rsplit_once(CLASSPATH_SEPARATOR).map_or("", |(own, _)| own),

@@ -4,6 +4,9 @@
 
 use core::ffi::{CStr, c_char, c_void};
 use core::slice;
+use std::fs::File;
+use std::io::{self, Write};
+use std::sync::Mutex;
 
 /// A handle, or an argument that a hook only passes on. Every argument has a word of its own.
 pub type Word = usize;
@@ -93,4 +96,11 @@ pub fn keeping_errno(work: impl FnOnce()) {
     let error = GetLastError();
     work();
     SetLastError(error);
+}
+
+/// Writes to the end of a log in one piece. Two threads' writes may overlap where the system is Wine, so they take turns.
+pub fn append(mut log: &File, bytes: &[u8]) -> io::Result<usize> {
+    static TURN: Mutex<()> = Mutex::new(());
+    let _turn = TURN.lock();
+    log.write(bytes)
 }

@@ -53,8 +53,8 @@ fn of_kernel_name(name: &str) -> Option<String> {
         |start: &str| name.get(..start.len()).filter(|it| it.eq_ignore_ascii_case(start)).map(|_| &name[start.len()..]);
     if let Some(pipe) = after(r"\??\pipe\").or(after(r"\Device\NamedPipe\")) {
         // A pipe without a name leads to a child or to another thread.
-        let has_name =
-            !pipe.is_empty() && !pipe.starts_with("Win32Pipes.") && !pipe.starts_with("__rust_anonymous_pipe");
+        let has_name = !pipe.is_empty()
+            && !["Win32Pipes.", "Win32.Pipes.", "__rust_anonymous_pipe"].iter().any(|it| pipe.starts_with(it));
         return has_name.then(|| format!("{PIPES}{pipe}"));
     }
     if let Some(share) = after(r"\??\UNC\") {

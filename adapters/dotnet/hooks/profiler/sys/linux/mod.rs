@@ -19,6 +19,11 @@ pub fn command_line() -> io::Result<Vec<String>> {
     Ok(String::from_utf8_lossy(&fs::read("/proc/self/cmdline")?).split('\0').map(String::from).collect())
 }
 
+/// Writes to the end of a log in one piece. It takes no lock, since a forked child may write too.
+pub fn append(mut log: &fs::File, bytes: &[u8]) -> io::Result<usize> {
+    io::Write::write(&mut log, bytes)
+}
+
 /// Whether the kernel makes up the file at this absolute path.
 pub fn is_kernel_file(path: &[u8]) -> bool {
     path.starts_with(b"/proc/") || path.starts_with(b"/sys/")

@@ -45,6 +45,8 @@ public final class ValueHooks {
     static {
         // No class may be loaded from inside a hook.
         Walks.handedOut(null);
+        // On Windows the first look-up copies the JDK's map, which would count as a walk.
+        System.getenv("PATH");
     }
 
     private ValueHooks() {}
