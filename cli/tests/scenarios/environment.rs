@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::str::FromStr;
 
+use ekstazi_base::os::VARIABLES_IGNORE_CASE;
 use ekstazi_toolchains::{Dotnet, Missing};
 
 use crate::wine;
@@ -50,7 +51,9 @@ impl Environment {
     /// The caller's variables without its settings of ekstazi and of this build, with the binary under test on `PATH`.
     pub fn new() -> Self {
         let is_ours = |name: &OsString| OWN_VARIABLES.iter().any(|start| name.to_string_lossy().starts_with(start));
-        let variables = env::vars_os().filter(|(name, _)| !is_ours(name)).collect();
+        // Windows has `Path` for `PATH`.
+        let spelled = |name: OsString| if VARIABLES_IGNORE_CASE { name.to_ascii_uppercase() } else { name };
+        let variables = env::vars_os().filter(|(name, _)| !is_ours(name)).map(|(name, value)| (spelled(name), value)).collect();
         let mut environment = Self { variables, has_gradle: false, is_windows: false };
         environment.set("EKSTAZI_CACHE_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join("hook-cache"));
         environment.set("SCENARIO_CHECKOUT", Path::new(env!("CARGO_MANIFEST_DIR")).join(".."));
@@ -162,7 +165,7 @@ impl Environment {
 
     fn put_on_path(&mut self, program: &Path) {
         // A link to the program may stand in a shared `bin`, whose other programs would shadow the chosen JDK.
-        let mut folder = program.canonicalize().unwrap_or_else(|_| program.into());
+        let mut folder = dunce::canonicalize(program).unwrap_or_else(|_| program.into());
         folder.pop();
         let mut entry = folder.into_os_string();
         entry.push(if cfg!(windows) { ";" } else { ":" });
