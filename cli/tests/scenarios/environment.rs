@@ -53,7 +53,8 @@ impl Environment {
         let is_ours = |name: &OsString| OWN_VARIABLES.iter().any(|start| name.to_string_lossy().starts_with(start));
         // Windows has `Path` for `PATH`.
         let spelled = |name: OsString| if VARIABLES_IGNORE_CASE { name.to_ascii_uppercase() } else { name };
-        let variables = env::vars_os().filter(|(name, _)| !is_ours(name)).map(|(name, value)| (spelled(name), value)).collect();
+        let variables =
+            env::vars_os().filter(|(name, _)| !is_ours(name)).map(|(name, value)| (spelled(name), value)).collect();
         let mut environment = Self { variables, has_gradle: false, is_windows: false };
         environment.set("EKSTAZI_CACHE_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join("hook-cache"));
         environment.set("SCENARIO_CHECKOUT", Path::new(env!("CARGO_MANIFEST_DIR")).join(".."));

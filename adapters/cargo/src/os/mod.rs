@@ -28,6 +28,14 @@ pub fn is_standard_input_empty() -> bool {
     fs::read_link("/proc/self/fd/0").is_ok_and(|path| path.as_os_str() == "/dev/null")
 }
 
+/// The time zone and the locale, where they come from no file and no variable.
+pub fn regional_settings() -> Option<Vec<u8>> {
+    #[cfg(windows)]
+    return Some(ekstazi_base::os::regional_settings());
+    #[cfg(not(windows))]
+    None
+}
+
 /// The status of a process that exited with this code.
 pub fn exit_status(code: u8) -> ExitStatus {
     #[cfg(unix)]

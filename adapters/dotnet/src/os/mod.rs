@@ -15,5 +15,8 @@ pub use system::{
 /// Whether a backslash can be a part of a file's name, instead of separating names.
 pub const ALLOWS_BACKSLASH_IN_NAMES: bool = cfg!(unix);
 
+/// Whether the witness can watch native code on this system.
+pub const HAS_WITNESS: bool = cfg!(target_os = "linux");
+
 /// The system's name, as Microsoft.Testing.Platform gives it.
 pub const NAME: &str = if cfg!(windows) { "Windows" } else { "Linux" };

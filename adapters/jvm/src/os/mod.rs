@@ -9,6 +9,9 @@ pub const CLASSPATH_SEPARATOR: &str = if cfg!(windows) { ";" } else { ":" };
 /// Whether a JVM encodes file names by its locale, so that it may be unable to open a path with accents.
 pub const PATHS_FOLLOW_LOCALE: bool = cfg!(target_os = "linux");
 
+/// Whether the usual file system takes `Data.json` for `data.json`.
+pub const FILE_NAMES_IGNORE_CASE: bool = cfg!(any(windows, target_os = "macos"));
+
 /// Whether Maven's launcher respects double quotes in `MAVEN_OPTS`.
 pub const MAVEN_OPTS_HAS_QUOTES: bool = cfg!(windows);
 

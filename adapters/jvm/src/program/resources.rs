@@ -11,6 +11,7 @@ use ekstazi_formats::artifact::Content;
 use ekstazi_formats::classfile::is_numbered;
 
 use super::Root;
+use crate::os;
 
 pub(super) struct Resources {
     roots: Vec<Tree>,
@@ -62,8 +63,16 @@ impl Resources {
         })
     }
 
-    fn checksum_with(&self, name: &str, of_file: impl Fn(&Tree, &str, Checksum) -> Checksum) -> Checksum {
+    /// The name of the item that a class loader finds for this name.
+    fn spelled(&self, name: &str) -> String {
         let name = normalise(name);
+        let may_differ = os::FILE_NAMES_IGNORE_CASE && self.roots.iter().all(|root| root.item(&name).is_none());
+        let all = self.roots.iter().flat_map(|root| &root.items).map(|(item, _)| item.as_str());
+        may_differ.then(|| in_any_case(&name, all)).flatten().unwrap_or(name)
+    }
+
+    fn checksum_with(&self, name: &str, of_file: impl Fn(&Tree, &str, Checksum) -> Checksum) -> Checksum {
+        let name = self.spelled(name);
         let (mut hasher, mut exists) = (Hasher::new("resource"), false);
         for root in &self.roots {
             for (release, item) in root.copies(&name) {
@@ -79,13 +88,13 @@ impl Resources {
     }
 
     pub fn providers(&self, name: &str) -> Checksum {
-        let name = normalise(name);
+        let name = self.spelled(name);
         let providers = self.roots.iter().filter(|root| !root.copies(&name).is_empty());
         providers.fold(Checksum::ABSENT, |sum, root| Hasher::new("provider").checksum(sum).part(&root.name).finish())
     }
 
     pub fn read(&self, name: &str) -> Vec<Vec<u8>> {
-        let name = normalise(name);
+        let name = self.spelled(name);
         self.roots
             .iter()
             .filter(|root| matches!(root.item(&name), Some(Some(_))))
@@ -94,7 +103,7 @@ impl Resources {
     }
 
     pub fn listing(&self, folder: &str) -> Checksum {
-        let folder = normalise(folder);
+        let folder = self.spelled(folder);
         let prefix = if folder.is_empty() { String::new() } else { format!("{folder}/") };
         let below = self.roots.iter().flat_map(|root| root.below(&prefix));
         let children = below.filter_map(|rest| rest.split('/').next());
@@ -138,6 +147,13 @@ impl Tree {
         let start = self.items.partition_point(|(name, _)| name.as_str() < prefix);
         self.items[start..].iter().map_while(move |(name, _)| name.strip_prefix(prefix))
     }
+}
+
+/// The item that a file system without case takes this name for. On Windows a backslash separates too.
+fn in_any_case<'a>(name: &str, mut items: impl Iterator<Item = &'a str>) -> Option<String> {
+    let folded = |name: &'_ str| name.replace('\\', "/").to_lowercase();
+    let wanted = folded(name);
+    items.find(|item| item.len() == name.len() && folded(item) == wanted).map(String::from)
 }
 
 /// A class loader finds `a/../b` and `a//b` in a folder, as the file system does.

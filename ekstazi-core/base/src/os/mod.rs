@@ -5,6 +5,8 @@ mod process;
 #[cfg(not(windows))]
 mod procfs;
 #[cfg(windows)]
+mod region;
+#[cfg(windows)]
 #[expect(unsafe_code, reason = "the standard library does not describe other processes")]
 mod windows;
 
@@ -15,6 +17,8 @@ pub use files::{
 pub(crate) use files::{changed_at, inode, owner, private_permissions};
 pub use process::Process;
 pub(crate) use process::boot_id;
+#[cfg(windows)]
+pub use region::regional_settings;
 
 /// Whether `Path` and `PATH` name one variable.
 pub const VARIABLES_IGNORE_CASE: bool = cfg!(windows);

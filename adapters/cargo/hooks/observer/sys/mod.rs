@@ -28,8 +28,9 @@ extern "C" fn start() {
 
 impl Importer for Log {
     fn imports(library: &str, function: &str) {
-        // These give the C library's own copy of all variables.
-        if function.contains("environ") && !function.contains("environment") {
+        // These read a C library's own copy of the variables. Only the usual library's `getenv` has a hook.
+        let is_hooked = library.starts_with("api-ms-win-crt") || library.eq_ignore_ascii_case("ucrtbase.dll");
+        if function.ends_with("environ") || (function.contains("getenv") && !is_hooked) {
             Self::report(format::WALK, [0; 2], &[]);
         }
         // SAFETY: the name ends with a zero.

@@ -68,6 +68,9 @@ pub fn prepare<'r>(
         *folders = folders.split(':').filter(counts).collect::<Vec<_>>().join(":");
     });
     inputs.add_global_variables(&variables, |name| READ_UNSEEN.contains(&name));
+    if let Some(settings) = crate::os::regional_settings() {
+        inputs.add_global("the regional settings", Some(Checksum::of(settings)));
+    }
     let runner = configuration.runner(target);
     inputs.add_global_text("the runner", &runner.join("\n"));
     let files =

@@ -46,7 +46,8 @@ impl Importer for Log {
         let is_seen = match libraries::is_of_system(library) {
             true => libraries::is_seen(&name, function),
             false => {
-                runtime.as_ref().is_some_and(|it| it.parent() == library.parent()) || name.starts_with("libekstazi")
+                runtime.as_ref().is_some_and(|it| it.parent() == library.parent())
+                    || ["libekstazi", "hostfxr"].iter().any(|it| name.starts_with(it))
             }
         };
         if !is_seen {

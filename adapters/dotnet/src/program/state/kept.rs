@@ -112,10 +112,6 @@ fn may_forward(program: &Program, method: MethodId) -> bool {
 }
 
 fn consults_library(flow: &Flow, members: &Members<'_>) -> bool {
-    // A constructor's call of its base class only sets up the new object.
-    let is_set_up =
-        |step: &&Step| matches!(&step.action, Action::Call { method, is_new: false, .. } if &*method.name == ".ctor");
-    let called = flow.steps.iter().filter(|step| !is_set_up(step)).filter_map(Step::call).map(|(callee, _)| callee);
     let calls_unnamed = |callee: &MethodRef| {
         callbacks::runs_by_reflection(callee)
             || callbacks::makes_delegate(callee)
@@ -123,7 +119,7 @@ fn consults_library(flow: &Flow, members: &Members<'_>) -> bool {
                 .iter()
                 .any(|it| callee.owner.starts_with(it))
     };
-    let mut named = called.chain(flow.pointers.iter().map(|it| &it.method));
+    let mut named = flow.callees().chain(flow.pointers.iter().map(|it| &it.method));
     named.any(|callee| members.is_library(callee) && (known::may_keep_state(&callee.owner) || calls_unnamed(callee)))
 }
 

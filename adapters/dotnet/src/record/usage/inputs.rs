@@ -1,6 +1,6 @@
 //! Turns the uses in a log into the core's trace, and decides which contexts and state builders each use counts for.
 
-use std::path::Path;
+use std::path::{Component, Path};
 
 use ekstazi_base::os::{is_shared_library, is_system_file};
 use ekstazi_core::model::{Key, Kind};
@@ -10,6 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::consumers::Consumers;
 use super::{Consumer, configuration};
+use crate::os;
 use crate::program::output::Output;
 use crate::program::versions::Version;
 use crate::program::{Program, translations};
@@ -59,12 +60,15 @@ pub fn trace(process: &Process, program: &Program) -> Trace<Consumer, ()> {
         let mut consumers = consumers.of_use(used);
         let Some((events, is_for_all)) = reader.events(used) else { continue };
 
-        // A use while no test is running is the runner's own, with three exceptions. One is a use that a hook in the
+        // A use while no test is running is the runner's own, with four exceptions. One is a use that a hook in the
         // runtime logged, since that hook has checked the stack. Another is an assembly: discovery loads the test
-        // classes' base classes, which any test may depend on. The last is what no runner does.
+        // classes' base classes, which any test may depend on. Then there is native code that is not watched, and what no runner does.
         let is_from_runtime = matches!(used.operation, Operation::Runtime { .. });
         let is_for_all = is_for_all || (consumers.is_empty() && reader.is_by_main(used));
-        let counts = is_from_runtime || (is_for_all && reads_assembly(&used.operation)) || reader.is_by_main(used);
+        let counts = is_from_runtime
+            || used.operation == Operation::Native
+            || (is_for_all && reads_assembly(&used.operation))
+            || reader.is_by_main(used);
         if consumers.is_empty() && !counts {
             continue;
         }
@@ -174,7 +178,10 @@ impl<'a> Reader<'a> {
             Operation::Reflect(name, question) => (vec![Event::Use(question.key(name))], false),
             // Native code usually reads a variable once and caches it.
             Operation::Getenv(name) => (key(Kind::Variable, name), true),
-            Operation::Native if used.is_after_start && !self.observation.has_watched(self.log.process) => {
+            // On Windows a function is reported only once, when it is bound, and that may be while tests are discovered.
+            Operation::Native
+                if (used.is_after_start || !os::HAS_WITNESS) && !self.observation.has_watched(self.log.process) =>
+            {
                 (key(Kind::Outside, Observation::NATIVE_CODE), true)
             }
             Operation::Spawn(child, _) if self.is_followed(*child) => return None,
@@ -302,7 +309,10 @@ impl<'a> Reader<'a> {
         let temporary = std::env::temp_dir();
         let is_scratch = path.starts_with(&temporary)
             && (!self.output.folder.starts_with(&temporary) || self.written.contains(path));
-        let is_system = is_system_file(path) && !path.iter().take(2).eq(self.output.folder.iter().take(2));
+        let top = |path: &Path| {
+            path.components().find(|it| matches!(it, Component::Normal(_))).map(|it| it.as_os_str().to_owned())
+        };
+        let is_system = is_system_file(path) && top(path) != top(&self.output.folder);
         let lists_packages = self.is_in_output(path, "json") && path.to_string_lossy().ends_with(".deps.json");
         (is_assembly && !is_scratch) || is_system || lists_packages || self.is_in_output(path, "config")
     }

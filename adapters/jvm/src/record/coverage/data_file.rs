@@ -1,7 +1,7 @@
 //! Writes a session into JaCoCo's data file, `jacoco.exec`.
 
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io::{self, Seek, Write};
 use std::path::Path;
 
 use ekstazi_base::now;
@@ -17,10 +17,10 @@ const CLASS: u8 = 0x11;
 /// The name under which reports list the session.
 const SESSION_NAME: &str = "tests that ekstazi skipped";
 
-/// Opens the file to append to it, and creates it if need be.
+/// Opens the file, and creates it if need be. Windows can neither lock nor empty a file that is only open for appending.
 pub(super) fn open(path: &Path) -> io::Result<File> {
     path.parent().map_or(Ok(()), fs::create_dir_all)?;
-    File::options().create(true).append(true).open(path)
+    File::options().create(true).write(true).truncate(false).open(path)
 }
 
 /// Takes each class with its internal name. Without `appends`, the file loses what it held.
@@ -43,6 +43,7 @@ pub(super) fn write<'a>(
         if !appends {
             file.set_len(0)?;
         }
+        file.seek(io::SeekFrom::End(0))?;
         file.write_all(&bytes)
     };
     append().inspect_err(|_| _ = file.set_len(0))

@@ -44,6 +44,11 @@ unsafe extern "system" {
     pub fn VirtualProtect(start: *mut c_void, size: usize, protection: u32, before: *mut u32) -> i32;
 }
 
+#[link(name = "ntdll", kind = "raw-dylib")]
+unsafe extern "system" {
+    safe fn RtlDllShutdownInProgress() -> u8;
+}
+
 // This import also has the loader bring the library in before the hooks look for it.
 #[link(name = "ws2_32", kind = "raw-dylib")]
 unsafe extern "system" {
@@ -92,9 +97,13 @@ pub fn filled(fill: impl Fn(*mut u16, u32) -> u32) -> Option<String> {
 }
 
 /// Runs `work`, and restores the thread's last error afterwards.
+///
+/// Once the process is ending it does nothing: Windows has killed the other threads by then, with any lock that they held.
 pub fn keeping_errno(work: impl FnOnce()) {
     let error = GetLastError();
-    work();
+    if RtlDllShutdownInProgress() == 0 {
+        work();
+    }
     SetLastError(error);
 }
 

@@ -100,6 +100,7 @@ unsafe fn opening<R: Recorder>(
     if status >= 0 {
         // SAFETY: the call has written the handle.
         let file = unsafe { *file };
+        R::quietly(|| paths::note_open(file));
         if HAS_MADE_LINK.load(Relaxed) {
             R::quietly(|| report(paths::of_target(file)));
         }

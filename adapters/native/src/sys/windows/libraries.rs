@@ -39,8 +39,13 @@ const SEEN: [&str; 27] = [
     "ws2_32",
 ];
 
-/// The starts of the names of their functions that have another process do the work, or take its data.
-const UNSEEN: [&str; 9] = [
+/// The starts of the names of their functions that reach a server, another process or a file by themselves.
+const UNSEEN: [&str; 14] = [
+    "CredEnumerate",
+    "CredRead",
+    "ExpandEnvironmentStringsA",
+    "Icmp",
+    "SearchPath",
     "CoCreateInstance",
     "CoGetClassObject",
     "CoGetObject",

@@ -1,5 +1,8 @@
 //! Turns the kernel's names and handles into paths, and notes what was there before a call.
 
+use std::collections::BTreeSet;
+use std::sync::{Mutex, PoisonError};
+
 use super::api::{self, ObjectAttributes, UnicodeString, Word};
 use crate::Recorder;
 use crate::format::action::{LIST, MEASURE, PROBE, READ, REMOVE, REPLACE, WRITE};
@@ -114,11 +117,29 @@ pub fn actions_of_open(access: u32, disposition: u32, options: u32, found: u64) 
     }
 }
 
+/// The open folders whose files have been reported. A listing takes several calls.
+static LISTED: Mutex<BTreeSet<Word>> = Mutex::new(BTreeSet::new());
+
+/// Notes that a handle is a new one, whatever had its number before.
+pub fn note_open(file: Word) {
+    LISTED.lock().unwrap_or_else(PoisonError::into_inner).remove(&file);
+}
+
 /// Reports a search of an open folder. A pattern without a wildcard asks for one file's attributes.
 pub fn report_search<R: Recorder>(folder: Word, pattern: &str) {
     let is_one_name = !pattern.is_empty() && !pattern.contains(['*', '?', '<', '>', '"']);
-    if let Some(path) = below(folder, if is_one_name { pattern } else { "" }) {
-        report::<R>(&path, |_| if is_one_name { &[MEASURE] } else { &[LIST] });
+    let is_first = LISTED.lock().unwrap_or_else(PoisonError::into_inner).insert(folder);
+    // A later call has no pattern, and goes on with that of the first.
+    let Some(path) = below(folder, if is_one_name { pattern } else { "" }).filter(|_| is_first || !pattern.is_empty())
+    else {
+        return;
+    };
+    report::<R>(&path, |_| if is_one_name { &[MEASURE] } else { &[LIST] });
+    // The entries come with their sizes, so no call follows for a file that is measured.
+    for entry in std::fs::read_dir(&path).into_iter().filter(|_| !is_one_name).flatten().flatten() {
+        if entry.file_type().is_ok_and(|kind| kind.is_file()) {
+            R::report(FILE, [MEASURE, found::FILE], entry.path().to_string_lossy().as_bytes());
+        }
     }
 }
 

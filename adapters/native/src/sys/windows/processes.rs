@@ -21,16 +21,22 @@ crate::windows_hooks! {
         });
         real(process, thread, access, thread_access, attributes, thread_attributes, flags, thread_flags, parameters, result, list)
     };
-    // A program that is not found now may be on another `PATH` later.
+    // Nothing shows where the system has looked for a program that it did not find.
     in "kernelbase" fn [CreateProcessW CreateProcessA](
         program: Word, line: Word, attributes: Word, thread_attributes: Word, inherits: Word, flags: Word,
         variables: Word, folder: Word, start: Word, result: Word
     ) -> i32 = |real| {
         let started = real(program, line, attributes, thread_attributes, inherits, flags, variables, folder, start, result);
         if started == 0 {
-            R::quietly(|| report_variable::<R>("PATH"));
+            R::quietly(|| R::report(format::SPAWN, [0; 2], b"a program that did not start"));
         }
         started
+    };
+    // The CLR imports these itself, to make the objects of COM classes.
+    in "ole32" fn [CoCreateInstance CoCreateInstanceEx CoGetClassObject](a: Word, b: Word, c: Word, d: Word, e: Word, f: Word) -> i32
+    = |real| {
+        R::quietly(|| R::report(format::UNSEEN, [0; 2], b"COM"));
+        real(a, b, c, d, e, f)
     };
     in "kernelbase" fn [ExpandEnvironmentStringsW](text: Wide, result: Word, room: Word) -> u32 = |real| {
         R::quietly(|| {

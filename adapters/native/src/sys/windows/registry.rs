@@ -5,9 +5,21 @@ use core::ffi::c_char;
 use super::api::{self, Wide, Word};
 use crate::{Recorder, format};
 
-/// The keys in which Windows describes itself. Runtimes read them for time zones, proxies and the like.
-const OF_SYSTEM: [&str; 5] =
-    [r"software\microsoft\", r"software\policies\", r"software\dotnet\", r"system\", r"control panel\"];
+/// The keys that runtimes read for themselves: the system's version, time zones, languages, proxies and cryptography.
+const OF_SYSTEM: [&str; 12] = [
+    r"control panel\international\",
+    r"software\dotnet\",
+    r"software\microsoft\.netframework\",
+    r"software\microsoft\cryptography\",
+    r"software\microsoft\dotnetpackages\",
+    r"software\microsoft\windows nt\currentversion\",
+    r"software\microsoft\windows\currentversion\internet settings\",
+    r"software\microsoft\windows\currentversion\winevt\",
+    r"system\currentcontrolset\control\nls\",
+    r"system\currentcontrolset\control\securityproviders\",
+    r"system\currentcontrolset\control\timezoneinformation\",
+    r"system\currentcontrolset\services\tcpip\",
+];
 
 // The caller removes the arguments from the stack, so one signature can pass on those of all these functions.
 crate::windows_hooks! {

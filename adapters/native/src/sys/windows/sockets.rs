@@ -10,7 +10,7 @@ use crate::{Recorder, format};
 
 /// The ids of `ConnectEx` and `WSASendMsg`, whose addresses a program gets from `WSAIoctl`.
 const CONNECT_EX: u128 = 0x3E06_748C_E576_E98E_4660_DDF3_25A2_07B9;
-const SEND_MESSAGE: u128 = 0x6D26_5CEE_0D44_A784_43CA_754F_A441_E712;
+const SEND_MESSAGE: u128 = 0x6D60_CF44_EE0D_A784_43CA_754F_A441_E712;
 
 static REAL_CONNECT_EX: AtomicUsize = AtomicUsize::new(0);
 static REAL_SEND_MESSAGE: AtomicUsize = AtomicUsize::new(0);
