@@ -28,18 +28,19 @@ use std::process::ExitCode;
 use clap::{ColorChoice, Parser};
 use ekstazi_base::file_lock;
 
+use arguments::cargo_form::cargo_words;
 use arguments::{Arguments, Command, variables};
 use output::console::Console;
-use output::lock_wait;
+use output::{hook_progress, lock_wait};
 use session::context::Context;
 use session::{own_run, shim};
 
-pub use arguments::cargo_form::cargo_words;
-
-/// Runs a command line, whose first word is the program's name.
+/// Runs a command line, whose first word is the program's name. That name alone makes the binary act as
+/// `cargo-ekstazi`, so a package needs only one.
 pub fn main(words: impl IntoIterator<Item = OsString>) -> ExitCode {
-    let words: Vec<OsString> = words.into_iter().collect();
+    let words = cargo_words(words);
     file_lock::on_wait(lock_wait::announce);
+    ekstazi_adapter::hook_progress::on_progress(hook_progress::announce);
     if let Some(exit) = shim::run(&words, None) {
         return exit.conclude();
     }
@@ -48,8 +49,9 @@ pub fn main(words: impl IntoIterator<Item = OsString>) -> ExitCode {
         Err(error) => return arguments::errors::show(&error).conclude(),
     };
     let console = Console::new(&global);
+    hook_progress::show_on(console);
     // A hook ignores an invalid `EKSTAZI_COLOR`, which must not keep the build's tests from running.
-    let is_hook = matches!(command, Command::Hook(_));
+    let is_hook = matches!(command, Some(Command::Hook(_)));
     let is_color_settled = global.color.is_some() || is_hook;
     let color = if is_color_settled { Ok(None) } else { variables::choice::<ColorChoice>(variables::COLOR) };
     let exit =

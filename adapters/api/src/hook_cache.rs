@@ -8,6 +8,8 @@ use std::{io, iter};
 
 use ekstazi_base::{Checksum, Error, file_lock, user_cache};
 
+use crate::hook_progress::{self, Work};
+
 /// The file that lists the checksum and the name of each built file.
 const MANIFEST: &str = "built.txt";
 
@@ -44,7 +46,7 @@ pub fn ensure<E: From<Error>>(folder: &Path, build: impl FnOnce(&Path) -> Result
         return Ok(());
     }
     let draft = empty(folder.join("draft"))?;
-    build(&draft)?;
+    hook_progress::during(Work::Build, folder, || build(&draft))?;
     let install = || -> io::Result<()> {
         let files = fs::read_dir(&draft)?.flatten().filter(|entry| entry.path().is_file());
         let names: Vec<String> = files.map(|file| file.file_name().to_string_lossy().into_owned()).collect();
@@ -77,7 +79,8 @@ pub fn cached_self_test<E: From<Error>>(
         return Ok(failure);
     }
     let scratch = empty(file.with_extension("scratch"))?;
-    let (failure, draft) = (test(&scratch)?, scratch.join("verdict"));
+    let failure = hook_progress::during(Work::SelfTest, file.parent().unwrap_or(file), || test(&scratch))?;
+    let draft = scratch.join("verdict");
     let kept = if failure.is_empty() || earlier().is_some() { &failure } else { FIRST_FAILURE };
     fs::write(&draft, kept).and_then(|()| fs::rename(&draft, file)).map_err(Error::file("write", file))?;
     _ = fs::remove_dir_all(scratch);

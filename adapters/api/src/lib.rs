@@ -8,6 +8,7 @@ mod file_patch;
 pub mod generic;
 mod generic_origins;
 pub mod hook_cache;
+pub mod hook_progress;
 pub mod junit;
 mod process;
 mod protocol;

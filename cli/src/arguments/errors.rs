@@ -2,10 +2,20 @@
 
 use std::io::Write;
 
+use clap::CommandFactory;
 use clap::error::{ContextKind, ContextValue, ErrorKind};
 use ekstazi_base::redaction;
 
+use super::Arguments;
 use crate::os::exit::Exit;
+
+/// Prints the help as an error, for a command line that names no command.
+pub fn show_usage() -> Exit {
+    match Arguments::command().arg_required_else_help(true).try_get_matches_from(["ekstazi"]) {
+        Err(help) => show(&help),
+        Ok(_) => Exit::FAILURE,
+    }
+}
 
 /// Prints an error, or the text of `--help` or `--version`, which clap also returns as errors.
 pub fn show(error: &clap::Error) -> Exit {

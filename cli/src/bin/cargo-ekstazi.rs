@@ -1,5 +1,5 @@
 //! The `cargo ekstazi` command.
 
 fn main() -> std::process::ExitCode {
-    ekstazi::main(ekstazi::cargo_words(std::env::args_os()))
+    ekstazi::main(std::env::args_os())
 }

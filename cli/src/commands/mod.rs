@@ -18,13 +18,15 @@ mod select;
 mod status;
 mod store;
 mod watch;
+mod welcome;
 mod why;
 
 use crate::arguments::{Command, HooksCommand};
 use crate::os::exit::{Exit, Failure};
 use crate::session::context::Context;
 
-pub fn dispatch(command: Command, context: &Context) -> Result<Exit, Failure> {
+pub fn dispatch(command: Option<Command>, context: &Context) -> Result<Exit, Failure> {
+    let Some(command) = command else { return welcome::execute(context) };
     match command {
         Command::Run(arguments) => run::execute(&arguments, context),
         Command::Select(arguments) => select::execute(&arguments, context),

@@ -1,6 +1,7 @@
 //! Everything that ekstazi prints or writes about a run: console messages, the summary, JSON and JUnit XML.
 
 pub mod console;
+pub mod hook_progress;
 pub mod json;
 pub mod junit;
 pub mod lock_wait;

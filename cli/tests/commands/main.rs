@@ -26,3 +26,4 @@ mod store;
 mod trials;
 mod unsaved;
 mod watch;
+mod welcome;
