@@ -6,7 +6,7 @@
   <version>0.1.0</version>
   <packaging>maven-plugin</packaging>
   <name>Ekstazi Maven Plugin</name>
-  <description>Runs only the tests that a change can affect, through the installed ekstazi.</description>
+  <description>Runs only the tests that a change can affect.</description>
 
   <licenses>
     <license><name>MIT</name></license>
@@ -48,6 +48,7 @@
           <compileSourceRoots>
             <root>${project.build.sourceDirectory}</root>
             <root>${project.basedir}/../hooks/maven-loader</root>
+            <root>${project.basedir}/../packaged</root>
           </compileSourceRoots>
           <!-- Sisu's processor would make the loader a component, which only the goal `select` may do. -->
           <proc>none</proc>

@@ -17,10 +17,12 @@ type Step = (String, String);
 
 /// Says which builds are here, and what to type next. It starts no build and changes no file.
 pub fn execute(context: &Context) -> Result<Exit, Failure> {
-    let builds = root::builds_around_or_below(&context.folder);
+    let mut builds = root::builds_around_or_below(&context.folder);
     if builds.is_empty() {
         return Ok(errors::show_usage());
     }
+    // The nearest build comes first.
+    builds.sort_by_key(|(_, root)| context.folder.strip_prefix(root).map_or(0, |below| below.components().count()));
     let mut lines = Vec::new();
     for (adapter, root) in &builds {
         let Some(command) = usual_command(*adapter, root) else { continue };

@@ -33,6 +33,8 @@ pub enum Toolchain {
     Nextest,
     Glibc228,
     Dotnet,
+    /// Python with pipx and uv.
+    Python,
     S3,
 }
 
@@ -68,6 +70,7 @@ impl Environment {
                 Toolchain::Gradle(major) => environment.use_gradle(&ekstazi_toolchains::gradle(major)?),
                 Toolchain::Nextest => environment.put_on_path(&ekstazi_toolchains::nextest()?),
                 Toolchain::Glibc228 => environment.use_old_glibc(&ekstazi_toolchains::glibc228()?),
+                Toolchain::Python => environment.put_on_path(&ekstazi_toolchains::pipx()?),
                 Toolchain::S3 => environment.put_on_path(&ekstazi_toolchains::seaweedfs()?),
                 Toolchain::Dotnet => environment.use_dotnet(&ekstazi_toolchains::dotnet()?),
             }
@@ -174,6 +177,7 @@ impl FromStr for Toolchain {
             ("gradle-8", _) => Ok(Self::Gradle(8)),
             ("nextest", _) => Ok(Self::Nextest),
             ("glibc-2.28", _) => Ok(Self::Glibc228),
+            ("python", _) => Ok(Self::Python),
             ("s3", _) => Ok(Self::S3),
             ("dotnet", _) => Ok(Self::Dotnet),
             _ => Err(format!("`{name}` is not a toolchain; docs/design/testing.md lists them")),

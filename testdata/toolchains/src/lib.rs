@@ -102,6 +102,12 @@ pub fn actionlint() -> Result<PathBuf, Missing> {
     find("actionlint", "EKSTAZI_TEST_ACTIONLINT", candidates, Path::is_file)
 }
 
+/// The `pipx` program, in a folder that also has `uvx`.
+pub fn pipx() -> Result<PathBuf, Missing> {
+    let candidates = [installed("python/bin/pipx")].into_iter().chain(on_path("pipx"));
+    find("pipx with uvx beside it", "EKSTAZI_TEST_PIPX", candidates, |it| it.with_file_name("uvx").is_file())
+}
+
 /// The `chromium` program.
 pub fn chromium() -> Result<PathBuf, Missing> {
     find("Chromium", "EKSTAZI_TEST_CHROMIUM", on_path("chromium"), Path::is_file)

@@ -13,16 +13,30 @@ import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.function.Supplier;
 import org.apache.maven.execution.MavenExecutionRequest;
 import org.apache.maven.execution.MavenSession;
 import org.codehaus.plexus.PlexusContainer;
 
-/** The installed ekstazi binary, which each build asks for the matching Maven extension. */
+/** The ekstazi binary, which each build asks for the matching Maven extension. */
 public final class Binary {
     /** Maven 4 sends `System.err` to its logger. */
     private static final PrintStream CONSOLE = new PrintStream(new FileOutputStream(FileDescriptor.err), true);
 
+    /** The key of the plugin's offer in the session's data. The loader of `init` may be of another release. */
+    private static final String OFFER = "ekstazi.binary";
+
     private Binary() {}
+
+    /** Offers a binary to take the place of the one on PATH. The supplier gives its path, or null if it has none. */
+    public static void offer(MavenSession session, Supplier<String> path) {
+        session.getRepositorySession().getData().set(OFFER, null, path);
+    }
+
+    /** Bypasses Maven's logger, which hides warnings in a quiet build. */
+    public static void print(String line) {
+        CONSOLE.println(line);
+    }
 
     /**
      * Starts the binary in the build's folder. If it is missing, returns null after a warning that ends with the
@@ -30,14 +44,14 @@ public final class Binary {
      */
     public static Process start(MavenSession session, List<String> arguments, String consequence) {
         List<String> command = new ArrayList<>(arguments);
-        command.add(0, name());
+        command.add(0, name(session));
         try {
             return new ProcessBuilder(command)
                     .directory(new File(session.getExecutionRootDirectory()))
                     .redirectError(ProcessBuilder.Redirect.INHERIT)
                     .start();
         } catch (IOException missing) {
-            warn("cannot start `" + name() + "`; install it and put it on PATH", consequence);
+            warn("cannot start `" + command.get(0) + "`; install it and put it on PATH", consequence);
             return null;
         }
     }
@@ -56,7 +70,7 @@ public final class Binary {
             return new URLClassLoader(path, MavenSession.class.getClassLoader())
                     .loadClass(type)
                     .getConstructor(PlexusContainer.class, String.class)
-                    .newInstance(container, name());
+                    .newInstance(container, name(session));
         } catch (IOException | ReflectiveOperationException | RuntimeException | LinkageError failure) {
             warn("cannot load its extension: " + failure, consequence);
             return null;
@@ -96,13 +110,17 @@ public final class Binary {
         }
     }
 
-    private static String name() {
+    private static String name(MavenSession session) {
         String given = System.getenv("EKSTAZI_BINARY");
-        return given == null || given.isEmpty() ? "ekstazi" : given;
+        if (given != null && !given.isEmpty()) {
+            return given;
+        }
+        Object offer = session.getRepositorySession().getData().get(OFFER);
+        Object offered = offer instanceof Supplier ? ((Supplier<?>) offer).get() : null;
+        return offered == null ? "ekstazi" : offered.toString();
     }
 
-    /** Bypasses Maven's logger, which hides warnings in a quiet build. */
     private static void warn(String cause, String consequence) {
-        CONSOLE.println("warning: ekstazi " + cause + "; " + consequence);
+        print("warning: ekstazi " + cause + "; " + consequence);
     }
 }

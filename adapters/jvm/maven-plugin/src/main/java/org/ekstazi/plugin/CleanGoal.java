@@ -25,6 +25,7 @@ public final class CleanGoal extends Goal {
 
     private void clean() throws MojoExecutionException {
         List<String> arguments = store() == null ? Arrays.asList("clean") : Arrays.asList("--store", store(), "clean");
+        offerBinary();
         Process process = Binary.start(session, arguments, "no records are removed");
         try {
             if (process != null && process.waitFor() != 0) {

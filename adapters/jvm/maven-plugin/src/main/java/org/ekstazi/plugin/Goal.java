@@ -3,10 +3,13 @@ package org.ekstazi.plugin;
 import java.io.File;
 import java.util.HashMap;
 import java.util.Map;
+import javax.inject.Inject;
 import org.apache.maven.execution.MavenSession;
 import org.apache.maven.plugin.AbstractMojo;
 import org.apache.maven.plugins.annotations.Parameter;
 import org.apache.maven.project.MavenProject;
+import org.eclipse.aether.RepositorySystem;
+import org.ekstazi.loader.Binary;
 import org.ekstazi.loader.Loader;
 
 /** The parameters that all goals take. */
@@ -43,6 +46,14 @@ abstract class Goal extends AbstractMojo {
     /** Options for the agent of the Java Ekstazi, which are not read. */
     @Parameter(property = "ekstazi.xargs")
     String xargs;
+
+    @Inject
+    private RepositorySystem repositorySystem;
+
+    /** Offers the binary that was released with this plugin. It is resolved only if the build starts it. */
+    final void offerBinary() {
+        Binary.offer(session, new ResolvedBinary(repositorySystem, session, project));
+    }
 
     /** Returns null where the binary finds the store by itself. */
     final String store() {

@@ -25,6 +25,7 @@ public final class PredictGoal extends Goal {
 
     @Override
     public void execute() {
+        offerBinary();
         @SuppressWarnings("unchecked")
         Function<MavenSession, List<String>> prediction = (Function<MavenSession, List<String>>)
                 Binary.create("org.ekstazi.maven.Prediction", container, session, "every test would run");

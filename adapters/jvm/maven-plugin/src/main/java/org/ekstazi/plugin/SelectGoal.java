@@ -34,6 +34,7 @@ public final class SelectGoal extends Goal {
         if (skipme || skipTests) {
             return;
         }
+        offerBinary();
         // In a parallel build, no other module may start its tests after the claim but before the listener is added.
         synchronized (session.getRequest()) {
             Loader loader = new Loader(container, SelectGoal::hasRunFor);
