@@ -11,8 +11,11 @@ use crate::platform::{self, Platform};
 #[derive(Debug, Parser)]
 pub struct Arguments {
     /// An `ekstazi` program that is already built [default: build one for each target that this machine can]
-    #[arg(long = "binary", value_name = "TARGET=FILE", value_parser = binary)]
+    #[arg(long = "binary", value_name = "TARGET=FILE", value_parser = path_for_target)]
     pub binaries: Vec<(&'static Platform, PathBuf)>,
+    /// Link the binary of a Linux target against the glibc in this folder, and not the linker's own
+    #[arg(long = "sysroot", value_name = "TARGET=DIR", value_parser = path_for_target, conflicts_with = "binaries")]
+    pub sysroots: Vec<(&'static Platform, PathBuf)>,
     /// The folder for the packages, which must be empty or missing
     #[arg(long, value_name = "DIR", default_value = "target/packages")]
     pub out: PathBuf,
@@ -30,9 +33,9 @@ impl Arguments {
     }
 }
 
-fn binary(text: &str) -> Result<(&'static Platform, PathBuf), String> {
-    let (target, file) = text.split_once('=').ok_or("write the target, `=` and the file")?;
+fn path_for_target(text: &str) -> Result<(&'static Platform, PathBuf), String> {
+    let (target, path) = text.split_once('=').ok_or("write the target, `=` and the path")?;
     let platform = platform::ALL.iter().find(|platform| platform.target == target);
     let known = || platform::ALL.each_ref().map(|platform| platform.target).join(", ");
-    Ok((platform.ok_or_else(|| format!("the targets are {}", known()))?, file.into()))
+    Ok((platform.ok_or_else(|| format!("the targets are {}", known()))?, path.into()))
 }

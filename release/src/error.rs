@@ -36,7 +36,7 @@ pub enum Error {
 pub enum Shortfall {
     #[error("there is no binary for {}", .0.join(", "))]
     Missing(Vec<&'static str>),
-    #[error("the binary for {target} needs glibc 2.{minor}; build it where glibc is 2.{OLDEST_GLIBC}")]
+    #[error("the binary for {target} needs glibc 2.{minor}; link it against 2.{OLDEST_GLIBC}, as --sysroot can")]
     Glibc { target: &'static str, minor: u32 },
 }
 

@@ -144,7 +144,7 @@ fn bad_input_is_named_and_nothing_is_made() {
     let mac = "--binary x86_64-apple-darwin=x86_64-apple-darwin";
     for (words, complaint) in [
         ("--binary sparc=empty".to_owned(), "the targets are x86_64-unknown-linux-gnu, "),
-        ("--binary empty".to_owned(), "write the target, `=` and the file"),
+        ("--binary empty".to_owned(), "write the target, `=` and the path"),
         ("--binary x86_64-apple-darwin=absent".to_owned(), "cannot read absent"),
         ("--binary x86_64-pc-windows-msvc=empty".to_owned(), "empty is not a program for x86_64-pc-windows-msvc"),
         ("--binary aarch64-apple-darwin=x86_64-apple-darwin".to_owned(), "is not a program for aarch64-apple-darwin"),
@@ -170,6 +170,7 @@ fn without_binaries_it_builds_for_the_targets_that_have_a_library_and_a_linker()
     let rustc =
         r#"case "$*" in *host-tuple) echo x86_64-unknown-linux-gnu ;; *darwin) echo /absent ;; *) echo / ;; esac"#;
     let cargo = r#"while [ "$1" != --target ]; do shift; done
+        echo "cargo got $*" >&2
         printf '{"reason":"compiler-artifact","package_id":"ekstazi","manifest_path":"Cargo.toml","features":[],'
         printf '"target":{"name":"ekstazi","kind":["bin"],"src_path":"main.rs"},"filenames":[],"fresh":true,'
         printf '"profile":{"opt_level":"3","debug_assertions":false,"overflow_checks":false,"test":false},'
@@ -192,10 +193,12 @@ fn without_binaries_it_builds_for_the_targets_that_have_a_library_and_a_linker()
         fs::set_permissions(&path, fs::Permissions::from_mode(0o755)).unwrap();
         command.env(variable, path);
     }
-    let output = command.args(["--only", "wheels"]).output().unwrap();
+    let output = command.args(["--only", "wheels", "--sysroot", "x86_64-unknown-linux-gnu=/"]).output().unwrap();
     let (made, said) = (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
     let platforms: Vec<_> = made.lines().filter_map(|line| line.rsplit('-').next()).collect();
     assert_eq!(platforms, ["manylinux_2_28_aarch64.whl", "manylinux_2_28_x86_64.whl"], "{said}");
+    let with_sysroot: Vec<_> = said.lines().filter(|line| line.contains(" -- -Clink-arg=--sysroot=/ ")).collect();
+    assert!(matches!(with_sysroot[..], [line] if line.contains("--target x86_64-unknown-linux-gnu")), "{said}");
     assert!(said.contains("set CARGO_TARGET_X86_64_PC_WINDOWS_MSVC_LINKER"), "{said}");
     assert!(said.contains("run `rustup target add aarch64-apple-darwin`"), "{said}");
 }
