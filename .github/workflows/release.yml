@@ -93,7 +93,8 @@ jobs:
         with: { name: packages, path: packages }
       - name: Install the wheel
         run: |
-          pipx install --pip-args "--no-index --find-links packages/wheels" ekstazi
+          python -m pip download --no-index --find-links packages/wheels --dest wheel ekstazi
+          pipx install wheel/*.whl
           "$(pipx environment --value PIPX_BIN_DIR)/ekstazi" --version
       - uses: actions/setup-dotnet@v4
         with: { dotnet-version: 8.0.x }
