@@ -1,13 +1,9 @@
 //! Compiles a recorder from a build script, for the target that cargo builds for.
 
-extern crate std;
-
-use std::boxed::Box;
 use std::error::Error;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::string::String;
-use std::{env, format, fs};
+use std::{env, fs};
 
 use crate::{RUSTC_OPTIONS, SOURCES};
 
@@ -26,7 +22,11 @@ impl Compiler {
             fs::create_dir_all(path.parent().unwrap_or(&this.folder))?;
             fs::write(path, text)?;
         }
-        this.compile(&this.folder.join("native/lib.rs"), "libekstazi_native.rlib", &RUSTC_OPTIONS)?;
+        this.compile(
+            &this.folder.join("native/lib.rs"),
+            "libekstazi_native.rlib",
+            &[&RUSTC_OPTIONS[..], &["--cfg=with_std"]].concat(),
+        )?;
         Ok(this)
     }
 

@@ -12,7 +12,7 @@
 //! The user's compiler builds this crate too, and may be older than ours. So the code for Linux uses only `core`, and all must
 //! be valid in edition 2021.
 
-#![cfg_attr(not(windows), no_std)]
+#![cfg_attr(all(standalone, not(with_std)), no_std)]
 
 #[cfg(not(standalone))]
 mod compile;

@@ -10,7 +10,7 @@ use std::str::FromStr;
 use ekstazi_base::os::VARIABLES_IGNORE_CASE;
 use ekstazi_toolchains::{Dotnet, Missing};
 
-use crate::wine;
+use crate::emulation::Platform;
 
 /// A scenario's Maven runs for seconds, so the optimising compiler and a concurrent collector only cost time. Resuming
 /// downloads is off because Maven 3.8 uses a fixed file name for it, on which two concurrent builds would collide.
@@ -39,14 +39,14 @@ pub enum Toolchain {
     /// Python with pipx and uv.
     Python,
     S3,
-    /// Windows' own build tools and ekstazi's Windows build, under Wine. It replaces the tools before it.
-    Windows,
+    /// Another platform's build of ekstazi, with that platform's tools in place of those before it.
+    Emulated(Platform),
 }
 
 pub struct Environment {
     variables: BTreeMap<OsString, OsString>,
     has_gradle: bool,
-    is_windows: bool,
+    emulated: Option<Platform>,
 }
 
 impl Environment {
@@ -57,7 +57,7 @@ impl Environment {
         let spelled = |name: OsString| if VARIABLES_IGNORE_CASE { name.to_ascii_uppercase() } else { name };
         let variables =
             env::vars_os().filter(|(name, _)| !is_ours(name)).map(|(name, value)| (spelled(name), value)).collect();
-        let mut environment = Self { variables, has_gradle: false, is_windows: false };
+        let mut environment = Self { variables, has_gradle: false, emulated: None };
         environment.set("EKSTAZI_CACHE_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join("hook-cache"));
         environment.set("SCENARIO_CHECKOUT", Path::new(env!("CARGO_MANIFEST_DIR")).join(".."));
         environment.put_on_path(Path::new(env!("CARGO_BIN_EXE_ekstazi")));
@@ -81,7 +81,7 @@ impl Environment {
                 Toolchain::Glibc228 => environment.use_old_glibc(&ekstazi_toolchains::glibc228()?),
                 Toolchain::Python => environment.put_on_path(&ekstazi_toolchains::pipx()?),
                 Toolchain::S3 => environment.put_on_path(&ekstazi_toolchains::seaweedfs()?),
-                Toolchain::Windows => environment.use_windows(&ekstazi_toolchains::windows()?),
+                Toolchain::Emulated(platform) => environment.emulate(platform)?,
                 Toolchain::Dotnet => environment.use_dotnet(&ekstazi_toolchains::dotnet()?),
             }
         }
@@ -92,12 +92,10 @@ impl Environment {
         self.variables.insert(name.into(), value.into());
     }
 
-    /// The program that stands for `ekstazi`. The Windows build is made on first use.
+    /// The program that stands for `ekstazi`. Another platform's build is made on first use.
     pub fn binary(&mut self) -> Result<String, String> {
-        if !self.is_windows {
-            return Ok(env!("CARGO_BIN_EXE_ekstazi").into());
-        }
-        let script = wine::script_for_binary()?;
+        let Some(platform) = self.emulated else { return Ok(env!("CARGO_BIN_EXE_ekstazi").into()) };
+        let script = platform.script_for_binary()?;
         self.put_on_path(&script);
         Ok(script.display().to_string())
     }
@@ -114,7 +112,7 @@ impl Environment {
     /// Gives a scenario its own registry of Gradle daemons, so that it can stop them and no others.
     pub fn register_daemons_in(&mut self, folder: &Path) {
         if self.has_gradle {
-            let drive = if self.is_windows { "Z:" } else { "" };
+            let drive = if self.emulated == Some(Platform::Windows) { "Z:" } else { "" };
             let option = format!("\"-Dorg.gradle.daemon.registry.base={drive}{}\" ", folder.display());
             self.prepend("GRADLE_OPTS", option.into());
         }
@@ -161,10 +159,18 @@ impl Environment {
         }
     }
 
-    fn use_windows(&mut self, tools: &Path) {
-        self.put_on_path(&tools.join("wine/mvn"));
-        self.set("EKSTAZI_CACHE_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join("hook-cache").join("windows"));
-        self.is_windows = true;
+    fn emulate(&mut self, platform: Platform) -> Result<(), Missing> {
+        let runner = ekstazi_toolchains::emulator(platform.name())?;
+        match platform {
+            Platform::Windows => self.put_on_path(&runner.with_file_name("wine/mvn")),
+            Platform::Arm64 => self.prepend(
+                "MAVEN_OPTS",
+                format!("-Djvm={} ", runner.with_file_name("arm64-jdk/bin/java").display()).into(),
+            ),
+        }
+        self.set("EKSTAZI_CACHE_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join("hook-cache").join(platform.name()));
+        self.emulated = Some(platform);
+        Ok(())
     }
 
     fn put_on_path(&mut self, program: &Path) {
@@ -207,7 +213,6 @@ impl FromStr for Toolchain {
             ("nextest", _) => Ok(Self::Nextest),
             ("glibc-2.28", _) => Ok(Self::Glibc228),
             ("python", _) => Ok(Self::Python),
-            ("windows", _) => Ok(Self::Windows),
             ("s3", _) => Ok(Self::S3),
             ("dotnet", _) => Ok(Self::Dotnet),
             _ => Err(format!("`{name}` is not a toolchain; docs/design/testing.md lists them")),

@@ -2,6 +2,7 @@
 //!
 //! `docs/design/testing.md` describes the format and the switches.
 
+mod emulation;
 mod environment;
 mod expectations;
 mod interruption;
@@ -14,7 +15,6 @@ mod self_checks;
 #[cfg(unix)]
 #[path = "../signals/mod.rs"]
 mod signals;
-mod wine;
 
 use std::env;
 use std::path::Path;
@@ -22,6 +22,7 @@ use std::process::ExitCode;
 
 use libtest_mimic::{Arguments, Trial};
 
+use crate::emulation::Platform;
 use crate::environment::{Environment, Toolchain};
 use crate::matrix::Case;
 use crate::play::Player;
@@ -42,9 +43,9 @@ fn main() -> ExitCode {
 }
 
 fn trial(mut case: Case) -> Trial {
-    if is_on("EKSTAZI_TEST_WINDOWS") {
-        case.toolchains.push(Toolchain::Windows);
-    }
+    let is_asked_for =
+        |platform: &Platform| env::var_os("EKSTAZI_TEST_EMULATE").is_some_and(|it| it == platform.name());
+    case.toolchains.extend(Platform::ALL.into_iter().filter(is_asked_for).map(Toolchain::Emulated));
     ekstazi_toolchains::trial(case.name, Environment::with_toolchains(&case.toolchains), move |mut environment| {
         let words = [&environment.binary()?, "run"];
         let selector = (!is_on("EKSTAZI_TEST_PLAIN")).then_some(&words[..]);

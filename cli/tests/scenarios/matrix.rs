@@ -6,6 +6,7 @@ use std::{fs, io};
 
 use serde::Deserialize;
 
+use crate::emulation::Platform;
 use crate::environment::Toolchain;
 use crate::script::{self, Scenario, Step};
 
@@ -48,9 +49,9 @@ struct Ecosystem {
     extra_folder: Option<String>,
     #[serde(default)]
     other_toolchains: Vec<String>,
-    /// The scenarios that are played under Wine too, by their names without a folder.
+    /// For each emulated platform, the scenarios that are played there too, by their names without a folder.
     #[serde(default)]
-    under_wine: Vec<String>,
+    emulated: BTreeMap<String, Vec<String>>,
     /// The toolchains that each base needs.
     bases: BTreeMap<String, Vec<String>>,
 }
@@ -71,12 +72,12 @@ impl Ecosystem {
                 **base != scenario.base && scenario.base_prefix.split(',').any(|it| base.starts_with(it))
             };
             cases.extend(self.bases.keys().filter(suits).map(|base| case(format!("{name}@{base}"), base, &needs)));
-            if self.under_wine.iter().any(|it| name.split_once('/').is_some_and(|(_, own)| own == it)) {
-                cases.push(case(
-                    format!("{name}@windows"),
-                    &scenario.base,
-                    &[&needs[..], &[Toolchain::Windows]].concat(),
-                ));
+            let is_named = |listed: &String| name.split_once('/').is_some_and(|(_, own)| own == listed);
+            for (label, _) in self.emulated.iter().filter(|(_, names)| names.iter().any(is_named)) {
+                let platform =
+                    Platform::ALL.into_iter().find(|it| it.name() == label).ok_or(format!("no platform `{label}`"))?;
+                let toolchains = [&needs[..], &[Toolchain::Emulated(platform)]].concat();
+                cases.push(case(format!("{name}@{label}"), &scenario.base, &toolchains));
             }
             for label in &self.other_toolchains {
                 let mut others = label.split('+').map(str::parse).collect::<Result<Vec<Toolchain>, _>>()?;

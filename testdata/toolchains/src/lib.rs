@@ -90,11 +90,10 @@ pub fn glibc228() -> Result<PathBuf, Missing> {
     find("a C compiler for glibc 2.28", "EKSTAZI_TEST_GLIBC228", candidates, Path::is_file)
 }
 
-/// The folder with `cross-cargo`, and with the scripts in `wine/` that start Windows' build tools.
-pub fn windows() -> Result<PathBuf, Missing> {
-    let folder = installed("cross-bin");
-    let missing = || Missing("needs Wine and Windows' build tools: run .ci/cross-toolchains windows".into());
-    folder.join("wine/mvn").is_file().then_some(folder).ok_or_else(missing)
+/// The script that starts a program of `windows` or `arm64`. `cross-cargo` and that platform's tools are beside it.
+pub fn emulator(platform: &str) -> Result<PathBuf, Missing> {
+    let missing = || Missing(format!("needs an emulator: run .ci/cross-toolchains {platform}"));
+    Some(installed(&format!("cross-bin/run-{platform}"))).filter(|it| it.is_file()).ok_or_else(missing)
 }
 
 /// The `weed` program, which is an S3 server.

@@ -104,7 +104,7 @@ pub fn start(runtime: Runtime) -> Option<()> {
     // A panic goes to the log, because the host's standard error belongs to the tests.
     panic::set_hook(Box::new(|panic| log::unrecordable(&format!("the profiler failed: {panic}"))));
     log::line(b"ekstazi-log\t1");
-    sys::start_watching(instructions.witness.as_deref(), instructions.is_audit);
+    sys::start_watching(instructions.witness.as_deref(), log::attribution, instructions.is_audit);
     SESSION.set(Session { runtime, instructions, managed, first_points }).ok()
 }
 

@@ -8,7 +8,9 @@ use ekstazi_base::{Checksum, Hasher};
 
 use super::graph::{Graph, NodeId, Target};
 use super::harness::Harness;
+use super::objects::Objects;
 use super::probed_functions;
+use crate::program::code_map::Structure;
 use crate::program::crates::Crates;
 use crate::program::symbols;
 
@@ -16,8 +18,15 @@ use crate::program::symbols;
 const DERIVED: [&str; 6] =
     [" as core::fmt::Debug>", " as core::clone::", " as core::cmp::", " as core::hash::", " as serde", "::_::"];
 
+impl Objects<'_> {
+    /// The part of the code map's structure that does not depend on the link.
+    pub fn unlinked_structure(&self) -> Structure {
+        Structure { methods: find(&self.graph, self.harness.as_ref(), self.crates), ..Structure::default() }
+    }
+}
+
 /// Each function of the project except the tests, with a checksum of its own body.
-pub fn find(graph: &Graph, harness: Option<&Harness>, crates: &Crates) -> Vec<(String, Checksum)> {
+fn find(graph: &Graph, harness: Option<&Harness>, crates: &Crates) -> Vec<(String, Checksum)> {
     let entries =
         harness.iter().flat_map(|it| &it.descriptors).filter_map(|it| graph.nodes[it.function].symbols.first());
     let tests: rustc_hash::FxHashSet<String> =

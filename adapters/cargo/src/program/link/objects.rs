@@ -9,9 +9,7 @@ use super::graph::Graph;
 use super::harness::Harness;
 use super::libraries::Libraries;
 use super::link_line::LinkLine;
-use super::methods;
 use crate::Error;
-use crate::program::code_map::Structure;
 use crate::program::crates::Crates;
 use crate::program::executable::mapped;
 use crate::program::symbols;
@@ -41,11 +39,6 @@ impl<'a> Objects<'a> {
         }
         let (harness, libraries) = (Harness::find(&graph), Libraries::new(&line.inputs, crates));
         Ok(Self { line, graph, crates, harness, libraries })
-    }
-
-    /// The part of the code map's structure that does not depend on the link.
-    pub fn unlinked_structure(&self) -> Structure {
-        Structure { methods: methods::find(&self.graph, self.harness.as_ref(), self.crates), ..Structure::default() }
     }
 }
 

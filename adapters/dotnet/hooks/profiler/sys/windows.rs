@@ -7,6 +7,7 @@ use std::{env, io};
 use ekstazi_native::sys::windows::api::{self, Word};
 pub use ekstazi_native::sys::windows::api::{append, keeping_errno};
 use ekstazi_native::sys::windows::{self, Importer, libraries};
+use ekstazi_native::witness::Attribution;
 use ekstazi_native::{Recorder, format, windows_hooks};
 
 use crate::log::{self, Log};
@@ -25,7 +26,7 @@ pub fn witness_position() -> u64 {
     0
 }
 
-pub fn start_watching(_witness: Option<&str>, _is_audit: bool) {
+pub fn start_watching(_witness: Option<&str>, _: Attribution, _is_audit: bool) {
     if !windows::install::<Log>(hooks::<Log>()) {
         log::unrecordable("the profiler cannot hook Windows' own libraries in this process");
     }

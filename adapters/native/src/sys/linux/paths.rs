@@ -153,12 +153,7 @@ fn absolute<'a>(folder: c_int, name: &'a [u8], buffer: &'a mut [u8; 2 * PATH_MAX
 
 #[cfg(test)]
 mod tests {
-    extern crate std;
-
     use std::cell::RefCell;
-    use std::format;
-    use std::string::String;
-    use std::vec::Vec;
 
     use super::*;
     use crate::format::action;

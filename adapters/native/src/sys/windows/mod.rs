@@ -6,6 +6,8 @@
 //!
 //! Only ekstazi's own build compiles this module, so it may use `std`.
 
+#![expect(clippy::macro_metavars_in_unsafe, reason = "a hook's body is that of an unsafe function")]
+
 pub mod api;
 mod files;
 pub mod libraries;

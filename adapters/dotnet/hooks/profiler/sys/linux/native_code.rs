@@ -11,7 +11,7 @@ use std::sync::Once;
 use ekstazi_native::Recorder;
 use ekstazi_native::sys::linux::c::{self, Pointer, Text};
 use ekstazi_native::sys::linux::{interpose, witness};
-use ekstazi_native::witness::command;
+use ekstazi_native::witness::{Attribution, command};
 
 use crate::log::{self, Log};
 
@@ -26,11 +26,9 @@ unsafe extern "C" {
 }
 
 /// Loads the witness from the file at this path.
-pub fn start_witness(path: Option<&str>, is_audit: bool) {
+pub fn start_witness(path: Option<&str>, attribution: Attribution, is_audit: bool) {
     log::line(format!("process\t{}", std::process::id()).as_bytes());
-    if path.and_then(|path| CString::new(path).ok()).is_some_and(|path| witness::open(&path, log::attribution))
-        && is_audit
-    {
+    if path.and_then(|path| CString::new(path).ok()).is_some_and(|path| witness::open(&path, attribution)) && is_audit {
         watch_all();
     }
 }

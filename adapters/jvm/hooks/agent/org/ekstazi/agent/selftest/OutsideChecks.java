@@ -2,6 +2,7 @@ package org.ekstazi.agent.selftest;
 
 import java.io.File;
 import java.io.IOException;
+import java.lang.reflect.InvocationTargetException;
 import java.net.DatagramPacket;
 import java.net.DatagramSocket;
 import java.net.InetAddress;
@@ -122,7 +123,16 @@ final class OutsideChecks {
 
     private static void unixDomainSocket(SelfTestLog log, File absent) throws ReflectiveOperationException {
         Object address = Class.forName("java.net.UnixDomainSocketAddress").getMethod("of", String.class).invoke(null, absent.getPath());
-        Object opened = SocketChannel.class.getMethod("open", ProtocolFamily.class).invoke(null, StandardProtocolFamily.valueOf("UNIX"));
+        Object opened;
+        try {
+            opened = SocketChannel.class.getMethod("open", ProtocolFamily.class).invoke(null, StandardProtocolFamily.valueOf("UNIX"));
+        } catch (InvocationTargetException e) {
+            // Where the system has no such sockets, no test can have used one.
+            if (e.getCause() instanceof UnsupportedOperationException) {
+                return;
+            }
+            throw e;
+        }
         try (SocketChannel client = (SocketChannel) opened) {
             client.connect((SocketAddress) address);
         } catch (IOException expected) {
