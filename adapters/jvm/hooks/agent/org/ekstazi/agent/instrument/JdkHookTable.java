@@ -20,6 +20,19 @@ final class JdkHookTable {
         types();
         lines();
         outside();
+        if (IS_WINDOWS) {
+            windows();
+        }
+    }
+
+    private static void windows() {
+        add("sun/nio/fs/WindowsFileSystemProvider", "isHidden", "FileHooks.probe 0");
+        add("sun/nio/ch/WindowsAsynchronousSocketChannelImpl", "implConnect", "OutsideHooks.address this 0");
+        add("sun/nio/ch/WindowsAsynchronousSocketChannelImpl", "implWrite", "OutsideHooks.send this");
+        // The map of the variables is a HashMap there, whose inherited methods call none of its own.
+        String wrapper = "java/util/Collections$UnmodifiableMap";
+        add(wrapper, "getOrDefault", "ValueHooks.variableIn this.m 0");
+        add(wrapper, "size forEach", "ValueHooks.allVariablesIn this.m");
     }
 
     private static void files() {
@@ -45,7 +58,6 @@ final class JdkHookTable {
         String providers = "sun/nio/fs/UnixFileSystemProvider sun/nio/fs/WindowsFileSystemProvider";
         add(providers, "newByteChannel newFileChannel newAsynchronousFileChannel", "FileHooks.channel 0 1");
         add(providers, "checkAccess exists isDirectory isRegularFile isReadable isWritable isExecutable readSymbolicLink", "FileHooks.probe 0");
-        add("sun/nio/fs/WindowsFileSystemProvider", "isHidden", "FileHooks.probe 0");
         add(providers, "getFileStore(Ljava/nio/file/Path;", "FileHooks.probe 0");
         add(providers, "isSameFile", "FileHooks.compare 0 1");
         add(providers, "readAttributes readAttributesIfExists getFileAttributeView", "FileHooks.measure 0");
@@ -84,16 +96,8 @@ final class JdkHookTable {
         add("java/lang/System", "getenv" + STRING, "ValueHooks.variableOfSystem 0");
         add("java/lang/System", "getenv()", "ValueHooks.environment result");
         add("java/lang/ProcessBuilder", "environment()", "ValueHooks.environment result");
-        String map = "java/lang/ProcessEnvironment$StringEnvironment";
-        String view = "java/lang/ProcessEnvironment$String";
-        if (IS_WINDOWS) {
-            // There the map is a HashMap, whose inherited methods call none of its own.
-            map = "java/lang/ProcessEnvironment";
-            view = "java/lang/ProcessEnvironment$Checked";
-            String wrapper = "java/util/Collections$UnmodifiableMap";
-            add(wrapper, "getOrDefault", "ValueHooks.variableIn this.m 0");
-            add(wrapper, "size forEach", "ValueHooks.allVariablesIn this.m");
-        }
+        String map = IS_WINDOWS ? "java/lang/ProcessEnvironment" : "java/lang/ProcessEnvironment$StringEnvironment";
+        String view = IS_WINDOWS ? "java/lang/ProcessEnvironment$Checked" : "java/lang/ProcessEnvironment$String";
         add(map, "get containsKey", "ValueHooks.variable 0");
         add(map, "size containsValue", "ValueHooks.allVariables");
         add(view + "KeySet", "contains", "ValueHooks.variable 0");
@@ -133,8 +137,6 @@ final class JdkHookTable {
         add("java/net/ServerSocket java/net/DatagramSocket sun/nio/ch/ServerSocketChannelImpl sun/nio/ch/DatagramChannelImpl "
                 + "sun/nio/ch/AsynchronousServerSocketChannelImpl", "bind", "OutsideHooks.bind this / OutsideHooks.reportBindings");
         add("sun/nio/ch/Net", "connect(Ljava/net/ProtocolFamily;Ljava/io/FileDescriptor;Ljava/net/InetAddress;I", "OutsideHooks.connect 1 2 3");
-        add("sun/nio/ch/WindowsAsynchronousSocketChannelImpl", "implConnect", "OutsideHooks.address this 0");
-        add("sun/nio/ch/WindowsAsynchronousSocketChannelImpl", "implWrite", "OutsideHooks.send this");
         add("java/net/AbstractPlainSocketImpl", "doConnect", "OutsideHooks.connect this 0 1");
         add("sun/nio/ch/UnixDomainSockets", "connect(Ljava/io/FileDescriptor;", "OutsideHooks.address 0 1");
         add("java/net/DatagramSocket", "send", "OutsideHooks.address this 0");

@@ -157,6 +157,11 @@ final class FileChecks {
         log.expect("Files.isSymbolicLink", "look", file);
         Files.isReadable(file);
         log.expect("Files.isReadable", "look", file);
+        // Elsewhere the answer follows from the name.
+        if (File.separatorChar == '\\') {
+            Files.isHidden(file);
+            log.expect("Files.isHidden", "look", file);
+        }
         Files.isWritable(file);
         log.expect("Files.isWritable", "look", file);
         Files.isExecutable(file);

@@ -105,6 +105,8 @@ final class OutsideChecks {
             log.expect("AsynchronousServerSocketChannel.bind", "bind", "");
             client.connect(server.getLocalAddress()).get(TIMEOUT_MS, TimeUnit.MILLISECONDS);
             log.expect("AsynchronousSocketChannel.connect", "outside", name);
+            client.write(ByteBuffer.allocate(1)).get(TIMEOUT_MS, TimeUnit.MILLISECONDS);
+            log.expect("AsynchronousSocketChannel.write", "outside", name);
         }
     }
 
