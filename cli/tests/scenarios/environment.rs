@@ -161,13 +161,7 @@ impl Environment {
 
     fn emulate(&mut self, platform: Platform) -> Result<(), Missing> {
         let runner = ekstazi_toolchains::emulator(platform.name())?;
-        match platform {
-            Platform::Windows => self.put_on_path(&runner.with_file_name("wine/mvn")),
-            Platform::Arm64 => self.prepend(
-                "MAVEN_OPTS",
-                format!("-Djvm={} ", runner.with_file_name("arm64-jdk/bin/java").display()).into(),
-            ),
-        }
+        self.put_on_path(&runner.with_file_name(if platform == Platform::Windows { "wine/mvn" } else { "qemu/mvn" }));
         self.set("EKSTAZI_CACHE_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join("hook-cache").join(platform.name()));
         self.emulated = Some(platform);
         Ok(())
