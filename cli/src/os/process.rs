@@ -3,17 +3,15 @@
 use std::io::{self, ErrorKind};
 use std::path::Path;
 use std::process::{Child, Command};
-use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
 
 use ekstazi_base::redaction;
 
 use super::exit::{Exit, Failure};
 
 #[cfg(unix)]
-pub use super::unix::{Supervisor, end_group, kill_descendants};
+pub use super::unix::{Supervisor, end_group, kill_descendants, survive_terminal_signals};
 #[cfg(not(unix))]
-pub use super::windows::{Supervisor, end_group, kill_descendants};
+pub use super::windows::{Supervisor, end_group, kill_descendants, survive_terminal_signals};
 
 /// A command line for the system's shell.
 pub fn shell(line: &str) -> Command {
@@ -32,16 +30,6 @@ pub fn parent_id() -> Option<u32> {
     return Some(std::os::unix::process::parent_id());
     #[cfg(not(unix))]
     None
-}
-
-/// Keeps this process alive through the signals that a terminal sends to every process of a build. Returns a flag that
-/// Ctrl-C sets.
-pub fn survive_terminal_signals() -> io::Result<Arc<AtomicBool>> {
-    let interrupted = Arc::default();
-    signal_hook::flag::register(signal_hook::consts::SIGINT, Arc::clone(&interrupted))?;
-    #[cfg(unix)]
-    signal_hook::flag::register(signal_hook::consts::SIGQUIT, Arc::default())?;
-    Ok(interrupted)
 }
 
 /// Starts a command in its own process group, which [`end_group`] can stop. The terminal's signals do not reach it.

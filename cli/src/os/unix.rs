@@ -1,8 +1,10 @@
 //! Signals and process groups on Unix.
 
-use std::fs;
 use std::path::Path;
 use std::process::Command;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::{fs, io};
 
 use ekstazi_base::paths_in;
 use libc::{SIGCHLD, SIGHUP, SIGINT, SIGKILL, SIGQUIT, SIGTERM, c_int, siginfo_t};
@@ -59,6 +61,15 @@ impl Supervisor {
             }
         }
     }
+}
+
+/// Keeps this process alive through the signals that a terminal sends to every process of a build. Returns a flag that
+/// Ctrl-C sets.
+pub fn survive_terminal_signals() -> io::Result<Arc<AtomicBool>> {
+    let interrupted = Arc::default();
+    signal_hook::flag::register(SIGINT, Arc::clone(&interrupted))?;
+    signal_hook::flag::register(SIGQUIT, Arc::default())?;
+    Ok(interrupted)
 }
 
 /// Sends SIGTERM to a process group, calls `wait`, and then sends SIGKILL.

@@ -1,11 +1,12 @@
 //! Ctrl-C and process trees on Windows.
 
 use std::process::Command;
-use std::ptr;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, LazyLock};
+use std::{io, ptr};
 
 use windows_sys::Win32::Foundation::{HANDLE, STATUS_CONTROL_C_EXIT};
+use windows_sys::Win32::System::Console::{CTRL_BREAK_EVENT, CTRL_C_EVENT, SetConsoleCtrlHandler};
 use windows_sys::Win32::System::JobObjects::{
     AssignProcessToJobObject, CreateJobObjectW, JOB_OBJECT_LIMIT_BREAKAWAY_OK, JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE,
     JOBOBJECT_EXTENDED_LIMIT_INFORMATION, JobObjectExtendedLimitInformation, SetInformationJobObject,
@@ -26,14 +27,27 @@ pub fn kill_descendants() {
     end_group(std::process::id(), || ());
 }
 
+/// Keeps this process alive through Ctrl-C and Ctrl-Break. Returns a flag that either sets.
+#[expect(unsafe_code, reason = "the standard library has no handlers for the console")]
+pub fn survive_terminal_signals() -> io::Result<Arc<AtomicBool>> {
+    static INTERRUPTED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
+    extern "system" fn handle(event: u32) -> i32 {
+        INTERRUPTED.store(true, Ordering::Relaxed);
+        matches!(event, CTRL_C_EVENT | CTRL_BREAK_EVENT).into()
+    }
+    // SAFETY: the handler may run on any thread, at any time.
+    match unsafe { SetConsoleCtrlHandler(Some(handle), 1) } {
+        0 => Err(io::Error::last_os_error()),
+        _ => Ok(Arc::clone(&INTERRUPTED)),
+    }
+}
+
 /// Keeps this process alive through Ctrl-C, which the console also sends to the command.
 pub struct Supervisor(Arc<AtomicBool>);
 
 impl Supervisor {
     pub fn new() -> Result<Self, Failure> {
-        let interrupted = Arc::default();
-        signal_hook::flag::register(signal_hook::consts::SIGINT, Arc::clone(&interrupted)).map_err(cannot_supervise)?;
-        Ok(Self(interrupted))
+        survive_terminal_signals().map(Self).map_err(cannot_supervise)
     }
 
     /// The exit that Ctrl-C asked for while no command was running.
