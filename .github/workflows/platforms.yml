@@ -1,4 +1,4 @@
-# Plays the portable scenarios on real machines of the platforms that .ci/run can only emulate or link for.
+# Plays the portable scenarios on real machines of the platforms that .ci/platforms can only emulate or link for.
 name: Platforms
 
 on:

@@ -109,7 +109,7 @@ pub const LINE: u32 = 17;
 pub const UNSEEN: u32 = 18;
 
 /// The variable that gives the observer on Windows the path of its log. An entry there is three 32-bit words and a text:
-/// the kind, the two numbers in a half each, and the text's length. The first is [`PROCESS`], once the hooks are in place.
+/// the kind, the two numbers in a half each, and the text's length. A [`PROCESS`] entry shows that the hooks are in place.
 pub const OBSERVER_LOG: &str = "EKSTAZI_OBSERVER_LOG";
 
 /// What a [`FILE`] event does with its path.

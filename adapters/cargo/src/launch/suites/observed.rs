@@ -4,9 +4,9 @@ use std::process::ExitStatus;
 
 use ekstazi_core::run::Run;
 
-use super::named;
 use super::single_unit::{SingleUnit, Tracing};
 use super::test_program::TestProgram;
+use super::whole;
 use crate::error::Error;
 use crate::launch::command::harness_options::HarnessOptions;
 use crate::program::unprobed::UnprobedPrograms;
@@ -15,10 +15,8 @@ use crate::record::dependencies::observed;
 pub fn run(program: &TestProgram, run: &Run) -> Result<ExitStatus, Error> {
     let programs =
         UnprobedPrograms::new(&program.real_path(), &program.configuration.target, run.options.smart_checksums);
-    let mut choice =
-        program.choose(run, &programs, "programs", vec![program.note.source.clone()], program.arguments)?;
     let options = HarnessOptions::parse(program.arguments);
-    named::select_whole(&mut choice, &options.names);
+    let choice = whole::choose(program, run, &programs, &options)?;
     let mut command = program.command();
     command.args(program.arguments);
     let unit = SingleUnit { run, tracing: Tracing::Observer, preload: None, has_summary: options.chooses_format() };

@@ -1,7 +1,7 @@
 //! A test program that is one unit under `ekstazi run`: it has a harness of its own, or no code map.
 
-use ekstazi_core::model::Trigger;
-use ekstazi_core::run::{Run, TestResults};
+use ekstazi_core::model::{CurrentChecksums, Trigger};
+use ekstazi_core::run::{Choice, Run, TestResults};
 
 use super::named;
 use super::single_unit::{SingleUnit, Tracing};
@@ -15,14 +15,8 @@ use crate::record::dependencies::{Keys, Usage};
 use crate::record::log::Hosts;
 
 pub fn run(program: &TestProgram, run: &Run, code: &CurrentCode) -> Result<Ended, Error> {
-    let mut choice = program.choose(run, code, "programs", vec![program.note.source.clone()], program.arguments)?;
-    if run.options.shard.is_some() && program.note.has_harness {
-        choice.apply(&Trigger::NeedsAllTests {
-            why: "it has no probes on this machine, but other shards may split it into single tests".to_owned(),
-        });
-    }
     let options = HarnessOptions::parse(program.arguments);
-    named::select_whole(&mut choice, &options.names);
+    let choice = choose(program, run, code, &options)?;
     if program.needs_link(&choice, code, run) {
         return Ok(Ended::NeedsLink);
     }
@@ -50,4 +44,21 @@ pub fn run(program: &TestProgram, run: &Run, code: &CurrentCode) -> Result<Ended
         found
     })?;
     Ok(program.end(status))
+}
+
+/// Chooses a program as one unit. `options` are those among its arguments.
+pub(super) fn choose<'r>(
+    program: &TestProgram,
+    run: &'r Run,
+    code: &dyn CurrentChecksums,
+    options: &HarnessOptions,
+) -> Result<Choice<'r>, Error> {
+    let mut choice = program.choose(run, code, "programs", vec![program.note.source.clone()], program.arguments)?;
+    if run.options.shard.is_some() && program.note.has_harness {
+        choice.apply(&Trigger::NeedsAllTests {
+            why: "it has no probes on this machine, but other shards may split it into single tests".to_owned(),
+        });
+    }
+    named::select_whole(&mut choice, &options.names);
+    Ok(choice)
 }
