@@ -20,24 +20,25 @@ jobs:
       fail-fast: false
       matrix:
         include:
-          # This image has glibc 2.28.
-          - { target: x86_64-unknown-linux-gnu, runner: ubuntu-24.04, image: "almalinux:8" }
-          - { target: aarch64-unknown-linux-gnu, runner: ubuntu-24.04-arm, image: "almalinux:8" }
-          # With the static C runtime, the binary needs no Visual C++ redistributable.
+          - { target: x86_64-unknown-linux-musl, runner: ubuntu-24.04 }
+          - { target: aarch64-unknown-linux-musl, runner: ubuntu-24.04-arm }
+          # With the static C runtime, the binary and its hooks need no Visual C++ redistributable.
           - { target: x86_64-pc-windows-msvc, runner: windows-2025, flags: -Ctarget-feature=+crt-static }
           - { target: aarch64-apple-darwin, runner: macos-15 }
           - { target: x86_64-apple-darwin, runner: macos-15-intel }
     runs-on: ${{ matrix.runner }}
-    container: ${{ matrix.image }}
     steps:
-      - if: matrix.image
-        run: dnf install --assumeyes gcc git-core
+      - if: runner.os == 'Linux'
+        run: sudo apt-get update && sudo apt-get install --yes musl-tools
       - uses: actions/checkout@v4
       - uses: dtolnay/rust-toolchain@stable
+        with:
+          targets: ${{ matrix.target }}
       - run: cargo build --release --locked --package ekstazi --bin ekstazi --target "$TARGET"
         env:
           TARGET: ${{ matrix.target }}
           RUSTFLAGS: ${{ matrix.flags }}
+          CC_aarch64_unknown_linux_musl: musl-gcc
           CARGO_PROFILE_RELEASE_STRIP: symbols
       - uses: actions/upload-artifact@v4
         with:

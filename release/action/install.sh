@@ -18,17 +18,19 @@ fetch() { # FILE
 download() {
     local target ending=tar.gz
     case $RUNNER_OS-$RUNNER_ARCH in
-        Linux-X64) target=x86_64-unknown-linux-gnu ;;
-        Linux-ARM64) target=aarch64-unknown-linux-gnu ;;
+        Linux-X64) target=x86_64-unknown-linux-musl ;;
+        Linux-ARM64) target=aarch64-unknown-linux-musl ;;
         Windows-X64) target=x86_64-pc-windows-msvc ending=zip ;;
         macOS-ARM64) target=aarch64-apple-darwin ;;
         macOS-X64) target=x86_64-apple-darwin ;;
         *) fail "no release has a binary for $RUNNER_OS on $RUNNER_ARCH; leave out the input version to build one" ;;
     esac
-    local stem=ekstazi-$VERSION-$target
     mkdir -p "$PROGRAMS"
     cd "$PROGRAMS"
     fetch SHA256SUMS
+    # A release that was made without musl has a binary for glibc.
+    grep -qF -- "-$target." SHA256SUMS || target=${target/musl/gnu}
+    local stem=ekstazi-$VERSION-$target
     fetch "$stem.$ending"
     grep -qxF "$(sha256 < "$stem.$ending")  $stem.$ending" SHA256SUMS ||
         fail "$stem.$ending does not have the checksum that SHA256SUMS gives"

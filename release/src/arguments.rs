@@ -13,16 +13,13 @@ pub struct Arguments {
     /// An `ekstazi` program that is already built [default: build one for each target that this machine can]
     #[arg(long = "binary", value_name = "TARGET=FILE", value_parser = path_for_target)]
     pub binaries: Vec<(&'static Platform, PathBuf)>,
-    /// Link the binary of a Linux target against the glibc in this folder, and not the linker's own
-    #[arg(long = "sysroot", value_name = "TARGET=DIR", value_parser = path_for_target, conflicts_with = "binaries")]
-    pub sysroots: Vec<(&'static Platform, PathBuf)>,
     /// The folder for the packages, which must be empty or missing
     #[arg(long, value_name = "DIR", default_value = "target/packages")]
     pub out: PathBuf,
     /// Make only these kinds of package
     #[arg(long, value_name = "KIND", value_delimiter = ',')]
     only: Vec<Kind>,
-    /// Fail if a platform is missing, or if a binary needs a later glibc than the docs promise
+    /// Fail if a platform is missing, or if a binary for Linux is not static
     #[arg(long)]
     pub complete: bool,
 }
@@ -35,7 +32,7 @@ impl Arguments {
 
 fn path_for_target(text: &str) -> Result<(&'static Platform, PathBuf), String> {
     let (target, path) = text.split_once('=').ok_or("write the target, `=` and the path")?;
-    let platform = platform::ALL.iter().find(|platform| platform.target == target);
+    let platform = platform::ALL.iter().chain(&platform::WITH_GLIBC).find(|platform| platform.target == target);
     let known = || platform::ALL.each_ref().map(|platform| platform.target).join(", ");
     Ok((platform.ok_or_else(|| format!("the targets are {}", known()))?, path.into()))
 }

@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use object::Endianness;
 use object::read::elf::ElfFile64;
+use object::{Endianness, Object};
 
 use crate::error::Error;
 use crate::files;
@@ -12,8 +12,8 @@ use crate::platform::{OLDEST_GLIBC, Platform, Processor, System};
 pub struct Binary {
     pub platform: &'static Platform,
     pub bytes: Vec<u8>,
-    /// On Linux it needs glibc 2 dot this. It is never less than [`OLDEST_GLIBC`], which the hooks need.
-    pub glibc: u32,
+    /// It needs glibc 2 dot this, which is never less than [`OLDEST_GLIBC`].
+    pub glibc: Option<u32>,
 }
 
 impl Binary {
@@ -24,8 +24,15 @@ impl Binary {
             return Err(wrong());
         }
         let glibc = match platform.system {
-            System::Linux => needed_glibc(&bytes).map_err(|_| wrong())?,
-            System::Windows | System::MacOs => OLDEST_GLIBC,
+            System::Linux => {
+                let file = ElfFile64::parse(&*bytes).map_err(|_| wrong())?;
+                match platform.target.ends_with("musl") {
+                    true if file.section_by_name(".interp").is_some() => return Err(wrong()),
+                    true => None,
+                    false => Some(needed_glibc(&file).map_err(|_| wrong())?),
+                }
+            }
+            System::Windows | System::MacOs => None,
         };
         Ok(Self { platform, bytes, glibc })
     }
@@ -45,8 +52,8 @@ fn processor(system: System, bytes: &[u8]) -> Option<Processor> {
     known.into_iter().find_map(|(code, processor)| machine.starts_with(code).then_some(processor))
 }
 
-fn needed_glibc(bytes: &[u8]) -> object::Result<u32> {
-    let file = ElfFile64::<Endianness>::parse(bytes)?;
+fn needed_glibc(file: &ElfFile64<Endianness>) -> object::Result<u32> {
+    let bytes = file.data();
     let (endian, sections, mut minor) = (file.endian(), file.elf_section_table(), OLDEST_GLIBC);
     let Some((mut libraries, names)) = sections.gnu_verneed(endian, bytes)? else { return Ok(minor) };
     let names = sections.strings(endian, bytes, names)?;

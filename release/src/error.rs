@@ -3,8 +3,6 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use crate::platform::OLDEST_GLIBC;
-
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error("cannot {action} {}: {cause}", path.display())]
@@ -36,7 +34,7 @@ pub enum Error {
 pub enum Shortfall {
     #[error("there is no binary for {}", .0.join(", "))]
     Missing(Vec<&'static str>),
-    #[error("the binary for {target} needs glibc 2.{minor}; link it against 2.{OLDEST_GLIBC}, as --sysroot can")]
+    #[error("the binary for {target} needs glibc 2.{minor}; one for musl would run on any Linux")]
     Glibc { target: &'static str, minor: u32 },
 }
 

@@ -36,11 +36,7 @@ fn run(arguments: &Arguments) -> Result<(), Error> {
     if arguments.out.read_dir().is_ok_and(|mut entries| entries.next().is_some()) {
         return Err(Error::OutputInUse(arguments.out.clone()));
     }
-    let files = if arguments.binaries.is_empty() {
-        compiler::build_all(&arguments.sysroots)?
-    } else {
-        arguments.binaries.clone()
-    };
+    let files = if arguments.binaries.is_empty() { compiler::build_all()? } else { arguments.binaries.clone() };
     let binaries = files.iter().map(|(platform, path)| Binary::read(platform, path)).collect::<Result<_, _>>()?;
     let release = Release::new(binaries, &arguments.out)?;
     for shortfall in release.shortfalls() {

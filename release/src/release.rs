@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use crate::binary::Binary;
 use crate::error::{Error, Shortfall};
-use crate::platform::{self, OLDEST_GLIBC, Platform};
+use crate::platform::{self, Platform};
 
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 pub const LICENCE: &str = env!("CARGO_PKG_LICENSE");
@@ -21,18 +21,19 @@ pub struct Release {
 
 impl Release {
     pub fn new(mut binaries: Vec<Binary>, out: &Path) -> Result<Self, Error> {
-        binaries.sort_by_key(|binary| binary.platform.target);
-        if let Some(pair) = binaries.windows(2).find(|pair| pair[0].platform == pair[1].platform) {
+        binaries.sort_by_key(|binary| binary.platform.runtime);
+        if let Some(pair) = binaries.windows(2).find(|pair| pair[0].platform.is_like(pair[1].platform)) {
             return Err(Error::TwoBinaries(pair[0].platform.target));
         }
         Ok(Self { binaries, out: std::path::absolute(out).map_err(Error::file("find", out))? })
     }
 
     pub fn shortfalls(&self) -> Vec<Shortfall> {
-        let is_missing = |platform: &&Platform| self.binaries.iter().all(|binary| binary.platform != *platform);
+        let is_missing = |platform: &&Platform| self.binaries.iter().all(|binary| !binary.platform.is_like(platform));
         let missing: Vec<_> = platform::ALL.iter().filter(is_missing).map(|platform| platform.target).collect();
-        let too_new = self.binaries.iter().filter(|binary| binary.glibc > OLDEST_GLIBC);
-        let too_new = too_new.map(|binary| Shortfall::Glibc { target: binary.platform.target, minor: binary.glibc });
-        (!missing.is_empty()).then_some(Shortfall::Missing(missing)).into_iter().chain(too_new).collect()
+        let needs_glibc =
+            |binary: &Binary| Some(Shortfall::Glibc { target: binary.platform.target, minor: binary.glibc? });
+        let dynamic = self.binaries.iter().filter_map(needs_glibc);
+        (!missing.is_empty()).then_some(Shortfall::Missing(missing)).into_iter().chain(dynamic).collect()
     }
 }

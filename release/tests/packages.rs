@@ -14,8 +14,8 @@ const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 /// Each target, and the platform of its wheel.
 const TARGETS: [(&str, &str); 5] = [
-    ("x86_64-unknown-linux-gnu", "manylinux_2_28_x86_64"),
-    ("aarch64-unknown-linux-gnu", "manylinux_2_28_aarch64"),
+    ("x86_64-unknown-linux-musl", "manylinux_2_28_x86_64.musllinux_1_2_x86_64"),
+    ("aarch64-unknown-linux-musl", "manylinux_2_28_aarch64.musllinux_1_2_aarch64"),
     ("x86_64-pc-windows-msvc", "win_amd64"),
     ("aarch64-apple-darwin", "macosx_11_0_arm64"),
     ("x86_64-apple-darwin", "macosx_10_12_x86_64"),
@@ -27,8 +27,8 @@ type Entries = BTreeMap<String, (u32, Vec<u8>)>;
 /// The header of a program for a target.
 fn stand_in(target: &str) -> Vec<u8> {
     let parts: &[(usize, &[u8])] = match target {
-        "x86_64-unknown-linux-gnu" => &[(0, b"\x7fELF\x02\x01\x01"), (18, b"\x3e")],
-        "aarch64-unknown-linux-gnu" => &[(0, b"\x7fELF\x02\x01\x01"), (18, b"\xb7")],
+        "x86_64-unknown-linux-musl" => &[(0, b"\x7fELF\x02\x01\x01"), (18, b"\x3e")],
+        "aarch64-unknown-linux-musl" | "aarch64-unknown-linux-gnu" => &[(0, b"\x7fELF\x02\x01\x01"), (18, b"\xb7")],
         "x86_64-pc-windows-msvc" => &[(0, b"MZ"), (60, b"\x40"), (64, b"PE\0\0\x64\x86")],
         "aarch64-apple-darwin" => &[(0, b"\xcf\xfa\xed\xfe\x0c\0\0\x01")],
         _ => &[(0, b"\xcf\xfa\xed\xfe\x07\0\0\x01")],
@@ -143,13 +143,13 @@ fn bad_input_is_named_and_nothing_is_made() {
     fs::write(folder.path().join("empty"), "").unwrap();
     let mac = "--binary x86_64-apple-darwin=x86_64-apple-darwin";
     for (words, complaint) in [
-        ("--binary sparc=empty".to_owned(), "the targets are x86_64-unknown-linux-gnu, "),
+        ("--binary sparc=empty".to_owned(), "the targets are x86_64-unknown-linux-musl, "),
         ("--binary empty".to_owned(), "write the target, `=` and the path"),
         ("--binary x86_64-apple-darwin=absent".to_owned(), "cannot read absent"),
         ("--binary x86_64-pc-windows-msvc=empty".to_owned(), "empty is not a program for x86_64-pc-windows-msvc"),
         ("--binary aarch64-apple-darwin=x86_64-apple-darwin".to_owned(), "is not a program for aarch64-apple-darwin"),
         (format!("{mac} {mac}"), "there are two binaries for x86_64-apple-darwin"),
-        (format!("{mac} --complete"), "there is no binary for x86_64-unknown-linux-gnu, "),
+        (format!("{mac} --complete"), "there is no binary for x86_64-unknown-linux-musl, "),
         (format!("{mac} --only maven-plugin"), "`mvn` is not on PATH"),
         (format!("{mac} --out ."), ". is not empty"),
     ] {
@@ -167,10 +167,10 @@ fn without_binaries_it_builds_for_the_targets_that_have_a_library_and_a_linker()
     use std::os::unix::fs::PermissionsExt;
 
     let folder = stand_ins();
+    fs::write(folder.path().join("aarch64-unknown-linux-gnu"), stand_in("aarch64-unknown-linux-gnu")).unwrap();
     let rustc =
         r#"case "$*" in *host-tuple) echo x86_64-unknown-linux-gnu ;; *darwin) echo /absent ;; *) echo / ;; esac"#;
     let cargo = r#"while [ "$1" != --target ]; do shift; done
-        echo "cargo got $*" >&2
         printf '{"reason":"compiler-artifact","package_id":"ekstazi","manifest_path":"Cargo.toml","features":[],'
         printf '"target":{"name":"ekstazi","kind":["bin"],"src_path":"main.rs"},"filenames":[],"fresh":true,'
         printf '"profile":{"opt_level":"3","debug_assertions":false,"overflow_checks":false,"test":false},'
@@ -193,12 +193,11 @@ fn without_binaries_it_builds_for_the_targets_that_have_a_library_and_a_linker()
         fs::set_permissions(&path, fs::Permissions::from_mode(0o755)).unwrap();
         command.env(variable, path);
     }
-    let output = command.args(["--only", "wheels", "--sysroot", "x86_64-unknown-linux-gnu=/"]).output().unwrap();
+    let output = command.args(["--only", "wheels"]).output().unwrap();
     let (made, said) = (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
     let platforms: Vec<_> = made.lines().filter_map(|line| line.rsplit('-').next()).collect();
-    assert_eq!(platforms, ["manylinux_2_28_aarch64.whl", "manylinux_2_28_x86_64.whl"], "{said}");
-    let with_sysroot: Vec<_> = said.lines().filter(|line| line.contains(" -- -Clink-arg=--sysroot=/ ")).collect();
-    assert!(matches!(with_sysroot[..], [line] if line.contains("--target x86_64-unknown-linux-gnu")), "{said}");
+    assert_eq!(platforms, ["manylinux_2_28_aarch64.whl", "manylinux_2_28_x86_64.musllinux_1_2_x86_64.whl"], "{said}");
+    assert!(said.contains("the binary for aarch64-unknown-linux-gnu needs glibc 2.28"), "{said}");
     assert!(said.contains("set CARGO_TARGET_X86_64_PC_WINDOWS_MSVC_LINKER"), "{said}");
     assert!(said.contains("run `rustup target add aarch64-apple-darwin`"), "{said}");
 }

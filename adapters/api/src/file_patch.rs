@@ -13,8 +13,8 @@ pub struct FilePatch {
     pub path: PathBuf,
     /// Whole lines, each ended by `\n`.
     text: String,
-    /// The lines that an earlier release wrote instead. Projects have committed them.
-    former: Option<String>,
+    /// The lines that were written instead, as by an earlier release. Projects have committed them.
+    former: Vec<String>,
     form: Form,
 }
 
@@ -36,18 +36,23 @@ impl FilePatch {
     /// A file that belongs wholly to ekstazi. It is recognised by its first line, so a later release may change the
     /// rest.
     pub fn file(path: PathBuf, text: impl Into<String>) -> Self {
-        Self { path, text: text.into(), former: None, form: Form::Whole }
+        Self { path, text: text.into(), former: Vec::new(), form: Form::Whole }
     }
 
     /// Lines at the end of a user's file. They must mention ekstazi, and are recognised by their exact text.
     pub fn lines(path: PathBuf, text: impl Into<String>) -> Self {
-        Self { path, text: text.into(), former: None, form: Form::Lines { at: None, frame: ["", ""], replaced: "" } }
+        Self {
+            path,
+            text: text.into(),
+            former: Vec::new(),
+            form: Form::Lines { at: None, frame: ["", ""], replaced: "" },
+        }
     }
 
     /// Also recognises this earlier version of the lines. Applying the patch then updates them.
     #[must_use]
     pub fn formerly(mut self, text: impl Into<String>) -> Self {
-        self.former = Some(text.into());
+        self.former.push(text.into());
         self
     }
 
@@ -119,11 +124,16 @@ impl FilePatch {
     }
 
     fn brought_up_to_date(&self, file: &[u8]) -> Vec<u8> {
-        let Some(former) = &self.former else { return file.to_vec() };
         // The last line may have no line break.
-        let [former, text] = [former, &self.text].map(|text| text.trim_end().replace('\n', newline_of(file)));
-        match file.windows(former.len()).position(|window| window == former.as_bytes()) {
-            Some(start) => [&file[..start], text.as_bytes(), &file[start + former.len()..]].concat(),
+        let spelled = |text: &String| text.trim_end().replace('\n', newline_of(file));
+        let place_of = |text: String| {
+            let start = file.windows(text.len()).position(|window| window == text.as_bytes())?;
+            Some(start..start + text.len())
+        };
+        // Former lines may be a part of the present ones.
+        let is_current = |former: &&String| self.text.contains(*former) && self.find(file).is_some();
+        match self.former.iter().filter(|it| !is_current(it)).map(spelled).find_map(place_of) {
+            Some(place) => [&file[..place.start], spelled(&self.text).as_bytes(), &file[place.end..]].concat(),
             None => file.to_vec(),
         }
     }

@@ -3,6 +3,7 @@
 //! The user's own `rustc` compiles it, with only `core` and `ekstazi_native`. It defines the callbacks of the
 //! compiler's probes, and hooks the C library's functions for files, variables, processes and sockets. If the process
 //! inherited no log, the hooks only forward. With `--cfg preload` it is a shared library for programs without probes.
+//! With `--cfg wrapped` it is for musl, whose programs are mostly static.
 //!
 //! `stub.rs` is a crate of its own.
 

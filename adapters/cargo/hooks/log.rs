@@ -5,6 +5,7 @@ use core::ptr::null_mut;
 use core::sync::atomic::Ordering::Relaxed;
 use core::sync::atomic::{AtomicPtr, AtomicU64};
 
+use ekstazi_native::witness::explained;
 use ekstazi_native::{Recorder, format};
 
 use crate::{sys, threads};
@@ -62,7 +63,8 @@ pub struct Log;
 
 impl Recorder for Log {
     fn quietly(work: impl FnOnce()) {
-        if is_open() && !threads::current().is_quiet.replace(true) {
+        let is_spawning = || threads::current().explained.get() == explained::SPAWNING;
+        if is_open() && !is_spawning() && !threads::current().is_quiet.replace(true) {
             sys::keeping_errno(work);
             threads::current().is_quiet.set(false);
         }

@@ -30,11 +30,12 @@ extern "C" fn __sanitizer_cov_pcs_init(_: *const usize, _: *const usize) {}
 /// Runs after the probes are numbered, and before the program's own constructors.
 pub extern "C" fn start() {
     static STARTED: AtomicBool = AtomicBool::new(false);
+    // No hook reports this look-up, since the log is not open yet.
+    let mut buffer = [0; sys::PATH_MAX];
+    let program = sys::program_path(&mut buffer);
     if STARTED.swap(true, Relaxed) || !log::open() {
         return;
     }
-    let mut buffer = [0; sys::PATH_MAX];
-    let program = sys::program_path(&mut buffer);
     let numbers = [sys::getpid() as u64, sys::getppid() as u64, threads::PROBES.load(Relaxed) as u64, sys::now()];
     log::event(threads::start(), format::PROCESS, &numbers, program);
     streams::start();

@@ -21,9 +21,9 @@ pub fn start() {
     }
 }
 
-/// No hook sees the C library's own reads, as for `scanf`. But they give `stdin` a buffer, which shows at the end.
+/// No hook sees the C library's own reads, as for `scanf`. But they leave a mark on `stdin`, which shows at the end.
 pub fn finish() {
-    if log::is_open() && sys::has_buffered_stdin() {
+    if log::is_open() && sys::has_read_stdin() {
         report_read(INPUT);
     }
 }

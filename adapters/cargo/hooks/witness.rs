@@ -2,10 +2,11 @@
 
 use core::sync::atomic::Ordering::Relaxed;
 
-use ekstazi_native::format;
 use ekstazi_native::witness::command;
+use ekstazi_native::{Recorder, format};
 
-use crate::sys::{keeping_errno, witness};
+use crate::log::Log;
+use crate::sys::witness;
 use crate::{log, threads};
 
 /// Joins the witness that was planted in a child, or loads it into a test program.
@@ -15,7 +16,7 @@ pub fn start(program: &[u8]) {
     let is_planted = || witness::find(path, cfg!(not(preload)).then_some(attribution));
     let is_wanted = || (0..program.len()).any(|at| program.get(at..).is_some_and(|rest| rest.starts_with(wanted)));
     let takes_turn = || log::word(format::WITNESS_HOSTS).fetch_sub(1, Relaxed) as i64 > 0;
-    keeping_errno(|| {
+    Log::quietly(|| {
         if !path.is_empty() && !is_planted() && is_wanted() && takes_turn() && witness::open(path, attribution) {
             witness::execute(command::WATCH_ALL, 0);
         }

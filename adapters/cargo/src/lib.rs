@@ -87,7 +87,7 @@ impl Diagnostics for Cargo {
 
 impl Installer for Cargo {
     fn file_patches(&self, root: &Path) -> Result<Vec<FilePatch>, AdapterError> {
-        Ok(vec![install::file_patch(root)?])
+        Ok(install::file_patches(root)?)
     }
 
     fn install(&self, root: &Path) -> Result<Vec<String>, AdapterError> {

@@ -38,6 +38,9 @@ internal static class Uses
         File.WriteAllText(Path.Combine(folder, "replaced"), lazy.Value == 1 ? "a" : "");
         _ = File.ReadAllText(Path.Combine(folder, "replaced"));
         _ = File.Exists(Path.Combine(folder, "absent"));
+        foreach (var name in new[] { "copied", "moved" }) File.WriteAllText(Path.Combine(folder, name), "a");
+        File.Copy(Path.Combine(folder, "copied"), Path.Combine(folder, "copy"));
+        File.Move(Path.Combine(folder, "moved"), Path.Combine(folder, "elsewhere"));
         _ = Directory.GetFiles(folder);
         File.WriteAllText(Path.Combine(folder, "sized.json"), "");
         _ = new FileInfo(Path.Combine(folder, "sized.json")).Length;
@@ -128,14 +131,14 @@ internal static class Uses
     /// <summary>On Linux the socket has an abstract name, so it needs neither a network nor a short path.</summary>
     public static void Outside()
     {
-        var isWindows = OperatingSystem.IsWindows();
-        using var child = isWindows ? Process.Start(Path.Combine(Environment.SystemDirectory, "cmd.exe"), "/D /C exit") : Process.Start("/bin/sh", ["-c", ""]);
+        var isLinux = OperatingSystem.IsLinux();
+        using var child = OperatingSystem.IsWindows() ? Process.Start(Path.Combine(Environment.SystemDirectory, "cmd.exe"), "/D /C exit") : Process.Start("/bin/sh", ["-c", ""]);
         child.WaitForExit();
-        EndPoint address = isWindows ? new IPEndPoint(IPAddress.Loopback, 0) : new UnixDomainSocketEndPoint("\0ekstazi-" + Guid.NewGuid().ToString());
+        EndPoint address = !isLinux ? new IPEndPoint(IPAddress.Loopback, 0) : new UnixDomainSocketEndPoint("\0ekstazi-" + Guid.NewGuid().ToString());
         using Socket server = new(address.AddressFamily, SocketType.Stream, 0), client = new(address.AddressFamily, SocketType.Stream, 0);
         server.Bind(address);
         server.Listen();
-        client.ConnectAsync(isWindows ? server.LocalEndPoint! : address).Wait();
+        client.ConnectAsync(isLinux ? address : server.LocalEndPoint!).Wait();
         client.Send(new byte[1]);
     }
 

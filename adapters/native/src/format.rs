@@ -105,7 +105,7 @@ pub const WALK: u32 = 16;
 /// A thread asks the description of a log message for something that may show its line. Number: the description's
 /// address if the thread asks only for its name, and otherwise zero. This event has no stack.
 pub const LINE: u32 = 17;
-/// On Windows, code may reach an input past the hooks from now on. Text: through what.
+/// Code may reach an input past the hooks, where no witness sees it. Text: through what.
 pub const UNSEEN: u32 = 18;
 
 /// The variable that gives the observer on Windows the path of its log. An entry there is three 32-bit words and a text:

@@ -17,15 +17,18 @@
 #[cfg(not(standalone))]
 mod compile;
 pub mod format;
+mod open_flags;
 mod recorder;
 #[cfg(not(standalone))]
 mod sources;
 pub mod sys;
+pub mod system_calls;
 pub mod witness;
 
 #[cfg(not(standalone))]
 pub use compile::Compiler;
+pub use open_flags::OpenFlags;
 pub use recorder::Recorder;
 #[cfg(not(standalone))]
 pub use sources::{RUSTC_OPTIONS, SOURCES};
-pub use sys::{TARGET, WINDOWS_TARGET};
+pub use sys::Platform;

@@ -59,6 +59,8 @@ pub mod explained {
     pub const PATHS: u8 = 1;
     /// Calls that take a socket address.
     pub const ADDRESSES: u8 = 2;
+    /// The start of a child. This one is for the other hooks, and not for the witness.
+    pub const SPAWNING: u8 = 4;
 }
 
 /// What a host can ask of the witness. A command has a number and a text, and gives a negative result if it fails.

@@ -36,6 +36,11 @@ impl Witness {
         Self { memory, is_audit: mode == "audit" }
     }
 
+    /// Whether this build has a witness at all.
+    pub const fn exists() -> bool {
+        !IMAGE.is_empty()
+    }
+
     /// No witness, for this reason.
     pub fn none(why: &str) -> Self {
         Self { memory: Err(why.to_owned()), is_audit: false }

@@ -7,3 +7,8 @@ mod unix;
 pub mod watchdog;
 #[cfg(not(unix))]
 mod windows;
+
+/// musl's own allocator takes one lock for all threads.
+#[cfg(target_env = "musl")]
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;

@@ -1,4 +1,4 @@
-//! The builds of the binary under test for the platforms that an emulator runs.
+//! The builds of the binary under test for the other platforms that this machine can run.
 
 use std::error::Error;
 use std::path::{Path, PathBuf};
@@ -10,24 +10,31 @@ use std::{env, fs};
 pub enum Platform {
     /// Windows' own build tools, under Wine.
     Windows,
-    /// Under qemu, with the tests in an arm64 JVM. Maven itself stays on this machine's processor.
+    /// Under qemu, with arm64's Rust compiler and JVM. Cargo and Maven stay on this machine's processor.
     Arm64,
+    /// The static build. Rust's tests are built for musl, and all others use this machine's glibc.
+    Musl,
 }
 
 impl Platform {
-    pub const ALL: [Self; 2] = [Self::Windows, Self::Arm64];
+    pub const ALL: [Self; 3] = [Self::Windows, Self::Arm64, Self::Musl];
 
     pub fn name(self) -> &'static str {
         match self {
             Self::Windows => "windows",
             Self::Arm64 => "arm64",
+            Self::Musl => "musl",
         }
     }
 
-    /// A script that starts the platform's build in its emulator. Windows' build tools find `ekstazi.exe` beside it.
-    pub fn script_for_binary(self) -> Result<PathBuf, String> {
-        static SCRIPTS: [OnceLock<Result<PathBuf, String>>; 2] = [const { OnceLock::new() }; 2];
-        SCRIPTS[self as usize].get_or_init(|| self.place().map_err(|error| error.to_string())).clone()
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|it| it.name() == name)
+    }
+
+    /// The platform's build. For Windows it is a script that starts `ekstazi.exe`, which lies beside it, under Wine.
+    pub fn binary(self) -> Result<PathBuf, String> {
+        static BINARIES: [OnceLock<Result<PathBuf, String>>; 3] = [const { OnceLock::new() }; 3];
+        BINARIES[self as usize].get_or_init(|| self.place().map_err(|error| error.to_string())).clone()
     }
 
     fn place(self) -> Result<PathBuf, Box<dyn Error>> {
@@ -36,12 +43,12 @@ impl Platform {
             Some(given) => PathBuf::from(given),
             None => self.build(&runner.with_file_name("cross-cargo"))?,
         };
-        // On Linux the script has the binary's own name, so it needs another folder.
-        let folder = if self == Self::Windows { built.with_file_name("") } else { built.with_file_name("script") };
+        if self != Self::Windows {
+            return Ok(built);
+        }
         let words = shlex::try_join([&runner, &built].map(|path| path.to_str().unwrap_or_default()))?;
-        let (script, text) = (folder.join("ekstazi"), format!("#!/usr/bin/env bash\nexec {words} \"$@\"\n"));
+        let (script, text) = (built.with_file_name("ekstazi"), format!("#!/usr/bin/env bash\nexec {words} \"$@\"\n"));
         if fs::read_to_string(&script).ok().as_ref() != Some(&text) {
-            fs::create_dir_all(folder)?;
             fs::write(&script, text)?;
             fs::set_permissions(&script, runner.metadata()?.permissions())?;
         }
@@ -52,6 +59,7 @@ impl Platform {
         let (target, file) = match self {
             Self::Windows => ("x86_64-pc-windows-msvc", "ekstazi.exe"),
             Self::Arm64 => ("aarch64-unknown-linux-gnu", "ekstazi"),
+            Self::Musl => ("x86_64-unknown-linux-musl", "ekstazi"),
         };
         let (folder, mut cargo) = (Path::new(env!("CARGO_TARGET_TMPDIR")).with_file_name("cross"), Command::new(cargo));
         cargo.args([

@@ -47,6 +47,8 @@ pub struct Environment {
     variables: BTreeMap<OsString, OsString>,
     has_gradle: bool,
     emulated: Option<Platform>,
+    /// The program that starts each command on the emulated platform.
+    pub launcher: Option<PathBuf>,
 }
 
 impl Environment {
@@ -57,7 +59,7 @@ impl Environment {
         let spelled = |name: OsString| if VARIABLES_IGNORE_CASE { name.to_ascii_uppercase() } else { name };
         let variables =
             env::vars_os().filter(|(name, _)| !is_ours(name)).map(|(name, value)| (spelled(name), value)).collect();
-        let mut environment = Self { variables, has_gradle: false, emulated: None };
+        let mut environment = Self { variables, has_gradle: false, emulated: None, launcher: None };
         environment.set("EKSTAZI_CACHE_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join("hook-cache"));
         environment.set("SCENARIO_CHECKOUT", Path::new(env!("CARGO_MANIFEST_DIR")).join(".."));
         environment.put_on_path(Path::new(env!("CARGO_BIN_EXE_ekstazi")));
@@ -81,6 +83,7 @@ impl Environment {
                 Toolchain::Glibc228 => environment.use_old_glibc(&ekstazi_toolchains::glibc228()?),
                 Toolchain::Python => environment.put_on_path(&ekstazi_toolchains::pipx()?),
                 Toolchain::S3 => environment.put_on_path(&ekstazi_toolchains::seaweedfs()?),
+                Toolchain::Emulated(Platform::Windows) if cfg!(windows) => {}
                 Toolchain::Emulated(platform) => environment.emulate(platform)?,
                 Toolchain::Dotnet => environment.use_dotnet(&ekstazi_toolchains::dotnet()?),
             }
@@ -95,9 +98,14 @@ impl Environment {
     /// The program that stands for `ekstazi`. Another platform's build is made on first use.
     pub fn binary(&mut self) -> Result<String, String> {
         let Some(platform) = self.emulated else { return Ok(env!("CARGO_BIN_EXE_ekstazi").into()) };
-        let script = platform.script_for_binary()?;
-        self.put_on_path(&script);
-        Ok(script.display().to_string())
+        let binary = platform.binary()?;
+        self.put_on_path(&binary);
+        Ok(binary.display().to_string())
+    }
+
+    /// Whether children and native code can be followed.
+    pub fn has_witness(&self) -> bool {
+        cfg!(all(target_os = "linux", target_arch = "x86_64")) && self.emulated.is_none_or(|it| it == Platform::Musl)
     }
 
     /// Makes this the machine of a colleague who does not have ekstazi.
@@ -161,7 +169,9 @@ impl Environment {
 
     fn emulate(&mut self, platform: Platform) -> Result<(), Missing> {
         let runner = ekstazi_toolchains::emulator(platform.name())?;
-        self.put_on_path(&runner.with_file_name(if platform == Platform::Windows { "wine/mvn" } else { "qemu/mvn" }));
+        self.put_folder_on_path(runner.with_file_name(platform.name()).join("bin"));
+        // Under Wine each tool has a script of its own, since no Windows program can start a shell.
+        self.launcher = (platform != Platform::Windows).then_some(runner);
         self.set("EKSTAZI_CACHE_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join("hook-cache").join(platform.name()));
         self.emulated = Some(platform);
         Ok(())
@@ -171,6 +181,10 @@ impl Environment {
         // A link to the program may stand in a shared `bin`, whose other programs would shadow the chosen JDK.
         let mut folder = dunce::canonicalize(program).unwrap_or_else(|_| program.into());
         folder.pop();
+        self.put_folder_on_path(folder);
+    }
+
+    fn put_folder_on_path(&mut self, folder: PathBuf) {
         let mut entry = folder.into_os_string();
         entry.push(if cfg!(windows) { ";" } else { ":" });
         self.prepend("PATH", entry);
@@ -209,7 +223,9 @@ impl FromStr for Toolchain {
             ("python", _) => Ok(Self::Python),
             ("s3", _) => Ok(Self::S3),
             ("dotnet", _) => Ok(Self::Dotnet),
-            _ => Err(format!("`{name}` is not a toolchain; docs/design/testing.md lists them")),
+            _ => Platform::named(name)
+                .map(Self::Emulated)
+                .ok_or_else(|| format!("`{name}` is not a toolchain; docs/design/testing.md lists them")),
         }
     }
 }

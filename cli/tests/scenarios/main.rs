@@ -22,15 +22,15 @@ use std::process::ExitCode;
 
 use libtest_mimic::{Arguments, Trial};
 
-use crate::emulation::Platform;
-use crate::environment::{Environment, Toolchain};
+use crate::environment::Environment;
 use crate::matrix::Case;
 use crate::play::Player;
 
 fn main() -> ExitCode {
     let arguments = Arguments::from_args();
     let scenarios = Path::new(env!("CARGO_MANIFEST_DIR")).join("../testdata/scenarios");
-    match matrix::cases(&scenarios, is_on("EKSTAZI_TEST_MATRIX")) {
+    let platform = env::var("EKSTAZI_TEST_PLATFORM").ok();
+    match matrix::cases(&scenarios, is_on("EKSTAZI_TEST_MATRIX"), platform.as_deref()) {
         Ok(cases) => {
             let trials = self_checks::trials(&scenarios).into_iter().chain(cases.into_iter().map(trial)).collect();
             libtest_mimic::run(&arguments, trials).exit_code()
@@ -42,14 +42,12 @@ fn main() -> ExitCode {
     }
 }
 
-fn trial(mut case: Case) -> Trial {
-    let is_asked_for =
-        |platform: &Platform| env::var_os("EKSTAZI_TEST_EMULATE").is_some_and(|it| it == platform.name());
-    case.toolchains.extend(Platform::ALL.into_iter().filter(is_asked_for).map(Toolchain::Emulated));
+fn trial(case: Case) -> Trial {
     ekstazi_toolchains::trial(case.name, Environment::with_toolchains(&case.toolchains), move |mut environment| {
         let words = [&environment.binary()?, "run"];
         let selector = (!is_on("EKSTAZI_TEST_PLAIN")).then_some(&words[..]);
         let mut play = Player::new(selector, environment)?;
+        play.is_one_unit = case.is_one_unit;
         if is_on("EKSTAZI_TEST_KEEP") {
             eprintln!("keeping {}", play.keep().display());
         }

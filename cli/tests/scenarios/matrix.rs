@@ -15,20 +15,26 @@ pub struct Case {
     pub name: String,
     pub toolchains: Vec<Toolchain>,
     pub steps: Vec<Step>,
+    /// Whether ekstazi can only run or skip all its tests together.
+    pub is_one_unit: bool,
 }
 
 /// Each scenario on its own base. The `whole` matrix adds the extra scenarios, other bases and other toolchains.
-pub fn cases(root: &Path, whole: bool) -> Result<Vec<Case>, String> {
+///
+/// On a real machine of another `platform`, there are only the scenarios for that platform, and nothing is emulated.
+pub fn cases(root: &Path, whole: bool, platform: Option<&str>) -> Result<Vec<Case>, String> {
     let text = fs::read_to_string(root.join("matrix.toml")).map_err(|error| format!("matrix.toml: {error}"))?;
     let matrix: Matrix = toml::from_str(&text).map_err(|error| format!("matrix.toml: {error}"))?;
     let bases = root.join("bases");
     let mut cases = Vec::new();
+    let whole = whole || platform.is_some();
     for ecosystem in &matrix.ecosystem {
+        ecosystem.check_names(root)?;
         for folder in [&ecosystem.folder].into_iter().chain(ecosystem.extra_folder.iter().filter(|_| whole)) {
             for path in scenario_files(&root.join(folder)).map_err(|error| format!("{folder}: {error}"))? {
                 let name = format!("{folder}/{}", path.file_stem().unwrap_or_default().display());
                 let scenario = script::read_scenario(&path, &bases)?;
-                let found = ecosystem.cases(&name, &scenario, &bases, whole);
+                let found = ecosystem.cases(&name, &scenario, &bases, whole, platform);
                 cases.extend(found.map_err(|error| format!("{name}: {error}"))?);
             }
         }
@@ -49,35 +55,85 @@ struct Ecosystem {
     extra_folder: Option<String>,
     #[serde(default)]
     other_toolchains: Vec<String>,
-    /// For each emulated platform, the scenarios that are played there too, by their names without a folder.
     #[serde(default)]
-    emulated: BTreeMap<String, Vec<String>>,
+    on: BTreeMap<String, OnPlatform>,
     /// The toolchains that each base needs.
     bases: BTreeMap<String, Vec<String>>,
 }
 
+/// What is played on another platform. Scenarios are named without their folder.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+struct OnPlatform {
+    /// `*` stands for the main folder.
+    plays: Vec<String>,
+    /// For each reason, the scenarios that are left out.
+    #[serde(default)]
+    except: BTreeMap<String, Vec<String>>,
+    /// Whether the platform selects only whole programs. The main scenarios have all their tests in one.
+    #[serde(default)]
+    whole_programs: bool,
+}
+
 impl Ecosystem {
-    fn cases(&self, name: &str, scenario: &Scenario, bases: &Path, whole: bool) -> Result<Vec<Case>, String> {
+    fn check_names(&self, root: &Path) -> Result<(), String> {
+        let folders = || [&self.folder].into_iter().chain(&self.extra_folder);
+        let exists = |name: &&String| folders().any(|it| root.join(it).join(format!("{name}.txt")).is_file());
+        let mut names = self.on.values().flat_map(|on| on.plays.iter().chain(on.except.values().flatten()));
+        names.find(|name| *name != "*" && !exists(name)).map_or(Ok(()), |name| Err(format!("no scenario `{name}`")))
+    }
+
+    /// The platforms on which a scenario is played, each with whether all its tests are one unit there.
+    fn platforms<'a>(&'a self, name: &'a str) -> impl Iterator<Item = (&'a str, bool)> {
+        let (folder, own) = name.split_once('/').unwrap_or_default();
+        let plays = move |on: &OnPlatform| {
+            on.plays.iter().any(|it| it == own || (it == "*" && folder == self.folder))
+                && !on.except.values().flatten().any(|it| it == own)
+        };
+        let playing = self.on.iter().filter(move |(_, on)| plays(on));
+        playing.map(move |(label, on)| (label.as_str(), on.whole_programs && folder == self.folder))
+    }
+
+    fn cases(
+        &self,
+        name: &str,
+        scenario: &Scenario,
+        bases: &Path,
+        whole: bool,
+        real: Option<&str>,
+    ) -> Result<Vec<Case>, String> {
         let needs = toolchains(&scenario.needs)?;
         let case = |name: String, base: &str, chosen: &[Toolchain]| {
             let mut all = toolchains(self.bases.get(base).ok_or(format!("matrix.toml has no base `{base}`"))?)?;
             all.retain(|usual| !chosen.iter().any(|toolchain| toolchain.is_same_tool(*usual)));
             all.extend(chosen);
             let steps = [script::read_base(base, bases)?, scenario.steps.clone()].concat();
-            Ok(Case { name, toolchains: all, steps })
+            Ok(Case { name, toolchains: all, steps, is_one_unit: false })
         };
+        let case_on = |name: String, toolchains: &[Toolchain], is_one_unit: bool| {
+            case(name, &scenario.base, toolchains).map(|case| Case { is_one_unit, ..case })
+        };
+        let platforms = self.platforms(name);
+        if let Some(real) = real {
+            return platforms
+                .filter(|(label, _)| *label == real)
+                .map(|(_, it)| case_on(name.into(), &needs, it))
+                .collect();
+        }
+        // A scenario that needs a platform is played only there.
+        if let Some(Toolchain::Emulated(platform)) = needs.iter().find(|need| matches!(need, Toolchain::Emulated(_))) {
+            return Ok(vec![case(format!("{name}@{}", platform.name()), &scenario.base, &needs)?]);
+        }
         let mut cases = vec![case(name.into(), &scenario.base, &needs)];
         if whole {
             let suits = |base: &&String| {
                 **base != scenario.base && scenario.base_prefix.split(',').any(|it| base.starts_with(it))
             };
             cases.extend(self.bases.keys().filter(suits).map(|base| case(format!("{name}@{base}"), base, &needs)));
-            let is_named = |listed: &String| name.split_once('/').is_some_and(|(_, own)| own == listed);
-            for (label, _) in self.emulated.iter().filter(|(_, names)| names.iter().any(is_named)) {
-                let platform =
-                    Platform::ALL.into_iter().find(|it| it.name() == label).ok_or(format!("no platform `{label}`"))?;
+            // macOS has no emulator.
+            for (platform, is_one_unit) in platforms.filter_map(|(label, it)| Some((Platform::named(label)?, it))) {
                 let toolchains = [&needs[..], &[Toolchain::Emulated(platform)]].concat();
-                cases.push(case(format!("{name}@{label}"), &scenario.base, &toolchains));
+                cases.push(case_on(format!("{name}@{}", platform.name()), &toolchains, is_one_unit));
             }
             for label in &self.other_toolchains {
                 let mut others = label.split('+').map(str::parse).collect::<Result<Vec<Toolchain>, _>>()?;

@@ -31,6 +31,10 @@ pub struct Player<'a> {
     selector: Option<&'a [&'a str]>,
     /// Whether the scenario itself has asked for the plain command.
     is_plain: bool,
+    /// Whether all tests are in one program, which can only run or be skipped as a whole.
+    pub is_one_unit: bool,
+    /// Whether that program may have changed since the last run.
+    may_be_rebuilt: bool,
     environment: Environment,
     /// Declared before `scratch`, so that the server stops before its folder is removed.
     s3: Option<s3::Server>,
@@ -57,6 +61,8 @@ impl<'a> Player<'a> {
         Ok(Self {
             selector,
             is_plain: false,
+            is_one_unit: false,
+            may_be_rebuilt: false,
             environment,
             s3: None,
             scratch,
@@ -94,6 +100,7 @@ impl<'a> Player<'a> {
     }
 
     fn take(&mut self, step: &Step) -> Result<(), Fault> {
+        self.may_be_rebuilt |= step.may_change_code();
         match step {
             Step::File { path, text } => fs::write(self.place_for(path)?, text)?,
             Step::Append { path, text } => self.append(path, text)?,
@@ -187,6 +194,7 @@ impl<'a> Player<'a> {
     /// Runs the command once, or once for each shard.
     fn run(&mut self, run: &Run, shards: Option<usize>) -> Result<(), Fault> {
         self.runs += 1;
+        let run = &self.on_this_platform(run.clone());
         fs::write(self.log(), "")?;
         let mut play = || {
             let mut succeeded = true;
@@ -202,6 +210,18 @@ impl<'a> Player<'a> {
             expectations::check_run(run, &self.tests, succeeded, &ran)
         };
         play().map_err(|fault| Fault { detail: format!("run {}: {}", self.runs, fault.detail), ..fault })
+    }
+
+    /// What a run must do, given what the platform can tell apart.
+    fn on_this_platform(&mut self, mut run: Run) -> Run {
+        if !self.environment.has_witness() {
+            run.runs.append(&mut run.unfollowed);
+        }
+        let has_cause = std::mem::take(&mut self.may_be_rebuilt) || !run.runs.is_empty() || !run.may.is_empty();
+        if self.is_one_unit && has_cause {
+            run.may = vec!["*".into()];
+        }
+        run
     }
 
     fn interrupt(&mut self) -> Result<(), Fault> {
@@ -238,8 +258,10 @@ impl<'a> Player<'a> {
 
     fn prepare(&self, words: &[&str]) -> Result<Command, Fault> {
         let (program, arguments) = words.split_first().ok_or_else(|| Fault::broke("`run` needs a `command`"))?;
-        let mut command = Command::new(ekstazi_base::os::program(program.as_ref(), &self.project));
-        command.args(arguments).current_dir(&self.project);
+        let program = ekstazi_base::os::program(program.as_ref(), &self.project);
+        let mut programs = self.environment.launcher.iter().map(|it| it.as_os_str()).chain([&*program]);
+        let mut command = Command::new(programs.next().unwrap_or_default());
+        command.args(programs).args(arguments).current_dir(&self.project);
         self.environment.apply_to(&mut command);
         Ok(command)
     }

@@ -43,6 +43,18 @@ pub enum Step {
     NeverSays(String),
 }
 
+impl Step {
+    /// Whether the step may change what the Rust compiler reads.
+    pub fn may_change_code(&self) -> bool {
+        match self {
+            Self::File { path, .. } | Self::Append { path, .. } | Self::Edit { path, .. } => {
+                Path::new(path).extension().is_some_and(|it| it == "rs" || it == "toml")
+            }
+            _ => matches!(self, Self::Test { .. } | Self::Shell(_)),
+        }
+    }
+}
+
 /// One run of the build command, and what must come of it.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Run {
@@ -52,6 +64,8 @@ pub struct Run {
     pub runs: Vec<String>,
     /// The tests that are free to run. `*` stands for all.
     pub may: Vec<String>,
+    /// The tests that must run too on a platform without the witness.
+    pub unfollowed: Vec<String>,
 }
 
 /// Reads a scenario. `bases` is the folder that `include` looks in.
@@ -165,7 +179,8 @@ fn run(expected: &[&str], text: &str) -> Result<Run, String> {
             None if *expectation == "fails" => run.fails = true,
             Some(("runs", list)) => run.runs = names(list),
             Some(("may", list)) => run.may = names(list),
-            _ => return Err(format!("`{expectation}` is none of `fails`, `runs=` and `may=`")),
+            Some(("unfollowed", list)) => run.unfollowed = names(list),
+            _ => return Err(format!("`{expectation}` is none of `fails`, `runs=`, `may=` and `unfollowed=`")),
         }
     }
     Ok(run)

@@ -93,7 +93,7 @@ fn the_time_limit_ends_descendants() -> Result<(), Failed> {
 
 /// This also parses the extra scenarios, which nothing else reads unless the whole matrix is played.
 fn the_matrix_respects_pinned_toolchains(scenarios: &Path) -> Result<(), Failed> {
-    let cases = matrix::cases(scenarios, true)?;
+    let cases = matrix::cases(scenarios, true, None)?;
     let toolchains = |name: &str| cases.iter().find(|case| case.name == name).map(|case| case.toolchains.clone());
     assert_eq!(toolchains("jvm/class-change@maven-testng"), Some(vec![Toolchain::Jdk(None), Toolchain::Maven(None)]));
     assert_eq!(toolchains("jvm/class-change@jdk-25"), Some(vec![Toolchain::Maven(None), Toolchain::Jdk(Some(25))]));

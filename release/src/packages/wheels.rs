@@ -9,7 +9,7 @@ use crate::binary::Binary;
 use crate::container::{self, Entry};
 use crate::error::Error;
 use crate::files;
-use crate::platform::{Processor, System};
+use crate::platform::{OLDEST_GLIBC, Processor, System};
 use crate::release::{LICENCE, LICENCE_FILES, Release, SUMMARY, VERSION};
 
 const DESCRIPTION: &str = include_str!("../../description.md");
@@ -24,7 +24,8 @@ pub fn make(release: &Release) -> Result<Vec<PathBuf>, Error> {
 fn wheel(binary: &Binary, release: &Release) -> Result<PathBuf, Error> {
     let (tag, info) = (format!("py3-none-{}", platform_tag(binary)), format!("ekstazi-{VERSION}.dist-info"));
     let metadata = metadata();
-    let wheel = format!("Wheel-Version: 1.0\nGenerator: ekstazi-release\nRoot-Is-Purelib: false\nTag: {tag}\n");
+    let tags = Vec::from_iter(platform_tag(binary).split('.').map(|it| format!("Tag: py3-none-{it}\n"))).concat();
+    let wheel = format!("Wheel-Version: 1.0\nGenerator: ekstazi-release\nRoot-Is-Purelib: false\n{tags}");
     let mut entries = vec![
         Entry::program(format!("ekstazi-{VERSION}.data/scripts/{}", binary.platform.program("ekstazi")), &binary.bytes),
         Entry::text(format!("{info}/METADATA"), metadata.as_bytes()),
@@ -40,9 +41,13 @@ fn wheel(binary: &Binary, release: &Release) -> Result<PathBuf, Error> {
 
 /// The versions of macOS are the oldest that Rust builds for.
 fn platform_tag(binary: &Binary) -> String {
+    let linux = |processor: &str| match binary.glibc {
+        Some(minor) => format!("manylinux_2_{minor}_{processor}"),
+        None => format!("manylinux_2_{OLDEST_GLIBC}_{processor}.musllinux_1_2_{processor}"),
+    };
     match (binary.platform.system, binary.platform.processor) {
-        (System::Linux, Processor::X64) => format!("manylinux_2_{}_x86_64", binary.glibc),
-        (System::Linux, Processor::Arm64) => format!("manylinux_2_{}_aarch64", binary.glibc),
+        (System::Linux, Processor::X64) => linux("x86_64"),
+        (System::Linux, Processor::Arm64) => linux("aarch64"),
         (System::Windows, Processor::X64) => "win_amd64".to_owned(),
         (System::Windows, Processor::Arm64) => "win_arm64".to_owned(),
         (System::MacOs, Processor::X64) => "macosx_10_12_x86_64".to_owned(),

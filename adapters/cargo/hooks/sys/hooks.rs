@@ -1,10 +1,10 @@
 //! Where the loader and the C library call the runtime: the shared hooks, and those that only it has.
 
-use core::ffi::c_int;
+use core::ffi::{c_int, c_long};
 
 use ekstazi_native::format::action::READ;
 use ekstazi_native::sys::linux::c::{self, AT_FDCWD, Pointer, Text};
-use ekstazi_native::sys::linux::{arch, paths};
+use ekstazi_native::sys::linux::{arch, flags, paths};
 use ekstazi_native::{Recorder, format, hooks, libc_hooks};
 
 use crate::log::{self, Log};
@@ -22,20 +22,29 @@ static FINISH: extern "C" fn() = process::finish;
 unsafe extern "C" {
     static mut environ: *const Text;
 
+    #[cfg(not(wrapped))]
     fn rawmemchr(text: Text, byte: c_int) -> Text;
+    #[cfg(wrapped)]
+    fn __real_strlen(text: Text) -> usize;
     fn dl_iterate_phdr(each: unsafe extern "C" fn(*const [Text; 2], usize, Pointer) -> c_int, _: Pointer) -> c_int;
 }
 
 /// Reports the shared libraries that are loaded, as files that were read.
 pub fn report_libraries() {
-    unsafe extern "C" fn each(library: *const [Text; 2], _: usize, _: Pointer) -> c_int {
-        // SAFETY: the second word of a `dl_phdr_info` is the library's path.
-        unsafe { report_library((*library)[1]) };
+    unsafe extern "C" fn each(library: *const [Text; 2], _: usize, is_program: Pointer) -> c_int {
+        // SAFETY: the argument is the flag below, and the second word of a `dl_phdr_info` is the library's path.
+        unsafe {
+            if !is_program.cast::<bool>().replace(false) {
+                report_library((*library)[1]);
+            }
+        }
         0
     }
     if log::is_open() {
+        // The program itself comes first.
+        let mut is_program = true;
         // SAFETY: the callback has the signature that the loader expects.
-        unsafe { dl_iterate_phdr(each, core::ptr::null_mut()) };
+        unsafe { dl_iterate_phdr(each, (&raw mut is_program).cast()) };
     }
 }
 
@@ -53,7 +62,8 @@ libc_hooks!(Log);
 
 /// The standard library walks over the environment without any call but this one, for the length of each entry. A
 /// single variable's value never starts where the first entry does.
-#[unsafe(no_mangle)]
+#[cfg_attr(not(wrapped), unsafe(no_mangle))]
+#[cfg_attr(wrapped, unsafe(export_name = "__wrap_strlen"))]
 unsafe extern "C" fn strlen(text: Text) -> usize {
     // SAFETY: the caller gives a C string, and `environ` is null or a list that ends with null.
     unsafe {
@@ -61,7 +71,10 @@ unsafe extern "C" fn strlen(text: Text) -> usize {
         if !entries.is_null() && *entries == text {
             report_walk();
         }
-        rawmemchr(text, 0) as usize - text as usize
+        #[cfg(wrapped)]
+        return __real_strlen(text);
+        #[cfg(not(wrapped))]
+        return rawmemchr(text, 0) as usize - text as usize;
     }
 }
 
@@ -119,7 +132,7 @@ hooks! {
         real(file, command, argument)
     };
     fn [ioctl](file: c_int, request: usize, argument: usize) -> c_int = |real| {
-        if request as u32 == arch::FIONREAD {
+        if request as u32 == flags::FIONREAD {
             streams::report_read(file);
         }
         real(file, request, argument)
@@ -137,6 +150,17 @@ hooks! {
     fn [isatty](file: c_int) -> c_int = |real| {
         streams::report_terminal_check(file);
         real(file)
+    };
+}
+
+// Nearly every program waits for its locks through this function, so only the call's number tells whether it matters.
+hooks! {
+    fn [syscall](number: c_long, a: usize, b: usize, c: usize, d: usize, e: usize, f: usize) -> c_long = |real| {
+        let has_no_address = number == arch::SYS_SENDTO && e == 0;
+        if arch::reaches_inputs(number as u64) && !has_no_address {
+            Log::quietly(|| Log::report(format::UNSEEN, [0; 2], b"calls past the C library"));
+        }
+        real(number, a, b, c, d, e, f)
     };
 }
 

@@ -4,7 +4,8 @@ use core::ffi::{c_int, c_long};
 use core::ptr::null_mut;
 
 use ekstazi_native::sys::linux::arch::{self, Stat};
-use ekstazi_native::sys::linux::c::{__errno_location, PATH_MAX, Pointer, syscall};
+use ekstazi_native::sys::linux::c::{__errno_location, AT_FDCWD, PATH_MAX, Pointer, syscall};
+use ekstazi_native::sys::linux::flags::{MAP_ANONYMOUS, MAP_NORESERVE};
 
 const PROT_READ_WRITE: c_int = 3;
 
@@ -18,7 +19,8 @@ unsafe extern "C" {
     pub fn munmap(at: Pointer, size: usize) -> c_int;
     fn mmap(at: Pointer, size: usize, protection: c_int, flags: c_int, file: c_int, offset: i64) -> Pointer;
     fn clock_gettime(clock: c_int, time: *mut [u64; 2]) -> c_int;
-    fn __fbufsize(stream: Pointer) -> usize;
+    safe fn getpagesize() -> c_int;
+    fn fwide(stream: Pointer, mode: c_int) -> c_int;
 }
 
 /// Maps a file, shared with all other processes that map it. Null means that it failed.
@@ -30,18 +32,18 @@ pub fn map_file(size: usize, file: c_int) -> *mut u8 {
 /// Maps private memory that is all zeros. Null means that it failed.
 pub fn map_zeros(size: usize) -> *mut u8 {
     const MAP_PRIVATE: c_int = 2;
-    map(size, MAP_PRIVATE | arch::MAP_ANONYMOUS, -1)
+    map(size, MAP_PRIVATE | MAP_ANONYMOUS, -1)
 }
 
 fn map(size: usize, flags: c_int, file: c_int) -> *mut u8 {
     // SAFETY: a new mapping touches no memory that is in use.
-    let start = unsafe { mmap(null_mut(), size, PROT_READ_WRITE, flags | arch::MAP_NORESERVE, file, 0) };
+    let start = unsafe { mmap(null_mut(), size, PROT_READ_WRITE, flags | MAP_NORESERVE, file, 0) };
     if start as isize == -1 { null_mut() } else { start.cast() }
 }
 
 /// Makes the pages of a range of the program's data writable, and says whether that worked.
 pub fn make_writable(start: usize, size: usize) -> bool {
-    let page = start & !(arch::PAGE_SIZE - 1);
+    let page = start & !(getpagesize() as usize - 1);
     // SAFETY: the pages hold data, which stays readable.
     unsafe { syscall(arch::SYS_MPROTECT, page, start + size - page, PROT_READ_WRITE as usize) == 0 }
 }
@@ -57,7 +59,9 @@ pub fn first_word(file: c_int) -> u64 {
 /// The path of this process's program. It is empty if the system does not tell.
 pub fn program_path(buffer: &mut [u8; PATH_MAX]) -> &[u8] {
     // SAFETY: the call writes no more than the buffer holds.
-    let length = unsafe { syscall(arch::SYS_READLINK, c"/proc/self/exe".as_ptr(), buffer.as_mut_ptr(), buffer.len()) };
+    let length = unsafe {
+        syscall(arch::SYS_READLINKAT, AT_FDCWD, c"/proc/self/exe".as_ptr(), buffer.as_mut_ptr(), buffer.len())
+    };
     buffer.get(..length as usize).unwrap_or_default()
 }
 
@@ -110,10 +114,10 @@ fn transfer(mut system_call: impl FnMut() -> c_long) -> bool {
     }
 }
 
-/// Whether the C library has given its `stdin` a buffer.
-pub fn has_buffered_stdin() -> bool {
+/// Whether the C library has read from its `stdin`. The first read decides whether a stream is wide.
+pub fn has_read_stdin() -> bool {
     // SAFETY: the library's standard input lives as long as the process.
-    unsafe { __fbufsize(stdin) != 0 }
+    unsafe { fwide(stdin, 0) != 0 }
 }
 
 /// What a file descriptor leads to.

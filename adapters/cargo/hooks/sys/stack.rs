@@ -53,7 +53,7 @@ fn unwinder() -> Option<(Walk, AddressOf, usize)> {
 fn unwinder() -> Option<(Walk, AddressOf, usize)> {
     use core::mem::transmute;
 
-    use ekstazi_native::sys::linux::{arch, c::Text};
+    use ekstazi_native::sys::linux::c::Text;
 
     const AT_PHDR: usize = 3;
     unsafe extern "C" {
@@ -68,7 +68,7 @@ fn unwinder() -> Option<(Walk, AddressOf, usize)> {
         let address_of = transmute::<Pointer, Option<AddressOf>>(find(c"_Unwind_GetIP"));
         // The program must not find the message of our failed search.
         dlerror();
-        // The table of segments is in the program's first page.
-        Some((walk?, address_of?, getauxval(AT_PHDR) & !(arch::PAGE_SIZE - 1)))
+        // The table of segments is in the program's first 4 KiB.
+        Some((walk?, address_of?, getauxval(AT_PHDR) & !0xFFF))
     }
 }

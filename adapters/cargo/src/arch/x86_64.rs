@@ -1,10 +1,10 @@
 //! The machine code of x86-64 Linux.
 
+use ekstazi_native::system_calls::reaches_inputs_on_x86_64;
 use iced_x86::{Code, Decoder, DecoderOptions, Instruction, Mnemonic, Register};
 use object::elf;
 
-/// The platform that the probes cover, as a condition in cargo's configuration. Miri sets a runner of its own.
-pub const COVERED_CFG: &str = r#"cfg(all(target_arch = "x86_64", target_os = "linux", target_env = "gnu", not(miri)))"#;
+pub const ARCHITECTURE: object::Architecture = object::Architecture::X86_64;
 
 /// The relocation type of an operand that is relative to its instruction.
 pub const PC_RELATIVE: u32 = elf::R_X86_64_PC32.0;
@@ -18,21 +18,8 @@ const MOVE_TO_EAX: u8 = 0xB8;
 pub const NO_CALL: [u8; 5] = [0x0F, 0x1F, 0x44, 0x00, 0x00];
 const SYSTEM_CALL: [u8; 2] = [0x0F, 0x05];
 
-/// The numbers of the system calls that take a path or a socket address, and of `io_uring_setup`.
-const CALLS_FOR_INPUTS: [u32; 17] = [2, 4, 6, 21, 42, 44, 59, 89, 257, 262, 267, 269, 322, 332, 425, 437, 439];
-
 /// A decoder that starts at any byte finds the true instruction boundaries well within this many bytes.
 const RESYNCHRONISATION: usize = 256;
-
-/// What is known of a `syscall` instruction.
-pub enum SystemCall {
-    /// It can reach a file or a server.
-    ReachesInputs,
-    /// Its number is that of another call.
-    Harmless,
-    /// Its number is not a constant.
-    Unknown,
-}
 
 /// What to add to a relocation's addend to get the offset in its target.
 pub fn addend_bias(relocation_type: u32) -> i64 {
@@ -86,23 +73,22 @@ pub fn relative_references(code: &[u8], address: u64) -> impl Iterator<Item = (u
     })
 }
 
-/// The `syscall` instructions in `code`, with their offsets.
-pub fn system_calls(code: &[u8]) -> impl Iterator<Item = (usize, SystemCall)> {
-    let candidates = code.windows(2).enumerate().filter(|(_, bytes)| *bytes == SYSTEM_CALL);
-    candidates.filter_map(|(offset, _)| Some((offset, system_call_at(code, offset)?)))
+/// The offset of each `syscall` instruction in `code`, and whether it can reach an input. That is not known unless its
+/// number is a constant.
+pub fn system_calls(code: &[u8]) -> impl Iterator<Item = (usize, Option<bool>)> {
+    let candidates = memchr::memchr_iter(SYSTEM_CALL[1], code).filter_map(|second| second.checked_sub(1));
+    let candidates = candidates.filter(|&offset| code[offset] == SYSTEM_CALL[0]);
+    candidates.filter_map(|offset| Some((offset, system_call_at(code, offset)?)))
 }
 
 /// Returns `None` if the two bytes at `offset` are a part of another instruction.
-fn system_call_at(code: &[u8], offset: usize) -> Option<SystemCall> {
+fn system_call_at(code: &[u8], offset: usize) -> Option<Option<bool>> {
     let bytes = &code[offset.saturating_sub(RESYNCHRONISATION)..offset + 2];
     let instructions: Vec<Instruction> = Decoder::new(64, bytes, DecoderOptions::NONE).into_iter().collect();
     let (_, before) = instructions.split_last().filter(|(last, _)| last.code() == Code::Syscall)?;
     let sets_number = |it: &&Instruction| matches!(it.op0_register(), Register::EAX | Register::RAX);
-    Some(match before.iter().rev().take(10).find(sets_number).filter(|it| it.code() == Code::Mov_r32_imm32) {
-        Some(load) if CALLS_FOR_INPUTS.contains(&load.immediate32()) => SystemCall::ReachesInputs,
-        Some(_) => SystemCall::Harmless,
-        None => SystemCall::Unknown,
-    })
+    let load = before.iter().rev().take(10).find(sets_number).filter(|it| it.code() == Code::Mov_r32_imm32);
+    Some(load.map(|load| reaches_inputs_on_x86_64(load.immediate32().into())))
 }
 
 #[cfg(test)]
@@ -114,10 +100,10 @@ mod tests {
         let calls = |code: &[u8]| system_calls(code).collect::<Vec<_>>();
         // `mov eax, NUMBER; syscall`
         let with_number = |number: u8| calls(&[0xB8, number, 0, 0, 0, 0x0F, 0x05]);
-        assert!(matches!(with_number(2)[..], [(5, SystemCall::ReachesInputs)]));
-        assert!(matches!(with_number(39)[..], [(5, SystemCall::Harmless)]));
+        assert!(matches!(with_number(2)[..], [(5, Some(true))]));
+        assert!(matches!(with_number(39)[..], [(5, Some(false))]));
         // `mov eax, edi; syscall`
-        assert!(matches!(calls(&[0x89, 0xF8, 0x0F, 0x05])[..], [(2, SystemCall::Unknown)]));
+        assert!(matches!(calls(&[0x89, 0xF8, 0x0F, 0x05])[..], [(2, None)]));
         // `mov eax, 0x50F`
         assert!(calls(&[0xB8, 0x0F, 0x05, 0, 0]).is_empty());
     }

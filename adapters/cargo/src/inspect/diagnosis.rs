@@ -17,7 +17,7 @@ pub fn of(folder: &Path) -> Result<Vec<Diagnosis>, Error> {
         Ok(hooks) => Diagnosis::Fine(format!("the probes pass their self-test, and are in {}", hooks.folder.display())),
         Err(error) if toolchain.is_covered() => Diagnosis::Problem(format!("{error}\n{EVERY_TEST_RUNS}")),
         Err(_) if crate::toolchain::observer::covers(&toolchain.host) => {
-            Diagnosis::Fine("on Windows `ekstazi run` skips whole test programs, and doctests always run".into())
+            Diagnosis::Fine("on Windows whole test programs are skipped, and doctests always run".into())
         }
         Err(error) => Diagnosis::Fine(format!("{error}, so {EVERY_TEST_RUNS}")),
     };

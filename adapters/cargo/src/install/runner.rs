@@ -8,8 +8,13 @@ use ekstazi_base::text;
 use toml::de::DeTable;
 
 use crate::Error;
-use crate::arch::COVERED_CFG;
-use crate::launch::command::init_runner::FOR_DOCTESTS;
+use crate::launch::command::init_runner::{FOR_DOCTESTS, WINDOWS_SCRIPT};
+
+// The platforms that the hooks cover. Miri sets a runner of its own.
+const LINUX: &str = r#"cfg(all(any(target_arch = "x86_64", target_arch = "aarch64"), target_os = "linux", target_env = "gnu", not(miri)))"#;
+const WINDOWS: &str = r#"cfg(all(target_arch = "x86_64", target_os = "windows", target_env = "msvc", not(miri)))"#;
+/// What release 0.1.0 wrote in place of [`LINUX`].
+const FIRST_LINUX: &str = r#"cfg(all(target_arch = "x86_64", target_os = "linux", target_env = "gnu", not(miri)))"#;
 
 // A runner is the only setting that applies to one platform and needs no file, so it cannot break the build on a
 // machine without ekstazi. It is set under a `cfg`, so that a colleague's runner under the target's name wins over it.
@@ -21,28 +26,47 @@ const RUNNER: &str = r#"# Added by `ekstazi init`: where ekstazi is installed, i
 runner = ["bash", "--norc", "-pc", 'if [[ $0 =~ -[0-9a-f]{16}$ ]] && hash ekstazi 2>/dev/null; then exec ekstazi hook cargo "$0" "$@"; fi; if [[ $0 == */rust_out ]]; then export RUSTDOC_DOCTEST_BIN_PATH="$0"; fi; exec "$0" "$@"']
 "#;
 
-/// The patch that adds the runner. Fails if adding or removing the runner would damage the file.
-pub fn file_patch(root: &Path) -> Result<FilePatch, Error> {
+// Windows has no shell to which cargo could pass arguments as they are, but it does quote them for a batch file. This one
+// has no label, so it works with either kind of line end. The failed `goto` leaves the batch file before the program
+// starts, so that Ctrl-C asks no question.
+const SCRIPT: &str = r#"@rem This file is ekstazi's. Where ekstazi is on PATH, it skips the test programs that no change affects.
+@setlocal DisableDelayedExpansion & set "selector=" & set "doctest="
+@for %%f in (ekstazi.exe) do @if not "%%~$PATH:f"=="" if exist "%~dpn1.d" if not exist "%~dp1deps\" set "selector="%%~$PATH:f" hook cargo"
+@if "%~n1"=="rust_out" set "doctest=%~1"
+@endlocal & set "RUSTDOC_DOCTEST_BIN_PATH=%doctest%" & goto :none 2>nul || %selector% %*
+"#;
+
+/// The patches that add the runner. Fails if adding or removing the runner would damage the file.
+///
+/// Windows gets a runner only once `is_on_windows`, since that takes a second file.
+pub fn file_patches(root: &Path, is_on_windows: bool) -> Result<Vec<FilePatch>, Error> {
     // Cargo prefers the older name.
     let older = Some(root.join(".cargo/config")).filter(|path| path.is_file());
     let path = older.unwrap_or_else(|| root.join(".cargo/config.toml"));
     let bytes = if path.exists() { fs::read(&path).map_err(Error::file("read", &path))? } else { Vec::new() };
-    let lines = format!("[target.'{COVERED_CFG}']\n{RUNNER}");
-    let patch = FilePatch::lines(path.clone(), &lines).formerly(lines.replace(FOR_DOCTESTS, ""));
+    let has_windows = is_on_windows || text::decode(&bytes).contains(WINDOWS_SCRIPT);
+    let [linux, first] = [LINUX, FIRST_LINUX].map(|platform| format!("[target.'{platform}']\n{RUNNER}"));
+    let windows = format!("[target.'{WINDOWS}']\nrunner = [\"{WINDOWS_SCRIPT}\"]\n");
+    let patch = match has_windows {
+        true => FilePatch::lines(path.clone(), linux.clone() + &windows).formerly(linux),
+        false => FilePatch::lines(path.clone(), linux),
+    };
+    let patch = patch.formerly(first.replace(FOR_DOCTESTS, "")).formerly(first);
+    let script = has_windows.then(|| FilePatch::file(root.join(WINDOWS_SCRIPT), SCRIPT));
     let result = text::decode(&patch.added_to(Some(&bytes))?).into_owned();
-    let detail = match DeTable::parse(&result).map(|document| keys_beside_runner(document.get_ref())) {
-        Ok(0) => return Ok(patch),
+    let detail = match DeTable::parse(&result).map(|document| has_keys_beside_runner(document.get_ref())) {
+        Ok(false) => return Ok(script.into_iter().chain([patch]).collect()),
         // `init --remove` would delete the table's header, and the other keys would fall into the table above.
-        Ok(_) => "the table that ekstazi added has other keys too; give them a table of their own".to_owned(),
+        Ok(true) => "the table that ekstazi added has other keys too; give them a table of their own".to_owned(),
         // The parser's whole message would quote a line, which may hold a token.
         Err(error) => format!("it is not TOML, or cannot take another [target] table: {}", error.message()),
     };
     Err(ekstazi_base::Error::Setting { place: path.display().to_string(), detail }.into())
 }
 
-fn keys_beside_runner(document: &DeTable) -> usize {
-    let table = document.get("target").and_then(|targets| targets.get_ref().get(COVERED_CFG)?.get_ref().as_table());
-    table.map_or(0, |table| table.len().saturating_sub(1))
+fn has_keys_beside_runner(document: &DeTable) -> bool {
+    let table_of = |platform| document.get("target")?.get_ref().get(platform)?.get_ref().as_table();
+    [LINUX, WINDOWS].into_iter().filter_map(table_of).any(|table| table.len() > 1)
 }
 
 #[cfg(test)]
@@ -51,10 +75,14 @@ mod tests {
     use crate::launch::command::init_runner::CALL;
 
     fn with(text: &str) -> Result<FilePatch, Error> {
+        on(false, text)
+    }
+
+    fn on(windows: bool, text: &str) -> Result<FilePatch, Error> {
         let root = tempfile::tempdir().unwrap();
         fs::create_dir(root.path().join(".cargo")).unwrap();
         fs::write(root.path().join(".cargo/config.toml"), text).unwrap();
-        file_patch(root.path())
+        Ok(file_patches(root.path(), windows)?.pop().unwrap())
     }
 
     fn added(text: &str) -> String {
@@ -72,6 +100,17 @@ mod tests {
             let new = added(old);
             assert_eq!(new.matches(CALL).count(), 1, "{new}");
             assert_eq!((added(&new), removed(&new)), (new, old.to_owned()));
+        }
+    }
+
+    #[test]
+    fn windows_gets_a_runner_from_an_init_there_and_keeps_it() {
+        let first = format!("[alias]\n[target.'{FIRST_LINUX}']\n{}", RUNNER.replace(FOR_DOCTESTS, ""));
+        assert_eq!(added(&first), added("[alias]\n"));
+        for old in [first.clone(), added(&first)] {
+            let new = String::from_utf8(on(true, &old).unwrap().added_to(Some(old.as_bytes())).unwrap()).unwrap();
+            assert_eq!([&old, &new].map(|it| it.matches(WINDOWS_SCRIPT).count()), [0, 1]);
+            assert_eq!((added(&new), removed(&new)), (new, "[alias]\n".to_owned()));
         }
     }
 

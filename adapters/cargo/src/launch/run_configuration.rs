@@ -18,6 +18,9 @@ use crate::toolchain::Hooks;
 
 const FILE: &str = "cargo.json";
 
+const NO_PRELOAD: &str =
+    "LD_PRELOAD cannot name a path with a space or a colon, and both the cache and TMPDIR have one";
+
 #[derive(Serialize, Deserialize)]
 pub struct RunConfiguration {
     /// The run's folder.
@@ -89,9 +92,12 @@ impl RunConfiguration {
 
     /// Why the hooks cannot trace a program for this target, or `None` if they can.
     pub fn why_untraceable(&self, target: Option<&str>) -> Option<String> {
-        let foreign = target.filter(|target| *target != self.host);
-        let foreign = foreign.map(|target| format!("the probes cover {}, and it is built for {target}", self.host));
-        self.hooks.as_ref().err().cloned().or(foreign)
+        let target = target.unwrap_or(&self.host);
+        match &self.hooks {
+            Ok(hooks) if hooks.target == target => None,
+            Ok(hooks) => Some(format!("the probes cover {}, and it is built for {target}", hooks.target)),
+            Err(why) => Some(why.clone()),
+        }
     }
 
     /// Whether a path is in cargo's own folders.
@@ -114,14 +120,17 @@ impl RunConfiguration {
     }
 
     /// The value of `LD_PRELOAD` under which a program without probes reports its inputs.
-    pub fn preload(&self) -> Option<OsString> {
+    pub fn preload(&self) -> Result<OsString, String> {
+        let hooks = self.hooks.as_ref().map_err(String::clone)?;
+        let library = hooks.preload().filter(|_| hooks.target == self.host);
+        let library = library.ok_or_else(|| format!("the recorder cannot be preloaded for {}", hooks.target))?;
         // The loader splits `LD_PRELOAD` at spaces and colons. If the cache's path has one, a copy in the run's folder
         // is used.
-        let (library, copy) = (self.hooks.as_ref().ok()?.preload(), self.folder.join("preload.so"));
+        let copy = self.folder.join("preload.so");
         let is_nameable = |path: &PathBuf| !path.to_string_lossy().contains([' ', ':']);
         let copied = || Some(copy).filter(|copy| is_nameable(copy) && fs::copy(&library, copy).is_ok());
-        let ours = Some(library.clone()).filter(is_nameable).or_else(copied)?;
-        Some([ours.into()].into_iter().chain(env::var_os("LD_PRELOAD")).collect::<Vec<_>>().join(":".as_ref()))
+        let ours = Some(library.clone()).filter(is_nameable).or_else(copied).ok_or(NO_PRELOAD)?;
+        Ok([ours.into()].into_iter().chain(env::var_os("LD_PRELOAD")).collect::<Vec<_>>().join(":".as_ref()))
     }
 
     /// A command with the variables that the user had, and none of ekstazi's.

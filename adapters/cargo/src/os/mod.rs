@@ -20,6 +20,8 @@ pub fn spawn_with_library(_: &mut std::process::Command, _: &Path) -> io::Result
     Err(io::ErrorKind::Unsupported.into())
 }
 
+pub const IS_WINDOWS: bool = cfg!(windows);
+
 /// The paths by which a process can open its standard input.
 pub const STANDARD_INPUT_PATHS: [&str; 3] = ["/dev/stdin", "/dev/fd/0", "/proc/self/fd/0"];
 

@@ -7,7 +7,7 @@ use memmap2::Mmap;
 use object::read::elf::ElfFile64;
 use object::{LittleEndian as LE, Object, ObjectSymbol};
 
-use crate::Error;
+use crate::{Error, arch};
 
 /// The section in which `-C instrument-coverage` keeps its counters. The second name is that on Windows.
 pub const COVERAGE_SECTIONS: [&str; 2] = ["__llvm_prf_cnts", ".lprfc"];
@@ -29,6 +29,8 @@ pub struct LinkedParts {
     pub has_sanitizer: bool,
     /// Whether no loader starts it, so that nothing can be preloaded.
     pub is_static: bool,
+    /// Whether it is for this machine's processor.
+    pub is_native: bool,
 }
 
 impl LinkedParts {
@@ -39,8 +41,15 @@ impl LinkedParts {
                 has_harness: has(super::symbols::starts_harness),
                 has_sanitizer: has(|name| name.starts_with("__sanitizer_")),
                 is_static: file.section_by_name(".interp").is_none(),
+                is_native: file.architecture() == arch::ARCHITECTURE,
             }
         })
+    }
+
+    /// Such a program has its symbols in another file, so only a text of the harness shows.
+    pub fn of_windows_program(program: &Path) -> Result<Self, Error> {
+        let has_harness = memchr::memmem::find(&mapped(program)?, b"RUST_TEST_THREADS").is_some();
+        Ok(Self { has_harness, has_sanitizer: false, is_static: false, is_native: true })
     }
 }
 

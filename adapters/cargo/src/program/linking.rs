@@ -15,7 +15,7 @@ use super::compilation::Compilation;
 use super::crates::Crates;
 use super::deferred;
 use super::executable::mapped;
-use super::link::{LastLink, LinkLine, Objects, add_code_map};
+use super::link::{LastLink, LinkLine, Objects, Runtime, add_code_map};
 use super::needs::Needs;
 use crate::Error;
 
@@ -61,23 +61,22 @@ impl Link<'_> {
     /// A program that cannot be traced is linked with probe callbacks that do nothing.
     pub fn run(&self) -> Result<ExitStatus, Error> {
         let line = LinkLine::parse(self.expanded, &self.linker.sysroot);
-        let why_unmapped = match line.is_static {
-            true => "it is linked statically, so its calls of the C library cannot be intercepted".to_owned(),
-            false => match self.run_with_runtime(&line) {
-                Ok(()) => return Ok(ExitStatus::default()),
-                Err(error) => error.to_string(),
-            },
-        };
+        let Err(why_unmapped) = self.run_with_runtime(&line) else { return Ok(ExitStatus::default()) };
         let path = Compilation::path_of_link_failure(self.note);
-        fs::write(&path, why_unmapped).map_err(Error::file("write", &path))?;
+        fs::write(&path, why_unmapped.to_string()).map_err(Error::file("write", &path))?;
         status_of(self.command().arg(self.linker.runtime.with_file_name("stub.o")).args(self.given))
     }
 
     fn run_with_runtime(&self, line: &LinkLine) -> Result<(), Error> {
+        let runtime = Runtime::read(&self.linker.runtime)?;
+        if line.is_static && runtime.wrapped.is_empty() {
+            let why = "it is linked statically, so its calls of the C library cannot be intercepted";
+            return Err(Error::Unsupported(why.to_owned()));
+        }
         let (crates, linker) = (Crates::below(self.note), &self.linker.program);
         let files: Vec<_> = line.inputs.iter().map(|path| mapped(path)).collect::<Result<_, _>>()?;
         // The process is about to end or to wait, and freeing these piece by piece is slow.
-        let objects = std::mem::ManuallyDrop::new(Objects::read(line, &files, &crates, &self.linker.runtime)?);
+        let objects = std::mem::ManuallyDrop::new(Objects::read(line, &files, &crates, &runtime)?);
         // A command that needs a response file is too long to be repeated without it.
         let shim = self.shim.filter(|_| crates.root().may_defer_link && self.given == self.expanded);
         let mut foreseen = None;
@@ -93,6 +92,7 @@ impl Link<'_> {
         // The code map needs the symbols. Keeping them does not change what the program does.
         let words = self.given.iter().filter(|word| *word != "-Wl,--strip-all");
         let mut command = self.command();
+        command.args(runtime.wrapped.iter().map(|name| format!("-Wl,--wrap={name}")));
         let output = command.arg(&self.linker.runtime).args(words).output().map_err(Error::start(&command))?;
         if !output.status.success() {
             let why = "it does not link with the runtime, perhaps since it defines a function of the C library";

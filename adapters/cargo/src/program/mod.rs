@@ -11,6 +11,7 @@ pub mod deferred;
 pub mod executable;
 pub mod link;
 pub mod linking;
+pub mod native_code;
 pub mod needs;
 pub mod optimised_packages;
 pub mod outline;

@@ -4,6 +4,7 @@ use std::ops::BitOr;
 use std::sync::LazyLock;
 
 use aho_corasick::AhoCorasick;
+use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
 /// What a function may do, itself or through code that has no probe.
@@ -101,24 +102,14 @@ pub fn finder(parts: &[&str]) -> AhoCorasick {
     AhoCorasick::new(parts).expect("a few short parts are within the limits")
 }
 
-/// Whether a function of the C library reaches files or programs by calls inside that library, which no hook sees.
+/// Whether a function of the C library reaches files, programs or servers by calls inside that library, which no hook sees.
 fn is_unhooked(symbol: &str) -> bool {
-    let name = symbol.split('@').next().unwrap_or(symbol).trim_end_matches("64");
-    [
-        "glob",
-        "scandir",
-        "scandirat",
-        "freopen",
-        "ftw",
-        "nftw",
-        "fts_open",
-        "wordexp",
-        "execl",
-        "execlp",
-        "execle",
-        "fexecve",
-    ]
-    .contains(&name)
+    const NAMES: &str = "glob scandir scandirat freopen ftw nftw fts_open wordexp execl execlp execle fexecve execveat \
+        pidfd_spawn pidfd_spawnp dlopen dlmopen truncate renameat2 symlinkat euidaccess statvfs pathconf getxattr \
+        lgetxattr listxattr llistxattr inotify_add_watch setmntent shm_open sem_open mq_open sendmmsg getaddrinfo_a \
+        gethostbyname gethostbyname_r gethostbyname2 gethostbyaddr getnameinfo res_query res_search";
+    static FUNCTIONS: LazyLock<FxHashSet<&str>> = LazyLock::new(|| NAMES.split(' ').collect());
+    FUNCTIONS.contains(symbol.split('@').next().unwrap_or(symbol).trim_end_matches("64"))
 }
 
 /// Whether a function is one of the standard library's that tell only whether a path exists, and as what.

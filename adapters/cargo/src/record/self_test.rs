@@ -24,9 +24,9 @@ fn edited() -> u32 { 1 }
     assert_eq!(kept(&[1]), 1);
     assert!(std::env::var("SAMPLE_VARIABLE").is_err() && std::fs::read("/sample/read").is_err());
     assert!(std::fs::metadata("/sample/measured").is_err() && std::fs::read_dir("/sample/listed").is_err());
-    assert!(std::process::Command::new("/sample/started").status().is_err());
+    assert!(!std::process::Command::new("/sample/started").status().is_ok_and(|it| it.success()));
     assert!(std::fs::canonicalize("/").unwrap().is_dir());
-    unsafe extern "C" { fn stat64(path: *const std::ffi::c_char, result: *mut [u64; 18]) -> i32; }
+    unsafe extern "C" { #[cfg_attr(target_env = "musl", link_name = "stat")] fn stat64(path: *const std::ffi::c_char, result: *mut [u64; 18]) -> i32; }
     assert_eq!(unsafe { stat64(c"/".as_ptr(), &mut [0; 18]) }, 0);
     assert_eq!(std::io::read_to_string(std::io::stdin()).unwrap(), "");
 }
@@ -87,8 +87,13 @@ fn compile(toolchain: &Toolchain, hooks: &Hooks, scratch: &Path, text: &str) -> 
     let note = Compilation::path_for_program(&program);
     json::write(&note, &Compilation { name: "sample".into(), has_probes: true, ..Compilation::default() })?;
     let mut rustc = toolchain.rustc();
-    rustc.args(["--edition=2021", "--test"]).arg(&source).arg("-o").arg(&program).args(probes::OPTIONS);
-    let linker = toolchain.config.linker(toolchain.host.as_str())?;
+    rustc
+        .args(["--edition=2021", "--test", "--target", &toolchain.target])
+        .arg(&source)
+        .arg("-o")
+        .arg(&program)
+        .args(probes::OPTIONS);
+    let linker = toolchain.config.linker(toolchain.target.as_str())?;
     probes::link_through_shim(&mut rustc, hooks, &toolchain.sysroot, &note, linker.as_deref());
     output_of(&mut rustc).map(|_| program)
 }

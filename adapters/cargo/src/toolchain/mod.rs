@@ -12,20 +12,20 @@ use std::process::Command;
 use cargo_config2::{Config, ResolveOptions};
 use ekstazi_adapter::hook_cache;
 use ekstazi_base::{Checksum, Hasher};
+use ekstazi_native::Platform;
 use serde::{Deserialize, Serialize};
 
 use crate::Error;
 use crate::tool::output_of;
 
-/// The one platform whose machine code and C library the probes support.
-pub const COVERED_HOST: &str = ekstazi_native::TARGET;
-
 /// Raise this whenever the compiler flags or the format of the code map change, so that users' crates are rebuilt.
-const BUILD_VERSION: u8 = 8;
+const BUILD_VERSION: u8 = 9;
 
 pub struct Toolchain {
     pub version: String,
     pub host: String,
+    /// The target that gets the hooks. It is the host, unless the command builds for another that the probes cover.
+    pub target: String,
     pub sysroot: PathBuf,
     pub config: Config,
     /// The folder that cargo runs in.
@@ -42,6 +42,8 @@ pub struct Hooks {
     pub version: String,
     /// The linker shim.
     pub linker: PathBuf,
+    /// The target of the programs that they suit.
+    pub target: String,
 }
 
 impl Hooks {
@@ -53,9 +55,15 @@ impl Hooks {
         self.folder.join("runtime.o")
     }
 
-    /// The shared library that is preloaded into programs without probes.
-    pub fn preload(&self) -> PathBuf {
-        self.folder.join("preload.so")
+    /// The shared library that is preloaded into programs without probes. There is none for musl, whose programs
+    /// mostly have no loader.
+    pub fn preload(&self) -> Option<PathBuf> {
+        (!self.are_wrapped()).then(|| self.folder.join("preload.so"))
+    }
+
+    /// Whether the linker has to lead the calls of the C library to the runtime.
+    fn are_wrapped(&self) -> bool {
+        Platform::of(&self.target) == Some(Platform::Musl)
     }
 }
 
@@ -65,6 +73,7 @@ impl Toolchain {
         let mut this = Self {
             version: String::new(),
             host: String::new(),
+            target: String::new(),
             sysroot: PathBuf::new(),
             config,
             folder: folder.to_owned(),
@@ -75,13 +84,22 @@ impl Toolchain {
             rayon::join(|| output_of(first.arg("-vV")), || output_of(second.args(["--print", "sysroot"])));
         (this.version, this.sysroot) = (version?, sysroot?.trim_end().into());
         this.host = this.version.lines().find_map(|line| line.strip_prefix("host: ")).unwrap_or_default().to_owned();
+        this.target.clone_from(&this.host);
         // Otherwise each query of the configuration would start cargo to learn the host.
         this.config = Config::load_with_options(folder, ResolveOptions::default().host_triple(&this.host))?;
         Ok(this)
     }
 
     pub fn is_covered(&self) -> bool {
-        self.host == COVERED_HOST && os::IS_LINUX
+        os::covered(&self.target).is_some()
+    }
+
+    /// Chooses the one of a command's targets that gets the hooks.
+    pub fn aim_at(&mut self, targets: &[&str]) {
+        let covered = targets.iter().filter(|target| os::covered(target).is_some());
+        if let Some(target) = covered.min_by_key(|target| **target != self.host) {
+            self.target = (*target).to_owned();
+        }
     }
 
     /// Builds and tests the hooks, once for each compiler. `retry` ignores a remembered failure.
@@ -94,7 +112,10 @@ impl Toolchain {
         self_test: fn(&Self, &Hooks, &Path) -> Result<(), Error>,
     ) -> Result<Hooks, Error> {
         if !self.is_covered() {
-            return Err(Error::Unsupported(format!("the probes cover {COVERED_HOST}, and this is {}", self.host)));
+            return Err(Error::Unsupported(format!(
+                "the probes cover Linux on x86-64 and arm64, and this is {}",
+                self.host
+            )));
         }
         let mut ours = Hasher::new(env!("CARGO_PKG_VERSION"));
         ours.part([BUILD_VERSION]);
@@ -103,9 +124,9 @@ impl Toolchain {
         }
         let version = format!("{:.16}", ours.finish().to_string());
         // Containers with different C libraries may share a cache, and the hooks are linked against one of them.
-        let theirs = (&self.version, &self.config.build.rustc, self.linker_option()?, os::c_library_version());
+        let theirs = (&self.version, &self.config.build.rustc, self.target_options()?, os::c_library_version());
         let name = format!("cargo-{version}-{:.16}", Checksum::of(format!("{theirs:?}")).to_string());
-        let hooks = Hooks { folder: hook_cache::folder(&name)?, version, linker };
+        let hooks = Hooks { folder: hook_cache::folder(&name)?, version, linker, target: self.target.clone() };
 
         let ensure =
             || hook_cache::ensure(&hooks.folder, |draft| self.build(&Hooks { folder: draft.into(), ..hooks.clone() }));
@@ -131,7 +152,8 @@ impl Toolchain {
         let compile = |source: PathBuf, crate_options: &[&str], options: &[&str]| {
             let mut rustc = self.rustc();
             rustc.args(["-Copt-level=2", "-Cpanic=abort", "-Ccodegen-units=1", "-Cforce-unwind-tables=yes"]);
-            rustc.args(crate_options).args(options).args(self.linker_option()?).arg(source);
+            rustc.args(crate_options).args(options).args(self.target_options()?).arg(source);
+            rustc.args(hooks.are_wrapped().then_some("--cfg=wrapped"));
             output_of(rustc.arg("-L").arg(&scratch).arg("--out-dir").arg(&scratch))
         };
         compile(native.join("lib.rs"), &ekstazi_native::RUSTC_OPTIONS, &[])?;
@@ -144,7 +166,9 @@ impl Toolchain {
         let (stub, archive) = (hooks.folder.join("stub.o"), hooks.folder.join(format!("lib{}.a", Hooks::STUB)));
         // Only the object file is used. Without `link`, the compiler would leave `ekstazi_native` out of it.
         build("lib.rs", &["--crate-type=staticlib", "--emit=obj,link", "-Clto"], object, &hooks.runtime())?;
-        build("lib.rs", &["--crate-type=cdylib", "--cfg=preload", "-Clto"], library, &hooks.preload())?;
+        if let Some(preload) = hooks.preload() {
+            build("lib.rs", &["--crate-type=cdylib", "--cfg=preload", "-Clto"], library, &preload)?;
+        }
         build("stub.rs", &["--crate-type=lib", "--emit=obj"], object, &stub)?;
         let pack = File::create(&archive).and_then(|file| ar::Builder::new(file).append_path(&stub));
         pack.map_err(Error::file("write", &archive))
@@ -158,7 +182,9 @@ impl Toolchain {
         rustc
     }
 
-    fn linker_option(&self) -> Result<Option<String>, Error> {
-        Ok(self.config.linker(self.host.as_str())?.map(|linker| format!("-Clinker={}", linker.display())))
+    /// The options that make the compiler build for the target.
+    fn target_options(&self) -> Result<Vec<String>, Error> {
+        let linker = self.config.linker(self.target.as_str())?.map(|linker| format!("-Clinker={}", linker.display()));
+        Ok(linker.into_iter().chain([format!("--target={}", self.target)]).collect())
     }
 }

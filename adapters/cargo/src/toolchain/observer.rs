@@ -5,13 +5,14 @@ use std::path::PathBuf;
 
 use ekstazi_adapter::hook_cache;
 use ekstazi_base::{Checksum, Error};
+use ekstazi_native::Platform;
 
 const LIBRARY: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/observer.dll"));
 const NAME: &str = "ekstazi_observer.dll";
 
 /// Whether it can be loaded into the programs of this target.
 pub fn covers(target: &str) -> bool {
-    !LIBRARY.is_empty() && target == ekstazi_native::WINDOWS_TARGET
+    !LIBRARY.is_empty() && Platform::of(target) == Some(Platform::Windows)
 }
 
 /// Its file in the cache, which is written if need be.

@@ -1,17 +1,18 @@
 //! What the toolchain needs to know of the system that ekstazi runs on.
 
-/// The log needs Linux's shared memory, whatever host the compiler reports.
-pub const IS_LINUX: bool = cfg!(target_os = "linux");
+use std::env;
+use std::process::Command;
 
-/// The version of glibc on this machine.
-#[cfg(all(target_os = "linux", target_env = "gnu"))]
-#[expect(unsafe_code, reason = "the standard library does not tell")]
-pub fn c_library_version() -> String {
-    // SAFETY: the call gives a C string that lives as long as the process.
-    unsafe { std::ffi::CStr::from_ptr(libc::gnu_get_libc_version()) }.to_string_lossy().into_owned()
+use ekstazi_native::Platform;
+
+/// The C library of a target that the probes cover from this machine. The log needs Linux's shared memory, and the code
+/// map knows only this machine's processor.
+pub fn covered(target: &str) -> Option<Platform> {
+    let is_local = cfg!(target_os = "linux") && target.split('-').next() == Some(env::consts::ARCH);
+    Platform::of(target).filter(|platform| is_local && matches!(platform, Platform::Glibc | Platform::Musl))
 }
 
-#[cfg(not(all(target_os = "linux", target_env = "gnu")))]
-pub fn c_library_version() -> String {
-    String::new()
+/// The version of glibc on this machine. A static ekstazi cannot ask the library itself.
+pub fn c_library_version() -> Vec<u8> {
+    Command::new("getconf").arg("GNU_LIBC_VERSION").output().map(|output| output.stdout).unwrap_or_default()
 }

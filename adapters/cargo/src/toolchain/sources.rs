@@ -13,7 +13,8 @@ macro_rules! sources {
 pub const RUNTIME: &[(&str, &str)] = sources! {
     "lib.rs" "lines.rs" "log.rs" "process.rs" "schedule.rs" "statics.rs" "streams.rs" "stub.rs" "threads.rs"
     "witness.rs"
-    "sys/mod.rs" "sys/elf.rs" "sys/hooks.rs" "sys/linux.rs" "sys/pthreads.rs" "sys/stack.rs" "sys/x86_64.rs"
+    "sys/mod.rs" "sys/elf.rs" "sys/hooks.rs" "sys/linux.rs" "sys/pthreads.rs" "sys/stack.rs"
+    "sys/aarch64.rs" "sys/x86_64.rs"
 };
 
 /// The options for `rustc` that all builds of these files share.

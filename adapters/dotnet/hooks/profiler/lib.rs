@@ -1,10 +1,10 @@
 //! A CLR profiler that rewrites IL in memory. It puts probes into the project's methods, and hooks into the base
-//! library and the test frameworks. It also hooks the C library on Linux, and the system's libraries on Windows.
+//! library and the test frameworks. It also hooks the C library on Linux and macOS, and the system's libraries on Windows.
 //!
 //! It decides nothing. The adapter's instructions say what gets a probe, and the probes and hooks call the managed
 //! recorder in `../managed`.
 
-// `build.rs` sets this for the target that the profiler supports.
+// `build.rs` sets this for the targets that the profiler supports.
 #![cfg(has_profiler)]
 
 mod body;

@@ -10,7 +10,7 @@ use ekstazi_base::os::Process;
 use super::words;
 use crate::os;
 
-/// The nearest comes first. A system without `/proc` shows none.
+/// The nearest comes first.
 pub struct Callers(Vec<Caller>);
 
 pub struct Caller {

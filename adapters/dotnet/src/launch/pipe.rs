@@ -38,7 +38,7 @@ fn talk(socket: &mut (impl Read + Write), request: &Request, runtime: Option<&st
     let framework = runtime.map_or_else(|| request.framework.clone(), |version| format!(".NET {version}"));
     let properties: [(u8, &str); 11] = [
         (0, &process::id().to_string()),
-        (1, "X64"),
+        (1, os::PROCESSOR),
         (2, &framework),
         (3, os::NAME),
         (4, VERSION),

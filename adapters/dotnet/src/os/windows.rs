@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::fs::File;
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 pub use ekstazi_base::os::regional_settings;
@@ -15,8 +15,12 @@ pub const RESERVED_IN_PATHS: &[char] = &[';'];
 pub const NEEDED_VARIABLES: &[&str] = &["SystemRoot", "TEMP", "TMP"];
 
 /// The profiler hooks the system by itself, once the runtime has loaded it.
-pub fn variables_to_preload(_: &File) -> Vec<(&'static str, OsString)> {
+pub fn variables_to_preload(_: &Path, _: &File) -> Vec<(&'static str, OsString)> {
     Vec::new()
+}
+
+pub fn uses_musl(_: &Path) -> bool {
+    false
 }
 
 /// Windows does not tell, but a child starts in its parent's folder.

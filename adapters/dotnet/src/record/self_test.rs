@@ -15,9 +15,11 @@ use crate::program::state::SharedState;
 use crate::toolchain::{Hooks, Installation};
 
 /// The ends of the lines that `SelfTest.cs` must leave in the log, with `{}` for its folder.
-const EXPECTED: [&str; 32] = [
+const EXPECTED: [&str; 34] = [
     "file\treplace\tfile\t{}/replaced",
     "file\tread\tfile\t{}/replaced",
+    "file\tread\tfile\t{}/copied",
+    "file\tread\tfile\t{}/moved",
     "\tabsent\t{}/absent",
     "file\tlist\tfolder\t{}",
     "use\town\tvariable\tSELF_TEST",

@@ -16,6 +16,7 @@ use crate::error::Error;
 use crate::os;
 
 const PROFILER: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/profiler.so"));
+const PROFILER_FOR_MUSL: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/profiler-musl.so"));
 const IMPORT: &str = include_str!("../../hooks/wrapper.props");
 /// The same text serves `ekstazi run`, `ekstazi init` and the NuGet package.
 pub const TARGETS: &str = include_str!("../../hooks/ekstazi.targets");
@@ -39,13 +40,14 @@ impl Hooks {
 
     /// Builds the hooks, unless they are already in the cache.
     pub fn of(installation: &Installation) -> Result<Self, Error> {
-        if PROFILER.is_empty() {
-            return Err(Error::Unsupported(
-                "the recorder for .NET supports only Windows, and Linux with glibc, on x86-64".into(),
-            ));
+        let uses_musl = os::uses_musl(installation.command().get_program().as_ref());
+        let profiler = if uses_musl { PROFILER_FOR_MUSL } else { PROFILER };
+        if profiler.is_empty() {
+            let platform = if uses_musl { "musl; the static build for Linux has one" } else { "this platform" };
+            return Err(Error::Unsupported(format!("this build of ekstazi has no recorder for .NET on {platform}")));
         }
         let mut hasher = Hasher::new(env!("CARGO_PKG_VERSION"));
-        hasher.part(PROFILER).part(TARGETS).part(IMPORT);
+        hasher.part(profiler).part(TARGETS).part(IMPORT);
         hasher.part(installation.supported_runtimes().first().map(ToString::to_string).unwrap_or_default());
         for source in compiler::sources() {
             hasher.part(source);
@@ -58,7 +60,7 @@ impl Hooks {
             )));
         }
         hook_cache::ensure(&hooks.folder, |draft| {
-            Self { folder: draft.to_owned() }.write_files().map_err(Error::file("write in", draft))?;
+            Self { folder: draft.to_owned() }.write_files(profiler).map_err(Error::file("write in", draft))?;
             compiler::compile(installation, draft, &[])
         })?;
         Ok(hooks)
@@ -89,7 +91,7 @@ impl Hooks {
             ("EKSTAZI_DOTNET_PLAN", folder.into()),
             ("EKSTAZI_DOTNET_HOOKS", self.managed().into()),
         ];
-        variables.extend(os::variables_to_preload(&library));
+        variables.extend(os::variables_to_preload(&self.profiler(), &library));
         Ok(Attachment { variables, _library: library })
     }
 
@@ -102,8 +104,8 @@ impl Hooks {
         self.folder.join("libekstazi_profiler").with_extension(env::consts::DLL_EXTENSION)
     }
 
-    fn write_files(&self) -> io::Result<()> {
-        fs::write(self.profiler(), PROFILER)?;
+    fn write_files(&self, profiler: &[u8]) -> io::Result<()> {
+        fs::write(self.profiler(), profiler)?;
         for (name, text) in [(Self::IMPORT, IMPORT), (Self::TARGETS, TARGETS)] {
             let mut file = File::create(self.folder.join(name))?;
             file.write_all(text.as_bytes())?;
@@ -117,7 +119,7 @@ impl Hooks {
     }
 }
 
-#[cfg(all(test, target_os = "linux", target_arch = "x86_64", target_env = "gnu"))]
+#[cfg(all(test, target_os = "linux", target_env = "gnu"))]
 mod tests {
     use super::*;
 

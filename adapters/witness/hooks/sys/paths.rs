@@ -5,7 +5,7 @@ use core::sync::atomic::AtomicBool;
 use core::sync::atomic::Ordering::Relaxed;
 
 use ekstazi_native::format::found;
-use ekstazi_native::sys::linux::arch::O_PATH;
+use ekstazi_native::sys::linux::flags::O_PATH;
 use ekstazi_native::sys::linux::paths::actions_of_open;
 use ekstazi_native::witness::uses::{LIST, MEASURE, PROBE, READ, REMOVE, REPLACE, RESOLVED, WRITE};
 use ekstazi_native::witness::{self, Aside, entry, explained};

@@ -1,8 +1,10 @@
 //! Everything that differs between operating systems, for all crates that depend on this one.
 
 mod files;
+#[cfg(target_os = "macos")]
+mod macos;
 mod process;
-#[cfg(not(windows))]
+#[cfg(not(any(windows, target_os = "macos")))]
 mod procfs;
 #[cfg(windows)]
 mod region;

@@ -2,12 +2,14 @@
 
 use std::ffi::OsString;
 
-#[cfg(not(windows))]
+#[cfg(target_os = "macos")]
+use super::macos as system;
+#[cfg(not(any(windows, target_os = "macos")))]
 use super::procfs as system;
 #[cfg(windows)]
 use super::windows as system;
 
-/// A running process, by its id. On a Unix without `/proc`, such as macOS, it has no details and no parent.
+/// A running process, by its id. On a BSD without `/proc` it has no details and no parent.
 #[derive(Clone, Copy, Debug)]
 pub struct Process(pub u32);
 
@@ -48,7 +50,7 @@ impl Process {
         format!("{} {:?} {}", self.0, self.start(), boot_id())
     }
 
-    /// Whether a debugger has attached to it.
+    /// Whether a debugger has attached to it. macOS is not asked.
     pub fn is_traced(self) -> bool {
         system::is_traced(self.0)
     }
@@ -60,7 +62,7 @@ pub(crate) fn boot_id() -> String {
     std::fs::read_to_string("/proc/sys/kernel/random/boot_id").ok().filter(|_| cfg!(unix)).unwrap_or_default()
 }
 
-#[cfg(all(test, any(target_os = "linux", windows)))]
+#[cfg(all(test, any(target_os = "linux", target_os = "macos", windows)))]
 mod tests {
     use super::*;
 

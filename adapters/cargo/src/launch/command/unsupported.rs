@@ -26,8 +26,7 @@ pub fn check(line: &CommandLine, toolchain: &Toolchain) -> Result<(), Error> {
             return Err(Error::Unsupported(why));
         }
         let targets = tables_in(&part.table, "target").filter(|(name, _)| may_depend_on_flags(name));
-        has_cfg_runner |=
-            targets.filter_map(|(_, it)| it.get("runner")).any(|it| !it.to_string().contains(init_runner::CALL));
+        has_cfg_runner |= targets.filter_map(|(_, it)| it.get("runner")).any(|it| !init_runner::is_our_setting(it));
     }
     let targets = toolchain.config.build_target_for_config(line.values("--target").map(|(target, _)| target))?;
     for target in targets.iter().filter(|_| has_cfg_runner) {

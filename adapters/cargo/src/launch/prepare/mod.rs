@@ -27,8 +27,11 @@ use changes::Changes;
 /// Writes the run configuration, and returns the command to start.
 pub fn command(line: &CommandLine, launch: &Launch<'_>) -> Result<Command, Error> {
     let (tool, position) = supported_tool(line)?;
-    let (workspace, toolchain) = (Workspace::of(line)?, line.find_toolchain()?);
+    let (workspace, mut toolchain) = (Workspace::of(line)?, line.find_toolchain()?);
     unsupported::check(line, &toolchain)?;
+    let targets = toolchain.config.build_target_for_config(line.values("--target").map(|(target, _)| target))?;
+    let targets: Vec<&str> = targets.iter().map(|target| target.triple()).collect();
+    toolchain.aim_at(&targets);
     let mut files: Vec<_> = cargo_config::parts(line).into_iter().map(|part| part.table).collect();
     files.push(toml_file::read(&workspace.root.join("Cargo.toml")).unwrap_or_default());
     let hooks = hooks::ensure(&toolchain, false).map_err(|error| {
@@ -40,14 +43,12 @@ pub fn command(line: &CommandLine, launch: &Launch<'_>) -> Result<Command, Error
     });
 
     let mut changes = Changes::default();
-    let targets = toolchain.config.build_target_for_config(line.values("--target").map(|(target, _)| target))?;
-    let targets: Vec<&str> = targets.iter().map(|target| target.triple()).collect();
-    let probes = hooks.as_ref().ok().filter(|_| targets.contains(&toolchain.host.as_str()));
+    let probes = hooks.as_ref().ok().filter(|_| targets.contains(&toolchain.target.as_str()));
     let mut runners = BTreeMap::new();
     for target in targets.into_iter().chain([toolchain.host.as_str()]) {
         runners.insert(target.to_owned(), users_runner(&toolchain, target)?);
     }
-    let flags = toolchain.config.rustflags(&toolchain.host)?.unwrap_or_default().flags;
+    let flags = toolchain.config.rustflags(&toolchain.target)?.unwrap_or_default().flags;
     // The user's runner may be a debugger.
     let limits_debug_information =
         runners.values().all(Vec::is_empty) && debug_information::may_be_limited(&workspace, &files, &flags);

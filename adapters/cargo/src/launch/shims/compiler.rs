@@ -149,10 +149,7 @@ fn takes_probes(arguments: &CompilerArguments, note: &Compilation, configuration
     // `cargo test` builds examples only to see that they compile, so their code maps would hardly ever be read.
     let is_test = arguments.has("--test") || arguments.values("--cfg").iter().any(|it| it == "test");
     let is_example = !is_test && arguments.values("--out-dir").iter().any(|it| Path::new(it).ends_with("examples"));
-    !runs_in_build
-        && !is_example
-        && !is_unusual
-        && note.target.as_ref().is_none_or(|target| *target == configuration.host)
+    !runs_in_build && !is_example && !is_unusual && configuration.why_untraceable(note.target.as_deref()).is_none()
 }
 
 /// The compiler finds a crate's incremental cache by its metadata. Ours is the same for builds that differ only in their

@@ -23,10 +23,10 @@ use crate::program::optimised_packages::OptimisedPackages;
 use crate::program::profile;
 use crate::program::sources::root_source_of;
 use crate::program::unprobed::UnprobedPrograms;
-use crate::record::dependencies::unprobed;
+use crate::record::dependencies::{observed, unprobed};
 use crate::record::log::Hosts;
 use crate::record::streams;
-use crate::toolchain::Toolchain;
+use crate::toolchain::{Hooks, Toolchain, observer};
 
 /// `line` is the cargo that started the program at `path`.
 pub fn run(run: &Run, line: &CommandLine, path: &Path, arguments: &[OsString]) -> Result<ExitStatus, Error> {
@@ -37,21 +37,25 @@ pub fn run(run: &Run, line: &CommandLine, path: &Path, arguments: &[OsString]) -
     if let Some(warning) = init_runner::warning_if_outdated(&toolchain).filter(|_| source.ends_with("lib.rs")) {
         run.warn(warning);
     }
-    let configuration = run_configuration(run, workspace, toolchain, &real_path)?;
+    let is_observed = observer::covers(&toolchain.host);
+    let hooks =
+        if is_observed { Err("Windows has no probes".to_owned()) } else { Ok(hooks::ensure(&toolchain, false)?) };
+    let configuration = run_configuration(run, workspace, (toolchain, hooks), &real_path);
     let programs = UnprobedPrograms::new(&real_path, &configuration.target, run.options.smart_checksums);
-    let parts = LinkedParts::of(&real_path)?;
     let scope = scope::of(&source, &real_path, &[], Some("plain"), &configuration);
     let preparation = global_inputs::prepare(run, scope, &configuration, None, arguments);
     let suite = Suite { noun: "programs".into(), units: vec![source], recorder: RECORDER, workers: 1 };
     let layout = |_: &_, depth| diff_layout::of(&configuration, vec![real_path.clone()], depth);
     let mut choice = preparation.choose(suite, &programs, layout)?;
 
-    let preload = configuration.preload().filter(|_| !parts.has_sanitizer);
+    let parts = if is_observed { LinkedParts::of_windows_program(&real_path)? } else { LinkedParts::of(&real_path)? };
+    let preload = configuration.preload().ok().filter(|_| !parts.has_sanitizer && parts.is_native);
     let options = HarnessOptions::parse(arguments);
     let triggers = Triggers {
         program: Some(&real_path),
         has_name_filter: !options.filters.is_empty(),
-        untraceable: preload.is_none().then_some("the recorder cannot be loaded into this program"),
+        untraceable: (preload.is_none() && !parts.is_static && !is_observed)
+            .then_some("the recorder cannot be loaded into this program"),
     };
     triggers.apply_to(&mut choice)?;
     named::select_whole(&mut choice, &options.names);
@@ -59,12 +63,14 @@ pub fn run(run: &Run, line: &CommandLine, path: &Path, arguments: &[OsString]) -
     let mut command = configuration.users_command(path);
     command.args(arguments);
     let tracing = match parts.is_static {
+        _ if is_observed => Tracing::Observer,
         true => Tracing::Witness(&real_path, always_runs("it is linked statically")),
         false => Tracing::Hooks(Hosts::Program(&real_path)),
     };
     let unit = SingleUnit { run, tracing, preload, has_summary: parts.has_harness && options.chooses_format() };
-    unit.execute(choice, command, &programs, |log, execution, results| {
-        unprobed::keys(log, &programs, run, execution.inputs(), results)
+    unit.execute(choice, command, &programs, |log, execution, results| match is_observed {
+        true => observed::keys(log, &programs, execution.inputs(), results),
+        false => unprobed::keys(log, &programs, run, execution.inputs(), results),
     })
 }
 
@@ -72,16 +78,15 @@ pub fn run(run: &Run, line: &CommandLine, path: &Path, arguments: &[OsString]) -
 fn run_configuration(
     run: &Run,
     workspace: Workspace,
-    toolchain: Toolchain,
+    (toolchain, hooks): (Toolchain, Result<Hooks, String>),
     program: &Path,
-) -> Result<RunConfiguration, Error> {
-    let hooks = Ok(hooks::ensure(&toolchain, false)?);
+) -> RunConfiguration {
     // `--target-dir` may have named another target folder than the workspace's.
     let usual = dunce::canonicalize(&workspace.target).ok().filter(|target| program.starts_with(target));
     let moved = || profile::folder_of(program).or(program.ancestors().nth(2))?.parent();
     let target = usual.unwrap_or_else(|| moved().unwrap_or(program).to_owned());
     let Toolchain { version, host, sysroot, .. } = toolchain;
-    Ok(RunConfiguration {
+    RunConfiguration {
         folder: run.folder.clone(),
         workspace: workspace.root,
         build: target.clone(),
@@ -104,5 +109,5 @@ fn run_configuration(
         defers_links: false,
         nextest_programs: Vec::new(),
         nextest_settings: Vec::new(),
-    })
+    }
 }

@@ -9,7 +9,7 @@ use crate::launch::run_configuration::RunConfiguration;
 use crate::program::profile;
 
 /// The version of the rules by which a log becomes a record. Raising it retires all earlier records.
-pub const RECORDER: u32 = 6;
+pub const RECORDER: u32 = 7;
 
 /// The scope of a suite. `output` is a file that the build made for it, whose folder shows the target and the profile.
 pub fn of(

@@ -28,6 +28,7 @@ impl<'a> Analysis<'a> {
             locations: descriptors().filter_map(|it| Some((it.node, it.location.clone()?))).collect(),
             messages: if contents.has_detours { LogMessages::find(graph, objects.crates) } else { Default::default() },
             hides_line_reads: objects.libraries.hide_line_reads(),
+            foreign: contents.foreign.clone(),
         };
         let functions = contents.functions.values().flatten().chain(&contents.start_up).copied();
         let roots = functions.chain(descriptors().map(|it| it.node)).chain(contents::roots(graph));

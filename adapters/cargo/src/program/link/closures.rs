@@ -3,6 +3,7 @@
 //! A probed function enters a closure's checksum by name. Everything else enters by content, so that neither the names
 //! of anonymous data nor the hashes in a library's symbols count.
 
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use ekstazi_base::{Checksum, Hasher};
@@ -12,6 +13,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::graph::{Edge, Graph, NodeId, Target};
 use super::log_messages::LogMessages;
 use crate::program::code_map::Sums;
+use crate::program::native_code;
 use crate::program::symbols::{self, Effects};
 
 #[derive(Clone)]
@@ -32,6 +34,8 @@ pub struct Rules<'a> {
     pub messages: LogMessages<'a>,
     /// For each input of the link, whether its code may read a source location with no call that shows it.
     pub hides_line_reads: Vec<bool>,
+    /// The symbols that may be in a shared library other than those of the C runtime.
+    pub foreign: BTreeSet<Vec<u8>>,
 }
 
 pub struct TransitiveClosures<'a> {
@@ -234,11 +238,17 @@ impl<'a> TransitiveClosures<'a> {
                 effects = node.symbols.iter().fold(effects, |all, name| all | effects_of(name));
                 effects =
                     if self.rules.hides_line_reads[node.input] { effects | Effects::READS_LINES } else { effects };
+                if native_code::calls_the_system(node.bytes, |_| Some(node.readable().to_owned())) {
+                    effects = effects | Effects::BYPASSES_HOOKS;
+                }
             }
             for edge in self.graph.edges(member) {
                 match edge.target {
                     Target::External(name) => {
-                        effects = effects | *external_effects.entry(name).or_insert_with(|| effects_of(name));
+                        let is_foreign = || self.rules.foreign.contains(name);
+                        let find =
+                            || if is_foreign() { effects_of(name) | Effects::BYPASSES_HOOKS } else { effects_of(name) };
+                        effects = effects | *external_effects.entry(name).or_insert_with(find);
                     }
                     Target::Node(target) if self.rules.probed.contains_key(&target) => marks.push(target),
                     Target::Node(target) => {

@@ -1,6 +1,6 @@
 //! Which of the objects' functions are in the program. The linker drops those that nothing refers to.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashSet;
 
@@ -20,6 +20,8 @@ pub struct Contents {
     pub start_up: Vec<NodeId>,
     /// Whether each reader of a log message's line leads through the runtime.
     pub has_detours: bool,
+    /// The symbols that it may take from a shared library other than those of the C runtime.
+    pub foreign: BTreeSet<Vec<u8>>,
 }
 
 impl Contents {
@@ -30,11 +32,16 @@ impl Contents {
         };
         let exported = image.exported.iter().filter_map(|name| Some(objects.graph.globals.get(name)?.0));
         let start_up = start_up(objects, |_, name| image.symbols.contains_key(name), exported);
-        Self { functions: probed_functions::find(objects, is_linked), start_up, has_detours }
+        Self {
+            functions: probed_functions::find(objects, is_linked),
+            start_up,
+            has_detours,
+            foreign: image.foreign.clone(),
+        }
     }
 
     /// What the linker will keep, if the standard library and shared libraries call only these `entries`.
-    pub fn foreseen(objects: &Objects, entries: &[NodeId], has_detours: bool) -> Self {
+    pub fn foreseen(objects: &Objects, entries: &[NodeId], has_detours: bool, foreign: BTreeSet<Vec<u8>>) -> Self {
         let graph = &objects.graph;
         let (mut is_kept, mut waiting) = (vec![false; graph.nodes.len()], roots(graph));
         waiting.extend(entries);
@@ -44,7 +51,7 @@ impl Contents {
             }
         }
         let start_up = start_up(objects, |node, _| is_kept[node], entries.iter().copied());
-        Self { functions: probed_functions::find(objects, |node, _| is_kept[node]), start_up, has_detours }
+        Self { functions: probed_functions::find(objects, |node, _| is_kept[node]), start_up, has_detours, foreign }
     }
 }
 

@@ -14,7 +14,8 @@ use serde::{Deserialize, Serialize};
 use super::LinkLine;
 use super::graph::{Edge, Graph, NodeId};
 use crate::program::executable::mapped;
-use crate::program::symbols;
+use crate::program::symbols::{self, Effects};
+use crate::program::unprobed::effects_of;
 
 /// What rustdoc calls the module of a doctest in a merged program, before its number.
 const MERGED: &str = "__doctest_";
@@ -28,8 +29,12 @@ pub struct DoctestProgram {
     /// The words in the symbols of the library's functions.
     pub words: Vec<String>,
     /// For each doctest in it, the positions of the words of the functions that it can reach.
-    pub doctests: Vec<(Place, Vec<usize>)>,
+    pub doctests: Doctests,
+    /// Whether its code may pass by the hooks.
+    pub bypasses_hooks: bool,
 }
+
+type Doctests = Vec<(Place, Vec<usize>)>;
 
 /// What a link shows of the doctest that it is for.
 #[derive(Serialize, Deserialize)]
@@ -48,11 +53,15 @@ impl DoctestProgram {
         let program = object::File::parse(&*bytes).ok()?;
         let linked = Vec::from_iter(program.symbols().filter_map(|symbol| symbol.name_bytes().ok()));
         linked.iter().find(|name| symbols::is_mangled(name))?;
-        merged(line, library).or_else(|| {
+        let (words, doctests) = merged(line, library).unwrap_or_else(|| {
             let words = Vec::from_iter(words_in(linked.iter().copied(), &Finder::new(library)));
             let doctests = vec![(place_of(&linked), Vec::from_iter(0..words.len()))];
-            Some(Self { path: line.output.clone(), words, doctests })
-        })
+            (words, doctests)
+        });
+        // To read all the code takes time, which is wasted where the witness will see what the code does.
+        let bypasses_hooks = ekstazi_witness::Witness::exists()
+            || effects_of(&line.output).ok().is_none_or(|effects| effects.has(Effects::BYPASSES_HOOKS));
+        Some(Self { path: line.output.clone(), words, doctests, bypasses_hooks })
     }
 }
 
@@ -69,7 +78,7 @@ fn place_of(linked: &[&[u8]]) -> Place {
 }
 
 /// From edition 2024 on, most doctests share one program. Its source, which lies beside it, names them.
-fn merged(line: &LinkLine, library: &str) -> Option<DoctestProgram> {
+fn merged(line: &LinkLine, library: &str) -> Option<(Vec<String>, Doctests)> {
     let is_runner =
         |path: &PathBuf| path.file_name().is_some_and(|it| it.to_string_lossy().starts_with("doctest_runner"));
     let mut sources = ekstazi_base::paths_in(line.output.parent()?)
@@ -113,7 +122,7 @@ fn merged(line: &LinkLine, library: &str) -> Option<DoctestProgram> {
         (Place::Named(name), (0..is_found.len()).filter(|&word| is_found[word]).collect())
     };
     let doctests = names.into_iter().enumerate().map(of_doctest).collect();
-    Some(DoctestProgram { path: line.output.clone(), words: words.all, doctests })
+    Some((words.all, doctests))
 }
 
 /// Each doctest's module, with its name.

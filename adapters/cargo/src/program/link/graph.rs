@@ -186,10 +186,10 @@ impl<'a> Graph<'a> {
         let Some((id, offset)) = place else {
             return (Target::External(name()), addend.wrapping_add(symbol.st_value(LE) as i64));
         };
-        // With a section's symbol, the addend says which piece is meant. A PC-relative addend also corrects for the
-        // instruction's length, so there the whole section counts.
+        // With a section's symbol, the addend says which piece is meant. Where the addend also corrects for the
+        // instruction's length, the whole section counts.
         let (start, rest) = match symbol.st_type() == elf::STT_SECTION {
-            true if relocation.r_type(LE, false).0 == arch::PC_RELATIVE => (usize::MAX, 0),
+            true if arch::addend_bias(relocation.r_type(LE, false).0) != 0 => (usize::MAX, 0),
             true => (addend as usize, 0),
             false => (offset as usize, addend),
         };

@@ -1,13 +1,15 @@
 //! The linked program: the addresses of its symbols and of its probed functions.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use object::LittleEndian as LE;
 use object::elf::{self, FileHeader64};
-use object::read::elf::{FileHeader, ProgramHeader, Rela, SectionHeader, Sym};
+use object::read::elf::{ElfFile64, FileHeader, ProgramHeader, Rela, SectionHeader, Sym};
 use rustc_hash::FxHashMap;
 
 use crate::arch;
+use crate::program::native_code;
 
 /// Addresses are relative to the program's first byte, like those in the runtime's log.
 pub struct Image<'a> {
@@ -20,6 +22,8 @@ pub struct Image<'a> {
     pub exported: Vec<&'a [u8]>,
     /// The address of each probe's function, in the order of the probes.
     pub probes: Vec<u64>,
+    /// The symbols that it may take from a shared library other than those of the C runtime.
+    pub foreign: BTreeSet<Vec<u8>>,
 }
 
 impl<'a> Image<'a> {
@@ -30,8 +34,9 @@ impl<'a> Image<'a> {
         let base = loaded.first().map_or(0, |first| first.p_vaddr(LE));
         let span = |start: u64, size: u64| start.wrapping_sub(base)..start.wrapping_sub(base).wrapping_add(size);
         let segments = loaded.iter().map(|it| (span(it.p_vaddr(LE), it.p_filesz(LE)), it.p_offset(LE))).collect();
+        let foreign = native_code::foreign_imports(&ElfFile64::parse(bytes)?)?;
         let mut image =
-            Self { bytes, segments, symbols: FxHashMap::default(), exported: Vec::new(), probes: Vec::new() };
+            Self { bytes, segments, symbols: FxHashMap::default(), exported: Vec::new(), probes: Vec::new(), foreign };
 
         let sections = header.sections(LE, bytes)?;
         let table = sections.symbols(LE, bytes, elf::SHT_SYMTAB)?;

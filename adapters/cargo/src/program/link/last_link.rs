@@ -18,7 +18,7 @@ use super::objects::Objects;
 use crate::program::executable::COVERAGE_SECTIONS;
 use crate::program::symbols;
 
-const FORMAT: Format = Format::new(*b"EKZ\0link", 1);
+const FORMAT: Format = Format::new(*b"EKZ\0link", 2);
 
 #[derive(Serialize, Deserialize)]
 pub struct LastLink {
@@ -29,6 +29,8 @@ pub struct LastLink {
     externals: BTreeSet<Vec<u8>>,
     relocations: BTreeSet<Relocation>,
     has_detours: bool,
+    /// Those of the externals that may be in a shared library other than those of the C runtime.
+    foreign: BTreeSet<Vec<u8>>,
 }
 
 /// A relocation's type, and whether its symbol is outside the objects.
@@ -45,6 +47,7 @@ impl LastLink {
             externals: analysis.closures.externals().map(<[u8]>::to_vec).collect(),
             relocations: relocations(objects, analysis),
             has_detours: analysis.contents.has_detours,
+            foreign: analysis.contents.foreign.clone(),
         })
     }
 
@@ -54,7 +57,7 @@ impl LastLink {
         let entries = self.entries.iter().map(|name| Some(objects.graph.globals.get(&name[..])?.0));
         let entries: Vec<_> = entries.collect::<Option<_>>()?;
         let has_detours = self.has_detours && !objects.libraries.has_optimised_code();
-        Some(Analysis::of(objects, Contents::foreseen(objects, &entries, has_detours)))
+        Some(Analysis::of(objects, Contents::foreseen(objects, &entries, has_detours, self.foreign.clone())))
     }
 
     /// Whether the link for which this analysis was foreseen will succeed.

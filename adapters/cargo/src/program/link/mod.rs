@@ -17,6 +17,7 @@ mod mapping;
 mod methods;
 mod objects;
 mod probed_functions;
+mod runtime;
 
 #[cfg(any(fuzzing, test))]
 pub use self::{graph::Graph, image::Image};
@@ -25,3 +26,4 @@ pub use last_link::LastLink;
 pub use link_line::LinkLine;
 pub use mapping::add_code_map;
 pub use objects::Objects;
+pub use runtime::Runtime;

@@ -3,16 +3,14 @@
 use std::path::Path;
 
 use memmap2::Mmap;
-use object::{Object, ObjectSymbol};
 
 use super::graph::Graph;
 use super::harness::Harness;
 use super::libraries::Libraries;
 use super::link_line::LinkLine;
+use super::runtime::Runtime;
 use crate::Error;
 use crate::program::crates::Crates;
-use crate::program::executable::mapped;
-use crate::program::symbols;
 
 /// The function that each probe calls.
 pub(super) const PROBE: &[u8] = b"__sanitizer_cov_trace_pc_guard";
@@ -26,15 +24,15 @@ pub struct Objects<'a> {
 }
 
 impl<'a> Objects<'a> {
-    /// `files` are the line's inputs. It fails if they cannot be linked with the object `runtime`.
-    pub fn read(line: &'a LinkLine, files: &'a [Mmap], crates: &'a Crates, runtime: &Path) -> Result<Self, Error> {
+    /// `files` are the line's inputs. It fails if they cannot be linked with the runtime.
+    pub fn read(line: &'a LinkLine, files: &'a [Mmap], crates: &'a Crates, runtime: &Runtime) -> Result<Self, Error> {
         let mut graph = Graph::default();
         for (input, (path, bytes)) in line.inputs.iter().zip(files).enumerate() {
             graph.add_input(input, bytes).map_err(Error::object(path))?;
         }
         // Otherwise the probes' callback would count as code of whichever library carries its stub.
         graph.globals.remove(PROBE);
-        if let Some(name) = shadowed_function(&graph, line, &mapped(runtime)?).map_err(Error::object(runtime))? {
+        if let Some(name) = shadowed_function(&graph, line, runtime) {
             return Err(Error::Unsupported(format!("it defines a function of the C library, `{name}`")));
         }
         let (harness, libraries) = (Harness::find(&graph), Libraries::new(&line.inputs, crates));
@@ -42,16 +40,12 @@ impl<'a> Objects<'a> {
     }
 }
 
-/// Finds a function that both an archive and the runtime define. The linker silently takes the runtime's.
-fn shadowed_function(graph: &Graph, line: &LinkLine, runtime: &[u8]) -> object::Result<Option<String>> {
+/// Finds a function that both an archive and the runtime define.
+fn shadowed_function<'r>(graph: &Graph, line: &LinkLine, runtime: &'r Runtime) -> Option<&'r String> {
     // The link uses the shared form of a library that has one, such as the C library itself.
     let is_linked = |input: &Path| input.extension().is_none_or(|it| it != "a") || !input.with_extension("so").exists();
-    let runtime = object::File::parse(runtime)?;
-    let defined = runtime.symbols().filter(|symbol| symbol.is_definition() && symbol.is_global());
-    let names = defined.filter_map(|symbol| symbol.name().ok()).filter(|name| !name.starts_with("__sanitizer"));
-    let is_shadowed = |name: &&str| {
+    runtime.replaced.iter().find(|name| {
         let found = graph.globals.get(name.as_bytes());
         found.is_some_and(|&(node, ..)| is_linked(&line.inputs[graph.nodes[node].input]))
-    };
-    Ok(names.filter(|name| !symbols::is_mangled(name.as_bytes())).find(is_shadowed).map(str::to_owned))
+    })
 }

@@ -8,8 +8,9 @@ use object::{
 };
 
 use crate::Error;
-use crate::arch::{self, SystemCall};
+use crate::arch;
 use crate::program::executable::inspect;
+use crate::program::native_code;
 use crate::program::symbols::{Effects, may_have_effects, readable, starts_processes};
 
 /// The effects of all code in the program.
@@ -18,7 +19,7 @@ pub fn effects_of(program: &Path) -> Result<Effects, Error> {
         let named = file.symbols().filter(|symbol| symbol.name_bytes().is_ok_and(may_have_effects));
         let named: Vec<_> = named.map(|it| (readable(it.name_bytes().unwrap_or_default()), it)).collect();
         let mut effects = named.iter().fold(Effects::default(), |all, (name, _)| all | Effects::of(name));
-        if calls_the_system(file).unwrap_or(true) {
+        if has_native_code(file).unwrap_or(true) {
             effects = effects | Effects::BYPASSES_HOOKS;
         }
         // The standard library iterates over the environment to start a process, so every test program has these
@@ -41,19 +42,11 @@ pub fn effects_of(program: &Path) -> Result<Effects, Error> {
     })
 }
 
-/// Whether the program makes a system call of its own that may reach an input. Inlining and stripping leave no symbol
-/// that would show it.
-fn calls_the_system(file: &ElfFile64<LE>) -> Option<bool> {
-    let section = file.section_by_name(".text")?;
-    let is_in_rustix = |offset: usize| {
-        function_at(file, section.address() + offset as u64).is_some_and(|it| it.starts_with("rustix::backend::"))
-    };
-    Some(arch::system_calls(section.data().ok()?).any(|(offset, call)| match call {
-        SystemCall::ReachesInputs => true,
-        SystemCall::Harmless => false,
-        // If rustix's helpers are not inlined, neither are their callers, which `Effects::of` knows by name.
-        SystemCall::Unknown => !is_in_rustix(offset),
-    }))
+fn has_native_code(file: &ElfFile64<LE>) -> Option<bool> {
+    let code = file.section_by_name(".text")?;
+    let function_at = |offset: usize| function_at(file, code.address() + offset as u64);
+    let has_foreign_imports = !native_code::foreign_imports(file).ok()?.is_empty();
+    Some(has_foreign_imports || native_code::calls_the_system(code.data().ok()?, function_at))
 }
 
 fn lists_variables(function: &str) -> bool {

@@ -49,9 +49,10 @@ pub fn programs_in(log: &Log) -> impl Iterator<Item = &Path> {
 }
 
 /// The keys of all that rustdoc, the compiler, the linker and the doctests used. `is_source` tells the project's own
-/// files. What the tools read of files that are compared in another way does not count.
+/// files. What the tools read of files that are compared in another way does not count. The doctests' programs are gone by
+/// now, so the caller says whether their code can pass by the hooks.
 pub fn keys(
-    log: &Log,
+    (log, may_bypass_hooks): (&Log, bool),
     libraries: &[PathBuf],
     run: &Run,
     inputs: &Inputs,
@@ -92,8 +93,8 @@ pub fn keys(
     let events = log.events.iter().filter(|event| counts(event)).map(|event| (event, ()));
     let trace = trace(log, &observation, events, |_| (), |_| false);
     let mut ids = keys_of_all(&trace, inputs, results)?;
-    // A doctest's program is gone by now, so nothing shows whether it can pass by the hooks.
-    if !log.processes.values().filter(|it| has_hooks(it)).all(|it| observation.has_watched(it.id as u32)) {
+    let was_watched = log.processes.values().filter(|it| has_hooks(it)).all(|it| observation.has_watched(it.id as u32));
+    if may_bypass_hooks && !was_watched {
         ids.push(results.id(Key::new(Kind::Outside, Observation::NATIVE_CODE)));
     }
     // A procedural macro walks inside the compiler, whose own walks do not count.

@@ -75,6 +75,9 @@ pub fn trace<'e, Note: Clone + Eq + Hash>(
             }
             continue;
         }
+        if event.kind == format::UNSEEN && is_watched(event) {
+            continue;
+        }
         let Some(meanings) = meanings_of(event, &sockets) else {
             builder.mark_unrecordable("its log is malformed");
             continue;
@@ -138,6 +141,7 @@ fn meanings_of(event: &Event, sockets: &Sockets<ThreadId>) -> Option<Vec<trace::
         format::INPUT => key(Kind::Property, streams::EMPTY_INPUT),
         format::TERMINAL => key(Kind::Property, streams::TERMINALS.get(first).copied().unwrap_or_default()),
         format::VARIABLE => key(Kind::Variable, &name),
+        format::UNSEEN => key(Kind::Outside, &format!("system:{name}")),
         format::SPAWN => key(Kind::Outside, &format!("process:{}", name.rsplit('/').next().unwrap_or_default())),
         format::CONNECT | format::RESOLVE => match peer() {
             Some(Peer::Outside(name)) => key(Kind::Outside, &name),

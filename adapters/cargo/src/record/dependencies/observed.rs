@@ -6,6 +6,7 @@ use ekstazi_core::run::{KeyId, TestResults};
 use ekstazi_witness::Observation;
 
 use super::events::{keys_of_all, trace};
+use super::nameable::all_variables;
 use crate::program::unprobed::UnprobedPrograms;
 use crate::record::log::{Log, format};
 use crate::record::streams;
@@ -22,12 +23,8 @@ pub fn keys(
     }
     let events = log.events.iter().map(|event| (event, ()));
     let mut ids = keys_of_all(&trace(log, &Observation::default(), events, |_| (), |_| false), inputs, results)?;
-    let unhooked = log.events.iter().filter_map(|event| match event.kind {
-        format::WALK => Some(Key::new(Kind::Variables, "")),
-        format::UNSEEN => Some(Key::new(Kind::Outside, format!("system:{}", String::from_utf8_lossy(&event.text)))),
-        _ => None,
-    });
+    let walk = log.events.iter().any(|event| event.kind == format::WALK).then(all_variables);
     let terminals = streams::TERMINALS.map(|name| Key::new(Kind::Property, name));
-    ids.extend(unhooked.chain(terminals).chain(programs.key_of(&programs.own)).map(|key| results.id(key)));
+    ids.extend(walk.into_iter().chain(terminals).chain(programs.key_of(&programs.own)).map(|key| results.id(key)));
     Ok(ids)
 }

@@ -1,11 +1,14 @@
 //! All that the profiler knows of an operating system.
 
+#[cfg_attr(target_os = "linux", path = "linux/mod.rs")]
+#[cfg_attr(target_os = "macos", path = "macos/mod.rs")]
+#[cfg_attr(windows, path = "windows.rs")]
+mod system;
 #[cfg(unix)]
-mod linux;
-#[cfg(windows)]
-mod windows;
+mod unix;
 
-#[cfg(unix)]
-pub use linux::{append, command_line, is_kernel_file, keeping_errno, start_watching, witness_position};
 #[cfg(windows)]
-pub use windows::{append, command_line, is_kernel_file, keeping_errno, start_watching, witness_position};
+pub use system::append;
+pub use system::{command_line, is_kernel_file, keeping_errno, start_watching, witness_position};
+#[cfg(unix)]
+pub use unix::append;

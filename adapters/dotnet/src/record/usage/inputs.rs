@@ -10,7 +10,6 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::consumers::Consumers;
 use super::{Consumer, configuration};
-use crate::os;
 use crate::program::output::Output;
 use crate::program::versions::Version;
 use crate::program::{Program, translations};
@@ -178,9 +177,10 @@ impl<'a> Reader<'a> {
             Operation::Reflect(name, question) => (vec![Event::Use(question.key(name))], false),
             // Native code usually reads a variable once and caches it.
             Operation::Getenv(name) => (key(Kind::Variable, name), true),
-            // On Windows a function is reported only once, when it is bound, and that may be while tests are discovered.
+            // Native code is reported only once, when it is bound, and that may be while tests are discovered.
             Operation::Native
-                if (used.is_after_start || !os::HAS_WITNESS) && !self.observation.has_watched(self.log.process) =>
+                if (used.is_after_start || !ekstazi_witness::Witness::exists())
+                    && !self.observation.has_watched(self.log.process) =>
             {
                 (key(Kind::Outside, Observation::NATIVE_CODE), true)
             }

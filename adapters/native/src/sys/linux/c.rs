@@ -15,9 +15,7 @@ pub const PATH_MAX: usize = 4096;
 pub const SOCKET_ADDRESS_MAX: usize = 128;
 
 // Before glibc 2.34, the functions for threads and for the loader stand in libraries of their own.
-#[link(name = "c")]
-#[link(name = "dl")]
-#[link(name = "pthread")]
+#[cfg_attr(target_env = "gnu", link(name = "c"), link(name = "dl"), link(name = "pthread"))]
 #[expect(missing_docs, reason = "the C library's manual describes them")]
 unsafe extern "C" {
     pub safe fn getpid() -> c_int;
@@ -27,8 +25,9 @@ unsafe extern "C" {
     pub fn free(block: Pointer);
     pub fn getsockname(socket: c_int, address: *mut u8, length: *mut u32) -> c_int;
     pub(super) fn snprintf(buffer: *mut u8, size: usize, format: Text, ...) -> c_int;
-    pub(super) fn canonicalize_file_name(path: Text) -> Text;
+    pub(super) fn realpath(path: Text, result: Pointer) -> Pointer;
     pub(super) fn dlsym(handle: Pointer, name: Text) -> Pointer;
+    #[cfg(target_env = "gnu")]
     pub(super) fn dlvsym(handle: Pointer, name: Text, version: Text) -> Pointer;
     fn strchr(text: Text, byte: c_int) -> Text;
 }

@@ -2,7 +2,6 @@
 
 use core::ffi::CStr;
 
-use super::arch;
 use super::c::{self, Pointer, Text};
 
 /// Defines and exports hooks. All names in the brackets share the signature and the body, which calls the real function
@@ -10,6 +9,7 @@ use super::c::{self, Pointer, Text};
 ///
 /// A function whose oldest version behaves differently names its current version in [`arch`] with `[since NAME]`.
 /// A function that some releases of the C library lack names a substitute with `[or FUNCTION]`.
+/// With `--cfg wrapped` the linker puts the hooks in place, and neither option has an effect.
 /// After a first line `around FUNCTION;`, each body is passed to that function as a closure.
 #[macro_export]
 macro_rules! hooks {
@@ -24,10 +24,17 @@ macro_rules! hooks {
         $($crate::hooks!(@each [$($name)+] $parameters $result, [$($($option)+)?], $real, $body);)*
     };
     (@each [$($name:ident)+] $parameters:tt $result:ty, $options:tt, $real:ident, $body:expr) => {
-        $($crate::hooks!(@one $name $parameters $result, $options, $real, $body);)+
+        $($crate::hook!($name $parameters $result, $options, $real, $body);)+
     };
+}
+
+/// One hook, which the loader finds before the C library's function.
+#[cfg(not(wrapped))]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! hook {
     (
-        @one $name:ident ($($parameter:ident: $type:ty),*) $result:ty,
+        $name:ident ($($parameter:ident: $type:ty),*) $result:ty,
         [$(since $version:ident)? $(or $substitute:path)?], $real:ident, $body:expr
     ) => {
         #[unsafe(no_mangle)]
@@ -45,7 +52,7 @@ macro_rules! hooks {
                     NEXT.store(next, Relaxed);
                 }
                 let Some($real) = core::mem::transmute::<linux::c::Pointer, Option<Real>>(NEXT.load(Relaxed)) else {
-                    *linux::c::__errno_location() = linux::arch::ENOSYS;
+                    *linux::c::__errno_location() = linux::flags::ENOSYS;
                     return -1_isize as $result;
                 };
                 $body
@@ -68,7 +75,8 @@ pub unsafe fn next_definition(name: Text, current: Option<&CStr>) -> Pointer {
     unsafe {
         let found = c::dlsym(RTLD_NEXT, name);
         match current {
-            Some(version) if found == c::dlvsym(RTLD_NEXT, name, arch::FIRST_SYMBOL_VERSION.as_ptr()) => {
+            #[cfg(target_env = "gnu")]
+            Some(version) if found == c::dlvsym(RTLD_NEXT, name, super::arch::FIRST_SYMBOL_VERSION.as_ptr()) => {
                 c::dlvsym(RTLD_NEXT, name, version.as_ptr())
             }
             _ => found,

@@ -4,11 +4,12 @@ use core::ffi::c_int;
 use core::sync::atomic::AtomicBool;
 use core::sync::atomic::Ordering::Relaxed;
 
-use super::arch::{self, O_ACCMODE, O_CREAT, O_DIRECTORY, O_EXCL, O_PATH, O_RDONLY, O_TRUNC, O_WRONLY, Stat};
+use super::arch::{self, O_DIRECTORY, Stat};
 use super::c::{self, AT_FDCWD, PATH_MAX, Text};
-use crate::Recorder;
+use super::flags::{O_CREAT, O_EXCL, O_PATH, O_TRUNC};
 use crate::format::action::{LIST, MEASURE, PROBE, READ, REPLACE, WRITE};
 use crate::format::{self, found};
+use crate::{OpenFlags, Recorder};
 
 static HAS_MADE_SYMLINK: AtomicBool = AtomicBool::new(false);
 
@@ -39,11 +40,11 @@ pub unsafe fn report<R: Recorder>(actions: &[u64], folder: c_int, path: Text) {
         if folder == AT_FDCWD && matches!(actions, [MEASURE | READ | LIST]) && has_links() {
             // SAFETY: the result is null or a C string of our own.
             unsafe {
-                let real = c::canonicalize_file_name(path);
+                let real = c::realpath(path, core::ptr::null_mut());
                 if !real.is_null() {
-                    report(c::bytes(real));
+                    report(c::bytes(real.cast()));
                 }
-                c::free(real.cast_mut().cast());
+                c::free(real);
             }
         }
     });
@@ -81,16 +82,7 @@ pub fn share_symlinks() {
 /// What `open` does to its path with these flags.
 #[inline]
 pub fn actions_of_open(flags: c_int) -> &'static [u64] {
-    match flags & O_ACCMODE {
-        _ if flags & (O_DIRECTORY | O_PATH) != 0 => &[PROBE],
-        O_RDONLY => &[READ],
-        _ if flags & O_EXCL != 0 => &[PROBE, WRITE],
-        _ if flags & O_TRUNC != 0 && flags & O_CREAT != 0 => &[REPLACE],
-        _ if flags & O_TRUNC != 0 => &[PROBE, REPLACE],
-        O_WRONLY if flags & O_CREAT == 0 => &[PROBE, WRITE],
-        O_WRONLY => &[WRITE],
-        _ => &[READ, WRITE],
-    }
+    OpenFlags { create: O_CREAT, truncate: O_TRUNC, exclusive: O_EXCL, no_content: O_DIRECTORY | O_PATH }.actions(flags)
 }
 
 /// What `fopen` does to its path in this mode.
@@ -142,7 +134,7 @@ fn absolute<'a>(folder: c_int, name: &'a [u8], buffer: &'a mut [u8; 2 * PATH_MAX
         } else {
             let mut link = [0; 32];
             c::snprintf(link.as_mut_ptr(), link.len(), c"/proc/self/fd/%d".as_ptr(), folder);
-            c::syscall(arch::SYS_READLINK, link.as_ptr(), buffer.as_mut_ptr(), PATH_MAX)
+            c::syscall(arch::SYS_READLINKAT, AT_FDCWD, link.as_ptr(), buffer.as_mut_ptr(), PATH_MAX)
         }
     };
     let length = usize::try_from(length).ok()?;
@@ -157,6 +149,9 @@ mod tests {
 
     use super::*;
     use crate::format::action;
+
+    const O_RDONLY: c_int = 0;
+    const O_WRONLY: c_int = 1;
 
     std::thread_local!(static EVENTS: RefCell<Vec<String>> = const { RefCell::new(Vec::new()) });
 

@@ -6,7 +6,7 @@ use core::sync::atomic::AtomicUsize;
 use core::sync::atomic::Ordering::{Acquire, Release};
 
 use super::arch::{self, Stat};
-use super::c::syscall;
+use super::c::{AT_FDCWD, syscall};
 use super::paths;
 use crate::Recorder;
 use crate::witness::{self, Attribution, command, explained};
@@ -33,7 +33,7 @@ pub fn open(path: &CStr, attribution: Attribution) -> bool {
     const PRIVATE: usize = 2;
     // SAFETY: a file of this size is the execution's, which starts with the witness's code.
     unsafe {
-        let (file, mut status) = (syscall(arch::SYS_OPEN, path.as_ptr(), 0_usize), Stat::default());
+        let (file, mut status) = (syscall(arch::SYS_OPENAT, AT_FDCWD, path.as_ptr(), 0_usize), Stat::default());
         syscall(arch::SYS_FSTAT, file, &raw mut status);
         let is_ours = status.size == (witness::SHARED + witness::SIZE) as u64;
         let map = || syscall(arch::SYS_MMAP, 0_usize, witness::SHARED, READ_EXECUTE, PRIVATE, file, 0_usize);
@@ -100,6 +100,13 @@ pub fn with_paths_explained<R: Recorder, T>(hook: impl FnOnce() -> T) -> T {
 #[inline]
 pub fn with_addresses_explained<R: Recorder, T>(hook: impl FnOnce() -> T) -> T {
     with_explained::<R, T>(explained::ADDRESSES, hook)
+}
+
+/// Runs the real `posix_spawn`. In a static program musl's own calls meet the hooks too, and its child makes some on a
+/// stack that is too small for a report.
+#[inline]
+pub fn spawning<R: Recorder, T>(real: impl FnOnce() -> T) -> T {
+    with_explained::<R, T>(explained::SPAWNING, real)
 }
 
 #[inline]

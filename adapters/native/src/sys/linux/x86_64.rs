@@ -1,14 +1,11 @@
 //! The numbers and layouts of x86-64. They differ on other architectures: this `O_DIRECTORY` is `O_DIRECT` on arm64.
-//!
-//! The hooks also rely on this architecture's calling convention, in which the first six integer arguments travel in
-//! registers, variadic or not. So a hook may declare `open` with a plain third parameter, or more parameters than its
-//! caller passed.
 
 #![expect(missing_docs, reason = "the names are those of the kernel's headers")]
 
 use core::ffi::{CStr, c_int, c_long};
 
-pub const SYS_OPEN: c_long = 2;
+pub use crate::system_calls::reaches_inputs_on_x86_64 as reaches_inputs;
+
 pub const SYS_CLOSE: c_long = 3;
 pub const SYS_FSTAT: c_long = 5;
 pub const SYS_MMAP: c_long = 9;
@@ -17,24 +14,13 @@ pub const SYS_PREAD: c_long = 17;
 pub const SYS_SENDTO: c_long = 44;
 pub const SYS_RECVFROM: c_long = 45;
 pub const SYS_GETCWD: c_long = 79;
-pub const SYS_READLINK: c_long = 89;
 pub const SYS_PRCTL: c_long = 157;
 pub const SYS_GETTID: c_long = 186;
+pub const SYS_OPENAT: c_long = 257;
 pub const SYS_FSTATAT: c_long = 262;
+pub const SYS_READLINKAT: c_long = 267;
 
-pub const O_ACCMODE: c_int = 3;
-pub const O_RDONLY: c_int = 0;
-pub const O_WRONLY: c_int = 1;
-pub const O_CREAT: c_int = 0o100;
-pub const O_EXCL: c_int = 0o200;
-pub const O_TRUNC: c_int = 0o1000;
 pub const O_DIRECTORY: c_int = 0o200_000;
-pub const O_PATH: c_int = 0o10_000_000;
-
-pub const MAP_ANONYMOUS: c_int = 0x20;
-pub const MAP_NORESERVE: c_int = 0x4000;
-pub const FIONREAD: u32 = 0x541B;
-pub const ENOSYS: c_int = 38;
 pub const PAGE_SIZE: usize = 4096;
 
 /// The oldest version of glibc's symbols.

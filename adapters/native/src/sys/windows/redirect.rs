@@ -3,8 +3,8 @@
 use core::ffi::{CStr, c_char};
 use core::sync::atomic::AtomicUsize;
 use core::sync::atomic::Ordering::Relaxed;
-use std::collections::BTreeMap;
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
 use super::api::{self, Word};
 use super::{Importer, libraries};
@@ -47,37 +47,61 @@ pub struct Hook {
 }
 
 /// For the address of each hooked function, its hook, and whether the system's own libraries get that too.
-static REPLACEMENTS: OnceLock<BTreeMap<Word, (Word, bool)>> = OnceLock::new();
+type Replacements = BTreeMap<Word, (Word, bool)>;
 
-/// Finds the real functions. One that this version of Windows lacks cannot be called either.
+static HOOKS: OnceLock<Vec<Hook>> = OnceLock::new();
+/// The replacements so far, and the libraries that they are for. A thread that loads a library comes here with the
+/// loader's lock, so none may call the loader while it has this one.
+static FOUND: Mutex<(Replacements, BTreeSet<&str>)> = Mutex::new((BTreeMap::new(), BTreeSet::new()));
+
+/// These libraries have functions of their own that only call `kernelbase`'s.
+const FRONTS: [&str; 2] = ["kernel32", "advapi32"];
+
+/// Takes the hooks that [`apply`] puts in place.
 pub fn start(hooks: Vec<Hook>) {
-    let mut replacements = BTreeMap::new();
-    for hook in hooks {
-        // SAFETY: both names end with a zero.
-        let find = |library: &str| unsafe {
-            let module = api::GetModuleHandleW(api::wide(library).as_ptr());
-            Some(module)
-                .filter(|it| *it != 0)
-                .map(|it| api::GetProcAddress(it, hook.name.as_ptr().cast()))
-                .filter(|it| *it != 0)
-        };
-        let Some(real) = find(hook.library) else { continue };
-        hook.real.store(real, Relaxed);
-        // These two have functions of their own that only call `kernelbase`'s.
-        let fronts = ["kernel32", "advapi32"].into_iter().filter(|_| hook.library == "kernelbase").filter_map(find);
-        replacements.extend(fronts.chain([real]).map(|address| (address, (hook.replacement, hook.library == "ntdll"))));
-    }
-    REPLACEMENTS.get_or_init(|| replacements);
+    HOOKS.get_or_init(|| hooks);
 }
 
 /// The hook for the function at this address, or else that address.
 pub fn replaced(function: Word) -> Word {
-    REPLACEMENTS.get().and_then(|all| all.get(&function)).map_or(function, |(hook, _)| *hook)
+    found().0.get(&function).map_or(function, |(hook, _)| *hook)
+}
+
+fn found() -> MutexGuard<'static, (Replacements, BTreeSet<&'static str>)> {
+    FOUND.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Finds the real functions in the libraries that have been loaded since the last call, which then stay loaded. A
+/// function that this version of Windows lacks cannot be called either.
+fn find_functions() -> Option<Replacements> {
+    const PIN: u32 = 1;
+    let hooks = HOOKS.get()?;
+    let known = found().1.clone();
+    let libraries = BTreeSet::from_iter(hooks.iter().map(|hook| hook.library).filter(|it| !FRONTS.contains(it)));
+    for library in libraries.into_iter().chain(FRONTS).filter(|it| !known.contains(it)) {
+        let (name, mut module) = (api::wide(library), 0);
+        // SAFETY: the name ends with a zero.
+        if unsafe { api::GetModuleHandleExW(PIN, name.as_ptr() as Word, &mut module) } == 0 {
+            continue;
+        }
+        let is_front_of = |hook: &Hook| FRONTS.contains(&library) && hook.library == "kernelbase";
+        for hook in hooks.iter().filter(|hook| hook.library == library || is_front_of(hook)) {
+            // SAFETY: the name ends with a zero.
+            let address = unsafe { api::GetProcAddress(module, hook.name.as_ptr().cast()) };
+            if address != 0 {
+                _ = hook.real.compare_exchange(0, address, Relaxed, Relaxed);
+                found().0.insert(address, (hook.replacement, hook.library == "ntdll"));
+            }
+        }
+        found().1.insert(library);
+    }
+    Some(found().0.clone())
 }
 
 /// Redirects the imports of all loaded libraries but this one, and says whether that worked.
 pub fn apply<R: Importer>() -> bool {
-    let (Some(replacements), Some(modules)) = (REPLACEMENTS.get(), libraries::loaded()) else { return false };
+    // In this order, the functions of every listed library are known.
+    let (Some(modules), Some(replacements)) = (libraries::loaded(), find_functions()) else { return false };
     let (own, mut is_whole) = (libraries::Held::at(apply::<R> as *const () as Word), true);
     for module in modules.iter().filter(|it| own.as_ref().is_none_or(|own| own.0 != it.0)) {
         let path = libraries::path_of(module.0).unwrap_or_default();

@@ -118,10 +118,15 @@ impl Library {
         ran: Ran,
         results: &mut TestResults,
     ) -> Result<(), String> {
-        let mut shared =
-            doctests.input_keys(log, execution, |path| is_outlined(path, &self.path, &self.outline), results)?;
-        shared.extend(self.variables.iter().map(|name| results.id(Key::new(Kind::Variable, name))));
         let programs = links::described(log, &execution.folder().join(LINKS));
+        let may_bypass_hooks = programs.as_ref().is_none_or(|all| all.iter().any(|it| it.bypasses_hooks));
+        let mut shared = doctests.input_keys(
+            (log, may_bypass_hooks),
+            execution,
+            |path| is_outlined(path, &self.path, &self.outline),
+            results,
+        )?;
+        shared.extend(self.variables.iter().map(|name| results.id(Key::new(Kind::Variable, name))));
         // Bodies may have grown since rustdoc listed the doctests. Its output has their present lines, unless it is quiet.
         let with_lines = || match ran.shown {
             None if self.listing.sources == self.outline.exact => Some(self.listing.doctests.clone()),

@@ -65,7 +65,7 @@ impl<'a> Doctests<'a> {
     /// The keys of all that was read, except the files that the tools read and that `is_compared` in another way.
     pub fn input_keys(
         &self,
-        log: &Log,
+        (log, may_bypass_hooks): (&Log, bool),
         execution: &Execution,
         is_compared: impl Fn(&Path) -> bool,
         results: &mut TestResults,
@@ -73,7 +73,7 @@ impl<'a> Doctests<'a> {
         doctests::check_all_reported(log, self.configuration.runner(self.target).first()).map_err(always_runs)?;
         let is_source = |path: &Path| path.starts_with(&self.run.project.root) && !self.configuration.is_output(path);
         doctests::keys(
-            log,
+            (log, may_bypass_hooks),
             &self.arguments.libraries(),
             self.run,
             execution.inputs(),

@@ -69,6 +69,7 @@ mod tests {
             path: "p".into(),
             words: vec!["sum".into(), "other".into()],
             doctests: vec![(Place::Within("f".into(), 9, 9), vec![0])],
+            bypasses_hooks: false,
         }];
         let owners = |now| {
             let linked = by_unit(&programs, &at([2, 9]), || now, |word| Some(word.len()))?;

@@ -74,7 +74,7 @@ impl Listing {
         // With `--show-output` rustdoc merges no doctests, and so compiles none to list them.
         let shows_output = doctests.given.rest.iter().any(|word| word == "--show-output");
         command.arg("--test-args=--list").args((!shows_output).then_some("--test-args=--show-output"));
-        command.env("LD_PRELOAD", doctests.configuration.preload()?);
+        command.env("LD_PRELOAD", doctests.configuration.preload().ok()?);
         let recording = Recording::attach(&mut command, false).ok()?;
         let output = command.stderr(Stdio::null()).output().ok().filter(|it| it.status.success())?;
         let output = text::decode(&output.stdout);

@@ -23,9 +23,6 @@ use crate::program::current::CurrentCode;
 use crate::record::log::Hosts;
 use call::{Doctests, WHOLE};
 
-const NO_PRELOAD: &str =
-    "LD_PRELOAD cannot name a path with a space or a colon, and both the cache and TMPDIR have one";
-
 /// `command` starts rustdoc with these `arguments`.
 pub fn run(
     run: &Run,
@@ -44,7 +41,7 @@ pub fn run(
         Doctests { run, configuration, arguments, target, command, options, given: HarnessOptions::parse(&given) };
     let preload = match configuration.why_untraceable(target) {
         Some(cause) => Err(cause),
-        None => configuration.preload().ok_or(NO_PRELOAD.into()),
+        None => configuration.preload(),
     };
     let can_split =
         preload.is_ok() && doctests.given.filters.is_empty() && !shows_output && !doctests.given.chooses_format();
@@ -58,6 +55,6 @@ pub fn run(
         preload.as_ref().map_or_else(|it| Tracing::Nothing(always_runs(it)), |_| Tracing::Hooks(Hosts::Doctests));
     let unit = SingleUnit { run, tracing, preload: preload.ok(), has_summary: doctests.given.chooses_format() };
     unit.execute(choice, command()?, &code, |log, execution, results| {
-        doctests.input_keys(log, execution, |_| false, results)
+        doctests.input_keys((log, true), execution, |_| false, results)
     })
 }

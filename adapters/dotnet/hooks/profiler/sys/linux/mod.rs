@@ -1,6 +1,7 @@
-//! All that the profiler knows of Linux and glibc.
+//! All that the profiler knows of Linux and its C libraries.
 
 mod native_code;
+#[cfg(target_env = "gnu")]
 mod old_glibc;
 
 use std::ffi::c_int;
@@ -17,11 +18,6 @@ use crate::log::{self, Log};
 /// The program and the arguments of this process.
 pub fn command_line() -> io::Result<Vec<String>> {
     Ok(String::from_utf8_lossy(&fs::read("/proc/self/cmdline")?).split('\0').map(String::from).collect())
-}
-
-/// Writes to the end of a log in one piece. It takes no lock, since a forked child may write too.
-pub fn append(mut log: &fs::File, bytes: &[u8]) -> io::Result<usize> {
-    io::Write::write(&mut log, bytes)
 }
 
 /// Whether the kernel makes up the file at this absolute path.

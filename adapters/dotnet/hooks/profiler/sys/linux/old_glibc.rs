@@ -12,7 +12,7 @@ unsafe extern "C" {}
 /// Takes the standard library's calls of `fstat64`, which is a symbol only from glibc 2.33 on.
 #[unsafe(no_mangle)]
 unsafe extern "C" fn __wrap_fstat64(file: c_int, result: Pointer) -> c_int {
-    // SAFETY: the caller gives room for the structure, which is the kernel's own on x86-64.
+    // SAFETY: the caller gives room for the structure, which is the kernel's own on both processors.
     unsafe { syscall(SYS_FSTAT, file, result) as c_int }
 }
 

@@ -24,7 +24,8 @@ macro_rules! process_hooks {
                 child: *mut c_int, program: Text, actions: Pointer, attributes: Pointer,
                 arguments: Pointer, variables: Pointer
             ) -> c_int [since POSIX_SPAWN_VERSION] = |real| {
-                let error = real(child, program, actions, attributes, arguments, variables);
+                let spawn = || real(child, program, actions, attributes, arguments, variables);
+                let error = witness::spawning::<$recorder, _>(spawn);
                 report_spawn(if error == 0 && !child.is_null() { *child } else { 0 }, program);
                 error
             };
