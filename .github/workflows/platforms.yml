@@ -1,4 +1,4 @@
-# Plays the portable scenarios on real machines of the platforms that .ci/platforms can only emulate or link for.
+# Plays the scenarios on real machines of the platforms that an x86-64 Linux can only emulate or link for.
 name: Platforms
 
 on:
@@ -15,21 +15,16 @@ jobs:
       fail-fast: false
       matrix:
         include:
-          - runner: windows-2025
-            folders: jvm|gradle|dotnet|rust
-          - runner: macos-15
-            folders: jvm|gradle
-          - runner: ubuntu-24.04-arm
-            folders: jvm|gradle
+          - { platform: windows, runner: windows-2025 }
+          - { platform: macos, runner: macos-15 }
+          - { platform: arm64, runner: ubuntu-24.04-arm }
     runs-on: ${{ matrix.runner }}
     timeout-minutes: 120
     defaults:
       run:
         shell: bash
     env:
-      EKSTAZI_TEST_MATRIX: 1
-      EKSTAZI_TEST_REQUIRE_TOOLCHAINS: 1
-      FOLDERS: ${{ matrix.folders }}
+      EKSTAZI_TEST_PLATFORM: ${{ matrix.platform }}
     steps:
       # The scenarios' texts must keep their line ends.
       - run: git config --global core.autocrlf false
@@ -42,7 +37,6 @@ jobs:
         with:
           gradle-version: 9.3.1
       - uses: actions/setup-dotnet@v4
-        if: runner.os == 'Windows'
         with:
           dotnet-version: |
             8.0.x
@@ -52,9 +46,5 @@ jobs:
         run: |
           brew install gnu-sed
           echo "$(brew --prefix gnu-sed)/libexec/gnubin" >> "$GITHUB_PATH"
-      - name: Play
-        run: |
-          cargo test --package ekstazi --test scenarios -- --list > listed.txt
-          sed -E -n "s#^(($FOLDERS)(-extra)?/.*)@windows: test.*#\1#p" listed.txt > portable.txt
-          test -s portable.txt
-          xargs -n 1 cargo test --quiet --package ekstazi --test scenarios -- --exact < portable.txt
+      # A scenario whose toolchain the runner lacks shows as ignored.
+      - run: cargo test --locked --package ekstazi --test scenarios

@@ -2,7 +2,9 @@
 
 use std::collections::BTreeSet;
 use std::fmt::Write;
+use std::path::Path;
 
+use ekstazi_base::os::is_shared_library;
 use ekstazi_base::{expand_home, normalised};
 use ekstazi_core::config::{NamePatterns, PathPatterns, Settings};
 use ekstazi_core::model::{Cause, Key, Kind};
@@ -34,7 +36,9 @@ impl<'a> Remedies<'a> {
                     remedies.ignore(key.kind, &key.name);
                 }
                 // Ignoring the folder would give up much more than its listing.
-                Cause::Changing { key, .. } if key.kind != Kind::Listing => remedies.ignore(key.kind, &key.name),
+                Cause::Changing { key, .. } if key.kind != Kind::Listing && !is_compiled_code(key) => {
+                    remedies.ignore(key.kind, &key.name);
+                }
                 Cause::WholeEnvironment { job_variables } => {
                     for name in job_variables {
                         remedies.ignore(Kind::Variable, name);
@@ -104,6 +108,9 @@ pub fn advice(cause: &Cause) -> Option<&'static str> {
             Some("best, let nothing else write there while tests run, and let tests change only files that they create")
         }
         Cause::WholeEnvironment { .. } => Some("best, read only the variables that are needed, each by its name"),
+        Cause::Changing { key, .. } if is_compiled_code(key) => {
+            Some("it is compiled code, so do not ignore it; if its sources did not change, make the build reproducible")
+        }
         Cause::Changing { key, .. } => match key.kind {
             Kind::File
             | Kind::ParsedFile
@@ -125,6 +132,13 @@ pub fn advice(cause: &Cause) -> Option<&'static str> {
         },
         _ => None,
     }
+}
+
+/// Such a file changes in run after run while someone works on its sources.
+fn is_compiled_code(key: &Key) -> bool {
+    const EXTENSIONS: [&str; 9] = ["a", "class", "dll", "dylib", "exe", "jar", "o", "rlib", "rmeta"];
+    let path = Path::new(&key.name);
+    key.kind.is_path() && (is_shared_library(path) || EXTENSIONS.iter().any(|it| path.extension() == Some(it.as_ref())))
 }
 
 /// The pattern for a process or a server. It leaves open a port that the system chose, which will differ next time.

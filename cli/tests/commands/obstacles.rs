@@ -92,6 +92,18 @@ fn an_input_that_differs_in_every_run_is_named_once_that_shows() {
 }
 
 #[test]
+fn no_line_is_suggested_that_would_ignore_compiled_code() {
+    let project = Project::new();
+    project.write("tests/Documented", "text out/libapp.rlib");
+    let run_with = |text: &str| {
+        project.write("out/libapp.rlib", text);
+        project.run("")
+    };
+    let [.., last] = ["1", "22", "333"].map(run_with);
+    last.says("it is compiled code").never_mentions("\"out/libapp.rlib\"");
+}
+
+#[test]
 fn doctor_has_one_entry_for_one_cause_in_all_scopes() {
     let project = Project::new();
     project.write("app.log", "");

@@ -62,20 +62,11 @@ impl Platform {
             Self::Musl => ("x86_64-unknown-linux-musl", "ekstazi"),
         };
         let (folder, mut cargo) = (Path::new(env!("CARGO_TARGET_TMPDIR")).with_file_name("cross"), Command::new(cargo));
-        cargo.args([
-            "build",
-            "--quiet",
-            "--package",
-            "ekstazi",
-            "--bin",
-            "ekstazi",
-            "--target",
-            target,
-            "--target-dir",
-        ]);
+        cargo.args(["build", "--quiet", "--profile=cross", "--package=ekstazi", "--bins"]);
+        cargo.args(["--target", target, "--target-dir"]);
         let output = cargo.arg(&folder).current_dir(env!("CARGO_MANIFEST_DIR")).output()?;
         match output.status.success() {
-            true => Ok(folder.join(target).join("debug").join(file)),
+            true => Ok(folder.join(target).join("cross").join(file)),
             false => Err(format!("the build for {target} failed:\n{}", String::from_utf8_lossy(&output.stderr)).into()),
         }
     }

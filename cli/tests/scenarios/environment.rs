@@ -108,6 +108,10 @@ impl Environment {
         cfg!(all(target_os = "linux", target_arch = "x86_64")) && self.emulated.is_none_or(|it| it == Platform::Musl)
     }
 
+    pub fn is_windows(&self) -> bool {
+        cfg!(windows) || self.emulated == Some(Platform::Windows)
+    }
+
     /// Makes this the machine of a colleague who does not have ekstazi.
     pub fn uninstall(&mut self, empty_cache: &Path) {
         let path = self.variables.remove(&OsString::from("PATH")).unwrap_or_default();

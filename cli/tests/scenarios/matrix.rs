@@ -73,6 +73,9 @@ struct OnPlatform {
     /// Whether the platform selects only whole programs. The main scenarios have all their tests in one.
     #[serde(default)]
     whole_programs: bool,
+    /// Whether the emulator lacks the toolchain.
+    #[serde(default)]
+    only_real: bool,
 }
 
 impl Ecosystem {
@@ -114,15 +117,18 @@ impl Ecosystem {
             case(name, &scenario.base, toolchains).map(|case| Case { is_one_unit, ..case })
         };
         let platforms = self.platforms(name);
+        // A scenario that needs a platform is played only there.
+        let bound =
+            needs.iter().find_map(|need| if let Toolchain::Emulated(it) = need { Some(it.name()) } else { None });
         if let Some(real) = real {
+            let platforms = platforms.chain(bound.map(|label| (label, false)));
             return platforms
                 .filter(|(label, _)| *label == real)
                 .map(|(_, it)| case_on(name.into(), &needs, it))
                 .collect();
         }
-        // A scenario that needs a platform is played only there.
-        if let Some(Toolchain::Emulated(platform)) = needs.iter().find(|need| matches!(need, Toolchain::Emulated(_))) {
-            return Ok(vec![case(format!("{name}@{}", platform.name()), &scenario.base, &needs)?]);
+        if let Some(label) = bound {
+            return Ok(vec![case(format!("{name}@{label}"), &scenario.base, &needs)?]);
         }
         let mut cases = vec![case(name.into(), &scenario.base, &needs)];
         if whole {
@@ -131,6 +137,7 @@ impl Ecosystem {
             };
             cases.extend(self.bases.keys().filter(suits).map(|base| case(format!("{name}@{base}"), base, &needs)));
             // macOS has no emulator.
+            let platforms = platforms.filter(|(label, _)| !self.on[*label].only_real);
             for (platform, is_one_unit) in platforms.filter_map(|(label, it)| Some((Platform::named(label)?, it))) {
                 let toolchains = [&needs[..], &[Toolchain::Emulated(platform)]].concat();
                 cases.push(case_on(format!("{name}@{}", platform.name()), &toolchains, is_one_unit));

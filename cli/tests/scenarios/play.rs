@@ -128,6 +128,8 @@ impl<'a> Player<'a> {
             Step::Shards(count, run) => self.run(run, Some(*count).filter(|_| self.selector.is_some()))?,
             Step::Inspect(_) | Step::Interrupt | Step::Order(_) | Step::Says(_) | Step::NeverSays(_)
                 if self.selector.is_none() => {}
+            // These name single tests.
+            Step::Inspect(_) | Step::Says(_) if self.is_one_unit => {}
             Step::Shell(script) | Step::Inspect(script) => self.shell(script)?,
             Step::Interrupt => self.interrupt()?,
             Step::Order(names) => expectations::check_order(names, &fs::read_to_string(self.log())?)?,
@@ -217,7 +219,11 @@ impl<'a> Player<'a> {
         if !self.environment.has_witness() {
             run.runs.append(&mut run.unfollowed);
         }
-        let has_cause = std::mem::take(&mut self.may_be_rebuilt) || !run.runs.is_empty() || !run.may.is_empty();
+        if self.environment.is_windows() {
+            run.runs.append(&mut run.on_windows);
+        }
+        let has_cause = std::mem::take(&mut self.may_be_rebuilt)
+            || [&run.runs, &run.may, &run.arguments].iter().any(|it| !it.is_empty());
         if self.is_one_unit && has_cause {
             run.may = vec!["*".into()];
         }

@@ -66,6 +66,8 @@ pub struct Run {
     pub may: Vec<String>,
     /// The tests that must run too on a platform without the witness.
     pub unfollowed: Vec<String>,
+    /// The tests that must run too on Windows.
+    pub on_windows: Vec<String>,
 }
 
 /// Reads a scenario. `bases` is the folder that `include` looks in.
@@ -179,8 +181,9 @@ fn run(expected: &[&str], text: &str) -> Result<Run, String> {
             None if *expectation == "fails" => run.fails = true,
             Some(("runs", list)) => run.runs = names(list),
             Some(("may", list)) => run.may = names(list),
+            Some(("on-windows", list)) => run.on_windows = names(list),
             Some(("unfollowed", list)) => run.unfollowed = names(list),
-            _ => return Err(format!("`{expectation}` is none of `fails`, `runs=`, `may=` and `unfollowed=`")),
+            _ => return Err(format!("`{expectation}` is no expectation; docs/design/testing.md lists them")),
         }
     }
     Ok(run)

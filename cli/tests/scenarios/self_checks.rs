@@ -99,6 +99,13 @@ fn the_matrix_respects_pinned_toolchains(scenarios: &Path) -> Result<(), Failed>
     assert_eq!(toolchains("jvm/class-change@jdk-25"), Some(vec![Toolchain::Maven(None), Toolchain::Jdk(Some(25))]));
     assert_eq!(toolchains("jvm/java-8@maven-3.9"), Some(vec![Toolchain::Jdk(Some(8)), Toolchain::Maven(Some("3.9"))]));
     assert_eq!(toolchains("jvm/java-8@jdk-25"), None);
+    assert_eq!(
+        ["jvm/java-8@windows", "dotnet/files@arm64", "rust-extra/init-on-windows"].map(toolchains),
+        [None, None, None]
+    );
+    let on_arm64 = matrix::cases(scenarios, false, Some("arm64"))?;
+    let real = on_arm64.iter().find(|case| case.name == "dotnet/files").map(|case| &case.toolchains[..]);
+    assert_eq!(real, Some(&[Toolchain::Dotnet][..]));
     assert_eq!(toolchains("jvm/jupiter-shapes@maven-testng"), None);
     Ok(())
 }

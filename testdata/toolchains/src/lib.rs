@@ -92,7 +92,8 @@ pub fn glibc228() -> Result<PathBuf, Missing> {
 
 /// The script that starts a program of `windows` or `arm64`. `cross-cargo` and that platform's tools are beside it.
 pub fn emulator(platform: &str) -> Result<PathBuf, Missing> {
-    let missing = || Missing(format!("needs an emulator: run .ci/cross-toolchains {platform}"));
+    let name = if platform == "arm64" { "qemu" } else { platform };
+    let missing = || Missing(format!("needs an emulator: run .ci/cross-toolchains {name}"));
     Some(installed(&format!("cross-bin/run-{platform}"))).filter(|it| it.is_file()).ok_or_else(missing)
 }
 

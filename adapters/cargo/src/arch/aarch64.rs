@@ -76,10 +76,12 @@ pub fn relative_references(code: &[u8], address: u64) -> impl Iterator<Item = (u
         let jump = (word & 0x7C00_0000 == JUMP).then(|| at.wrapping_add_signed(4 * signed(word, 26)));
         let start = address_in(word, at);
         let following = instructions(&code[offset + 4..]).take(if start.is_some() { PAIRED_WITHIN } else { 0 });
-        let paired = following.filter(move |it| base_register(*it) == word & 31);
-        let paired = paired.filter_map(move |it| start?.checked_add(offset_in(it)?));
+        let following = following.take_while(move |it| it & 0x9F00_001F != ADRP | word & 31);
+        // The search may run into the next function, so a pair's place is that of its second instruction.
+        let paired = following.zip((at + 4..).step_by(4)).filter(move |(it, _)| base_register(*it) == word & 31);
+        let paired = paired.filter_map(move |(it, at)| Some((at, start?.checked_add(offset_in(it)?)?)));
         let whole = start.filter(|_| word & 0x9F00_0000 == ADR);
-        jump.into_iter().chain(whole).chain(paired).map(move |target| (at, target))
+        jump.into_iter().chain(whole).map(move |target| (at, target)).chain(paired)
     })
 }
 
@@ -158,7 +160,10 @@ mod tests {
         assert_eq!(relative_target(&code(&[NOP, 0x10FF_FFC0]), 0x1234), Some(0x1230));
         // `adrp x0, .+0x2000; ldr x1, [x0, #16]; bl .-8`
         let calling = code(&[0xD000_0000, 0xF940_0801, 0x97FF_FFFE]);
-        assert_eq!(Vec::from_iter(relative_references(&calling, 0x1234)), [(0x1234, 0x3010), (0x123C, 0x1234)]);
+        assert_eq!(Vec::from_iter(relative_references(&calling, 0x1234)), [(0x1238, 0x3010), (0x123C, 0x1234)]);
+        // `adrp x0, .+0x2000; adrp x0, .; add x0, x0, #0x18`
+        let reused = code(&[0xD000_0000, ADRP, 0x9100_6000]);
+        assert_eq!(Vec::from_iter(relative_references(&reused, 0x1234)), [(0x123C, 0x1018)]);
         assert_eq!([0x1234, 0x1238].map(|callee| first_call(&calling, 0x1234, callee)), [Some(8), None]);
     }
 

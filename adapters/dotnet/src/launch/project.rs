@@ -24,7 +24,7 @@ use crate::toolchain::{Hooks, Installation};
 
 /// The recorder's version. Raise it when the recorder learns to see something that it missed, which retires all
 /// records.
-const RECORDER: u32 = 7;
+const RECORDER: u32 = 8;
 
 /// One start of a test platform that the build asks for.
 #[derive(Clone, Copy)]

@@ -16,7 +16,9 @@ use crate::program::symbols::{Effects, may_have_effects, readable, starts_proces
 /// The effects of all code in the program.
 pub fn effects_of(program: &Path) -> Result<Effects, Error> {
     inspect(program, |file| {
-        let named = file.symbols().filter(|symbol| symbol.name_bytes().is_ok_and(may_have_effects));
+        // The standard library imports weakly what it can do without, and uses that only for its unstable features.
+        let needed = file.symbols().filter(|symbol| !(symbol.is_weak() && symbol.is_undefined()));
+        let named = needed.filter(|symbol| symbol.name_bytes().is_ok_and(may_have_effects));
         let named: Vec<_> = named.map(|it| (readable(it.name_bytes().unwrap_or_default()), it)).collect();
         let mut effects = named.iter().fold(Effects::default(), |all, (name, _)| all | Effects::of(name));
         if has_native_code(file).unwrap_or(true) {

@@ -11,7 +11,7 @@ use crate::log;
 /// The library through which the runtime loads whatever managed code imports.
 const RUNTIME: &str = "libcoreclr";
 /// How the names start of the system's libraries that it loads for itself, and that of the profiler.
-const NOT_FOREIGN: [&[u8]; 4] = [b"libicu", b"liblttng", b"libnuma", b"libekstazi"];
+const NOT_FOREIGN: [&[u8]; 6] = [b"libicu", b"liblttng", b"libnuma", b"libobjc", b"libproc.", b"libekstazi"];
 
 unsafe extern "C" {
     /// The first word of a `Dl_info` is the library's path.

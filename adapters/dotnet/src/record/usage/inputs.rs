@@ -178,10 +178,7 @@ impl<'a> Reader<'a> {
             // Native code usually reads a variable once and caches it.
             Operation::Getenv(name) => (key(Kind::Variable, name), true),
             // Native code is reported only once, when it is bound, and that may be while tests are discovered.
-            Operation::Native
-                if (used.is_after_start || !ekstazi_witness::Witness::exists())
-                    && !self.observation.has_watched(self.log.process) =>
-            {
+            Operation::Native if !self.observation.has_watched(self.log.process) => {
                 (key(Kind::Outside, Observation::NATIVE_CODE), true)
             }
             Operation::Spawn(child, _) if self.is_followed(*child) => return None,

@@ -42,7 +42,17 @@ interpose! {
 }
 
 /// A variadic argument is always on the stack, where a ninth one would be.
-unsafe extern "C" fn opening(path: Text, flags: c_int, _: [u64; 2], _: [u64; 2], _: [u64; 2], mode: c_int) -> c_int {
+unsafe extern "C" fn opening(
+    path: Text,
+    flags: c_int,
+    _: u64,
+    _: u64,
+    _: u64,
+    _: u64,
+    _: u64,
+    _: u64,
+    mode: c_int,
+) -> c_int {
     // SAFETY: the caller keeps the contract of `open`.
     unsafe {
         Log::quietly(|| report(FLAGS.actions(flags), path));

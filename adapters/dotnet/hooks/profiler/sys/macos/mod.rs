@@ -26,12 +26,12 @@ struct Interposed(*const (), *const ());
 // SAFETY: both addresses are of functions, and never change.
 unsafe impl Sync for Interposed {}
 
-/// Defines hooks that run their body, and then call the real function. All names in the brackets share the two.
+/// Defines hooks that run their body, and then call the real function. All names in the brackets share the two. A
+/// result is passed on as a whole register.
 macro_rules! interpose {
     ($(fn [$($name:literal)+] $parameters:tt $body:block)*) => { $($(interpose!(@one $name $parameters $body);)+)* };
     (@one $name:literal ($($parameter:ident: $type:ty),*) $body:block) => {
         const _: () = {
-            #[allow(clashing_extern_declarations, reason = "a result is passed on as a whole register")]
             unsafe extern "C" {
                 #[link_name = $name]
                 fn real($($parameter: $type),*) -> usize;
