@@ -28,12 +28,12 @@ runner = ["bash", "--norc", "-pc", 'if [[ $0 =~ -[0-9a-f]{16}$ ]] && hash ekstaz
 
 // Windows has no shell to which cargo could pass arguments as they are, but it does quote them for a batch file. This one
 // has no label, so it works with either kind of line end. The failed `goto` leaves the batch file before the program
-// starts, so that Ctrl-C asks no question.
+// starts, so that Ctrl-C asks no question. npm's batch files end in the same way.
 const SCRIPT: &str = r#"@rem This file is ekstazi's. Where ekstazi is on PATH, it skips the test programs that no change affects.
-@setlocal DisableDelayedExpansion & set "selector=" & set "doctest="
-@for %%f in (ekstazi.exe) do @if not "%%~$PATH:f"=="" if exist "%~dpn1.d" if not exist "%~dp1deps\" set "selector="%%~$PATH:f" hook cargo"
-@if "%~n1"=="rust_out" set "doctest=%~1"
-@endlocal & set "RUSTDOC_DOCTEST_BIN_PATH=%doctest%" & goto :none 2>nul || %selector% %*
+@setlocal DisableDelayedExpansion & set "name=%~n1" & set "selector=" & set "doctest="
+@for %%f in (ekstazi.exe) do @if not "%%~$PATH:f"=="" if "%name:~-17,1%"=="-" set "selector="%%~$PATH:f" hook cargo"
+@if "%name%"=="rust_out" set "doctest=%~1"
+@endlocal & set "RUSTDOC_DOCTEST_BIN_PATH=%doctest%" & goto #_undefined_# 2>nul || ver >nul & %selector% %*
 "#;
 
 /// The patches that add the runner. Fails if adding or removing the runner would damage the file.

@@ -11,6 +11,7 @@ use crate::launch::command::command_line::CommandLine;
 use crate::launch::command::harness_options::runs_tests;
 use crate::launch::command::workspace::Workspace;
 use crate::launch::suites::plain;
+use crate::program::profile;
 
 /// The call's arguments are a program and the program's own arguments.
 pub fn run(call: &ShimCall<'_>) -> Result<ExitStatus, Error> {
@@ -19,7 +20,8 @@ pub fn run(call: &ShimCall<'_>) -> Result<ExitStatus, Error> {
     };
     let unselected = || status_of(Command::new(path).args(arguments));
     // nextest starts the program once for each test, and no ekstazi process is there to record them all.
-    if !runs_tests(arguments) || env::var_os("NEXTEST").is_some() {
+    // A program without a hash in its name is no test, but one that `cargo run` starts.
+    if !runs_tests(arguments) || !profile::has_hash(path.as_ref()) || env::var_os("NEXTEST").is_some() {
         return unselected();
     }
     let folder = env::current_dir().unwrap_or_default();
