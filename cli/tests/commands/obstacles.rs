@@ -99,7 +99,7 @@ fn no_line_is_suggested_that_would_ignore_compiled_code() {
         project.write("out/libapp.rlib", text);
         project.run("")
     };
-    let [.., last] = ["1", "22", "333"].map(run_with);
+    let [.., last] = ["1", "2", "3", "4", "5", "6", "7"].map(run_with);
     last.says("it is compiled code").never_mentions("\"out/libapp.rlib\"");
 }
 

@@ -19,7 +19,7 @@ pub struct Case {
     pub is_one_unit: bool,
 }
 
-/// Each scenario on its own base. The `whole` matrix adds the extra scenarios, other bases and other toolchains.
+/// Some scenarios on their own bases. The `whole` matrix adds the other scenarios, other bases and other toolchains.
 ///
 /// On a real machine of another `platform`, there are only the scenarios for that platform, and nothing is emulated.
 pub fn cases(root: &Path, whole: bool, platform: Option<&str>) -> Result<Vec<Case>, String> {
@@ -33,6 +33,10 @@ pub fn cases(root: &Path, whole: bool, platform: Option<&str>) -> Result<Vec<Cas
         for folder in [&ecosystem.folder].into_iter().chain(ecosystem.extra_folder.iter().filter(|_| whole)) {
             for path in scenario_files(&root.join(folder)).map_err(|error| format!("{folder}: {error}"))? {
                 let name = format!("{folder}/{}", path.file_stem().unwrap_or_default().display());
+                let is_listed = |names: &Vec<String>| names.iter().any(|it| name == format!("{folder}/{it}"));
+                if !whole && !ecosystem.always.as_ref().is_none_or(is_listed) {
+                    continue;
+                }
                 let scenario = script::read_scenario(&path, &bases)?;
                 let found = ecosystem.cases(&name, &scenario, &bases, whole, platform);
                 cases.extend(found.map_err(|error| format!("{name}: {error}"))?);
@@ -53,6 +57,8 @@ struct Matrix {
 struct Ecosystem {
     folder: String,
     extra_folder: Option<String>,
+    /// The scenarios of `folder` that are played without the matrix too, if not all.
+    always: Option<Vec<String>>,
     #[serde(default)]
     other_toolchains: Vec<String>,
     #[serde(default)]
@@ -82,7 +88,8 @@ impl Ecosystem {
     fn check_names(&self, root: &Path) -> Result<(), String> {
         let folders = || [&self.folder].into_iter().chain(&self.extra_folder);
         let exists = |name: &&String| folders().any(|it| root.join(it).join(format!("{name}.txt")).is_file());
-        let mut names = self.on.values().flat_map(|on| on.plays.iter().chain(on.except.values().flatten()));
+        let names = self.on.values().flat_map(|on| on.plays.iter().chain(on.except.values().flatten()));
+        let mut names = names.chain(self.always.iter().flatten());
         names.find(|name| *name != "*" && !exists(name)).map_or(Ok(()), |name| Err(format!("no scenario `{name}`")))
     }
 
