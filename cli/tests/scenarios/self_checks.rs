@@ -48,7 +48,7 @@ const PLAYS: &[(&str, Option<&[&str]>, &str, &str)] = &[
     ("a-failed-inspection-broke", SKIPS_NOTHING, "--- inspect\nfalse\ntrue", "BROKE: this failed"),
     ("an-ambiguous-edit-broke", PLAIN, "--- edit build.sh\necho\n=>\n:", "BROKE: the scenario is wrong"),
     ("a-mistyped-step-is-refused", PLAIN, "--- rnu", "line 9: `rnu` is not a step"),
-    ("a-mistyped-expectation-is-refused", PLAIN, "--- run run=A", "line 9: `run=A` is none of"),
+    ("a-mistyped-expectation-is-refused", PLAIN, "--- run run=A", "line 9: `run=A` is no expectation"),
 ];
 
 pub fn trials(scenarios: &Path) -> Vec<Trial> {
