@@ -9,12 +9,7 @@ use toml::de::DeTable;
 
 use crate::Error;
 use crate::launch::command::init_runner::{FOR_DOCTESTS, WINDOWS_SCRIPT};
-
-// The platforms that the hooks cover. Miri sets a runner of its own.
-const LINUX: &str = r#"cfg(all(any(target_arch = "x86_64", target_arch = "aarch64"), target_os = "linux", target_env = "gnu", not(miri)))"#;
-const WINDOWS: &str = r#"cfg(all(target_arch = "x86_64", target_os = "windows", target_env = "msvc", not(miri)))"#;
-/// What release 0.1.0 wrote in place of [`LINUX`].
-const FIRST_LINUX: &str = r#"cfg(all(target_arch = "x86_64", target_os = "linux", target_env = "gnu", not(miri)))"#;
+use crate::os::conditions::{FIRST_LINUX, LINUX, WINDOWS};
 
 // A runner is the only setting that applies to one platform and needs no file, so it cannot break the build on a
 // machine without ekstazi. It is set under a `cfg`, so that a colleague's runner under the target's name wins over it.

@@ -1,5 +1,6 @@
 //! The code of this adapter that differs between operating systems.
 
+pub mod conditions;
 mod descriptors;
 #[cfg(windows)]
 #[expect(unsafe_code, reason = "the standard library cannot write into another process")]
