@@ -26,8 +26,8 @@ fn edited() -> u32 { 1 }
     assert!(std::fs::metadata("/sample/measured").is_err() && std::fs::read_dir("/sample/listed").is_err());
     assert!(!std::process::Command::new("/sample/started").status().is_ok_and(|it| it.success()));
     assert!(std::fs::canonicalize("/").unwrap().is_dir());
-    unsafe extern "C" { #[cfg_attr(target_env = "musl", link_name = "stat")] fn stat64(path: *const std::ffi::c_char, result: *mut [u64; 18]) -> i32; }
-    assert_eq!(unsafe { stat64(c"/".as_ptr(), &mut [0; 18]) }, 0);
+    unsafe extern "C" { fn stat(path: *const std::ffi::c_char, result: *mut [u64; 18]) -> i32; }
+    assert_eq!(unsafe { stat(c"/".as_ptr(), &mut [0; 18]) }, 0);
     assert_eq!(std::io::read_to_string(std::io::stdin()).unwrap(), "");
 }
 #[test] fn second() { assert_eq!(std::thread::spawn(edited).join().unwrap(), 1); }
