@@ -20,6 +20,9 @@ unsafe extern "C" {
     fn mmap(at: Pointer, size: usize, protection: c_int, flags: c_int, file: c_int, offset: i64) -> Pointer;
     fn clock_gettime(clock: c_int, time: *mut [u64; 2]) -> c_int;
     safe fn getpagesize() -> c_int;
+    #[cfg(target_env = "gnu")]
+    fn __fbufsize(stream: Pointer) -> usize;
+    #[cfg(target_env = "musl")]
     fn fwide(stream: Pointer, mode: c_int) -> c_int;
 }
 
@@ -114,7 +117,15 @@ fn transfer(mut system_call: impl FnMut() -> c_long) -> bool {
     }
 }
 
-/// Whether the C library has read from its `stdin`. The first read decides whether a stream is wide.
+/// Whether the C library has read from its `stdin`. glibc gives it a buffer at the first read.
+#[cfg(target_env = "gnu")]
+pub fn has_read_stdin() -> bool {
+    // SAFETY: the library's standard input lives as long as the process.
+    unsafe { __fbufsize(stdin) != 0 }
+}
+
+/// musl's `stdin` always has a buffer, but every read decides whether the stream is wide. glibc's `fread` does not.
+#[cfg(target_env = "musl")]
 pub fn has_read_stdin() -> bool {
     // SAFETY: the library's standard input lives as long as the process.
     unsafe { fwide(stdin, 0) != 0 }

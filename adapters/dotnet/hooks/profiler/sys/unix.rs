@@ -11,7 +11,10 @@ use crate::log;
 /// The library through which the runtime loads whatever managed code imports.
 const RUNTIME: &str = "libcoreclr";
 /// How the names start of the system's libraries that it loads for itself, and that of the profiler.
-const NOT_FOREIGN: [&[u8]; 6] = [b"libicu", b"liblttng", b"libnuma", b"libobjc", b"libproc.", b"libekstazi"];
+const NOT_FOREIGN: [&[u8]; 4] = match cfg!(target_os = "macos") {
+    true => [b"libicu", b"libobjc", b"libproc.", b"libekstazi"],
+    false => [b"libicu", b"liblttng", b"libnuma", b"libekstazi"],
+};
 
 unsafe extern "C" {
     /// The first word of a `Dl_info` is the library's path.

@@ -83,7 +83,12 @@ interpose!(making_folder, mkdtemp);
 
 unsafe fn report(actions: &[u64], path: Text) {
     // SAFETY: the caller gives a C string or null.
-    let Ok(path) = path::absolute(unsafe { path_of(path) }) else { return };
+    let path = unsafe { path_of(path) };
+    if path.as_os_str().is_empty() {
+        return;
+    }
+    // A path that cannot be made absolute is reported as it is, which makes its test unrecordable.
+    let path = path::absolute(path).unwrap_or_else(|_| path.to_owned());
     let found = found_at(&path);
     // Creating a file fails if its folder is missing.
     if let (found::ABSENT, [.., WRITE | REPLACE], Some(folder)) = (found, actions, path.parent()) {
